@@ -1,0 +1,3 @@
+module sidenote
+
+go 1.26

@@ -1,0 +1,36 @@
+package patterns
+
+import (
+	"regexp"
+	"strings"
+)
+
+// gap is how a messagePattern spells a placeholder.
+const gap = "(.+?)"
+
+// PatternOf turns a message written like a Rust format string into its
+// messagePattern: `{...}` is a placeholder, `{{` and `}}` are braces.
+// Placeholders that touch become one, since nothing tells where the first ends.
+func PatternOf(message string) string {
+	var pattern strings.Builder
+	inGap := false
+	for message != "" {
+		fixed, size := message, len(message)
+		switch brace := strings.IndexAny(message, "{}"); {
+		case brace > 0:
+			fixed, size = message[:brace], brace
+		case strings.HasPrefix(message, "{{"), strings.HasPrefix(message, "}}"):
+			fixed, size = message[:1], 2
+		case message[0] == '{' && strings.Contains(message, "}"):
+			fixed, size = "", strings.IndexByte(message, '}')+1
+		case brace == 0:
+			fixed, size = message[:1], 1
+		}
+		if fixed == "" && !inGap {
+			pattern.WriteString(gap)
+		}
+		pattern.WriteString(regexp.QuoteMeta(fixed))
+		inGap, message = fixed == "", message[size:]
+	}
+	return pattern.String()
+}
