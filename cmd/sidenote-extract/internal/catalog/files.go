@@ -1,0 +1,156 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"sidenote/patterns"
+	"sidenote/patterns/builtin"
+)
+
+const releasesFile = "releases.jsonl"
+
+// Open reads the catalog in a folder. An empty folder is an empty catalog.
+func Open(dir string) (*Catalog, error) {
+	if _, err := os.ReadDir(dir); err != nil {
+		return nil, fmt.Errorf("read the catalog: %w", err)
+	}
+	c := &Catalog{dir: dir, entries: map[string]*entry{}, taken: slugs{}, advised: map[string]bool{}}
+	var err error
+	if c.releases, err = readLines[builtin.Release](filepath.Join(dir, releasesFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if err := errors.Join(c.each("facts/*.jsonl", c.readFacts), c.each("advice/*.toml", c.readAdvice)); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Catalog) each(glob string, read func(file string) error) error {
+	names, err := fs.Glob(os.DirFS(c.dir), glob)
+	for _, name := range names {
+		err = errors.Join(err, read(filepath.Join(c.dir, name)))
+	}
+	return err
+}
+
+func (c *Catalog) readFacts(file string) error {
+	facts, err := readLines[builtin.Fact](file)
+	if err != nil {
+		return err
+	}
+	for _, fact := range facts {
+		versions, err := c.releases.expand(fact.Releases)
+		if err != nil {
+			return fmt.Errorf("%s: %s: %w", file, fact.Slug, err)
+		}
+		pattern := patterns.PatternOf(fact.Message)
+		if twin := c.entries[pattern]; twin != nil {
+			return fmt.Errorf("%s: %s has the same pattern as %s", file, fact.Slug, twin.Slug)
+		}
+		c.entries[pattern] = &entry{Fact: fact, subsystem: strings.TrimSuffix(filepath.Base(file), ".jsonl"), versions: versions}
+		c.taken[fact.Slug] = true
+	}
+	return nil
+}
+
+func (c *Catalog) readAdvice(file string) error {
+	text, err := readText(file)
+	if err != nil {
+		return err
+	}
+	var advice struct {
+		Wrappers, Generic, Ignore []string
+		Advice                    []struct{ Slugs []string }
+		Record                    []struct {
+			Slug     string
+			Messages map[string]string
+		}
+	}
+	if err := toml.Unmarshal(text, &advice); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	named := slices.Concat(advice.Wrappers, advice.Generic, advice.Ignore)
+	for _, a := range advice.Advice {
+		named = append(named, a.Slugs...)
+	}
+	for _, slug := range named {
+		c.advised[slug] = true
+	}
+	for _, record := range advice.Record {
+		c.taken[record.Slug] = true
+		for slug := range record.Messages {
+			c.taken[slug] = true
+		}
+	}
+	return nil
+}
+
+func readText(file string) ([]byte, error) {
+	text, err := os.ReadFile(file)
+	return bytes.TrimPrefix(text, []byte("\ufeff")), err
+}
+
+func readLines[T any](file string) ([]T, error) {
+	text, err := readText(file)
+	if err != nil {
+		return nil, err
+	}
+	var values []T
+	for i, line := range bytes.Split(text, []byte("\n")) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		var value T
+		if err := json.Unmarshal(line, &value); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", file, i+1, err)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+func (c *Catalog) sorted() []*entry {
+	return slices.SortedFunc(maps.Values(c.entries), func(a, b *entry) int { return cmp.Compare(a.Slug, b.Slug) })
+}
+
+// Save writes the releases and the facts back.
+func (c *Catalog) Save() error {
+	bySubsystem := map[string][]builtin.Fact{}
+	for _, e := range c.sorted() {
+		e.Releases = c.releases.compact(e.versions)
+		bySubsystem[e.subsystem] = append(bySubsystem[e.subsystem], e.Fact)
+	}
+	if err := os.MkdirAll(filepath.Join(c.dir, "facts"), 0o755); err != nil {
+		return err
+	}
+	err := saveLines(filepath.Join(c.dir, releasesFile), c.releases)
+	for subsystem, facts := range bySubsystem {
+		err = errors.Join(err, saveLines(filepath.Join(c.dir, path.Join("facts", subsystem+".jsonl")), facts))
+	}
+	return err
+}
+
+// saveLines replaces a file in one step, so that a full disk loses no slug.
+func saveLines[T any](file string, values []T) error {
+	var text bytes.Buffer
+	if err := WriteLines(&text, values); err != nil {
+		return err
+	}
+	if err := os.WriteFile(file+".new", text.Bytes(), 0o644); err != nil {
+		return errors.Join(err, os.Remove(file+".new"))
+	}
+	return os.Rename(file+".new", file)
+}

@@ -1,0 +1,88 @@
+// Package catalog turns findings into records, and merges those of a
+// SpacetimeDB release into the built-in catalog's facts.
+package catalog
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"slices"
+
+	"sidenote/cmd/sidenote-extract/internal/scan"
+	"sidenote/patterns"
+)
+
+// A message is all findings of one pattern.
+type message struct {
+	scan.Finding
+	pattern    string
+	otherFiles []string
+}
+
+// merge gives one message a pattern, placed where it is closest to the node.
+// Shorter messages come first, so that they get the plainer slugs.
+func merge(found []scan.Finding) []*message {
+	distances := map[string]int{}
+	for _, f := range found {
+		if _, known := distances[f.File]; !known {
+			distances[f.File] = distance(Subsystem(f.File))
+		}
+	}
+	found = slices.Clone(found)
+	slices.SortStableFunc(found, func(a, b scan.Finding) int {
+		return cmp.Or(cmp.Compare(distances[a.File], distances[b.File]), cmp.Compare(len(a.Names), len(b.Names)), cmp.Compare(a.File, b.File))
+	})
+	var messages []*message
+	byPattern := map[string]*message{}
+	for _, f := range found {
+		pattern := patterns.PatternOf(f.Message)
+		if m := byPattern[pattern]; m != nil {
+			m.otherFiles = append(m.otherFiles, f.File)
+			continue
+		}
+		byPattern[pattern] = &message{Finding: f, pattern: pattern}
+		messages = append(messages, byPattern[pattern])
+	}
+	slices.SortFunc(messages, func(a, b *message) int {
+		return cmp.Or(cmp.Compare(distances[a.File], distances[b.File]), cmp.Compare(len(a.pattern), len(b.pattern)), cmp.Compare(a.pattern, b.pattern))
+	})
+	return messages
+}
+
+// others sorts files, without repeats and without main.
+func others(files []string, main string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(files))), func(file string) bool { return file == main })
+}
+
+// Records makes one record of each distinct pattern, in the order of the source.
+func Records(repo string, found []scan.Finding) []patterns.Record {
+	var records []patterns.Record
+	taken := slugs{}
+	for _, m := range merge(found) {
+		record := patterns.Record{
+			Repo: repo, Slug: taken.claim(m.Message, ""),
+			ErrorMessage: m.Message, MessagePattern: m.pattern, CaptureNames: m.Names,
+			ErrorType: m.Type, ErrorClass: m.Class, Severity: m.Severity,
+			FilePath: m.File, LineNumber: m.Line, OtherFiles: others(m.otherFiles, m.File),
+			Solutions: []string{}, SchemaVersion: patterns.SchemaVersion,
+		}
+		record.ID = record.DeriveID()
+		records = append(records, record)
+	}
+	slices.SortStableFunc(records, func(a, b patterns.Record) int {
+		return cmp.Or(cmp.Compare(a.FilePath, b.FilePath), cmp.Compare(a.LineNumber, b.LineNumber))
+	})
+	return records
+}
+
+// WriteLines writes values as JSON lines.
+func WriteLines[T any](w io.Writer, values []T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package catalog
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sidenote/patterns/builtin"
+)
+
+var versionSyntax = regexp.MustCompile(`^[vV]?((\d{1,6})\.(\d{1,6})\.(\d{1,6})(?:-hotfix(\d{1,6}))?)$`)
+
+// Version gives the version that a release's tag names.
+func Version(tag string) (string, error) {
+	match := versionSyntax.FindStringSubmatch(tag)
+	if match == nil {
+		return "", fmt.Errorf("%q is not a release: write it like v2.9.0 or v2.9.0-hotfix1", tag)
+	}
+	return match[1], nil
+}
+
+// compareVersions orders by number, and a hotfix after its base.
+func compareVersions(a, b string) int {
+	numbers := func(version string) (parts []int) {
+		for _, digits := range strings.Split(strings.Replace(version, "-hotfix", ".", 1), ".") {
+			n, _ := strconv.Atoi(digits) // Version has checked the syntax
+			parts = append(parts, n)
+		}
+		return parts
+	}
+	return slices.Compare(numbers(a), numbers(b))
+}
+
+// history is the known releases, oldest first.
+type history []builtin.Release
+
+func (h history) index(version string) int {
+	return slices.IndexFunc(h, func(r builtin.Release) bool { return r.Version == version })
+}
+
+// expand lists the versions of ranges.
+func (h history) expand(ranges []string) ([]string, error) {
+	var versions []string
+	for _, span := range ranges {
+		first, last, isRange := strings.Cut(span, "..")
+		if !isRange {
+			last = first
+		}
+		from, to := h.index(first), h.index(last)
+		if from < 0 || to < from {
+			return nil, fmt.Errorf("%s does not have the releases %q", releasesFile, span)
+		}
+		for _, release := range h[from : to+1] {
+			versions = append(versions, release.Version)
+		}
+	}
+	return versions, nil
+}
+
+// compact writes versions as the fewest ranges.
+func (h history) compact(versions []string) []string {
+	var ranges []string
+	first := ""
+	for _, release := range h {
+		switch {
+		case !slices.Contains(versions, release.Version):
+			first = ""
+		case first == "":
+			first, ranges = release.Version, append(ranges, release.Version)
+		default:
+			ranges[len(ranges)-1] = first + ".." + release.Version
+		}
+	}
+	return ranges
+}

@@ -1,0 +1,69 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+
+	"sidenote/cmd/sidenote-extract/internal/scan"
+	"sidenote/patterns"
+	"sidenote/patterns/builtin"
+)
+
+// A Catalog is the built-in catalog's folder, in memory.
+type Catalog struct {
+	dir      string
+	releases history
+	// entries holds the facts by their pattern.
+	entries map[string]*entry
+	taken   slugs
+	// advised holds the slugs that an advice file names.
+	advised map[string]bool
+}
+
+type entry struct {
+	builtin.Fact
+	subsystem string
+	// versions is Releases without ranges, which a new release would disturb.
+	versions []string
+}
+
+// Add merges the findings of a release. No fact loses its slug, its subsystem
+// or a release. It gives the number of new facts.
+func (c *Catalog) Add(release builtin.Release, found []scan.Finding) (added int, err error) {
+	if i := c.releases.index(release.Version); i < 0 {
+		c.releases = append(c.releases, release)
+		slices.SortFunc(c.releases, func(a, b builtin.Release) int { return compareVersions(a.Version, b.Version) })
+	} else if known := c.releases[i].Commit; known != release.Commit {
+		return 0, fmt.Errorf("release %s is commit %s in %s, but this is %s: check out its tag", release.Version, known, releasesFile, release.Commit)
+	}
+	for _, m := range merge(found) {
+		subsystem := Subsystem(m.File)
+		e := c.entries[m.pattern]
+		if e == nil {
+			e = &entry{Fact: builtin.Fact{Slug: c.taken.claim(m.Message, subsystem), File: m.File}, subsystem: subsystem}
+			c.entries[m.pattern] = e
+			added++
+		}
+		files := slices.Concat(e.OtherFiles, m.otherFiles, []string{e.File, m.File})
+		e.versions = append(e.versions, release.Version)
+		if slices.MaxFunc(e.versions, compareVersions) == release.Version {
+			e.Message, e.Names, e.Type, e.Severity, e.File, e.Line = m.Message, m.Names, m.Type, m.Severity, m.File, m.Line
+			if m.Type == "panic" && distance(subsystem) == 0 {
+				e.Severity = patterns.Critical
+			}
+		}
+		e.OtherFiles = others(files, e.File)
+	}
+	return added, nil
+}
+
+// Unadvised lists the facts of a release that no advice file names, by slug.
+func (c *Catalog) Unadvised(version string) []builtin.Fact {
+	var facts []builtin.Fact
+	for _, e := range c.sorted() {
+		if !c.advised[e.Slug] && slices.Contains(e.versions, version) {
+			facts = append(facts, e.Fact)
+		}
+	}
+	return facts
+}

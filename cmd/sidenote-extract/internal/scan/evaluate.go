@@ -1,0 +1,171 @@
+package scan
+
+import (
+	"regexp"
+	"slices"
+
+	"sidenote/cmd/sidenote-extract/internal/syntax"
+)
+
+var (
+	// conversion is the methods that keep a string's text.
+	conversion = regexp.MustCompile(`^(into\w*|to_string|to_owned|as_str|as_ref|clone|c_str|trim\w*|red|yellow|bold|dimmed)$`)
+	// passThrough is the calls that give back their argument's text.
+	passThrough = regexp.MustCompile(`^(|Some|TEXT|FString|std::string|(String|Box|Cow|Utf8Bytes)::(from|from_static|new|Borrowed|Owned))$`)
+)
+
+// evaluate gives the texts that an expression can make: none if it is not
+// known to be text, several if it branches.
+func (f *file) evaluate(ts syntax.Tokens) []template {
+	ts = f.bare(ts)
+	first, last := ts.At(0), ts.At(-1)
+	switch {
+	case len(ts) == 0:
+		return nil
+	case first.Text == "if" || len(ts) == 1 && first.Text == "{":
+		var texts []template
+		for _, t := range ts {
+			if t.Text == "{" {
+				texts = append(texts, f.evaluate(tail(t.Inner))...)
+			}
+		}
+		return texts
+	case first.Text == "match":
+		var texts []template
+		for _, arm := range last.Inner.Split("=>") {
+			if arm[0].Text == "{" {
+				texts = append(texts, f.evaluate(arm[:1])...)
+			} else if comma := arm.Index(","); comma > 0 {
+				texts = append(texts, f.evaluate(arm[:comma])...)
+			}
+		}
+		return texts
+	case f.language != syntax.Rust && ts.Index("?", "??", "||") > 0:
+		if branches := ts.Split("?", ":", "??", "||"); slices.ContainsFunc(branches, hasString) {
+			var texts []template
+			for _, branch := range branches[1:] {
+				texts = append(texts, f.evaluate(branch)...)
+			}
+			return texts
+		}
+		return nil
+	case ts.Index("+", "<<") > 0:
+		return f.concatenate(ts.Split("+", "<<"))
+	case len(ts) == 1 && first.Kind == syntax.Word:
+		return f.bound[first.Text]
+	case !slices.ContainsFunc(ts, func(t syntax.Token) bool { return t.Kind != syntax.String }):
+		text := template{line: first.Line}
+		for _, t := range ts {
+			text.pieces = append(text.pieces, literal(t).pieces...)
+		}
+		return []template{text}
+	case last.Kind == syntax.Group:
+		if callee, start := calleeOf(ts[:len(ts)-1]); start == 0 {
+			return f.evaluateCall(callee, last)
+		}
+	}
+	return nil
+}
+
+func hasString(ts syntax.Tokens) bool {
+	return slices.ContainsFunc(ts, func(t syntax.Token) bool { return t.Kind == syntax.String })
+}
+
+// bare strips what leaves an expression's text alone: a reference, a closure's
+// head, an argument's label, conversions.
+func (f *file) bare(ts syntax.Tokens) syntax.Tokens {
+	for {
+		switch first := ts.At(0).Text; {
+		case first == "&" || first == "*" || first == "move" || first == "||" || first == "return":
+			ts = ts[1:]
+		case first == "|" && ts[1:].Index("|") >= 0:
+			ts = ts[ts[1:].Index("|")+2:]
+		case ts.At(1).Text == "=>", ts.At(1).Text == ":" && ts[0].Kind == syntax.Word:
+			ts = ts[2:]
+		case ts.At(-1).Text == "(" && ts.At(-3).Text == "." && conversion.MatchString(ts.At(-2).Text):
+			ts = ts[:len(ts)-3]
+		default:
+			return ts
+		}
+	}
+}
+
+// tail gives the last statement of a block.
+func tail(block syntax.Tokens) syntax.Tokens {
+	statements := block.Split(";")
+	if len(statements) == 0 {
+		return nil
+	}
+	return statements[len(statements)-1]
+}
+
+func (f *file) evaluateCall(callee string, group syntax.Token) []template {
+	arguments := group.Inner.Split(",")
+	switch name := lastName(callee); {
+	case name == "format!" || name == "format_args!" || name == "Format" || callee == "std::format":
+		return f.format(braceDialect, arguments)
+	case name == "Printf":
+		return f.format(printfDialect, arguments)
+	case name == "concat!":
+		return f.concatenate(arguments)
+	case len(arguments) == 1 && group.Text == "(" && passThrough.MatchString(callee):
+		return f.evaluate(arguments[0])
+	}
+	return nil
+}
+
+// concatenate joins operands, of which any that is not one known text is a placeholder.
+func (f *file) concatenate(operands []syntax.Tokens) []template {
+	var joined template
+	for _, operand := range operands {
+		if operand.At(-1).Text == "endl" {
+			joined.pieces = append(joined.pieces, piece{text: "\n"})
+		} else if texts := f.evaluate(operand); len(texts) == 1 && (len(operand) > 1 || operand[0].Kind != syntax.Word) {
+			joined.pieces = append(joined.pieces, texts[0].pieces...)
+			if joined.line == 0 {
+				joined.line = texts[0].line
+			}
+		} else {
+			joined.pieces = append(joined.pieces, hole(nameOfTokens(operand)))
+		}
+	}
+	if joined.line == 0 {
+		return nil
+	}
+	return []template{joined}
+}
+
+// format evaluates a format string, followed by its arguments.
+func (f *file) format(dialect *regexp.Regexp, arguments []syntax.Tokens) []template {
+	if len(arguments) == 0 {
+		return nil
+	}
+	texts := f.evaluate(arguments[0])
+	if len(texts) != 1 || f.bare(arguments[0]).At(-1).Kind == syntax.Word {
+		return texts
+	}
+	text := f.inlineConstants(texts[0].expand(dialect, nameAt(arguments[1:])))
+	if text.fixed() != "\x00" {
+		return []template{text}
+	}
+	// A lone placeholder shows its argument.
+	if len(arguments) > 1 {
+		return f.evaluate(arguments[1])
+	}
+	return f.bound[text.pieces[1%len(text.pieces)].name]
+}
+
+var constantHole = regexp.MustCompile(`^\{[A-Z][A-Z_\d]+\}$`)
+
+// inlineConstants puts the text of a known constant in its placeholder's place.
+func (f *file) inlineConstants(text template) template {
+	result := template{line: text.line}
+	for _, p := range text.pieces {
+		if value := f.bound[p.name]; len(value) == 1 && constantHole.MatchString(p.text) {
+			result.pieces = append(result.pieces, value[0].pieces...)
+		} else {
+			result.pieces = append(result.pieces, p)
+		}
+	}
+	return result
+}

@@ -1,0 +1,129 @@
+// Package scan finds the error messages in source code.
+package scan
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"runtime"
+	"slices"
+	"sync"
+
+	"sidenote/cmd/sidenote-extract/internal/syntax"
+	"sidenote/patterns"
+)
+
+// Limits, in bytes. Larger files are generated, and longer texts are documents.
+const (
+	maxFileSize    = 4 << 20
+	maxMessageSize = 4 << 10
+)
+
+// A Finding is one message at one place.
+type Finding struct {
+	// Message is in the syntax of [patterns.PatternOf].
+	Message string
+	// Names has one name for each group of the pattern, where Message leaves any unnamed.
+	Names []string
+	// Type and Class are errlookup's errorType and errorClass.
+	Type, Class string
+	Severity    patterns.Severity
+	File        string
+	Line        int
+}
+
+// File finds the messages of one source file, each once, in the order of their lines.
+func File(name string, source []byte) ([]Finding, error) {
+	tokens, err := syntax.Parse(name, source)
+	if err != nil {
+		return nil, err
+	}
+	f := file{path: name, language: syntax.LanguageOf(name), errorTypes: errorTypesOf(source), bound: map[string][]template{}}
+	f.walk(tokens)
+	// The sort is stable because the outermost call, which is seen first, knows best what a text is for.
+	slices.SortStableFunc(f.found, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
+	seen := map[string]bool{}
+	return slices.DeleteFunc(f.found, func(found Finding) bool {
+		repeated := seen[found.Message]
+		seen[found.Message] = true
+		return repeated
+	}), nil
+}
+
+var (
+	warningLabel = regexp.MustCompile(`^\W*(?i:warn)`)
+	// bareLabel would claim every error that a program prints.
+	bareLabel = regexp.MustCompile(`^\W*(?i:error|warning|fatal|context|<?unknown>?)\W*$`)
+)
+
+func (f *file) report(to sink, class string, texts []template) {
+	for _, text := range texts {
+		fixed := text.fixed()
+		if len(fixed) > maxMessageSize || !text.substantial() || bareLabel.MatchString(fixed) ||
+			to.needsProse && !prose.MatchString(fixed) || to.needsFailure && !failure.MatchString(harmless.ReplaceAllString(fixed, "")) {
+			continue
+		}
+		found := Finding{Type: to.kind, Class: class, Severity: to.severity, File: f.path, Line: text.line}
+		found.Message, found.Names = text.message()
+		if to.needsFailure && warningLabel.MatchString(fixed) {
+			found.Severity = patterns.Warning
+		}
+		f.found = append(f.found, found)
+	}
+}
+
+var (
+	leftOutFolder = regexp.MustCompile(`(?i)^(\..+|target|node_modules|dist|obj|vendor|third_?party|module_bindings|ModuleBindings|` +
+		`(.+[._-])?(tests?|testdata|benches|benchmarks|examples)~?|__tests__|test-.+)$`)
+	leftOutFile = regexp.MustCompile(`(?i)^(build\.rs|(.+[._-])?(prop)?tests?([._-].+)?\.\w+|.+\.(spec|d|g|generated)\.\w+)$`)
+)
+
+// Sources lists a tree's source files, without tests, benchmarks, examples and
+// generated or vendored code.
+func Sources(tree fs.FS) ([]string, error) {
+	var names []string
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch base := path.Base(name); {
+		case err != nil:
+			return err
+		case entry.IsDir() && leftOutFolder.MatchString(base):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && syntax.LanguageOf(name) != 0 && !leftOutFile.MatchString(base):
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names, err
+}
+
+// Files finds the messages of the named files, in their order. It gives one
+// error for each file that it had to skip.
+func Files(tree fs.FS, names []string) (found []Finding, skipped []error) {
+	findings, errs := make([][]Finding, len(names)), make([]error, len(names))
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var group sync.WaitGroup
+	for i, name := range names {
+		slots <- struct{}{}
+		group.Go(func() {
+			defer func() { <-slots }()
+			if findings[i], errs[i] = read(tree, name); errs[i] != nil {
+				errs[i] = fmt.Errorf("%s: %w", name, errs[i])
+			}
+		})
+	}
+	group.Wait()
+	return slices.Concat(findings...), slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}
+
+func read(tree fs.FS, name string) ([]Finding, error) {
+	if info, err := fs.Stat(tree, name); err == nil && info.Size() > maxFileSize {
+		return nil, fmt.Errorf("larger than %d MiB", maxFileSize>>20)
+	}
+	source, err := fs.ReadFile(tree, name)
+	if err != nil {
+		return nil, err
+	}
+	return File(name, source)
+}
