@@ -1,0 +1,13 @@
+// Package realnode tries "sidenote follow" beside a real SpacetimeDB node. It
+// provokes faults on loopback and checks the events that come out.
+//
+// The trial is skipped unless SIDENOTE_NODE is the path of an installed
+// spacetimedb-standalone. It is written for 2.8.3:
+//
+//	SIDENOTE_NODE=/path/to/spacetimedb-standalone go test -count=1 ./test/realnode
+//
+// It builds the Rust module in module/, which takes cargo and the
+// wasm32-unknown-unknown target, unless SIDENOTE_NODE_MODULE is the path of
+// that module already built. With -artifacts, go test keeps the node's data
+// directory, its stderr and the events.
+package realnode
