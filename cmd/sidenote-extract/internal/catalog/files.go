@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -138,7 +137,7 @@ func (c *Catalog) Save() error {
 	}
 	err := saveLines(filepath.Join(c.dir, releasesFile), c.releases)
 	for subsystem, facts := range bySubsystem {
-		err = errors.Join(err, saveLines(filepath.Join(c.dir, path.Join("facts", subsystem+".jsonl")), facts))
+		err = errors.Join(err, saveLines(filepath.Join(c.dir, "facts", subsystem+".jsonl"), facts))
 	}
 	return err
 }

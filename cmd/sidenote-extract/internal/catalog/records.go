@@ -10,6 +10,7 @@ import (
 
 	"sidenote/cmd/sidenote-extract/internal/scan"
 	"sidenote/patterns"
+	"sidenote/patterns/builtin"
 )
 
 // A message is all findings of one pattern.
@@ -17,6 +18,14 @@ type message struct {
 	scan.Finding
 	pattern    string
 	otherFiles []string
+}
+
+// severity raises a panic in SpacetimeDB's node, which may take every database down.
+func (m *message) severity(repo string) patterns.Severity {
+	if m.Type == "panic" && repo == builtin.Repo && distance(Subsystem(m.File)) == 0 {
+		return patterns.Critical
+	}
+	return m.Severity
 }
 
 // merge gives one message a pattern, placed where it is closest to the node.
@@ -62,7 +71,7 @@ func Records(repo string, found []scan.Finding) []patterns.Record {
 		record := patterns.Record{
 			Repo: repo, Slug: taken.claim(m.Message, ""),
 			ErrorMessage: m.Message, MessagePattern: m.pattern, CaptureNames: m.Names,
-			ErrorType: m.Type, ErrorClass: m.Class, Severity: m.Severity,
+			ErrorType: m.Type, ErrorClass: m.Class, Severity: m.severity(repo),
 			FilePath: m.File, LineNumber: m.Line, OtherFiles: others(m.otherFiles, m.File),
 			Solutions: []string{}, SchemaVersion: patterns.SchemaVersion,
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"sidenote/cmd/sidenote-extract/internal/scan"
-	"sidenote/patterns"
 	"sidenote/patterns/builtin"
 )
 
@@ -37,9 +36,9 @@ func (c *Catalog) Add(release builtin.Release, found []scan.Finding) (added int,
 		return 0, fmt.Errorf("release %s is commit %s in %s, but this is %s: check out its tag", release.Version, known, releasesFile, release.Commit)
 	}
 	for _, m := range merge(found) {
-		subsystem := Subsystem(m.File)
 		e := c.entries[m.pattern]
 		if e == nil {
+			subsystem := Subsystem(m.File)
 			e = &entry{Fact: builtin.Fact{Slug: c.taken.claim(m.Message, subsystem), File: m.File}, subsystem: subsystem}
 			c.entries[m.pattern] = e
 			added++
@@ -47,10 +46,7 @@ func (c *Catalog) Add(release builtin.Release, found []scan.Finding) (added int,
 		files := slices.Concat(e.OtherFiles, m.otherFiles, []string{e.File, m.File})
 		e.versions = append(e.versions, release.Version)
 		if slices.MaxFunc(e.versions, compareVersions) == release.Version {
-			e.Message, e.Names, e.Type, e.Severity, e.File, e.Line = m.Message, m.Names, m.Type, m.Severity, m.File, m.Line
-			if m.Type == "panic" && distance(subsystem) == 0 {
-				e.Severity = patterns.Critical
-			}
+			e.Message, e.Names, e.Type, e.Severity, e.File, e.Line = m.Message, m.Names, m.Type, m.severity(builtin.Repo), m.File, m.Line
 		}
 		e.OtherFiles = others(files, e.File)
 	}

@@ -3,6 +3,7 @@ package scan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -90,7 +91,7 @@ func Sources(tree fs.FS) ([]string, error) {
 			return err
 		case entry.IsDir() && leftOutFolder.MatchString(base):
 			return fs.SkipDir
-		case entry.Type().IsRegular() && syntax.LanguageOf(name) != 0 && !leftOutFile.MatchString(base):
+		case !entry.IsDir() && syntax.LanguageOf(name) != 0 && !leftOutFile.MatchString(base):
 			names = append(names, name)
 		}
 		return nil
@@ -118,7 +119,12 @@ func Files(tree fs.FS, names []string) (found []Finding, skipped []error) {
 }
 
 func read(tree fs.FS, name string) ([]Finding, error) {
-	if info, err := fs.Stat(tree, name); err == nil && info.Size() > maxFileSize {
+	switch info, err := fs.Stat(tree, name); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("not a regular file")
+	case info.Size() > maxFileSize:
 		return nil, fmt.Errorf("larger than %d MiB", maxFileSize>>20)
 	}
 	source, err := fs.ReadFile(tree, name)

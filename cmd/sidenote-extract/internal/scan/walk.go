@@ -148,7 +148,8 @@ func isField(argument syntax.Tokens) bool {
 	return argument.Index("=", ":", "%", "?") >= 0 && argument[0].Kind != syntax.String || argument.At(-1).Kind == syntax.Word
 }
 
-// maxBound bounds the texts that are kept for variables, since each scope copies them.
+// maxBound bounds the texts that are kept for variables, and their pieces:
+// each scope copies them, and each assignment can double one.
 const maxBound = 200
 
 // bind remembers the text that a variable is given, for when a call uses it.
@@ -160,7 +161,10 @@ func (f *file) bind(before, value syntax.Tokens) {
 		}
 	}
 	delete(f.bound, name)
-	if texts := f.evaluate(value); len(texts) > 0 && len(texts) < maxBound && len(f.bound) < maxBound && identifier.MatchString(name) {
+	texts := slices.DeleteFunc(slices.Clone(f.evaluate(value)), func(text template) bool {
+		return len(text.pieces) > maxBound || len(text.fixed()) > maxMessageSize
+	})
+	if len(texts) > 0 && len(texts) < maxBound && len(f.bound) < maxBound && identifier.MatchString(name) {
 		f.bound[name] = texts
 		if warningConstant.MatchString(name) { // used in other files too
 			f.report(printed, "", texts)

@@ -2,16 +2,13 @@ package syntax
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-
-	sitter "github.com/smacker/go-tree-sitter"
 )
 
 // decode gives the value of a string literal.
-func (b *builder) decode(node *sitter.Node) []Part {
-	start, end := int(node.StartByte()), int(node.EndByte())
-	literal := strings.TrimSpace(b.source[start:end])
+func decode(literal string, language Language) []Part {
 	first, last := strings.IndexAny(literal, "\"'`"), strings.LastIndexAny(literal, "\"'`")
 	if first == last {
 		return nil
@@ -20,19 +17,23 @@ func (b *builder) decode(node *sitter.Node) []Part {
 
 	// Each interpolation becomes a NUL, so that the text is decoded in one piece.
 	var holes []string
-	if node.Type() == "template_string" || strings.Contains(prefix, "$") {
-		body, holes = b.cutHoles(node, start+strings.Index(b.source[start:end], prefix+literal[first:first+1])+first+1, len(body))
+	raw := language == CSharp && strings.HasPrefix(body, `""`) && !strings.Contains(prefix, "@")
+	if literal[first] == '`' {
+		body, holes = cutHoles(body, "${", `\$`, `\\`)
+	} else if dollars := strings.Count(prefix, "$"); raw && dollars > 0 {
+		body, holes = cutHoles(body, strings.Repeat("{", dollars))
+	} else if dollars > 0 {
+		body, holes = cutHoles(body, "{", "{{")
 	}
-	raw := b.language == CSharp && strings.HasPrefix(body, `""`) && !strings.Contains(prefix, "@")
 	switch {
 	case raw:
 		body = dedent(strings.Trim(body, `"`))
 	case strings.Contains(prefix, "@"):
 		body = strings.ReplaceAll(body, `""`, `"`)
-	case b.language == Cpp && strings.Contains(prefix, "R"):
+	case language == Cpp && strings.Contains(prefix, "R"):
 		_, body, _ = strings.Cut(body[:max(0, strings.LastIndex(body, ")"))], "(")
 	case !strings.Contains(prefix, "r"):
-		body = unescape(body, b.language)
+		body = unescape(body, language)
 	}
 	if strings.Contains(prefix, "$") && !raw {
 		body = strings.NewReplacer("{{", "{", "}}", "}").Replace(body)
@@ -47,30 +48,33 @@ func (b *builder) decode(node *sitter.Node) []Part {
 	return parts
 }
 
-// cutHoles gives size bytes of source from offset with a NUL for each of the
-// node's interpolations, and their expressions.
-func (b *builder) cutHoles(node *sitter.Node, offset, size int) (body string, holes []string) {
-	var text strings.Builder
-	end := offset + size
-	cursor := sitter.NewTreeCursor(node)
-	defer cursor.Close()
-	for ok := cursor.GoToFirstChild(); ok; ok = cursor.GoToNextSibling() {
-		child := cursor.CurrentNode()
-		from, to := int(child.StartByte()), int(child.EndByte())
-		if kind := child.Type(); kind != "template_substitution" && kind != "interpolation" || from < offset || to > end {
+// cutHoles replaces each interpolation with a NUL, and gives their expressions.
+// The grammar's own nodes would do but for C#, where it misses a hole after `{{`.
+func cutHoles(body, opener string, escapes ...string) (text string, holes []string) {
+	var kept strings.Builder
+	for body != "" {
+		size := 1
+		if slices.Contains(escapes, body[:min(2, len(body))]) {
+			size = 2
+		} else if strings.HasPrefix(body, opener) {
+			size = len(opener)
+			for depth := strings.Count(opener, "{"); depth > 0 && size < len(body); size++ {
+				switch body[size] {
+				case '{':
+					depth++
+				case '}':
+					depth--
+				}
+			}
+			expression, _, _ := strings.Cut(body[len(opener):size], ":")
+			holes, body = append(holes, expression), body[size:]
+			kept.WriteByte(0)
 			continue
 		}
-		hole := b.source[from:to]
-		// The C# grammar counts the spaces and doubled braces before a hole as its own.
-		lead := len(hole) - len(strings.TrimLeft(hole, " \t\n"))
-		if braces := len(hole[lead:]) - len(strings.TrimLeft(hole[lead:], "{")); braces%2 == 1 {
-			lead += braces - 1
-		}
-		text.WriteString(b.source[offset:from+lead] + "\x00")
-		expression, _, _ := strings.Cut(strings.Trim(hole, "${} \t\n"), ":")
-		holes, offset = append(holes, expression), to
+		kept.WriteString(body[:size])
+		body = body[size:]
 	}
-	return text.String() + b.source[offset:end], holes
+	return kept.String(), holes
 }
 
 // dedent removes the margin of a C# raw string, which its last line gives.

@@ -1,0 +1,133 @@
+package catalog
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"sidenote/cmd/sidenote-extract/internal/scan"
+	"sidenote/patterns"
+	"sidenote/patterns/builtin"
+)
+
+// take adds a release to the catalog in dir, and reads the saved facts back by slug.
+func take(t *testing.T, dir, version string, found ...scan.Finding) map[string]entry {
+	t.Helper()
+	c, err := Open(dir)
+	if err == nil {
+		_, err = c.Add(builtin.Release{Version: version, Commit: version}, found)
+	}
+	if err == nil {
+		err = c.Save()
+	}
+	if err == nil {
+		c, err = Open(dir)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	facts := map[string]entry{}
+	for _, e := range c.entries {
+		facts[e.Slug] = *e
+	}
+	return facts
+}
+
+func finding(message, file string, line int) scan.Finding {
+	return scan.Finding{Message: message, File: file, Line: line, Type: "exception", Severity: patterns.Error}
+}
+
+func TestAnyOrderOfReleasesGivesTheSameFacts(t *testing.T) {
+	versions := []string{"1.0.0", "1.2.0", "1.2.0-hotfix2", "1.2.0-hotfix10", "1.2.1", "1.10.0", "2.0.0"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 10 {
+		dir := t.TempDir()
+		var facts map[string]entry
+		for _, i := range append(random.Perm(len(versions)), random.IntN(len(versions))) {
+			var found []scan.Finding
+			if i != 3 && i != 5 {
+				found = append(found, finding("page {} is torn", fmt.Sprintf("crates/table/src/%d.rs", i/4), 10+i))
+			}
+			facts = take(t, dir, versions[i], found...)
+		}
+		want := builtin.Fact{
+			Slug: "page-is-torn", Message: "page {} is torn", Type: "exception", Severity: patterns.Error,
+			File: "crates/table/src/1.rs", Line: 16, OtherFiles: []string{"crates/table/src/0.rs"},
+			Releases: []string{"1.0.0..1.2.0-hotfix2", "1.2.1", "2.0.0"},
+		}
+		if got := facts[want.Slug].Fact; len(facts) != 1 || !reflect.DeepEqual(got, want) {
+			t.Fatalf("got  %+v\nwant %+v", facts, want)
+		}
+	}
+}
+
+func TestSlugsNeverChangeOrMove(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, "advice"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	advice := "[[record]]\nslug = \"disk-full\"\n[[record]]\nmessages = { no-room = \"x\" }\n"
+	if err := os.WriteFile(filepath.Join(dir, "advice/os.toml"), []byte(advice), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	take(t, dir, "1.0.0", finding("lost row {id}", "crates/table/src/a.rs", 1))
+	const file = "crates/snapshot/src/a.rs"
+	facts := take(t, dir, "2.0.0", finding("lost row {key}", file, 1), finding("Lost row id", file, 2), finding("disk full", file, 3), finding("no room", file, 4))
+	got := map[string]string{}
+	for slug, e := range facts {
+		got[slug] = e.subsystem + ": " + e.Message
+	}
+	want := map[string]string{
+		"lost-row-id": "datastore: lost row {key}", "lost-row-id-snapshot": "snapshot: Lost row id",
+		"disk-full-snapshot": "snapshot: disk full", "no-room-snapshot": "snapshot: no room",
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %v\nwant %v", got, want)
+	}
+}
+
+func TestCollidingSlugsStayReadable(t *testing.T) {
+	const start = "The commit could not be written to the segment now"
+	const base = "the-commit-could-not-be-written-to-the-segment-now"
+	taken := slugs{}
+	for _, c := range [][2]string{
+		{start + ": disk full", base}, {start + ": disk gone", base + "-disk"}, {start + ": disk slow", base + "-disk-slow"},
+		{start + "!", base + "-host"}, {start + "?", base + "-2"}, {start + ".", base + "-3"}, {"背包已满", "error"},
+	} {
+		if got := taken.claim(c[0], "host"); got != c[1] {
+			t.Errorf("%q: got %s, want %s", c[0], got, c[1])
+		}
+	}
+}
+
+func TestASharedMessageBelongsToTheNode(t *testing.T) {
+	panics := []scan.Finding{finding("it broke", "crates/cli/src/a.rs", 1), finding("it broke", "crates/table/src/a.rs", 2), finding("cli broke", "crates/cli/src/a.rs", 3)}
+	for i := range panics {
+		panics[i].Type = "panic"
+	}
+	facts := take(t, t.TempDir(), "1.0.0", panics...)
+	if e := facts["it-broke"]; e.subsystem != "datastore" || e.Severity != patterns.Critical || !slices.Equal(e.OtherFiles, []string{"crates/cli/src/a.rs"}) {
+		t.Errorf("got %+v", e)
+	}
+	if e := facts["cli-broke"]; e.Severity != patterns.Error {
+		t.Errorf("a panic of the CLI is %s", e.Severity)
+	}
+}
+
+func TestSubsystem(t *testing.T) {
+	for _, row := range []string{
+		"crates/core/src/db/update.rs migration", "crates/engine/src/update.rs migration", "crates/engine/src/error.rs datastore",
+		"crates/core/src/host/wasmtime/mod.rs wasm", "crates/core/src/host/scheduler.rs host", "crates/primitives/src/errno.rs module-rust",
+		"crates/client-api/src/routes/subscribe.rs websocket", "crates/bindings-typescript/src/sdk/ws.ts sdk",
+		"crates/bindings-macro/src/lib.rs ", "modules/chat/src/lib.rs ",
+	} {
+		if file, want, _ := strings.Cut(row, " "); Subsystem(file) != want {
+			t.Errorf("%s: got %q, want %q", file, Subsystem(file), want)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+// Command sidenote-extract prints the error messages of a source tree as
+// records, or takes a SpacetimeDB release into the built-in catalog.
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"sidenote/cmd/sidenote-extract/internal/catalog"
+	"sidenote/cmd/sidenote-extract/internal/scan"
+	"sidenote/patterns/builtin"
+)
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// options is the flags.
+type options struct{ repo, update, release, commit string }
+
+// run gives the exit status: 0 when done, 1 on failure, 2 on wrong usage.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	var o options
+	status := 2
+	command := &cobra.Command{
+		Use:   "sidenote-extract [flags] DIR",
+		Short: "Print the error messages of Rust, TypeScript, C# and C++ source as records, one JSON line each",
+		Example: "  sidenote-extract --repo me/game ./server > game.jsonl\n" +
+			"  sidenote-extract --release v2.9.0 --update patterns/builtin ../SpacetimeDB",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          func(_ *cobra.Command, args []string) error { return o.check(args) },
+		RunE: func(command *cobra.Command, args []string) error {
+			status = 1
+			if o.update != "" {
+				return takeIn(command.Context(), o, args[0], stdout, stderr)
+			}
+			return printRecords(o.repo, args[0], stdout, stderr)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&o.repo, "repo", "", "the `OWNER/NAME` to put in each record")
+	flags.StringVar(&o.update, "update", "", "merge DIR, a SpacetimeDB checkout, into the built-in catalog in this `FOLDER`")
+	flags.StringVar(&o.release, "release", "", "with --update: the release's `TAG`, such as v2.9.0")
+	flags.StringVar(&o.commit, "commit", "", "with --update: the release's full commit `HASH` (default: the checkout's HEAD)")
+	command.SetArgs(append([]string{}, args...))
+	command.SetOut(stdout)
+	err := command.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	note(stderr, "%v", err)
+	if status == 2 {
+		note(stderr, "see sidenote-extract --help")
+	}
+	return status
+}
+
+func (o options) check(args []string) error {
+	switch {
+	case len(args) != 1:
+		return errors.New("give one folder of source code")
+	case o.update == "" && o.release+o.commit != "":
+		return errors.New("--release and --commit need --update")
+	case o.update == "":
+		return nil
+	case o.release == "":
+		return errors.New("--update needs --release")
+	case o.repo != "" && o.repo != builtin.Repo:
+		return fmt.Errorf("--update is only for %s: leave --repo out", builtin.Repo)
+	case o.commit != "" && !commitHash.MatchString(o.commit):
+		return fmt.Errorf("--commit %q is not 40 hex digits", o.commit)
+	}
+	_, err := catalog.Version(o.release)
+	return err
+}
+
+// note writes a diagnostic. There is nowhere to report that this failed.
+func note(stderr io.Writer, format string, args ...any) {
+	_, _ = fmt.Fprintf(stderr, "sidenote-extract: "+format+"\n", args...)
+}
+
+func printRecords(repo, dir string, stdout, stderr io.Writer) error {
+	found, err := extract(repo, dir, stderr)
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		note(stderr, "found no error messages in %s", dir)
+	}
+	out := bufio.NewWriter(stdout)
+	if err := catalog.WriteLines(out, catalog.Records(repo, found)); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// extract finds the messages under dir, and names the files that it skips.
+func extract(repo, dir string, stderr io.Writer) ([]scan.Finding, error) {
+	if info, err := os.Stat(dir); err != nil {
+		return nil, err
+	} else if !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file: give the folder that holds it", dir)
+	}
+	tree := os.DirFS(dir)
+	names, err := scan.Sources(tree)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", dir, err)
+	}
+	wanted := "Rust, TypeScript, C# or C++ source outside tests"
+	if repo == builtin.Repo {
+		names = slices.DeleteFunc(names, func(name string) bool { return catalog.Subsystem(name) == "" })
+		wanted = "SpacetimeDB source: give the top folder of a checkout"
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("%s has no %s", dir, wanted)
+	}
+	found, skipped := scan.Files(tree, names)
+	for _, err := range skipped {
+		note(stderr, "skipped %v", err)
+	}
+	if len(skipped) == len(names) {
+		return nil, fmt.Errorf("every source file in %s was skipped", dir)
+	}
+	return found, nil
+}

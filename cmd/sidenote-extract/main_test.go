@@ -1,0 +1,138 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"sidenote/patterns"
+)
+
+func tree(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range files {
+		file := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(file, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func extractor(t *testing.T, wantStatus int, args ...string) (stdout, stderr string) {
+	t.Helper()
+	var out, diagnostics bytes.Buffer
+	if status := run(t.Context(), args, &out, &diagnostics); status != wantStatus {
+		t.Fatalf("%q: exit %d, want %d: %s", args, status, wantStatus, &diagnostics)
+	}
+	return out.String(), diagnostics.String()
+}
+
+func TestRecordsOfAModule(t *testing.T) {
+	dir := tree(t, map[string]string{
+		"src/lib.rs":    "fn buy() -> Result<(), String> {\n Err(format!(\"{} cannot afford a (rare) {item}\", player.name)) }",
+		"src/broken.rs": "fn f() {\n panic!(\"lost\"",
+		"tests/it.rs":   `fn f() { panic!("only in a test") }`,
+	})
+	stdout, stderr := extractor(t, 0, "--repo", "me/game", dir)
+	var got patterns.Record
+	if err := json.Unmarshal([]byte(stdout), &got); err != nil {
+		t.Fatalf("want one record, got %s: %v", stdout, err)
+	}
+	want := patterns.Record{
+		Repo: "me/game", Slug: "cannot-afford-a-rare-item", ErrorMessage: "{} cannot afford a (rare) {item}",
+		MessagePattern: `(.+?) cannot afford a \(rare\) (.+?)`, CaptureNames: []string{"name", "item"},
+		ErrorType: "exception", Severity: patterns.Error, FilePath: "src/lib.rs", LineNumber: 2,
+		Solutions: []string{}, SchemaVersion: 2,
+	}
+	want.ID = want.DeriveID()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+	if !regexp.MustCompile(got.MessagePattern).MatchString("Ann cannot afford a (rare) hat") {
+		t.Error("the pattern does not match its message")
+	}
+	if !strings.Contains(stderr, "skipped src/broken.rs: line 2") {
+		t.Errorf("the broken file is not named: %s", stderr)
+	}
+}
+
+func TestFailuresNameTheirCause(t *testing.T) {
+	source := tree(t, map[string]string{"crates/core/src/lib.rs": `fn f() { panic!("it broke") }`})
+	empty, hash := t.TempDir(), strings.Repeat("a", 40)
+	update := func(catalog string, more ...string) []string {
+		return append([]string{"--release", "v1.0.0", "--update", catalog}, more...)
+	}
+	for _, c := range []struct {
+		status int
+		want   string
+		args   []string
+	}{
+		{2, "give one folder", nil},
+		{2, "unknown flag", []string{"--nope", source}},
+		{2, "need --update", []string{"--release", "v1.0.0", source}},
+		{2, "needs --release", []string{"--update", empty, source}},
+		{2, "is not a release", []string{"--update", empty, "--release", "v2.0.0-rc1", source}},
+		{2, "40 hex digits", update(empty, "--commit", "abc", source)},
+		{2, "leave --repo out", update(empty, "--repo", "me/game", source)},
+		{1, "absent", []string{filepath.Join(empty, "absent")}},
+		{1, "is a file", []string{filepath.Join(source, "crates/core/src/lib.rs")}},
+		{1, "has no Rust", []string{empty}},
+		{1, "every source file", []string{tree(t, map[string]string{"a.rs": "}"})}},
+		{1, "give --commit", update(empty, source)},
+		{1, "top folder", update(empty, "--commit", hash, filepath.Join(source, "crates"))},
+		{1, "read the catalog", update(filepath.Join(empty, "absent"), "--commit", hash, source)},
+		{1, "x.jsonl:2", update(tree(t, map[string]string{"facts/x.jsonl": "\n{"}), "--commit", hash, source)},
+		{1, "x.toml", update(tree(t, map[string]string{"advice/x.toml": "["}), "--commit", hash, source)},
+	} {
+		if stdout, stderr := extractor(t, c.status, c.args...); stdout != "" || !strings.Contains(stderr, c.want) {
+			t.Errorf("%q: stdout %q, stderr %q, want %q there", c.args, stdout, stderr, c.want)
+		}
+	}
+}
+
+func TestTakeInACheckout(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
+	checkout := tree(t, map[string]string{
+		"crates/snapshot/src/lib.rs": `fn f() { panic!("page is torn"); bail!("page is gone") }`,
+		"crates/bench/src/lib.rs":    `fn f() { panic!("too slow") }`,
+	})
+	git := func(args ...string) string {
+		out, err := exec.CommandContext(t.Context(), "git", append([]string{"-C", checkout, "-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...).Output()
+		if err != nil {
+			t.Fatal(args, err)
+		}
+		return strings.TrimSpace(string(out))
+	}
+	git("init")
+	git("commit", "--allow-empty", "--no-gpg-sign", "-m", "release")
+	folder := tree(t, map[string]string{"advice/a.toml": "\ufeff[[advice]]\r\nslugs = [\"page-is-gone\"]\r\n"})
+
+	stdout, stderr := extractor(t, 0, "--release", "v2.9.0", "--update", folder, checkout)
+	if want := "page-is-torn\t2.9.0\tcrates/snapshot/src/lib.rs:1\t\"page is torn\"\n"; stdout != want || !strings.Contains(stderr, "2 new, 1 without advice") {
+		t.Errorf("stdout %q, stderr %q", stdout, stderr)
+	}
+	for file, want := range map[string]string{
+		"releases.jsonl":       `{"version":"2.9.0","commit":"` + git("rev-parse", "HEAD") + `"}`,
+		"facts/snapshot.jsonl": `"message":"page is torn","type":"panic","severity":"critical"`,
+	} {
+		if got, err := os.ReadFile(filepath.Join(folder, file)); !bytes.Contains(got, []byte(want)) {
+			t.Errorf("%s = %s (%v), want %s in it", file, got, err, want)
+		}
+	}
+	if _, stderr := extractor(t, 1, "--release", "v2.9.0", "--commit", strings.Repeat("b", 40), "--update", folder, checkout); !strings.Contains(stderr, "check out its tag") {
+		t.Errorf("another commit for a known release: %s", stderr)
+	}
+}

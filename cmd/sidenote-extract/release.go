@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	"sidenote/cmd/sidenote-extract/internal/catalog"
+	"sidenote/patterns/builtin"
+)
+
+var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
+
+// takeIn merges a checkout into the built-in catalog, and lists the release's
+// messages that have no advice yet.
+func takeIn(ctx context.Context, o options, checkout string, stdout, stderr io.Writer) error {
+	version, err := catalog.Version(o.release)
+	if err != nil {
+		return err
+	}
+	facts, err := catalog.Open(o.update)
+	if err != nil {
+		return err
+	}
+	found, err := extract(builtin.Repo, checkout, stderr)
+	if err != nil {
+		return err
+	}
+	if o.commit == "" {
+		if o.commit, err = headOf(ctx, checkout); err != nil {
+			return err
+		}
+	}
+	added, err := facts.Add(builtin.Release{Version: version, Commit: strings.ToLower(o.commit)}, found)
+	if err != nil {
+		return err
+	}
+	if err := facts.Save(); err != nil {
+		return fmt.Errorf("save the catalog: %w", err)
+	}
+	unadvised := facts.Unadvised(version)
+	out := bufio.NewWriter(stdout)
+	for _, fact := range unadvised {
+		// Flush reports a failed write.
+		_, _ = fmt.Fprintf(out, "%s\t%s\t%s:%d\t%q\n", fact.Slug, strings.Join(fact.Releases, ","), fact.File, fact.Line, fact.Message)
+	}
+	if err := out.Flush(); err != nil {
+		return err
+	}
+	note(stderr, "release %s: %d new, %d without advice", version, added, len(unadvised))
+	return nil
+}
+
+// headOf asks git for a checkout's commit. Source that was merely unpacked
+// inside another repository must not get that one's.
+func headOf(ctx context.Context, checkout string) (string, error) {
+	out, err := exec.CommandContext(ctx, "git", "-C", checkout, "rev-parse", "--show-prefix", "HEAD").CombinedOutput()
+	answer := strings.TrimSpace(string(out))
+	if err != nil {
+		return "", fmt.Errorf("git cannot tell the commit of %s (%w: %s): give --commit", checkout, err, answer)
+	}
+	if !commitHash.MatchString(answer) {
+		return "", fmt.Errorf("%s is not the top of a git checkout: give --commit", checkout)
+	}
+	return answer, nil
+}
