@@ -3,10 +3,9 @@ package patterns
 import (
 	"regexp"
 	"strings"
-)
 
-// gap is how a messagePattern spells a placeholder.
-const gap = "(.+?)"
+	"sidenote/patterns/internal/template"
+)
 
 // PatternOf turns a message written like a Rust format string into its
 // messagePattern: `{...}` is a placeholder, `{{` and `}}` are braces.
@@ -27,7 +26,7 @@ func PatternOf(message string) string {
 			fixed, size = message[:1], 1
 		}
 		if fixed == "" && !inGap {
-			pattern.WriteString(gap)
+			pattern.WriteString(template.Gap)
 		}
 		pattern.WriteString(regexp.QuoteMeta(fixed))
 		inGap, message = fixed == "", message[size:]

@@ -69,6 +69,8 @@ type Record struct {
 	Builtin bool `json:"-"`
 	// Location is the file and line that the record was loaded from.
 	Location string `json:"-"`
+
+	fromIndex bool // from one of errlookup's index files, which hold no fixes
 }
 
 // DeriveID computes the record's id as errlookup does.

@@ -1,0 +1,110 @@
+package builtin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"sidenote/patterns"
+)
+
+// An adviceFile is one file of advice/. docs/catalog.md describes the format.
+type adviceFile struct {
+	Wrappers []string `toml:"wrappers"`
+	Generic  []string `toml:"generic"`
+	Ignore   []string `toml:"ignore"`
+	Advice   []struct {
+		advice
+		Slugs []string `toml:"slugs"`
+	} `toml:"advice"`
+	Records []written `toml:"record"`
+}
+
+type advice struct {
+	Severity        patterns.Severity `toml:"severity"`
+	Cause           string            `toml:"cause"`
+	Steps           []string          `toml:"steps"`
+	Role            patterns.Role     `toml:"role"`
+	Generic         *bool             `toml:"generic"`
+	Only            patterns.Scope    `toml:"only"`
+	FixedIn         string            `toml:"fixed_in"`
+	Examples        []string          `toml:"examples"`
+	CounterExamples []string          `toml:"counter_examples"`
+}
+
+// written is an error that is not among the facts, in one wording or several.
+type written struct {
+	advice
+	Slug     string            `toml:"slug"`
+	Message  string            `toml:"message"`
+	Messages map[string]string `toml:"messages"`
+	Type     string            `toml:"type"`
+}
+
+func (a *advice) applyTo(r *patterns.Record) {
+	r.Documentation, r.Solutions, r.FixedIn = a.Cause, a.Steps, a.FixedIn
+	r.Examples, r.CounterExamples = a.Examples, a.CounterExamples
+	r.Severity = cmp.Or(a.Severity, r.Severity)
+	r.Role = cmp.Or(a.Role, r.Role)
+	r.Generic = cmp.Or(a.Generic, r.Generic)
+	r.Only = cmp.Or(a.Only, r.Only)
+}
+
+// advise applies the advice files to the facts' records and adds their own.
+func advise(records []patterns.Record) ([]patterns.Record, error) {
+	bySlug := make(map[string]int, len(records))
+	for i := range records {
+		bySlug[records[i].Slug] = i
+	}
+	ignored := map[string]bool{}
+	var faults []error
+	err := eachFile("advice", func(name, subsystem string) error {
+		var file adviceFile
+		if err := readTOML(name, &file); err != nil {
+			return err
+		}
+		change := func(slugs []string, apply func(*patterns.Record)) {
+			for _, slug := range slugs {
+				if i, ok := bySlug[slug]; ok {
+					apply(&records[i])
+				} else {
+					faults = append(faults, fmt.Errorf("%s: no fact has the slug %s", name, slug))
+				}
+			}
+		}
+		change(file.Wrappers, func(r *patterns.Record) { r.Role = patterns.Wrapper })
+		change(file.Generic, func(r *patterns.Record) { r.Generic = new(true) })
+		change(file.Ignore, func(r *patterns.Record) { ignored[r.Slug] = true })
+		for _, a := range file.Advice {
+			change(a.Slugs, func(r *patterns.Record) {
+				if r.Advice == "specific" {
+					faults = append(faults, fmt.Errorf("%s: %s already has advice", name, r.Slug))
+				}
+				r.Advice = "specific"
+				a.applyTo(r)
+			})
+		}
+		for _, w := range file.Records {
+			records = w.appendTo(records, subsystem)
+		}
+		return nil
+	})
+	records = slices.DeleteFunc(records, func(r patterns.Record) bool { return ignored[r.Slug] })
+	return records, errors.Join(append(faults, err)...)
+}
+
+func (w *written) appendTo(records []patterns.Record, subsystem string) []patterns.Record {
+	messages := w.Messages
+	if messages == nil {
+		messages = map[string]string{w.Slug: w.Message}
+	}
+	for _, slug := range slices.Sorted(maps.Keys(messages)) {
+		record := newRecord(slug, messages[slug], cmp.Or(w.Type, "exception"), "")
+		record.Subsystem, record.Advice = subsystem, "specific"
+		w.applyTo(&record)
+		records = append(records, record)
+	}
+	return records
+}

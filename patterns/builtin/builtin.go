@@ -1,0 +1,107 @@
+// Package builtin is the catalog that ships with sidenote: facts extracted from
+// SpacetimeDB's source, joined with model-written advice.
+package builtin
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"sidenote/patterns"
+)
+
+//go:embed facts advice families.toml releases.jsonl
+var files embed.FS
+
+// Records builds the built-in records. It fails only if their files are faulty.
+func Records() ([]patterns.Record, error) {
+	var families map[string]advice
+	if err := readTOML("families.toml", &families); err != nil {
+		return nil, err
+	}
+	commits := map[string]string{}
+	if err := readLines("releases.jsonl", func(r *Release) { commits[r.Version] = r.Commit }); err != nil {
+		return nil, err
+	}
+	records := make([]patterns.Record, 0, 4096)
+	err := eachFile("facts", func(name, subsystem string) error {
+		family, ok := families[subsystem]
+		if !ok {
+			return fmt.Errorf("families.toml has no advice for %s", name)
+		}
+		return readLines(name, func(fact *Fact) {
+			record := fact.record(commits)
+			record.Subsystem, record.Advice = subsystem, "family"
+			family.applyTo(&record)
+			records = append(records, record)
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return advise(records)
+}
+
+// record gives the fact as a record without advice.
+func (f *Fact) record(commits map[string]string) patterns.Record {
+	newest := f.Releases[len(f.Releases)-1]
+	if _, last, isRange := strings.Cut(newest, ".."); isRange {
+		newest = last
+	}
+	record := newRecord(f.Slug, f.Message, f.Type, f.File)
+	record.Severity, record.LineNumber, record.OtherFiles = f.Severity, f.Line, f.OtherFiles
+	record.CaptureNames, record.Releases = f.Names, f.Releases
+	record.GithubURL = fmt.Sprintf("https://github.com/%s/blob/%s/%s#L%d", Repo, commits[newest], f.File, f.Line)
+	return record
+}
+
+func newRecord(slug, message, errorType, file string) patterns.Record {
+	record := patterns.Record{
+		Repo: Repo, Slug: slug, ErrorMessage: message, MessagePattern: patterns.PatternOf(message),
+		ErrorType: errorType, FilePath: file, SchemaVersion: patterns.SchemaVersion, Builtin: true,
+	}
+	record.ID = record.DeriveID()
+	return record
+}
+
+// eachFile visits a folder's files with their paths and bare names.
+func eachFile(dir string, visit func(name, stem string) error) error {
+	entries, err := fs.ReadDir(files, dir)
+	for i := 0; err == nil && i < len(entries); i++ {
+		name := entries[i].Name()
+		err = visit(path.Join(dir, name), strings.TrimSuffix(name, path.Ext(name)))
+	}
+	return err
+}
+
+func readLines[T any](name string, use func(*T)) error {
+	data, err := files.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	for line := range bytes.Lines(data) {
+		var value T
+		if err := json.Unmarshal(line, &value); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		use(&value)
+	}
+	return nil
+}
+
+func readTOML(name string, value any) error {
+	data, err := files.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(value); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}

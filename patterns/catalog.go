@@ -1,0 +1,82 @@
+package patterns
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// A Catalog is a set of usable records.
+type Catalog struct {
+	rules []rule
+}
+
+// A Problem is something wrong with a record.
+type Problem struct {
+	Record *Record
+	Text   string
+	// Warning is set when the record still does its job.
+	Warning bool
+}
+
+func (p Problem) String() string {
+	return fmt.Sprintf("%s: %s: %s", cmp.Or(p.Record.Location, "built-in"), p.Record.Slug, p.Text)
+}
+
+// NewCatalog merges records in order: a later one replaces an earlier one of
+// the same repo and slug or, without a repo, of the same slug. One without a
+// pattern changes only the advice and severity of the one before. Records that
+// cannot be used are left out and reported. The catalog keeps the slice.
+func NewCatalog(records []Record) (*Catalog, []Problem) {
+	var problems []Problem
+	rules := make([]rule, 0, len(records))
+	bySlug := make(map[string][]int, len(records))
+	for i := range records {
+		record := &records[i]
+		if record.fromIndex && (i == 0 || records[i-1].Location != record.Location) {
+			problems = append(problems, Problem{record, "this is an index file, which holds no fixes: load the record files too", true})
+		}
+		var replaced []int
+		for _, at := range bySlug[record.Slug] {
+			if old := rules[at].Record; old != nil && (record.Repo == "" || old.Repo == record.Repo) {
+				replaced = append(replaced, at)
+			}
+		}
+		if len(replaced) > 0 && record.fromIndex {
+			continue
+		}
+		if len(replaced) > 0 && record.MessagePattern == "" {
+			record = overridden(*rules[replaced[0]].Record, record)
+		}
+		r, err := newRule(record, len(rules))
+		if err != nil {
+			problems = append(problems, Problem{Record: record, Text: err.Error()})
+			continue
+		}
+		for _, at := range replaced {
+			rules[at].Record = nil
+		}
+		bySlug[record.Slug] = append(bySlug[record.Slug], len(rules))
+		rules = append(rules, r)
+	}
+	return &Catalog{slices.DeleteFunc(rules, func(r rule) bool { return r.Record == nil })}, problems
+}
+
+func overridden(base Record, change *Record) *Record {
+	base.Location = change.Location
+	base.Severity = cmp.Or(change.Severity, base.Severity)
+	base.Documentation = cmp.Or(change.Documentation, base.Documentation)
+	if len(change.Solutions) > 0 {
+		base.Solutions, base.Advice = change.Solutions, "specific"
+	}
+	return &base
+}
+
+// Records lists the records in the order of loading. They must not be changed.
+func (c *Catalog) Records() []*Record {
+	records := make([]*Record, len(c.rules))
+	for i := range c.rules {
+		records[i] = c.rules[i].Record
+	}
+	return records
+}

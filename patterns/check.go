@@ -1,0 +1,99 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Check lints the catalog: duplicate, weak and shadowed patterns, advice that
+// quotes what it may not, and each record's own examples.
+func (c *Catalog) Check(engine Engine) ([]Problem, error) {
+	index, err := c.Compile(engine)
+	if err != nil {
+		return nil, err
+	}
+	matcher := index.NewMatcher()
+	type claim struct {
+		pattern string
+		only    Scope
+		builtin bool
+	}
+	claimed := map[claim]*Record{}
+	var problems []Problem
+	for i := range c.rules {
+		r := &c.rules[i]
+		report := func(warning bool, format string, args ...any) {
+			problems = append(problems, Problem{r.Record, fmt.Sprintf(format, args...), warning})
+		}
+		key := claim{r.MessagePattern, r.Only, r.Builtin}
+		if twin := claimed[key]; twin != nil {
+			report(false, "duplicate: %s has the same pattern", twin.Slug)
+		}
+		claimed[key] = r.Record
+		if r.generic && r.Generic == nil && !r.Builtin {
+			report(true, `weak: so little fixed text may match other errors; add some, or set "generic" to true or false`)
+		}
+		if r.shape.Template {
+			if first := r.winner(matcher, r.sample()); first != nil && first != r.Record {
+				report(true, "shadowed: %s ranks first for its message", first.Slug)
+			}
+		}
+		for _, example := range r.Examples {
+			if first := r.winner(matcher, example); first == nil {
+				report(false, "its example %q matches no record", example)
+			} else if first != r.Record {
+				report(false, "its example %q gives %s", example, first.Slug)
+			}
+		}
+		for _, example := range r.CounterExamples {
+			if r.winner(matcher, example) == r.Record {
+				report(false, "it ranks first for its counter-example %q", example)
+			}
+		}
+		for _, name := range r.unquotable() {
+			report(false, "its advice has {{%s}}, which is no capture or stands inside a command", name)
+		}
+	}
+	return problems, nil
+}
+
+// winner is the record that ranks first for a text where this rule is at home.
+func (r *rule) winner(matcher *Matcher, text string) *Record {
+	if matches := matcher.MatchText(text, Context{Module: r.Only == InModule}); len(matches) > 0 {
+		return matches[0].Record
+	}
+	return nil
+}
+
+// sample is a template's message with made-up values.
+func (r *rule) sample() string {
+	const value = "x17"
+	text := strings.Join(r.shape.Fixed, value)
+	if r.shape.OpenStart {
+		text = value + text
+	}
+	if r.shape.OpenEnd {
+		text += value
+	}
+	return text
+}
+
+// unquotable lists the names in the advice that [Quote] would not fill.
+func (r *rule) unquotable() (names []string) {
+	for _, advice := range append([]string{r.Documentation}, r.Solutions...) {
+		var asked []string
+		filled := Quote(advice, func(name string) string {
+			if asked = append(asked, name); slices.Contains(r.names, name) {
+				return "value"
+			}
+			return ""
+		})
+		for _, name := range asked {
+			if strings.Count(filled, "<"+name+">") > strings.Count(advice, "<"+name+">") && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,60 @@
+// Package literals finds many fixed strings in one pass, in pure Go.
+package literals
+
+import (
+	"encoding/binary"
+	"strings"
+	"unsafe"
+)
+
+// A Hit is an occurrence of the literal with this index, ending before End.
+type Hit struct{ Literal, End uint32 }
+
+// MinLength is the length of the shortest literal that a [Set] takes.
+const MinLength = 4
+
+const (
+	filterBits = 18
+	bucketBits = 13
+)
+
+// A Set files each literal under its first four bytes. A bit filter that fits
+// the processor's cache rules most positions out before a bucket is read.
+type Set struct {
+	literals []string
+	filter   [1 << filterBits / 64]uint64
+	buckets  [1 << bucketBits][]uint32
+}
+
+func hash(first4 []byte) uint32 {
+	return binary.LittleEndian.Uint32(first4) * 0x9E3779B1 >> (32 - filterBits)
+}
+
+// New indexes the literals.
+func New(literals []string) *Set {
+	s := &Set{literals: literals}
+	for i, literal := range literals {
+		h := hash([]byte(literal[:MinLength]))
+		s.filter[h/64] |= 1 << (h % 64)
+		bucket := &s.buckets[h%(1<<bucketBits)]
+		*bucket = append(*bucket, uint32(i))
+	}
+	return s
+}
+
+// Scan appends every occurrence in text to hits. It is safe for concurrent use.
+func (s *Set) Scan(hits []Hit, text []byte) []Hit {
+	view := unsafe.String(unsafe.SliceData(text), len(text))
+	for i := 0; i+MinLength <= len(text); i++ {
+		h := hash(text[i : i+MinLength])
+		if s.filter[h/64]&(1<<(h%64)) == 0 {
+			continue
+		}
+		for _, id := range s.buckets[h%(1<<bucketBits)] {
+			if literal := s.literals[id]; strings.HasPrefix(view[i:], literal) {
+				hits = append(hits, Hit{id, uint32(i + len(literal))})
+			}
+		}
+	}
+	return hits
+}

@@ -1,0 +1,202 @@
+// Package template confirms one messagePattern against a text.
+package template
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Gap is how a messagePattern spells a placeholder.
+const Gap = "(.+?)"
+
+// A Span is a range of bytes in a text.
+type Span struct{ Start, End int }
+
+// A Pattern is a messagePattern, ready for use.
+type Pattern interface {
+	// Find looks for the first match that starts at from or later. It appends
+	// the match's own text to fixed and its groups to captures. Without a match
+	// both come back as they were.
+	Find(text string, from int, fixed, captures []Span) (_, _ []Span)
+	// Shape describes the pattern.
+	Shape() *Shape
+}
+
+// A Shape is what ranking and nomination need to know about a [Pattern].
+type Shape struct {
+	// Fixed holds the pattern's fixed text, piece by piece.
+	Fixed []string
+	// Required holds texts of which every match has at least one; none if there are no such.
+	Required []string
+	// Groups has the name of each group, empty where it has none.
+	Groups []string
+	// Template says that the pattern is only fixed text and gaps.
+	Template bool
+	// OpenStart and OpenEnd say that a template begins or ends with a gap.
+	OpenStart, OpenEnd bool
+}
+
+// Parse reads a messagePattern. Templates, which most are, need no regexp.
+func Parse(pattern string) (Pattern, error) {
+	if t, ok := parseTemplate(pattern); ok {
+		return t, nil
+	}
+	return parseExpression(pattern)
+}
+
+type template struct {
+	shape  Shape
+	pieces []piece
+}
+
+func (t *template) Shape() *Shape { return &t.shape }
+
+func parseTemplate(pattern string) (*template, bool) {
+	parts := strings.Split(strings.TrimSpace(pattern), Gap)
+	t := &template{shape: Shape{Template: true, Groups: make([]string, len(parts)-1)}}
+	longest := ""
+	for i, part := range parts {
+		text, ok := unquote(part)
+		switch {
+		case !ok:
+			return nil, false
+		case text != "":
+			p := newPiece(text)
+			t.pieces, t.shape.Fixed = append(t.pieces, p), append(t.shape.Fixed, text)
+			for _, line := range p {
+				if len(line) > len(longest) {
+					longest = line
+				}
+			}
+		case i == 0:
+			t.shape.OpenStart = true
+		case i == len(parts)-1:
+			t.shape.OpenEnd = true
+		default:
+			return nil, false
+		}
+	}
+	t.shape.Required = []string{longest}
+	return t, strings.TrimSpace(longest) != ""
+}
+
+// unquote undoes regexp.QuoteMeta, and fails on any other regexp syntax.
+func unquote(quoted string) (string, bool) {
+	const special = `\.+*?()|[]{}^$`
+	if !strings.ContainsAny(quoted, special) {
+		return quoted, true
+	}
+	text := make([]byte, 0, len(quoted))
+	for i := 0; i < len(quoted); i++ {
+		c := quoted[i]
+		if c == '\\' && i+1 < len(quoted) {
+			i++
+			if c = quoted[i]; c == 'n' {
+				c = '\n'
+			} else if strings.IndexByte(special+"/-'\"`:,#&~ ", c) < 0 {
+				return "", false
+			}
+		} else if strings.IndexByte(special, c) >= 0 {
+			return "", false
+		}
+		text = append(text, c)
+	}
+	return string(text), true
+}
+
+// Find places each piece as early as it can. If that fails, no later start
+// can succeed, so the time is linear.
+func (t *template) Find(text string, from int, fixed, captures []Span) (_, _ []Span) {
+	first, at := len(fixed), from
+	for i, p := range t.pieces {
+		found, ok := p.find(text, at)
+		for ok && i == 0 && t.shape.OpenStart && (found.Start == from || text[found.Start-1] == '\n') {
+			found, ok = p.find(text, found.Start+1)
+		}
+		if !ok || t.shape.OpenEnd && found.End == len(text) {
+			return fixed[:first], captures
+		}
+		fixed, at = append(fixed, found), found.End+1
+	}
+	own := fixed[first:]
+	if t.shape.OpenStart {
+		captures = append(captures, Span{from + strings.LastIndexByte(text[from:own[0].Start], '\n') + 1, own[0].Start})
+	} else if opening := t.pieces[0]; len(own) > 1 && len(opening) == 1 {
+		// The opening words may also stand in the text before the message.
+		start := own[0].Start + strings.LastIndex(text[own[0].Start:own[1].Start-1], opening[0])
+		own[0] = Span{start, start + len(opening[0])}
+	}
+	for i := 1; i < len(own); i++ {
+		captures = append(captures, Span{own[i-1].End, own[i].Start})
+	}
+	if t.shape.OpenEnd {
+		captures = append(captures, restOfLine(text, own[len(own)-1].End))
+	}
+	return fixed, captures
+}
+
+// restOfLine takes the next line instead when this one has nothing left.
+func restOfLine(text string, start int) Span {
+	if text[start] == '\n' {
+		start = skipSpace(text, start)
+	}
+	if length := strings.IndexByte(text[start:], '\n'); length >= 0 {
+		return Span{start, start + length}
+	}
+	return Span{start, len(text)}
+}
+
+// A piece is the fixed text between two gaps, as its lines. Any white space
+// with a newline in it may part them, because journald drops blank lines and
+// anyhow indents causes.
+type piece []string
+
+var lineBreak = regexp.MustCompile(`[ \t\r]*\n[ \t\r\n]*`)
+
+func newPiece(text string) piece {
+	if !strings.Contains(text, "\n") {
+		return piece{text}
+	}
+	return lineBreak.Split(text, -1)
+}
+
+func (p piece) find(text string, from int) (Span, bool) {
+	opening := p[0]
+	if opening == "" {
+		opening = "\n"
+	}
+	for from < len(text) {
+		i := strings.Index(text[from:], opening)
+		if i < 0 {
+			break
+		}
+		start := from + i
+		if end, ok := p.restAt(text, start+len(p[0])); ok {
+			return Span{start, end}, true
+		}
+		if from = start + 1; p[0] == "" {
+			from = skipSpace(text, start) // every newline of this run fails alike
+		}
+	}
+	return Span{}, false
+}
+
+// restAt matches the lines after the first.
+func (p piece) restAt(text string, at int) (end int, ok bool) {
+	for _, line := range p[1:] {
+		next := skipSpace(text, at)
+		newline := strings.IndexByte(text[at:next], '\n')
+		if newline < 0 || !strings.HasPrefix(text[next:], line) {
+			return 0, false
+		}
+		if line == "" {
+			return at + newline + 1, true // the gap that follows takes the rest
+		}
+		at = next + len(line)
+	}
+	return at, true
+}
+
+func skipSpace(text string, at int) int {
+	return len(text) - len(strings.TrimLeft(text[at:], " \t\r\n"))
+}

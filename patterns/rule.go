@@ -1,0 +1,117 @@
+package patterns
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"sidenote/patterns/internal/template"
+)
+
+// With less fixed text than this, a pattern is generic unless its record says otherwise.
+const (
+	distinctWords = 3
+	distinctChars = 18
+)
+
+// A rule is a record made ready for matching.
+type rule struct {
+	*Record
+	pattern template.Pattern
+	shape   *template.Shape
+	names   []string // of the captures
+	weight  int      // bytes of fixed text
+	generic bool
+	order   int // of loading
+}
+
+func newRule(record *Record, order int) (rule, error) {
+	if record.MessagePattern == "" {
+		return rule{}, errors.New(`it has no "messagePattern", and no earlier record has this slug`)
+	}
+	if !slices.Contains([]Role{"", Wrapper, Final}, record.Role) {
+		return rule{}, fmt.Errorf("unknown role %q: use %s or %s", record.Role, Wrapper, Final)
+	}
+	if !slices.Contains([]Scope{"", InModule, OutsideModule}, record.Only) {
+		return rule{}, fmt.Errorf(`unknown value %q of "only": use %s or %s`, record.Only, InModule, OutsideModule)
+	}
+	pattern, err := template.Parse(record.MessagePattern)
+	if err != nil {
+		return rule{}, fmt.Errorf("unusable messagePattern: %w", err)
+	}
+	r := rule{Record: record, pattern: pattern, shape: pattern.Shape(), order: order}
+	words, chars := 0, 0
+	for _, piece := range r.shape.Fixed {
+		r.weight += len(piece)
+		for word := range strings.FieldsSeq(piece) {
+			chars += len(word)
+			if strings.ContainsFunc(word, unicode.IsLetter) {
+				words++
+			}
+		}
+	}
+	r.generic = words < distinctWords || chars < distinctChars
+	if record.Generic != nil {
+		r.generic = *record.Generic
+	}
+	r.names = captureNames(record, r.shape)
+	return r, nil
+}
+
+// captureNames takes each name from the record's list, the regexp's group or
+// the message's placeholder. What is left goes by its position, from 1.
+func captureNames(record *Record, shape *template.Shape) []string {
+	names := slices.Clone(shape.Groups)
+	given := record.CaptureNames
+	if given == nil && len(names) > 0 {
+		given = placeholderNames(record.ErrorMessage)
+	}
+	for i := range names {
+		if len(given) == len(names) {
+			names[i] = cmp.Or(names[i], given[i])
+		}
+		if names[i] == "" || slices.Contains(names[:i], names[i]) {
+			names[i] = strconv.Itoa(i + 1)
+		}
+	}
+	return names
+}
+
+// placeholderNames reads `{table}`, `{row:?}` and `${this.name}`. One without a name gives "".
+func placeholderNames(message string) (names []string) {
+	for {
+		_, after, found := strings.Cut(message, "{")
+		if strings.HasPrefix(after, "{") {
+			message = after[1:]
+			continue
+		}
+		inside, rest, closed := strings.Cut(after, "}")
+		if !found || !closed {
+			return names
+		}
+		name, _, _ := strings.Cut(inside, ":")
+		name = name[strings.LastIndexByte(name, '.')+1:]
+		if !isName(name) || unicode.IsDigit(rune(name[0])) {
+			name = ""
+		}
+		if len(names) == 0 || !strings.HasPrefix(message, "{") { // touching placeholders are one group
+			names = append(names, name)
+		}
+		message = rest
+	}
+}
+
+func isName(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
+		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+}
+
+// standsIn reports whether the message stands in this source file.
+func (r *rule) standsIn(file string) bool {
+	return file != "" && (r.FilePath == file || slices.Contains(r.OtherFiles, file))
+}
