@@ -1,0 +1,112 @@
+package annotator
+
+import (
+	"context"
+	"time"
+)
+
+// A delivery is the pipeline's last stage, which sees everything in order.
+type delivery struct {
+	ctx     context.Context
+	sink    Sink
+	options *Options
+	nodes   Nodes
+	batch   []Event
+	err     error // the sink's first
+}
+
+func (d *delivery) deliver(j *job) {
+	stream := j.stream
+	d.batch = d.batch[:0]
+	for i := range j.findings {
+		f := &j.findings[i]
+		if f.lesson != (lesson{}) {
+			d.nodes.learn(stream.info.Node, f.lesson)
+		}
+		var e *Event
+		if f.event >= 0 {
+			e = &j.events[f.event]
+			d.enrich(e, f, stream.info.Node)
+			if !d.options.wantsDatabase(e) {
+				e = nil
+			}
+		}
+		d.batch = stream.window.admit(d.batch, f.time, e, d.options)
+	}
+	d.write(d.batch)
+	clear(d.batch)
+}
+
+func (d *delivery) enrich(e *Event, f *finding, nodeKey string) {
+	node := d.nodes[nodeKey]
+	if e.Database == "" && f.replica != "" {
+		e.Database = node.Replicas[f.replica]
+	}
+	if name := d.options.DatabaseNames[e.Database]; name != "" {
+		e.DatabaseName = name
+	}
+	if f.record != nil && f.record.FixedIn != "" {
+		e.Upgrade = upgradeAdvice(f.record, node.Version)
+	}
+}
+
+func (d *delivery) write(events []Event) {
+	if d.err != nil || len(events) == 0 {
+		return
+	}
+	for i := range events {
+		e := &events[i]
+		if e.Host == "" {
+			e.Host = d.options.Host
+		}
+		if e.Labels == nil {
+			e.Labels = d.options.Labels
+		}
+	}
+	d.err = d.sink.Write(d.ctx, events)
+}
+
+func (d *delivery) flush() {
+	if d.err == nil {
+		d.err = d.sink.Flush(d.ctx)
+	}
+}
+
+// maxUndated bounds the events that wait for the next time in their stream.
+const maxUndated = 1000
+
+// A window applies Since and Until to one stream. What stderr writes has no
+// time: such an entry is kept unless the times around it rule it out.
+type window struct {
+	last    time.Time
+	undated []Event
+}
+
+// admit notes an entry's time, and appends its event to batch if it has one that is due.
+func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Event {
+	if !at.IsZero() {
+		if w.last = at; at.Before(o.Since) {
+			w.undated = nil
+			return batch
+		}
+		batch = w.release(batch)
+	}
+	if e == nil || !o.Until.IsZero() && w.last.After(o.Until) {
+		return batch
+	}
+	if at.IsZero() && o.Milestones {
+		e.After = w.last
+	}
+	if !w.last.Before(o.Since) {
+		return append(batch, *e)
+	}
+	if w.undated = append(w.undated, *e); len(w.undated) == maxUndated {
+		return w.release(batch)
+	}
+	return batch
+}
+
+func (w *window) release(batch []Event) []Event {
+	batch, w.undated = append(batch, w.undated...), nil
+	return batch
+}

@@ -1,0 +1,145 @@
+package annotator
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"sidenote/annotator/internal/dialect"
+	"sidenote/patterns"
+)
+
+const (
+	// maxCapture bounds a capture, in bytes. The message has the whole of it.
+	maxCapture = 2048
+	// maxTrace bounds the frames of a module's panic.
+	maxTrace = 200
+)
+
+const withheldSlug = "sidenote-journal-message-withheld"
+
+// describe fills an event in, with memory of its own. It returns the replica that the entry is about.
+func (w *worker) describe(e *Event, r *reading, stream *StreamInfo) (replica string) {
+	e.Level, e.Truncated, e.Message = r.Level, r.Truncated, strings.Clone(r.parsed.Message)
+	e.Origin, e.Function = Origin{w.intern(r.parsed.File), r.parsed.Line}, w.intern(r.parsed.Function)
+	e.Source = Place{Kind: stream.Kind, Path: stream.Path, Unit: w.intern(r.envelope.Unit), Cursor: strings.Clone(r.envelope.Cursor)}
+	if stream.Kind != FromJournal {
+		e.Source.Offset = r.Offset
+	}
+	firstLine, _, _ := strings.Cut(r.text, "\n")
+	e.ID = entryID(r.Offset, r.envelope.Cursor, firstLine)
+	if r.inModuleLog() {
+		e.Replica, replica = stream.Replica, stream.Replica
+	} else {
+		e.Database, replica = subjectOf(e.Message)
+	}
+	switch {
+	case r.Kind == dialect.ModuleJSON && r.Level == LevelPanic:
+		e.Trace = w.module.Trace()
+		e.Trace = e.Trace[:min(len(e.Trace), maxTrace)]
+	case r.Kind == dialect.Withheld:
+		e.Message, e.Confidence = "journalctl left this record's message out, because it has 4096 bytes or more", High
+		e.Fix = "Export the journal again with `journalctl --all -o json`, or let sidenote read it with `--unit`."
+		return ""
+	}
+	if len(r.matches) > 0 {
+		w.explain(e, r.matches)
+	}
+	if e.Severity != 0 && e.Confidence != High {
+		w.masked = appendTemplate(w.masked[:0], e.Message)
+		e.Fingerprint = hexID(xxhash.Sum64(w.masked))
+	}
+	return replica
+}
+
+// intern gives a lasting copy of a name that many entries share.
+func (w *worker) intern(name string) string {
+	kept, ok := w.names[name]
+	if !ok && name != "" {
+		if len(w.names) == 0 || len(w.names) > 4096 {
+			w.names = map[string]string{}
+		}
+		kept = strings.ToValidUTF8(strings.Clone(name[:min(len(name), maxCapture)]), "\ufffd")
+		w.names[kept] = kept
+	}
+	return kept
+}
+
+func (w *worker) explain(e *Event, matches []patterns.Match) {
+	first := &matches[0]
+	e.Record, e.Confidence, e.Highlight = w.refOf(first.Record), High, slices.Clone(first.Fixed)
+	if first.Doubtful {
+		e.Confidence = Low
+	}
+	e.Captures = capturesOf(first, e.Message)
+	e.Fix, e.Cause = fixOf(first.Record, e.Captures), patterns.Quote(first.Record.Documentation, e.Captures.Get)
+	for i := 1; i < len(matches); i++ {
+		record, captures := matches[i].Record, capturesOf(&matches[i], e.Message)
+		// A chain often repeats a cause, with more text after it the first time.
+		repeats := func(slug string, other Captures) bool {
+			return slug == record.Slug && slices.EqualFunc(captures, other, func(a, b Capture) bool {
+				return a.Value == b.Value || strings.HasPrefix(a.Value, b.Value+": ") || strings.HasPrefix(a.Value, b.Value+".: ")
+			})
+		}
+		if !repeats(e.Slug, e.Captures) && !slices.ContainsFunc(e.Also, func(a Also) bool { return repeats(a.Slug, a.Captures) }) {
+			e.Also = append(e.Also, Also{record.Slug, w.refOf(record).Template, fixOf(record, captures), captures})
+		}
+	}
+}
+
+func (w *worker) refOf(record *patterns.Record) *RecordRef {
+	ref := w.refs[record]
+	if ref == nil {
+		ref = &RecordRef{record.ID, record.Repo, cmp.Or(record.ErrorMessage, record.MessagePattern), record.GithubURL, record.Advice}
+		w.refs[record] = ref
+	}
+	return ref
+}
+
+func capturesOf(m *patterns.Match, message string) Captures {
+	if len(m.Captures) == 0 {
+		return nil
+	}
+	captures := make(Captures, 0, len(m.Captures))
+	for i, span := range m.Captures {
+		value := message[span.Start:span.End]
+		if len(value) > maxCapture {
+			value = strings.ToValidUTF8(value[:maxCapture], "") + "…"
+		}
+		if value != "" {
+			captures = append(captures, Capture{m.Names[i], value})
+		}
+	}
+	return captures
+}
+
+func fixOf(record *patterns.Record, captures Captures) string {
+	if len(record.Solutions) == 0 {
+		return ""
+	}
+	return patterns.Quote(record.Solutions[0], captures.Get)
+}
+
+// entryID depends on no file name, so that a repeat after a rotation has the same one.
+func entryID(offset int64, cursor, firstLine string) string {
+	seed := uint64(offset)
+	if cursor != "" {
+		seed = xxhash.Sum64String(cursor)
+	}
+	var digest xxhash.Digest
+	digest.ResetWithSeed(seed)
+	_, _ = digest.WriteString(firstLine) // a hash takes everything
+	return hexID(digest.Sum64())
+}
+
+func hexID(hash uint64) string {
+	var raw [8]byte
+	var text [16]byte
+	binary.BigEndian.PutUint64(raw[:], hash)
+	hex.Encode(text[:], raw[:])
+	return string(text[:])
+}

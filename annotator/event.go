@@ -1,0 +1,165 @@
+// Package annotator turns the bytes of SpacetimeDB's logs into events that name
+// each error and its fix. A [Pipeline] carries them from sources to a sink.
+package annotator
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"sidenote/annotator/internal/dialect"
+	"sidenote/patterns"
+)
+
+// A Level is what the log itself says about an entry. The zero value is none.
+type Level = dialect.Level
+
+// The levels, lowest first.
+const (
+	LevelTrace = dialect.Trace
+	LevelDebug = dialect.Debug
+	LevelInfo  = dialect.Info
+	LevelWarn  = dialect.Warn
+	LevelError = dialect.Error
+	LevelPanic = dialect.Panic
+)
+
+// An Event is one entry of a log, with what sidenote knows about it.
+// docs/events.md describes the fields. A sink may keep an event's strings and
+// slices, but must not change them.
+type Event struct {
+	Time        time.Time         `json:"time,omitzero"`
+	Level       Level             `json:"level,omitempty"`
+	Message     string            `json:"message"`
+	Truncated   bool              `json:"truncated,omitempty"`
+	Slug        string            `json:"slug,omitempty"`
+	Fix         string            `json:"fix,omitempty"`
+	Upgrade     string            `json:"upgrade,omitempty"`
+	Severity    patterns.Severity `json:"severity,omitempty"`
+	Confidence  Confidence        `json:"confidence,omitempty"`
+	Captures    Captures          `json:"captures,omitempty"`
+	Record      *RecordRef        `json:"record,omitempty"`
+	Also        []Also            `json:"also,omitempty"`
+	Fingerprint string            `json:"fingerprint,omitempty"`
+	Milestone   Milestone         `json:"milestone,omitempty"`
+
+	Origin       Origin   `json:"origin,omitzero"`
+	Function     string   `json:"function,omitempty"`
+	Trace        []string `json:"trace,omitempty"`
+	Replica      string   `json:"replica,omitempty"`
+	Database     string   `json:"database,omitempty"`
+	DatabaseName string   `json:"database_name,omitempty"`
+
+	Source Place             `json:"source"`
+	Host   string            `json:"host,omitempty"`
+	Labels map[string]string `json:"labels,omitempty"`
+	ID     string            `json:"id"`
+
+	// Cause is the record's explanation, and Highlight is where its words stand in Message.
+	Cause     string          `json:"-"`
+	Highlight []patterns.Span `json:"-"`
+	// After is the last time in the stream before an entry that has none. Only
+	// [Options.Milestones] sets it.
+	After time.Time `json:"-"`
+}
+
+// Confidence says how far to trust a slug.
+type Confidence string
+
+// Confidence is low when common words matched without support, or when only a wrapper did.
+const (
+	High Confidence = "high"
+	Low  Confidence = "low"
+)
+
+// A Milestone is a turn in a node's life.
+type Milestone string
+
+// The milestones.
+const (
+	Start       Milestone = "start"
+	Stop        Milestone = "stop"
+	Publish     Milestone = "publish"
+	Crash       Milestone = "crash"
+	FailedStart Milestone = "failed-start"
+)
+
+// A RecordRef identifies the record that gave an event its slug.
+type RecordRef struct {
+	ID       string `json:"id,omitempty"`
+	Repo     string `json:"repo,omitempty"`
+	Template string `json:"template,omitempty"`
+	URL      string `json:"url,omitempty"`
+	Advice   string `json:"advice,omitempty"`
+}
+
+// Also is a further error in an entry.
+type Also struct {
+	Slug     string   `json:"slug"`
+	Template string   `json:"template,omitempty"`
+	Fix      string   `json:"fix,omitempty"`
+	Captures Captures `json:"captures,omitempty"`
+}
+
+// An Origin is the source line that wrote an entry.
+type Origin struct {
+	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
+}
+
+// A SourceKind is the kind of place that a stream is read from.
+type SourceKind string
+
+// The kinds of source. Events about sidenote itself that concern no stream have FromSidenote.
+const (
+	FromFile     SourceKind = "file"
+	FromStdin    SourceKind = "stdin"
+	FromJournal  SourceKind = "journal"
+	FromSidenote SourceKind = "sidenote"
+)
+
+// A Place is where an entry was read. Only a file and stdin have an offset.
+type Place struct {
+	Kind   SourceKind `json:"kind"`
+	Path   string     `json:"path,omitempty"`
+	Offset int64      `json:"offset"`
+	Unit   string     `json:"unit,omitempty"`
+	Cursor string     `json:"cursor,omitempty"`
+}
+
+// A Capture is a value that filled one of a template's placeholders.
+type Capture struct{ Name, Value string }
+
+// Captures are in the template's order. In JSON they are an object.
+type Captures []Capture
+
+// Get gives the value of this name, or "".
+func (c Captures) Get(name string) string {
+	for _, capture := range c {
+		if capture.Name == name {
+			return capture.Value
+		}
+	}
+	return ""
+}
+
+// MarshalJSON writes an object.
+func (c Captures) MarshalJSON() ([]byte, error) {
+	object := make(map[string]string, len(c))
+	for _, capture := range c {
+		object[capture.Name] = capture.Value
+	}
+	return json.Marshal(object)
+}
+
+// UnmarshalJSON reads an object, in the order of its names.
+func (c *Captures) UnmarshalJSON(data []byte) error {
+	var object map[string]string
+	err := json.Unmarshal(data, &object)
+	*c = nil
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		*c = append(*c, Capture{name, object[name]})
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+package dialect
+
+import (
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// An Entry is an entry's header, taken apart, and its message. Its strings
+// share the memory of the text that was parsed.
+type Entry struct {
+	Stamp    string // unparsed, since most entries never need their time
+	Micros   int64  // the time of a module's JSON record
+	Function string
+	File     string
+	Line     int
+	Message  string
+}
+
+// Time is the entry's own time, or zero.
+func (e *Entry) Time() time.Time {
+	if e.Micros != 0 {
+		return time.UnixMicro(e.Micros).UTC()
+	}
+	return ParseStamp(e.Stamp)
+}
+
+// Parse takes an entry of any kind but [ModuleJSON] apart.
+func Parse(kind Kind, text string) Entry {
+	switch kind {
+	case Node, Frame:
+		return ParseNode(text)
+	case ModuleText:
+		return parseModuleText(text)
+	case Crash:
+		return parseCrash(text)
+	default:
+		return Entry{Message: text}
+	}
+}
+
+func cutStampAndLevel(text string) (stamp string, level Level, rest string) {
+	stamp, rest = CutStamp(trimSpaces(text))
+	level, rest = cutLevel(trimSpaces(rest))
+	return stamp, level, rest[min(1, len(rest)):] // past the space or colon
+}
+
+// ParseNode reads `TIME LEVEL [SPANS: ]FILE:LINE: MESSAGE`.
+func ParseNode(text string) Entry {
+	stamp, _, rest := cutStampAndLevel(text)
+	e := Entry{Stamp: stamp, Message: rest}
+	for range 2 {
+		field, after := cutField(rest)
+		if file, line := cutLine(field); strings.HasSuffix(file, ".rs") && isPath(file) {
+			e.File, e.Line, e.Message = file, line, after
+			break
+		}
+		if name, _, _ := strings.Cut(field, "{"); strings.IndexByte(name, ' ') >= 0 {
+			break // a sentence, not spans
+		}
+		rest = after
+	}
+	return e
+}
+
+func hasLocation(afterLevel string) bool {
+	field, rest := cutField(afterLevel)
+	if file, _ := cutLine(field); !strings.HasSuffix(file, ".rs") {
+		field, _ = cutField(rest)
+	}
+	file, _ := cutLine(field)
+	return strings.HasSuffix(file, ".rs") && isPath(file)
+}
+
+// isPath allows spaces only in an absolute path, to tell a path from a sentence that ends in one.
+func isPath(s string) bool {
+	return strings.IndexByte(s, ' ') < 0 || s[0] == '/' || s[1] == ':'
+}
+
+// cutField splits at the first colon that a space or the line's end follows.
+// Without one the field is empty.
+func cutField(s string) (field, rest string) {
+	for at := 0; ; at++ {
+		i := strings.IndexByte(s[at:], ':')
+		if i < 0 {
+			return "", s
+		}
+		if at += i; at+1 == len(s) || s[at+1] == ' ' || s[at+1] == '\n' {
+			if strings.IndexByte(s[:at], '\n') >= 0 {
+				return "", s
+			}
+			return s[:at], s[min(at+2, len(s)):]
+		}
+	}
+}
+
+// cutLine splits `FILE:LINE`. The file is empty if s is something else.
+func cutLine(s string) (file string, line int) {
+	colon := len(s) - 1
+	for colon >= 0 && isDigit(s[colon]) {
+		colon--
+	}
+	if digits := len(s) - colon - 1; colon < 1 || s[colon] != ':' || digits == 0 || digits > 9 {
+		return "", 0
+	}
+	line, _ = strconv.Atoi(s[colon+1:])
+	return s[:colon], line
+}
+
+// parseModuleText reads `TIME LEVEL: [FUNCTION ][FILE:LINE]: MESSAGE`.
+func parseModuleText(text string) Entry {
+	stamp, level, rest := cutStampAndLevel(text)
+	rest = strings.TrimPrefix(rest, " ")
+	e := Entry{Stamp: stamp, Message: rest}
+	field, message := cutField(rest)
+	function, location, both := strings.Cut(field, " ")
+	if !both || !isIdentifier(function) {
+		function, location = "", field
+	}
+	file, line := cutLine(location)
+	switch {
+	case file != "" && isPath(file):
+		e.Function, e.File, e.Line, e.Message = function, file, line, message
+	case field == "" || field == "spacetimedb" || field == "external": // 1.0's stand-ins for a file
+		e.Message = message
+	case level == Error && isIdentifier(field) && !strings.HasSuffix(field, "Error") && !strings.HasSuffix(field, "Exception"):
+		e.Function, e.Message = field, message // the host, reporting what a function returned
+	}
+	return e
+}
+
+func isIdentifier(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
+		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+}
+
+// parseCrash finds the place in `thread 'NAME' panicked at FILE:LINE:COLUMN:`.
+func parseCrash(text string) Entry {
+	e := Entry{Message: strings.TrimLeft(text, " ")}
+	if _, rest, ok := strings.Cut(text, " panicked at"); ok {
+		field, _ := cutField(strings.TrimLeft(rest, " \n"))
+		fileAndLine, _ := cutLine(field)
+		e.File, e.Line = cutLine(fileAndLine)
+	}
+	return e
+}
+
+// FromCrates drops what a build machine put before `crates/` in a path.
+func FromCrates(path string) string {
+	for rest := path; ; {
+		i := strings.Index(rest, "crates")
+		if i < 0 {
+			return path
+		}
+		whole := i == 0 || rest[i-1] == '/' || rest[i-1] == '\\'
+		if rest = rest[i:]; whole && (strings.HasPrefix(rest, "crates/") || strings.HasPrefix(rest, `crates\`)) {
+			return strings.ReplaceAll(rest, `\`, "/")
+		}
+		rest = rest[1:]
+	}
+}

@@ -1,0 +1,102 @@
+// Package dialect knows the shapes in which a node, its modules and its tools
+// write entries.
+package dialect
+
+import "strings"
+
+// A Kind is the shape of an entry, told from its first line.
+type Kind uint8
+
+// The kinds.
+const (
+	Plain       Kind = iota // no header at all
+	Banner                  // the box and the version that a starting node prints
+	Node                    // the node's log
+	Frame                   // a trap's frame, cut off from its trap
+	ModuleText              // `spacetime logs`
+	ModuleJSON              // a module's log file
+	Crash                   // a panic or a fatal error, on stderr
+	Failure                 // `Error:` on stderr
+	FailedStart             // the same, from a node
+	Own                     // one of sidenote's events
+	Withheld                // a journal record that came without its message
+)
+
+// HoldsAnyLine reports whether every line without a header continues an entry of this kind.
+func (k Kind) HoldsAnyLine() bool {
+	return k == Node || k == ModuleText || k == Crash || k == Failure || k == FailedStart
+}
+
+// VersionLine starts the banner's line that gives the node's version.
+const VersionLine = "spacetimedb-standalone version: "
+
+// Classify glances at a line that is not JSON. It reports whether the line
+// starts an entry wherever it stands.
+func Classify(line string) (kind Kind, level Level, starts bool) {
+	text := trimSpaces(line)
+	stamp, rest := CutStamp(text)
+	level, rest = cutLevel(trimSpaces(rest))
+	switch {
+	case level != 0 && rest[:min(1, len(rest))] == ":":
+		return ModuleText, level, true
+	case level != 0 && rest[:min(1, len(rest))] == " " && (stamp != "" || hasLocation(rest[1:])):
+		return Node, level, true
+	case strings.HasPrefix(text, "thread '") && (strings.Contains(text, " panicked at") || strings.HasSuffix(text, " has overflowed its stack")),
+		strings.HasPrefix(line, "memory allocation of "), strings.HasPrefix(line, "<--- Last few GCs"), IsCrashSequel(line):
+		return Crash, Panic, true
+	case strings.HasPrefix(line, "Error: "), line == "Error:", strings.HasPrefix(line, "error: "):
+		return Failure, Error, true
+	case strings.HasPrefix(line, "┌─"), strings.HasPrefix(line, VersionLine):
+		return Banner, 0, true
+	}
+	// What systemd says about the unit, among the unit's own lines in `journalctl -o cat`.
+	word, _, _ := strings.Cut(line, " ")
+	return Plain, 0, strings.HasSuffix(word, ".service:")
+}
+
+// IsCrashSequel reports whether a line reports a crash that the lines before it may have announced.
+func IsCrashSequel(line string) bool {
+	return strings.HasPrefix(line, "# Fatal ") || strings.HasPrefix(line, "fatal runtime error: ")
+}
+
+// ContinuesPlain reports whether a line continues an entry that has no header.
+// Other lines of plain text are entries of their own.
+func ContinuesPlain(line string) bool {
+	return line == "" || line[0] == ' ' || line[0] == '\t' || strings.HasPrefix(line, "Caused by:") ||
+		strings.HasPrefix(line, "│") || strings.HasPrefix(line, "└")
+}
+
+// OpensList reports whether a line announces a list of errors, one a line.
+func OpensList(line string) bool { return strings.HasSuffix(line, "Errors occurred:") }
+
+// CutPrompt splits a line in which an error follows a question that nobody answered.
+func CutPrompt(line string) (prompt, rest string, found bool) {
+	const ending = "[y/N] "
+	before, _, found := strings.Cut(line, ending+"Error: ")
+	if !found {
+		return "", line, false
+	}
+	return line[:len(before)+len(ending)-1], line[len(before)+len(ending):], true
+}
+
+// FrameOf gives the message of a node's line if that is one frame of a trap.
+func FrameOf(line string) (frame string, ok bool) {
+	if strings.IndexByte(line, '#') < 0 {
+		return "", false
+	}
+	frame = ParseNode(line).Message
+	return frame, strings.HasPrefix(trimSpaces(frame), "Frame #")
+}
+
+// IsTrap reports whether a node's entry is one that frames may follow.
+func IsTrap(entry string) bool {
+	first, _, _ := strings.Cut(entry, "\n")
+	return strings.Contains(first, " runtime error")
+}
+
+func trimSpaces(s string) string {
+	for s != "" && s[0] == ' ' {
+		s = s[1:]
+	}
+	return s
+}

@@ -1,0 +1,94 @@
+package dialect
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/valyala/fastjson"
+)
+
+// View gives bytes as a string without a copy. It is valid until they change.
+func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// hostMarker stands for the file and the function in records that the host writes.
+const hostMarker = "__spacetimedb__"
+
+// GlanceAtModuleJSON gives the level of a line that starts as a node writes a module's records.
+func GlanceAtModuleJSON(line string) Level {
+	rest, ok := strings.CutPrefix(line, `{"level":"`)
+	if !ok {
+		return 0
+	}
+	switch name, _, _ := strings.Cut(rest[:min(len(rest), 6)], `"`); name {
+	case "Info":
+		return Info
+	case "Debug":
+		return Debug
+	case "Trace":
+		return Trace
+	case "Warn":
+		return Warn
+	case "Error":
+		return Error
+	case "Panic":
+		return Panic
+	}
+	return 0
+}
+
+// ClassifyJSON tells a module's record, in any order of keys, and one of
+// sidenote's own events from other JSON.
+func ClassifyJSON(object *fastjson.Value) (Kind, Level) {
+	level := levelNamed(View(object.GetStringBytes("level")))
+	switch {
+	case !object.Exists("message"):
+	case object.Exists("id") && object.Exists("source", "kind"):
+		return Own, level
+	case level != 0:
+		return ModuleJSON, level
+	}
+	return Plain, 0
+}
+
+// A ModuleDecoder reads a module's JSON records. What it gives is valid until its next call.
+type ModuleDecoder struct {
+	parser fastjson.Parser
+	record *fastjson.Value
+}
+
+// Decode takes a record apart. One that is broken is all message, so that it is not lost.
+func (d *ModuleDecoder) Decode(line string) Entry {
+	var err error
+	if d.record, err = d.parser.Parse(line); err != nil || d.record.GetStringBytes("message") == nil {
+		d.record = nil
+		return Entry{Message: line}
+	}
+	text := func(key string) string { return View(d.record.GetStringBytes(key)) }
+	e := Entry{Function: text("function"), File: text("filename"), Line: d.record.GetInt("line_number"), Message: text("message")}
+	const year10000 = 253402300800e6
+	if micros := d.record.GetInt64("ts"); micros > 0 && micros < year10000 {
+		e.Micros = micros
+	}
+	if e.File == "" && e.Function == "" {
+		e.Function = text("target") // a reducer's error before 1.5
+	}
+	if e.Function == hostMarker {
+		e.Function = ""
+	}
+	if e.File == hostMarker || e.File == "spacetimedb" || e.File == "external" {
+		e.File = ""
+	}
+	return e
+}
+
+// Trace gives the frames of the last record, in new strings.
+func (d *ModuleDecoder) Trace() (frames []string) {
+	for _, frame := range d.record.GetArray("trace") {
+		place, name := string(frame.GetStringBytes("module_name")), string(frame.GetStringBytes("func_name"))
+		if place != "" && name != "" {
+			place += " :: "
+		}
+		frames = append(frames, place+name)
+	}
+	return frames
+}

@@ -1,0 +1,50 @@
+package dialect
+
+import (
+	"strings"
+	"time"
+)
+
+const secondsLength = len("2006-01-02T15:04:05")
+
+// CutStamp splits an ISO 8601 timestamp off the start of s, going by its
+// punctuation alone. The stamp is empty if there is none.
+func CutStamp(s string) (stamp, rest string) {
+	if len(s) <= secondsLength || s[4] != '-' || s[7] != '-' || s[13] != ':' || s[16] != ':' ||
+		s[10] != 'T' && s[10] != ' ' || !isDigit(s[0]) {
+		return "", s
+	}
+	const nodeLength = len("2006-01-02T15:04:05.000000Z")
+	if len(s) >= nodeLength && s[nodeLength-1] == 'Z' && s[secondsLength] == '.' {
+		return s[:nodeLength], s[nodeLength:]
+	}
+	end := secondsLength
+	for end < len(s) && (isDigit(s[end]) || strings.IndexByte(".,Z+-:", s[end]) >= 0) {
+		end++
+	}
+	return s[:end], s[end:]
+}
+
+// ParseStamp reads what [CutStamp] found. Without a zone it is UTC, as all of a
+// node's times are. A date that does not exist gives the zero time.
+func ParseStamp(stamp string) time.Time {
+	if stamp == "" {
+		return time.Time{}
+	}
+	if stamp[10] == ' ' {
+		stamp = stamp[:10] + "T" + stamp[11:]
+	}
+	layout := time.RFC3339
+	if zone := strings.IndexAny(stamp[secondsLength:], "Z+-"); zone < 0 {
+		layout = "2006-01-02T15:04:05"
+	} else if len(stamp)-secondsLength-zone == len("+0000") {
+		layout = "2006-01-02T15:04:05Z0700"
+	}
+	t, err := time.Parse(layout, stamp)
+	if err != nil {
+		return time.Time{}
+	}
+	return t.UTC()
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }

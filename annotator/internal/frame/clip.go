@@ -1,0 +1,60 @@
+package frame
+
+import "sidenote/annotator/internal/dialect"
+
+// The limits. Past them, text keeps its start and its end, where the cause is.
+const (
+	// MaxEntry bounds an entry.
+	MaxEntry = 2 << 20
+	// MaxLine bounds a line as it is stored, which JSON can make several times its text.
+	MaxLine = 12 << 20
+)
+
+// cutMark holds no quote or line end, so that a line of JSON usually survives it.
+const cutMark = " [... cut by sidenote ...] "
+
+// A clip collects text of any length in bounded memory. What it keeps does not
+// depend on the pieces that the text came in.
+type clip struct {
+	bytes []byte
+	cut   bool
+}
+
+func (c *clip) append(text string, limit int) {
+	for len(text) > 0 {
+		n := min(len(text), limit/4)
+		if c.bytes, text = append(c.bytes, text[:n]...), text[n:]; len(c.bytes) > limit+limit/4 {
+			c.shrink(limit)
+		}
+	}
+}
+
+func (c *clip) shrink(limit int) {
+	tail := c.bytes[len(c.bytes)-limit/2+len(cutMark):]
+	c.bytes = append(append(c.bytes[:limit/2], cutMark...), tail...)
+	c.cut = true
+}
+
+// finish gives the text, of at most limit bytes.
+func (c *clip) finish(limit int) []byte {
+	if len(c.bytes) > limit {
+		c.shrink(limit)
+	}
+	return c.bytes
+}
+
+func (c *clip) reset() {
+	if c.bytes, c.cut = c.bytes[:0], false; cap(c.bytes) > 64<<10 {
+		c.bytes = nil
+	}
+}
+
+// Clip cuts a message that was decoded after framing to [MaxEntry].
+func Clip(message string) (clipped string, cut bool) {
+	if len(message) <= MaxEntry {
+		return message, false
+	}
+	var c clip
+	c.append(message, MaxEntry)
+	return dialect.View(c.finish(MaxEntry)), true
+}

@@ -1,0 +1,91 @@
+package frame
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"sidenote/annotator/internal/dialect"
+)
+
+// exportFields are those that [journalRecordOf] asks for.
+var exportFields = [...]string{"MESSAGE", "__CURSOR", "__REALTIME_TIMESTAMP", "PRIORITY", "SYSLOG_IDENTIFIER",
+	"UNIT", "OBJECT_SYSTEMD_UNIT", "_SYSTEMD_UNIT", "_STREAM_ID", "_LINE_BREAK"}
+
+// An exportReader reads a record of `journalctl -o export`: lines of NAME=VALUE
+// up to a blank one. A value with control characters comes as NAME, a newline,
+// its length in eight bytes, itself and a newline.
+type exportReader struct {
+	active bool
+	offset int64
+	values [len(exportFields)]clip
+
+	inBinary bool
+	target   *clip  // nil for a field of no interest
+	length   []byte // as far as it has come
+	missing  uint64 // bytes of the value and its newline
+}
+
+// exportLine reports whether the line belongs to an exported record.
+func (f *Framer) exportLine(text string, offset int64) bool {
+	e := &f.export
+	if strings.HasPrefix(strings.TrimPrefix(text, "\ufeff"), "__CURSOR=") || !e.active && strings.HasPrefix(text, "__REALTIME_TIMESTAMP=") {
+		f.endExport()
+		e.active, e.offset, text = true, offset, strings.TrimPrefix(text, "\ufeff")
+	}
+	if !e.active {
+		return false
+	}
+	name, value, isText := strings.Cut(strings.TrimSuffix(text, "\r"), "=")
+	if name == "" || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"+digits) != "" {
+		f.endExport()
+		return name == "" && !isText
+	}
+	e.target = nil
+	if i := slices.Index(exportFields[:], name); i >= 0 && len(e.values[i].bytes) == 0 {
+		e.target = &e.values[i]
+		e.target.append(value, MaxEntry)
+	}
+	e.inBinary, e.length = !isText, e.length[:0]
+	return true
+}
+
+// takeBinary returns how many bytes at the start of text belong to a binary value.
+func (e *exportReader) takeBinary(text string) int {
+	if !e.inBinary {
+		return 0
+	}
+	if len(e.length) < 8 {
+		// A length has zero bytes at its top. If not, this was text: the file has been edited.
+		if len(e.length) >= 4 && text[0] != 0 {
+			e.inBinary = false
+			return 0
+		}
+		if e.length = append(e.length, text[0]); len(e.length) == 8 {
+			e.missing = binary.LittleEndian.Uint64(e.length) + 1
+		}
+		return 1
+	}
+	n := min(uint64(len(text)), e.missing)
+	if e.target != nil {
+		e.target.append(text[:min(n, e.missing-1)], MaxEntry)
+	}
+	e.missing -= n
+	e.inBinary = e.missing > 0
+	return int(n)
+}
+
+func (f *Framer) endExport() {
+	e := &f.export
+	if !e.active {
+		return
+	}
+	r := journalRecordOf(func(name string) string {
+		return dialect.View(e.values[slices.Index(exportFields[:], name)].finish(MaxEntry))
+	})
+	f.journal(&r, line{mark: mark{offset: e.offset}, truncated: e.values[0].cut})
+	e.active, e.inBinary = false, false
+	for i := range e.values {
+		e.values[i].reset()
+	}
+}

@@ -1,0 +1,203 @@
+package frame
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"sidenote/annotator/internal/dialect"
+)
+
+// Entries leave in the order of their first lines, so one that is still open
+// holds up those of other writers. These bound that: it ends when they have
+// written so many entries or bytes, or for so long, after it.
+const (
+	maxQueued      = 1000
+	maxQueuedBytes = 4 * MaxEntry
+	maxSilence     = 200 * time.Millisecond
+)
+
+// A draft is an entry that is in no block yet.
+type draft struct {
+	Entry
+	mark
+	lane     []byte
+	envelope keptEnvelope
+	text     clip
+	open     bool
+	holdsAny bool
+	isTrap   bool
+	// first and last number its lines among all of the stream's.
+	first, last uint64
+	lastTime    time.Time
+}
+
+// A joiner makes entries of lines.
+type joiner struct {
+	Config
+	queue      []*draft // in the order of their first lines
+	open       []*draft // at most one a lane
+	spare      []*draft
+	queued     int // bytes of the entries in the queue that have ended
+	count      uint64
+	block      *Block
+	sawNode    bool
+	lastCursor string
+}
+
+func (j *joiner) join(l *line, kind dialect.Kind, level dialect.Level, starts bool) {
+	j.count++
+	current := j.openIn(l.lane)
+	switch {
+	case kind == dialect.Node:
+		j.sawNode = true
+		if frame, ok := dialect.FrameOf(l.text); ok {
+			if kind = dialect.Frame; current != nil && current.takesFrames() {
+				l.text, starts = frame, false
+			}
+		}
+	case kind == dialect.Banner:
+		j.sawNode = true
+	case kind == dialect.Failure && j.sawNode:
+		kind = dialect.FailedStart
+	case kind == dialect.Crash:
+		starts = current == nil || current.Kind != dialect.Crash || !dialect.IsCrashSequel(l.text)
+	case !starts:
+		if prompt, failure, ok := dialect.CutPrompt(l.text); ok {
+			l.text = prompt
+			j.join(l, dialect.Plain, 0, true)
+			l.text = failure
+			j.join(l, dialect.Failure, dialect.Error, true)
+			return
+		}
+		starts = current == nil || !current.holdsAny && !dialect.ContinuesPlain(l.text)
+	}
+	switch {
+	case !starts:
+		j.extend(current, l)
+	case l.text != "" || kind == dialect.Withheld:
+		j.finish(current)
+		j.begin(l, kind, cmp.Or(level, l.level))
+	}
+	j.release(l.Time)
+}
+
+func (d *draft) takesFrames() bool {
+	d.isTrap = d.isTrap || d.Kind == dialect.Node && dialect.IsTrap(dialect.View(d.text.bytes))
+	return d.isTrap
+}
+
+func (j *joiner) openIn(lane string) *draft {
+	for _, d := range j.open {
+		if string(d.lane) == lane {
+			return d
+		}
+	}
+	return nil
+}
+
+func (j *joiner) begin(l *line, kind dialect.Kind, level dialect.Level) {
+	var d *draft
+	if n := len(j.spare); n > 0 {
+		d, j.spare = j.spare[n-1], j.spare[:n-1]
+	} else {
+		d = new(draft)
+	}
+	d.Entry = Entry{Offset: l.offset, Kind: kind, Level: level, Truncated: l.truncated}
+	d.mark, d.lane, d.first, d.last, d.lastTime = l.mark, append(d.lane[:0], l.lane...), j.count, j.count, l.Time
+	d.open, d.isTrap, d.holdsAny = true, false, kind.HoldsAnyLine() || l.level != 0 || dialect.OpensList(l.text)
+	d.envelope.keep(l.Envelope)
+	d.text.append(l.text, d.limit())
+	j.queue, j.open = append(j.queue, d), append(j.open, d)
+	if kind == dialect.ModuleJSON || kind == dialect.Own || kind == dialect.Withheld || kind == dialect.Frame {
+		j.finish(d)
+	}
+}
+
+// limit leaves JSON whole, to be cut once it is decoded.
+func (d *draft) limit() int {
+	if d.Kind == dialect.ModuleJSON || d.Kind == dialect.Own {
+		return MaxLine
+	}
+	return MaxEntry
+}
+
+func (j *joiner) extend(d *draft, l *line) {
+	d.text.append("\n", MaxEntry)
+	d.text.append(l.text, MaxEntry)
+	d.last, d.lastTime, d.Truncated = j.count, l.Time, d.Truncated || l.truncated
+}
+
+func (j *joiner) finish(d *draft) {
+	if d != nil && d.open {
+		d.open, j.queued = false, j.queued+len(d.text.bytes)
+		i := slices.Index(j.open, d)
+		j.open = append(j.open[:i], j.open[i+1:]...)
+	}
+}
+
+// end ends a lane's entry.
+func (j *joiner) end(lane string) {
+	j.finish(j.openIn(lane))
+	j.release(time.Time{})
+}
+
+func (j *joiner) endAll() {
+	for len(j.open) > 0 {
+		j.finish(j.open[0])
+	}
+	j.release(time.Time{})
+}
+
+// release moves ended entries into the block. It stops only where no line of a
+// released entry comes after the first line of a held one, so that reading on
+// from there repeats nothing.
+func (j *joiner) release(now time.Time) {
+	for i := len(j.open) - 1; i >= 0 && !now.IsZero(); i-- {
+		if d := j.open[i]; d.last != j.count && !d.lastTime.IsZero() && now.Sub(d.lastTime) > maxSilence {
+			j.finish(d)
+		}
+	}
+	ready, reach := 0, uint64(0)
+	if len(j.queue) > maxQueued || j.queued > maxQueuedBytes {
+		j.finish(j.queue[0])
+		ready = 1
+	}
+	for i := 0; i < len(j.queue) && !j.queue[i].open; i++ {
+		if reach = max(reach, j.queue[i].last); i+1 == len(j.queue) || j.queue[i+1].first > reach {
+			ready = i + 1
+		}
+	}
+	if ready == 0 {
+		return
+	}
+	for _, d := range j.queue[:ready] {
+		j.queued -= len(d.text.bytes)
+		text := d.text.finish(d.limit())
+		d.Truncated = d.Truncated || d.text.cut
+		j.emit(d.Entry, text[:len(trimEnd(dialect.View(text)))], &d.envelope)
+		d.text.reset()
+		j.spare = append(j.spare, d)
+	}
+	j.queue = append(j.queue[:0], j.queue[ready:]...)
+}
+
+func (j *joiner) emit(e Entry, text []byte, envelope *keptEnvelope) {
+	if j.Skip(e.Kind, e.Level) {
+		return
+	}
+	if j.block == nil {
+		j.block = j.Take()
+	}
+	if j.block.add(e, text, envelope); len(j.block.Text) >= blockSize {
+		j.Flush()
+	}
+}
+
+// Flush hands over the block that is being filled.
+func (j *joiner) Flush() {
+	if j.block != nil {
+		j.Give(j.block)
+		j.block = nil
+	}
+}

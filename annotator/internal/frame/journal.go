@@ -1,0 +1,99 @@
+package frame
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"github.com/valyala/fastjson"
+
+	"sidenote/annotator/internal/dialect"
+)
+
+// ownIdentifier is sidenote's name in the journal.
+const ownIdentifier = "sidenote"
+
+// A JournalRecord holds the fields of a journal record that framing needs.
+type JournalRecord struct {
+	Cursor     string // __CURSOR
+	Time       time.Time
+	Message    string // MESSAGE
+	Priority   string // PRIORITY
+	Identifier string // SYSLOG_IDENTIFIER
+	Unit       string // the unit that the record is about, or else the one that wrote it
+	StreamID   string // _STREAM_ID: set for a line of stdout or stderr
+	LineBreak  string // _LINE_BREAK
+
+	withheld bool
+}
+
+// journalRecordOf builds a record from a printed one, where field gives "" for an absent field.
+func journalRecordOf(field func(name string) string) JournalRecord {
+	r := JournalRecord{
+		Cursor: field("__CURSOR"), Message: field("MESSAGE"), Priority: field("PRIORITY"), Identifier: field("SYSLOG_IDENTIFIER"),
+		Unit: cmp.Or(field("UNIT"), field("OBJECT_SYSTEMD_UNIT"), field("_SYSTEMD_UNIT")), StreamID: field("_STREAM_ID"), LineBreak: field("_LINE_BREAK"),
+	}
+	const year10000 = 253402300800e6
+	if stamp := field("__REALTIME_TIMESTAMP"); stamp != "" {
+		if micros, err := strconv.ParseInt(stamp, 10, 64); err == nil && micros > 0 && micros < year10000 {
+			r.Time = time.UnixMicro(micros)
+		}
+	}
+	return r
+}
+
+// Record takes the next record of a stream that is a journal.
+func (f *Framer) Record(r *JournalRecord) {
+	f.Lines++
+	f.journal(r, line{mark: mark{f.offset, f.lastCursor}})
+	f.offset, f.lastCursor = f.offset+1, r.Cursor
+}
+
+func (f *Framer) journal(r *JournalRecord, l line) {
+	if r.Identifier == ownIdentifier {
+		return
+	}
+	l.text, l.trimmed, l.lane, l.Envelope = r.Message, "", r.StreamID, Envelope{r.Time.UTC(), r.Unit, r.Cursor}
+	switch {
+	case r.withheld:
+		f.join(&l, dialect.Withheld, dialect.Warn, true)
+	case r.StreamID != "" || r.Priority == "6" || r.Priority == "":
+		// A process's output: its priority means nothing, and its entries span records.
+		l.lane = cmp.Or(r.StreamID, r.Unit, r.Identifier)
+		f.mend(&l, r.LineBreak == "line-max")
+	default:
+		l.lane, l.level = "\x00whole", levelOfPriority(r.Priority)
+		f.unwrapped(&l)
+		f.end(l.lane)
+	}
+}
+
+func levelOfPriority(priority string) dialect.Level {
+	switch priority {
+	case "0", "1", "2", "3":
+		return dialect.Error
+	case "4":
+		return dialect.Warn
+	default:
+		return 0
+	}
+}
+
+// journalJSON reads a line of `journalctl -o json`.
+func (f *Framer) journalJSON(object *fastjson.Value, l *line) {
+	r := journalRecordOf(func(name string) string { return dialect.View(object.GetStringBytes(name)) })
+	message := object.Get("MESSAGE")
+	if values := message.GetArray(); len(values) > 0 && values[0].Type() != fastjson.TypeNumber {
+		message = values[0] // the field was given twice
+		r.Message = dialect.View(message.GetStringBytes())
+	}
+	r.withheld = message != nil && message.Type() == fastjson.TypeNull
+	if values := message.GetArray(); values != nil { // text with control characters comes as numbers
+		f.uncoloured = f.uncoloured[:0]
+		for _, value := range values {
+			f.uncoloured = append(f.uncoloured, byte(value.GetUint()))
+		}
+		r.Message = dialect.View(f.uncoloured)
+	}
+	f.journal(&r, *l)
+}

@@ -1,0 +1,175 @@
+package frame
+
+import (
+	"slices"
+	"strings"
+
+	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/scrub"
+)
+
+// maxLanes bounds what is remembered about interleaved writers.
+const maxLanes = 64
+
+// A line is a line of the writer's own text. Its strings are borrowed.
+type line struct {
+	text string
+	// trimmed is the white space taken off the end, which a split line needs back.
+	trimmed string
+	// lane tells apart the writers whose lines a transport interleaves.
+	lane string
+	mark
+	Envelope
+	level     dialect.Level // where the transport has one
+	truncated bool
+}
+
+// A mark is the position from which a line would be read again.
+type mark struct {
+	offset int64
+	cursor string
+}
+
+// unwrap takes a stored line out of its transport, if it has one.
+func (f *Framer) unwrap(text string, offset int64, truncated bool) {
+	f.Lines++
+	if f.exportLine(text, offset) {
+		return
+	}
+	l := line{mark: mark{offset: offset}, truncated: truncated}
+	stored := strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r")
+	text = trimEnd(stored)
+	l.trimmed = stored[len(text):]
+	if strings.IndexByte(text, '\r') >= 0 && f.splitAtReturns(text, l) {
+		return
+	}
+	if strings.HasPrefix(text, "←[") { // as a Windows console shows colour codes
+		text = strings.ReplaceAll(text, "←[", "\x1b[")
+	}
+	l.text = uncolour(&f.uncoloured, text)
+	if kind, level, starts := classify(l.text); starts {
+		f.shortLane = f.shortLane[:0]
+		f.join(&l, kind, level, true)
+	} else if !f.unwrapJSON(&l) && !f.unwrapPrefix(&l) {
+		f.join(&l, kind, level, false)
+	}
+}
+
+// splitAtReturns reads text whose lines end in a bare CR. A CR in a message is left alone.
+func (f *Framer) splitAtReturns(text string, l line) bool {
+	isEntry := func(part string) bool {
+		_, _, starts := classify(uncolour(&f.uncoloured, part))
+		return starts
+	}
+	parts := strings.Split(text, "\r")
+	if !slices.ContainsFunc(parts[1:], isEntry) {
+		return false
+	}
+	for _, part := range parts {
+		f.unwrap(part, l.offset, l.truncated && strings.Contains(part, cutMark))
+		l.offset += int64(len(part)) + 1
+	}
+	return true
+}
+
+func uncolour(buffer *[]byte, text string) string {
+	if strings.IndexByte(text, scrub.Escape) < 0 {
+		return text
+	}
+	*buffer = scrub.Colour((*buffer)[:0], text)
+	return trimEnd(dialect.View(*buffer))
+}
+
+func trimEnd(s string) string {
+	for s != "" && (s[len(s)-1] == ' ' || s[len(s)-1] == '\r' || s[len(s)-1] == '\t' || s[len(s)-1] == '\n') {
+		s = s[:len(s)-1]
+	}
+	return s
+}
+
+// unwrapJSON reads a record of `journalctl -o json` or of Docker's json-file driver.
+func (f *Framer) unwrapJSON(l *line) bool {
+	if !strings.HasPrefix(l.text, `{`) {
+		return false
+	}
+	object, err := f.parser.Parse(l.text)
+	if err != nil {
+		return false
+	}
+	if object.Exists("MESSAGE") || object.Exists("__CURSOR") {
+		f.journalJSON(object, l)
+		return true
+	}
+	if !object.Exists("log") || !object.Exists("stream") {
+		kind, level := dialect.ClassifyJSON(object)
+		f.join(l, kind, level, kind != dialect.Plain)
+		return true
+	}
+	text, whole := strings.CutSuffix(dialect.View(object.GetStringBytes("log")), "\n")
+	stamp, _ := dialect.CutStamp(dialect.View(object.GetStringBytes("time")))
+	l.text, l.lane, l.Time = text, dialect.View(object.GetStringBytes("stream")), dialect.ParseStamp(stamp)
+	f.mend(l, !whole)
+	return true
+}
+
+// A partial is the start of a line that its transport has split.
+type partial struct {
+	lane string
+	mark
+	envelope keptEnvelope
+	text     clip
+}
+
+// mend joins the pieces of a split line, and passes whole lines on.
+func (f *Framer) mend(l *line, more bool) {
+	i := slices.IndexFunc(f.partials, func(p *partial) bool { return p.lane == l.lane })
+	if i < 0 && !more {
+		f.unwrapped(l)
+		return
+	}
+	if i < 0 {
+		if len(f.partials) == maxLanes {
+			f.releasePartial(0)
+		}
+		p := &partial{lane: strings.Clone(l.lane), mark: l.mark}
+		p.envelope.keep(l.Envelope)
+		i, f.partials = len(f.partials), append(f.partials, p)
+	}
+	f.partials[i].text.append(l.text, MaxEntry)
+	if !more {
+		f.releasePartial(i)
+	}
+}
+
+func (f *Framer) releasePartial(i int) {
+	p := f.partials[i]
+	f.partials = slices.Delete(f.partials, i, i+1)
+	text := dialect.View(p.text.finish(MaxEntry))
+	f.unwrapped(&line{text: text, lane: p.lane, mark: p.mark, Envelope: p.envelope.view(), truncated: p.text.cut})
+}
+
+// unwrapped frames what was inside a transport, which may be several lines.
+func (f *Framer) unwrapped(l *line) {
+	for rest, more := l.text, true; more; {
+		l.text, rest, more = strings.Cut(rest, "\n")
+		l.text = uncolour(&f.decoded, trimEnd(l.text))
+		kind, level, starts := classify(l.text)
+		if !starts && strings.HasPrefix(l.text, `{"`) {
+			if object, err := f.innerParser.Parse(l.text); err == nil {
+				kind, level = dialect.ClassifyJSON(object)
+				starts = kind != dialect.Plain
+			}
+		}
+		f.join(l, kind, level, starts)
+	}
+}
+
+func classify(text string) (kind dialect.Kind, level dialect.Level, starts bool) {
+	if !strings.HasPrefix(text, "{") {
+		return dialect.Classify(text)
+	}
+	if level = dialect.GlanceAtModuleJSON(text); level != 0 {
+		return dialect.ModuleJSON, level, true
+	}
+	return dialect.Plain, 0, false
+}

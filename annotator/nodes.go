@@ -1,0 +1,68 @@
+package annotator
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"sidenote/patterns"
+)
+
+// Nodes is what has been learnt about each node, by [StreamInfo.Node].
+type Nodes map[string]Node
+
+// A Node is what healthy lines reveal about one node.
+type Node struct {
+	Version string `json:"version,omitempty"`
+	// Replicas gives the identity of each replica's database.
+	Replicas map[string]string `json:"replicas,omitempty"`
+}
+
+func (n Nodes) clone() Nodes {
+	copied := make(Nodes, len(n))
+	for key, node := range n {
+		copied[key] = Node{node.Version, maps.Clone(node.Replicas)}
+	}
+	return copied
+}
+
+func (n Nodes) merge(other Nodes) {
+	for key, node := range other {
+		n.learn(key, lesson{version: node.Version})
+		for replica, database := range node.Replicas {
+			n.learn(key, lesson{replica: replica, database: database})
+		}
+	}
+}
+
+func (n Nodes) learn(key string, l lesson) {
+	node := n[key]
+	node.Version = cmp.Or(l.version, node.Version)
+	if l.replica != "" {
+		if node.Replicas == nil {
+			node.Replicas = map[string]string{}
+		}
+		node.Replicas[l.replica] = l.database
+	}
+	n[key] = node
+}
+
+// upgradeAdvice says whether a release that fixed the error is still ahead of the node.
+func upgradeAdvice(record *patterns.Record, version string) string {
+	fixed := "A bug that causes this was fixed in " + record.FixedIn
+	// The node's version says nothing about a module's library, an SDK or the CLI.
+	elsewhere := strings.HasPrefix(record.Subsystem, "module-") || record.Subsystem == "sdk" || record.Subsystem == "cli" ||
+		record.Only == patterns.InModule
+	running, release := "v"+version, "v"+strings.TrimPrefix(record.FixedIn, "v")
+	switch {
+	case elsewhere || !semver.IsValid(running) || !semver.IsValid(release):
+		return fixed + ": upgrade if you use an older release."
+	case semver.Compare(running, release) < 0:
+		return fmt.Sprintf("%s, and this node runs %s: upgrading should help.", fixed, version)
+	default:
+		return fmt.Sprintf("%s, and this node already runs %s: that fix does not help here.", fixed, version)
+	}
+}

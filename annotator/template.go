@@ -1,0 +1,106 @@
+package annotator
+
+import "strings"
+
+// A template covers at most so much of a message.
+const (
+	maxTemplateLines = 8
+	maxTemplateLine  = 512
+)
+
+// Template guesses the format string behind a message, in the syntax of
+// [patterns.PatternOf]: quoted text, the values of fields, paths and words with
+// a digit become `{}`, and a backtrace is left out. Its pattern matches the
+// message, and messages with equal templates have equal fingerprints.
+func Template(message string) string { return string(appendTemplate(nil, message)) }
+
+func appendTemplate(dst []byte, message string) []byte {
+	lines := 0
+	for line := range strings.Lines(message) {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		if lines > 0 && startsBacktrace(line) || lines == maxTemplateLines {
+			break
+		}
+		if lines++; lines > 1 {
+			dst = append(dst, '\n')
+		}
+		var whole bool
+		if dst, whole = appendLineTemplate(dst, line); !whole {
+			break
+		}
+	}
+	return dst
+}
+
+func startsBacktrace(line string) bool {
+	for _, opening := range [...]string{"at ", "in ", "note: ", "stack backtrace", "Stack backtrace", "Frame #"} {
+		if strings.HasPrefix(line, opening) {
+			return true
+		}
+	}
+	return strings.HasPrefix(strings.TrimLeft(line, "0123456789: "), "x") && strings.Contains(line, " 0x")
+}
+
+func appendLineTemplate(dst []byte, line string) (_ []byte, whole bool) {
+	start, inValue := len(dst), false
+	value := func() {
+		if !inValue {
+			dst = append(dst, "{}"...)
+		}
+		inValue = true
+	}
+	for at := 0; at < len(line); {
+		c, end := line[at], at+1
+		switch {
+		case len(dst)-start > maxTemplateLine:
+			return dst, false
+		case isWordByte(c) || c == '-' && end < len(line) && isWordByte(line[end]):
+			for end < len(line) && (isWordByte(line[end]) || joinsWords(line[end]) && end+1 < len(line) && isWordByte(line[end+1])) {
+				end++
+			}
+			if word := line[at:end]; isValue(word) || at > 0 && line[at-1] == '=' {
+				value()
+			} else {
+				dst, inValue = append(dst, word...), false
+			}
+		default:
+			if dst, inValue = append(dst, c), false; c == '{' || c == '}' {
+				dst = append(dst, c)
+			}
+			if length := quotedLength(line, at); length > 0 {
+				value()
+				dst, inValue, end = append(dst, c), false, end+length+1
+			}
+		}
+		at = end
+	}
+	return dst, true
+}
+
+// quotedLength is the length of the quoted text that opens at this position, or 0.
+func quotedLength(line string, at int) int {
+	quote := line[at]
+	if quote != '"' && quote != '`' && quote != '\'' || at > 0 && isWordByte(line[at-1]) {
+		return 0
+	}
+	for end := at + 1; end < len(line); end++ {
+		if line[end] == '\\' {
+			end++
+		} else if line[end] == quote {
+			return end - at - 1
+		}
+	}
+	return 0
+}
+
+func isWordByte(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '/' || c == '\\' || c >= 0x80
+}
+
+func joinsWords(c byte) bool { return c == '.' || c == '-' || c == '@' }
+
+func isValue(word string) bool {
+	return strings.ContainsAny(word, `0123456789/\@`) || len(word) >= 8 && strings.Trim(word, "abcdef") == ""
+}
