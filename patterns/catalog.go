@@ -2,6 +2,9 @@ package patterns
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"slices"
 )
@@ -79,4 +82,11 @@ func (c *Catalog) Records() []*Record {
 		records[i] = c.rules[i].Record
 	}
 	return records
+}
+
+// Version is a short hash of the records, which changes when any of them does.
+func (c *Catalog) Version() string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(c.Records()) // records are plain data, and a hash takes everything
+	return hex.EncodeToString(hash.Sum(nil)[:6])
 }

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"sidenote/annotator"
+	"sidenote/sinks"
+	"sidenote/sources"
+)
+
+type replay struct {
+	pipeline pipelineFlags
+	output   outputFlags
+}
+
+func newReplay() *cobra.Command {
+	var r replay
+	cmd := &cobra.Command{
+		Use:   "replay [FILE|DIR|-]...",
+		Short: "Annotate saved logs or a pipe",
+		Long: `Replay reads logs once and names each error in them. It tells their format by
+itself: the node's log, module logs, stderr, journalctl, Docker and Kubernetes,
+plain or compressed. Of a data directory it reads only the logs. With no
+argument it reads stdin.`,
+		Example: `  sidenote replay ~/.local/share/spacetime/data
+  spacetime start 2>&1 | sidenote replay --emit all
+  journalctl -u spacetimedb -f --all -o json | sidenote replay`,
+		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
+	}
+	r.pipeline.register(cmd.Flags())
+	r.pipeline.registerWindow(cmd.Flags())
+	r.output.register(cmd.Flags())
+	return cmd
+}
+
+func (r *replay) run(ctx context.Context, args []string) error {
+	if len(args) == 0 {
+		args = []string{"-"}
+		if isTerminal(os.Stdin) {
+			warnf("reading stdin: paste a log and press Ctrl-D, or name a file")
+		}
+	}
+	r.pipeline.options.OwnEvents = r.pipeline.options.Emit == annotator.All
+	pipeline, _, err := r.pipeline.build()
+	if err != nil {
+		return err
+	}
+	out, err := r.output.open()
+	if err != nil {
+		return err
+	}
+	unreadable := false
+	saved := sources.NewSaved(args, os.Stdin, out, func(err error) {
+		unreadable = true
+		warnf("%v", err)
+	})
+	var seen tally
+	bar := startProgress(saved.Progress)
+	err = pipeline.Run(ctx, sinks.Tee{sinks.NewWriter(bar.clearing(out), r.output.formatFor(out)), &seen}, saved)
+	bar.stop()
+	if err != nil {
+		return err
+	}
+	if r.output.isPretty(out) || isTerminal(os.Stderr) {
+		_, lines := pipeline.Progress()
+		warnf("%s", seen.summary(lines))
+	}
+	if unreadable {
+		return exitFailed
+	}
+	return seen.verdict(r.pipeline.failOn)
+}

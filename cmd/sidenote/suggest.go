@@ -1,0 +1,54 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"sidenote/patterns"
+)
+
+// didYouMean names the candidate that a misspelt word is closest to, if any is close.
+func didYouMean(word string, candidates []string) string {
+	distance := func(candidate string) int { return levenshtein.ComputeDistance(word, candidate) }
+	closest := slices.MinFunc(candidates, func(a, b string) int { return cmp.Or(distance(a)-distance(b), strings.Compare(a, b)) })
+	if distance(closest) > max(2, len(word)/3) {
+		return ""
+	}
+	return `; did you mean "` + closest + `"?`
+}
+
+// nearMatches gives the records whose slug or message is most like a text.
+func nearMatches(records []*patterns.Record, text string) []*patterns.Record {
+	const most, threshold = 5, 0.35
+	wanted := trigrams(text[:min(len(text), 500)])
+	likeness := map[*patterns.Record]float64{}
+	var near []*patterns.Record
+	for _, record := range records {
+		for _, own := range []map[string]bool{trigrams(record.Slug), trigrams(record.ErrorMessage)} {
+			shared := 0
+			for trigram := range own {
+				if wanted[trigram] {
+					shared++
+				}
+			}
+			likeness[record] = max(likeness[record], 2*float64(shared)/float64(len(own)+len(wanted)+1))
+		}
+		if likeness[record] >= threshold {
+			near = append(near, record)
+		}
+	}
+	slices.SortStableFunc(near, func(a, b *patterns.Record) int { return cmp.Compare(likeness[b], likeness[a]) })
+	return near[:min(len(near), most)]
+}
+
+func trigrams(text string) map[string]bool {
+	text = strings.ReplaceAll(strings.ToLower(text), "-", " ")
+	set := map[string]bool{}
+	for i := 3; i <= len(text); i++ {
+		set[text[i-3:i]] = true
+	}
+	return set
+}

@@ -1,0 +1,199 @@
+package sinks
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"unicode/utf8"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"sidenote/annotator"
+)
+
+type jsonFormat struct {
+	plain  zapcore.Encoder
+	bySlug map[string]*recordEncoder
+	fields eventFields
+}
+
+// A recordEncoder has what a record's events share already encoded.
+type recordEncoder struct {
+	record annotator.RecordRef
+	fix    string
+	// A fix that quotes captures differs between events.
+	withFix, withoutFix zapcore.Encoder
+}
+
+// JSON is the format of one JSON object a line, as docs/events.md gives it.
+func JSON() Format {
+	return &jsonFormat{bySlug: map[string]*recordEncoder{}, plain: zapcore.NewJSONEncoder(zapcore.EncoderConfig{
+		TimeKey:    "time",
+		EncodeTime: zapcore.TimeEncoderOfLayout("2006-01-02T15:04:05.000000Z07:00"),
+		NameKey:    "level", // unlike zap's level, its name may be absent
+		MessageKey: "message",
+	})}
+}
+
+func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {
+	encoder := f.plain
+	f.fields.Event, f.fields.slug, f.fields.fix = e, e.Slug, e.Fix
+	if e.Record != nil {
+		shared := f.encoderFor(e)
+		if encoder, f.fields.slug = shared.withoutFix, ""; e.Fix == shared.fix {
+			encoder, f.fields.fix = shared.withFix, ""
+		}
+	}
+	f.fields.inline[0] = zap.Inline(&f.fields)
+	// The JSON encoder has no failure to report: it writes to memory.
+	line, _ := encoder.EncodeEntry(zapcore.Entry{Time: e.Time, LoggerName: e.Level.String(), Message: e.Message}, f.fields.inline[:])
+	dst = appendEscapingControls(dst, line.Bytes())
+	line.Free()
+	return dst
+}
+
+func (f *jsonFormat) encoderFor(e *annotator.Event) *recordEncoder {
+	if shared := f.bySlug[e.Slug]; shared != nil && shared.record == *e.Record {
+		return shared
+	}
+	if len(f.bySlug) > 10_000 {
+		clear(f.bySlug)
+	}
+	encode := func(fix string) zapcore.Encoder {
+		encoder := f.plain.Clone()
+		addPresent(encoder, "slug", e.Slug)
+		addPresent(encoder, "fix", fix)
+		_ = encoder.AddReflected("record", e.Record) // only strings, which cannot fail
+		return encoder
+	}
+	shared := &recordEncoder{*e.Record, e.Fix, encode(e.Fix), encode("")}
+	f.bySlug[e.Slug] = shared
+	return shared
+}
+
+// appendEscapingControls escapes DEL and the C1 controls, which JSON allows
+// raw and a terminal would obey.
+func appendEscapingControls(dst, line []byte) []byte {
+	if bytes.IndexByte(line, 0xc2) < 0 && bytes.IndexByte(line, 0x7f) < 0 {
+		return append(dst, line...)
+	}
+	for _, r := range string(line) {
+		if 0x7f <= r && r <= 0x9f {
+			dst = fmt.Appendf(dst, `\u%04x`, r)
+		} else {
+			dst = utf8.AppendRune(dst, r)
+		}
+	}
+	return dst
+}
+
+// eventFields encodes what follows an event's message.
+type eventFields struct {
+	*annotator.Event
+	slug, fix string // unless they are encoded already
+	inline    [1]zapcore.Field
+}
+
+// MarshalLogObject drops the errors of nested values, since none of them returns any.
+func (e *eventFields) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	addPresent(enc, "slug", e.slug)
+	addPresent(enc, "fix", e.fix)
+	addPresent(enc, "upgrade", e.Upgrade)
+	addPresent(enc, "severity", e.Severity.String())
+	addPresent(enc, "confidence", string(e.Confidence))
+	if len(e.Captures) > 0 {
+		_ = enc.AddObject("captures", (*captures)(&e.Captures))
+	}
+	if len(e.Also) > 0 {
+		_ = enc.AddArray("also", (*alsoList)(&e.Also))
+	}
+	addPresent(enc, "fingerprint", e.Fingerprint)
+	addPresent(enc, "milestone", string(e.Milestone))
+	if e.Truncated {
+		enc.AddBool("truncated", true)
+	}
+	if e.Origin.File != "" {
+		_ = enc.AddObject("origin", (*origin)(&e.Origin))
+	}
+	addPresent(enc, "function", e.Function)
+	if len(e.Trace) > 0 {
+		zap.Strings("trace", e.Trace).AddTo(enc)
+	}
+	addPresent(enc, "replica", e.Replica)
+	addPresent(enc, "database", e.Database)
+	addPresent(enc, "database_name", e.DatabaseName)
+	_ = enc.AddObject("source", (*place)(&e.Source))
+	addPresent(enc, "host", e.Host)
+	if len(e.Labels) > 0 {
+		_ = enc.AddObject("labels", labels(e.Labels))
+	}
+	enc.AddString("id", e.ID)
+	return nil
+}
+
+func addPresent(enc zapcore.ObjectEncoder, key, value string) {
+	if value != "" {
+		enc.AddString(key, value)
+	}
+}
+
+type (
+	captures annotator.Captures
+	alsoList []annotator.Also
+	also     annotator.Also
+	origin   annotator.Origin
+	place    annotator.Place
+	labels   map[string]string
+)
+
+func (c *captures) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	for _, capture := range *c {
+		enc.AddString(capture.Name, capture.Value)
+	}
+	return nil
+}
+
+func (l *alsoList) MarshalLogArray(enc zapcore.ArrayEncoder) error {
+	for i := range *l {
+		_ = enc.AppendObject((*also)(&(*l)[i]))
+	}
+	return nil
+}
+
+func (a *also) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	enc.AddString("slug", a.Slug)
+	addPresent(enc, "template", a.Template)
+	addPresent(enc, "fix", a.Fix)
+	if len(a.Captures) == 0 {
+		return nil
+	}
+	return enc.AddObject("captures", (*captures)(&a.Captures))
+}
+
+func (o *origin) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	enc.AddString("file", o.File)
+	if o.Line > 0 {
+		enc.AddInt("line", o.Line)
+	}
+	return nil
+}
+
+func (p *place) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	enc.AddString("kind", string(p.Kind))
+	addPresent(enc, "path", p.Path)
+	if p.Kind == annotator.FromFile || p.Kind == annotator.FromStdin {
+		enc.AddInt64("offset", p.Offset)
+	}
+	addPresent(enc, "unit", p.Unit)
+	addPresent(enc, "cursor", p.Cursor)
+	return nil
+}
+
+func (l labels) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	for _, key := range slices.Sorted(maps.Keys(l)) {
+		enc.AddString(key, l[key])
+	}
+	return nil
+}

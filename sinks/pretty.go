@@ -1,0 +1,127 @@
+package sinks
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rivo/uniseg"
+
+	"sidenote/annotator"
+	"sidenote/patterns"
+)
+
+// Of a long entry, these lines are shown, and those with a part of the match.
+const (
+	headLines = 12
+	tailLines = 3
+)
+
+type prettyFormat struct{ Terminal }
+
+// Pretty is the format for people: the entry with its match marked, and help under it.
+func Pretty(terminal Terminal) Format { return prettyFormat{terminal} }
+
+func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
+	if e.Severity == 0 {
+		if header := headerOf(e); header != "" {
+			dst = append(dst, p.paint(dim, header)+" "...)
+		}
+		return append(dst, strings.ReplaceAll(Printable(e.Message), "\n", "\n  ")+"\n"...)
+	}
+	title := e.Severity.String() + "[" + cmp.Or(e.Slug, "unknown") + "]"
+	dst = append(dst, strings.TrimSpace(p.paint(severityStyle(e.Severity), oneLine(title))+" "+p.paint(dim, headerOf(e)))+"\n"...)
+	if where := whereOf(e); where != "" {
+		dst = append(dst, p.paint(dim, "  --> "+where)+"\n"...)
+	}
+	dst = p.appendMessage(dst, e)
+	note := func(style, label, text string) {
+		if text != "" {
+			dst = append(dst, p.paint(dim, "   = ")+p.paint(style, label+": ")+p.Wrap(text, len("   = : ")+len(label))+"\n"...)
+		}
+	}
+	note(bold, "cause", e.Cause)
+	note(help, "fix", e.Fix)
+	note(bold, "upgrade", e.Upgrade)
+	for _, other := range e.Also {
+		if len(e.Also) > 1 && strings.Contains(e.Message, "Errors occurred:") && !strings.HasPrefix(other.Template, "Errors occurred:") {
+			note(bold, "also", other.Slug+": "+other.Fix) // errors of their own, not the context of this one
+		} else {
+			note(dim, "also", other.Slug)
+		}
+	}
+	if e.Confidence == annotator.Low {
+		note(bold, "note", "low confidence: these words alone do not prove the cause")
+	} else if e.Slug == "" {
+		note(dim, "note", "no record knows this error (fingerprint "+e.Fingerprint+")")
+	}
+	return append(dst, '\n')
+}
+
+func headerOf(e *annotator.Event) string {
+	var parts []string
+	if !e.Time.IsZero() {
+		parts = append(parts, e.Time.Format("2006-01-02T15:04:05.000000Z"))
+	}
+	parts = append(parts, strings.ToUpper(e.Level.String()), e.Function)
+	if e.Origin.Line > 0 {
+		parts = append(parts, fmt.Sprintf("%s:%d", e.Origin.File, e.Origin.Line))
+	}
+	return oneLine(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " "))
+}
+
+func whereOf(e *annotator.Event) string {
+	where := cmp.Or(e.Source.Unit, string(e.Source.Kind))
+	if e.Source.Kind == annotator.FromFile || e.Source.Kind == annotator.FromStdin {
+		where = fmt.Sprintf("%s, byte %d", cmp.Or(e.Source.Path, "stdin"), e.Source.Offset)
+	}
+	if database := cmp.Or(e.DatabaseName, e.Database[:min(len(e.Database), 16)]); database != "" {
+		where += ", database " + database
+	}
+	return oneLine(where)
+}
+
+// oneLine keeps a name from a log from posing as further lines.
+func oneLine(text string) string { return strings.ReplaceAll(text, "\n", `\n`) }
+
+func (p prettyFormat) appendMessage(dst []byte, e *annotator.Event) []byte {
+	gutter := p.paint(dim, "   | ")
+	total, skipped, start := strings.Count(e.Message, "\n")+1, 0, 0
+	number := 0
+	for line := range strings.SplitSeq(e.Message, "\n") {
+		marks := within(e.Highlight, start, start+len(line))
+		number, start = number+1, start+len(line)+1
+		if number > headLines && number <= total-tailLines && total > 2*headLines && len(marks) == 0 {
+			skipped++
+			continue
+		}
+		if skipped > 0 {
+			dst, skipped = append(dst, p.paint(dim, fmt.Sprintf("   : %d more lines, which --format json shows", skipped))+"\n"...), 0
+		}
+		var text, carets strings.Builder
+		at := 0
+		for _, mark := range marks {
+			before, matched := Printable(line[at:mark.Start]), line[mark.Start:mark.End]
+			text.WriteString(before + p.paint(severityStyle(e.Severity), matched))
+			carets.WriteString(strings.Repeat(" ", uniseg.StringWidth(before)) + strings.Repeat("^", uniseg.StringWidth(Printable(matched))))
+			at = mark.End
+		}
+		dst = append(dst, gutter+text.String()+Printable(line[at:])+"\n"...)
+		// Carets stand in for colour, where they can line up.
+		if !p.Colour && len(marks) > 0 && !strings.Contains(line, "\t") && len(line)+len(gutter) <= cmp.Or(p.Width, 1000) {
+			dst = append(dst, gutter+carets.String()+"\n"...)
+		}
+	}
+	return dst
+}
+
+// within gives the parts of spans that lie between start and end, counted from start.
+func within(spans []patterns.Span, start, end int) (parts []patterns.Span) {
+	for _, span := range spans {
+		if from, to := max(span.Start, start), min(span.End, end); from < to {
+			parts = append(parts, patterns.Span{Start: from - start, End: to - start})
+		}
+	}
+	return parts
+}

@@ -1,0 +1,186 @@
+// Package sources reads logs from files, pipes and journald.
+package sources
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"sidenote/annotator"
+)
+
+// readSize is how much is read at once: enough for a scan to pay off, and
+// little enough to stay in the processor's cache.
+const readSize = 256 << 10
+
+// Saved reads files, folders and pipes once, from start to end, one after another.
+type Saved struct {
+	stdin    io.Reader
+	onError  func(error)
+	paths    []string
+	size     int64
+	consumed atomic.Int64
+}
+
+// NewSaved finds the logs that the arguments name, where "-" is stdin. What
+// cannot be read goes to onError, and the rest is still read. The output
+// file is left out, since reading it would never end.
+func NewSaved(args []string, stdin io.Reader, output *os.File, onError func(error)) *Saved {
+	s := &Saved{stdin: stdin, onError: onError}
+	written, _ := output.Stat() // nil if there is none
+	for _, arg := range args {
+		if arg == "-" {
+			s.paths = append(s.paths, arg)
+			continue
+		}
+		for _, path := range logsIn(arg, onError) {
+			info, err := os.Stat(path)
+			switch {
+			case err != nil:
+				onError(err)
+			case written != nil && info.Mode().IsRegular() && os.SameFile(info, written):
+				if path == arg {
+					onError(fmt.Errorf("%s is also the output: choose another --output", path))
+				}
+			default:
+				s.paths, s.size = append(s.paths, path), s.size+info.Size()
+			}
+		}
+	}
+	return s
+}
+
+// Paths lists what will be read.
+func (s *Saved) Paths() []string { return slices.Clone(s.paths) }
+
+// Progress gives how many of the files' bytes have been read, and their total.
+func (s *Saved) Progress() (read, total int64) { return s.consumed.Load(), s.size }
+
+// Read implements [annotator.Source].
+func (s *Saved) Read(ctx context.Context, in *annotator.Intake) error {
+	buffer := make([]byte, readSize)
+	known := map[string]bool{}
+	for _, path := range s.paths {
+		info := annotator.StreamInfo{Kind: annotator.FromStdin}
+		if path != "-" {
+			info = fileInfo(path)
+		}
+		if path != "-" && !known[info.Node] {
+			known[info.Node] = true
+			in.Learn(annotator.Nodes{info.Node: {Version: versionIn(info.Node)}})
+		}
+		stream := in.Open(info)
+		err := s.readOne(ctx, path, stream, buffer)
+		stream.Close()
+		if ctx.Err() != nil {
+			break
+		}
+		if err != nil {
+			s.onError(err)
+		}
+	}
+	return nil
+}
+
+func (s *Saved) readOne(ctx context.Context, path string, stream *annotator.Stream, buffer []byte) error {
+	if path == "-" {
+		return named("stdin", copyLive(ctx, stream, s.stdin, buffer))
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
+		return named(path, copyLive(ctx, stream, file, buffer))
+	}
+	return named(path, copyText(ctx, stream, countingReader{file, &s.consumed}, buffer))
+}
+
+func named(name string, err error) error {
+	if pathErr := (*os.PathError)(nil); err == nil || errors.As(err, &pathErr) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+type countingReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (c countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.count.Add(int64(n))
+	return n, err
+}
+
+// copyText writes a log's text to w, until it ends or ctx does.
+func copyText(ctx context.Context, w io.Writer, stored io.Reader, buffer []byte) error {
+	text, err := openText(stored)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = text.Close() }() // it was only read
+	for ctx.Err() == nil {
+		n, err := text.Read(buffer)
+		if _, err := w.Write(buffer[:n]); err != nil {
+			return err
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return errors.New("the compressed data is cut short; what came before the cut was read")
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+// copyLive is copyText for a pipe, whose reads block: it ends the last entry
+// when nothing comes, and does not wait for a read once ctx is done.
+func copyLive(ctx context.Context, stream *annotator.Stream, pipe io.Reader, buffer []byte) error {
+	relay := relay{ctx, make(chan []byte), make(chan struct{})}
+	result := make(chan error, 1)
+	go func() { result <- copyText(ctx, relay, pipe, buffer) }()
+	idle := time.NewTimer(annotator.IdleTime)
+	defer idle.Stop()
+	for {
+		select {
+		case chunk := <-relay.chunks:
+			_, _ = stream.Write(chunk) // never fails
+			relay.taken <- struct{}{}
+			idle.Reset(annotator.IdleTime)
+		case <-idle.C:
+			stream.Idle()
+		case err := <-result:
+			return err
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// A relay lends what is written to it to another goroutine.
+type relay struct {
+	ctx    context.Context
+	chunks chan []byte
+	taken  chan struct{}
+}
+
+func (r relay) Write(p []byte) (int, error) {
+	select {
+	case r.chunks <- p:
+		<-r.taken
+		return len(p), nil
+	case <-r.ctx.Done():
+		return 0, r.ctx.Err()
+	}
+}
