@@ -53,7 +53,7 @@ func (a *advice) applyTo(r *patterns.Record) {
 }
 
 // advise applies the advice files to the facts' records and adds their own.
-func advise(records []patterns.Record) ([]patterns.Record, error) {
+func advise(records []patterns.Record, wrapper advice) ([]patterns.Record, error) {
 	bySlug := make(map[string]int, len(records))
 	for i := range records {
 		bySlug[records[i].Slug] = i
@@ -74,7 +74,11 @@ func advise(records []patterns.Record) ([]patterns.Record, error) {
 				}
 			}
 		}
-		change(file.Wrappers, func(r *patterns.Record) { r.Role = patterns.Wrapper })
+		change(file.Wrappers, func(r *patterns.Record) {
+			if r.Role = patterns.Wrapper; r.Advice == "family" {
+				wrapper.applyTo(r)
+			}
+		})
 		change(file.Generic, func(r *patterns.Record) { r.Generic = new(true) })
 		change(file.Ignore, func(r *patterns.Record) { ignored[r.Slug] = true })
 		for _, a := range file.Advice {

@@ -45,7 +45,7 @@ func Records() ([]patterns.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	return advise(records)
+	return advise(records, families["wrapper"])
 }
 
 // record gives the fact as a record without advice.
