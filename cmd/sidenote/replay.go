@@ -14,6 +14,7 @@ import (
 type replay struct {
 	pipeline pipelineFlags
 	output   outputFlags
+	journal  journalFlags
 }
 
 func newReplay() *cobra.Command {
@@ -24,20 +25,22 @@ func newReplay() *cobra.Command {
 		Long: `Replay reads logs once and names each error in them. It tells their format by
 itself: the node's log, module logs, stderr, journalctl, Docker and Kubernetes,
 plain or compressed. Of a data directory it reads only the logs. With no
-argument it reads stdin.`,
+argument and no journal flag it reads stdin.`,
 		Example: `  sidenote replay ~/.local/share/spacetime/data
   spacetime start 2>&1 | sidenote replay --emit all
+  sidenote replay --unit spacetimedb --since 2h
   journalctl -u spacetimedb -f --all -o json | sidenote replay`,
 		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
 	}
 	r.pipeline.register(cmd.Flags())
 	r.pipeline.registerWindow(cmd.Flags())
 	r.output.register(cmd.Flags())
+	r.journal.register(cmd.Flags())
 	return cmd
 }
 
 func (r *replay) run(ctx context.Context, args []string) error {
-	if len(args) == 0 {
+	if len(args) == 0 && !r.journal.given() {
 		args = []string{"-"}
 		if isTerminal(os.Stdin) {
 			warnf("reading stdin: paste a log and press Ctrl-D, or name a file")
@@ -53,13 +56,18 @@ func (r *replay) run(ctx context.Context, args []string) error {
 		return err
 	}
 	unreadable := false
-	saved := sources.NewSaved(args, os.Stdin, out, func(err error) {
+	onError := func(err error) {
 		unreadable = true
 		warnf("%v", err)
-	})
+	}
+	saved := sources.NewSaved(args, os.Stdin, out, onError)
+	source, _, err := r.journal.before(saved, &r.pipeline.options, onError)
+	if err != nil {
+		return err
+	}
 	var seen tally
 	bar := startProgress(saved.Progress)
-	err = pipeline.Run(ctx, sinks.Tee{sinks.NewWriter(bar.clearing(out), r.output.formatFor(out)), &seen}, saved)
+	err = pipeline.Run(ctx, sinks.Tee{sinks.NewWriter(bar.clearing(out), r.output.formatFor(out)), &seen}, source)
 	bar.stop()
 	if err != nil {
 		return err

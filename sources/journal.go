@@ -1,0 +1,111 @@
+package sources
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/sources/internal/journal"
+)
+
+// A JournalQuery says which records of which journal are the node's.
+type JournalQuery = journal.Query
+
+// journalSlack widens a window of time: an entry's own time is a little before
+// its record's, and its first line may lie before the window.
+const journalSlack = time.Minute
+
+// SavedJournal reads what a journal holds, once.
+type SavedJournal struct {
+	query        JournalQuery
+	since, until time.Time
+	onError      func(error)
+	records      atomic.Int64
+}
+
+// NewSavedJournal checks that the journal can be read. Since and until, where
+// they are set, spare it from reading far outside them. A unit or identifier
+// without any record goes to onError, as does a part that cannot be read.
+func NewSavedJournal(query JournalQuery, since, until time.Time, onError func(error)) (*SavedJournal, error) {
+	if err := query.Check(onError); err != nil {
+		return nil, err
+	}
+	if !since.IsZero() {
+		since = since.Add(-journalSlack)
+	}
+	if !until.IsZero() {
+		until = until.Add(journalSlack)
+	}
+	return &SavedJournal{query: query, since: since, until: until, onError: onError}, nil
+}
+
+// Records gives how many of the node's records have been read so far.
+func (j *SavedJournal) Records() int64 { return j.records.Load() }
+
+// Read implements [annotator.Source].
+func (j *SavedJournal) Read(ctx context.Context, in *annotator.Intake) error {
+	return j.read(ctx, in, nil)
+}
+
+// Then gives a source that reads the journal and then the files. Entries of
+// the node's log that the files hold are taken from there alone.
+func (j *SavedJournal) Then(files *Saved) annotator.Source { return journalThenFiles{j, files} }
+
+type journalThenFiles struct {
+	journal *SavedJournal
+	files   *Saved
+}
+
+func (s journalThenFiles) Read(ctx context.Context, in *annotator.Intake) error {
+	if err := s.journal.read(ctx, in, nodeLogAmong(s.files.Paths())); err != nil {
+		return err
+	}
+	return s.files.Read(ctx, in)
+}
+
+func (j *SavedJournal) read(ctx context.Context, in *annotator.Intake, twin *nodeLog) error {
+	stream := openJournalStream(in, j.query, twin)
+	defer stream.close()
+	err := j.query.Scan(ctx, j.since, j.until, func(r *annotator.JournalRecord) {
+		j.records.Add(1)
+		stream.record(r)
+	})
+	if err != nil {
+		j.onError(err)
+	}
+	return nil
+}
+
+// A journalStream passes records on, but for the entries that its twin holds.
+type journalStream struct {
+	*annotator.Stream
+	in   *annotator.Intake
+	info annotator.StreamInfo
+	twin *nodeLog // or nil
+}
+
+func openJournalStream(in *annotator.Intake, query JournalQuery, twin *nodeLog) *journalStream {
+	info := annotator.StreamInfo{Kind: annotator.FromJournal, Path: query.Dir, Node: "journal:" + query.Dir}
+	if len(query.Units) > 1 || len(query.Identifiers) > 1 {
+		twin = nil // they may be several nodes, and the file is only one's
+	}
+	if twin != nil {
+		info.Node = twin.dataDir
+	}
+	return &journalStream{in.Open(info), in, info, twin}
+}
+
+func (s *journalStream) record(r *annotator.JournalRecord) {
+	if s.twin != nil {
+		if stamp := stampOf(r.Message); stamp != "" && s.twin.holds(stamp) != s.info.SkipNodeLog {
+			s.Close() // a stamp starts an entry, so none is cut
+			s.info.SkipNodeLog, s.info.Offset = !s.info.SkipNodeLog, s.Safe().Offset
+			s.Stream = s.in.Open(s.info)
+		}
+	}
+	s.Record(r)
+}
+
+// close ends whichever stream is the current one by then.
+func (s *journalStream) close() { s.Close() }
