@@ -9,10 +9,13 @@ import (
 // words from the middle of another.
 func (m *Match) fillsClause(text string) bool {
 	shape := m.rule.shape
-	if strings.Contains(text[m.start():m.end()], "\n") && !strings.Contains(m.Record.ErrorMessage, "\n") {
-		return false
-	}
-	return (shape.OpenStart || opensClause(text[:m.start()])) && (shape.OpenEnd || closesClause(text[m.end():]))
+	return !m.straddles(text, "\n") && (shape.OpenStart || opensClause(text[:m.start()])) && (shape.OpenEnd || closesClause(text[m.end():]))
+}
+
+// straddles reports whether a one-line message has been found across this break.
+func (m *Match) straddles(text, lineBreak string) bool {
+	return strings.Contains(text[m.start():m.end()], lineBreak) &&
+		!slices.ContainsFunc(m.rule.shape.Fixed, func(piece string) bool { return strings.Contains(piece, "\n") })
 }
 
 func opensClause(before string) bool {

@@ -15,7 +15,7 @@ const (
 	detail          // follows a final record
 	wrapping        // passes another error on
 	doubtful        // generic, with no support
-	plausible       // generic and supported, with only family advice
+	plausible       // generic and supported, but with less to say than its context
 	certain
 )
 
@@ -29,16 +29,19 @@ const outsideList = math.MaxInt
 
 // rank drops the matches that do not hold up and orders the rest, in place.
 func rank(matches []Match, text string, context Context) []Match {
-	matches = slices.DeleteFunc(matches, func(m Match) bool { return m.isCoincidence(text, context) })
+	list := strings.Index(text, listMarker)
+	listed := func(m *Match) bool { return list >= 0 && m.start() >= list+len(listMarker) }
+	matches = slices.DeleteFunc(matches, func(m Match) bool {
+		return m.isCoincidence(text, context) || listed(&m) && m.straddles(text, "\n\n")
+	})
 	slices.SortFunc(matches, func(a, b Match) int { return compareClaims(&b, &a, context) })
 	matches = dropRivals(matches)
 	slices.SortStableFunc(matches, func(a, b Match) int { return a.start() - b.start() })
 
-	list := strings.Index(text, listMarker)
 	for i := range matches {
 		m := &matches[i]
 		m.item = outsideList
-		if list >= 0 && m.start() >= list+len(listMarker) {
+		if listed(m) {
 			m.item = strings.LastIndexByte(text[:m.start()], '\n')
 		}
 		m.trimOpenStart(text, matches[:i])
@@ -54,7 +57,7 @@ func rank(matches []Match, text string, context Context) []Match {
 
 // isGeneric also holds for the words of a panic where nothing panicked.
 func (m *Match) isGeneric(context Context) bool {
-	return m.rule.generic || m.Record.Builtin && m.Record.ErrorType == "panic" && context.Logged
+	return m.rule.generic || m.Record.Builtin && m.Record.Generic == nil && m.Record.ErrorType == "panic" && context.Logged
 }
 
 // isCoincidence reports whether a built-in record's common words are someone else's.
@@ -103,7 +106,7 @@ func dropRivals(matches []Match) []Match {
 func (m *Match) classify(text string, context Context, before []Match) {
 	generic := m.isGeneric(context)
 	supported := !generic || m.rule.standsIn(context.File) || m.standsAlone(text, context)
-	isDetail := false
+	isDetail, advised := false, false
 	for i := range before {
 		outer := &before[i]
 		if outer.class == rejected || !m.Record.Builtin && outer.Record.Builtin && outer.Record.Role == Final {
@@ -114,6 +117,7 @@ func (m *Match) classify(text string, context Context, before []Match) {
 		}
 		sameError := outer.item == outsideList || outer.item == m.item
 		isDetail = isDetail || outer.Record.Role == Final && outer.class >= doubtful && sameError
+		advised = advised || outer.class == certain && outer.Record.Advice == "specific"
 		supported = supported || outer.vouches() && m.fillsClause(text)
 	}
 	m.Doubtful = !supported || m.Record.Role == Wrapper
@@ -126,7 +130,7 @@ func (m *Match) classify(text string, context Context, before []Match) {
 		m.class = wrapping
 	case !supported:
 		m.class = doubtful
-	case generic && m.Record.Advice == "family":
+	case generic && advised && m.Record.Advice == "family":
 		m.class = plausible
 	default:
 		m.class = certain
@@ -148,7 +152,7 @@ func (m *Match) standsAlone(text string, context Context) bool {
 		return false
 	}
 	if !m.Record.Builtin {
-		return m.start() == 0 && (m.rule.shape.OpenEnd || m.end() == len(text)) && (context.Logged || context.Module)
+		return m.fillsClause(text) && (context.Logged || context.Module)
 	}
 	return m.start() == 0 && context.Logged && !context.Routine
 }

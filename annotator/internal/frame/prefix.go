@@ -33,14 +33,14 @@ func cutCRI(l *line, more *bool) bool {
 		return false
 	}
 	stream, rest, _ := strings.Cut(rest[1:], " ")
+	if strings.HasPrefix(rest, "P") {
+		rest += l.trimmed
+	}
 	tag, text, _ := strings.Cut(rest, " ")
 	if tag != "F" && tag != "P" {
 		return false
 	}
-	if *more = tag == "P"; *more {
-		text += l.trimmed
-	}
-	l.text, l.lane, l.Time = text, stream, dialect.ParseStamp(stamp)
+	l.text, l.lane, l.Time, *more = text, stream, dialect.ParseStamp(stamp), tag == "P"
 	return true
 }
 

@@ -119,12 +119,9 @@ func (t *template) Find(text string, from int, fixed, captures []Span) (_, _ []S
 		fixed, at = append(fixed, found), found.End+1
 	}
 	own := fixed[first:]
+	t.tighten(text, own)
 	if t.shape.OpenStart {
 		captures = append(captures, Span{from + strings.LastIndexByte(text[from:own[0].Start], '\n') + 1, own[0].Start})
-	} else if opening := t.pieces[0]; len(own) > 1 && len(opening) == 1 {
-		// The opening words may also stand in the text before the message.
-		start := own[0].Start + strings.LastIndex(text[own[0].Start:own[1].Start-1], opening[0])
-		own[0] = Span{start, start + len(opening[0])}
 	}
 	for i := 1; i < len(own); i++ {
 		captures = append(captures, Span{own[i-1].End, own[i].Start})
@@ -133,6 +130,22 @@ func (t *template) Find(text string, from int, fixed, captures []Span) (_, _ []S
 		captures = append(captures, restOfLine(text, own[len(own)-1].End))
 	}
 	return fixed, captures
+}
+
+// tighten moves pieces up to the next one, where the same words also stand in
+// the text before the message: the opening always, the others only from an earlier line.
+func (t *template) tighten(text string, own []Span) {
+	for i := len(own) - 2; i >= 0; i-- {
+		between, words := text[own[i].Start:own[i+1].Start-1], t.pieces[i][0]
+		movable := i == 0 && !t.shape.OpenStart || strings.Contains(between, "\n")
+		if !movable || len(t.pieces[i]) > 1 {
+			continue
+		}
+		start := own[i].Start + strings.LastIndex(between, words)
+		if i > 0 || !t.shape.OpenStart || text[start-1] != '\n' {
+			own[i] = Span{start, start + len(words)}
+		}
+	}
 }
 
 // restOfLine takes the next line instead when this one has nothing left.

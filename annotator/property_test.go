@@ -1,0 +1,126 @@
+package annotator
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"sidenote/patterns"
+)
+
+var words = rapid.SampledFrom([]string{"alpha", "beta", "ab", "a", "x.y", `"q"`, `\`, "é", "(z)", "7", " ", " ", "\n  "})
+
+func phrase(t *rapid.T, most int) string {
+	return strings.Join(rapid.SliceOfN(words, 1, most).Draw(t, "words"), "")
+}
+
+// drawPattern gives a pattern, and the regexp that says what it means.
+func drawPattern(t *rapid.T) (string, *regexp.Regexp) {
+	if rapid.IntRange(0, 4).Draw(t, "kind") == 0 {
+		pattern := rapid.SampledFrom([]string{`\d\d`, `(?i)ALPHA`, `alpha|beta\d`, `^ab+`, `(alpha)+ ?7`, `x\.y$`}).Draw(t, "regexp")
+		return pattern, regexp.MustCompile(pattern)
+	}
+	pieces := make([]string, rapid.IntRange(1, 3).Draw(t, "pieces"))
+	for i := range pieces {
+		pieces[i] = regexp.QuoteMeta("b" + phrase(t, 2) + "a")
+	}
+	pattern := strings.Join(pieces, "(.+?)")
+	meaning := regexp.MustCompile(`\s*\n\s*`).ReplaceAllLiteralString(strings.Join(pieces, "(?s:.+?)"), `\s*\n\s*`)
+	if rapid.Bool().Draw(t, "open start") {
+		pattern, meaning = "(.+?)"+pattern, "."+meaning
+	}
+	if rapid.Bool().Draw(t, "open end") {
+		pattern, meaning = pattern+"(.+?)", meaning+"(?s:.)"
+	}
+	return pattern, regexp.MustCompile(meaning)
+}
+
+// drawLog gives entries of any writer in any transport, whose messages are often near a pattern.
+func drawLog(t *rapid.T, records []patterns.Record) (log string) {
+	for range rapid.IntRange(1, 8).Draw(t, "entries") {
+		message := "some text " + phrase(t, 6)
+		if len(records) > 0 && rapid.Bool().Draw(t, "planted") {
+			planted := strings.ReplaceAll(rapid.SampledFrom(records).Draw(t, "record").MessagePattern, "(.+?)", regexp.QuoteMeta(phrase(t, 2)))
+			message += regexp.MustCompile(`\\(.)`).ReplaceAllString(planted, "$1")
+		}
+		w := writers[rapid.SampledFrom(writerNames).Draw(t, "writer")]
+		log += store(rapid.SampledFrom(transportNames).Draw(t, "transport"), rapid.SampledFrom([]string{"1", "2"}).Draw(t, "lane"), w.write(message))
+	}
+	return log
+}
+
+func TestEnginesAgreeWithALoopOfRegexps(t *testing.T) {
+	matched := 0
+	rapid.Check(t, func(t *rapid.T) {
+		records := make([]patterns.Record, rapid.IntRange(1, 4).Draw(t, "records"))
+		meanings := map[string]*regexp.Regexp{}
+		for i := range records {
+			records[i].Slug = string(rune('a' + i))
+			records[i].MessagePattern, meanings[records[i].Slug] = drawPattern(t)
+		}
+		log := drawLog(t, records)
+		want := replayIn(t, pipelineOf(t, records, Options{Engine: patterns.Go, Workers: 1, Emit: All}), log, len(log))
+		for _, e := range want {
+			for slug, meaning := range meanings {
+				if matches := meaning.MatchString(e.Message); matches && e.Slug == "" || !matches && e.Slug == slug {
+					t.Fatalf("%s (%s) matches %q: %t, but the slug is %q", slug, meaning, e.Message, matches, e.Slug)
+				}
+			}
+			if e.Slug != "" {
+				matched++
+			}
+		}
+		options := Options{Workers: rapid.IntRange(1, 4).Draw(t, "workers")}
+		got := replayIn(t, pipelineOf(t, records, options), log, rapid.IntRange(1, 300).Draw(t, "size"))
+		if want = slices.DeleteFunc(want, func(e Event) bool { return e.Severity == 0 }); len(got)+len(want) > 0 && !reflect.DeepEqual(got, want) {
+			t.Fatalf("got  %+v\nwant %+v", got, want)
+		}
+	})
+	if matched < 50 {
+		t.Errorf("only %d entries matched, so little was tested", matched)
+	}
+}
+
+func TestReadingOnFromSafeLosesAndRepeatsNothing(t *testing.T) {
+	pipeline := pipelineOf(t, samples, Options{Emit: All})
+	identities := func(events []Event) (ids []string) {
+		for _, e := range events {
+			ids = append(ids, e.ID+e.Message)
+		}
+		return ids
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		log := drawLog(t, nil)
+		stop := rapid.IntRange(0, len(log)).Draw(t, "stop")
+		got := run(t, pipeline, func(in *Intake) {
+			first := in.Open(StreamInfo{Kind: FromFile})
+			feed(first, log[:stop], 100)
+			offset := first.Safe().Offset
+			second := in.Open(StreamInfo{Kind: FromFile, Offset: offset})
+			feed(second, log[offset:], 100)
+			second.Close()
+		})
+		if want := replayIn(t, pipeline, log, 100); !slices.Equal(identities(got), identities(want)) {
+			t.Fatalf("got  %q\nwant %q", identities(got), identities(want))
+		}
+	})
+}
+
+func FuzzEventsDoNotDependOnReadSize(f *testing.F) {
+	for i, transport := range transportNames {
+		for _, name := range writerNames[i%3*4:][:4] {
+			f.Add(store(transport, "1", writers[name].write("TableId `1` does not exist token=x")), uint8(i))
+		}
+	}
+	pipeline := pipelineOf(f, samples, Options{Emit: All, Workers: 1})
+	f.Fuzz(func(t *testing.T, log string, size uint8) {
+		got, want := replayIn(t, pipeline, log, int(size)+1), replayIn(t, pipeline, log, len(log)+1)
+		if !reflect.DeepEqual(got, want) {
+			t.Fatalf("got  %+v\nwant %+v", got, want)
+		}
+	})
+}

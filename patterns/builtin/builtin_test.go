@@ -1,0 +1,96 @@
+package builtin
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"sidenote/patterns"
+)
+
+func load(t *testing.T) []patterns.Record {
+	t.Helper()
+	records, err := Records()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return records
+}
+
+func TestRecordsAreComplete(t *testing.T) {
+	var releases []string
+	if err := readLines("releases.jsonl", func(r *Release) { releases = append(releases, r.Version) }); err != nil {
+		t.Fatal(err)
+	}
+	kebab := regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+	seen := map[string]bool{}
+	for _, r := range load(t) {
+		switch {
+		case seen[r.Slug] || !kebab.MatchString(r.Slug) || strings.HasPrefix(r.Slug, "sidenote-"):
+			t.Errorf("%s: the slug is taken or malformed", r.Slug)
+		case r.Documentation == "" || len(r.Solutions) == 0 || r.Severity == 0:
+			t.Errorf("%s: cause, steps or severity is missing", r.Slug)
+		case r.FixedIn != "" && !slices.Contains(releases, r.FixedIn):
+			t.Errorf("%s: fixed in %s, which is no release", r.Slug, r.FixedIn)
+		}
+		seen[r.Slug] = true
+	}
+}
+
+func TestDestructiveStepsWarnAndComeLast(t *testing.T) {
+	destroys := regexp.MustCompile("`[^`]*(--delete-data|--clear-database|spacetime delete|server clear|\\brm |DELETE FROM)[^`]*`|" +
+		`(?i)\b(remove|delete|move|truncate) (the |that |its |a |this )?([\w/<>` + "`" + `.-]+ )?(segment|snapshot|lock file|data directory)\b`)
+	forbids := regexp.MustCompile(`(?i)\b(do not|don't|never|without|instead of|not need)\b`)
+	for _, r := range load(t) {
+		for i, step := range r.Solutions {
+			at := destroys.FindStringIndex(step)
+			if at == nil || forbids.MatchString(step[:at[0]]) {
+				continue
+			}
+			if !strings.Contains(strings.ToLower(step), "back up") || i == 0 && len(r.Solutions) > 1 {
+				t.Errorf("%s: step %d can destroy data, and comes first or does not say to back up: %s", r.Slug, i+1, step)
+			}
+		}
+	}
+}
+
+// Run with -v, this lists the records that rank below another.
+func TestRecordsRankFirstForTheirOwnMessages(t *testing.T) {
+	catalog, problems := patterns.NewCatalog(load(t))
+	index, err := catalog.Compile(patterns.DefaultEngine())
+	if err != nil || problems != nil {
+		t.Fatal(err, problems)
+	}
+	matcher := index.NewMatcher()
+	values := []string{"4097", "player", "/stdb/data/replicas/1", `"ash"`, "Some(7)", strings.Repeat("c2", 32), "guild_member.id"}
+	wrappers := []string{"%s", "internal error: %s", "error starting database: failed to init replica 1 for c200: DatabaseError: %s",
+		"Error: could not go on\n\nCaused by:\n    %s", "Database update rejected: Errors occurred:\n%s\n\n"}
+	unquote := regexp.MustCompile(`\\(.)`)
+	records, outranked := catalog.Records(), 0
+	for i, r := range records {
+		message := r.MessagePattern
+		for n := i; strings.Contains(message, "(.+?)"); n++ {
+			message = strings.Replace(message, "(.+?)", values[n%len(values)], 1)
+		}
+		message = unquote.ReplaceAllString(message, "$1")
+		for _, wrapper := range wrappers {
+			text, winner := fmt.Sprintf(wrapper, message), "nothing"
+			if matches := matcher.MatchText(text, patterns.Context{Module: r.Only == patterns.InModule}); len(matches) > 0 {
+				winner = matches[0].Record.Slug
+			}
+			if winner != r.Slug {
+				t.Logf("%s: %s ranks first for %q", r.Slug, winner, text)
+				outranked++
+				break
+			}
+			if r.Role == patterns.Wrapper {
+				break // inside others it is not meant to win
+			}
+		}
+	}
+	if t.Logf("%d of %d rank first", len(records)-outranked, len(records)); outranked*100 > len(records) {
+		t.Error("more than 1 % do not")
+	}
+}

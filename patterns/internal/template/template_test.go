@@ -1,0 +1,88 @@
+package template
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func capturesOf(t *testing.T, pattern, text string) []string {
+	t.Helper()
+	p, err := Parse(pattern)
+	if err != nil {
+		t.Fatal(err)
+	}
+	fixed, spans := p.Find(text, 0, nil, nil)
+	if fixed == nil {
+		return nil
+	}
+	captures := []string{}
+	for _, span := range spans {
+		captures = append(captures, text[span.Start:span.End])
+	}
+	return captures
+}
+
+func TestCaptures(t *testing.T) {
+	for _, c := range []struct {
+		name, pattern, text string
+		want                []string
+	}{
+		{"a trailing gap takes the rest of its line", `failed: (.+?)`, "it failed: for good\nnext", []string{"for good"}},
+		{"or the next line, if this one is over", `failed:(.+?)`, "failed:\n  for good\nnext", []string{"for good"}},
+		{"a leading gap stays on its line", `(.+?) is gone`, "before\nthe key is gone", []string{"the key"}},
+		{"an inner gap spans lines", `from (.+?) to (.+?)\.`, "from a\nb to c.", []string{"a\nb", "c"}},
+		{"a gap is never empty", `a (.+?) b`, "a  b", nil},
+		{"the opening is the last before the rest", `view (.+?) not found`, "view refresh: view v not found", []string{"v"}},
+		{"a match within one line is preferred", `column (.+?) of (.+?) shrank`, "column a of t grew\ncolumn b of u shrank", []string{"b", "u"}},
+		{"blank lines may be gone", "errors:\n\n(.+?) first", "errors:\nthe first", []string{"the"}},
+		{"and causes indented", `one\ntwo`, "one\n    two", []string{}},
+		{"but lines are not joined", "one\ntwo", "one two", nil},
+		{"a regexp's trailing gap", `code \d+: (.+?)`, "code 7: the rest", []string{"the rest"}},
+		{"a regexp's unused group", `(a)?bc(d)`, "bcd", []string{"", "d"}},
+	} {
+		if got := capturesOf(t, c.pattern, c.text); !slices.Equal(got, c.want) || (got == nil) != (c.want == nil) {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestUnusablePatterns(t *testing.T) {
+	for _, pattern := range []string{"(.+?)", "(.+?) (.+?)", ".*", "a|", " ", "(oops", `(?=x)`} {
+		if _, err := Parse(pattern); err == nil {
+			t.Errorf("%q was accepted", pattern)
+		}
+	}
+}
+
+// Whatever the pattern, a match lies inside the text and holds a literal that would nominate it.
+func FuzzFind(f *testing.F) {
+	f.Add("a (.+?) b", "xa  y b")
+	f.Add("(.+?)\n\nb(.+?)", "a\n b c")
+	f.Add(`(?:foo|ba+r)\d(x)?`, "baar1")
+	f.Add("a(.+?)\nb\n(.+?)", "ax \n\nb\n\nc")
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		p, err := Parse(pattern)
+		if err != nil {
+			return
+		}
+		fixed, captures := p.Find(text, 0, nil, nil)
+		if len(fixed) == 0 {
+			if re, err := regexp.Compile(pattern); err == nil && !strings.Contains(pattern, "\ufffd") && re.MatchString(text) && !strings.Contains(text, "\n") {
+				t.Fatal("the regexp matches")
+			}
+			return
+		}
+		for _, span := range append(fixed, captures...) {
+			_ = text[span.Start:span.End]
+		}
+		shape := p.Shape()
+		if len(captures) != len(shape.Groups) {
+			t.Fatalf("%d captures for %d groups", len(captures), len(shape.Groups))
+		}
+		if shape.Required != nil && !slices.ContainsFunc(shape.Required, func(s string) bool { return strings.Contains(text, s) }) {
+			t.Fatalf("none of %q is in the text", shape.Required)
+		}
+	})
+}
