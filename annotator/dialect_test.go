@@ -194,6 +194,7 @@ func TestSeverity(t *testing.T) {
 		"spacetimedb-standalone version: 2.8.3\nError: " + twice:                             patterns.Critical,
 		"thread 'main' panicked at a.rs:1:1:\n" + twice:                                      patterns.Critical,
 		`{"MESSAGE":"Failed to start","PRIORITY":"3","UNIT":"spacetimedb.service"}`:          patterns.Error,
+		"thread 'main' panicked at crates/cli/src/a.rs:1:1:\n" + twice:                       patterns.Warning,
 		`{"MESSAGE":null,"__CURSOR":"s=1"}`:                                                  patterns.Warning,
 		infoLine + `sql="SELECT '\" ` + twice + `'"`:                                         0,
 		infoLine + "rejected, executing: `SELECT '" + twice + "'`":                           0,

@@ -153,3 +153,11 @@ func FuzzTemplateMatchesItsMessage(f *testing.F) {
 		}
 	})
 }
+
+func TestACriticalContextRaisesItsCause(t *testing.T) {
+	context := patterns.Record{Slug: "start", MessagePattern: "the database cannot start: (.+?)", Severity: patterns.Critical, Advice: "specific"}
+	e := replayIn(t, pipelineOf(t, append(samples[:1:1], context), Options{}), errorLine+"the database cannot start: TableId `1` does not exist", 100)[0]
+	if e.Slug != "table" || e.Severity != patterns.Critical {
+		t.Errorf("got %s, %s", e.Slug, e.Severity)
+	}
+}

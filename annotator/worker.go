@@ -154,6 +154,16 @@ func (r *reading) inModuleLog() bool {
 	return r.Kind == dialect.ModuleJSON || r.Kind == dialect.ModuleText
 }
 
+func (r *reading) inUsersSource() bool {
+	return strings.HasPrefix(r.parsed.File, "src/") || strings.HasPrefix(r.parsed.File, `src\`)
+}
+
+// inAnotherProgram reports whether a panic's place shows that it was not the node's.
+func (r *reading) inAnotherProgram() bool {
+	return r.inUsersSource() || slices.ContainsFunc([]string{"crates/cli/", "crates/update/", "crates/codegen/", "crates/sdk/", "sdks/rust/", "spacetimedb-sdk-"},
+		func(part string) bool { return strings.Contains(r.parsed.File, part) })
+}
+
 // isQuiet reports whether an entry is no problem, whatever it says.
 func (r *reading) isQuiet() bool {
 	return r.Kind == dialect.Frame || r.inModuleLog() && r.Level.Routine()
@@ -162,7 +172,9 @@ func (r *reading) isQuiet() bool {
 func (w *worker) findLandmark(r *reading, f *finding) {
 	switch r.Kind {
 	case dialect.Crash:
-		r.milestone = Crash
+		if !r.inAnotherProgram() {
+			r.milestone = Crash
+		}
 	case dialect.FailedStart:
 		r.milestone = FailedStart
 	case dialect.Node, dialect.Banner:
@@ -191,13 +203,11 @@ func (w *worker) match(r *reading) {
 	if w.masked, echoes = scrub.Echoes(w.masked, text); echoes {
 		text = dialect.View(w.masked)
 	}
-	file := r.parsed.File
-	ownSource := r.Kind == dialect.Crash && (strings.HasPrefix(file, "src/") || strings.HasPrefix(file, `src\`))
 	r.matches = w.matcher.Match(text, r.hits, patterns.Context{
-		Module:  r.inModuleLog() || ownSource,
+		Module:  r.inModuleLog() || r.Kind == dialect.Crash && r.inUsersSource(),
 		Logged:  (r.Kind == dialect.Node || r.inModuleLog()) && r.Level != LevelPanic,
 		Routine: r.Level.Routine(),
-		File:    file, Line: r.parsed.Line,
+		File:    r.parsed.File, Line: r.parsed.Line,
 	})
 }
 
@@ -206,7 +216,7 @@ func severityOf(r *reading) patterns.Severity {
 	switch {
 	case r.isQuiet():
 		return 0
-	case r.Kind == dialect.Crash || r.Kind == dialect.FailedStart:
+	case r.milestone == Crash || r.milestone == FailedStart:
 		return patterns.Critical
 	case r.Level >= LevelWarn:
 		ofLevel = patterns.Warning + patterns.Severity(r.Level-LevelWarn)
@@ -217,6 +227,12 @@ func severityOf(r *reading) patterns.Severity {
 	first := &r.matches[0]
 	if first.Doubtful && first.Record.Builtin { // a guess neither raises an alarm nor silences one
 		return cmp.Or(min(ofLevel, patterns.Error), min(first.Record.Severity, patterns.Error))
+	}
+	// An error that stops something critical, such as a database's start, is critical too.
+	if first.Record.Severity == patterns.Error && slices.ContainsFunc(r.matches[1:], func(m patterns.Match) bool {
+		return m.Record.Severity == patterns.Critical && m.Record.Advice == "specific" && m.Fixed[0].Start < first.Fixed[0].Start
+	}) {
+		return patterns.Critical
 	}
 	return cmp.Or(first.Record.Severity, ofLevel, patterns.Error)
 }

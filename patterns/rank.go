@@ -116,7 +116,8 @@ func (m *Match) classify(text string, context Context, before []Match) {
 			return
 		}
 		sameError := outer.item == outsideList || outer.item == m.item
-		isDetail = isDetail || outer.Record.Role == Final && outer.class >= doubtful && sameError
+		harmless := outer.Record.Severity == Info && m.Record.Severity == Info // either may then speak
+		isDetail = isDetail || outer.Record.Role == Final && outer.class >= doubtful && sameError && !harmless
 		advised = advised || outer.class == certain && outer.Record.Advice == "specific"
 		supported = supported || outer.vouches() && m.fillsClause(text)
 	}

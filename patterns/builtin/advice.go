@@ -16,7 +16,7 @@ type adviceFile struct {
 	Generic  []string `toml:"generic"`
 	Ignore   []string `toml:"ignore"`
 	Advice   []struct {
-		advice
+		written
 		Slugs []string `toml:"slugs"`
 	} `toml:"advice"`
 	Records []written `toml:"record"`
@@ -34,7 +34,7 @@ type advice struct {
 	CounterExamples []string          `toml:"counter_examples"`
 }
 
-// written is an error that is not among the facts, in one wording or several.
+// written is advice with the wordings, if any, that are not among the facts.
 type written struct {
 	advice
 	Slug     string            `toml:"slug"`
@@ -89,6 +89,7 @@ func advise(records []patterns.Record, wrapper advice) ([]patterns.Record, error
 				r.Advice = "specific"
 				a.applyTo(r)
 			})
+			records = a.appendTo(records, subsystem)
 		}
 		for _, w := range file.Records {
 			records = w.appendTo(records, subsystem)
@@ -101,7 +102,7 @@ func advise(records []patterns.Record, wrapper advice) ([]patterns.Record, error
 
 func (w *written) appendTo(records []patterns.Record, subsystem string) []patterns.Record {
 	messages := w.Messages
-	if messages == nil {
+	if w.Slug != "" {
 		messages = map[string]string{w.Slug: w.Message}
 	}
 	for _, slug := range slices.Sorted(maps.Keys(messages)) {

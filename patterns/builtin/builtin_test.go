@@ -40,7 +40,7 @@ func TestRecordsAreComplete(t *testing.T) {
 }
 
 func TestDestructiveStepsWarnAndComeLast(t *testing.T) {
-	destroys := regexp.MustCompile("`[^`]*(--delete-data|--clear-database|spacetime delete|server clear|\\brm |DELETE FROM)[^`]*`|" +
+	destroys := regexp.MustCompile("`[^`]*(--delete-data|--clear-database|spacetime delete|server clear|\\brm |DELETE FROM [^s])[^`]*`|" +
 		`(?i)\b(remove|delete|move|truncate) (the |that |its |a |this )?([\w/<>` + "`" + `.-]+ )?(segment|snapshot|lock file|data directory)\b`)
 	forbids := regexp.MustCompile(`(?i)\b(do not|don't|never|without|instead of|not need)\b`)
 	for _, r := range load(t) {

@@ -14,7 +14,7 @@ func capturesOf(t *testing.T, pattern, text string) []string {
 		t.Fatal(err)
 	}
 	fixed, spans := p.Find(text, 0, nil, nil)
-	if fixed == nil {
+	if len(fixed) == 0 {
 		return nil
 	}
 	captures := []string{}
