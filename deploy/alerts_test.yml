@@ -1,0 +1,168 @@
+# Run with: promtool test rules deploy/alerts_test.yml
+# An alert test without exp_alerts expects none.
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+tests:
+  - name: a single error fires in the first scrape of its series, and ends after 15 minutes
+    interval: 1m
+    input_series:
+      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="no-such-table",severity="error"}
+        values: _x30 1790x30
+      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="slow-client",severity="warning"}
+        values: _x30 1790x30
+    alert_rule_test:
+      - {eval_time: 29m, alertname: SpacetimeDBError}
+      - eval_time: 30m
+        alertname: SpacetimeDBError
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, slug: no-such-table, severity: error}
+            exp_annotations:
+              summary: no-such-table on a
+              description: Run `sidenote explain` with the slug for the fix.
+      - {eval_time: 30m, alertname: SpacetimeDBCritical}
+      - {eval_time: 45m, alertname: SpacetimeDBError}
+
+  - name: an error fires again when it comes back, and stays when sidenote restarts
+    interval: 1m
+    input_series:
+      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="disk-full",severity="critical"}
+        values: 0x29 1790 stale
+    alert_rule_test:
+      - {eval_time: 29m, alertname: SpacetimeDBCritical}
+      - eval_time: 40m
+        alertname: SpacetimeDBCritical
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, slug: disk-full, severity: critical}
+            exp_annotations:
+              summary: disk-full on a
+              description: Run `sidenote explain` with the slug for the fix.
+
+  - name: the first error past the slug cap fires, and so does the first unknown one
+    interval: 1m
+    input_series:
+      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="_other",severity="critical"}
+        values: _x30 1790
+      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="_unknown",severity="error"}
+        values: _x30 1790
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: SpacetimeDBCritical
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, slug: _other, severity: critical}
+            exp_annotations:
+              summary: _other on a
+              description: Its slug is past --metrics-max-slugs. Run `sidenote report` on that machine.
+      - eval_time: 30m
+        alertname: SpacetimeDBError
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, slug: _unknown, severity: error}
+            exp_annotations:
+              summary: _unknown on a
+              description: No record matches it. Run `sidenote report` on that machine.
+
+  - name: a missed scrape does not bring an old error back
+    interval: 1m
+    input_series:
+      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="no-such-table",severity="error"}
+        values: 0x10 stale _x30 0x10
+    alert_rule_test:
+      - {eval_time: 45m, alertname: SpacetimeDBError}
+
+  - name: gaps and drops fire when they came before the first scrape, and when they grow
+    interval: 1m
+    input_series:
+      - series: sidenote_start_time_seconds{job="nodes",instance="a"}
+        values: 0x40
+      - series: sidenote_gaps_total{job="nodes",instance="a"}
+        values: 1x29 2x10
+      - series: sidenote_sink_dropped_events_total{job="nodes",instance="a",sink="webhook"}
+        values: 1x29 2x10
+      - series: sidenote_sink_dropped_events_total{job="nodes",instance="a",sink="otlp"}
+        values: 0x40
+    alert_rule_test:
+      - eval_time: 0m
+        alertname: SidenoteGap
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, severity: warning}
+            exp_annotations:
+              summary: Log lines were lost before sidenote could read them on a
+      - eval_time: 0m
+        alertname: SidenoteDroppedEvents
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, sink: webhook, severity: warning}
+            exp_annotations:
+              summary: sidenote's webhook dropped events on a
+      - {eval_time: 20m, alertname: SidenoteGap}
+      - {eval_time: 20m, alertname: SidenoteDroppedEvents}
+      - eval_time: 30m
+        alertname: SidenoteGap
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, severity: warning}
+            exp_annotations:
+              summary: Log lines were lost before sidenote could read them on a
+      - eval_time: 30m
+        alertname: SidenoteDroppedEvents
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, sink: webhook, severity: warning}
+            exp_annotations:
+              summary: sidenote's webhook dropped events on a
+
+  - name: only sidenote's own targets are missed
+    interval: 1m
+    input_series:
+      - series: sidenote_start_time_seconds{job="nodes",instance="a"}
+        values: 0x4 stale
+      - series: up{job="nodes",instance="a"}
+        values: 1x4 0x30
+      - series: up{job="web",instance="b"}
+        values: 0x35
+    alert_rule_test:
+      - {eval_time: 6m, alertname: SidenoteDown}
+      - eval_time: 30m
+        alertname: SidenoteDown
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, severity: error}
+            exp_annotations:
+              summary: sidenote does not answer on a
+
+  - name: a full disk fires at once, and the trouble that follows once it lasts
+    interval: 1m
+    input_series:
+      - series: sidenote_disk_full{job="nodes",instance="a"}
+        values: 0 1x10
+      - series: sidenote_sink_failing{job="nodes",instance="a",sink="output"}
+        values: 0 1x10
+      - series: sidenote_blocked_seconds{job="nodes",instance="a"}
+        values: 0+60x10
+      - series: sidenote_lag_bytes{job="nodes",instance="a"}
+        values: 0+20000000x10
+    alert_rule_test:
+      - {eval_time: 0m, alertname: SpacetimeDBDiskFull}
+      - eval_time: 1m
+        alertname: SpacetimeDBDiskFull
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, severity: critical}
+            exp_annotations:
+              summary: A disk is full on a
+              description: The node may have stopped without a word in its logs. /healthz names the folder.
+      - {eval_time: 2m, alertname: SidenoteSinkFailing}
+      - {eval_time: 2m, alertname: SidenoteBlocked}
+      - {eval_time: 5m, alertname: SidenoteLagging}
+      - eval_time: 3m
+        alertname: SidenoteSinkFailing
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, sink: output, severity: warning}
+            exp_annotations:
+              summary: sidenote's output is failing on a
+      - eval_time: 3m
+        alertname: SidenoteBlocked
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, severity: error}
+            exp_annotations:
+              summary: sidenote reads nothing on a, since its output takes no events
+      - eval_time: 6m
+        alertname: SidenoteLagging
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, severity: warning}
+            exp_annotations:
+              summary: sidenote is behind its logs on a

@@ -1,0 +1,131 @@
+// Package post holds what the sinks that speak HTTP share.
+package post
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	// maxReply bounds what is read of a reply's body.
+	maxReply = 4 << 20
+	// maxWait bounds how long a server may ask us to stay away.
+	maxWait = time.Hour
+)
+
+// ParseURL reads an http or https URL. Its errors never quote it, since it may hold a secret.
+func ParseURL(text string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSpace(text))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return nil, errors.New("expected a URL that starts with http:// or https://")
+	}
+	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
+		return nil, errors.New("the URL's port must be from 1 to 65535")
+	}
+	return u, nil
+}
+
+// A Client posts to one URL.
+type Client struct {
+	url    string
+	header http.Header
+	http   http.Client
+}
+
+// NewClient returns a client that sends header with each request. security may be nil.
+func NewClient(to *url.URL, header http.Header, timeout time.Duration, security *tls.Config) *Client {
+	return &Client{to.String(), header, http.Client{
+		Timeout: timeout,
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: security, ForceAttemptHTTP2: true, IdleConnTimeout: 90 * time.Second,
+		},
+		// A redirect would turn the POST into a GET that seems to succeed, or carry secrets elsewhere.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// A Reply is a server's whole answer.
+type Reply struct {
+	Code   int
+	Header http.Header
+	Body   []byte
+}
+
+// Post sends body once. Its errors leave the URL out, but may name the host.
+func (c *Client) Post(ctx context.Context, body []byte) (*Reply, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	request.Header = c.header.Clone()
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	defer func() { _ = response.Body.Close() }() // it has been read
+	// The status stands even if the body breaks off, and sending again would repeat what was taken.
+	data, _ := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	return &Reply{response.StatusCode, response.Header, data}, nil
+}
+
+func withoutURL(err error) error {
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		return quoting.Err
+	}
+	return err
+}
+
+// OK reports whether the status is one of success.
+func (r *Reply) OK() bool { return r.Code/100 == 2 }
+
+// Status gives the status in standard words, not the server's own.
+func (r *Reply) Status() string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Code, http.StatusText(r.Code)))
+}
+
+// Wait reads a header such as Retry-After, which holds seconds or a date. Without one it gives zero.
+func (r *Reply) Wait(header string) time.Duration {
+	text := r.Header.Get(header)
+	if seconds, err := strconv.ParseFloat(text, 64); err == nil {
+		return Seconds(seconds)
+	}
+	if date, err := http.ParseTime(text); err == nil {
+		return Seconds(time.Until(date).Seconds())
+	}
+	return 0
+}
+
+// Seconds turns a wait that a server asked for into one between zero and an hour.
+func Seconds(seconds float64) time.Duration {
+	if seconds > 0 {
+		return time.Duration(min(seconds, maxWait.Seconds()) * float64(time.Second))
+	}
+	return 0
+}
+
+// Backoff gives the waits between attempts: from half a second to half a minute, with jitter.
+func Backoff() backoff.BackOff {
+	waits := backoff.NewExponentialBackOff()
+	waits.MaxInterval = 20 * time.Second
+	return waits
+}
+
+// Sleep waits, and reports whether ctx lasted.
+func Sleep(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(wait):
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,157 @@
+// Package metrics counts events and failures, and serves them to Prometheus with a health check.
+package metrics
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/patterns"
+)
+
+// These stand in the slug label where there is no slug to name.
+const (
+	unknownSlug = "_unknown"
+	otherSlug   = "_other"
+)
+
+const (
+	// ownPrefix starts the slugs of sidenote's own events, which have spareSlugs places beyond the cap.
+	ownPrefix  = "sidenote-"
+	spareSlugs = 20
+	// maxLabel bounds a label's value, in bytes.
+	maxLabel = 200
+)
+
+// Options say where a [Sink] finds what it does not count itself. The
+// functions are called for each request, from any goroutine, and must be set.
+type Options struct {
+	// MaxSlugs bounds the slugs that get series of their own.
+	MaxSlugs int
+	// Outputs names the sinks whose failures are counted, so that their series start at zero.
+	Outputs []string
+	Version string
+	// Catalog gives the loaded catalog's version and size.
+	Catalog func() (version string, records int)
+	// Progress gives how much has been read, and Lag the bytes that have not.
+	Progress func() (bytes, lines int64)
+	Lag      func() int64
+	// Blocked gives for how long the durable sinks have been holding reading up.
+	Blocked func() time.Duration
+	// DiskFull reports whether a disk that the node or sidenote writes to is full.
+	DiskFull func() bool
+	// Health gives what is wrong with sidenote itself, or nil.
+	Health func() error
+}
+
+// A Sink is an [annotator.Sink] that only counts. It is safe for concurrent use.
+type Sink struct {
+	options Options
+	started time.Time
+
+	mutex         sync.Mutex
+	bySeverity    [patterns.Critical + 1]int64
+	bySlug        map[series]*sighting
+	named         map[string]bool
+	unknown, gaps int64
+	outputs       map[string]*output
+}
+
+type series struct {
+	slug     string
+	severity patterns.Severity
+}
+
+type sighting struct {
+	count int64
+	last  time.Time
+}
+
+type output struct {
+	failures, dropped int64
+	failing           bool
+}
+
+// New returns a sink with all counts at zero.
+func New(options Options) *Sink {
+	s := &Sink{options: options, started: time.Now(), bySlug: map[series]*sighting{}, named: map[string]bool{}, outputs: map[string]*output{}}
+	for _, name := range options.Outputs {
+		s.output(name)
+	}
+	return s
+}
+
+// Write implements [annotator.Sink].
+func (s *Sink) Write(_ context.Context, events []annotator.Event) error {
+	now := time.Now()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for i := range events {
+		e := &events[i]
+		if s.bySeverity[e.Severity]++; e.Severity == 0 {
+			continue
+		}
+		if e.Slug == "" {
+			s.unknown++
+		} else if strings.HasPrefix(e.Slug, ownPrefix) && strings.HasSuffix(e.Slug, "-gap") {
+			s.gaps++
+		}
+		key := series{s.labelFor(e.Slug), e.Severity}
+		seen := s.bySlug[key]
+		if seen == nil {
+			seen = new(sighting)
+			s.bySlug[key] = seen
+		}
+		seen.count, seen.last = seen.count+1, now
+	}
+	return nil
+}
+
+// Flush does nothing: counts start again with the process.
+func (*Sink) Flush(context.Context) error { return nil }
+
+func (s *Sink) labelFor(slug string) string {
+	if slug == "" {
+		return unknownSlug
+	}
+	// A user's record may have any slug, and Prometheus refuses a whole scrape for one bad byte.
+	slug = strings.ToValidUTF8(slug[:min(len(slug), maxLabel)], "\ufffd")
+	if s.named[slug] {
+		return slug
+	}
+	limit := s.options.MaxSlugs
+	if strings.HasPrefix(slug, ownPrefix) {
+		limit += spareSlugs
+	}
+	if len(s.named) >= limit {
+		return otherSlug
+	}
+	s.named[slug] = true
+	return slug
+}
+
+// Failed counts an output's failed attempt, or with nil notes that it works again.
+func (s *Sink) Failed(name string, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	o := s.output(name)
+	if o.failing = err != nil; o.failing {
+		o.failures++
+	}
+}
+
+// Dropped counts events that an output will never deliver.
+func (s *Sink) Dropped(name string, events int) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.output(name).dropped += int64(events)
+}
+
+func (s *Sink) output(name string) *output {
+	if s.outputs[name] == nil {
+		s.outputs[name] = new(output)
+	}
+	return s.outputs[name]
+}

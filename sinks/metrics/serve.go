@@ -1,0 +1,96 @@
+package metrics
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"sidenote/patterns"
+)
+
+// Handler serves /metrics and /healthz.
+func (s *Sink) Handler() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collector{s}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	mux := http.NewServeMux()
+	// A compressor would cost more memory than all the series do.
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: 8}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := s.options.Health(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		} else {
+			_, _ = fmt.Fprintln(w, "ok") // only the client can fail
+		}
+	})
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintln(w, "sidenote serves /metrics and /healthz")
+	})
+	return mux
+}
+
+// A collector makes the series at each scrape, so that counting an event costs only an addition.
+type collector struct{ *Sink }
+
+// Describe sends nothing, which tells the registry that the series vary.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	family := func(kind prometheus.ValueType) func(name, help string, labels ...string) func(float64, ...string) {
+		return func(name, help string, labels ...string) func(float64, ...string) {
+			description := prometheus.NewDesc("sidenote_"+name, help, labels, nil)
+			return func(value float64, labels ...string) {
+				out <- prometheus.MustNewConstMetric(description, kind, value, labels...)
+			}
+		}
+	}
+	counter, gauge := family(prometheus.CounterValue), family(prometheus.GaugeValue)
+
+	bytes, lines := c.options.Progress()
+	version, records := c.options.Catalog()
+	gauge("build_info", "The release of sidenote.", "version")(1, c.options.Version)
+	gauge("catalog_info", "The version of the loaded catalog.", "version")(1, version)
+	gauge("catalog_records", "Records in the loaded catalog.")(float64(records))
+	gauge("start_time_seconds", "When the counters started, in Unix time.")(unixSeconds(c.started))
+	counter("read_bytes_total", "Bytes of log read.")(float64(bytes))
+	counter("read_lines_total", "Lines of log read.")(float64(lines))
+	gauge("lag_bytes", "Bytes in the followed files that are not read yet.")(float64(c.options.Lag()))
+	gauge("blocked_seconds", "How long a durable sink has been holding reading up.")(c.options.Blocked().Seconds())
+	gauge("disk_full", "Whether a disk with the data directory, the output or the state is full.")(oneIf(c.options.DiskFull()))
+
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	counter("unknown_errors_total", "Warnings, errors and panics that no record matches.")(float64(c.unknown))
+	counter("gaps_total", "Times that log lines were lost before they could be read.")(float64(c.gaps))
+	events := counter("events_total", "Events by severity.", "severity")
+	for severity, count := range c.bySeverity {
+		events(float64(count), cmp.Or(patterns.Severity(severity).String(), "none"))
+	}
+	bySlug := counter("slug_events_total", "Events by slug; _unknown have none, and _other are past the cap.", "slug", "severity")
+	lastSeen := gauge("slug_last_seen_timestamp_seconds", "When a slug's latest event was read, in Unix time.", "slug", "severity")
+	for key, seen := range c.bySlug {
+		bySlug(float64(seen.count), key.slug, key.severity.String())
+		lastSeen(unixSeconds(seen.last), key.slug, key.severity.String())
+	}
+	failures := counter("sink_failures_total", "Failed attempts to deliver events or save the state.", "sink")
+	failing := gauge("sink_failing", "Whether a sink's latest attempt failed.", "sink")
+	dropped := counter("sink_dropped_events_total", "Events that a sink gave up on.", "sink")
+	for name, o := range c.outputs {
+		failures(float64(o.failures), name)
+		failing(oneIf(o.failing), name)
+		dropped(float64(o.dropped), name)
+	}
+}
+
+func unixSeconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,136 @@
+package otlp
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	service "go.opentelemetry.io/proto/slim/otlp/collector/logs/v1"
+	common "go.opentelemetry.io/proto/slim/otlp/common/v1"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"sidenote/sinks/internal/post"
+)
+
+var errStopped = errors.New("stopped before the receiver had taken every event")
+
+// An exporter follows the protocol's rules for one request at a time.
+type exporter struct {
+	*settings
+	options Options
+	client  *post.Client
+	scope   *common.InstrumentationScope
+	zipper  *gzip.Writer
+}
+
+func newExporter(s *settings, options Options) *exporter {
+	x := &exporter{settings: s, options: options, scope: &common.InstrumentationScope{Name: "sidenote", Version: options.Version}}
+	s.header.Set("Content-Type", "application/x-protobuf")
+	if s.json {
+		s.header.Set("Content-Type", "application/json")
+	}
+	if s.gzip {
+		s.header.Set("Content-Encoding", "gzip")
+		x.zipper = gzip.NewWriter(nil)
+	}
+	s.header.Add("User-Agent", "sidenote/"+options.Version)
+	x.client = post.NewClient(s.url, s.header, s.timeout, s.security)
+	return x
+}
+
+// export returns nil once each entry has been taken, or reported as dropped.
+func (x *exporter) export(ctx context.Context, entries []entry) error {
+	reply, err := x.request(ctx, entries)
+	switch {
+	case err != nil:
+		return err
+	case reply.OK() && isType(reply, "text/html") && len(reply.Body) > 0:
+		return errors.New("the answer is a web page, so this is no OTLP/HTTP receiver: check the endpoint")
+	case reply.OK():
+		x.notePartialSuccess(reply, len(entries))
+		return nil
+	case reply.Code == http.StatusRequestEntityTooLarge && len(entries) > 1:
+		half := len(entries) / 2
+		if err := x.export(ctx, entries[:half]); err != nil {
+			return err
+		}
+		return x.export(ctx, entries[half:])
+	case reply.Code == http.StatusBadRequest, reply.Code == http.StatusRequestEntityTooLarge:
+		// These records may never be sent again. But if even an empty request is
+		// refused the fault is not theirs, and dropping would lose every event.
+		probe, err := x.request(ctx, nil)
+		if err != nil {
+			return err
+		}
+		if probe.OK() {
+			x.options.OnDrop(len(entries), refusal(reply))
+			return nil
+		}
+	}
+	return fmt.Errorf("%w; %s", refusal(reply), adviceOn(reply.Code))
+}
+
+// request repeats a request until there is an answer that the protocol calls final.
+func (x *exporter) request(ctx context.Context, entries []entry) (*post.Reply, error) {
+	body, err := x.encode(entries)
+	if err != nil {
+		return nil, err
+	}
+	for waits, failed := post.Backoff(), false; ; failed = true {
+		wait := waits.NextBackOff()
+		reply, err := x.client.Post(ctx, body)
+		switch {
+		case err == nil && !retryable(reply.Code):
+			if failed {
+				x.options.OnFailure(nil)
+			}
+			return reply, nil
+		case ctx.Err() != nil:
+			return nil, errStopped
+		case err == nil:
+			err, wait = refusal(reply), max(wait, reply.Wait("Retry-After"))
+		case x.url.Port() == "4317":
+			err = fmt.Errorf("%w (4317 is usually the gRPC port, and 4318 the one for HTTP)", err)
+		}
+		if x.options.OnFailure(err); !post.Sleep(ctx, wait) {
+			return nil, errStopped
+		}
+	}
+}
+
+func retryable(code int) bool {
+	return code == http.StatusTooManyRequests || code == http.StatusBadGateway ||
+		code == http.StatusServiceUnavailable || code == http.StatusGatewayTimeout
+}
+
+func (x *exporter) encode(entries []entry) ([]byte, error) {
+	marshal := proto.Marshal
+	if x.json {
+		marshal = protojson.MarshalOptions{UseEnumNumbers: true}.Marshal
+	}
+	body, err := marshal(&service.ExportLogsServiceRequest{ResourceLogs: group(entries, x.resource, x.scope)})
+	if err != nil || !x.gzip {
+		return body, err
+	}
+	var packed bytes.Buffer
+	x.zipper.Reset(&packed)
+	_, err = x.zipper.Write(body)
+	err = errors.Join(err, x.zipper.Close())
+	return packed.Bytes(), err
+}
+
+// notePartialSuccess reports the records that a receiver turned down, which may not be sent again.
+func (x *exporter) notePartialSuccess(reply *post.Reply, sent int) {
+	var response service.ExportLogsServiceResponse
+	if decode(reply, &response) != nil {
+		return // the status has said that all were taken
+	}
+	partial := response.GetPartialSuccess()
+	if rejected := partial.GetRejectedLogRecords(); rejected > 0 || partial.GetErrorMessage() != "" {
+		x.options.OnDrop(int(min(max(rejected, 0), int64(sent))), fmt.Errorf("the receiver says %.300q", partial.GetErrorMessage()))
+	}
+}

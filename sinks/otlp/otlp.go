@@ -1,0 +1,106 @@
+// Package otlp exports events as OpenTelemetry log records, over OTLP/HTTP.
+package otlp
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"sidenote/annotator"
+)
+
+// A batch is sent when it reaches either size, or has waited for linger.
+const (
+	batchRecords = 512
+	batchBytes   = 1 << 20
+	linger       = 200 * time.Millisecond
+)
+
+// Options configure a [Sink]. All but Endpoint and Version must be set.
+type Options struct {
+	// Endpoint is the receiver's base URL. It wins over the environment's.
+	Endpoint string
+	// Getenv gives the OTEL_* variables.
+	Getenv func(name string) string
+	// Version is sidenote's own.
+	Version string
+	// OnFailure is given every attempt that will be repeated, and nil when the receiver answers again.
+	OnFailure func(error)
+	// OnDrop is told of events that the receiver refused for good. A count of zero is only a warning.
+	OnDrop func(events int, reason error)
+}
+
+// A Sink is a durable [annotator.Sink]: it holds up its caller through an
+// outage, until its context ends. A receiver that refuses all requests ends the run.
+type Sink struct {
+	exporter *exporter
+	// turn is held, by a caller or by the timer, to use what follows. Unlike a
+	// mutex it can be awaited together with a context.
+	turn  chan struct{}
+	batch []entry
+	size  int
+	timer *time.Timer
+	err   error
+}
+
+// New checks the settings. It makes no connection.
+func New(options Options) (*Sink, error) {
+	settings, err := readSettings(options.Endpoint, options.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	return &Sink{exporter: newExporter(settings, options), turn: make(chan struct{}, 1)}, nil
+}
+
+// Host names the receiver, without any secret of its URL.
+func (s *Sink) Host() string { return s.exporter.url.Host }
+
+// Write implements [annotator.Sink]. What does not fill a batch is sent shortly after, while ctx lasts.
+func (s *Sink) Write(ctx context.Context, events []annotator.Event) error {
+	return s.inTurn(ctx, func() {
+		now := time.Now()
+		for i := 0; i < len(events) && s.err == nil; i++ {
+			e := newEntry(&events[i], now)
+			s.batch, s.size = append(s.batch, e), s.size+proto.Size(e.record)
+			if len(s.batch) == batchRecords || s.size >= batchBytes {
+				s.send(ctx)
+			}
+		}
+		if len(s.batch) > 0 && s.timer == nil {
+			s.timer = time.AfterFunc(linger, func() { _ = s.Flush(ctx) }) // the next call returns the error
+		}
+	})
+}
+
+// Flush returns when the receiver has answered for all that was written.
+func (s *Sink) Flush(ctx context.Context) error { return s.inTurn(ctx, func() { s.send(ctx) }) }
+
+func (s *Sink) inTurn(ctx context.Context, work func()) error {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return s.describe(errStopped)
+	}
+	if s.err == nil {
+		work()
+	}
+	return s.err
+}
+
+func (s *Sink) send(ctx context.Context) {
+	if len(s.batch) == 0 {
+		return
+	}
+	if s.timer != nil {
+		s.timer.Stop()
+	}
+	if err := s.exporter.export(ctx, s.batch); err != nil {
+		s.err = s.describe(err)
+	}
+	s.batch, s.size, s.timer = nil, 0, nil
+}
+
+func (s *Sink) describe(err error) error { return fmt.Errorf("OTLP to %s: %w", s.Host(), err) }

@@ -1,0 +1,77 @@
+package otlp
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+
+	"sidenote/sinks/internal/post"
+)
+
+func isType(reply *post.Reply, mediaType string) bool {
+	return strings.HasPrefix(reply.Header.Get("Content-Type"), mediaType)
+}
+
+func decode(reply *post.Reply, message proto.Message) error {
+	if isType(reply, "application/json") {
+		return protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(reply.Body, message)
+	}
+	return proto.Unmarshal(reply.Body, message)
+}
+
+// refusal gives a failure's status, with the receiver's own reason if there is one.
+func refusal(reply *post.Reply) error {
+	var status struct{ Message string }
+	switch {
+	case isType(reply, "application/json"):
+		_ = json.Unmarshal(reply.Body, &status) // a reason is optional
+	case isType(reply, "application/x-protobuf"):
+		status.Message = statusMessage(reply.Body)
+	case isType(reply, "text/html"):
+	default:
+		status.Message = strings.TrimSpace(string(reply.Body))
+	}
+	if status.Message == "" {
+		return errors.New(reply.Status())
+	}
+	return fmt.Errorf("%s: %.300q", reply.Status(), status.Message)
+}
+
+// statusMessage reads the one field that we need of a google.rpc.Status, which saves a module.
+func statusMessage(status []byte) string {
+	const messageField = 2
+	for len(status) > 0 {
+		number, kind, size := protowire.ConsumeField(status)
+		if size < 0 {
+			break
+		}
+		if number == messageField && kind == protowire.BytesType {
+			_, _, tagSize := protowire.ConsumeTag(status)
+			message, _ := protowire.ConsumeString(status[tagSize:])
+			return message
+		}
+		status = status[size:]
+	}
+	return ""
+}
+
+func adviceOn(code int) string {
+	switch {
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+		return "check the credentials in OTEL_EXPORTER_OTLP_HEADERS"
+	case code == http.StatusNotFound:
+		return "check the endpoint, and that the receiver has a pipeline for logs"
+	case code/100 == 3:
+		return "redirects are not followed, so give the final URL as the endpoint"
+	case code/100 == 5:
+		return "OTLP forbids retrying this status, so see the receiver's log and start sidenote again"
+	default:
+		return "check the endpoint, its scheme and OTEL_EXPORTER_OTLP_PROTOCOL"
+	}
+}

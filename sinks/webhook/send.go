@@ -1,0 +1,108 @@
+package webhook
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"syscall"
+	"time"
+
+	"sidenote/sinks/internal/post"
+)
+
+// retryTime is how long one message is tried.
+const retryTime = 10 * time.Minute
+
+// sendAll is the sender. Once ctx is done it drops what is left.
+func (s *Sink) sendAll(ctx context.Context) {
+	defer close(s.finished)
+	var notBefore time.Time
+	for s.awaitQueue() {
+		// The pause comes before the choice, so that what is worst by then goes first.
+		post.Sleep(ctx, time.Until(notBefore))
+		t, n := s.take()
+		pause, err := s.deliver(ctx, s.service.render(n))
+		notBefore = time.Now().Add(pause)
+		s.settle(t, n, err)
+	}
+}
+
+// deliver tries until the webhook takes the message or refuses it for good. It gives the pause before the next.
+func (s *Sink) deliver(ctx context.Context, body []byte) (time.Duration, error) {
+	deadline := time.Now().Add(retryTime)
+	for waits := post.Backoff(); ctx.Err() == nil; {
+		pause, again := s.service.pace, true
+		reply, err := s.post(ctx, body)
+		if err == nil {
+			pause = max(pause, pauseAfter(reply))
+			again = reply.Code == http.StatusTooManyRequests || reply.Code == http.StatusRequestTimeout || reply.Code >= 500
+			err = verdictOn(reply)
+		} else if err = anonymous(err); ctx.Err() != nil {
+			break
+		}
+		if err != nil || s.failing {
+			s.options.OnFailure(err)
+		}
+		if s.failing = err != nil; err == nil {
+			signal(s.sent)
+		}
+		if !again || time.Now().Add(pause).After(deadline) {
+			return pause, err
+		}
+		post.Sleep(ctx, max(pause, waits.NextBackOff()))
+	}
+	return 0, errStopped
+}
+
+// pauseAfter reads how long the service wants us to wait, in each of the ways that it may say so.
+func pauseAfter(reply *post.Reply) time.Duration {
+	pause := reply.Wait("Retry-After")
+	if reply.Header.Get("X-RateLimit-Remaining") == "0" {
+		pause = max(pause, reply.Wait("X-RateLimit-Reset-After"))
+	}
+	var discord struct {
+		RetryAfter float64 `json:"retry_after"`
+	}
+	if reply.Code == http.StatusTooManyRequests && json.Unmarshal(reply.Body, &discord) == nil {
+		pause = max(pause, post.Seconds(discord.RetryAfter))
+	}
+	return pause
+}
+
+// verdictOn leaves the reply's body out, since error pages often quote the path.
+func verdictOn(reply *post.Reply) error {
+	switch {
+	case reply.OK():
+		return nil
+	case reply.Code == http.StatusBadRequest:
+		return fmt.Errorf("%s: check that the format fits the service", reply.Status())
+	case reply.Code < 500 && reply.Code != http.StatusTooManyRequests && reply.Code != http.StatusRequestTimeout:
+		return fmt.Errorf("%s: check the URL, and that the webhook still exists", reply.Status())
+	default:
+		return errors.New(reply.Status())
+	}
+}
+
+// anonymous gives the kind of a failure in fixed words. At some services the host's name is the secret.
+func anonymous(err error) error {
+	var errno syscall.Errno
+	switch {
+	case errors.As(err, new(*net.DNSError)):
+		return errors.New("its host name could not be resolved")
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return errors.New("its TLS certificate is not trusted, has expired, or is for another name")
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return errors.New("its URL says https, and the server speaks http")
+	case os.IsTimeout(err):
+		return errors.New("no answer in time")
+	case errors.As(err, &errno):
+		return errors.New(errno.Error())
+	default:
+		return errors.New("the connection broke, or the answer was not HTTP")
+	}
+}
