@@ -40,6 +40,7 @@ type Options struct {
 	Host          string
 	KeepSecrets   bool
 	// Milestones also emits starts, stops and publishes, and sets [Event.After].
+	// Database then lets events of no database pass, which may follow from its publish.
 	Milestones bool
 	// OwnEvents passes on the events that an earlier run wrote as JSON lines.
 	// Otherwise they are skipped. They are never annotated again.
@@ -72,7 +73,7 @@ func (o *Options) wantsDatabase(e *Event) bool {
 		return true
 	}
 	if e.Database == "" {
-		return e.Replica == "" && (e.Severity == patterns.Critical || o.Milestones && e.Milestone != "")
+		return e.Replica == "" && (e.Severity == patterns.Critical || o.Milestones)
 	}
 	identity := strings.TrimPrefix(strings.ToLower(o.Database), "0x")
 	return strings.EqualFold(e.DatabaseName, o.Database) || strings.HasPrefix(e.Database, identity)

@@ -49,7 +49,7 @@ func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {
 	f.fields.inline[0] = zap.Inline(&f.fields)
 	// The JSON encoder has no failure to report: it writes to memory.
 	line, _ := encoder.EncodeEntry(zapcore.Entry{Time: e.Time, LoggerName: e.Level.String(), Message: e.Message}, f.fields.inline[:])
-	dst = appendEscapingControls(dst, line.Bytes())
+	dst = AppendEscapingControls(dst, line.Bytes())
 	line.Free()
 	return dst
 }
@@ -73,9 +73,9 @@ func (f *jsonFormat) encoderFor(e *annotator.Event) *recordEncoder {
 	return shared
 }
 
-// appendEscapingControls escapes DEL and the C1 controls, which JSON allows
+// AppendEscapingControls escapes DEL and the C1 controls, which JSON allows
 // raw and a terminal would obey.
-func appendEscapingControls(dst, line []byte) []byte {
+func AppendEscapingControls(dst, line []byte) []byte {
 	if bytes.IndexByte(line, 0xc2) < 0 && bytes.IndexByte(line, 0x7f) < 0 {
 		return append(dst, line...)
 	}

@@ -26,19 +26,19 @@ func Pretty(terminal Terminal) Format { return prettyFormat{terminal} }
 func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
 	if e.Severity == 0 {
 		if header := headerOf(e); header != "" {
-			dst = append(dst, p.paint(dim, header)+" "...)
+			dst = append(dst, p.Paint(dim, header)+" "...)
 		}
 		return append(dst, strings.ReplaceAll(Printable(e.Message), "\n", "\n  ")+"\n"...)
 	}
 	title := e.Severity.String() + "[" + cmp.Or(e.Slug, "unknown") + "]"
-	dst = append(dst, strings.TrimSpace(p.paint(severityStyle(e.Severity), oneLine(title))+" "+p.paint(dim, headerOf(e)))+"\n"...)
+	dst = append(dst, strings.TrimSpace(p.Paint(SeverityStyle(e.Severity), oneLine(title))+" "+p.Paint(dim, headerOf(e)))+"\n"...)
 	if where := whereOf(e); where != "" {
-		dst = append(dst, p.paint(dim, "  --> "+where)+"\n"...)
+		dst = append(dst, p.Paint(dim, "  --> "+where)+"\n"...)
 	}
 	dst = p.appendMessage(dst, e)
 	note := func(style, label, text string) {
 		if text != "" {
-			dst = append(dst, p.paint(dim, "   = ")+p.paint(style, label+": ")+p.Wrap(text, len("   = : ")+len(label))+"\n"...)
+			dst = append(dst, p.Paint(dim, "   = ")+p.Paint(style, label+": ")+p.Wrap(text, len("   = : ")+len(label))+"\n"...)
 		}
 	}
 	note(bold, "cause", e.Cause)
@@ -86,7 +86,7 @@ func whereOf(e *annotator.Event) string {
 func oneLine(text string) string { return strings.ReplaceAll(text, "\n", `\n`) }
 
 func (p prettyFormat) appendMessage(dst []byte, e *annotator.Event) []byte {
-	gutter := p.paint(dim, "   | ")
+	gutter := p.Paint(dim, "   | ")
 	total, skipped, start := strings.Count(e.Message, "\n")+1, 0, 0
 	number := 0
 	for line := range strings.SplitSeq(e.Message, "\n") {
@@ -97,13 +97,13 @@ func (p prettyFormat) appendMessage(dst []byte, e *annotator.Event) []byte {
 			continue
 		}
 		if skipped > 0 {
-			dst, skipped = append(dst, p.paint(dim, fmt.Sprintf("   : %d more lines, which --format json shows", skipped))+"\n"...), 0
+			dst, skipped = append(dst, p.Paint(dim, fmt.Sprintf("   : %d more lines, which --format json shows", skipped))+"\n"...), 0
 		}
 		var text, carets strings.Builder
 		at := 0
 		for _, mark := range marks {
 			before, matched := Printable(line[at:mark.Start]), line[mark.Start:mark.End]
-			text.WriteString(before + p.paint(severityStyle(e.Severity), matched))
+			text.WriteString(before + p.Paint(SeverityStyle(e.Severity), matched))
 			carets.WriteString(strings.Repeat(" ", uniseg.StringWidth(before)) + strings.Repeat("^", uniseg.StringWidth(Printable(matched))))
 			at = mark.End
 		}

@@ -24,12 +24,13 @@ const (
 	help = "1;32"
 )
 
-func severityStyle(severity patterns.Severity) string {
+// SeverityStyle is the style in which [Terminal.Paint] shows a severity.
+func SeverityStyle(severity patterns.Severity) string {
 	return [...]string{dim, "1;36", "1;33", "1;31", "1;35"}[severity]
 }
 
-// paint gives text in a style, with its control characters made visible.
-func (t Terminal) paint(style, text string) string {
+// Paint gives text in a style, with its control characters made visible.
+func (t Terminal) Paint(style, text string) string {
 	if text = Printable(text); t.Colour && text != "" {
 		return "\x1b[" + style + "m" + text + "\x1b[0m"
 	}

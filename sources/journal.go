@@ -22,6 +22,7 @@ type SavedJournal struct {
 	since, until time.Time
 	onError      func(error)
 	records      atomic.Int64
+	last         time.Time
 }
 
 // NewSavedJournal checks that the journal can be read. Since and until, where
@@ -42,6 +43,9 @@ func NewSavedJournal(query JournalQuery, since, until time.Time, onError func(er
 
 // Records gives how many of the node's records have been read so far.
 func (j *SavedJournal) Records() int64 { return j.records.Load() }
+
+// Last gives the time of the last record, once reading has ended. Without any it is zero.
+func (j *SavedJournal) Last() time.Time { return j.last }
 
 // Read implements [annotator.Source].
 func (j *SavedJournal) Read(ctx context.Context, in *annotator.Intake) error {
@@ -69,6 +73,7 @@ func (j *SavedJournal) read(ctx context.Context, in *annotator.Intake, twin *nod
 	defer stream.close()
 	err := j.query.Scan(ctx, j.since, j.until, func(r *annotator.JournalRecord) {
 		j.records.Add(1)
+		j.last = r.Time
 		stream.record(r)
 	})
 	if err != nil {

@@ -58,6 +58,15 @@ func NewSaved(args []string, stdin io.Reader, output *os.File, onError func(erro
 // Paths lists what will be read.
 func (s *Saved) Paths() []string { return slices.Clone(s.paths) }
 
+// Skip leaves out a further file that the run writes, if it lies among the logs.
+func (s *Saved) Skip(path string) {
+	written, err := os.Stat(path)
+	s.paths = slices.DeleteFunc(s.paths, func(other string) bool {
+		info, _ := os.Stat(other) // nil is the same as no file
+		return err == nil && os.SameFile(info, written)
+	})
+}
+
 // Progress gives how many of the files' bytes have been read, and their total.
 func (s *Saved) Progress() (read, total int64) { return s.consumed.Load(), s.size }
 
