@@ -1,0 +1,118 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+const (
+	// maxValues bounds a tally.
+	maxValues = 16
+	// maxSteps bounds an axis.
+	maxSteps = 48
+)
+
+// A tally finds the common values of any number, after Misra and Gries: one that
+// makes up more than a seventeenth is never lost. Up to maxValues it is exact.
+type tally []tallied
+
+type tallied struct {
+	Count
+	credit int64
+}
+
+func (t *tally) add(value string) {
+	if value == "" {
+		return
+	}
+	if i := slices.IndexFunc(*t, func(c tallied) bool { return c.Value == value }); i >= 0 {
+		(*t)[i].Count.Count++
+		(*t)[i].credit++
+		return
+	}
+	if len(*t) < maxValues {
+		*t = append(*t, tallied{Count{value, 1}, 1})
+		return
+	}
+	spent := slices.IndexFunc(*t, func(c tallied) bool { return c.credit == 0 })
+	if spent >= 0 {
+		(*t)[spent] = tallied{Count{value, 1}, 1}
+		return
+	}
+	for i := range *t {
+		(*t)[i].credit--
+	}
+}
+
+// top gives the values, most common first.
+func (t tally) top() (counts []Count) {
+	for _, c := range t {
+		counts = append(counts, c.Count)
+	}
+	slices.SortStableFunc(counts, func(a, b Count) int { return cmp.Compare(b.Count, a.Count) })
+	return counts
+}
+
+// A histogram counts times in steps that grow as needed, since the span is not known beforehand.
+type histogram struct {
+	seconds int64
+	counts  map[int64]int64 // by the step's first second
+}
+
+// widerStep gives the next step. Each divides the next, so merging them is exact.
+func widerStep(seconds int64) int64 {
+	for _, step := range [...]int64{1, 5, 15, 30, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600} {
+		if step > seconds {
+			return step
+		}
+	}
+	return 2 * seconds
+}
+
+func floorTo(second, step int64) int64 { return second - (second%step+step)%step }
+
+func (h *histogram) add(at time.Time) {
+	if at.IsZero() {
+		return
+	}
+	if h.counts == nil {
+		h.seconds, h.counts = 1, map[int64]int64{}
+	}
+	for h.counts[floorTo(at.Unix(), h.seconds)]++; len(h.counts) > maxSteps; {
+		narrow := h.counts
+		h.seconds, h.counts = widerStep(h.seconds), map[int64]int64{}
+		for second, n := range narrow {
+			h.counts[floorTo(second, h.seconds)] += n
+		}
+	}
+}
+
+// series spreads the counts over an axis that covers them.
+func (h *histogram) series(axis Axis) []int64 {
+	if h.counts == nil {
+		return nil
+	}
+	series := make([]int64, axis.Steps)
+	for second, n := range h.counts {
+		series[(second-axis.Start.Unix())/axis.Seconds] += n
+	}
+	return series
+}
+
+func axisOver(from, to time.Time) Axis {
+	if from.IsZero() {
+		return Axis{}
+	}
+	for step := int64(1); ; step = widerStep(step) {
+		start := floorTo(from.Unix(), step)
+		if steps := (to.Unix()-start)/step + 1; steps <= maxSteps {
+			return Axis{time.Unix(start, 0).UTC(), step, int(steps)}
+		}
+	}
+}
+
+// timeAt gives the time at which a step begins.
+func (a Axis) timeAt(step int) time.Time {
+	return time.Unix(a.Start.Unix()+int64(step)*a.Seconds, 0).UTC()
+}

@@ -1,0 +1,221 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"sidenote/patterns"
+	"sidenote/sinks"
+)
+
+// How much a terminal is shown. JSON and the page have everything.
+const (
+	exampleLines = 3 // at each end
+	exampleWidth = 400
+	briefLines   = 30
+	momentLines  = 12
+	// screenLines is the length from which the top has probably scrolled away.
+	screenLines = 30
+)
+
+// The styles, as parameters of a colour code.
+const (
+	plain = ""
+	bold  = "1"
+	dim   = "2"
+	green = "1;32"
+)
+
+// A screen collects a report's text. All that it is given is made printable.
+type screen struct {
+	sinks.Terminal
+	strings.Builder
+}
+
+// WriteText writes the report for people: the worst top problems in full, and a line for each further one.
+func (r *Report) WriteText(w io.Writer, terminal sinks.Terminal, top int) error {
+	s := &screen{Terminal: terminal}
+	s.prose("", plain, "", bold, r.Summary)
+	for _, f := range r.facts() {
+		s.prose("  ", dim, fmt.Sprintf("%-7s", f.Label), plain, f.Text)
+	}
+	top = min(top, len(r.Problems))
+	for i, p := range r.Problems[:top] {
+		indent := ""
+		if p.Publish != nil {
+			indent = "  "
+		}
+		if s.line(); r.opensPublish(i) {
+			s.line(s.paint(bold, p.Publish.text()+":"))
+		}
+		s.problem(indent, i, p)
+	}
+	s.brief(r.Problems[top:], top)
+	s.timeline(r.Timeline)
+	s.footer(r)
+	_, err := io.WriteString(w, s.String())
+	return err
+}
+
+func (s *screen) problem(indent string, i int, p *Problem) {
+	s.line(indent, s.heading(i, p))
+	indent += "   "
+	s.line(indent, times(p.Count), ", ", p.spanText(), s.paint(dim, sparkline(p.Series)))
+	for _, line := range excerpt(p.Example.Message) {
+		s.line(indent, s.paint(dim, "| "), s.paint(plain, clipMiddle(line, exampleWidth, " … ")))
+	}
+	s.prose(indent, bold, "cause: ", plain, p.Cause)
+	if p.Steps == nil {
+		s.prose(indent, dim, "fix: ", plain, p.noFix())
+	}
+	for n, step := range p.Steps {
+		if n == 0 {
+			s.prose(indent, green, "fix: ", plain, step)
+		} else if i == 0 { // `sidenote explain` has the further steps of the others
+			s.prose(indent, green, "then: ", plain, step)
+		}
+	}
+	s.prose(indent, bold, "upgrade: ", plain, p.Upgrade)
+	s.prose(indent, bold, "note: ", plain, strings.Join(p.Notes, " "))
+	if p.Fingerprint != "" {
+		s.prose(indent, dim, "template: ", plain, clip(p.Template, 300))
+	}
+	for _, f := range p.facts() {
+		s.prose(indent, dim, f.Label+": ", plain, f.Text)
+	}
+	s.line(indent, s.paint(dim, "example: "+p.Example.position()))
+}
+
+// excerpt gives a message's first lines and its last, where the cause is, without a panic's backtrace.
+func excerpt(message string) []string {
+	lines := slices.DeleteFunc(strings.Split(message, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	if end := slices.IndexFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "note: run with") || strings.EqualFold(line, "stack backtrace:")
+	}); end > 0 {
+		lines = lines[:end]
+	}
+	if len(lines) > 2*exampleLines+2 {
+		return slices.Concat(lines[:exampleLines], []string{"…"}, lines[len(lines)-exampleLines:])
+	}
+	return lines
+}
+
+func (s *screen) heading(i int, p *Problem) string {
+	return fmt.Sprintf("%d. %s %s", i+1, s.paint(sinks.SeverityStyle(p.Severity), p.badge()), s.paint(bold, p.title()))
+}
+
+func (s *screen) brief(problems []*Problem, before int) {
+	for i, p := range problems[:min(len(problems), briefLines)] {
+		if i == 0 {
+			s.line()
+		}
+		s.line(s.heading(before+i, p), " ×", number(p.Count), s.paint(dim, ", last: "+p.Last.text()))
+	}
+	if len(problems) > briefLines {
+		s.line(s.paint(dim, fmt.Sprintf("and %d more", len(problems)-briefLines)))
+	}
+	if len(problems) > 0 {
+		s.line(s.paint(dim, fmt.Sprintf("--top %d or --html FILE shows all in full.", before+len(problems))))
+	}
+}
+
+func (s *screen) timeline(moments []*Moment) {
+	if len(moments) == 0 {
+		return
+	}
+	s.line("\n", s.paint(bold, "Timeline"), s.paint(dim, " (all times are UTC)"))
+	if earlier := len(moments) - momentLines; earlier > 0 {
+		s.line("  ", s.paint(dim, fmt.Sprintf("%d earlier, which --html FILE shows", earlier)))
+		moments = moments[earlier:]
+	}
+	width := 0
+	for _, m := range moments {
+		width = max(width, len(m.text()))
+	}
+	for _, m := range moments {
+		style := plain
+		if isFatal(m.Kind) {
+			style = sinks.SeverityStyle(patterns.Critical)
+		}
+		s.line(s.paint(dim, fmt.Sprintf("  %*s  ", width, m.text())), s.paint(style, milestoneText(m.Kind)), " ", s.paint(plain, m.detail()))
+		for _, c := range m.SetOff {
+			s.line(strings.Repeat(" ", width+6), s.paint(dim, "set off "), s.paint(plain, countsText([]Count{c})))
+		}
+	}
+}
+
+func (s *screen) footer(r *Report) {
+	if len(r.Noise)+len(r.BlindSpots) > 0 {
+		s.line()
+	}
+	if len(r.Noise) > 0 {
+		kinds := make([]Count, len(r.Noise))
+		for i, p := range r.Noise {
+			kinds[i] = Count{p.title(), p.Count}
+		}
+		s.prose("", dim, "Harmless: ", dim, plural(entriesIn(r.Noise), "entry", "entries")+" ("+countsText(kinds)+")")
+	}
+	for _, spot := range r.BlindSpots {
+		s.prose("", sinks.SeverityStyle(patterns.Warning), "Blind spot: ", plain, spot)
+	}
+	scrolled := strings.Count(s.String(), "\n") > screenLines
+	if scrolled {
+		s.line()
+		s.prose("", plain, "", bold, r.Summary)
+	}
+	if shown := len(r.Problems) > 0 && slices.Contains(r.Problems[0].Steps, r.FirstStep); r.FirstStep != "" && (scrolled || !shown) {
+		if !scrolled {
+			s.line()
+		}
+		s.prose("", green, "First: ", plain, r.FirstStep)
+	}
+}
+
+// line writes parts that are painted already, or hold nothing from a log.
+func (s *screen) line(parts ...string) {
+	s.WriteString(strings.TrimRight(strings.Join(parts, ""), " ") + "\n")
+}
+
+// prose writes wrapped text after a label, unless there is none.
+func (s *screen) prose(indent, labelStyle, label, style, text string) {
+	if text == "" {
+		return
+	}
+	lead := indent + s.paint(labelStyle, label)
+	for line := range strings.SplitSeq(s.Wrap(text, len(indent)+min(len(label), 16)), "\n") {
+		s.line(lead, s.paint(style, line))
+		lead = ""
+	}
+}
+
+// paint keeps text on one line, so that a name from a log cannot pose as part of the report.
+func (s *screen) paint(style, text string) string {
+	if text = strings.ReplaceAll(text, "\n", `\n`); style == plain {
+		return sinks.Printable(text)
+	}
+	return s.Paint(style, text)
+}
+
+// sparkline draws a series, at half its resolution if it is long.
+func sparkline(series []int64) string {
+	if len(series) < 2 {
+		return ""
+	}
+	var sums []int64
+	for steps := range slices.Chunk(series, 1+len(series)/(maxSteps/2+1)) {
+		sum := int64(0)
+		for _, n := range steps {
+			sum += n
+		}
+		sums = append(sums, sum)
+	}
+	bars, peak := []rune("·▁▂▃▄▅▆▇█"), cmp.Or(slices.Max(sums), 1)
+	line := []rune("  ")
+	for _, n := range sums {
+		line = append(line, bars[(n*8+peak-1)/peak])
+	}
+	return string(line)
+}

@@ -1,0 +1,145 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/patterns"
+)
+
+const (
+	// maxMoments bounds the timeline, which keeps the latest.
+	maxMoments = 1000
+	// publishSpan is how long after a publish an error is put down to it,
+	// unless the same error was there in the quietSpan before.
+	publishSpan = 2 * time.Second
+	quietSpan   = time.Minute
+)
+
+// A timeline holds moments in order of time.
+type timeline struct {
+	moments []*Moment
+	dropped int
+}
+
+func (t *timeline) add(entries []*entry) {
+	for _, e := range entries {
+		if e.milestone == "" {
+			continue
+		}
+		m := &Moment{Kind: e.milestone, When: e.when(), Count: 1, Host: e.host, Database: e.database, stream: e.stream}
+		if e.severity != 0 && isFatal(e.milestone) {
+			m.Problem = e.name()
+		}
+		t.moments = append(t.moments, m)
+	}
+	slices.SortStableFunc(t.moments, func(a, b *Moment) int { return a.at().Compare(b.at()) })
+}
+
+func (t *timeline) trim() {
+	if excess := len(t.moments) - maxMoments; excess > 0 {
+		t.moments, t.dropped = slices.Clone(t.moments[excess:]), t.dropped+excess
+	}
+}
+
+// before gives the moments up to an entry's time. Only the latest are of use to a search.
+func (t *timeline) before(e *entry) []*Moment {
+	end := sort.Search(len(t.moments), func(i int) bool { return t.moments[i].at().After(e.at) })
+	return t.moments[max(0, end-maxMoments):end]
+}
+
+// runAt gives the start of the run that wrote an entry, and how the run before it ended.
+func (t *timeline) runAt(e *entry) (start, before *Moment) {
+	for _, m := range slices.Backward(t.before(e)) {
+		switch {
+		case !agree(m.Host, e.host), m.Kind == annotator.FailedStart:
+		case start != nil:
+			return start, m
+		case m.Kind == annotator.Start:
+			start = m
+		}
+	}
+	return start, nil
+}
+
+// blamePublishes ties errors, in order of time, to the publish that set them off.
+func (t *timeline) blamePublishes(entries []*entry) {
+	unprovoked := map[groupKey]time.Time{}
+	for _, e := range entries {
+		if e.severity == 0 || e.milestone != "" || e.echoOf != nil || e.damage != 0 || !e.timed {
+			continue
+		}
+		last, seen := unprovoked[e.key]
+		if publish := t.publishBefore(e); publish != nil && (!seen || e.at.Sub(last) > quietSpan) {
+			e.database = cmp.Or(e.database, publish.Database)
+			e.blame(publish)
+		} else {
+			unprovoked[e.key] = e.at
+		}
+	}
+}
+
+func (t *timeline) publishBefore(e *entry) *Moment {
+	for _, m := range slices.Backward(t.before(e)) {
+		switch {
+		case e.at.Sub(m.at()) > publishSpan:
+			return nil
+		case !agree(m.Host, e.host):
+		case m.Kind == annotator.Start:
+			return nil
+		case m.Kind == annotator.Publish && agree(m.Database, e.database):
+			return m
+		}
+	}
+	return nil
+}
+
+func (e *entry) blame(m *Moment) {
+	if e.trigger = m; e.severity > patterns.Info {
+		m.setOff.add(e.name())
+	}
+}
+
+// upAfter gives the last start that follows a crash or a failed start, or else another sign of life.
+func (t *timeline) upAfter(e *entry) (sign *Moment) {
+	for _, m := range slices.Backward(t.moments) {
+		// An entry with no time at all has a place in its own log only.
+		if !isFatal(m.Kind) && agree(m.Host, e.host) && m.at().After(e.at) && (!e.at.IsZero() || m.stream == e.stream) {
+			if sign = m; m.Kind == annotator.Start {
+				break
+			}
+		}
+	}
+	return sign
+}
+
+func (t *timeline) lastStart() time.Time {
+	for _, m := range slices.Backward(t.moments) {
+		if m.Kind == annotator.Start {
+			return m.at()
+		}
+	}
+	return time.Time{}
+}
+
+// folded gives the timeline with each row of equal failures as one moment.
+func (t *timeline) folded() []*Moment {
+	folded := []*Moment{}
+	running := map[string]bool{}
+	for _, m := range t.moments {
+		m.SetOff, m.Abrupt = m.setOff.top(), m.Kind == annotator.Start && running[m.Host]
+		if m.Kind != annotator.FailedStart { // it may have failed because the node was running
+			running[m.Host] = m.Kind == annotator.Start || m.Kind == annotator.Publish
+		}
+		if n := len(folded) - 1; n >= 0 && isFatal(m.Kind) && m.SetOff == nil &&
+			folded[n].Kind == m.Kind && folded[n].Problem == m.Problem && folded[n].Host == m.Host {
+			folded[n].Count, folded[n].Last = folded[n].Count+1, m.When
+			continue
+		}
+		folded = append(folded, m)
+	}
+	return folded
+}
