@@ -14,6 +14,7 @@ import (
 type replay struct {
 	pipeline pipelineFlags
 	output   outputFlags
+	fleet    fleetFlags
 	journal  journalFlags
 }
 
@@ -35,11 +36,12 @@ argument and no journal flag it reads stdin.`,
 	r.pipeline.register(cmd.Flags())
 	r.pipeline.registerWindow(cmd.Flags())
 	r.output.register(cmd.Flags())
+	r.fleet.register(cmd.Flags())
 	r.journal.register(cmd.Flags())
 	return cmd
 }
 
-func (r *replay) run(ctx context.Context, args []string) error {
+func (r *replay) run(ctx context.Context, args []string) (err error) {
 	if len(args) == 0 && !r.journal.given() {
 		args = []string{"-"}
 		if isTerminal(os.Stdin) {
@@ -51,6 +53,12 @@ func (r *replay) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	fleet, err := r.fleet.open(pipeline, &r.pipeline.options)
+	if err != nil {
+		return err
+	}
+	defer fleet.close(ctx, &err)
+	fleet.watch(ctx)
 	out, err := r.output.open()
 	if err != nil {
 		return err
@@ -67,7 +75,7 @@ func (r *replay) run(ctx context.Context, args []string) error {
 	}
 	var seen tally
 	bar := startProgress(saved.Progress)
-	err = pipeline.Run(ctx, sinks.Tee{sinks.NewWriter(bar.clearing(out), r.output.formatFor(out)), &seen}, source)
+	err = pipeline.Run(ctx, sinks.Tee{fleet.around(sinks.NewWriter(bar.clearing(out), r.output.formatFor(out))), &seen}, source)
 	bar.stop()
 	if err != nil {
 		return err
