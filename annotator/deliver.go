@@ -24,7 +24,7 @@ func (d *delivery) deliver(j *job) {
 			d.nodes.learn(stream.info.Node, f.lesson)
 		}
 		var e *Event
-		if f.event >= 0 {
+		if f.event >= 0 && !stream.info.LearnOnly {
 			e = &j.events[f.event]
 			d.enrich(e, f, stream.info.Node)
 			if !d.options.wantsDatabase(e) {

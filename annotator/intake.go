@@ -64,6 +64,8 @@ type StreamInfo struct {
 	Replica string
 	// SkipNodeLog leaves out the entries that the node also writes to its log file.
 	SkipNodeLog bool
+	// LearnOnly gives no events. The stream only adds to [Nodes].
+	LearnOnly bool
 }
 
 // A Position is a place in a stream from which to read on: the offset of the

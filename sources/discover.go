@@ -1,0 +1,100 @@
+package sources
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/sources/internal/folders"
+	"sidenote/sources/internal/logfile"
+)
+
+// search expands the patterns, and follows the paths that are new.
+func (f *follower) search() {
+	f.visits, f.searchedAt, f.stale, f.rewatch = nil, time.Now(), false, true
+	found := map[string]string{} // the first pattern that matches each path
+	for _, pattern := range f.patterns {
+		result := f.set.Folders.Glob(pattern, logfile.Stem)
+		if !folders.IsGlob(pattern) {
+			result.Paths = []string{pattern}
+		}
+		for _, path := range result.Paths {
+			if found[path] == "" {
+				found[path] = pattern
+			}
+		}
+		for _, err := range result.Errors {
+			f.set.Warn(err)
+		}
+		f.visits = append(f.visits, result.Visits...)
+	}
+	for path, pattern := range found {
+		if f.logs[path] != nil || f.isOwn(path) {
+			continue
+		}
+		stem := filepath.Join(filepath.Dir(path), logfile.Stem(filepath.Base(path)))
+		if info, err := os.Stat(path); (err != nil || info.Mode().IsRegular()) && (stem == path || found[stem] == "" && f.logs[stem] == nil) {
+			f.add(path, pattern)
+		}
+	}
+}
+
+func (f *follower) add(path, pattern string) {
+	saved := f.saved.Logs[path]
+	delete(f.saved.Logs, path)
+	log := &followed{info: fileInfo(path), pattern: pattern, unlearnt: saved.Unlearnt}
+	log.Log = f.set.Add(log.info, path == pattern, saved.Saved)
+	f.logs[path], f.due[log], f.rewatch = log, true, true
+}
+
+func (f *follower) remove(log *followed) {
+	f.set.Remove(log.Log)
+	delete(f.logs, log.info.Path)
+	delete(f.due, log)
+	f.rewatch, f.set.Moved = true, true
+}
+
+// watch brings the watches, and the order of the logs, up to date.
+func (f *follower) watch() {
+	f.order, f.byWatch, f.rewatch = slices.SortedFunc(maps.Values(f.logs), nodeFirst), map[string]*followed{}, false
+	f.Files.logs.Store(int64(len(f.logs)))
+	paths := map[string]bool{}
+	expect := func(path string) { paths[path], f.byWatch[path] = true, f.logs[path] }
+	// A watch is for one name, so a new file wakes us only if its name can be foreseen.
+	for _, visit := range f.visits {
+		if visit.Last && visit.Exists() && filepath.Base(visit.Dir) == "module_logs" {
+			expect(filepath.Join(visit.Dir, dailyName(f.searchedAt)))
+		}
+	}
+	for path, log := range f.logs {
+		if log.hot != "" {
+			paths[log.hot], f.byWatch[log.hot] = true, log
+		}
+		if log.hot != "" || log.pattern == path && exists(filepath.Dir(path)) {
+			expect(path)
+		}
+	}
+	f.watcher.Watch(paths)
+}
+
+// dailyName is the name of a module's log file at this time.
+func dailyName(at time.Time) string { return at.UTC().Format(time.DateOnly) + ".log" }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// learnVersions reads the version of each node whose log is followed.
+func (f *follower) learnVersions() {
+	nodes := annotator.Nodes{}
+	for _, log := range f.logs {
+		if _, done := nodes[log.info.Node]; !done && log.info.Node != log.info.Path {
+			nodes[log.info.Node] = annotator.Node{Version: versionIn(log.info.Node)}
+		}
+	}
+	f.in.Learn(nodes)
+}

@@ -1,0 +1,172 @@
+package sources
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/patterns"
+	"sidenote/sources/internal/folders"
+	"sidenote/sources/internal/logfile"
+)
+
+// FilesConfig says what [Files] follows.
+type FilesConfig struct {
+	// DataDir is a node's data directory, and Globs match further files.
+	DataDir string
+	Globs   []string
+	// FromStart reads what the files hold when a directory or glob is followed for the first time.
+	FromStart bool
+	State     *State
+	// Output is the path of sidenote's own output. Like the state, stdout and stderr, it is never read.
+	Output string
+	// Warn is told of a problem once, while reading goes on.
+	Warn func(error)
+	// OnReady, if set, is called once nothing that is written from then on can be missed.
+	OnReady func()
+}
+
+// Files follows log files through rotations and restarts.
+type Files struct {
+	config   FilesConfig
+	patterns []string // absolute
+	set      logfile.Set
+	gaps     atomic.Int64
+	logs     atomic.Int64
+	progress atomic.Int64 // in Unix nanoseconds
+}
+
+// FilesStatus says how following is going.
+type FilesStatus struct {
+	// Logs counts the followed paths, and Lag the bytes in their open files that are still to be read.
+	Logs, Lag int64
+	// Gaps counts the reports of lines that may be lost.
+	Gaps int64
+	// Progress is when the follower last did something, which it does several
+	// times a second unless a sink holds it back.
+	Progress time.Time
+}
+
+// NewFiles checks the paths and globs. What does not exist yet is waited for.
+func NewFiles(config FilesConfig) (*Files, error) {
+	f := &Files{config: config}
+	globs := config.Globs
+	if dir := config.DataDir; dir != "" {
+		if checkDataDir(dir) != nil && checkDataDir(filepath.Join(dir, "data")) == nil {
+			return nil, fmt.Errorf("%s is not a data directory, but %s is", dir, filepath.Join(dir, "data"))
+		}
+		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+			return nil, fmt.Errorf("%s is not a folder: give a log file to --file", dir)
+		}
+		globs = append([]string{filepath.Join(dir, "logs", "spacetime-standalone.log"), filepath.Join(dir, "replicas", "*", "module_logs", "*.log")}, globs...)
+	}
+	for _, glob := range globs {
+		pattern, err := filepath.Abs(glob)
+		if err == nil {
+			err = f.check(pattern)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", glob, err)
+		}
+		if !slices.Contains(f.patterns, pattern) {
+			f.patterns = append(f.patterns, pattern)
+		}
+	}
+	f.beat()
+	return f, nil
+}
+
+func (f *Files) check(pattern string) error {
+	info, err := os.Stat(pattern)
+	switch {
+	case f.isOwn(pattern) && !folders.IsGlob(pattern):
+		return errors.New("this is sidenote's own output or state, which it never reads")
+	case err != nil:
+		_, err := filepath.Match(filepath.Base(pattern), "")
+		return err
+	case info.IsDir():
+		return errors.New("this is a folder: give a node's to --data-dir, or name the files in it, as in 'DIR/*.log'")
+	case !info.Mode().IsRegular():
+		return errors.New("this is neither a file nor a FIFO")
+	default:
+		return nil
+	}
+}
+
+// isOwn reports whether sidenote writes to a path.
+func (f *Files) isOwn(path string) bool {
+	dir, output := filepath.Dir(path), f.config.Output
+	if state := f.config.State; samePlace(dir, filepath.Dir(state.path)) && state.owns(filepath.Base(path)) {
+		return true
+	}
+	if output != "" && (samePlace(path, output) || samePlace(dir, filepath.Dir(output)) && logfile.Stem(filepath.Base(path)) == filepath.Base(output)) {
+		return true
+	}
+	info, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc([]*os.File{os.Stdout, os.Stderr}, func(own *os.File) bool {
+		ownInfo, err := own.Stat()
+		return err == nil && os.SameFile(info, ownInfo)
+	})
+}
+
+// Status may be called at any time, from any goroutine.
+func (f *Files) Status() FilesStatus {
+	return FilesStatus{Logs: f.logs.Load(), Lag: f.set.Lag(), Gaps: f.gaps.Load(), Progress: time.Unix(0, f.progress.Load())}
+}
+
+func (f *Files) beat() { f.progress.Store(time.Now().UnixNano()) }
+
+// A beatingReader shows that a long read is no hang.
+type beatingReader struct {
+	io.Reader
+	files *Files
+}
+
+func (b beatingReader) Read(p []byte) (int, error) {
+	b.files.beat()
+	return b.Reader.Read(p)
+}
+
+// Read implements [annotator.Source]. It may be called once.
+func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
+	f.set.Intake, f.set.Folders, f.set.Buffer = in, new(folders.Cache), make([]byte, readSize)
+	f.set.Warn = warnOnce(f.config.Warn)
+	f.set.Decode = func(stored io.Reader) (io.ReadCloser, error) { return openText(beatingReader{stored, f}) }
+	f.set.Gap = func(info annotator.StreamInfo, message, fix string) {
+		f.gaps.Add(1)
+		in.Notice(annotator.Event{
+			Time: time.Now().UTC(), Slug: "sidenote-file-gap", Severity: patterns.Warning, Message: message, Fix: fix, Replica: info.Replica,
+			Source: annotator.Place{Kind: annotator.FromFile, Path: info.Path, Offset: info.Offset},
+		})
+	}
+	newFollower(f, in).run(ctx)
+	return nil
+}
+
+// warnOnce passes a problem on unless it was also met in the last while.
+func warnOnce(warn func(error)) func(error) {
+	const memory = time.Hour
+	met, tidied := map[string]time.Time{}, time.Now()
+	return func(err error) {
+		now := time.Now()
+		if now.Sub(tidied) > memory {
+			for text, last := range met {
+				if now.Sub(last) > memory {
+					delete(met, text)
+				}
+			}
+			tidied = now
+		}
+		if now.Sub(met[err.Error()]) > memory {
+			warn(err)
+		}
+		met[err.Error()] = now
+	}
+}

@@ -1,0 +1,154 @@
+// Package folders lists and searches folders, and notices when they change.
+package folders
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A Cache keeps each folder's names for as long as its time stamp stays the same.
+// It is for one goroutine.
+type Cache struct{ listings map[string]*listing }
+
+type listing struct {
+	info    fs.FileInfo // nil if the folder cannot be seen
+	names   []string
+	err     error
+	settled bool
+}
+
+// List gives a folder's names in order. A missing folder is empty.
+func (c *Cache) List(dir string) ([]string, error) {
+	l := c.listing(dir)
+	return l.names, l.err
+}
+
+func (c *Cache) listing(dir string) *listing {
+	info, err := os.Stat(dir)
+	old := c.listings[dir]
+	if old != nil && old.err == nil && old.current(info) {
+		return old
+	}
+	l := &listing{info: info, settled: info == nil || isSettled(info.ModTime())}
+	if err == nil && info.IsDir() {
+		var entries []fs.DirEntry
+		entries, err = os.ReadDir(dir)
+		for _, entry := range entries {
+			l.names = append(l.names, entry.Name())
+		}
+	}
+	if !IsAbsent(err) {
+		l.err = err
+	}
+	if c.listings == nil {
+		c.listings = map[string]*listing{}
+	}
+	c.listings[dir] = l
+	return l
+}
+
+// Clear forgets the listings, among them those of folders that are gone.
+func (c *Cache) Clear() { c.listings = nil }
+
+func (l *listing) current(info fs.FileInfo) bool {
+	if l.info == nil || info == nil {
+		return l.info == info
+	}
+	return l.settled && os.SameFile(l.info, info) && l.info.ModTime().Equal(info.ModTime()) && l.info.Mode() == info.Mode()
+}
+
+// isSettled reports whether a further change would give another time stamp.
+func isSettled(stamp time.Time) bool {
+	step := 30 * time.Millisecond
+	if stamp.Nanosecond()%int(10*time.Millisecond) == 0 { // a file system with a coarse clock
+		step = 2 * time.Second
+	}
+	return time.Since(stamp).Abs() > step
+}
+
+// IsAbsent reports whether err says that a path leads nowhere.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// A Visit is a folder as a search saw it.
+type Visit struct {
+	Dir string
+	// Last is set where the pattern's last part was looked for.
+	Last bool
+	seen *listing
+}
+
+// Changed reports whether the search might now find something else.
+func (v Visit) Changed() bool {
+	info, _ := os.Stat(v.Dir) // nil on an error, as in the listing
+	return !v.seen.current(info)
+}
+
+// Exists reports whether the folder was there.
+func (v Visit) Exists() bool { return v.seen.info != nil }
+
+// A Search is the outcome of [Cache.Glob].
+type Search struct {
+	Paths  []string
+	Visits []Visit
+	Errors []error
+}
+
+// IsGlob reports whether a pattern may match more than itself.
+func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
+
+// Glob finds the paths that an absolute pattern matches, where "**" stands for
+// any depth of folders. If a name's stem matches, the stem is given for it.
+func (c *Cache) Glob(pattern string, stem func(name string) string) Search {
+	var s Search
+	var walk func(dir string, parts []string)
+	walk = func(dir string, parts []string) {
+		part, last := parts[0], len(parts) == 1
+		if !last && !IsGlob(part) {
+			walk(filepath.Join(dir, part), parts[1:])
+			return
+		}
+		l := c.listing(dir)
+		if s.Visits = append(s.Visits, Visit{dir, last, l}); l.err != nil {
+			s.Errors = append(s.Errors, l.err)
+		}
+		if part == "**" {
+			walk(dir, parts[1:])
+		}
+		for _, name := range l.names {
+			switch {
+			case part == "**":
+				if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.IsDir() { // links may loop
+					walk(filepath.Join(dir, name), parts)
+				}
+			case last && matches(part, stem(name)):
+				s.Paths = append(s.Paths, filepath.Join(dir, stem(name)))
+			case last && matches(part, name):
+				s.Paths = append(s.Paths, filepath.Join(dir, name))
+			case matches(part, name):
+				walk(filepath.Join(dir, name), parts[1:])
+			}
+		}
+	}
+	if filepath.Base(pattern) == "**" {
+		pattern = filepath.Join(pattern, "*")
+	}
+	root := filepath.VolumeName(pattern) + string(filepath.Separator)
+	walk(root, strings.Split(strings.TrimPrefix(pattern, root), string(filepath.Separator)))
+	slices.Sort(s.Paths)
+	s.Paths = slices.Compact(s.Paths)
+	return s
+}
+
+// matches also takes a name that only looks like a pattern.
+func matches(pattern, name string) bool {
+	matched, _ := filepath.Match(pattern, name)
+	return matched || pattern == name
+}

@@ -1,0 +1,207 @@
+package sources
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/gofrs/flock"
+
+	"sidenote/annotator"
+)
+
+// stateVersion is the format of the state file that this release reads and writes.
+const stateVersion = 1
+
+// State is a folder in which sources keep their positions between runs. It is
+// safe for concurrent use, and one process holds it at a time.
+type State struct {
+	// OnFailure, if set before the first source runs, is given every failed save,
+	// and nil when saving works again.
+	OnFailure func(error)
+
+	path string
+	lock *flock.Flock
+	warn func(error)
+
+	mutex    sync.Mutex
+	content  stateFile
+	written  []byte
+	failing  bool
+	wasReset bool
+	restored sync.Once
+}
+
+type stateFile struct {
+	Version  int                        `json:"version"`
+	Nodes    annotator.Nodes            `json:"nodes,omitempty"`
+	Sections map[string]json.RawMessage `json:"sections"`
+}
+
+// OpenState locks and reads the state in dir. What it can get past, such as a
+// damaged file or a full disk, goes to warn, now and later.
+func OpenState(dir string, warn func(error)) (*State, error) {
+	s := &State{path: filepath.Join(dir, "state.json"), lock: flock.New(filepath.Join(dir, "lock")), warn: warn}
+	// On a full disk the lock is taken by the first save that finds room.
+	if err := s.acquire(); err != nil && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+		return nil, fmt.Errorf("state: %w; choose another folder with --state", err)
+	}
+	if err := s.read(); err != nil {
+		return nil, errors.Join(fmt.Errorf("state: %w", err), s.Close())
+	}
+	if s.content.Version = stateVersion; s.content.Sections == nil {
+		s.content.Sections = map[string]json.RawMessage{}
+	}
+	return s, nil
+}
+
+// Close lets another process have the state.
+func (s *State) Close() error { return s.lock.Close() }
+
+// owns reports whether a file of this name in the state's folder is the state's.
+func (s *State) owns(name string) bool {
+	return name == filepath.Base(s.lock.Path()) || strings.HasPrefix(name, filepath.Base(s.path))
+}
+
+func (s *State) acquire() error {
+	dir := filepath.Dir(s.path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	locked, err := s.lock.TryLock()
+	if err == nil && !locked {
+		return fmt.Errorf("another sidenote is using %s", dir)
+	}
+	return err
+}
+
+func (s *State) read() error {
+	data, err := os.ReadFile(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// The version is set even where a newer format's other fields do not fit.
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &s.content)
+	switch {
+	case s.content.Version > stateVersion:
+		return fmt.Errorf("%s has version %d and this sidenote reads version %d: upgrade sidenote, or choose another folder with --state",
+			s.path, s.content.Version, stateVersion)
+	case err != nil:
+		s.setAside(err)
+	case s.content.Version < 1:
+		s.setAside(errors.New("it has no version"))
+	default:
+		return nil
+	}
+	s.content = stateFile{}
+	return nil
+}
+
+func (s *State) setAside(cause error) {
+	kept := "was set aside as " + s.path + ".damaged"
+	if err := os.Rename(s.path, s.path+".damaged"); err != nil {
+		kept = fmt.Sprintf("could not be set aside (%v)", err)
+	}
+	s.wasReset = true
+	s.warn(fmt.Errorf("%s is damaged (%w) and %s: the positions in it are reset, so events may be repeated", s.path, cause, kept))
+}
+
+// load reads a source's section into value, and gives the intake what earlier
+// runs learnt about nodes. It reports whether there was such a section.
+func (s *State) load(in *annotator.Intake, section string, value any) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.restored.Do(func() { in.Learn(s.content.Nodes) })
+	data, found := s.content.Sections[section]
+	if !found {
+		return false
+	}
+	err := json.Unmarshal(data, value)
+	if err != nil {
+		delete(s.content.Sections, section)
+		s.setAside(err)
+	}
+	return err == nil
+}
+
+// damaged reports whether positions were lost to a damaged file. A missing
+// section is then no first start, and skipping to the end would lose lines.
+func (s *State) damaged() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.wasReset
+}
+
+// save waits until the sink has durably taken all that was handed over, and then
+// stores value, whose positions were taken before the call. If it reports false,
+// read on and call it again later: the cause has been reported.
+func (s *State) save(in *annotator.Intake, section string, value any) bool {
+	s.mutex.Lock() // before Sync, so that older nodes never replace newer ones
+	defer s.mutex.Unlock()
+	nodes, err := in.Sync()
+	if err != nil {
+		return false // the run ends with this error
+	}
+	s.content.Nodes = nodes
+	err = s.store(section, value)
+	if err != nil && !s.failing {
+		s.warn(fmt.Errorf("cannot save the state, so a restart would repeat events; reading goes on: %w", err))
+	}
+	if s.OnFailure != nil && (err != nil || s.failing) {
+		s.OnFailure(err)
+	}
+	s.failing = err != nil
+	return err == nil
+}
+
+func (s *State) store(section string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	s.content.Sections[section] = data
+	if data, err = json.Marshal(s.content); err != nil || bytes.Equal(data, s.written) {
+		return err
+	}
+	if err := s.acquire(); err != nil {
+		return err
+	}
+	if err := replaceFile(s.path, append(data, '\n')); err != nil {
+		return err
+	}
+	s.written = data
+	return nil
+}
+
+// replaceFile leaves the old content or the new one, whenever power fails. Its
+// temporary name is fixed, so that crashes leave no litter.
+func replaceFile(path string, data []byte) error {
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(data); err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), path); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
