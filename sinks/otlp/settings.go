@@ -64,8 +64,8 @@ func (s *settings) readURL(endpoint string, env environment) (err error) {
 	if s.url, err = post.ParseURL(cmp.Or(endpoint, "http://localhost:4318")); err != nil {
 		return fmt.Errorf("%s: %w, such as http://localhost:4318", name, err)
 	}
-	if !strings.Contains(name, "_LOGS_") && !strings.HasSuffix(s.url.Path, logsPath) {
-		s.url = s.url.JoinPath(logsPath)
+	if !strings.Contains(name, "_LOGS_") { // which is used as it is
+		s.url.Path = strings.TrimSuffix(strings.TrimRight(s.url.Path, "/"), logsPath) + logsPath
 	}
 	return nil
 }

@@ -1,0 +1,233 @@
+package otlp
+
+import (
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	service "go.opentelemetry.io/proto/slim/otlp/collector/logs/v1"
+	"google.golang.org/protobuf/proto"
+
+	"sidenote/annotator"
+)
+
+// A request is what a mock receiver was sent.
+type request struct {
+	*http.Request
+	at     time.Time
+	bodies []string
+}
+
+// A rig is a sink and its mock receiver.
+type rig struct {
+	*Sink
+	arrived chan struct{}
+
+	mutex    sync.Mutex
+	requests []request
+	failures []error
+	dropped  int
+	reasons  string
+}
+
+// newRig's answer is given each request and its number, from zero.
+func newRig(t *testing.T, env map[string]string, answer func(w http.ResponseWriter, r request, n int)) *rig {
+	r := &rig{arrived: make(chan struct{}, 100)}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, in *http.Request) {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		got := request{in, time.Now(), bodiesOf(t, in)}
+		r.requests = append(r.requests, got)
+		answer(w, got, len(r.requests)-1)
+		r.arrived <- struct{}{}
+	}))
+	t.Cleanup(server.Close)
+	var err error
+	r.Sink, err = New(Options{
+		Endpoint: server.URL, Getenv: func(name string) string { return env[name] }, Version: "1.2.3",
+		OnFailure: func(err error) { r.failures = append(r.failures, err) },
+		OnDrop:    func(n int, reason error) { r.dropped, r.reasons = r.dropped+n, r.reasons+reason.Error() },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func bodiesOf(t *testing.T, in *http.Request) (bodies []string) {
+	var body io.Reader = in.Body
+	if in.Header.Get("Content-Encoding") == "gzip" {
+		body, _ = gzip.NewReader(body)
+	}
+	data, _ := io.ReadAll(body)
+	var export service.ExportLogsServiceRequest
+	if err := proto.Unmarshal(data, &export); err != nil {
+		t.Error(err)
+	}
+	for _, resource := range export.ResourceLogs {
+		for _, record := range resource.ScopeLogs[0].LogRecords {
+			bodies = append(bodies, record.Body.GetStringValue())
+		}
+	}
+	return bodies
+}
+
+func accept(http.ResponseWriter, request, int) {}
+
+func numbered(n int) (events []annotator.Event) {
+	for i := range n {
+		events = append(events, annotator.Event{Message: strconv.Itoa(i)})
+	}
+	return events
+}
+
+func (r *rig) deliver(ctx context.Context, events []annotator.Event) error {
+	if err := r.Write(ctx, events); err != nil {
+		return err
+	}
+	return r.Flush(ctx)
+}
+
+func (r *rig) sizes() (sizes []int) {
+	for _, request := range r.requests {
+		sizes = append(sizes, len(request.bodies))
+	}
+	return sizes
+}
+
+func TestBatchesAreBoundedInRecordsAndBytes(t *testing.T) {
+	r := newRig(t, nil, accept)
+	large := slices.Repeat([]annotator.Event{{Message: strings.Repeat("x", 300<<10)}}, 5)
+	if err := r.deliver(t.Context(), append(numbered(1024), large...)); err != nil {
+		t.Fatal(err)
+	}
+	if want := []int{512, 512, 4, 1}; !slices.Equal(r.sizes(), want) {
+		t.Errorf("batches of %v, want %v", r.sizes(), want)
+	}
+}
+
+func TestAnEventLeavesWithoutFlush(t *testing.T) {
+	r := newRig(t, map[string]string{"OTEL_EXPORTER_OTLP_COMPRESSION": "gzip", "OTEL_EXPORTER_OTLP_HEADERS": "Authorization=Basic%20a+b=="}, accept)
+	for range 2 {
+		if err := r.Write(t.Context(), []annotator.Event{{Message: "bad \xff byte"}}); err != nil {
+			t.Fatal(err)
+		}
+		<-r.arrived
+	}
+	got := r.requests[1]
+	sent := fmt.Sprint(got.URL, got.bodies, got.Header["Authorization"], got.Header["Content-Encoding"], got.Header["User-Agent"])
+	if want := "/v1/logs [bad \ufffd byte] [Basic a+b==] [gzip] [sidenote/1.2.3]"; sent != want {
+		t.Errorf("sent %s, want %s", sent, want)
+	}
+}
+
+func TestRetries(t *testing.T) {
+	for code, header := range map[int]func() string{
+		429: func() string { return "2" },
+		503: func() string { return time.Now().Add(3 * time.Second).UTC().Format(http.TimeFormat) },
+		502: nil, 504: nil, 0: nil,
+	} {
+		t.Run(strconv.Itoa(code), func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, nil, func(w http.ResponseWriter, _ request, n int) {
+				if n == 0 && code == 0 {
+					panic(http.ErrAbortHandler)
+				} else if n == 0 {
+					if header != nil {
+						w.Header().Set("Retry-After", header())
+					}
+					w.WriteHeader(code)
+				}
+			})
+			if err := r.deliver(t.Context(), numbered(3)); err != nil || !slices.Equal(r.sizes(), []int{3, 3}) {
+				t.Fatalf("sent %v: %v", r.sizes(), err)
+			}
+			if len(r.failures) != 2 || r.failures[0] == nil || r.failures[1] != nil {
+				t.Errorf("told of %v, want a failure and its end", r.failures)
+			}
+			if waited := r.requests[1].at.Sub(r.requests[0].at); header != nil && waited < 2*time.Second {
+				t.Errorf("came back after %s, before Retry-After", waited)
+			}
+		})
+	}
+}
+
+func TestAnOutageNeverPassesForSuccess(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	r := newRig(t, nil, func(w http.ResponseWriter, _ request, _ int) {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		stop()
+	})
+	if r.deliver(ctx, numbered(1)) == nil || r.Flush(t.Context()) == nil {
+		t.Error("Flush would let a checkpoint pass an event that was not delivered")
+	}
+}
+
+func TestPartialSuccessIsCountedAndNotRetried(t *testing.T) {
+	reply, _ := proto.Marshal(&service.ExportLogsServiceResponse{PartialSuccess: &service.ExportLogsPartialSuccess{RejectedLogRecords: 2, ErrorMessage: "too old"}})
+	for mediaType, body := range map[string]string{
+		"application/x-protobuf": string(reply),
+		"application/json":       `{"partialSuccess": {"rejectedLogRecords": "2", "errorMessage": "too old", "future": 1}}`,
+	} {
+		r := newRig(t, nil, func(w http.ResponseWriter, _ request, _ int) {
+			w.Header().Set("Content-Type", mediaType)
+			_, _ = io.WriteString(w, body)
+		})
+		if err := r.deliver(t.Context(), numbered(5)); err != nil || len(r.requests) != 1 || r.dropped != 2 || !strings.Contains(r.reasons, "too old") {
+			t.Errorf("%s: %d requests, %d dropped (%s): %v", mediaType, len(r.requests), r.dropped, r.reasons, err)
+		}
+	}
+}
+
+func TestBadDataIsDroppedAndNotRetried(t *testing.T) {
+	r := newRig(t, nil, func(w http.ResponseWriter, r request, _ int) {
+		if len(r.bodies) > 0 {
+			w.Header().Set("Content-Type", "application/x-protobuf")
+			w.WriteHeader(http.StatusBadRequest)
+			_, _ = io.WriteString(w, "\x08\x03\x12\x07too old")
+		}
+	})
+	if err := r.deliver(t.Context(), numbered(5)); err != nil || !slices.Equal(r.sizes(), []int{5, 0}) || r.dropped != 5 || !strings.Contains(r.reasons, `"too old"`) {
+		t.Errorf("sent %v, dropped %d (%s): %v", r.sizes(), r.dropped, r.reasons, err)
+	}
+}
+
+func TestATooLargeBatchIsHalved(t *testing.T) {
+	var taken []string
+	r := newRig(t, nil, func(w http.ResponseWriter, r request, _ int) {
+		if len(r.bodies) > 2 || slices.Contains(r.bodies, "3") {
+			w.WriteHeader(http.StatusRequestEntityTooLarge)
+		} else {
+			taken = append(taken, r.bodies...)
+		}
+	})
+	if err := r.deliver(t.Context(), numbered(7)); err != nil || strings.Join(taken, "") != "012456" || r.dropped != 1 {
+		t.Errorf("taken %v, dropped %d: %v", taken, r.dropped, err)
+	}
+}
+
+func TestAWrongSetupEndsTheRunAndDropsNothing(t *testing.T) {
+	for code, want := range map[int]string{
+		200: "web page", 302: "redirects", 400: "its scheme", 401: "OTEL_EXPORTER_OTLP_HEADERS", 404: "pipeline for logs", 500: "forbids retrying",
+	} {
+		r := newRig(t, nil, func(w http.ResponseWriter, _ request, _ int) {
+			w.Header().Set("Location", "/elsewhere")
+			w.Header().Set("Content-Type", "text/html")
+			w.WriteHeader(code)
+			_, _ = io.WriteString(w, "<html>")
+		})
+		err := r.deliver(t.Context(), numbered(1))
+		if err == nil || !strings.Contains(err.Error(), want) || r.dropped > 0 || slices.Contains(r.sizes()[1:], 1) {
+			t.Errorf("%d: sent %v, dropped %d: %v", code, r.sizes(), r.dropped, err)
+		}
+	}
+}

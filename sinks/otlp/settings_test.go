@@ -1,0 +1,117 @@
+package otlp
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// variables reads NAME=VALUE words, in which * stands for OTEL_EXPORTER_OTLP_.
+func variables(words string) environment {
+	values := map[string]string{}
+	for word := range strings.FieldsSeq(strings.ReplaceAll(words, "*", "OTEL_EXPORTER_OTLP_")) {
+		name, value, _ := strings.Cut(word, "=")
+		values[name] = value
+	}
+	return func(name string) string { return values[name] }
+}
+
+func TestEndpoint(t *testing.T) {
+	for _, c := range []struct{ flag, env, want string }{
+		{"", "", "http://localhost:4318/v1/logs"},
+		{"", "*ENDPOINT=https://a.test/otlp/ *LOGS_ENDPOINT=", "https://a.test/otlp/v1/logs"},
+		{"", "*ENDPOINT=http://a.test *LOGS_ENDPOINT=http://b.test/in", "http://b.test/in"},
+		{"HTTP://c.test:1?tenant=x", "*LOGS_ENDPOINT=http://b.test/in", "http://c.test:1/v1/logs?tenant=x"},
+		{"http://c.test/v1/logs", "", "http://c.test/v1/logs"},
+		{"http://c.test/v1/logs/", "", "http://c.test/v1/logs"},
+	} {
+		if s, err := readSettings(c.flag, variables(c.env)); err != nil || s.url.String() != c.want {
+			t.Errorf("%q with %s: %v, %v; want %s", c.flag, c.env, s.url, err, c.want)
+		}
+	}
+}
+
+func TestTheVariablesForLogsWin(t *testing.T) {
+	s, err := readSettings("", variables("*PROTOCOL=grpc *LOGS_PROTOCOL=http/json *TIMEOUT=1 *LOGS_TIMEOUT=2500 *HEADERS=a=1 *LOGS_HEADERS=b=2, "+
+		"OTEL_RESOURCE_ATTRIBUTES=service.name=x,zone=eu%2C1 OTEL_SERVICE_NAME=game"))
+	if err != nil || !s.json || s.timeout != 2500*time.Millisecond || len(s.header) != 1 || s.header.Get("b") != "2" ||
+		s.resource["service.name"] != "game" || s.resource["zone"] != "eu,1" {
+		t.Errorf("%+v: %v", s, err)
+	}
+}
+
+func TestRequested(t *testing.T) {
+	for env, want := range map[string]bool{
+		"": false, "*HEADERS=a=b": false, "*ENDPOINT=x": true, "*LOGS_ENDPOINT=x OTEL_LOGS_EXPORTER=console,otlp": true,
+		"*ENDPOINT=x OTEL_LOGS_EXPORTER=none": false, "*ENDPOINT=x OTEL_SDK_DISABLED=TRUE": false,
+	} {
+		if Requested(variables(env)) != want {
+			t.Errorf("%s: want %v", env, want)
+		}
+	}
+}
+
+func TestABadVariableIsNamedWithoutItsSecret(t *testing.T) {
+	for _, env := range []string{
+		"*ENDPOINT=user:SECRET@a.test:4318", "*ENDPOINT=http://a.test:99999/SECRET", "*PROTOCOL=grpc", "*LOGS_COMPRESSION=zstd", "*TIMEOUT=10s", "*TIMEOUT=-1",
+		"*HEADERS=SECRET", "*HEADERS=a=SECRET%", "*HEADERS=a=SECRET%0A", "*HEADERS=Authorization:SECRET=", "OTEL_RESOURCE_ATTRIBUTES==x",
+		"*CERTIFICATE=absent", "*CERTIFICATE=settings.go", "*CLIENT_KEY=settings.go", "*CLIENT_KEY=settings.go *CLIENT_CERTIFICATE=settings.go",
+	} {
+		name, _, _ := strings.Cut(strings.TrimPrefix(env, "*"), "=")
+		if _, err := readSettings("", variables(env)); err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "SECRET") {
+			t.Errorf("%s: %v", env, err)
+		}
+	}
+}
+
+func TestMutualTLS(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	server.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	server.StartTLS()
+	defer server.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	path := filepath.Join(t.TempDir(), "both.pem")
+	if err := os.WriteFile(path, both, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	sink, err := New(Options{
+		Endpoint: server.URL, Getenv: variables("*CERTIFICATE=" + path + " *CLIENT_CERTIFICATE=" + path + " *CLIENT_KEY=" + path),
+		OnFailure: func(err error) { t.Fatal(err) },
+	})
+	if err == nil {
+		err = sink.Write(t.Context(), numbered(batchRecords))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func FuzzParsePairs(f *testing.F) {
+	f.Add("a=b, c = d%20e ,")
+	f.Fuzz(func(t *testing.T, text string) {
+		pairs, _ := parsePairs("NAME", text)
+		if _, blank := pairs[""]; blank || len(pairs) > strings.Count(text, "=") {
+			t.Errorf("%q gave %v", text, pairs)
+		}
+	})
+}
+
+func FuzzStatusMessage(f *testing.F) {
+	f.Add("\x08\x03\x12\x07too old")
+	f.Fuzz(func(t *testing.T, status string) {
+		if message := statusMessage([]byte(status)); !strings.Contains(status, message) {
+			t.Errorf("%q gave %q", status, message)
+		}
+	})
+}
