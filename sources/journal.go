@@ -103,7 +103,7 @@ func openJournalStream(in *annotator.Intake, query JournalQuery, twin *nodeLog) 
 
 func (s *journalStream) record(r *annotator.JournalRecord) {
 	if s.twin != nil {
-		if stamp := stampOf(r.Message); stamp != "" && s.twin.holds(stamp) != s.info.SkipNodeLog {
+		if stamp, ok := stampOf(r.Message); ok && s.twin.holds(stamp) != s.info.SkipNodeLog {
 			s.Close() // a stamp starts an entry, so none is cut
 			s.info.SkipNodeLog, s.info.Offset = !s.info.SkipNodeLog, s.Safe().Offset
 			s.Stream = s.in.Open(s.info)
@@ -112,5 +112,7 @@ func (s *journalStream) record(r *annotator.JournalRecord) {
 	s.Record(r)
 }
 
-// close ends whichever stream is the current one by then.
-func (s *journalStream) close() { s.Close() }
+func (s *journalStream) close() {
+	s.Close()
+	s.twin.close()
+}

@@ -1,34 +1,35 @@
 package sources
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
+	"errors"
 	"io"
 	"os"
-	"regexp"
+	"path/filepath"
+	"slices"
+	"sort"
+	"strings"
 	"time"
 )
 
-// A stamp is the time that starts an entry of the node's log. The node writes
-// the same one to stdout and to its file, in a form that sorts as text.
-const stampLayout = "2006-01-02T15:04:05.000000Z"
+// twinDelay is how long after writing an entry to stdout the node may write it,
+// with a new time, to its file.
+const twinDelay = 100 * time.Millisecond
 
-var stampPattern = regexp.MustCompile(`(?m)^(?:\x1b\[[\d;]*m)*(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z)`)
-
-// stampOf gives the stamp that a line starts with, or "".
-func stampOf(line string) string {
-	if found := stampPattern.FindStringSubmatch(line[:min(len(line), 48)]); found != nil {
-		return found[1]
-	}
-	return ""
-}
-
-// A nodeLog tells which entries a node's log files hold. That a file exists is
-// not enough: the node may run with disk logging off, or its disk may be full.
+// A nodeLog tells which of the journal's entries the node's log files hold too.
+// That a file exists is not enough: it lacks whatever was logged while its disk
+// was full, or while disk logging was off. So the files are walked in step with
+// the journal, and an entry that is in doubt comes twice rather than never.
 type nodeLog struct {
-	dataDir     string
-	list        func() []string
-	first, last string // stamps
-	behind      bool   // whether the files lacked the last entry asked about
+	dataDir string
+	list    func() []string
+	live    bool      // whether the files may still grow
+	since   time.Time // what the files hold before it will not be read
+
+	files  []*stampReader // nil until they are opened
+	missed bool           // whether they lacked the last entry
 }
 
 // nodeLogAmong finds the node's log among files to be read, or gives nil.
@@ -51,74 +52,110 @@ func nodeLogAmong(paths []string) *nodeLog {
 	return &nodeLog{dataDir: dataDir, list: func() []string { return logs }}
 }
 
-// holds reports whether the files reach from before an entry's stamp to it or beyond.
-func (n *nodeLog) holds(stamp string) bool {
-	// The node writes to stdout first, so the file gets a moment to catch up.
-	const patience, pause = 100 * time.Millisecond, 5 * time.Millisecond
-	for start := time.Now(); stamp > n.last; time.Sleep(pause) {
-		if n.look(); stamp <= n.last || n.behind || time.Since(start) > patience {
+// holds reports whether a file has the twin of an entry. Ask in the journal's order.
+func (n *nodeLog) holds(stamp time.Time) bool {
+	if stamp.Before(n.since) {
+		return false
+	}
+	next := n.from(stamp)
+	for start := time.Now(); next.IsZero() && n.live; time.Sleep(twinDelay / 20) {
+		n.close() // the files may have been rotated
+		if next = n.from(stamp); !next.IsZero() || n.missed || time.Since(start) > twinDelay {
 			break
 		}
 	}
-	n.behind = stamp > n.last
-	return !n.behind && stamp >= n.first
+	n.missed = next.IsZero() || next.Sub(stamp) > twinDelay
+	return !n.missed
 }
 
-func (n *nodeLog) look() {
-	paths := n.list()
-	if n.last == "" { // the start is kept, since what is rotated away later has been read
-		n.first = ""
-		for _, path := range paths {
-			if first := firstStamp(path); first != "" {
-				n.first = min(cmp.Or(n.first, first), first)
+// from gives the files' first stamp that is not before this one, or zero.
+func (n *nodeLog) from(stamp time.Time) (first time.Time) {
+	if n.files == nil {
+		n.files = []*stampReader{}
+		for _, path := range n.list() {
+			if file := openStamps(path, stamp); file != nil {
+				n.files = append(n.files, file)
 			}
 		}
 	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-			n.last = max(n.last, n.lastStamp(path, info))
+	for _, file := range n.files {
+		if file.advance(stamp) && (first.IsZero() || file.stamp.Before(first)) {
+			first = file.stamp
 		}
 	}
+	return first
 }
 
-// stampWindow is how much of a file's start or end is searched for a stamp.
-const stampWindow = 8 << 10
-
-func firstStamp(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
+// close lets go of the files until the next question.
+func (n *nodeLog) close() {
+	if n == nil {
+		return
 	}
-	defer func() { _ = file.Close() }() // it was only read
-	text, err := openText(file)
-	if err != nil {
-		return ""
+	for _, file := range n.files {
+		file.close()
 	}
-	defer func() { _ = text.Close() }()
-	head, _ := io.ReadAll(io.LimitReader(text, stampWindow)) // whatever could be read will do
-	if found := stampPattern.FindSubmatch(head); found != nil {
-		return string(found[1])
-	}
-	return ""
+	n.files = nil
 }
 
-// lastStamp gives the latest stamp in a file, or "" if it cannot be later than those seen.
-func (n *nodeLog) lastStamp(path string, info os.FileInfo) (last string) {
-	const clockTick = 2 * time.Second // file times are coarse
-	if info.ModTime().Add(clockTick).UTC().Format(stampLayout) < n.last {
-		return ""
+// A stampReader walks the times of a file's entries.
+type stampReader struct {
+	lines *bufio.Reader
+	stamp time.Time
+	close func()
+}
+
+// openStamps opens a file at or before a time. It gives nil if it cannot hold that time, or cannot be read.
+func openStamps(path string, at time.Time) *stampReader {
+	const coarsest = 2 * time.Second // of file times
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.ModTime().Add(coarsest).Before(at) {
+		return nil
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return ""
+		return nil
 	}
-	defer func() { _ = file.Close() }() // it was only read
-	tail, _ := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-stampWindow), stampWindow))
-	for _, found := range stampPattern.FindAllSubmatch(tail, -1) {
-		last = max(last, string(found[1])) // threads write a little out of order
+	if slices.Contains([]string{".gz", ".zst"}, strings.ToLower(filepath.Ext(path))) {
+		text, err := openText(file)
+		if err != nil {
+			_ = file.Close() // it was only read
+			return nil
+		}
+		return &stampReader{lines: bufio.NewReader(text), close: func() { _, _ = text.Close(), file.Close() }}
 	}
-	if last == "" && firstStamp(path) != "" { // compressed, or ending in a long entry
-		return info.ModTime().Add(10 * time.Millisecond).UTC().Format(stampLayout)
+	const page, endless = 64 << 10, 1 << 62
+	r := &stampReader{lines: bufio.NewReader(nil), close: func() { _ = file.Close() }}
+	seek := func(n int, size int64) {
+		r.lines.Reset(io.NewSectionReader(file, int64(n)*page, size))
+		r.stamp = time.Time{}
 	}
-	return last
+	seek(sort.Search(int(info.Size()/page), func(n int) bool {
+		seek(n+1, page)
+		return !r.advance(time.Unix(0, 0)) || !r.stamp.Before(at)
+	}), endless)
+	return r
+}
+
+// advance reads on to the first stamp that is not before a time, and reports whether there is one.
+func (r *stampReader) advance(to time.Time) bool {
+	for r.stamp.Before(to) {
+		line, err := r.lines.ReadSlice('\n')
+		if stamp, ok := stampOf(string(bytes.TrimLeft(line, "\x00"))); ok {
+			r.stamp = stamp
+		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return false
+		}
+	}
+	return true
+}
+
+// stampOf gives the time that starts an entry of the node's log.
+func stampOf(line string) (time.Time, bool) {
+	const size = len("2026-03-01T10:00:00.123456Z")
+	line = strings.TrimPrefix(line, "\x1b[2m")
+	if len(line) < size || line[size-1] != 'Z' {
+		return time.Time{}, false
+	}
+	stamp, err := time.Parse(time.RFC3339Nano, line[:size])
+	return stamp, err == nil
 }

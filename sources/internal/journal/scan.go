@@ -22,7 +22,8 @@ func (q Query) Scan(ctx context.Context, since, until time.Time, take func(*anno
 		err = h.SeekRealtimeUsec(uint64(since.UnixMicro()))
 	}
 	var damage error
-	for more := true; err == nil && ctx.Err() == nil; {
+	for err == nil && ctx.Err() == nil {
+		var more bool
 		if more, err = h.step(); !more {
 			break
 		}

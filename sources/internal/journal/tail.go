@@ -1,0 +1,199 @@
+package journal
+
+import (
+	"cmp"
+	"fmt"
+	"syscall"
+	"time"
+
+	"sidenote/annotator"
+)
+
+// filesChanged is what a wait gives when files have come or gone: SD_JOURNAL_INVALIDATE.
+const filesChanged = 2
+
+// End gives the cursor of the journal's last record, or zero if it has none.
+func (q Query) End() (Cursor, error) {
+	h, err := open(q.Dir)
+	if err != nil {
+		return Cursor{}, err
+	}
+	defer h.close()
+	if err := h.SeekTail(); err != nil {
+		return Cursor{}, err
+	}
+	if n, err := h.Previous(); n == 0 {
+		return Cursor{}, err
+	}
+	return h.cursor()
+}
+
+// A Tail reads on from a cursor while the journal is written, rotated and
+// vacuumed. It belongs to one goroutine.
+//
+// It looks at every record, not only the node's. So its position is recent
+// however quiet the node is, and a hole in journald's numbering shows where
+// libsystemd has passed over records, which it does without an error.
+type Tail struct {
+	selection *selection
+	handle    *handle // nil until it is opened
+	last      Cursor
+	// lastGone is set when the last record is no longer in the journal.
+	lastGone bool
+	// highest is the highest number seen in each series.
+	highest map[string]uint64
+	// failed is the record that could not be read at the last attempt.
+	failed Cursor
+}
+
+// A Step is one record of the journal.
+type Step struct {
+	Record *annotator.JournalRecord // nil if it is not the node's
+	Gap    *Gap                     // what was lost before it, if anything
+}
+
+// A Gap lies between two records.
+type Gap struct {
+	After, Before Cursor
+	Damaged       bool // the record Before is there, but unreadable
+}
+
+// Tail reads what comes after a cursor.
+func (q Query) Tail(after Cursor) *Tail {
+	return &Tail{selection: newSelection(q), last: after, highest: map[string]uint64{after.series: after.number}}
+}
+
+// Position is the last record that Next gave.
+func (t *Tail) Position() Cursor { return t.last }
+
+// Release closes the journal. Next opens it again, at the same position.
+func (t *Tail) Release() {
+	if t.handle != nil {
+		t.handle.close()
+		t.handle = nil
+	}
+}
+
+// Wait returns when the journal may have changed, or after the timeout. It also
+// takes in new files and lets go of deleted ones, so call it even when behind.
+func (t *Tail) Wait(timeout time.Duration) error {
+	if t.handle == nil {
+		return nil
+	}
+	switch code := t.handle.Wait(timeout); {
+	case code == filesChanged:
+		t.Release() // the files may have moved to a folder that is not watched
+	case code < 0 && syscall.Errno(-code) != syscall.EINTR:
+		t.Release()
+		return fmt.Errorf("watching its files: %w", syscall.Errno(-code))
+	}
+	return nil
+}
+
+// Next gives the next record, if there is one yet. After an error, try again.
+func (t *Tail) Next() (step Step, ok bool, err error) {
+	// A vacuum wipes the file under a reader, which a second attempt gets past.
+	for range 2 {
+		if step, ok, err = t.next(); err == nil {
+			break
+		}
+		t.Release()
+	}
+	return step, ok, err
+}
+
+func (t *Tail) next() (step Step, ok bool, err error) {
+	if t.handle == nil {
+		if t.handle, err = open(t.selection.Dir); err == nil {
+			t.handle.Wait(0) // starts to watch; a failure shows in the next Wait
+			err = t.seek()
+		}
+		if err != nil {
+			return step, false, err
+		}
+	}
+	if ok, err = t.handle.step(); !ok {
+		return step, false, err
+	}
+	cursor, record, err := t.selection.read(t.handle)
+	if cursor.text == "" {
+		return step, false, err
+	}
+	highest, known := t.highest[cursor.series]
+	if !known || cursor.number > highest+1 {
+		// The missing records may be in a file that is new, or grew after libsystemd had looked at it.
+		t.highest[cursor.series] = cursor.number - 1
+		if t.Wait(0) == nil && t.handle != nil {
+			if err := t.seek(); err != nil {
+				return step, false, err
+			}
+		}
+		return t.next()
+	}
+	if err != nil && t.failed != cursor {
+		t.failed = cursor
+		return step, false, err
+	}
+	follows := cursor.series == t.last.series && cursor.number == t.last.number+1
+	if err != nil || t.lastGone && !follows {
+		step.Gap = &Gap{After: t.last, Before: cursor, Damaged: err != nil}
+	}
+	if err == nil {
+		step.Record = record
+	}
+	t.last, t.lastGone, t.highest[cursor.series] = cursor, false, max(highest, cursor.number)
+	return step, true, nil
+}
+
+// seek goes to where the next step gives the first unread record.
+func (t *Tail) seek() error {
+	h := t.handle
+	if t.last.text == "" {
+		return h.SeekHead()
+	}
+	found, err := h.find(t.last)
+	if !found && h.Wait(0) == filesChanged { // its file may have been renamed just as the folder was listed
+		found, err = h.find(t.last)
+	}
+	if t.lastGone = !found && err == nil; !t.lastGone {
+		return err
+	}
+	// Seeking to a record that is gone goes by the clock, which may have been set
+	// since. Only the same boot's records are known to have been read.
+	if err := cmp.Or(h.narrow(term{{"_BOOT_ID", t.last.boot}}), h.SeekCursor(t.last.text)); err != nil {
+		return err
+	}
+	n, err := h.Previous()
+	var earlier Cursor
+	if n > 0 {
+		earlier, err = h.cursor()
+	}
+	if h.FlushMatches(); err == nil && n > 0 {
+		found, err = h.find(earlier)
+	}
+	if found || err != nil {
+		return err
+	}
+	return h.SeekHead()
+}
+
+// find moves to a record, and reports whether it is there. It is also found
+// once journald has moved it to /var and numbered it anew.
+func (h *handle) find(wanted Cursor) (bool, error) {
+	if err := h.SeekCursor(wanted.text); err != nil {
+		return false, err
+	}
+	for {
+		if ok, err := h.step(); !ok {
+			return false, err
+		}
+		// Lines that journald took at once share their time.
+		c, err := h.cursor()
+		if err != nil || c.boot != wanted.boot || c.uptime != wanted.uptime {
+			return false, err
+		}
+		if c.hash == wanted.hash {
+			return true, nil
+		}
+	}
+}

@@ -1,0 +1,238 @@
+package sources
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/patterns"
+	"sidenote/sources/internal/journal"
+)
+
+const (
+	// journalSaveTime is how often the position is saved while the node logs, and
+	// journalRestTime how often while only others do.
+	journalSaveTime = time.Second
+	journalRestTime = 30 * time.Second
+	// journalBatch is how many records are read between looks at the clock and the files.
+	journalBatch = 1000
+	// journalMaxPause bounds the pause between attempts to read a journal that fails.
+	journalMaxPause = 5 * time.Second
+)
+
+// LiveJournal follows a journal, and keeps its place in a [State].
+type LiveJournal struct {
+	query   JournalQuery
+	state   *State
+	warn    func(error)
+	dataDir string
+	// start is where a first run begins, and startTime when the files' reader does.
+	start     journal.Cursor
+	startTime time.Time
+}
+
+// journalCheckpoint is a journal's section of the state.
+type journalCheckpoint struct {
+	// Cursor is the last record that has been dealt with, or "" before the first.
+	Cursor string `json:"cursor"`
+	// DataDir has been followed beside the journal since DataDirSince.
+	DataDir      string    `json:"data_dir,omitempty"`
+	DataDirSince time.Time `json:"data_dir_since,omitzero"`
+}
+
+// NewLiveJournal checks that the journal can be read, and notes its end for a
+// first run that is not fromStart. If the node's data directory is followed too,
+// name it: entries that its log file holds are then left to that.
+func NewLiveJournal(query JournalQuery, state *State, dataDir string, fromStart bool, warn func(error)) (_ *LiveJournal, err error) {
+	if err := query.Check(warn); err != nil {
+		return nil, err
+	}
+	j := &LiveJournal{query: query, state: state, warn: warn}
+	if dataDir != "" {
+		j.dataDir = fileInfo(filepath.Join(dataDir, "logs", "any")).Node
+	}
+	if !fromStart {
+		j.startTime = time.Now()
+		j.start, err = query.End()
+	}
+	return j, err
+}
+
+// Read implements [annotator.Source].
+func (j *LiveJournal) Read(ctx context.Context, in *annotator.Intake) error {
+	f := journalFollower{LiveJournal: j, in: in, section: "journal"}
+	if j.query.Dir != "" {
+		dir, err := filepath.Abs(j.query.Dir)
+		if err != nil {
+			return err
+		}
+		f.section += ":" + dir
+	}
+	f.tail = j.query.Tail(f.restore())
+	defer f.tail.Release()
+	f.stream = openJournalStream(in, j.query, f.twin())
+	defer f.stream.twin.close()
+	f.save() // or what comes while we are down would count as before the first start
+	f.follow(ctx)
+	f.save() // an unfinished entry lies past the position, and is read whole next time
+	return nil
+}
+
+// A journalFollower is one run of a [LiveJournal].
+type journalFollower struct {
+	*LiveJournal
+	in      *annotator.Intake
+	section string
+	tail    *journal.Tail
+	stream  *journalStream
+
+	checkpoint journalCheckpoint
+	// passed counts the records given to the stream, and settled those before the checkpoint.
+	passed, settled int64
+	savedAt         time.Time
+	unsaved         bool // whether the sink has events that the saved position is behind
+}
+
+func (f *journalFollower) restore() journal.Cursor {
+	if !f.state.load(f.in, f.section, &f.checkpoint) && !f.state.damaged() {
+		f.checkpoint.Cursor = f.start.String()
+	}
+	if f.checkpoint.DataDir != f.dataDir {
+		f.checkpoint.DataDir, f.checkpoint.DataDirSince = f.dataDir, time.Time{}
+		if f.dataDir != "" && !f.state.damaged() {
+			f.checkpoint.DataDirSince = f.startTime
+		}
+	}
+	cursor, err := journal.ParseCursor(f.checkpoint.Cursor)
+	if err != nil {
+		f.warn(fmt.Errorf("the state's %w: %s is read from its start, so events may be repeated", err, f.query))
+	}
+	return cursor
+}
+
+func (f *journalFollower) twin() *nodeLog {
+	if f.dataDir == "" {
+		return nil
+	}
+	dir := filepath.Join(f.dataDir, "logs")
+	return &nodeLog{dataDir: f.dataDir, live: true, since: f.checkpoint.DataDirSince, list: func() (paths []string) {
+		entries, _ := os.ReadDir(dir) // what cannot be listed holds nothing
+		for _, entry := range entries {
+			if strings.Contains(entry.Name(), ".log") {
+				paths = append(paths, filepath.Join(dir, entry.Name()))
+			}
+		}
+		return paths
+	}}
+}
+
+func (f *journalFollower) follow(ctx context.Context) {
+	var (
+		heardAt  time.Time // when the node's last record was read, until its entry has been ended
+		openedAt = time.Now()
+		pause    time.Duration
+	)
+	for ctx.Err() == nil {
+		before := f.passed
+		caughtUp, err := f.readBatch(ctx)
+		if f.passed > before {
+			heardAt = time.Now()
+		}
+		wait := time.Duration(0)
+		if caughtUp {
+			if wait = 2 * annotator.IdleTime; !heardAt.IsZero() {
+				wait = max(0, annotator.IdleTime-time.Since(heardAt))
+			}
+			f.stream.Safe() // hands over the whole entries; a slow sink must not count as silence
+			if wait == 0 {
+				f.stream.Idle()
+				f.stream.twin.close()
+				heardAt = time.Time{}
+			}
+			// libsystemd misses a folder that is made or replaced later, and a change of permissions.
+			if heardAt.IsZero() && time.Since(openedAt) > journalRestTime {
+				f.tail.Release()
+				openedAt = time.Now()
+			}
+		}
+		if since := time.Since(f.savedAt); since > journalRestTime || since > journalSaveTime && f.unsaved {
+			f.save()
+		}
+		if err == nil {
+			err = f.tail.Wait(wait)
+		}
+		if caughtUp {
+			pause = f.backOff(ctx, pause, err)
+		}
+	}
+}
+
+// readBatch passes records on, and reports whether there are no more for now.
+func (f *journalFollower) readBatch(ctx context.Context) (caughtUp bool, err error) {
+	for n := 0; n < journalBatch && ctx.Err() == nil; n++ {
+		step, ok, err := f.tail.Next()
+		if !ok {
+			return true, err
+		}
+		if step.Gap != nil {
+			f.stream.Idle() // no entry goes on across a gap
+			f.in.Notice(gapInJournal(f.query, step.Gap))
+			f.unsaved = true
+		}
+		if step.Record != nil {
+			f.stream.record(step.Record)
+			f.passed, f.unsaved = f.passed+1, true
+		}
+	}
+	return false, nil
+}
+
+// backOff pauses after an error, longer each time. It warns only of the first,
+// since our warnings may go to the journal that is failing.
+func (f *journalFollower) backOff(ctx context.Context, last time.Duration, err error) time.Duration {
+	if err == nil {
+		return 0
+	}
+	if last == 0 {
+		f.warn(fmt.Errorf("cannot follow %s, and will keep trying: %w", f.query, err))
+	}
+	pause := min(max(2*last, annotator.IdleTime), journalMaxPause)
+	select {
+	case <-ctx.Done():
+	case <-time.After(pause):
+	}
+	return pause
+}
+
+func (f *journalFollower) save() {
+	safe := f.stream.Safe()
+	switch {
+	case safe.Offset == f.passed: // nothing is held, so the records of others are behind us too
+		f.checkpoint.Cursor = f.tail.Position().String()
+	case safe.Offset > f.settled && safe.Cursor != "":
+		f.checkpoint.Cursor = safe.Cursor
+	}
+	f.settled = safe.Offset
+	f.unsaved = !f.state.save(f.in, f.section, f.checkpoint) || f.settled < f.passed
+	f.savedAt = time.Now()
+}
+
+func gapInJournal(query JournalQuery, gap *journal.Gap) annotator.Event {
+	e := annotator.Event{
+		Time: gap.Before.Time(), Slug: "sidenote-journal-gap", Severity: patterns.Warning,
+		Message: fmt.Sprintf("lines may have been lost: %s no longer has the last record read, of %s, and goes on at %s; it was vacuumed, or is another journal",
+			query, gap.After.Time().Format(time.RFC3339), gap.Before.Time().Format(time.RFC3339)),
+		Fix: "Read that period in the node's own log with `sidenote replay`; it has everything but stderr. " +
+			"To keep more of the journal, set `Storage=persistent` and raise `SystemMaxUse=` in journald.conf.",
+		Source: annotator.Place{Kind: annotator.FromJournal, Path: query.Dir, Cursor: gap.Before.String()},
+	}
+	if gap.Damaged {
+		e.Message = fmt.Sprintf("a line may have been lost: a record of %s cannot be read", query)
+		e.Fix = "Check the journal's files with `journalctl --verify`, and read that period in the node's own log with `sidenote replay`."
+	}
+	return e
+}
