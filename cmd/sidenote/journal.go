@@ -1,13 +1,16 @@
 package main
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	systemd "github.com/coreos/go-systemd/v22/journal"
 	"github.com/spf13/pflag"
 
 	"sidenote/annotator"
+	"sidenote/sinks"
 	"sidenote/sources"
 )
 
@@ -61,3 +64,41 @@ func (j *journalFlags) before(files *sources.Saved, window *annotator.Options, o
 	}
 	return journal.Then(files), journal, nil
 }
+
+// live gives a source that follows the journal. dataDir is the data directory that is followed too, or "".
+func (j *journalFlags) live(state *sources.State, dataDir string, fromStart bool) (annotator.Source, error) {
+	query, err := j.query()
+	if err != nil {
+		return nil, err
+	}
+	return sources.NewLiveJournal(query, state, dataDir, fromStart, warnOfJournal)
+}
+
+// journalOut is the flag that writes events to the journal.
+type journalOut bool
+
+func (j *journalOut) register(flags *pflag.FlagSet) {
+	flags.BoolVar((*bool)(j), "journal-out", false, "write events to the journal instead of stdout; --output still gets them too")
+}
+
+// beside gives the sink for events, where text is the one that writes to the output.
+// Under systemd stdout is the journal, so that would have every event twice.
+func (j journalOut) beside(text annotator.Sink, output *outputFlags) (annotator.Sink, error) {
+	if !j {
+		return text, nil
+	}
+	if isJournal, _ := systemd.StdoutIsJournalStream(); isJournal && output.path == "-" {
+		return nil, usagef("stdout is the journal here, so --journal-out with --output - would write every event twice: drop one")
+	}
+	journal, err := sinks.NewJournal(warnOfJournal)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("--journal-out: %w", err)
+	case output.path == "":
+		return journal, nil
+	default:
+		return sinks.Tee{text, journal}, nil
+	}
+}
+
+func warnOfJournal(err error) { warnf("warning: %v", err) }

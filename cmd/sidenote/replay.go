@@ -12,10 +12,11 @@ import (
 )
 
 type replay struct {
-	pipeline pipelineFlags
-	output   outputFlags
-	fleet    fleetFlags
-	journal  journalFlags
+	pipeline   pipelineFlags
+	output     outputFlags
+	fleet      fleetFlags
+	journal    journalFlags
+	journalOut journalOut
 }
 
 func newReplay() *cobra.Command {
@@ -38,6 +39,7 @@ argument and no journal flag it reads stdin.`,
 	r.output.register(cmd.Flags())
 	r.fleet.register(cmd.Flags())
 	r.journal.register(cmd.Flags())
+	r.journalOut.register(cmd.Flags())
 	return cmd
 }
 
@@ -75,7 +77,10 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 	}
 	var seen tally
 	bar := startProgress(saved.Progress)
-	err = pipeline.Run(ctx, sinks.Tee{fleet.around(sinks.NewWriter(bar.clearing(out), r.output.formatFor(out))), &seen}, source)
+	written, err := r.journalOut.beside(sinks.NewWriter(bar.clearing(out), r.output.formatFor(out)), &r.output)
+	if err == nil {
+		err = pipeline.Run(ctx, sinks.Tee{fleet.around(written), &seen}, source)
+	}
 	bar.stop()
 	if err != nil {
 		return err

@@ -1,0 +1,70 @@
+package sinks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/coreos/go-systemd/v22/journal"
+
+	"sidenote/annotator"
+	"sidenote/sinks/internal/post"
+)
+
+// Journal is a sink that writes events to journald. While journald is away or
+// behind, it waits.
+type Journal struct {
+	warn func(error)
+}
+
+// NewJournal checks that journald is there. Warn is told once of each outage.
+func NewJournal(warn func(error)) (*Journal, error) {
+	if !journal.Enabled() {
+		return nil, errors.New("nothing listens on /run/systemd/journal/socket: is journald running? In a container, mount that socket")
+	}
+	return &Journal{warn}, nil
+}
+
+// Write implements [annotator.Sink].
+func (j *Journal) Write(ctx context.Context, events []annotator.Event) error {
+	records := make([]journalRecord, len(events))
+	for i := range events {
+		records[i] = journalRecordOf(&events[i])
+	}
+	// Send has no timeout, so it is left behind if ctx ends while journald is stuck.
+	result := make(chan error, 1)
+	go func() {
+		var err error
+		for i := 0; i < len(records) && err == nil; i++ {
+			err = j.send(ctx, &records[i])
+		}
+		result <- err
+	}()
+	select {
+	case err := <-result:
+		if err == nil {
+			return nil
+		}
+	case <-ctx.Done():
+	}
+	return errors.New("stopped before journald had taken every event")
+}
+
+// send tries until journald has the record, or ctx ends.
+func (j *Journal) send(ctx context.Context, r *journalRecord) error {
+	for waits, failed := post.Backoff(), false; ctx.Err() == nil; failed = true {
+		err := journal.Send(r.message, r.priority, r.fields)
+		if err == nil {
+			return nil
+		}
+		if !failed {
+			j.warn(fmt.Errorf("cannot write to journald, so reading waits until it is back: %w", err))
+		}
+		post.Sleep(ctx, waits.NextBackOff())
+	}
+	return ctx.Err()
+}
+
+// Flush implements [annotator.Sink]. What was sent is journald's already, and
+// only root could ask it to sync.
+func (*Journal) Flush(context.Context) error { return nil }
