@@ -76,6 +76,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 --fail-on was met.`,
 	root.PersistentFlags().String("config", "", "read flags from this YAML `file`; the command line wins")
 	root.AddCommand(
 		newReplay(),
+		newFollow(),
 		newExplain(),
 		newCatalog(),
 		newVersion(),
