@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"sidenote/annotator"
 	"sidenote/patterns"
 	"sidenote/sources/internal/journal"
+	"sidenote/sources/internal/logfile"
 )
 
 const (
@@ -122,7 +122,7 @@ func (f *journalFollower) twin() *nodeLog {
 	return &nodeLog{dataDir: f.dataDir, live: true, since: f.checkpoint.DataDirSince, list: func() (paths []string) {
 		entries, _ := os.ReadDir(dir) // what cannot be listed holds nothing
 		for _, entry := range entries {
-			if strings.Contains(entry.Name(), ".log") {
+			if logfile.Stem(entry.Name()) == "spacetime-standalone.log" {
 				paths = append(paths, filepath.Join(dir, entry.Name()))
 			}
 		}
