@@ -23,12 +23,14 @@ const (
 )
 
 type follow struct {
-	pipeline pipelineFlags
-	output   outputFlags
-	dataDir  string
-	files    []string
-	stateDir string
-	from     startingPoint
+	pipeline   pipelineFlags
+	output     outputFlags
+	journal    journalFlags
+	journalOut journalOut
+	dataDir    string
+	files      []string
+	stateDir   string
+	from       startingPoint
 }
 
 func newFollow() *cobra.Command {
@@ -53,6 +55,8 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
 	flags.StringVar(&f.pipeline.options.Host, "host", "", "the events' host `name` (default: this machine's)")
 	f.pipeline.register(flags)
 	f.output.register(flags)
+	f.journal.register(flags)
+	f.journalOut.register(flags)
 	return cmd
 }
 
@@ -74,9 +78,20 @@ func (f *follow) run(ctx context.Context) error {
 	}
 
 	var seen tally
-	outputs := sinks.Tee{sinks.NewWriter(out, f.output.formatFor(out)), &seen}
+	written, err := f.journalOut.beside(sinks.NewWriter(out, f.output.formatFor(out)), &f.output)
+	if err != nil {
+		return err
+	}
+	outputs := sinks.Tee{written, &seen}
 
 	var inputs []annotator.Source
+	if f.journal.given() {
+		journal, err := f.journal.live(state, f.dataDir, f.from == fromStart)
+		if err != nil {
+			return err
+		}
+		inputs = append(inputs, journal)
+	}
 	inputs = append(inputs, sources.NewSaved(f.files, os.Stdin, out, warn))
 
 	if err := pipeline.Run(ctx, outputs, inputs...); err != nil {

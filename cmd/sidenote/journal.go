@@ -71,7 +71,7 @@ func (j *journalFlags) live(state *sources.State, dataDir string, fromStart bool
 	if err != nil {
 		return nil, err
 	}
-	return sources.NewLiveJournal(query, state, dataDir, fromStart, warnOfJournal)
+	return sources.NewLiveJournal(query, state, dataDir, fromStart, warn)
 }
 
 // journalOut is the flag that writes events to the journal.
@@ -90,7 +90,7 @@ func (j journalOut) beside(text annotator.Sink, output *outputFlags) (annotator.
 	if isJournal, _ := systemd.StdoutIsJournalStream(); isJournal && output.path == "-" {
 		return nil, usagef("stdout is the journal here, so --journal-out with --output - would write every event twice: drop one")
 	}
-	journal, err := sinks.NewJournal(warnOfJournal)
+	journal, err := sinks.NewJournal(warn)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("--journal-out: %w", err)
@@ -100,5 +100,3 @@ func (j journalOut) beside(text annotator.Sink, output *outputFlags) (annotator.
 		return sinks.Tee{text, journal}, nil
 	}
 }
-
-func warnOfJournal(err error) { warnf("warning: %v", err) }
