@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"sidenote/annotator"
@@ -33,6 +34,7 @@ type LiveJournal struct {
 	// start is where a first run begins, and startTime when the files' reader does.
 	start     journal.Cursor
 	startTime time.Time
+	progress  atomic.Int64 // in Unix nanoseconds
 }
 
 // journalCheckpoint is a journal's section of the state.
@@ -52,6 +54,7 @@ func NewLiveJournal(query JournalQuery, state *State, dataDir string, fromStart 
 		return nil, err
 	}
 	j := &LiveJournal{query: query, state: state, warn: warn}
+	j.progress.Store(time.Now().UnixNano())
 	if dataDir != "" {
 		j.dataDir = fileInfo(filepath.Join(dataDir, "logs", "any")).Node
 	}
@@ -61,6 +64,10 @@ func NewLiveJournal(query JournalQuery, state *State, dataDir string, fromStart 
 	}
 	return j, err
 }
+
+// Progress gives when the reader last looked at the journal, which it does every
+// few seconds at least, unless a sink holds it back. Any goroutine may call it.
+func (j *LiveJournal) Progress() time.Time { return time.Unix(0, j.progress.Load()) }
 
 // Read implements [annotator.Source].
 func (j *LiveJournal) Read(ctx context.Context, in *annotator.Intake) error {
@@ -137,6 +144,7 @@ func (f *journalFollower) follow(ctx context.Context) {
 		pause    time.Duration
 	)
 	for ctx.Err() == nil {
+		f.progress.Store(time.Now().UnixNano())
 		before := f.passed
 		caughtUp, err := f.readBatch(ctx)
 		if f.passed > before {

@@ -66,7 +66,7 @@ func (j *journalFlags) before(files *sources.Saved, window *annotator.Options, o
 }
 
 // live gives a source that follows the journal. dataDir is the data directory that is followed too, or "".
-func (j *journalFlags) live(state *sources.State, dataDir string, fromStart bool) (annotator.Source, error) {
+func (j *journalFlags) live(state *sources.State, dataDir string, fromStart bool) (*sources.LiveJournal, error) {
 	query, err := j.query()
 	if err != nil {
 		return nil, err
