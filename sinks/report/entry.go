@@ -96,8 +96,7 @@ func (w *wording) size() int {
 	return size
 }
 
-// name is what a problem goes by.
-func (w *wording) name() string { return cmp.Or(w.key.slug, "unknown "+w.key.fingerprint) }
+func (w *wording) name() string { return titleOf(w.key.slug, w.template) }
 
 func (e *entry) when() When {
 	if e.timed {

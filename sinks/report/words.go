@@ -20,7 +20,7 @@ func present(facts ...fact) []fact {
 
 // facts say what the report rests on.
 func (r *Report) facts() []fact {
-	var node, disk, span string
+	var node, disk string
 	if n := r.Node; n != nil {
 		node, disk = fmt.Sprintf("%s (%s)", n.State, n.Evidence), "free space unknown at "+n.DataDir
 		if n.Disk != nil {
@@ -41,12 +41,9 @@ func (r *Report) facts() []fact {
 	if r.Duplicates > 0 {
 		read += fmt.Sprintf("; %s counted once", plural(r.Duplicates, "repeated entry", "repeated entries"))
 	}
-	if len(r.Filters) > 0 {
-		span = strings.Join(r.Filters, " ")
-	}
 	stderr := map[Coverage]string{Read: "among the sources", NotRead: "not among the sources, so a crash would not show",
 		Uncertain: "perhaps not among the sources, so a crash might not show"}[r.Stderr]
-	return present(fact{"node", node}, fact{"disk", disk}, fact{"read", read}, fact{"only", span}, fact{"stderr", stderr})
+	return present(fact{"node", node}, fact{"disk", disk}, fact{"read", read}, fact{"only", strings.Join(r.Filters, " ")}, fact{"stderr", stderr})
 }
 
 // facts say whom and what a problem concerns.
@@ -58,12 +55,14 @@ func (p *Problem) facts() []fact {
 	return present(append(facts, fact{"also logged as", countsText(p.Echoes)})...)
 }
 
-// title is the slug, or the start of an unknown error's template.
-func (p *Problem) title() string {
-	if p.Slug != "" {
-		return p.Slug
+func (p *Problem) title() string { return titleOf(p.Slug, p.Template) }
+
+// titleOf is what a problem goes by: its slug, or the start of its template.
+func titleOf(slug, template string) string {
+	if slug != "" {
+		return slug
 	}
-	return "unknown error “" + clip(strings.ReplaceAll(p.Template, "\n", " "), 100) + "”"
+	return "unknown “" + strings.Join(strings.Fields(clip(template, 100)), " ") + "”"
 }
 
 func (p *Problem) headline() string {
@@ -98,7 +97,7 @@ func (p *Problem) noFix() string {
 }
 
 func (p *Publish) text() string {
-	return strings.Replace("Set off by the publish of "+shortName(p.Database)+" at "+p.When.text(), " of  at", " at", 1)
+	return "Set off by the publish of " + cmp.Or(shortName(p.Database), "a database") + " at " + p.When.text()
 }
 
 // text never passes the time before an entry off as its own.

@@ -1,0 +1,90 @@
+package report
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/patterns"
+	"sidenote/patterns/builtin"
+)
+
+const (
+	arena      = "c20058ecb87398f4b106b8e4c0892022d56966db52a2022ca9b8b61f428b3241"
+	started    = "Starting SpacetimeDB listening on 127.0.0.1:3000"
+	stopped    = "Shutting down server..."
+	published  = "Database updated, " + arena + " host-type=Wasm"
+	noPostgres = "PostgreSQL wire protocol server disabled"
+	tableGone  = "Query errored during tx update sql=\"SELECT * FROM guild\" reason=TableId `4096` does not exist"
+	trap       = "reducer \"level_up\" runtime error: error while executing at wasm backtrace:\n    0:  0x34db1 - arena.wasm!__rust_abort"
+	unwrap     = "called `Option::unwrap()` on a `None` value"
+	found      = "/srv/data/replicas/1/clog: invalid commit in segment 0: checksum mismatch"
+	passed     = "error reading next commit: checksum mismatch"
+	diskFull   = "\nthread 'tokio-runtime-worker' (93) panicked at crates/commitlog/src/segment.rs:150:33:\nfailed to write commit 64: No space left on device (os error 28)\n"
+	portTaken  = "spacetimedb-standalone version: 2.8.3\nError: Address already in use (os error 98)\n"
+)
+
+func at(seconds float64) time.Time {
+	return time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC).Add(time.Duration(seconds*1e6) * time.Microsecond)
+}
+
+func nodeLine(seconds float64, level, message string) string {
+	return fmt.Sprintf("%s %5s crates/core/src/lib.rs:1: %s\n", at(seconds).Format("2006-01-02T15:04:05.000000Z"), level, message)
+}
+
+func moduleLine(seconds float64, level, function, message string) string {
+	line, _ := json.Marshal(map[string]any{"level": level, "ts": at(seconds).UnixMicro(), "filename": "src/lib.rs",
+		"line_number": 7, "function": function, "message": message})
+	return string(line) + "\n"
+}
+
+type log struct{ path, text string }
+
+type logs []log
+
+func (l logs) Read(_ context.Context, in *annotator.Intake) error {
+	for _, log := range l {
+		stream := in.Open(annotator.StreamInfo{Kind: annotator.FromFile, Path: log.path})
+		_, _ = stream.Write([]byte(log.text))
+		stream.Close()
+	}
+	return nil
+}
+
+var builtinPipeline = sync.OnceValues(func() (*annotator.Pipeline, *patterns.Catalog) {
+	records, err := builtin.Records()
+	if err != nil {
+		panic(err)
+	}
+	catalog, _ := patterns.NewCatalog(records)
+	pipeline, err := annotator.New(catalog, annotator.Options{Milestones: true, OwnEvents: true})
+	if err != nil {
+		panic(err)
+	}
+	return pipeline, catalog
+})
+
+// collect reports on logs with the built-in catalog.
+func collect(t testing.TB, node *Node, input ...log) *Report {
+	t.Helper()
+	pipeline, catalog := builtinPipeline()
+	c := NewCollector(catalog, false)
+	check(t, pipeline.Run(t.Context(), c, logs(input)))
+	reading := Reading{Node: node}
+	for _, log := range input {
+		reading.Sources, reading.Lines = append(reading.Sources, log.path), reading.Lines+int64(strings.Count(log.text, "\n"))
+	}
+	return c.Report(reading)
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

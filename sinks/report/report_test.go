@@ -1,0 +1,208 @@
+package report
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"sidenote/annotator"
+	"sidenote/patterns"
+)
+
+// outline gives each problem as its example's first word, its count and what it is tied to.
+func outline(r *Report) string {
+	var parts []string
+	for _, p := range r.Problems {
+		line, _, _ := strings.Cut(p.Example.Message, "\n")
+		words := strings.Fields(line)
+		part := fmt.Sprintf("%s×%d %s %s", words[0], p.Count, p.Milestone, p.Damage)
+		if p.Publish != nil {
+			part += " published"
+		}
+		parts = append(parts, strings.Join(strings.Fields(part+" "+countsText(p.Reducers)), " "))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func TestIncidents(t *testing.T) {
+	n, m := nodeLine, moduleLine
+	start := func(seconds float64) string { return n(seconds, "INFO", started) }
+	for name, test := range map[string]struct {
+		logs logs
+		want string
+	}{
+		"a trap and its panic":                   {logs{{"node", n(1.001, "INFO", trap)}, {"module", m(1, "Panic", "level_up", unwrap)}}, "called×1 level_up"},
+		"a panic of 1.2, which names no reducer": {logs{{"node", n(1.001, "INFO", trap)}, {"module", m(1, "Panic", "", unwrap)}}, "called×1 level_up"},
+		"a trap and another reducer's panic":     {logs{{"node", n(1.001, "INFO", trap)}, {"module", m(1, "Panic", "join", unwrap)}}, "called×1 join; reducer×1 level_up"},
+		"a panic explains one trap only":         {logs{{"node", n(1.001, "INFO", trap) + n(1.002, "INFO", trap)}, {"module", m(1, "Panic", "level_up", unwrap)}}, "called×1 level_up; reducer×1 level_up"},
+		"a trap long after a panic":              {logs{{"node", n(3, "INFO", trap)}, {"module", m(1, "Panic", "level_up", unwrap)}}, "called×1 level_up; reducer×1 level_up"},
+		"a reducer's error, passed on":           {logs{{"node", n(1.001, "INFO", "reducer returned error: no name")}, {"module", m(1, "Error", "join", "no name")}}, "no×1 join"},
+
+		"after a publish":      {logs{{"node", n(1, "INFO", published) + n(1.01, "ERROR", tableGone)}}, "Query×1 published"},
+		"long after a publish": {logs{{"node", n(1, "INFO", published) + n(9, "ERROR", tableGone)}}, "Query×1"},
+		"before a publish too": {logs{{"node", n(0, "ERROR", tableGone) + n(1, "INFO", published) + n(1.01, "ERROR", tableGone)}}, "Query×2"},
+		"in another database":  {logs{{"node", n(1, "INFO", published) + n(1.01, "ERROR", "odd thing @ "+strings.Repeat("ab", 32))}}, "odd×1"},
+
+		"damage, and its repeats": {logs{{"node", start(0) + n(1, "WARN", found) + n(2, "WARN", passed) + start(5) + n(6, "WARN", passed) + start(8) + n(9, "WARN", passed)}},
+			"/srv/data/replicas/1/clog:×1 new; error×2 old"},
+		"damage from before the logs": {logs{{"node", start(0) + n(1, "WARN", passed)}}, "error×1 undated"},
+		"further damage is not old": {logs{{"node", start(0) + n(1, "WARN", found) + n(2, "WARN", passed) + start(5) + n(6, "WARN", passed) + n(7, "WARN", passed)}},
+			"/srv/data/replicas/1/clog:×1 new; error×2 undated"},
+
+		"a file read twice": {logs{{"a", n(1, "ERROR", tableGone)}, {"b", n(1, "ERROR", tableGone)}}, "Query×1"},
+		"a storm in the file and on stdout": {logs{{"file", n(1.0001, "ERROR", tableGone) + n(1.0011, "ERROR", tableGone)},
+			{"console", n(1, "ERROR", tableGone) + n(1.001, "ERROR", tableGone) + n(1.002, "ERROR", tableGone)}}, "Query×3"},
+		"two nodes at once":     {logs{{"a/node.log", n(1, "ERROR", tableGone)}, {"b/node.log", n(1.001, "ERROR", tableGone)}}, "Query×2"},
+		"a crash in two copies": {logs{{"a", start(0) + diskFull}, {"b", "\n" + start(0.0001) + diskFull}}, "thread×1 crash"},
+		"a crash in each run":   {logs{{"a", start(0) + diskFull}, {"b", "\n" + start(5) + diskFull}}, "thread×2 crash"},
+
+		"a crash before a storm": {logs{{"node", start(0) + diskFull + start(1) + n(2, "ERROR", tableGone) + n(3, "ERROR", tableGone)}}, "thread×1 crash; Query×2"},
+		"what keeps it down now": {logs{{"node", start(0) + diskFull + start(1) + diskFull + start(2) + n(3, "INFO", stopped) + portTaken}}, "Error:×1 failed-start; thread×2 crash"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for range 2 {
+				if got := outline(collect(t, nil, test.logs...)); got != test.want {
+					t.Errorf("reading %s first: got %q, want %q", test.logs[0].path, got, test.want)
+				}
+				slices.Reverse(test.logs)
+			}
+		})
+	}
+}
+
+func TestSummary(t *testing.T) {
+	const file = "data/logs/spacetime-standalone.log"
+	start, roomy := nodeLine(0, "INFO", started), &Disk{Free: 50 << 30, Total: 100 << 30}
+	for _, test := range []struct {
+		node          *Node
+		log           log
+		summary, step string
+		severity      patterns.Severity
+	}{
+		{&Node{State: "stopped", Disk: &Disk{Total: 1 << 30}}, log{file, start}, "The node is not running. The node's disk is full.", "Free some space", patterns.Critical},
+		{&Node{State: "running", Disk: &Disk{Free: 1 << 40, Total: 1 << 41, OutOfInodes: true}}, log{file, start}, "The node's disk is full.", "Free some space", patterns.Critical},
+		{&Node{State: "stopped", Disk: roomy}, log{file, start}, "do not say why", "Start the node", patterns.Critical},
+		{&Node{State: "stopped", Disk: roomy}, log{file, start + nodeLine(1, "INFO", stopped)}, "shut down at 2026-03-01 10:00:01", "Start the node", patterns.Critical},
+		{&Node{State: "running", Disk: roomy}, log{file, start}, "not the whole picture", "", 0},
+		{&Node{State: "unknown", Disk: roomy}, log{file, start}, "may not be running", "", 0},
+		{nil, log{"console", start + diskFull}, "The logs end with a crash: disk-full.", "df -h", patterns.Critical},
+		{nil, log{"console", start + diskFull + nodeLine(2, "INFO", started) + nodeLine(3, "WARN", found)}, "More recent: commitlog", "back up", patterns.Critical},
+		{nil, log{"empty", ""}, "nothing to read", "", 0},
+	} {
+		r := collect(t, test.node, test.log)
+		if !strings.Contains(r.Summary, test.summary) || !strings.Contains(r.FirstStep, test.step) || r.Severity != test.severity {
+			t.Errorf("got %q, %q, %s; want %q, %q, %s", r.Summary, r.FirstStep, r.Severity, test.summary, test.step, test.severity)
+		}
+	}
+}
+
+func TestStderrOfTheLastRun(t *testing.T) {
+	file := []string{"data/logs/spacetime-standalone.log", "data/replicas/1/module_logs/2026-03-01.log"}
+	for i, test := range []struct {
+		signs   stderrSigns
+		sources []string
+		want    Coverage
+	}{
+		{stderrSigns{}, file, NotRead},
+		{stderrSigns{}, append(file, "console.log"), Uncertain},
+		{stderrSigns{inFile: true}, append(file, "console.log"), Read},
+		{stderrSigns{journalUntil: at(11)}, append(file, "the journal"), Read},
+		{stderrSigns{journalUntil: at(5)}, append(file, "the journal"), Uncertain},
+	} {
+		if got := test.signs.coverage(test.sources, at(10)); got != test.want {
+			t.Errorf("case %d: got %s, want %s", i, got, test.want)
+		}
+	}
+}
+
+func TestACrashGetsNoTimeOfItsOwn(t *testing.T) {
+	r := collect(t, nil, log{"console", nodeLine(0, "INFO", started) + nodeLine(7, "INFO", "fine") + diskFull})
+	want := When{After: at(7)}
+	if p := r.Problems[0]; p.First != want || p.Last != want || p.Example.When != want || r.Timeline[1].When != want {
+		t.Errorf("got %+v and %+v, want %+v", p, r.Timeline[1], want)
+	}
+}
+
+func emptyCollector() *Collector {
+	catalog, _ := patterns.NewCatalog(nil)
+	return NewCollector(catalog, false)
+}
+
+func TestSeriesAreExactForAnySpan(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		c, span := emptyCollector(), float64(random.Int64N(1<<random.IntN(31))+1)
+		c.room = 20_000
+		events := make([]annotator.Event, 300)
+		for i := range events {
+			events[i] = annotator.Event{Time: at((random.Float64() - 0.9) * span), Slug: "one", Severity: patterns.Error, ID: fmt.Sprint(i)}
+		}
+		check(t, c.Write(t.Context(), events))
+		r := c.Report(Reading{})
+		want := make([]int64, r.Axis.Steps)
+		for _, e := range events {
+			want[(e.Time.Unix()-r.Axis.Start.Unix())/r.Axis.Seconds]++
+		}
+		if got := r.Problems[0].Series; !slices.Equal(got, want) || len(got) > maxSteps {
+			t.Fatalf("over %.0f s: got %v, want %v", span, got, want)
+		}
+	}
+}
+
+func TestMemoryIsBoundedAndWhatMattersSurvives(t *testing.T) {
+	const flood = 60_000
+	c, padding := emptyCollector(), strings.Repeat(" ", 1000)
+	c.room = 1 << 20
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := heap()
+	for i := range flood {
+		name := fmt.Sprint(i)
+		e := annotator.Event{Time: at(float64(i)), Message: name + padding, Fingerprint: name, Severity: patterns.Error, ID: name}
+		switch {
+		case i%10 == 1:
+			e.Slug, e.Captures = "known", annotator.Captures{{Name: "who", Value: name}}
+			if i > flood/2 && i%20 == 1 {
+				e.Captures[0].Value = "late and common"
+			}
+		case i%10 == 2 && i > flood/2:
+			e.Fingerprint = "late and common"
+		case i%10 == 3:
+			e.Severity, e.Milestone = 0, annotator.Start
+		case i == flood-1:
+			e.Severity = patterns.Critical
+		}
+		check(t, c.Write(t.Context(), []annotator.Event{e}))
+	}
+	if grown := heap() - before; grown > 12<<20 {
+		t.Errorf("holds %d bytes", grown)
+	}
+	r := c.Report(Reading{})
+	if p := r.Problems; p[0].Severity != patterns.Critical || p[1].Count != flood/10 || p[2].Count != flood/20 || p[1].Values["who"][0].Value != "late and common" {
+		t.Errorf("the first problems are %+v, %+v and %+v", p[0], p[1], p[2])
+	}
+	if total := entriesIn(r.Problems) + r.Unlisted; total != flood*9/10 {
+		t.Errorf("%d entries are accounted for", total)
+	}
+	if spots := strings.Join(r.BlindSpots, "\n"); !strings.Contains(spots, "not listed") || !strings.Contains(spots, "counted twice") || !strings.Contains(spots, "oldest 5,000") {
+		t.Errorf("it does not own up to its limits: %s", spots)
+	}
+}
+
+func BenchmarkStorm(b *testing.B) {
+	var text strings.Builder
+	for i := range 100_000 {
+		text.WriteString(nodeLine(float64(i)/100, "ERROR", tableGone))
+	}
+	b.SetBytes(int64(text.Len()))
+	for b.Loop() {
+		collect(b, nil, log{"node", text.String()})
+	}
+}
