@@ -77,6 +77,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 --fail-on was met.`,
 	root.AddCommand(
 		newReplay(),
 		newFollow(),
+		newReport(),
 		newExplain(),
 		newCatalog(),
 		newVersion(),

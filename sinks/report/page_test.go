@@ -52,6 +52,7 @@ func TestPageInChromium(t *testing.T) {
 			expect(`getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128`, scheme == "dark")
 			expect(`getComputedStyle(document.body).color.match(/\d+/)[0] < 128`, scheme == "light")
 			expect(`document.documentElement.scrollWidth <= innerWidth`, true)
+			expect(`document.querySelector(".problem > summary").offsetHeight < 110`, true)
 			data, _ := b.call("Page.captureScreenshot", object{"captureBeyondViewport": true})["data"].(string)
 			picture, err := base64.StdEncoding.DecodeString(data)
 			check(t, err)

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sidenote/annotator"
+	"sidenote/sinks/report"
+)
+
+type reportCommand struct {
+	pipeline    pipelineFlags
+	output      outputFlags
+	journal     journalFlags
+	dataDir     string
+	page, draft string
+	top         int
+
+	reading    report.Reading
+	unreadable bool // something that was named
+	noDataDir  bool // none was named, and none found
+}
+
+func newReport() *cobra.Command {
+	var r reportCommand
+	cmd := &cobra.Command{
+		Use:   "report [FILE|DIR|-]...",
+		Short: "Say what is wrong, since when, and what to do first",
+		Long: `Report reads what replay reads, and sidenote's own JSON lines, and groups the
+errors, worst first. With no argument it reports on this machine's node: its
+data directory, the journal of spacetimedb.service, whether it is running and
+how much of its disk is free. It says what it could not see.`,
+		Example: `  sidenote report
+  sidenote report --since 2h --html report.html
+  docker logs spacetimedb 2>&1 | sidenote report -
+  sidenote report node.log --draft my-errors.yaml`,
+		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
+	}
+	flags := cmd.Flags()
+	r.pipeline.register(flags)
+	r.pipeline.registerWindow(flags)
+	r.output.register(flags)
+	r.journal.register(flags)
+	flags.StringVar(&r.dataDir, "data-dir", "", "this machine's node has its data in this `folder` (default: look for it)")
+	flags.StringVar(&r.page, "html", "", "also write the report to this `file`, as one self-contained page")
+	flags.StringVar(&r.draft, "draft", "", "add the unknown errors to this YAML `file`, as records that lack only a fix")
+	flags.IntVar(&r.top, "top", 5, "show so many problems in full on a terminal, and a line for each of the rest")
+	return cmd
+}
+
+func (r *reportCommand) run(ctx context.Context, args []string) error {
+	if err := r.checkFlags(args); err != nil {
+		return err
+	}
+	options := &r.pipeline.options
+	if options.Milestones, options.OwnEvents = true, true; options.Emit == annotator.All {
+		options.Emit = annotator.Problems // a report has no use for healthy entries
+	}
+	pipeline, catalog, err := r.pipeline.build()
+	if err != nil {
+		return err
+	}
+	out, err := r.output.open()
+	if err != nil {
+		return err
+	}
+	input, err := r.findInput(args, out)
+	if err != nil {
+		return err
+	}
+	collector := report.NewCollector(catalog, options.Database != "")
+	bar := startProgress(input.files.Progress)
+	err = pipeline.Run(ctx, collector, input.source)
+	if bar.stop(); err != nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		r.blindSpot("Reading was interrupted, so this covers only the start of the logs.")
+	}
+	_, r.reading.Lines = pipeline.Progress()
+	r.reading.Filters, r.reading.Labels = filtersOf(options), options.Labels
+	r.describe(input)
+	switch blind := r.reading.Lines == 0 && r.reading.Node == nil; {
+	case blind && r.unreadable:
+		return exitFailed
+	case blind && r.noDataDir:
+		return fmt.Errorf("found no node to report on: name its logs, or give --data-dir or --unit\n%s", strings.Join(r.reading.BlindSpots, "\n"))
+	}
+	found := collector.Report(r.reading)
+	switch err := r.write(found, out); {
+	case err != nil:
+		return err
+	case r.unreadable:
+		return exitFailed
+	case r.pipeline.failOn != 0 && found.Severity >= r.pipeline.failOn:
+		return exitFailOn
+	}
+	return nil
+}
+
+// checkFlags keeps a file from being overwritten, as by `--html node.log` when --html was taken for a switch.
+func (r *reportCommand) checkFlags(args []string) error {
+	if r.top < 0 {
+		return usagef("--top %d: give a number from 0 up", r.top)
+	}
+	taken := map[string]bool{}
+	for _, path := range append([]string{r.output.path}, args...) {
+		absolute, _ := filepath.Abs(path) // it fails only without a working directory
+		taken[absolute] = true
+	}
+	for _, flag := range [][2]string{{"--html", r.page}, {"--draft", r.draft}} {
+		absolute, _ := filepath.Abs(flag[1])
+		if flag[1] != "" && (taken[absolute] || strings.HasPrefix(flag[1], "-")) {
+			return usagef("%s %s: give it a file of its own to write", flag[0], flag[1])
+		}
+		taken[absolute] = true
+	}
+	if info, err := os.Stat(r.page); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !isPage(r.page) {
+		return usagef("--html %s: this file exists and is no HTML page, so it is not overwritten", r.page)
+	}
+	return nil
+}
+
+func isPage(path string) bool {
+	const opening = "<!doctype html"
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(opening))))
+	return strings.EqualFold(string(start), opening)
+}
+
+// write prints first: when the disk is full, that is all that can work.
+func (r *reportCommand) write(found *report.Report, out *os.File) error {
+	var printErr, pageErr, draftErr error
+	if r.output.isPretty(out) {
+		printErr = found.WriteText(out, terminalOf(out), r.top)
+	} else {
+		printErr = found.WriteJSON(out)
+	}
+	if r.page != "" {
+		var page bytes.Buffer
+		if pageErr = found.WriteHTML(&page); pageErr == nil {
+			pageErr = os.WriteFile(r.page, page.Bytes(), 0o640)
+		}
+		if pageErr == nil {
+			warnf("wrote %s", r.page)
+		}
+	}
+	if r.draft != "" {
+		var added int
+		if added, draftErr = found.AppendDrafts(r.draft); draftErr == nil && added > 0 {
+			warnf("added %s to %s: fill in the solutions, and load it with --catalog", count(added, "draft"), r.draft)
+		} else if draftErr == nil {
+			warnf("found no new unknown error to add to %s", r.draft)
+		}
+	}
+	if err := errors.Join(pageErr, draftErr); err != nil {
+		return err // before printErr, which a closed pipe makes no failure
+	}
+	return printErr
+}
+
+func filtersOf(o *annotator.Options) (filters []string) {
+	add := func(given bool, flag string, value any) {
+		if given {
+			filters = append(filters, fmt.Sprint(flag, " ", value))
+		}
+	}
+	add(!o.Since.IsZero(), "--since", o.Since.UTC().Format(time.RFC3339))
+	add(!o.Until.IsZero(), "--until", o.Until.UTC().Format(time.RFC3339))
+	add(o.Database != "", "--database", o.Database)
+	add(o.MinSeverity != 0, "--min-severity", o.MinSeverity)
+	add(o.Emit == annotator.Matched, "--emit", o.Emit)
+	add(len(o.Mute) > 0, "--mute", strings.Join(o.Mute, ","))
+	return filters
+}

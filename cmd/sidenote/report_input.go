@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"sidenote/annotator"
+	"sidenote/sinks/report"
+	"sidenote/sources"
+)
+
+// nodeUnit is the unit of SpacetimeDB's guide to self-hosting.
+const nodeUnit = "spacetimedb.service"
+
+// maxBlindSpots bounds the unreadable files that a report names. Stderr gets all of them.
+const maxBlindSpots = 10
+
+// A reportInput is what a report reads.
+type reportInput struct {
+	source  annotator.Source
+	files   *sources.Saved
+	journal *sources.SavedJournal // or nil
+}
+
+// findInput opens what was named, or else this machine's node. What was named
+// must be readable. What was only looked for is a blind spot if it is not.
+func (r *reportCommand) findInput(args []string, out *os.File) (input reportInput, err error) {
+	if len(args) == 0 && r.dataDir == "" && !r.journal.given() {
+		if info, err := os.Stdin.Stat(); err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || info.Mode().IsRegular()) {
+			warnf("reporting on this machine's node; to read stdin instead, run `sidenote report -`")
+		}
+		if r.dataDir, err = sources.FindDataDir(); err != nil {
+			r.noDataDir = true
+			r.blindSpot("The node's own logs, its disk and whether it runs are unknown without `--data-dir`: %v", err)
+		}
+	} else if r.dataDir != "" {
+		if info, err := os.Stat(r.dataDir); err != nil {
+			return input, fmt.Errorf("--data-dir: %w", err)
+		} else if !info.IsDir() {
+			return input, usagef("--data-dir %s: this is no folder; give a log file as an argument", r.dataDir)
+		}
+	}
+	fail := func(err error) {
+		r.unreadable = true
+		warnf("%v", err)
+		r.blindSpot("Not read: %v", err)
+	}
+	fileError, journalError, guessJournal := fail, fail, len(args) == 0 && !r.journal.given()
+	if len(args) == 0 {
+		fileError = func(err error) { r.blindSpot("Not read: %v", err) }
+	}
+	if guessJournal {
+		r.journal.units = []string{nodeUnit}
+		journalError = func(err error) { r.blindSpot("Not read from the journal: %v", err) }
+	}
+	if r.dataDir != "" {
+		args = append([]string{r.dataDir}, args...)
+	}
+	input.files = sources.NewSaved(args, os.Stdin, out, fileError)
+	input.files.Skip(r.page)
+	input.files.Skip(r.draft)
+	input.source, input.journal, err = r.journal.before(input.files, &r.pipeline.options, journalError)
+	if err != nil && guessJournal {
+		journalError(err)
+		input.source, err = input.files, nil
+	}
+	return input, err
+}
+
+func (r *reportCommand) blindSpot(format string, args ...any) {
+	switch spots := &r.reading.BlindSpots; {
+	case len(*spots) < maxBlindSpots:
+		*spots = append(*spots, fmt.Sprintf(format, args...))
+	case len(*spots) == maxBlindSpots:
+		*spots = append(*spots, "Still more could not be read.")
+	}
+}
+
+// describe notes what has been read, and looks at the node as it is now.
+func (r *reportCommand) describe(input reportInput) {
+	if input.journal != nil && input.journal.Records() > 0 {
+		name := "the journal"
+		if of := slices.Concat(r.journal.units, r.journal.identifiers); len(of) > 0 {
+			name += " of " + strings.Join(of, " and ")
+		}
+		r.reading.Sources, r.reading.JournalUntil = []string{name}, input.journal.Last()
+	}
+	for _, path := range input.files.Paths() {
+		if path == "-" {
+			path = "stdin"
+		}
+		r.reading.Sources = append(r.reading.Sources, path)
+	}
+	if r.dataDir == "" {
+		return
+	}
+	state, evidence := sources.ProbeNode(r.dataDir)
+	r.reading.Node = &report.Node{DataDir: r.dataDir, State: string(state), Evidence: evidence}
+	if disk, err := sources.ProbeDisk(r.dataDir); err != nil {
+		r.blindSpot("The free space at %s is unknown: %v", r.dataDir, err)
+	} else {
+		r.reading.Node.Disk = &report.Disk{Free: disk.Free, Total: disk.Total, OutOfInodes: disk.OutOfInodes}
+	}
+}
