@@ -1,0 +1,100 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"sidenote/patterns"
+	"sidenote/patterns/builtin"
+)
+
+const gap = "(.+?)"
+
+type catalog struct{ records []patterns.Record }
+
+func loadCatalog() *catalog { return &catalog{must(builtin.Records())} }
+
+var escape = regexp.MustCompile(`\\(.)`)
+
+// pieces gives the fixed text around a record's gaps.
+func pieces(r *patterns.Record) []string {
+	parts := strings.Split(r.MessagePattern, gap)
+	for i := range parts {
+		parts[i] = escape.ReplaceAllString(parts[i], "$1")
+	}
+	return parts
+}
+
+func longest(texts []string) string {
+	return slices.MaxFunc(texts, func(a, b string) int { return len(a) - len(b) })
+}
+
+// regexps lists the patterns for ripgrep, made as easy as it can have them: of
+// several lines only the longest, with no groups and no gap at either end.
+func (c *catalog) regexps() string {
+	var list strings.Builder
+	for i := range c.records {
+		line := longest(strings.Split(c.records[i].MessagePattern, "\n"))
+		line = strings.TrimSuffix(strings.TrimPrefix(line, gap), gap)
+		for _, c := range []byte(strings.ReplaceAll(line, gap, ".+?") + "\n") {
+			if c < utf8.RuneSelf {
+				list.WriteByte(c)
+			} else {
+				fmt.Fprintf(&list, `\x%02x`, c) // as --no-unicode needs it
+			}
+		}
+	}
+	return list.String()
+}
+
+// literals lists each pattern's longest literal.
+func (c *catalog) literals() string {
+	var list strings.Builder
+	for i := range c.records {
+		list.WriteString(longest(strings.Split(strings.Join(pieces(&c.records[i]), "\n"), "\n")) + "\n")
+	}
+	return list.String()
+}
+
+// plantable lists the one-line records that any log may hold and that need no context.
+func (c *catalog) plantable() (records []*patterns.Record) {
+	for i := range c.records {
+		r := &c.records[i]
+		fixed := strings.Join(pieces(r), " ")
+		if r.Only == "" && r.Role != patterns.Wrapper && r.Generic == nil && r.ErrorType != "panic" &&
+			len(fixed) >= 30 && len(strings.Fields(fixed)) >= 5 && !strings.Contains(fixed, "\n") {
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+// multiplied gives the records as JSON lines, and times-1 copies of each whose
+// words are drawn from the whole catalog's.
+func (c *catalog) multiplied(times int) string {
+	word := regexp.MustCompile(`[A-Za-z]+`)
+	vocabulary := word.FindAllString(c.regexps(), -1)
+	random := rand.New(rand.NewPCG(2, 2))
+	var lines strings.Builder
+	for n := range times {
+		for _, r := range c.records {
+			if n > 0 {
+				r.Slug, r.ErrorMessage = fmt.Sprint(r.Slug, "-copy-", n), ""
+				r.MessagePattern = word.ReplaceAllStringFunc(r.MessagePattern, func(old string) string {
+					for {
+						if drawn := vocabulary[random.IntN(len(vocabulary))]; len(drawn) >= len(old) || len(drawn) > 8 {
+							return drawn
+						}
+					}
+				})
+			}
+			check(json.NewEncoder(&lines).Encode(&r))
+		}
+	}
+	return lines.String()
+}
