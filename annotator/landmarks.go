@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/patterns"
 )
 
 // A lesson is what one healthy line reveals.
@@ -42,6 +43,36 @@ func landmarkLiterals() []string {
 	return literals
 }
 
+// findLandmark sets the entry's milestone, and gives what it reveals.
+func (r *reading) findLandmark() lesson {
+	switch r.Kind {
+	case dialect.Crash:
+		if !r.inAnotherProgram() {
+			r.milestone = Crash
+		}
+	case dialect.FailedStart:
+		r.milestone = FailedStart
+	case dialect.Node, dialect.Banner:
+		for _, hit := range r.hits {
+			if nominates(hit) {
+				continue
+			}
+			mark := &landmarks[hit.Literal]
+			if rest, ok := strings.CutPrefix(r.parsed.Message, mark.opening); ok {
+				if r.milestone = mark.milestone; mark.read != nil {
+					return mark.read(rest)
+				}
+				break
+			}
+		}
+	default:
+	}
+	return lesson{}
+}
+
+// nominates tells a hit on a record's literal from one on a landmark.
+func nominates(hit patterns.Hit) bool { return int(hit.Literal) >= len(landmarks) }
+
 func firstWord(s string) string {
 	if end := strings.IndexAny(s, " \n"); end >= 0 {
 		s = s[:end]
@@ -56,52 +87,4 @@ func replicaLesson(replica, startsWithIdentity string) lesson {
 		return lesson{}
 	}
 	return lesson{replica: replica, database: strings.Clone(identity)}
-}
-
-const identityLength = 64
-
-func leadingIdentity(s string) string {
-	n := 0
-	for n < len(s) && isHex(s[n]) {
-		n++
-	}
-	if n != identityLength {
-		return ""
-	}
-	return s[:n]
-}
-
-func isHex(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c && c <= 'f' }
-
-// databaseCues are what the node writes before a database's identity, and not before a client's.
-var databaseCues = [...]string{"[", " @ ", "db=", "db_id=", "atabase=", "atabase ", "atabase: ", "atabase `", "atabase=Identity(",
-	"atabase Identity(", "atabase_identity=", "updated, ", "updating `", "dropping host "}
-
-// subjectOf finds the database, or else the replica, that a node's message is about.
-func subjectOf(message string) (database, replica string) {
-	const replicas = "replicas/"
-	head := message[:min(len(message), 4096)]
-	// Every run of 64 hex digits covers one of these positions.
-	for probe := identityLength - 1; probe < len(head); probe += identityLength {
-		start := probe
-		for start >= 0 && probe-start < identityLength && isHex(head[start]) {
-			start--
-		}
-		identity, before := leadingIdentity(head[start+1:]), head[:start+1]
-		if identity == "" {
-			continue
-		}
-		for _, cue := range databaseCues {
-			if strings.HasSuffix(before, cue) {
-				return identity, ""
-			}
-		}
-		if strings.HasSuffix(before, " for ") && strings.Contains(before, "init replica ") {
-			return identity, ""
-		}
-	}
-	if _, rest, ok := strings.Cut(head, replicas); ok {
-		replica, _, _ = strings.Cut(rest, "/")
-	}
-	return "", replica
 }

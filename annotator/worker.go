@@ -1,7 +1,6 @@
 package annotator
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -37,17 +36,6 @@ type worker struct {
 	uncoloured, masked []byte
 }
 
-// A reading is an entry while a worker looks at it.
-type reading struct {
-	*frame.Entry
-	text      string // with its header
-	parsed    dialect.Entry
-	envelope  frame.Envelope
-	hits      []patterns.Hit
-	milestone Milestone
-	matches   []patterns.Match
-}
-
 func (w *worker) annotate(j *job, index *patterns.Index) {
 	if w.index != index {
 		w.index, w.matcher, w.refs = index, index.NewMatcher(), map[*patterns.Record]*RecordRef{}
@@ -74,17 +62,19 @@ func (w *worker) read(j *job, r *reading) {
 	if r.Kind == dialect.Own && w.passOn(j, r.text) {
 		return
 	}
-	f := finding{event: -1}
 	w.parse(r)
-	w.findLandmark(r, &f)
-	w.match(r)
+	f := finding{event: -1, lesson: r.findLandmark()}
+	if !r.Level.Routine() || w.options.Emit == All || w.index.Exhaustive() || r.milestone != "" || slices.ContainsFunc(r.hits, nominates) {
+		w.clean(r)
+		w.match(r)
+	}
 	if len(r.matches) > 0 && slices.Contains(w.options.Mute, r.matches[0].Record.Slug) {
 		if r.matches = nil; w.options.Emit != All {
 			return
 		}
-		r.Kind = muted
+		r.muted = true
 	}
-	verdict := Event{Severity: severityOf(r), Milestone: r.milestone}
+	verdict := Event{Severity: r.severity(), Milestone: r.milestone}
 	if len(r.matches) > 0 {
 		f.record, verdict.Slug = r.matches[0].Record, r.matches[0].Record.Slug
 	} else if r.Kind == dialect.Withheld {
@@ -106,9 +96,6 @@ func (w *worker) read(j *job, r *reading) {
 	}
 }
 
-// muted stands for the kind of an entry that is passed on without a verdict.
-const muted = dialect.Frame
-
 // passOn takes an event that sidenote wrote earlier as it is.
 func (w *worker) passOn(j *job, text string) bool {
 	var e Event
@@ -121,7 +108,6 @@ func (w *worker) passOn(j *job, text string) bool {
 	return true
 }
 
-// parse finds the message and cleans it. If that changes it, its hits are found anew.
 func (w *worker) parse(r *reading) {
 	if r.Kind == dialect.ModuleJSON {
 		r.parsed = w.module.Decode(r.text)
@@ -136,6 +122,10 @@ func (w *worker) parse(r *reading) {
 	if r.Kind == dialect.Node || r.Kind == dialect.Frame || r.Kind == dialect.Crash {
 		r.parsed.File = dialect.FromCrates(r.parsed.File)
 	}
+}
+
+// clean makes the message fit to be passed on. If that changes it, its hits are found anew.
+func (w *worker) clean(r *reading) {
 	message := r.parsed.Message
 	if !utf8.ValidString(message) {
 		message = strings.ToValidUTF8(message, "\ufffd")
@@ -147,50 +137,6 @@ func (w *worker) parse(r *reading) {
 		w.masked = append(w.masked[:0], message...)
 		w.ownHits = w.matcher.Scan(w.ownHits, w.masked)
 		r.parsed.Message, r.hits = message, w.ownHits
-	}
-}
-
-func (r *reading) inModuleLog() bool {
-	return r.Kind == dialect.ModuleJSON || r.Kind == dialect.ModuleText
-}
-
-func (r *reading) inUsersSource() bool {
-	return strings.HasPrefix(r.parsed.File, "src/") || strings.HasPrefix(r.parsed.File, `src\`)
-}
-
-// inAnotherProgram reports whether a panic's place shows that it was not the node's.
-func (r *reading) inAnotherProgram() bool {
-	return r.inUsersSource() || slices.ContainsFunc([]string{"crates/cli/", "crates/update/", "crates/codegen/", "crates/sdk/", "sdks/rust/", "spacetimedb-sdk-"},
-		func(part string) bool { return strings.Contains(r.parsed.File, part) })
-}
-
-// isQuiet reports whether an entry is no problem, whatever it says.
-func (r *reading) isQuiet() bool {
-	return r.Kind == dialect.Frame || r.inModuleLog() && r.Level.Routine()
-}
-
-func (w *worker) findLandmark(r *reading, f *finding) {
-	switch r.Kind {
-	case dialect.Crash:
-		if !r.inAnotherProgram() {
-			r.milestone = Crash
-		}
-	case dialect.FailedStart:
-		r.milestone = FailedStart
-	case dialect.Node, dialect.Banner:
-		for _, hit := range r.hits {
-			if int(hit.Literal) >= len(landmarks) {
-				continue
-			}
-			mark := &landmarks[hit.Literal]
-			if rest, ok := strings.CutPrefix(r.parsed.Message, mark.opening); ok {
-				if r.milestone = mark.milestone; mark.read != nil {
-					f.lesson = mark.read(rest)
-				}
-				return
-			}
-		}
-	default:
 	}
 }
 
@@ -209,30 +155,4 @@ func (w *worker) match(r *reading) {
 		Routine: r.Level.Routine(),
 		File:    r.parsed.File, Line: r.parsed.Line,
 	})
-}
-
-func severityOf(r *reading) patterns.Severity {
-	var ofLevel patterns.Severity
-	switch {
-	case r.isQuiet():
-		return 0
-	case r.milestone == Crash || r.milestone == FailedStart:
-		return patterns.Critical
-	case r.Level >= LevelWarn:
-		ofLevel = patterns.Warning + patterns.Severity(r.Level-LevelWarn)
-	}
-	if len(r.matches) == 0 {
-		return ofLevel
-	}
-	first := &r.matches[0]
-	if first.Doubtful && first.Record.Builtin { // a guess neither raises an alarm nor silences one
-		return cmp.Or(min(ofLevel, patterns.Error), min(first.Record.Severity, patterns.Error))
-	}
-	// An error that stops something critical, such as a database's start, is critical too.
-	if first.Record.Severity == patterns.Error && slices.ContainsFunc(r.matches[1:], func(m patterns.Match) bool {
-		return m.Record.Severity == patterns.Critical && m.Record.Advice == "specific" && m.Fixed[0].Start < first.Fixed[0].Start
-	}) {
-		return patterns.Critical
-	}
-	return cmp.Or(first.Record.Severity, ofLevel, patterns.Error)
 }

@@ -31,9 +31,6 @@ func HyperscanVersion() string { return libhs.Version() }
 // A Hit is an occurrence of a literal, which makes some records worth confirming.
 type Hit = literals.Hit
 
-// maxLiteral bounds a literal. Longer ones nominate no better, and compile slower.
-const maxLiteral = 24
-
 type scanner interface {
 	Scan(hits []Hit, text []byte) []Hit
 }
@@ -51,6 +48,7 @@ func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 	texts := slices.Clone(extra)
 	index := &Index{nominees: make([][]*rule, len(texts))}
 	ids := make(map[string]int, len(c.rules))
+	rarity := newRarity(c.rules)
 	for i := range c.rules {
 		r := &c.rules[i]
 		required := r.shape.Required
@@ -59,7 +57,7 @@ func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 			continue
 		}
 		for _, text := range required {
-			text = text[max(0, len(text)-maxLiteral):]
+			text = rarity.window(text)
 			id, known := ids[text]
 			if !known {
 				id, ids[text] = len(texts), len(texts)

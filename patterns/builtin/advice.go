@@ -12,14 +12,16 @@ import (
 
 // An adviceFile is one file of advice/. docs/catalog.md describes the format.
 type adviceFile struct {
+	name, subsystem string
+
 	Wrappers []string `toml:"wrappers"`
 	Generic  []string `toml:"generic"`
 	Ignore   []string `toml:"ignore"`
 	Advice   []struct {
-		written
+		wordings
 		Slugs []string `toml:"slugs"`
 	} `toml:"advice"`
-	Records []written `toml:"record"`
+	Records []wordings `toml:"record"`
 }
 
 type advice struct {
@@ -34,8 +36,8 @@ type advice struct {
 	CounterExamples []string          `toml:"counter_examples"`
 }
 
-// written is advice with the wordings, if any, that are not among the facts.
-type written struct {
+// wordings is advice with the wordings, if any, that are not among the facts.
+type wordings struct {
 	advice
 	Slug     string            `toml:"slug"`
 	Message  string            `toml:"message"`
@@ -52,19 +54,24 @@ func (a *advice) applyTo(r *patterns.Record) {
 	r.Only = cmp.Or(a.Only, r.Only)
 }
 
+func readAdvice() (written []adviceFile, err error) {
+	err = eachFile("advice", func(name, subsystem string) error {
+		written = append(written, adviceFile{name: name, subsystem: subsystem})
+		return readTOML(name, &written[len(written)-1])
+	})
+	return written, err
+}
+
 // advise applies the advice files to the facts' records and adds their own.
-func advise(records []patterns.Record, wrapper advice) ([]patterns.Record, error) {
+func advise(records []patterns.Record, written []adviceFile, wrapper advice) ([]patterns.Record, error) {
 	bySlug := make(map[string]int, len(records))
 	for i := range records {
 		bySlug[records[i].Slug] = i
 	}
 	ignored := map[string]bool{}
 	var faults []error
-	err := eachFile("advice", func(name, subsystem string) error {
-		var file adviceFile
-		if err := readTOML(name, &file); err != nil {
-			return err
-		}
+	for _, file := range written {
+		name, subsystem := file.name, file.subsystem
 		change := func(slugs []string, apply func(*patterns.Record)) {
 			for _, slug := range slugs {
 				if i, ok := bySlug[slug]; ok {
@@ -94,13 +101,12 @@ func advise(records []patterns.Record, wrapper advice) ([]patterns.Record, error
 		for _, w := range file.Records {
 			records = w.appendTo(records, subsystem)
 		}
-		return nil
-	})
+	}
 	records = slices.DeleteFunc(records, func(r patterns.Record) bool { return ignored[r.Slug] })
-	return records, errors.Join(append(faults, err)...)
+	return records, errors.Join(faults...)
 }
 
-func (w *written) appendTo(records []patterns.Record, subsystem string) []patterns.Record {
+func (w *wordings) appendTo(records []patterns.Record, subsystem string) []patterns.Record {
 	messages := w.Messages
 	if w.Slug != "" {
 		messages = map[string]string{w.Slug: w.Message}

@@ -6,12 +6,14 @@ import (
 	"bytes"
 	"embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/sync/errgroup"
 
 	"sidenote/patterns"
 )
@@ -21,10 +23,25 @@ var files embed.FS
 
 // Records builds the built-in records. It fails only if their files are faulty.
 func Records() ([]patterns.Record, error) {
+	var written []adviceFile
+	var reading errgroup.Group // beside the facts, since every command waits for both
+	reading.Go(func() (err error) {
+		written, err = readAdvice()
+		return err
+	})
 	var families map[string]advice
 	if err := readTOML("families.toml", &families); err != nil {
 		return nil, err
 	}
+	records, err := readFacts(families)
+	if err := errors.Join(err, reading.Wait()); err != nil {
+		return nil, err
+	}
+	return advise(records, written, families["wrapper"])
+}
+
+// readFacts gives each fact as a record with its subsystem's advice.
+func readFacts(families map[string]advice) ([]patterns.Record, error) {
 	commits := map[string]string{}
 	if err := readLines("releases.jsonl", func(r *Release) { commits[r.Version] = r.Commit }); err != nil {
 		return nil, err
@@ -42,10 +59,7 @@ func Records() ([]patterns.Record, error) {
 			records = append(records, record)
 		})
 	})
-	if err != nil {
-		return nil, err
-	}
-	return advise(records, families["wrapper"])
+	return records, err
 }
 
 // record gives the fact as a record without advice.

@@ -23,10 +23,10 @@ func main() {
 	runs := flag.Int("runs", 7, "runs of each command, of which the median counts")
 	keep := flag.String("keep", "", "leave the logs in this folder")
 	only := flag.String("only", "", "print just one table: targets or formats")
-	literals := flag.String("bare", "", "do nothing but scan a log for the literals in this file")
+	scanOnly := flag.String("bare", "", "do nothing but scan this log with libhs")
 	flag.Parse()
-	if *literals != "" {
-		check(bareScan(*literals, flag.Arg(0)))
+	if *scanOnly != "" {
+		check(bareScan(*scanOnly))
 		return
 	}
 	b := bench{dir: *keep, size: *megabytes * 1e6, runs: *runs}

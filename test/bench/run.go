@@ -29,9 +29,7 @@ const (
 
 func replay(args ...string) []string { return append([]string{sidenote, "replay"}, args...) }
 
-func (b *bench) bare(path string) []string {
-	return []string{must(os.Executable()), "-bare", b.path("literals"), path}
-}
+func bare(path string) []string { return []string{must(os.Executable()), "-bare", path} }
 
 // ripgrep only counts the lines that match, with no limit on its automaton. It
 // is timed with and without mmap, and the faster counts.
@@ -101,15 +99,11 @@ func verify(s sample) {
 	}
 }
 
-// bareScan reads a log in blocks and has libhs search them, and does nothing with the hits.
-func bareScan(literalsPath, logPath string) error {
-	const kept = 24 // as many bytes of a literal as sidenote searches for
-	var literals []string
-	for literal := range strings.Lines(string(must(os.ReadFile(literalsPath)))) {
-		literals = append(literals, literal[max(0, len(literal)-1-kept):len(literal)-1])
-	}
-	slices.Sort(literals)
-	matcher := must(new(patterns.Catalog).Compile(patterns.Hyperscan, slices.Compact(literals)...)).NewMatcher()
+// bareScan reads a log in blocks and has libhs search them for the catalog's
+// literals, and does nothing with the hits.
+func bareScan(logPath string) error {
+	catalog, _ := patterns.NewCatalog(loadCatalog().records)
+	matcher := must(catalog.Compile(patterns.Hyperscan)).NewMatcher()
 	file, block := must(os.Open(logPath)), make([]byte, 256<<10)
 	for hits := make([]patterns.Hit, 0, 1<<16); ; {
 		n, err := file.Read(block)

@@ -24,7 +24,7 @@ func (b *bench) formats() {
 			cells := []string{f.name, fmt.Sprint(percent, " %")}
 			for _, seconds := range []float64{
 				b.time(twoCores, replay(s.path)), b.time(oneCore, replay(s.path)), b.time(oneCore, replay("--engine", "go", s.path)),
-				b.time(oneCore, b.bare(s.path)), b.rgLiterals(twoCores, s.path), b.rgPatterns(twoCores, s.path),
+				b.time(oneCore, bare(s.path)), b.rgLiterals(twoCores, s.path), b.rgPatterns(twoCores, s.path),
 			} {
 				cells = append(cells, fmt.Sprintf("%.0f", float64(s.bytes)/1e6/seconds))
 			}
@@ -48,7 +48,7 @@ func (b *bench) targets() {
 	atLeast("against `rg -f`, two cores", "%.1f times", 10, b.rgPatterns(twoCores, s.path)/two)
 	atLeast("against `rg -F`, one core", "%.2f times", 1.25, b.rgLiterals(oneCore, s.path)/one)
 	atLeast("against `rg -F`, two cores", "%.2f times", 2, b.rgLiterals(twoCores, s.path)/two)
-	atLeast("against the bare scan, one core", "%.0f %%", 60, 100*b.time(oneCore, b.bare(s.path))/one)
+	atLeast("against the bare scan, one core", "%.0f %%", 60, 100*b.time(oneCore, bare(s.path))/one)
 	atLeast("two cores against one", "%.2f times", 1.6, one/two)
 	for _, f := range []format{coloured, moduleJSON} {
 		atLeast(f.name+" against plain, one core", "%.0f %%", 50, 100*one/b.time(oneCore, replay(b.generate(f, 1).path)))

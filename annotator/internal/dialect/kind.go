@@ -54,6 +54,25 @@ func Classify(line string) (kind Kind, level Level, starts bool) {
 	return Plain, 0, strings.HasSuffix(word, ".service:")
 }
 
+// GlanceAtNode gives the level of a line that starts exactly as a node starts its own, or else 0.
+func GlanceAtNode(line string) Level {
+	const levelEnd = nodeStampLength + len(" ERROR")
+	if len(line) <= levelEnd || !hasNodeStamp(line) || line[nodeStampLength] != ' ' || line[levelEnd] != ' ' {
+		return 0
+	}
+	switch line[nodeStampLength+1 : levelEnd] {
+	case "DEBUG":
+		return Debug
+	case " INFO":
+		return Info
+	case " WARN":
+		return Warn
+	case "ERROR":
+		return Error
+	}
+	return 0
+}
+
 // IsCrashSequel reports whether a line reports a crash that the lines before it may have announced.
 func IsCrashSequel(line string) bool {
 	return strings.HasPrefix(line, "# Fatal ") || strings.HasPrefix(line, "fatal runtime error: ")

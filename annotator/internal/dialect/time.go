@@ -5,18 +5,28 @@ import (
 	"time"
 )
 
-const secondsLength = len("2006-01-02T15:04:05")
+const (
+	secondsLength   = len("2006-01-02T15:04:05")
+	nodeStampLength = len("2006-01-02T15:04:05.000000Z")
+)
+
+func hasDate(s string) bool {
+	return len(s) > secondsLength && s[4] == '-' && s[7] == '-' && s[13] == ':' && s[16] == ':' &&
+		(s[10] == 'T' || s[10] == ' ') && isDigit(s[0])
+}
+
+func hasNodeStamp(s string) bool {
+	return len(s) >= nodeStampLength && s[nodeStampLength-1] == 'Z' && s[secondsLength] == '.' && hasDate(s)
+}
 
 // CutStamp splits an ISO 8601 timestamp off the start of s, going by its
 // punctuation alone. The stamp is empty if there is none.
 func CutStamp(s string) (stamp, rest string) {
-	if len(s) <= secondsLength || s[4] != '-' || s[7] != '-' || s[13] != ':' || s[16] != ':' ||
-		s[10] != 'T' && s[10] != ' ' || !isDigit(s[0]) {
-		return "", s
+	if hasNodeStamp(s) {
+		return s[:nodeStampLength], s[nodeStampLength:]
 	}
-	const nodeLength = len("2006-01-02T15:04:05.000000Z")
-	if len(s) >= nodeLength && s[nodeLength-1] == 'Z' && s[secondsLength] == '.' {
-		return s[:nodeLength], s[nodeLength:]
+	if !hasDate(s) {
+		return "", s
 	}
 	end := secondsLength
 	for end < len(s) && (isDigit(s[end]) || strings.IndexByte(".,Z+-:", s[end]) >= 0) {

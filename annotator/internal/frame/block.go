@@ -56,7 +56,7 @@ func (b *Block) Reset() {
 	b.Text, b.Entries, b.envelopes, b.strings = b.Text[:0], b.Entries[:0], b.envelopes[:0], b.strings[:0]
 }
 
-func (b *Block) add(e Entry, text []byte, envelope *keptEnvelope) {
+func (b *Block) add(e Entry, text string, envelope *keptEnvelope) {
 	e.Start, e.End = int32(len(b.Text)), int32(len(b.Text)+len(text))
 	b.Text = append(append(b.Text, text...), '\n')
 	if envelope != nil && (!envelope.time.IsZero() || len(envelope.cursor) > 0) {

@@ -173,16 +173,16 @@ func (j *joiner) release(now time.Time) {
 	}
 	for _, d := range j.queue[:ready] {
 		j.queued -= len(d.text.bytes)
-		text := d.text.finish(d.limit())
+		text := trimEnd(dialect.View(d.text.finish(d.limit())))
 		d.Truncated = d.Truncated || d.text.cut
-		j.emit(d.Entry, text[:len(trimEnd(dialect.View(text)))], &d.envelope)
+		j.emit(d.Entry, text, &d.envelope)
 		d.text.reset()
 		j.spare = append(j.spare, d)
 	}
 	j.queue = append(j.queue[:0], j.queue[ready:]...)
 }
 
-func (j *joiner) emit(e Entry, text []byte, envelope *keptEnvelope) {
+func (j *joiner) emit(e Entry, text string, envelope *keptEnvelope) {
 	if j.Skip(e.Kind, e.Level) {
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/scrub"
 )
 
 // blockSize is where a block is handed over without waiting for more.
@@ -50,11 +51,15 @@ func New(config Config, offset int64) *Framer {
 // Write takes the stream's next bytes and hands over the entries that they complete.
 func (f *Framer) Write(p []byte) {
 	text := dialect.View(p)
-	hasNUL := strings.IndexByte(text, 0) >= 0
+	has := func(c byte) bool { return strings.IndexByte(text, c) >= 0 }
+	hasNUL, hasReturn, hasColour := has(0), has('\r'), has(scrub.Escape)
 	for text != "" {
 		if n := f.export.takeBinary(text); n > 0 {
 			text, f.offset = text[n:], f.offset+int64(n)
 			continue
+		}
+		if !hasNUL && !hasReturn {
+			text = f.shortcut(text, hasColour)
 		}
 		end := strings.IndexByte(text, '\n')
 		size := end + 1

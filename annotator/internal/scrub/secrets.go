@@ -2,21 +2,19 @@ package scrub
 
 import (
 	"regexp"
-	"slices"
-	"strings"
 	"sync"
 )
 
-// A secretRule replaces all of its expression's match after the first group.
-// It runs only on a text with one of its cues.
+// A secretRule replaces all of its expression's match but the groups before and
+// after the secret. It runs only on a text that has one of its cues, which are
+// four bytes in any letter case.
 type secretRule struct {
-	cues       []string
 	expression func() *regexp.Regexp
-	suffix     string
+	cues       []string
 }
 
-func rule(expression, suffix string, cues ...string) secretRule {
-	return secretRule{cues, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) }), suffix}
+func rule(expression string, cues ...string) secretRule {
+	return secretRule{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) }), cues}
 }
 
 const (
@@ -24,28 +22,40 @@ const (
 	anyKey   = `(?:token|password|passwd|secret|api_?key)`
 )
 
-var keyCues = []string{"oken", "OKEN", "assw", "ASSW", "ecret", "ECRET", "pi_key", "pikey", "piKey", "PI_KEY"}
-
-var secretRules = []secretRule{
+var secretRules = [...]secretRule{
 	// A failed PostgreSQL login logs whatever was submitted as the password.
-	rule("(?s)(Authentication failed for identity `)(?:.*(` on database)|[^\n]*)", "${2}", "failed for identity `"),
-	rule(`()eyJ[\w-]{4,}\.[\w-]{4,}(?:\.[\w-]*)?`, "", "eyJ"),
-	rule(`(?i)(\bbearer |authorization: basic )[\w.~+/=-]{8,}`, "", "earer ", "asic "),
-	rule(`(://[^\s/:@]*:)[^\s/@]+(@)`, "${2}", "://"),
-	rule(`(?i)(`+anyKey+`\\?["']?\s?[=:]\s?(?:Some\()?\\?["'])[^"'\\\n]+`, "", keyCues...),
-	rule(`(?i)(`+anyKey+`=|`+password+`: )[^\s"'\\&,;)]+`, "", keyCues...),
+	rule("(?s)(Authentication failed for identity `)(?:.*(` on database)|[^\n]*)", "ty `"),
+	rule(`()eyJ[\w-]{4,}\.eyJ[\w-]*(?:\.[\w-]*)?`, ".eyJ"),
+	rule(`(?i)(\bbearer |authorization: basic )[\w.~+/=-]{8,}`, "arer", "asic"),
+	rule(`((?:https?|wss?|postgres|postgresql)://[^\s/:@]*:)[^\s/@]+(@)`, "p://", "s://", "l://"),
+	rule(`(?i)(`+anyKey+`\\?["']?\s?[=:]\s?(?:Some\()?\\?["'])[^"'\\\n]+`, "oken", "assw", "cret", "_key", "ikey"),
+	rule(`(?i)(`+anyKey+`=|`+password+`: )[^\s"'\\&,;)]+`, "oken", "assw", "cret", "_key", "ikey"),
 }
+
+// cuedRules has, at the hash of each cue, a bit for each rule that has the cue.
+// One pass over a text then tells which rules are worth their time.
+var cuedRules = func() (table [1 << 16]uint8) {
+	for i, r := range secretRules {
+		for _, cue := range r.cues {
+			table[cueHash(uint32(cue[0])<<24|uint32(cue[1])<<16|uint32(cue[2])<<8|uint32(cue[3]))] |= 1 << i
+		}
+	}
+	return table
+}()
+
+func cueHash(window uint32) uint16 { return uint16((window | 0x20202020) * 0x9E3779B1 >> 16) }
 
 // Secrets replaces tokens and passwords. Without any it returns text itself.
 func Secrets(text string) string {
-	keyed := slices.ContainsFunc(keyCues, func(cue string) bool { return strings.Contains(text, cue) })
-	for _, r := range secretRules {
-		cued := keyed
-		if len(r.cues) != len(keyCues) {
-			cued = slices.ContainsFunc(r.cues, func(cue string) bool { return strings.Contains(text, cue) })
-		}
-		if cued && r.expression().MatchString(text) {
-			text = r.expression().ReplaceAllString(text, "${1}[redacted]"+r.suffix)
+	var window uint32
+	var cued uint8
+	for i := range len(text) {
+		window = window<<8 | uint32(text[i])
+		cued |= cuedRules[cueHash(window)]
+	}
+	for i := 0; cued>>i != 0; i++ {
+		if expression := secretRules[i].expression; cued>>i&1 != 0 && expression().MatchString(text) {
+			text = expression().ReplaceAllString(text, "${1}[redacted]${2}")
 		}
 	}
 	return text

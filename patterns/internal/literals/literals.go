@@ -18,7 +18,7 @@ const (
 	bucketBits = 13
 )
 
-// A Set files each literal under its first four bytes. A bit filter that fits
+// A Set files each literal under its last four bytes. A bit filter that fits
 // the processor's cache rules most positions out before a bucket is read.
 type Set struct {
 	literals []string
@@ -26,15 +26,15 @@ type Set struct {
 	buckets  [1 << bucketBits][]uint32
 }
 
-func hash(first4 []byte) uint32 {
-	return binary.LittleEndian.Uint32(first4) * 0x9E3779B1 >> (32 - filterBits)
+func hash(last4 []byte) uint32 {
+	return binary.LittleEndian.Uint32(last4) * 0x9E3779B1 >> (32 - filterBits)
 }
 
 // New indexes the literals.
 func New(literals []string) *Set {
 	s := &Set{literals: literals}
 	for i, literal := range literals {
-		h := hash([]byte(literal[:MinLength]))
+		h := hash([]byte(literal[len(literal)-MinLength:]))
 		s.filter[h/64] |= 1 << (h % 64)
 		bucket := &s.buckets[h%(1<<bucketBits)]
 		*bucket = append(*bucket, uint32(i))
@@ -45,14 +45,14 @@ func New(literals []string) *Set {
 // Scan appends every occurrence in text to hits. It is safe for concurrent use.
 func (s *Set) Scan(hits []Hit, text []byte) []Hit {
 	view := unsafe.String(unsafe.SliceData(text), len(text))
-	for i := 0; i+MinLength <= len(text); i++ {
-		h := hash(text[i : i+MinLength])
+	for end := MinLength; end <= len(text); end++ {
+		h := hash(text[end-MinLength : end])
 		if s.filter[h/64]&(1<<(h%64)) == 0 {
 			continue
 		}
 		for _, id := range s.buckets[h%(1<<bucketBits)] {
-			if literal := s.literals[id]; strings.HasPrefix(view[i:], literal) {
-				hits = append(hits, Hit{id, uint32(i + len(literal))})
+			if strings.HasSuffix(view[:end], s.literals[id]) {
+				hits = append(hits, Hit{id, uint32(end)})
 			}
 		}
 	}

@@ -1,0 +1,52 @@
+package frame
+
+import (
+	"strings"
+
+	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/scrub"
+)
+
+// shortcut frames the commonest input with less work than unwrap and join, and
+// with the same result: a node's line that another follows is a whole entry.
+// The text has no NUL or CR. What is left of it is returned.
+func (f *Framer) shortcut(text string, hasColour bool) string {
+	if len(f.carry.bytes) > 0 || f.export.active || len(f.queue) > 1 || len(f.queue) == 1 && f.openIn("") == nil {
+		return text
+	}
+	this, other := &f.uncoloured, &f.decoded
+	line, level, size := simpleLine(text, hasColour, this)
+	for level != 0 {
+		next, nextLevel, nextSize := simpleLine(text[size:], hasColour, other)
+		if nextLevel == 0 {
+			break
+		}
+		if len(f.queue) > 0 {
+			f.endAll()
+		}
+		f.emit(Entry{Offset: f.offset, Kind: dialect.Node, Level: level}, line, nil)
+		text, f.offset = text[size:], f.offset+int64(size)
+		f.Lines++
+		line, level, size, this, other = next, nextLevel, nextSize, other, this
+	}
+	return text
+}
+
+// simpleLine gives text's first line and its stored size, with a level only if
+// it is a whole line of a node's log that cannot be a trap's frame.
+func simpleLine(text string, hasColour bool, buffer *[]byte) (line string, level dialect.Level, size int) {
+	if text == "" || text[0] != '2' && text[0] != scrub.Escape {
+		return "", 0, 0
+	}
+	end := strings.IndexByte(text, '\n')
+	if end < 0 || end > MaxEntry {
+		return "", 0, 0
+	}
+	if line = trimEnd(text[:end]); hasColour {
+		line = uncolour(buffer, line)
+	}
+	if level = dialect.GlanceAtNode(line); level == 0 || strings.IndexByte(line, '#') >= 0 {
+		return "", 0, 0
+	}
+	return line, level, end + 1
+}
