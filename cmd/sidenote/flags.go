@@ -150,12 +150,20 @@ func (o *outputFlags) register(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&o.format, formatJSON, formatPretty), "format", "the output's format (default: pretty on a terminal, else json)")
 }
 
+// file gives the path to append to, or "" for stdout.
+func (o *outputFlags) file() string {
+	if o.path == "-" {
+		return ""
+	}
+	return o.path
+}
+
 // open gives stdout, or the file to append to.
 func (o *outputFlags) open() (*os.File, error) {
-	if o.path == "" || o.path == "-" {
+	if o.file() == "" {
 		return os.Stdout, nil
 	}
-	return os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640)
+	return sinks.OpenAppend(o.path)
 }
 
 func (o *outputFlags) isPretty(out *os.File) bool {

@@ -3,16 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
-	"path/filepath"
-	"runtime"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
+	"sidenote/patterns"
 	"sidenote/sinks"
-	"sidenote/sources"
 )
 
 type startingPoint string
@@ -25,6 +23,7 @@ const (
 type follow struct {
 	pipeline   pipelineFlags
 	output     outputFlags
+	fleet      fleetFlags
 	journal    journalFlags
 	journalOut journalOut
 	dataDir    string
@@ -55,74 +54,90 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
 	flags.StringVar(&f.pipeline.options.Host, "host", "", "the events' host `name` (default: this machine's)")
 	f.pipeline.register(flags)
 	f.output.register(flags)
+	f.fleet.registerService(flags)
 	f.journal.register(flags)
 	f.journalOut.register(flags)
 	return cmd
 }
 
-func (f *follow) run(ctx context.Context) error {
+func (f *follow) run(ctx context.Context) (err error) {
+	hangups := catchHangups()
 	hostname, _ := os.Hostname() // without one, events have no host
 	f.pipeline.options.Host = cmp.Or(f.pipeline.options.Host, hostname)
-	pipeline, _, err := f.pipeline.build()
+	pipeline, catalog, err := f.pipeline.build()
 	if err != nil {
 		return err
 	}
-	state, err := f.openState()
+	fleet, err := f.fleet.open(pipeline, &f.pipeline.options)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = state.Close() }() // the lock ends with the process anyway
-	out, err := f.output.open()
-	if err != nil {
-		return err
-	}
+	defer fleet.close(ctx, &err)
 
+	// The state is locked first, so that a second instance leaves the output alone.
+	var in inputs
+	defer in.close()
+	if err := f.openInputs(&in, fleet.failed("state")); err != nil {
+		return err
+	}
+	output, err := f.openOutput(fleet.failed("output"))
+	if err != nil {
+		return err
+	}
+	written, err := f.journalOut.beside(output, &f.output)
+	if err != nil {
+		return err
+	}
 	var seen tally
-	written, err := f.journalOut.beside(sinks.NewWriter(out, f.output.formatFor(out)), &f.output)
-	if err != nil {
+	outputs := sinks.Tee{fleet.around(written), &seen}
+	if err := fleet.serve(catalog, in.lag); err != nil {
 		return err
 	}
-	outputs := sinks.Tee{written, &seen}
+	fleet.watch(ctx, in.folders...)
 
-	var inputs []annotator.Source
-	if f.journal.given() {
-		journal, err := f.journal.live(state, f.dataDir, f.from == fromStart)
-		if err != nil {
-			return err
+	reload := func() {
+		if err := output.Reopen(); err != nil {
+			warnf("warning: cannot reopen the output: %v", err)
 		}
-		inputs = append(inputs, journal)
+		if catalog := f.reloadCatalog(pipeline); catalog != nil {
+			fleet.setCatalog(catalog)
+		}
 	}
-	inputs = append(inputs, sources.NewSaved(f.files, os.Stdin, out, warn))
+	// Waiting for a sink is no hang, and a restart would not help.
+	alive := func(within time.Duration) bool { return fleet.watchdog.Blocked() > 0 || in.progressed(within) }
+	go func() {
+		<-in.ready
+		attend(ctx, hangups, reload, alive)
+	}()
 
-	if err := pipeline.Run(ctx, outputs, inputs...); err != nil {
+	if err := pipeline.Run(ctx, outputs, in.sources...); err != nil {
 		return err
 	}
 	return seen.verdict(f.pipeline.failOn)
 }
 
-func warn(err error) { warnf("warning: %v", err) }
-
-func (f *follow) openState() (*sources.State, error) {
-	if f.stateDir == "" {
-		var err error
-		if f.stateDir, err = defaultStateDir(); err != nil {
-			return nil, fmt.Errorf("no place for the state (%w): name a folder with --state", err)
-		}
+func (f *follow) openOutput(onFailure func(error)) (*sinks.Output, error) {
+	path, stdout := f.output.file(), os.Stdout
+	if path != "" {
+		stdout = nil // which is no terminal
 	}
-	return sources.OpenState(f.stateDir, warn)
+	log := sinkLog{name: "the output", meanwhile: "reading waits while it is retried"}
+	return sinks.OpenOutput(path, f.output.formatFor(stdout), func(err error) {
+		log.failed(err)
+		onFailure(err)
+	})
 }
 
-func defaultStateDir() (string, error) {
-	if dirs := filepath.SplitList(os.Getenv("STATE_DIRECTORY")); len(dirs) > 0 {
-		return dirs[0], nil
+// reloadCatalog gives the catalog that is now in use, or nil if the old one stays.
+func (f *follow) reloadCatalog(pipeline *annotator.Pipeline) *patterns.Catalog {
+	catalog, err := f.pipeline.catalog.load()
+	if err == nil {
+		err = pipeline.SetCatalog(catalog)
 	}
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "sidenote"), nil
+	if err != nil {
+		warnf("warning: the reload failed, so the old catalog stays: %v", err)
+		return nil
 	}
-	if runtime.GOOS == "windows" {
-		dir, err := os.UserCacheDir() // %LocalAppData%
-		return filepath.Join(dir, "sidenote"), err
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "state", "sidenote"), err
+	warnf("reloaded %s", count(len(catalog.Records()), "record"))
+	return catalog
 }

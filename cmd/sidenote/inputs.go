@@ -1,0 +1,119 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/sources"
+)
+
+// inputs are what follow reads.
+type inputs struct {
+	sources []annotator.Source
+	files   *sources.Files // nil if it follows none
+	state   *sources.State // nil if it reads only pipes
+	// folders are on the disks that the node and sidenote write to.
+	folders []string
+	// ready is closed once no new line can be missed.
+	ready chan struct{}
+}
+
+func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) {
+	if f.dataDir == "" && len(f.files) == 0 && !f.journal.given() {
+		if f.dataDir, err = sources.FindDataDir(); err != nil {
+			return fmt.Errorf("%w\nName the logs with --data-dir, --file or --unit", err)
+		}
+		warnf("following %s", f.dataDir)
+	}
+	var globs []string
+	for i, path := range f.files {
+		switch {
+		case slices.Contains(f.files[:i], path):
+		case sources.IsPipe(path):
+			in.sources = append(in.sources, sources.Pipe{Path: path, DataDir: f.dataDir})
+		default:
+			globs = append(globs, path)
+		}
+	}
+	followsFiles := f.dataDir != "" || len(globs) > 0
+	if followsFiles || f.journal.given() {
+		if in.state, err = f.openState(); err != nil {
+			return err
+		}
+		in.state.OnFailure, in.folders = onStateFailure, []string{f.stateDir}
+	}
+	if f.journal.given() {
+		journal, err := f.journal.live(in.state, f.dataDir, f.from == fromStart)
+		if err != nil {
+			return err
+		}
+		in.sources = append(in.sources, journal)
+	}
+	if in.ready = make(chan struct{}); !followsFiles {
+		close(in.ready)
+		return nil
+	}
+	if in.files, err = sources.NewFiles(sources.FilesConfig{
+		DataDir: f.dataDir, Globs: globs, FromStart: f.from == fromStart, State: in.state, Output: f.output.file(),
+		Warn: warn, OnReady: func() { close(in.ready) },
+	}); err != nil {
+		return usageError{err}
+	}
+	if len(in.sources) == 0 {
+		warnf("note: a node writes its panics and failed starts only to stderr, so crashes are not seen in its log files. " +
+			"Add --unit for a systemd service, or give --file its stderr.")
+	}
+	if in.sources = append(in.sources, in.files); f.dataDir != "" {
+		in.folders = append(in.folders, f.dataDir)
+	}
+	return nil
+}
+
+func (in *inputs) close() {
+	if in.state != nil {
+		_ = in.state.Close() // the lock ends with the process anyway
+	}
+}
+
+func (in *inputs) lag() int64 {
+	if in.files == nil {
+		return 0
+	}
+	return in.files.Status().Lag
+}
+
+func (in *inputs) progressed(within time.Duration) bool {
+	return in.files == nil || time.Since(in.files.Status().Progress) < within
+}
+
+func warn(err error) { warnf("warning: %v", err) }
+
+func (f *follow) openState() (*sources.State, error) {
+	if f.stateDir == "" {
+		var err error
+		if f.stateDir, err = defaultStateDir(); err != nil {
+			return nil, fmt.Errorf("no place for the state (%w): name a folder with --state", err)
+		}
+	}
+	return sources.OpenState(f.stateDir, warn)
+}
+
+func defaultStateDir() (string, error) {
+	if dirs := filepath.SplitList(os.Getenv("STATE_DIRECTORY")); len(dirs) > 0 {
+		return dirs[0], nil
+	}
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "sidenote"), nil
+	}
+	if runtime.GOOS == "windows" {
+		dir, err := os.UserCacheDir() // %LocalAppData%
+		return filepath.Join(dir, "sidenote"), err
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state", "sidenote"), err
+}
