@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"sidenote/cmd/sidenote-extract/internal/syntax"
@@ -78,7 +79,7 @@ func (f *file) report(to sink, class string, texts []template) {
 var (
 	leftOutFolder = regexp.MustCompile(`(?i)^(\..+|target|node_modules|dist|obj|vendor|third_?party|module_bindings|ModuleBindings|` +
 		`(.+[._-])?(tests?|testdata|benches|benchmarks|examples)~?|__tests__|test-.+)$`)
-	leftOutFile = regexp.MustCompile(`(?i)^(build\.rs|(.+[._-])?(prop)?tests?([._-].+)?\.\w+|.+\.(spec|d|g|generated)\.\w+)$`)
+	leftOutFile = regexp.MustCompile(`(?i)^((.+[._-])?(prop)?tests?([._-].+)?\.\w+|.+\.(spec|d|g|generated)\.\w+)$`)
 )
 
 // Sources lists a tree's source files, without tests, benchmarks, examples and
@@ -91,12 +92,17 @@ func Sources(tree fs.FS) ([]string, error) {
 			return err
 		case entry.IsDir() && leftOutFolder.MatchString(base):
 			return fs.SkipDir
-		case !entry.IsDir() && syntax.LanguageOf(name) != 0 && !leftOutFile.MatchString(base):
+		case !entry.IsDir() && syntax.LanguageOf(name) != 0 && !leftOutFile.MatchString(base) && !isBuildScript(name):
 			names = append(names, name)
 		}
 		return nil
 	})
 	return names, err
+}
+
+// isBuildScript tells cargo's build script from a module that is named build.
+func isBuildScript(name string) bool {
+	return path.Base(name) == "build.rs" && !strings.Contains("/"+name, "/src/")
 }
 
 // Files finds the messages of the named files, in their order. It gives one

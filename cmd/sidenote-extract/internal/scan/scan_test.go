@@ -106,9 +106,9 @@ func TestTextsThatDoubleAreDropped(t *testing.T) {
 }
 
 func TestSources(t *testing.T) {
-	want := []string{"Lib.CS", "src/contest.rs", "src/latest/a.ts"}
+	want := []string{"Lib.CS", "cli/src/commands/build.rs", "src/build.rs", "src/contest.rs", "src/latest/a.ts"}
 	tree := fstest.MapFS{}
-	for _, name := range append(want, "build.rs", "README.md", "src/a_test.rs", "src/a.spec.ts", "src/a.d.ts", "tests/a.rs", "benches/a.rs",
+	for _, name := range append(want, "build.rs", "cli/build.rs", "mysrc/build.rs", "README.md", "src/a_test.rs", "src/a.spec.ts", "src/a.d.ts", "tests/a.rs", "benches/a.rs",
 		"Game.Tests/A.cs", "target/a.rs", "node_modules/x/a.ts", "src/module_bindings/a.rs", ".git/a.rs") {
 		tree[name] = &fstest.MapFile{}
 	}
