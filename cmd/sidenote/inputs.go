@@ -15,8 +15,9 @@ import (
 // inputs are what follow reads.
 type inputs struct {
 	sources []annotator.Source
-	files   *sources.Files // nil if it follows none
-	state   *sources.State // nil if it reads only pipes
+	files   *sources.Files       // nil if it follows none
+	journal *sources.LiveJournal // or nil
+	state   *sources.State       // nil if it reads only pipes
 	// folders are on the disks that the node and sidenote write to.
 	folders []string
 	// ready is closed once no new line can be missed.
@@ -52,7 +53,7 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 		if err != nil {
 			return err
 		}
-		in.sources = append(in.sources, journal)
+		in.sources, in.journal = append(in.sources, journal), journal
 	}
 	if in.ready = make(chan struct{}); !followsFiles {
 		close(in.ready)
@@ -88,7 +89,8 @@ func (in *inputs) lag() int64 {
 }
 
 func (in *inputs) progressed(within time.Duration) bool {
-	return in.files == nil || time.Since(in.files.Status().Progress) < within
+	return (in.files == nil || time.Since(in.files.Status().Progress) < within) &&
+		(in.journal == nil || time.Since(in.journal.Progress()) < within)
 }
 
 func warn(err error) { warnf("warning: %v", err) }
