@@ -78,9 +78,12 @@ func (o *Output) Flush(ctx context.Context) error {
 // Reopen lets go of a file that has been rotated, and opens the path again.
 // If that fails, the next write tries again. It may be called from any goroutine.
 func (o *Output) Reopen() error {
+	if o.path == "" {
+		return nil
+	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	if o.path == "" || o.file != nil && !isRegular(o.file) {
+	if o.file != nil && !isRegular(o.file) {
 		return nil
 	}
 	o.leave()

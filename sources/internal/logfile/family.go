@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 )
 
 // rotated matches what rotation adds to a name: a number or a date, and a compressor's extension.
-var rotated = regexp.MustCompile(`^(?:\.(\d{1,4})|[-._]\d{4}[-._T:\d]*\d|\.old)?(\.gz|\.zst)?$`)
+var rotated = regexp.MustCompile(`^(?:\.(\d{1,4})|[-._]\d{4}[-._T:\d]*\d|\.old)?(?:\.gz|\.zst)?$`)
 
 // Stem gives the name that a rotated file had while it was written, and any other name as it is.
 func Stem(name string) string {
@@ -55,6 +56,8 @@ func (l *Log) family() (entries []entry, err error) {
 		}
 		if statErr == nil && e.info.Mode().IsRegular() {
 			entries = append(entries, e)
+		} else if statErr == nil && e.live && l.pinned {
+			l.set.Warn(fmt.Errorf("%s is not a regular file, so it is not read; a FIFO must exist before sidenote starts", l.path))
 		}
 	}
 	live, names := entry{path: l.path, live: true}, []string{l.path}
@@ -84,8 +87,7 @@ func (l *Log) family() (entries []entry, err error) {
 	return entries, err
 }
 
-// rotationsOf lists a path's rotated files, oldest first. It leaves out an
-// archive whose source is still there, since it may be half written.
+// rotationsOf lists a path's rotated files, oldest first.
 func (s *Set) rotationsOf(path string) (paths []string) {
 	dir, stem := filepath.Dir(path), filepath.Base(path)
 	names, err := s.Folders.List(dir)
@@ -101,9 +103,6 @@ func (s *Set) rotationsOf(path string) (paths []string) {
 		}
 		match := rotated.FindStringSubmatch(suffix)
 		if match == nil {
-			continue
-		}
-		if _, unfinished := slices.BinarySearch(names, strings.TrimSuffix(name, match[2])); unfinished && match[2] != "" {
 			continue
 		}
 		path := filepath.Join(dir, name)

@@ -2,7 +2,6 @@ package logfile
 
 import (
 	"math"
-	"os"
 	"slices"
 	"time"
 
@@ -32,6 +31,7 @@ type Log struct {
 
 	surveyed []entry
 	unsure   bool // a survey is due even if no name has changed
+	blind    bool // a file could not be read, and may hold a missing part
 
 	through, endAt time.Time
 }
@@ -67,10 +67,10 @@ func (l *Log) Locate(now time.Time) bool {
 	if err == nil && !l.unsure && !l.changed(entries) {
 		return true
 	}
-	l.unsure = false
-	s := survey{Log: l, now: now, entries: entries, blind: err != nil, homes: map[*part]*entry{}}
+	l.unsure, l.blind = false, err != nil
+	s := survey{Log: l, now: now, entries: entries, homes: map[*part]*entry{}}
 	ok := s.run()
-	l.unsure = l.unsure || !ok || s.blind
+	l.unsure = l.unsure || !ok || l.blind
 	return ok
 }
 
@@ -78,7 +78,7 @@ func (l *Log) Locate(now time.Time) bool {
 // it. If there is anything, it first asks mayRead.
 func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 	if !l.Locate(now) {
-		return Now
+		return Soon
 	}
 	// With the sizes taken newest first, whatever a writer put in an old file
 	// before it moved on is read before what it put in the new one.
@@ -102,8 +102,11 @@ func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 		}
 		for p.file != nil {
 			n, ok := p.readBlock(limits[i], now)
-			if turn -= n; !ok {
-				return Soon
+			if turn -= n; !ok && p.file == nil {
+				return Now
+			} else if !ok { // a read error, which must not keep other logs waiting
+				l.through = now
+				return Rest
 			} else if turn <= 0 {
 				return Now
 			} else if n == 0 || p.next >= limits[i] {
@@ -112,7 +115,9 @@ func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 		}
 		need = max(need, l.atEnd(p, i < newest, now))
 	}
-	l.forget(func(p *part) bool { return p.file == nil && p.home == nil && (p.Done != stamp{} || p.HeadSize == 0) })
+	l.forget(func(p *part) bool {
+		return p.file == nil && p.home == nil && !l.blind && (p.Done != stamp{} || p.HeadSize == 0)
+	})
 	l.noteEnd(now)
 	return need
 }
@@ -147,7 +152,7 @@ func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 	if superseded && p.Growing && !p.isLive() {
 		p.Growing, l.set.Moved = false, true
 	}
-	quiet, named := now.Sub(p.changed), p.home != nil && os.SameFile(p.home.info, p.file.info)
+	quiet, named := now.Sub(p.changed), p.isNamed(p.home)
 	switch {
 	case p.file.packed != nil:
 		if damage := p.file.packed.damage; damage != nil {

@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"sidenote/annotator"
@@ -38,6 +39,11 @@ type part struct {
 }
 
 func (p *part) isLive() bool { return p.home != nil && p.home.live }
+
+// isNamed reports whether an entry is the open file itself, and no copy of it.
+func (p *part) isNamed(e *entry) bool {
+	return e != nil && p.file != nil && os.SameFile(e.info, p.file.info)
+}
 
 func (p *part) attach(f *file, now time.Time) {
 	p.file, p.Done, p.Growing, p.cut = f, stamp{}, true, false

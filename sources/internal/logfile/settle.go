@@ -11,6 +11,10 @@ func (s *survey) settle() {
 	for _, p := range s.parts {
 		s.move(p, s.homes[p])
 	}
+	if i := slices.IndexFunc(s.parts, (*part).isLive); i >= 0 { // a link may have been pointed back
+		live := s.parts[i]
+		s.parts = append(slices.Delete(s.parts, i, i+1), live)
+	}
 	s.forget(func(p *part) bool {
 		gone := p.home == nil && p.file == nil && !s.blind
 		if gone && p.HeadSize > 0 {
@@ -32,7 +36,8 @@ func (s *survey) settle() {
 }
 
 func (s *survey) move(p *part, home *entry) {
-	if p.isLive() && (home == nil || !home.live) {
+	wasRotated := p.isLive() && (home == nil || !home.live)
+	if wasRemoved := p.isNamed(p.home) && !p.isNamed(home); wasRotated || wasRemoved {
 		p.changed = s.now
 	}
 	if p.home = home; home == nil {

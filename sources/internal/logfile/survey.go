@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -19,7 +20,6 @@ type survey struct {
 	entries   []entry
 	homes     map[*part]*entry
 	strangers []*stranger
-	blind     bool // a file could not be read, and may hold a missing part
 }
 
 // A stranger is an open file that no part has claimed yet.
@@ -69,6 +69,9 @@ func (s *survey) recognise() bool {
 			if s.homes[p] == nil || !e.stray { // it may have two names
 				s.homes[p] = e
 			}
+			continue
+		}
+		if s.isUnfinished(e.path) {
 			continue
 		}
 		switch f, err := openFile(e.path, s.set.Decode); {
@@ -149,6 +152,26 @@ func (s *survey) claim(p *part, c *stranger, how fit) {
 	s.homes[p], c.file = c.entry, nil
 }
 
+// isUnfinished recognises an archive that may be half written, since its source is still there.
+func (s *survey) isUnfinished(path string) bool {
+	extension := filepath.Ext(path)
+	if extension != ".gz" && extension != ".zst" {
+		return false
+	}
+	source, err := openFile(strings.TrimSuffix(path, extension), s.set.Decode)
+	if err != nil {
+		return !folders.IsAbsent(err)
+	}
+	defer source.close()
+	archive, err := openFile(path, s.set.Decode)
+	if err != nil {
+		return true
+	}
+	defer archive.close()
+	// Until its magic number is whole, it looks like text.
+	return archive.packed == nil || bytes.HasPrefix(source.start, archive.start)
+}
+
 // isCopyOfLive recognises the first step of copytruncate.
 func (s *survey) isCopyOfLive(c *stranger) bool {
 	last := s.entries[len(s.entries)-1]
@@ -189,7 +212,7 @@ func (s *survey) searchStrays() {
 			path := filepath.Join(dir, name)
 			info, err := os.Stat(path)
 			if err != nil || !info.Mode().IsRegular() || inodeOf(info) != p.Inode && !strings.HasPrefix(name, prefix) ||
-				slices.ContainsFunc(s.entries, func(e entry) bool { return os.SameFile(e.info, info) }) {
+				slices.ContainsFunc(s.entries, func(e entry) bool { return os.SameFile(e.info, info) }) || s.isUnfinished(path) {
 				continue
 			}
 			if f, err := openFile(path, s.set.Decode); err == nil {

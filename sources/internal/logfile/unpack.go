@@ -23,8 +23,10 @@ type unpacker struct {
 func (u *unpacker) read(buffer []byte, offset int64) []byte {
 	if u.text == nil || offset < u.at-int64(len(u.last)) {
 		u.close()
-		u.text, u.damage = u.open()
-		u.at, u.last, u.ended = 0, nil, u.damage != nil
+		text, err := u.open()
+		if u.at, u.last, u.ended, u.damage = 0, nil, err != nil, err; err == nil {
+			u.text = text
+		}
 	}
 	if u.skipTo(offset); u.at < offset {
 		return nil

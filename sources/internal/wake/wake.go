@@ -3,8 +3,10 @@
 package wake
 
 import (
+	"errors"
 	"fmt"
 	"sync"
+	"syscall"
 
 	"github.com/fsnotify/fsnotify"
 	"github.com/nxadm/tail/watch"
@@ -43,7 +45,7 @@ func New(warn func(error)) *Watcher {
 func (w *Watcher) Watch(paths map[string]bool) {
 	for path := range w.watched {
 		if !paths[path] {
-			w.Drop(path)
+			w.drop(path)
 		}
 	}
 	for path := range paths {
@@ -53,12 +55,9 @@ func (w *Watcher) Watch(paths map[string]bool) {
 	}
 }
 
-// Drop ends a watch.
-func (w *Watcher) Drop(path string) {
-	if w.watched[path] {
-		delete(w.watched, path)
-		_ = watch.RemoveWatchCreate(path) // it fails if the folder is gone, and the watch with it
-	}
+func (w *Watcher) drop(path string) {
+	delete(w.watched, path)
+	_ = watch.RemoveWatchCreate(path) // it fails if the folder is gone, and the watch with it
 }
 
 func (w *Watcher) add(path string) {
@@ -70,8 +69,8 @@ func (w *Watcher) add(path string) {
 			w.note(path)
 		}
 	}()
-	if w.watched[path] = true; err != nil {
-		w.warn(fmt.Errorf("cannot watch some files, so they are polled, which is slower: %w", err))
+	if w.watched[path] = true; errors.Is(err, syscall.ENOSPC) { // other errors are the path's, and met in reading it
+		w.warn(errors.New("no inotify watches are left, so some files are polled, which is slower: raise fs.inotify.max_user_watches"))
 	}
 	w.note(path)
 }

@@ -1,0 +1,211 @@
+//go:build linux
+
+package follow
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+)
+
+// churn writes 200,000 errors through 20 rotations, and interrupts sidenote in each round at a random point.
+func churn(r *rig, interrupt func()) {
+	random := rand.New(rand.NewPCG(1, 2))
+	ways := [][]string{{"create"}, {"copytruncate"}, {"create", "compress"}, {"copytruncate", "compress"}}
+	r.start()
+	for round := range 20 {
+		stopAt, startAt := random.IntN(10), random.IntN(10)
+		for step := range 10 {
+			// logrotate does not renumber plain and compressed files together.
+			if r.write(1000); step == 5 {
+				r.rotate(append(ways[round%len(ways)], "dateext", fmt.Sprintf("dateformat -%%Y%%m%%d%02d", round))...)
+			}
+			time.Sleep(time.Duration(random.IntN(20)) * time.Millisecond)
+			if step == min(stopAt, startAt) {
+				interrupt()
+			}
+			if step == max(stopAt, startAt) {
+				r.start()
+			}
+		}
+	}
+}
+
+func TestKillsAndRotationsLoseNothing(t *testing.T) {
+	r := newRig(t)
+	rounds := 0
+	churn(r, func() {
+		if rounds++; rounds%4 == 0 { // so that some runs live to a checkpoint
+			saved := r.read(r.path("state/state.json"))
+			r.await("a checkpoint", func() bool { return r.read(r.path("state/state.json")) != saved })
+		}
+		r.kill()
+	})
+	r.catchUp()
+	r.stop()
+	ids := map[string]string{}
+	events := r.events()
+	for _, e := range events {
+		if id, repeated := ids[e.Message]; repeated && id != e.ID {
+			t.Fatalf("%s came with the ids %s and %s", e.Message, id, e.ID)
+		} else if !repeated && e.Message != fmt.Sprint("fault ", len(ids)) {
+			t.Fatalf("got %q where fault %d was due", e.Message, len(ids))
+		}
+		ids[e.Message] = e.ID
+	}
+	if len(ids) != 200_000 {
+		t.Errorf("%d errors arrived", len(ids))
+	}
+	t.Logf("%d repeats", len(events)-len(ids))
+}
+
+func TestSIGTERMRepeatsNothing(t *testing.T) {
+	r := newRig(t)
+	churn(r, r.stop)
+	r.finish(0)
+}
+
+func TestFollowAndReplayAgree(t *testing.T) {
+	r := newRig(t)
+	demo, err := os.ReadFile("../logs/demo.log")
+	r.must(err)
+	text := string(demo) + nodeLine("WARN", "two\n  lines\r") + moduleLine("a module's") + nodeLine("ERROR", "bad \xff byte") + r.errors(1)
+	r.launch("follow", "--file", r.log, "--state", "state", "--output", r.output, "--emit", "all")
+	// An entry is whole in each piece or cut in its first line, so no pause can split one.
+	for piece := range strings.SplitAfterSeq(text, "\n20") {
+		r.append(r.log, piece)
+		time.Sleep(20 * time.Millisecond)
+	}
+	r.catchUp()
+	r.stop()
+	replayed, err := r.command("replay", "--emit", "all", r.log).Output()
+	r.must(err)
+	decode := func(lines string) (events []map[string]any) {
+		for line := range strings.Lines(lines) {
+			var e map[string]any
+			r.must(json.Unmarshal([]byte(line), &e))
+			delete(e, "host")
+			events = append(events, e)
+		}
+		return events
+	}
+	if followed := r.read(r.output); !strings.Contains(followed, `"slug"`) || !reflect.DeepEqual(decode(followed), decode(string(replayed))) {
+		t.Errorf("follow:\n%s\nreplay:\n%s", followed, replayed)
+	}
+}
+
+func TestTornEventIsRemovedAtStart(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.write(2)
+	r.catchUp()
+	r.down(func() { r.append(r.output, r.read(r.output)[:60]) })
+	r.finish(0)
+}
+
+func TestFullDiskHoldsReadingBackAndRecovers(t *testing.T) {
+	r := newRig(t)
+	disk := r.onSmallDisk()
+	r.output = r.path("small/events.jsonl")
+	r.start("--state", "small/state")
+	r.output = disk() + "/events.jsonl"
+	r.fill(disk())
+	r.write(1000)
+	r.awaitStderr("no space left on device")
+	r.write(1000)
+	r.must(os.Remove(disk() + "/filler"))
+	r.catchUp()
+	if events := r.events(); len(events) != 2000 {
+		t.Errorf("%d events", len(events))
+	}
+}
+
+func TestFullStateDiskStopsNothing(t *testing.T) {
+	r := newRig(t)
+	disk := r.onSmallDisk()
+	r.start("--state", "small/state")
+	r.fill(disk())
+	r.write(10)
+	r.awaitStderr("cannot save the state")
+	r.write(10)
+	r.catchUp()
+	r.must(os.Remove(disk() + "/filler"))
+	r.await("the save", func() bool {
+		return strings.Contains(r.read(disk()+"/state/state.json"), fmt.Sprintf(`"offset":%d,`, len(r.read(r.log))))
+	})
+	r.finish(0)
+	if n := r.stderr.count("cannot save the state"); n != 1 {
+		t.Errorf("%d warnings", n)
+	}
+}
+
+// onSmallDisk gives sidenote a private file system at "small", and returns how to reach that while it runs.
+func (r *rig) onSmallDisk() (path func() string) {
+	const mount = "mount -n -t tmpfs -o size=2m tmpfs "
+	r.must(os.Mkdir(r.path("small"), 0o755))
+	unshare := need(r, "unshare", "-Urm", "sh", "-c", mount+r.path("small"))
+	r.prepare = func(cmd *exec.Cmd) {
+		cmd.Path, cmd.Args = unshare, append([]string{unshare, "-Urm", "sh", "-c", mount + `small && exec "$@"`, "sh"}, cmd.Args...)
+	}
+	return func() string { return r.proc("root") + r.path("small") }
+}
+
+func (r *rig) fill(disk string) {
+	if os.WriteFile(filepath.Join(disk, "filler"), make([]byte, 3<<20), 0o600) == nil {
+		r.Fatal("the disk is not full")
+	}
+}
+
+func TestSecondInstanceIsRefused(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.refuses(1, "another sidenote is using state", r.cmd.Args[1:]...)
+	r.finish(0)
+}
+
+func (r *rig) refuses(status int, cause string, args ...string) {
+	r.Helper()
+	cmd := r.command(args...)
+	var out transcript
+	cmd.Stderr = &out
+	r.must(cmd.Start())
+	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != status || out.count(cause) == 0 {
+		r.Errorf("%v: %v, want status %d and %q:\n%s", args, err, status, cause, &out)
+	}
+}
+
+// The fixture was saved after the log's second error. It must be readable for good.
+func TestStateOfVersion1(t *testing.T) {
+	r := newRig(t)
+	state, err := os.ReadFile("testdata/state-v1.json")
+	log, logErr := os.ReadFile("testdata/state-v1.log")
+	r.must(errors.Join(err, logErr))
+	r.append(r.path("state/state.json"), strings.ReplaceAll(string(state), "/stdb", r.dir))
+	r.append(r.log, string(log))
+	r.rotate("create", "compress")
+	r.append(r.path("data/replicas/7/module_logs/2026-03-01.log"), moduleLine("in the module"))
+	r.start()
+	r.awaitOutput("in the module")
+	if got := r.finish(0); len(got) != 2 || got[0].Message != "third" || got[1].Database != strings.Repeat("c2", 32) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestNewerStateIsLeftAlone(t *testing.T) {
+	r := newRig(t)
+	const newer = `{"sections":[],"version":2}`
+	r.append(r.path("state/state.json"), newer)
+	r.refuses(1, "has version 2 and this sidenote reads version 1", "follow", "--no-builtin", "--data-dir", "data", "--state", "state")
+	if got := r.read(r.path("state/state.json")); got != newer {
+		t.Errorf("the state is now %q", got)
+	}
+}

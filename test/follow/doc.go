@@ -1,0 +1,2 @@
+// Package follow tests `sidenote follow` from outside, on real files and against real logrotate.
+package follow

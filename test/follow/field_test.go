@@ -1,0 +1,277 @@
+//go:build linux
+
+package follow
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// These are the ways in which other log followers are known to have lost or repeated lines.
+
+func TestRotationWhileBehindFinishesTheOldFileFirst(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{
+		"create", "nocreate", "copytruncate", "create,compress", "copytruncate,compress", "create,compress,delaycompress",
+		"create,dateext,dateformat -%Y%m%d-%s,compress",
+	} {
+		t.Run(how, func(t *testing.T) {
+			meanwhile(t, func(r *rig, away func(func())) {
+				r.start()
+				r.write(100)
+				r.catchUp()
+				away(func() {
+					for i := range 3 {
+						r.write(200)
+						r.rotate(strings.Split(strings.Replace(how, "%s", fmt.Sprint(i), 1), ",")...)
+					}
+					r.write(300)
+				})
+				r.finish(0)
+			})
+		})
+	}
+}
+
+func TestRenameDoesNotReplay(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"spacetime-standalone.log.1", "spacetime-standalone.1.log", "before-upgrade.txt"} {
+		t.Run(name, func(t *testing.T) {
+			meanwhile(t, func(r *rig, away func(func())) {
+				r.start("--file", "data/logs/*.log*")
+				r.write(100)
+				r.catchUp()
+				away(func() {
+					r.write(10)
+					r.must(os.Rename(r.log, r.path("data/logs/"+name)))
+				})
+				r.catchUp()
+				r.write(10)
+				r.catchUp()
+				r.down(func() {})
+				r.finish(0)
+			})
+		})
+	}
+}
+
+func TestRecreatedFileIsReadFromItsStart(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.write(10)
+	r.catchUp()
+	r.down(func() {
+		// The link makes sure of what a file system often does by itself: the new file has the old inode.
+		r.must(errors.Join(os.Link(r.log, r.path("spare")), os.Remove(r.log), os.Truncate(r.path("spare"), 0), os.Rename(r.path("spare"), r.log)))
+		r.write(50)
+	})
+	r.finish(1)
+}
+
+func TestTruncationIsSeenByContent(t *testing.T) {
+	t.Parallel()
+	for name, regrowth := range map[string]int{"shorter": 5, "as long": 50, "longer": 200} {
+		t.Run(name, func(t *testing.T) {
+			meanwhile(t, func(r *rig, away func(func())) {
+				r.start()
+				r.write(10)
+				banner := strings.Repeat("the same first line ", 100) + "\n"
+				r.catchUp()
+				for gap := range 2 {
+					away(func() {
+						r.must(os.Truncate(r.log, 0))
+						r.append(r.log, banner+r.errors(40+gap*(regrowth-40)))
+					})
+					r.catchUp()
+				}
+				r.finish(2)
+			})
+		})
+	}
+}
+
+func TestStopInTheMiddleOfALine(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	text := r.errors(3)
+	cut := len(text) - 5
+	r.append(r.log, text[:cut])
+	r.awaitOutput(`"fault 1"`)
+	r.down(func() {})
+	r.down(func() { r.append(r.log, text[cut:]) })
+	if others := r.finish(0); len(others) > 0 {
+		t.Errorf("pieces of the line became events: %+v", others)
+	}
+}
+
+func TestLongLinesKeepOffsetsExact(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.append(r.log, nodeLine("ERROR", strings.Repeat("a", 640_000))+r.errors(1)+nodeLine("ERROR", strings.Repeat("b", 3<<20)+" the cause"))
+	r.awaitOutput("the cause")
+	r.down(func() { r.write(1) })
+	long := r.finish(0)
+	if len(long) != 2 || len(long[0].Message) != 640_000 || long[0].Truncated || !long[1].Truncated {
+		t.Fatalf("got %d long events, want one whole and one flagged as cut", len(long))
+	}
+	log := r.read(r.log)
+	for _, e := range r.events() {
+		if line, _, _ := strings.Cut(log[e.Source.Offset:], "\n"); !strings.HasPrefix(line, "20") || !strings.HasSuffix(line, e.Message[len(e.Message)-7:]) {
+			t.Errorf("offset %d is not that of %.20q", e.Source.Offset, e.Message)
+		}
+	}
+}
+
+func TestRunOfNULsAfterCopytruncate(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.write(100)
+	r.catchUp()
+	r.rotate("copytruncate")
+	// A writer that does not append goes on at its old offset.
+	const hole = 400 << 20
+	writer, err := os.OpenFile(r.log, os.O_WRONLY, 0)
+	r.must(err)
+	_, err = writer.WriteAt([]byte(r.errors(1)), hole)
+	r.must(errors.Join(err, writer.Close()))
+	r.catchUp()
+	if peak := r.kilobytes("VmHWM") << 10; peak > hole/4 {
+		t.Errorf("memory peaked at %d bytes", peak)
+	}
+	r.finish(0)
+}
+
+func (r *rig) kilobytes(field string) (n int) {
+	_, rest, _ := strings.Cut(r.read(r.proc("status")), field+":")
+	_, err := fmt.Sscan(rest, &n)
+	r.must(err)
+	return n
+}
+
+// dropRoot makes file modes count.
+func (r *rig) dropRoot() {
+	if os.Getuid() == 0 {
+		r.must(errors.Join(os.Chmod(r.dir, 0o777), os.Chmod(r.path("notify"), 0o777)))
+		r.prepare = func(cmd *exec.Cmd) {
+			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+		}
+	}
+}
+
+func TestUnreadableNewFileIsRetriedWithOneWarning(t *testing.T) {
+	r := newRig(t)
+	r.dropRoot()
+	r.start()
+	r.write(10)
+	r.catchUp()
+	r.rotate("create 0200")
+	r.write(10)
+	r.awaitStderr("permission denied")
+	r.append(r.path("data/replicas/1/module_logs/2026-03-01.log"), moduleLine("the other files go on"))
+	r.awaitOutput("the other files go on")
+	time.Sleep(500 * time.Millisecond) // several tries
+	r.must(os.Chmod(r.log, 0o644))
+	r.finish(0)
+	if n := r.stderr.count("permission denied"); n != 1 {
+		t.Errorf("%d warnings:\n%s", n, &r.stderr)
+	}
+}
+
+func TestStateFullOfNULsIsSetAside(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.down(func() {
+		r.write(10)
+		r.must(os.WriteFile(r.path("state/state.json"), make([]byte, 500), 0o600))
+	})
+	r.catchUp() // although --from is end
+	r.down(func() {})
+	r.finish(0)
+	if r.stderr.count("positions in it are reset") != 1 || len(r.read(r.path("state/state.json.damaged"))) != 500 {
+		t.Errorf("want one warning and the file kept:\n%s", &r.stderr)
+	}
+}
+
+func TestBacklogSplitsNoEntryAndTheLastOneComes(t *testing.T) {
+	r := newRig(t)
+	const entries = 3000
+	message := "first" + strings.Repeat("\n    and a further line", 40)
+	r.append(r.log, strings.Repeat(nodeLine("ERROR", message), entries))
+	r.start("--from", "start")
+	for range 3 { // for longer than it takes an entry to time out
+		r.frozen(func() { time.Sleep(200 * time.Millisecond) })
+	}
+	r.await("the last entry", func() bool { return strings.Count(r.read(r.output), "\n") >= entries })
+	r.stop()
+	for i, e := range r.events() {
+		if e.Message != message || i >= entries {
+			t.Fatalf("event %d is %q", i, e.Message)
+		}
+	}
+}
+
+func (r *rig) limitFileSize(size uint64) {
+	r.must(unix.Prlimit(r.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+}
+
+func TestPositionWaitsForAFailingOutput(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.limitFileSize(10_000)
+	r.write(1000)
+	r.awaitStderr("reading waits")
+	time.Sleep(1200 * time.Millisecond) // past a checkpoint
+	r.kill()
+	if events := r.events(); len(events) == 0 || len(events) >= 1000 {
+		t.Fatalf("%d events within the limit", len(events))
+	}
+	r.must(os.Remove(r.output))
+	r.start()
+	r.finish(0)
+}
+
+func TestVanishedFilesCostNothing(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	descriptors := func() int {
+		entries, err := os.ReadDir(r.proc("fd"))
+		r.must(err)
+		return len(entries)
+	}
+	r.write(1)
+	r.catchUp()
+	baseline := descriptors()
+	for i := range 100 {
+		r.append(r.path(fmt.Sprintf("data/replicas/%d/module_logs/2026-03-01.log", i)), moduleLine("passing"))
+	}
+	r.await("every file", func() bool { return strings.Count(r.read(r.output), "passing") == 100 })
+	r.must(os.RemoveAll(r.path("data/replicas")))
+	r.await("the descriptors to be closed", func() bool { return descriptors() <= baseline })
+	r.await("the files to leave the state", func() bool { return !strings.Contains(r.read(r.path("state/state.json")), "2026-03-01.log") })
+	before := r.processorTime()
+	time.Sleep(time.Second)
+	if used := r.processorTime() - before; used > 200*time.Millisecond {
+		t.Errorf("it spins: %v of processor time in a second", used)
+	}
+	r.finish(0)
+}
+
+func (r *rig) processorTime() (total time.Duration) {
+	threads, err := os.ReadDir(r.proc("task"))
+	r.must(err)
+	for _, thread := range threads {
+		var nanoseconds int64
+		_, err := fmt.Sscan(r.read(r.proc("task/"+thread.Name()+"/schedstat")), &nanoseconds)
+		r.must(err)
+		total += time.Duration(nanoseconds)
+	}
+	return total
+}
