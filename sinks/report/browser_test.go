@@ -37,7 +37,7 @@ func startBrowser(t *testing.T) *browser {
 	profile, err := os.MkdirTemp("", "chromium") // not t.TempDir: a child may still write to it at the end
 	check(t, err)
 	cmd := exec.Command(path, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--remote-debugging-pipe", "--user-data-dir="+profile)
+		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--remote-debugging-pipe", "--user-data-dir="+profile)
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}

@@ -91,14 +91,12 @@ func (gs *groups) ranked(t *timeline) (ranked []*group) {
 
 // worstFirst puts first what keeps the node down now, since an older crash may have been more frequent.
 func worstFirst(a, b *group) int {
-	if a.standing && b.standing && !a.example.at.Equal(b.example.at) {
-		return b.example.at.Compare(a.example.at)
+	latest := 0
+	if x, y := &a.example, &b.example; a.standing && b.standing {
+		latest = cmp.Or(y.at.Compare(x.at), strings.Compare(x.stream, y.stream), cmp.Compare(y.offset, x.offset))
 	}
-	if a.standing && b.standing && a.example.stream == b.example.stream && a.example.offset != b.example.offset {
-		return cmp.Compare(b.example.offset, a.example.offset)
-	}
-	return cmp.Or(cmp.Compare(b.urgency(), a.urgency()), cmp.Compare(b.severity, a.severity), cmp.Compare(b.count, a.count),
-		a.first.at().Compare(b.first.at()), strings.Compare(a.example.key.slug, b.example.key.slug),
+	return cmp.Or(latest, cmp.Compare(b.urgency(), a.urgency()), cmp.Compare(b.severity, a.severity), cmp.Compare(b.count, a.count),
+		b.last.at().Compare(a.last.at()), strings.Compare(a.example.key.slug, b.example.key.slug),
 		strings.Compare(a.example.key.fingerprint, b.example.key.fingerprint))
 }
 

@@ -43,6 +43,13 @@ func moduleLine(seconds float64, level, function, message string) string {
 	return string(line) + "\n"
 }
 
+// unitLine is a record of systemd's, as `journalctl -o json` gives it.
+func unitLine(seconds float64, message string) string {
+	line, _ := json.Marshal(map[string]string{"__CURSOR": fmt.Sprint(seconds), "__REALTIME_TIMESTAMP": fmt.Sprint(at(seconds).UnixMicro()),
+		"SYSLOG_IDENTIFIER": "systemd", "UNIT": "spacetimedb.service", "PRIORITY": "4", "MESSAGE": "spacetimedb.service: " + message})
+	return string(line) + "\n"
+}
+
 type log struct{ path, text string }
 
 type logs []log

@@ -90,6 +90,13 @@ func TestSummary(t *testing.T) {
 		{&Node{State: "unknown", Disk: roomy}, log{file, start}, "may not be running", "", 0},
 		{nil, log{"console", start + diskFull}, "The logs end with a crash: disk-full.", "df -h", patterns.Critical},
 		{nil, log{"console", start + diskFull + nodeLine(2, "INFO", started) + nodeLine(3, "WARN", found)}, "More recent: commitlog", "back up", patterns.Critical},
+		{&Node{State: "running", Disk: roomy}, log{"console", start + portTaken}, "The node is running. The logs end with a failed start", "", patterns.Critical},
+		{&Node{State: "stopped", Disk: roomy}, log{"journal", start + diskFull + nodeLine(2, "INFO", started) +
+			unitLine(50, "A process of this unit has been killed by the OOM killer.") + unitLine(50.1, "Main process exited, code=killed, status=9/KILL")},
+			"The node is not running. The logs end with unit-oom-killed", "", patterns.Critical},
+		{&Node{State: "stopped", Disk: roomy}, log{"journal", start + diskFull + unitLine(0.5, "Main process exited, code=exited, status=1/FAILURE")},
+			"The logs end with a crash: disk-full", "", patterns.Critical},
+		{&Node{State: "stopped", Disk: roomy}, log{file, start + nodeLine(1, "WARN", found) + nodeLine(2, "INFO", stopped)}, "shut down", "back up", patterns.Critical},
 		{nil, log{"empty", ""}, "nothing to read", "", 0},
 	} {
 		r := collect(t, test.node, test.log)
@@ -184,7 +191,7 @@ func TestMemoryIsBoundedAndWhatMattersSurvives(t *testing.T) {
 	if grown := heap() - before; grown > 12<<20 {
 		t.Errorf("holds %d bytes", grown)
 	}
-	r := c.Report(Reading{})
+	r := c.Report(Reading{Sources: []string{"one", "two"}})
 	if p := r.Problems; p[0].Severity != patterns.Critical || p[1].Count != flood/10 || p[2].Count != flood/20 || p[1].Values["who"][0].Value != "late and common" {
 		t.Errorf("the first problems are %+v, %+v and %+v", p[0], p[1], p[2])
 	}
