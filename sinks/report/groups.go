@@ -91,12 +91,15 @@ func (gs *groups) ranked(t *timeline) (ranked []*group) {
 
 // worstFirst puts first what keeps the node down now, since an older crash may have been more frequent.
 func worstFirst(a, b *group) int {
-	latest := 0
+	latest, byTime := 0, a.first.at().Compare(b.first.at()) // a cause comes before its effects
+	if a.fatal > 0 {
+		byTime = b.last.at().Compare(a.last.at())
+	}
 	if x, y := &a.example, &b.example; a.standing && b.standing {
 		latest = cmp.Or(y.at.Compare(x.at), strings.Compare(x.stream, y.stream), cmp.Compare(y.offset, x.offset))
 	}
 	return cmp.Or(latest, cmp.Compare(b.urgency(), a.urgency()), cmp.Compare(b.severity, a.severity), cmp.Compare(b.count, a.count),
-		b.last.at().Compare(a.last.at()), strings.Compare(a.example.key.slug, b.example.key.slug),
+		byTime, strings.Compare(a.example.key.slug, b.example.key.slug),
 		strings.Compare(a.example.key.fingerprint, b.example.key.fingerprint))
 }
 
