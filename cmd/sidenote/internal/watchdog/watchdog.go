@@ -15,6 +15,7 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/patterns"
+	"sidenote/sources"
 )
 
 const (
@@ -65,6 +66,12 @@ func (w *Watchdog) Run(ctx context.Context, folders []string) {
 			return
 		}
 	}
+}
+
+// isFull allows for file systems that refuse writes while they still show a little room.
+func isFull(folder string) bool {
+	disk, err := sources.ProbeDisk(folder)
+	return err == nil && (disk.OutOfInodes || disk.Free < min(1<<20, disk.Total/100))
 }
 
 // Failed notes a failure of the named output, or with nil that it works again.

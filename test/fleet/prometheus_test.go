@@ -1,0 +1,118 @@
+package fleet_test
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestAlertRules(t *testing.T) {
+	t.Parallel()
+	need(t, "promtool", "--version")
+	if out, err := exec.Command("promtool", "test", "rules", "../../deploy/alerts_test.yml").CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestPrometheusAlertsOnAFirstAppearance(t *testing.T) {
+	t.Parallel()
+	need(t, "prometheus", "--version")
+	n := newNode(t)
+	n.fail(t, "alpha", 1) // before any scrape, so that its series never changes
+	target := start(t, n.follow("--metrics-max-slugs", "1")...).address(t)
+
+	rules, err := filepath.Abs("../../deploy/alerts.yml")
+	check(t, err)
+	config := appendTo(t, filepath.Join(n.dir, "prometheus.yml"), fmt.Sprintf(`
+global: {scrape_interval: 500ms, evaluation_interval: 500ms}
+rule_files: [%q]
+scrape_configs: [{job_name: nodes, static_configs: [{targets: [%q]}]}]
+`, rules, target))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	address := listener.Addr().String()
+	check(t, listener.Close())
+	start(t, "prometheus", "--config.file", config, "--storage.tsdb.path", filepath.Join(n.dir, "tsdb"), "--web.listen-address", address)
+	query := func(expression string) func() string {
+		return page("http://" + address + "/api/v1/query?query=" + url.QueryEscape(expression))
+	}
+
+	alerts := query(`ALERTS{alertstate="firing"}`)
+	await(t, `"SpacetimeDBError"[^}]*"severity":"error","slug":"alpha"`, alerts)
+	n.fail(t, "gamma", 1)
+	await(t, `"SpacetimeDBCritical"[^}]*"slug":"_other"`, alerts)
+	n.fail(t, "unheard-of", 1)
+	await(t, `"SpacetimeDBError"[^}]*"slug":"_unknown"`, alerts)
+	if all := query("ALERTS")(); strings.Count(all, "alertname") != 3 {
+		t.Errorf("want three alerts: %s", all)
+	}
+	log, err := os.ReadFile(n.log)
+	check(t, err)
+	for expression, want := range map[string]int{
+		"sidenote_read_bytes_total": len(log), "sidenote_read_lines_total": 3, "sidenote_unknown_errors_total": 1,
+		"sum(sidenote_events_total)": 3, "sidenote_lag_bytes": 0, "sidenote_catalog_records": 3,
+	} {
+		await(t, fmt.Sprintf(`,"%d"\]`, want), query(expression))
+	}
+}
+
+func TestMetricsAreWellFormedAndThoseThatRulesAndDocsName(t *testing.T) {
+	t.Parallel()
+	need(t, "promtool", "--version")
+	n := newNode(t)
+	n.fail(t, "alpha", 1)
+	base := "http://" + start(t, n.follow()...).address(t)
+	await(t, "^200 OK\nok\n$", page(base+"/healthz"))
+	served := await(t, `(?s)^200 OK\n(.*slug="alpha".*)`, page(base+"/metrics"))
+	lint := exec.Command("promtool", "check", "metrics")
+	lint.Stdin = strings.NewReader(served)
+	if out, err := lint.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+	docs, err := os.ReadFile("../../docs/fleets.md")
+	check(t, err)
+	rules, err := os.ReadFile("../../deploy/alerts.yml")
+	check(t, err)
+	for _, name := range regexp.MustCompile(`sidenote_\w+`).FindAllString(served+string(docs)+string(rules), -1) {
+		if !strings.Contains(served, "# TYPE "+name+" ") || !strings.Contains(string(docs), "`"+name) {
+			t.Errorf("%s is not both served and documented", name)
+		}
+	}
+}
+
+func TestAReloadChangesTheCatalogsVersion(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.fail(t, "alpha", 1)
+	p := start(t, n.follow()...)
+	metrics := page("http://" + p.address(t) + "/metrics")
+	const version = `sidenote_catalog_info{version="(\w+)"}`
+	before := await(t, version, metrics)
+	await(t, "alpha", p.stdout.String)
+	appendTo(t, n.catalog, "- {slug: delta, messagePattern: the delta gadget broke, solutions: [Mend delta.]}\n")
+	check(t, p.Process.Signal(syscall.SIGHUP))
+	await(t, "sidenote_catalog_records 4\n", metrics)
+	if after := await(t, version, metrics); after == before {
+		t.Errorf("the version is still %s", after)
+	}
+}
+
+func TestAGapIsCounted(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.fail(t, "alpha", 100)
+	first := start(t, n.follow()...)
+	await(t, "alpha", first.stdout.String)
+	check(t, first.Process.Signal(os.Interrupt))
+	first.status()
+	check(t, os.Truncate(n.log, 0))
+	n.fail(t, "beta", 1)
+	await(t, "sidenote_gaps_total 1\n", page("http://"+start(t, n.follow()...).address(t)+"/metrics"))
+}
