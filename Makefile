@@ -11,14 +11,16 @@ build:
 demo: build
 	bin/sidenote replay --format pretty test/logs/demo.log
 
-test:
+test: build
 	@deploy/install-packages test
 	go test ./...
+	SIDENOTE_TEST_BINARY=$(CURDIR)/bin/sidenote go test -C test/collector -count=1 -vet=off .
 
 lint: $(GOLANGCI_LINT)
 	@deploy/install-packages build
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
+	cd test/collector && $(CURDIR)/$(GOLANGCI_LINT) run
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build -o /dev/null ./cmd/sidenote || exit; done
 
 $(GOLANGCI_LINT):
