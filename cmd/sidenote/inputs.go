@@ -31,6 +31,9 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 		}
 		warnf("following %s", f.dataDir)
 	}
+	if path := f.output.file(); path != "" {
+		in.folders = append(in.folders, filepath.Dir(path))
+	}
 	var globs []string
 	for i, path := range f.files {
 		switch {
@@ -38,7 +41,7 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 		case sources.IsPipe(path):
 			in.sources = append(in.sources, sources.Pipe{Path: path, DataDir: f.dataDir})
 		default:
-			globs = append(globs, path)
+			globs, in.folders = append(globs, path), append(in.folders, filepath.Dir(path))
 		}
 	}
 	followsFiles := f.dataDir != "" || len(globs) > 0
@@ -46,7 +49,7 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 		if in.state, err = f.openState(); err != nil {
 			return err
 		}
-		in.state.OnFailure, in.folders = onStateFailure, []string{f.stateDir}
+		in.state.OnFailure, in.folders = onStateFailure, append(in.folders, f.stateDir)
 	}
 	if f.journal.given() {
 		journal, err := f.journal.live(in.state, f.dataDir, f.from == fromStart)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -90,6 +91,17 @@ func TestAReplayExportsOnlyWhenAsked(t *testing.T) {
 	}
 }
 
+func TestTheSampleConfigWorks(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.fail(t, "alpha", 1)
+	receiver, exported := mock(t, http.StatusOK)
+	hook, told := mock(t, http.StatusOK)
+	start(t, n.follow("--config", "../../configs/fleet.yaml", "--otlp-endpoint", receiver, "--webhook", hook)...)
+	await(t, "production", exported.String)
+	await(t, "production", told.String)
+}
+
 func TestTheWebhookHearsOfWhatOTLPIsStuckAt(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)
@@ -117,13 +129,13 @@ func TestAReplayOntoAFullDeviceSaysSo(t *testing.T) {
 
 // onSmallDisk follows with the output and the state on a tmpfs of its own. It
 // gives the disk's path as seen from outside the mount namespace.
-func onSmallDisk(t *testing.T, n node, hook, prepare string) (p *process, disk string) {
+func onSmallDisk(t *testing.T, n node, hook, prepare string, more ...string) (p *process, disk string) {
 	disk = filepath.Join(n.dir, "disk")
 	check(t, os.Mkdir(disk, 0o700))
 	need(t, "unshare", "-Urm", "mount", "-n", "-t", "tmpfs", "tmpfs", disk)
 	script := `mount -n -t tmpfs -o size=256k,nr_inodes=50 tmpfs "$0" && cd "$0" || exit; ` + prepare + `; exec "$@"`
-	p = start(t, append([]string{"unshare", "-Urm", "sh", "-c", script, disk},
-		n.follow("--webhook", hook, "--state", disk+"/state", "--output", disk+"/events.jsonl")...)...)
+	follow := n.follow("--webhook", hook, "--state", disk+"/state", "--output", disk+"/events.jsonl")
+	p = start(t, slices.Concat([]string{"unshare", "-Urm", "sh", "-c", script, disk}, follow, more)...)
 	return p, fmt.Sprintf("/proc/%d/root%s", p.Process.Pid, disk)
 }
 
@@ -149,6 +161,14 @@ func TestAFullDiskIsToldEvenIfTheNodeSaysNothing(t *testing.T) {
 		events, _ := os.ReadFile(disk + "/events.jsonl")
 		return fmt.Sprint(strings.Count(string(events), "\n"))
 	})
+}
+
+func TestTheNodesOwnDiskIsWatched(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	hook, told := mock(t, http.StatusOK)
+	onSmallDisk(t, n, hook, "cat /dev/zero >node.log", "--file", "node.log", "--state", n.dir+"/state", "--output", "-")
+	await(t, "the disk is full: no space is left for", told.String)
 }
 
 func TestADiskThatIsFullFromTheStartIsTold(t *testing.T) {
