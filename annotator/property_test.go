@@ -116,6 +116,10 @@ func FuzzEventsDoNotDependOnReadSize(f *testing.F) {
 			f.Add(store(transport, "1", writers[name].write("TableId `1` does not exist token=x")), uint8(i))
 		}
 	}
+	// Read a byte at a time, these go the long way; read at once, through the framer's shortcut.
+	coloured := writers["colour"].write("a coloured line")
+	f.Add(strings.Join([]string{"Error: x", infoLine + "a  ", coloured, coloured, warnLine + "b", "more", infoLine + "f runtime error: y",
+		infoLine + "  Frame #0: f", infoLine + "c #1", errorLine + "d", infoLine + "e", "Error: z", ""}, "\n"), uint8(0))
 	pipeline := pipelineOf(f, samples, Options{Emit: All, Workers: 1})
 	f.Fuzz(func(t *testing.T, log string, size uint8) {
 		got, want := replayIn(t, pipeline, log, int(size)+1), replayIn(t, pipeline, log, len(log)+1)

@@ -17,7 +17,7 @@ func Template(message string) string { return string(appendTemplate(nil, message
 func appendTemplate(dst []byte, message string) []byte {
 	lines := 0
 	for line := range strings.Lines(message) {
-		if line = strings.TrimSpace(line); line == "" {
+		if line = strings.Trim(line, " \t\r\n"); line == "" {
 			continue
 		}
 		if lines > 0 && startsBacktrace(line) || lines == maxTemplateLines {

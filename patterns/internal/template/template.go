@@ -52,7 +52,7 @@ type template struct {
 func (t *template) Shape() *Shape { return &t.shape }
 
 func parseTemplate(pattern string) (*template, bool) {
-	parts := strings.Split(strings.TrimSpace(pattern), Gap)
+	parts := strings.Split(strings.Trim(pattern, "\r\n"), Gap) // a YAML block ends in a newline
 	t := &template{shape: Shape{Template: true, Groups: make([]string, len(parts)-1)}}
 	longest := ""
 	for i, part := range parts {
