@@ -20,7 +20,13 @@ const (
 	maxTrace = 200
 )
 
-const withheldSlug = "sidenote-journal-message-withheld"
+// unreadable has sidenote's own advice for the kinds of entry that it cannot read.
+var unreadable = map[dialect.Kind]struct{ slug, message, fix string }{
+	dialect.Withheld: {"sidenote-journal-message-withheld", "journalctl left this record's message out, because it has 4096 bytes or more",
+		"Export the journal again with `journalctl --all -o json`, or let sidenote read it with `--unit`."},
+	dialect.SpreadJSON: {"sidenote-json-not-one-a-line", "",
+		"Give sidenote one JSON record a line: pipe the file through `jq -c .`, or `jq -c '.[]'` if it is an array."},
+}
 
 // describe fills an event in, with memory of its own. It returns the replica that the entry is about.
 func (w *worker) describe(e *Event, r *reading, stream *StreamInfo) (replica string) {
@@ -41,9 +47,8 @@ func (w *worker) describe(e *Event, r *reading, stream *StreamInfo) (replica str
 	case r.Kind == dialect.ModuleJSON && r.Level == LevelPanic:
 		e.Trace = w.module.Trace()
 		e.Trace = e.Trace[:min(len(e.Trace), maxTrace)]
-	case r.Kind == dialect.Withheld:
-		e.Message, e.Confidence = "journalctl left this record's message out, because it has 4096 bytes or more", High
-		e.Fix = "Export the journal again with `journalctl --all -o json`, or let sidenote read it with `--unit`."
+	case r.isUnreadable():
+		e.Message, e.Fix, e.Confidence = cmp.Or(e.Message, unreadable[r.Kind].message), unreadable[r.Kind].fix, High
 		return ""
 	}
 	if len(r.matches) > 0 {

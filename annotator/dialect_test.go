@@ -46,7 +46,7 @@ var writers = map[string]writer{
 		return `{"level":"Error","ts":1772359200123456,"target":"__spacetimedb__","filename":"__spacetimedb__","function":"join","message":` + strings.ReplaceAll(quoted(m+"\n\"é\""), "d", `\u0064`) + "}"
 	}},
 	"module json, reformatted": {level: LevelPanic, timed: true, origin: Origin{"src/lib.rs", 4}, write: func(m string) string {
-		return `{"filename": "src/lib.rs", "level": "Panic", "line_number": 4, "message": ` + quoted(m) + `, "ts": 1772359200123456}`
+		return `{"filename": "src/lib.rs", "level": "Panic", "line_number": "4", "message": ` + quoted(m) + `, "ts": 1772359200123456.0}`
 	}},
 	"module text": {level: LevelPanic, timed: true, origin: Origin{"src/lib.rs", 40}, function: "join", after: "\n    in game::join",
 		write: func(m string) string { return stamp + " PANIC: join src/lib.rs:40: " + m + "\n    in game::join" }},
@@ -172,6 +172,8 @@ func TestEntryBoundaries(t *testing.T) {
 		{"a hole ends a line", infoLine + "torn" + strings.Repeat("\x00", 200_000) + warnLine + "x", []string{"torn", "x"}},
 		{"bare returns end lines", infoLine + "a\rb\r" + warnLine + "c\r", []string{"a\nb", "c"}},
 		{"but not within a message", warnLine + "a\rb", []string{"a\rb"}},
+		{"no-break spaces from a web page", strings.ReplaceAll(warnLine+"a b", " ", "\u00a0"), []string{"a b"}},
+		{"bare returns between records", `{"MESSAGE":"a"}` + "\r" + `{"MESSAGE":"b"}`, []string{"a", "b"}},
 		{"invalid UTF-8", warnLine + "a\xffb", []string{"a\ufffdb"}},
 		{"a torn record is kept", `{"level":"Error","ts":1,"mess`, []string{`{"level":"Error","ts":1,"mess`}},
 		{"our own journal records", `{"MESSAGE":"Error: x","SYSLOG_IDENTIFIER":"sidenote"}`, []string{}},
@@ -195,6 +197,7 @@ func TestSeverity(t *testing.T) {
 		"thread 'main' panicked at a.rs:1:1:\n" + twice:                                      patterns.Critical,
 		`{"MESSAGE":"Failed to start","PRIORITY":"3","UNIT":"spacetimedb.service"}`:          patterns.Error,
 		"thread 'main' panicked at crates/cli/src/a.rs:1:1:\n" + twice:                       patterns.Warning,
+		"{\n\t\"MESSAGE\" : \"pretty\"\n}":                                                   patterns.Warning,
 		`{"MESSAGE":null,"__CURSOR":"s=1"}`:                                                  patterns.Warning,
 		infoLine + `sql="SELECT '\" ` + twice + `'"`:                                         0,
 		infoLine + "rejected, executing: `SELECT '" + twice + "'`":                           0,

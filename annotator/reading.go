@@ -26,6 +26,10 @@ func (r *reading) inModuleLog() bool {
 	return r.Kind == dialect.ModuleJSON || r.Kind == dialect.ModuleText
 }
 
+func (r *reading) isUnreadable() bool {
+	return r.Kind == dialect.Withheld || r.Kind == dialect.SpreadJSON
+}
+
 func (r *reading) inUsersSource() bool {
 	return strings.HasPrefix(r.parsed.File, "src/") || strings.HasPrefix(r.parsed.File, `src\`)
 }

@@ -77,8 +77,8 @@ func (w *worker) read(j *job, r *reading) {
 	verdict := Event{Severity: r.severity(), Milestone: r.milestone}
 	if len(r.matches) > 0 {
 		f.record, verdict.Slug = r.matches[0].Record, r.matches[0].Record.Slug
-	} else if r.Kind == dialect.Withheld {
-		verdict.Slug = withheldSlug
+	} else if r.isUnreadable() {
+		verdict.Slug = unreadable[r.Kind].slug
 	}
 	wanted := w.options.wants(&verdict)
 	if wanted || w.options.needsEveryTime() {
@@ -141,7 +141,7 @@ func (w *worker) clean(r *reading) {
 }
 
 func (w *worker) match(r *reading) {
-	if r.isQuiet() || len(r.hits) == 0 && !w.index.Exhaustive() {
+	if r.isQuiet() || r.isUnreadable() || len(r.hits) == 0 && !w.index.Exhaustive() {
 		return
 	}
 	text := r.parsed.Message

@@ -21,7 +21,7 @@ type Entry struct {
 // Time is the entry's own time, or zero.
 func (e *Entry) Time() time.Time {
 	if e.Micros != 0 {
-		return time.UnixMicro(e.Micros).UTC()
+		return FromMicros(e.Micros)
 	}
 	return ParseStamp(e.Stamp)
 }

@@ -20,6 +20,7 @@ const (
 	FailedStart             // the same, from a node
 	Own                     // one of sidenote's events
 	Withheld                // a journal record that came without its message
+	SpreadJSON              // records that are not one a line
 )
 
 // HoldsAnyLine reports whether every line without a header continues an entry of this kind.

@@ -1,10 +1,12 @@
 package dialect
 
 import (
+	"cmp"
 	"strings"
 	"unsafe"
 
 	"github.com/valyala/fastjson"
+	"github.com/valyala/fastjson/fastfloat"
 )
 
 // View gives bytes as a string without a copy. It is valid until they change.
@@ -50,6 +52,13 @@ func ClassifyJSON(object *fastjson.Value) (Kind, Level) {
 	return Plain, 0
 }
 
+// IsSpreadJSON reports whether plain text is a journal's or a module's records, pretty-printed or in an array.
+func IsSpreadJSON(text string) bool {
+	has := func(key string) bool { return strings.Contains(text, `"`+key+`"`) }
+	return (strings.HasPrefix(text, "{\n") || strings.HasPrefix(text, "[\n") || strings.HasPrefix(text, "[{")) &&
+		(has("MESSAGE") || has("level") && has("message"))
+}
+
 // A ModuleDecoder reads a module's JSON records. What it gives is valid until its next call.
 type ModuleDecoder struct {
 	parser fastjson.Parser
@@ -64,11 +73,11 @@ func (d *ModuleDecoder) Decode(line string) Entry {
 		return Entry{Message: line}
 	}
 	text := func(key string) string { return View(d.record.GetStringBytes(key)) }
-	e := Entry{Function: text("function"), File: text("filename"), Line: d.record.GetInt("line_number"), Message: text("message")}
-	const year10000 = 253402300800e6
-	if micros := d.record.GetInt64("ts"); micros > 0 && micros < year10000 {
-		e.Micros = micros
+	// Other tools turn whole numbers into floats or strings on the way.
+	number := func(key string) int64 {
+		return int64(cmp.Or(d.record.GetFloat64(key), fastfloat.ParseBestEffort(text(key))))
 	}
+	e := Entry{Function: text("function"), File: text("filename"), Line: int(number("line_number")), Micros: number("ts"), Message: text("message")}
 	if e.File == "" && e.Function == "" {
 		e.Function = text("target") // a reducer's error before 1.5
 	}

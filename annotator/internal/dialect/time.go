@@ -57,4 +57,13 @@ func ParseStamp(stamp string) time.Time {
 	return t.UTC()
 }
 
+// FromMicros gives the time of so many microseconds since 1970, or zero if no log could mean it.
+func FromMicros(micros int64) time.Time {
+	const year10000 = 253402300800e6
+	if micros <= 0 || micros >= year10000 {
+		return time.Time{}
+	}
+	return time.UnixMicro(micros).UTC()
+}
+
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

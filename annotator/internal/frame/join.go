@@ -175,6 +175,9 @@ func (j *joiner) release(now time.Time) {
 		j.queued -= len(d.text.bytes)
 		text := trimEnd(dialect.View(d.text.finish(d.limit())))
 		d.Truncated = d.Truncated || d.text.cut
+		if d.Kind == dialect.Plain && dialect.IsSpreadJSON(text) {
+			d.Kind, d.Level = dialect.SpreadJSON, dialect.Warn
+		}
 		j.emit(d.Entry, text, &d.envelope)
 		d.text.reset()
 		j.spare = append(j.spare, d)

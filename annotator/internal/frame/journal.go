@@ -33,11 +33,9 @@ func journalRecordOf(field func(name string) string) JournalRecord {
 		Cursor: field("__CURSOR"), Message: field("MESSAGE"), Priority: field("PRIORITY"), Identifier: field("SYSLOG_IDENTIFIER"),
 		Unit: cmp.Or(field("UNIT"), field("OBJECT_SYSTEMD_UNIT"), field("_SYSTEMD_UNIT")), StreamID: field("_STREAM_ID"), LineBreak: field("_LINE_BREAK"),
 	}
-	const year10000 = 253402300800e6
 	if stamp := field("__REALTIME_TIMESTAMP"); stamp != "" {
-		if micros, err := strconv.ParseInt(stamp, 10, 64); err == nil && micros > 0 && micros < year10000 {
-			r.Time = time.UnixMicro(micros)
-		}
+		micros, _ := strconv.ParseInt(stamp, 10, 64) // a failure gives a value that is no time
+		r.Time = dialect.FromMicros(micros)
 	}
 	return r
 }

@@ -101,6 +101,9 @@ func (f *Framer) releaseCarry() {
 // Idle ends the open entries, because the stream has nothing more for now.
 // A line that is half written still waits for its end.
 func (f *Framer) Idle() {
+	for len(f.partials) > 0 {
+		f.releasePartial(0)
+	}
 	f.endAll()
 	f.Flush()
 }
@@ -111,9 +114,6 @@ func (f *Framer) Close() {
 		f.releaseCarry()
 	}
 	f.endExport()
-	for len(f.partials) > 0 {
-		f.releasePartial(0)
-	}
 	f.Idle()
 }
 

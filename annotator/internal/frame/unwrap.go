@@ -47,7 +47,12 @@ func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 		text = strings.ReplaceAll(text, "←[", "\x1b[")
 	}
 	l.text = uncolour(&f.uncoloured, text)
-	if kind, level, starts := classify(l.text); starts {
+	kind, level, starts := classify(l.text)
+	if !starts && strings.Contains(l.text, "\u00a0") && l.text[0] != '{' { // copied from a web page
+		l.text = trimEnd(strings.ReplaceAll(l.text, "\u00a0", " "))
+		kind, level, starts = classify(l.text)
+	}
+	if starts {
 		f.shortLane = f.shortLane[:0]
 		f.join(&l, kind, level, true)
 	} else if !f.unwrapJSON(&l) && !f.unwrapPrefix(&l) {
@@ -59,7 +64,7 @@ func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 func (f *Framer) splitAtReturns(text string, l line) bool {
 	isEntry := func(part string) bool {
 		_, _, starts := classify(uncolour(&f.uncoloured, part))
-		return starts
+		return starts || strings.HasPrefix(part, `{"`) || cutSyslog(&line{text: part})
 	}
 	parts := strings.Split(text, "\r")
 	if !slices.ContainsFunc(parts[1:], isEntry) {
