@@ -1,17 +1,26 @@
-# One node of a fleet: sidenote follow --config fleet.yaml
-# docs/fleets.md explains each key. Remove those of outputs that you do not use.
+# One of many nodes: events go to where operators already look.
+# sidenote.service reads this as /etc/sidenote/config.yaml.
+#
+# Each key is a flag of `sidenote follow --help`. Restart sidenote after a change.
 version: 1
+
+data-dir: /stdb/data
+unit: [spacetimedb.service]
+
+# JSON lines for a log shipper. After a crash an event may come again, with the same `id`.
+output: /var/log/sidenote/events.jsonl
+
+# These tell the nodes apart. The host is this machine's name unless you give one.
+# host: node-1
 label:
-  deployment.environment.name: production
+  environment: production
 
-# Prometheus metrics and /healthz, without a password.
+# /metrics and /healthz. alerts.yml has Prometheus rules for them.
 listen: 127.0.0.1:9464
-metrics-max-slugs: 200
 
-# Reading waits while this receiver is down, so turn it on once there is one.
-# otlp-endpoint: http://127.0.0.1:4318
+# OTLP over HTTP. Reading waits while the receiver is down.
+# otlp-endpoint: http://localhost:4318
 
-# The URL is a secret. Set SIDENOTE_WEBHOOK, or write it here and make this file private.
-# webhook: https://discord.com/api/webhooks/ID/TOKEN
-webhook-min-severity: error
-webhook-interval: 5m
+# Notifications for Discord, Slack or any receiver of JSON. The URL is a secret: under systemd,
+# put SIDENOTE_WEBHOOK=URL in an EnvironmentFile that only root can read.
+# webhook-min-severity: critical

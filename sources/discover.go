@@ -31,6 +31,7 @@ func (f *follower) search() {
 		}
 		f.visits = append(f.visits, result.Visits...)
 	}
+	f.awaited = slices.DeleteFunc(slices.Clone(f.visits), func(v folders.Visit) bool { return v.Last && v.Exists() })
 	for path, pattern := range found {
 		if f.logs[path] != nil || f.isOwn(path) {
 			continue

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"sidenote/annotator"
@@ -20,7 +22,7 @@ const (
 	// Every sweepTime, sweepSize logs and as many folders are checked in turn,
 	// for what no watch reports. So idling costs the same for any number of them.
 	sweepTime = 125 * time.Millisecond
-	sweepSize = 12
+	sweepSize = 8
 	// searchTime is how often the globs are expanded even if no folder seems to have changed.
 	searchTime = time.Minute
 )
@@ -40,6 +42,7 @@ type follower struct {
 	heldSince map[[2]string]time.Time
 
 	visits             []folders.Visit
+	awaited            []folders.Visit // those in which a new replica would show, checked out of turn
 	searchedAt         time.Time
 	stale              bool // the globs must be expanded again
 	nextLog, nextVisit int
@@ -71,6 +74,7 @@ func (f *follower) run(ctx context.Context) {
 	f.learn(ctx)
 	timer := time.NewTimer(sweepTime)
 	sweptAt, savedAt := time.Now(), time.Now()
+	shrink := sync.OnceFunc(debug.FreeOSMemory) // of the start and the backlog, which an idle process would keep for minutes
 	for ctx.Err() == nil {
 		f.beat()
 		if time.Since(sweptAt) >= sweepTime {
@@ -88,6 +92,8 @@ func (f *follower) run(ctx context.Context) {
 		}
 		if timer.Reset(sweepTime - time.Since(sweptAt)); len(f.due) > 0 {
 			timer.Reset(soonTime)
+		} else if !f.set.Moved {
+			shrink()
 		}
 		select {
 		case <-ctx.Done():
@@ -108,14 +114,14 @@ func (f *follower) sweep() {
 		f.nextLog = (f.nextLog + 1) % len(f.order)
 		f.due[f.order[f.nextLog]] = true
 	}
-	for _, log := range f.order[:min(2, len(f.order))] { // a node's log is never left waiting for its turn
-		f.due[log] = true
+	if len(f.order) > 0 { // a node's log is never left waiting for its turn
+		f.due[f.order[0]] = true
 	}
-	for i := range min(sweepSize, len(f.visits)) {
+	for range min(sweepSize, len(f.visits)) {
 		f.nextVisit = (f.nextVisit + 1) % len(f.visits)
-		// Nor are the first folders, in which new replicas appear.
-		f.stale = f.stale || f.visits[f.nextVisit].Changed() || i < 2 && f.visits[i].Changed()
+		f.stale = f.stale || f.visits[f.nextVisit].Changed()
 	}
+	f.stale = f.stale || slices.ContainsFunc(f.awaited[:min(sweepSize, len(f.awaited))], folders.Visit.Changed)
 	if now := time.Now(); now.Sub(f.searchedAt) > searchTime || dailyName(now) != dailyName(f.searchedAt) {
 		f.set.Folders.Clear()
 		f.stale = true

@@ -209,3 +209,37 @@ func TestNewerStateIsLeftAlone(t *testing.T) {
 		t.Errorf("the state is now %q", got)
 	}
 }
+
+// Here nothing takes turns: the writer, logrotate and sidenote all run at once.
+func TestRotationsUnderABusyWriter(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	reopen, done := make(chan bool), make(chan error)
+	go func() {
+		var failures []error
+		for more := true; more; {
+			file, err := os.OpenFile(r.log, os.O_WRONLY|os.O_APPEND, 0)
+			for told := false; !told && err == nil; {
+				_, err = file.WriteString(r.errors(3))
+				select {
+				case more = <-reopen:
+					told = true
+				case <-time.After(200 * time.Microsecond):
+				}
+			}
+			if failures = append(failures, err, file.Close()); err != nil {
+				more = <-reopen
+			}
+		}
+		done <- errors.Join(failures...)
+	}()
+	for range 20 {
+		r.rotate("create", "compress", "delaycompress")
+		time.Sleep(20 * time.Millisecond)
+		reopen <- true
+		time.Sleep(20 * time.Millisecond)
+	}
+	reopen <- false
+	r.must(<-done)
+	r.finish(0)
+}

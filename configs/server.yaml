@@ -1,0 +1,32 @@
+# One node under systemd, set up as in SpacetimeDB's self-hosting guide.
+# sidenote.service reads this as /etc/sidenote/config.yaml. To see the events:
+#
+#   journalctl -x -p warning -t sidenote
+#
+# Each key is a flag of `sidenote follow --help`. Restart sidenote after a change.
+version: 1
+
+# The node's log and every module's.
+data-dir: /stdb/data
+
+# Panics, failed starts and OOM kills are only in the journal. No entry comes twice.
+unit: [spacetimedb.service]
+
+# Write events to the journal, with their true priority.
+journal-out: true
+
+# Also write them as JSON lines. The service may write only in this folder.
+# output: /var/log/sidenote/events.jsonl
+
+# Only for a first start. `start` also annotates what the logs already hold.
+from: end
+
+# Logs hold only identities. `spacetime list` shows yours.
+# database-name:
+#   c200000000000000000000000000000000000000000000000000000000000000: chat
+
+# Slugs that are no problem here.
+# mute: [tableid-table-id-does-not-exist]
+
+# Records of your own, a file or a folder. `systemctl reload sidenote` reloads them.
+# catalog: [/etc/sidenote/records]
