@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"go.uber.org/zap"
@@ -31,10 +32,25 @@ type recordEncoder struct {
 func JSON() Format {
 	return &jsonFormat{bySlug: map[string]*recordEncoder{}, plain: zapcore.NewJSONEncoder(zapcore.EncoderConfig{
 		TimeKey:    "time",
-		EncodeTime: zapcore.TimeEncoderOfLayout("2006-01-02T15:04:05.000000Z07:00"),
+		EncodeTime: microseconds(),
 		NameKey:    "level", // unlike zap's level, its name may be absent
 		MessageKey: "message",
 	})}
+}
+
+// microseconds writes times with six decimals. It lays a date out only when the second changes.
+func microseconds() zapcore.TimeEncoder {
+	var second int64
+	var text []byte
+	return func(t time.Time, enc zapcore.PrimitiveArrayEncoder) {
+		if text == nil || t.Unix() != second {
+			second, text = t.Unix(), append(t.UTC().AppendFormat(text[:0], "2006-01-02T15:04:05"), ".000000Z"...)
+		}
+		for i, micros := len(text)-2, t.Nanosecond()/1000; text[i] != '.'; i, micros = i-1, micros/10 {
+			text[i] = '0' + byte(micros%10)
+		}
+		enc.AppendByteString(text)
+	}
 }
 
 func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {

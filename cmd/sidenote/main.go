@@ -48,7 +48,7 @@ func run(ctx context.Context, args []string) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	var status exitStatus
 	switch {
-	case err == nil, errors.Is(err, syscall.EPIPE):
+	case err == nil, stdoutClosed(err):
 		return 0
 	case errors.As(err, &status):
 		return int(status)
@@ -59,6 +59,12 @@ func run(ctx context.Context, args []string) int {
 		warnf("%v", err)
 		return int(exitFailed)
 	}
+}
+
+// stdoutClosed reports whether the reader has left, as `head` does.
+func stdoutClosed(err error) bool {
+	failed, ok := errors.AsType[*os.PathError](err)
+	return ok && failed.Path == os.Stdout.Name() && errors.Is(failed, syscall.EPIPE)
 }
 
 func newRoot() *cobra.Command {

@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"encoding/binary"
 	"regexp"
 	"sync"
 )
@@ -32,26 +33,40 @@ var secretRules = [...]secretRule{
 	rule(`(?i)(`+anyKey+`=|`+password+`: )[^\s"'\\&,;)]+`, "oken", "assw", "cret", "_key", "ikey"),
 }
 
-// cuedRules has, at the hash of each cue, a bit for each rule that has the cue.
-// One pass over a text then tells which rules are worth their time.
-var cuedRules = func() (table [1 << 16]uint8) {
+// A cue has a bit for each rule that waits for its four bytes.
+type cue struct {
+	bytes uint32
+	rules uint8
+}
+
+// cues is a hash table, so that one pass over a text tells which rules are worth their time.
+var cues = func() (table [256]cue) {
 	for i, r := range secretRules {
-		for _, cue := range r.cues {
-			table[cueHash(uint32(cue[0])<<24|uint32(cue[1])<<16|uint32(cue[2])<<8|uint32(cue[3]))] |= 1 << i
+		for _, text := range r.cues {
+			bytes := binary.BigEndian.Uint32([]byte(text)) | lowerCase
+			slot := &table[cueHash(bytes)]
+			if slot.rules != 0 && slot.bytes != bytes {
+				panic("scrub: the hash of " + text + " is taken")
+			}
+			*slot = cue{bytes, slot.rules | 1<<i}
 		}
 	}
 	return table
 }()
 
-func cueHash(window uint32) uint16 { return uint16((window | 0x20202020) * 0x9E3779B1 >> 16) }
+const lowerCase = 0x20202020
+
+func cueHash(bytes uint32) uint8 { return uint8(bytes * 0x9E3779B1 >> 24) }
 
 // Secrets replaces tokens and passwords. Without any it returns text itself.
 func Secrets(text string) string {
 	var window uint32
 	var cued uint8
 	for i := range len(text) {
-		window = window<<8 | uint32(text[i])
-		cued |= cuedRules[cueHash(window)]
+		window = window<<8 | uint32(text[i]) | lowerCase
+		if slot := &cues[cueHash(window)]; slot.bytes == window {
+			cued |= slot.rules
+		}
 	}
 	for i := 0; cued>>i != 0; i++ {
 		if expression := secretRules[i].expression; cued>>i&1 != 0 && expression().MatchString(text) {
