@@ -1,12 +1,18 @@
 PREFIX ?= /usr/local
+# Quoted for the shell, which does not always expand the ~ of PREFIX=~/.local.
+prefix = "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
+NFPM_VERSION := v2.46.0
+NFPM := .tools/nfpm-$(NFPM_VERSION)/nfpm
 
-.PHONY: build demo test lint bench install clean
+.PHONY: build demo test lint bench install uninstall dist test-dist clean
 
 build:
+	@command -v go >/dev/null || { echo "go is not on PATH. Before 'sudo make install', run 'make build' as yourself." >&2; exit 1; }
 	@deploy/install-packages build
 	go build -trimpath -o bin/ ./cmd/...
+	@deploy/package/write-help bin
 
 demo: build
 	bin/sidenote replay --format pretty test/logs/demo.log
@@ -30,9 +36,27 @@ bench: build
 	@deploy/install-packages bench
 	go run ./test/bench $(BENCHFLAGS)
 
-install: build
-	install -d $(DESTDIR)$(PREFIX)/bin
-	install -m 755 bin/sidenote bin/sidenote-extract $(DESTDIR)$(PREFIX)/bin
+# A fresh build is installed as it is: sudo may have no go, and would leave root's files here.
+install:
+	@[ -d bin/share ] && [ -z "$$(find go.mod annotator cmd patterns sinks sources -newer bin/share)" ] || $(MAKE) build
+	deploy/package/lay-out bin "$(DESTDIR)"$(prefix) $(prefix)
+
+uninstall:
+	cd "$(DESTDIR)"$(prefix) && rm -rf bin/sidenote bin/sidenote-extract share/doc/sidenote \
+		share/man/man1/sidenote.1 share/man/man1/sidenote-*.1 share/bash-completion/completions/sidenote \
+		share/zsh/site-functions/_sidenote share/fish/vendor_completions.d/sidenote.fish \
+		lib/systemd/system/sidenote.service lib/systemd/catalog/sidenote.catalog
+
+dist: build $(NFPM)
+	@deploy/install-packages dist
+	NFPM=$(CURDIR)/$(NFPM) deploy/package/dist
+
+$(NFPM):
+	GOBIN=$(CURDIR)/$(@D) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+
+test-dist: dist
+	@deploy/install-packages test-dist
+	SIDENOTE_DIST=$(CURDIR)/dist go test -count=1 -v ./test/dist
 
 clean:
 	rm -rf bin dist .tools

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sidenote/cmd/internal/manual"
 	"sidenote/cmd/sidenote-extract/internal/catalog"
 	"sidenote/cmd/sidenote-extract/internal/scan"
 	"sidenote/patterns/builtin"
@@ -50,6 +51,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.StringVar(&o.update, "update", "", "merge DIR, a SpacetimeDB checkout, into the built-in catalog in this `FOLDER`")
 	flags.StringVar(&o.release, "release", "", "with --update: the release's `TAG`, such as v2.9.0")
 	flags.StringVar(&o.commit, "commit", "", "with --update: the release's full commit `HASH` (default: the checkout's HEAD)")
+	manual.TakeOver(command)
 	command.SetArgs(append([]string{}, args...))
 	command.SetOut(stdout)
 	err := command.ExecuteContext(ctx)

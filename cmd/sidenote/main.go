@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sidenote/cmd/internal/manual"
 	"sidenote/sinks"
 )
 
@@ -88,6 +89,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 --fail-on was met.`,
 		newCatalog(),
 		newVersion(),
 	)
+	manual.TakeOver(root)
 	return root
 }
 

@@ -9,8 +9,8 @@ import (
 	"sidenote/patterns"
 )
 
-// version is set by the linker in a release.
-var version = "0.1.0"
+// version is written only here: packages and man pages ask the binary for it.
+const version = "0.1.0"
 
 func newVersion() *cobra.Command {
 	return &cobra.Command{

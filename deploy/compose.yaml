@@ -1,0 +1,56 @@
+# A node with sidenote beside it:
+#   docker compose -f deploy/compose.yaml up -d
+#   docker compose -f deploy/compose.yaml logs -f sidenote
+name: spacetimedb
+
+services:
+  node:
+    image: clockworklabs/spacetime
+    # Panics and failed starts go only to stderr, so it is copied to a file for sidenote.
+    # The shell passes signals on and outlives the copier: a container ends with its first
+    # process, which would cut off the node's last words. Compose reads $$ as $.
+    entrypoint:
+      - bash
+      - -c
+      - |
+        exec 3> >(trap '' INT TERM; exec tee -p -a "$$HOME/stderr.log" >&2)
+        copier=$$!
+        env --default-signal spacetime "$$@" 2>&3 3>&- &
+        node=$$!
+        exec 3>&-
+        trap 'kill -INT $$node' INT
+        trap 'kill -TERM $$node' TERM
+        while kill -0 $$copier 2>/dev/null; do wait $$copier; done
+        wait $$node
+      - node
+    command: [start]
+    stop_signal: SIGINT # the one on which the node shuts down in order
+    ports:
+      - 127.0.0.1:3000:3000
+    volumes:
+      # The whole home, with the data and the keys: a volume at a path that the image lacks would be root's.
+      - node:/home/spacetime
+    restart: unless-stopped
+
+  sidenote:
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    command:
+      - follow
+      - --data-dir=/node/.local/share/spacetime/data
+      - --file=/node/stderr.log
+      - --from=start
+      - --host=node
+    volumes:
+      - node:/node:ro,nocopy
+      - state:/var/lib/sidenote
+    depends_on: [node]
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    restart: unless-stopped
+
+volumes:
+  node:
+  state:

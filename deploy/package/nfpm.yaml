@@ -1,0 +1,34 @@
+# The variables come from the script `dist`.
+name: sidenote
+version: ${VERSION}
+arch: ${ARCH}
+section: admin
+priority: optional
+maintainer: The sidenote authors <root@localhost>
+license: MIT
+description: |-
+  names the errors in SpacetimeDB's logs, and says how to fix them
+  sidenote runs beside a SpacetimeDB node, or reads saved logs, and says for
+  each error which known error it is and what to do first.
+  The service is neither enabled nor started by installing it.
+depends:
+  - libc6 (>= ${GLIBC})
+  - libsystemd0 # opened at run time, to read the journal
+recommends:
+  - ca-certificates
+contents:
+  - src: ${STAGE}/usr
+    dst: /usr
+    type: tree
+    expand: true
+  - src: configs/server.yaml
+    dst: /etc/sidenote/config.yaml
+    type: config|noreplace
+    file_info:
+      mode: 0644
+scripts:
+  postinstall: deploy/package/postinst
+  preremove: deploy/package/prerm
+  postremove: deploy/package/postrm
+deb:
+  compression: xz
