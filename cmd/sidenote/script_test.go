@@ -15,6 +15,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/encoding/unicode"
+
+	"sidenote/sources"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"sidenote": main}) }
@@ -33,6 +35,13 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ROOT", root)
 			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "own-node" {
+				return false, fmt.Errorf("unknown condition %s", name)
+			}
+			_, err := sources.FindDataDir()
+			return err == nil || !strings.HasPrefix(err.Error(), "found no"), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": statusCmd,
