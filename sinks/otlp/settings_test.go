@@ -60,7 +60,8 @@ func TestRequested(t *testing.T) {
 
 func TestABadVariableIsNamedWithoutItsSecret(t *testing.T) {
 	for _, env := range []string{
-		"*ENDPOINT=user:SECRET@a.test:4318", "*ENDPOINT=http://a.test:99999/SECRET", "*PROTOCOL=grpc", "*LOGS_COMPRESSION=zstd", "*TIMEOUT=10s", "*TIMEOUT=-1",
+		"*ENDPOINT=user:SECRET@a.test:4318", "*ENDPOINT=http://a.test:99999/SECRET", "*ENDPOINT=http://a.test:/SECRET",
+		"*PROTOCOL=grpc", "*LOGS_COMPRESSION=zstd", "*TIMEOUT=10s", "*TIMEOUT=-1",
 		"*HEADERS=SECRET", "*HEADERS=a=SECRET%", "*HEADERS=a=SECRET%0A", "*HEADERS=Authorization:SECRET=", "OTEL_RESOURCE_ATTRIBUTES==x",
 		"*CERTIFICATE=absent", "*CERTIFICATE=settings.go", "*CLIENT_KEY=settings.go", "*CLIENT_KEY=settings.go *CLIENT_CERTIFICATE=settings.go",
 	} {

@@ -30,7 +30,9 @@ func ParseURL(text string) (*url.URL, error) {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		return nil, errors.New("expected a URL that starts with http:// or https://")
 	}
-	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
+	// A colon with nothing after it is an unset variable, not a wish for port 80.
+	hasPort := u.Port() != "" || strings.HasSuffix(u.Host, ":")
+	if port, err := strconv.ParseUint(u.Port(), 10, 16); hasPort && (err != nil || port == 0) {
 		return nil, errors.New("the URL's port must be from 1 to 65535")
 	}
 	return u, nil
