@@ -28,8 +28,11 @@ func watch(t *testing.T, test func(w *Watchdog, expect func(healthy bool, told .
 		test(w, func(healthy bool, want ...string) {
 			t.Helper()
 			synctest.Wait()
-			if !slices.Equal(told, want) || healthy != (w.Health() == nil) {
-				t.Errorf("told %q, want %q; health: %v", told, want, w.Health())
+			health := w.Health()
+			mutex.Lock()
+			defer mutex.Unlock()
+			if !slices.Equal(told, want) || healthy != (health == nil) {
+				t.Errorf("told %q, want %q; health: %v", told, want, health)
 			}
 			told = nil
 		})
