@@ -41,6 +41,7 @@ func (f *follower) search() {
 			f.add(path, pattern)
 		}
 	}
+	f.learnVersions()
 }
 
 func (f *follower) add(path, pattern string) {
@@ -89,13 +90,18 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// learnVersions reads the version of each node whose log is followed.
+// learnVersions reads the version of each node whose log is followed. Only a change
+// is passed on, since a node's own banner knows better after a downgrade.
 func (f *follower) learnVersions() {
-	nodes := annotator.Nodes{}
+	versions := map[string]string{}
 	for _, log := range f.logs {
-		if _, done := nodes[log.info.Node]; !done && log.info.Node != log.info.Path {
-			nodes[log.info.Node] = annotator.Node{Version: versionIn(log.info.Node)}
+		node := log.info.Node
+		if _, done := versions[node]; done || node == log.info.Path {
+			continue
+		}
+		if versions[node] = versionIn(node); versions[node] != f.versions[node] {
+			f.in.Learn(annotator.Nodes{node: {Version: versions[node]}})
 		}
 	}
-	f.in.Learn(nodes)
+	f.versions = versions
 }

@@ -47,7 +47,8 @@ type follower struct {
 	stale              bool // the globs must be expanded again
 	nextLog, nextVisit int
 
-	saved filesSection // without the logs that are being followed
+	versions map[string]string // by node
+	saved    filesSection      // without the logs that are being followed
 }
 
 // A followed is a log with what the follower knows about it.

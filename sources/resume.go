@@ -57,7 +57,6 @@ func (f *follower) resume() {
 		}
 	}
 	f.warnOfAbsent()
-	f.learnVersions()
 	f.watch()
 	f.save()
 }

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/nxadm/tail"
 )
 
 // window is how many bytes a mark covers at each of its ends.
@@ -57,7 +56,7 @@ type file struct {
 }
 
 func openFile(path string, decode Decoder) (*file, error) {
-	stored, err := tail.OpenFile(path) // which on Windows lets others rename it
+	stored, err := openShared(path)
 	if err != nil {
 		return nil, err
 	}

@@ -23,42 +23,90 @@ import (
 // TestAnyInterleaving puts polls and restarts between the single steps of
 // rotations. Every line must come once and in order, and no gap be reported.
 func TestAnyInterleaving(t *testing.T) {
+	seeds := []uint64{499} // a file that was empty when first seen turns out to be the older one
+	for seed := range uint64(100) {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			play(t, seed, 0, func(w *world) {
+				for range 12 {
+					if w.rand.IntN(2) == 0 {
+						w.write()
+					} else {
+						w.rotate()
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestRemovedLogIsReadUntilItHasLongBeenQuiet(t *testing.T) {
+	play(t, 0, 1, func(w *world) {
+		w.write()
+		w.poll()
+		w.must(os.Remove(w.path))
+		w.steady = true
+		for range 4 {
+			w.poll()
+			w.now = w.now.Add(orphanTime - time.Second)
+			w.poll()
+			w.write()
+		}
+		w.poll()
+		w.now = w.now.Add(orphanTime)
+		if w.poll(); len(w.log.parts) > 0 {
+			t.Error("the file is still held")
+		}
+	})
+}
+
+func TestImpossiblePositionIsDroppedWithAWarning(t *testing.T) {
+	var warning error
+	set := Set{Warn: func(err error) { warning = err }}
+	log := set.Add(annotator.StreamInfo{}, true, Saved{Parts: []position{{Offset: -1, mark: mark{HeadSize: 1}}}})
+	if len(log.parts) > 0 || warning == nil {
+		t.Errorf("kept %d parts, and warned of %v", len(log.parts), warning)
+	}
+}
+
+// play runs a script, and checks that every line came once and in order.
+func play(t *testing.T, seed uint64, gaps int, script func(*world)) {
 	catalog, _ := patterns.NewCatalog(nil)
 	pipeline, err := annotator.New(catalog, annotator.Options{Engine: patterns.Go, Workers: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for seed := range uint64(100) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			w := &world{t: t, rand: rand.New(rand.NewPCG(seed, 0)), path: filepath.Join(t.TempDir(), "node.log"), now: time.Now()}
-			w.must(pipeline.Run(t.Context(), w, w))
-			for i, message := range w.got {
-				if !strings.HasPrefix(message, fmt.Sprintf("n=%d ", i)) || !strings.HasSuffix(message, " end") {
-					t.Fatalf("event %d is %.40q after %v", i, message, w.steps)
-				}
-			}
-			if len(w.got) != w.written {
-				t.Fatalf("%d events for %d lines after %v", len(w.got), w.written, w.steps)
-			}
-		})
+	w := &world{t: t, script: script, rand: rand.New(rand.NewPCG(seed, 0)), path: filepath.Join(t.TempDir(), "node.log"), now: time.Now()}
+	w.must(pipeline.Run(t.Context(), w, w))
+	for i, message := range w.got {
+		if !strings.HasPrefix(message, fmt.Sprintf("n=%d ", i)) || !strings.HasSuffix(message, " end") {
+			t.Fatalf("event %d is %.40q after %v", i, message, w.steps)
+		}
+	}
+	if len(w.got) != w.written || len(w.gaps) != gaps {
+		t.Fatalf("%d events for %d lines, and the gaps %q, after %v", len(w.got), w.written, w.gaps, w.steps)
 	}
 }
 
 // A world is a writer, a rotator and a reader that take turns at random.
 type world struct {
-	t     *testing.T
-	rand  *rand.Rand
-	path  string
-	now   time.Time
-	steps []string
+	t      *testing.T
+	rand   *rand.Rand
+	path   string
+	now    time.Time
+	steps  []string
+	script func(*world)
+	steady bool // the reader has no turns but the script's
 
 	writer           *os.File
 	written, rotated int
 
-	in  *annotator.Intake
-	set *Set
-	log *Log
-	got []string
+	in        *annotator.Intake
+	set       *Set
+	log       *Log
+	got, gaps []string
 }
 
 func (w *world) Write(_ context.Context, events []annotator.Event) error {
@@ -80,13 +128,7 @@ func (w *world) Read(_ context.Context, in *annotator.Intake) error {
 	w.in = in
 	w.reopen()
 	w.start(Saved{})
-	for range 12 {
-		if w.rand.IntN(2) == 0 {
-			w.write()
-		} else {
-			w.rotate()
-		}
-	}
+	w.script(w)
 	for range 5 {
 		w.now = w.now.Add(linger)
 		w.poll()
@@ -97,7 +139,9 @@ func (w *world) Read(_ context.Context, in *annotator.Intake) error {
 
 // step notes what has just happened, and may give the reader a turn.
 func (w *world) step(name string) {
-	w.steps = append(w.steps, name)
+	if w.steps = append(w.steps, name); w.steady {
+		return
+	}
 	switch w.rand.IntN(10) {
 	case 0, 1:
 		w.poll()
@@ -118,7 +162,7 @@ func (w *world) step(name string) {
 func (w *world) start(saved Saved) {
 	w.set = &Set{
 		Intake: w.in, Folders: new(folders.Cache), Decode: gunzip, Buffer: make([]byte, 3*window), Warn: w.must,
-		Gap: func(_ annotator.StreamInfo, message, _ string) { w.must(fmt.Errorf("gap: %s", message)) },
+		Gap: func(_ annotator.StreamInfo, message, _ string) { w.gaps = append(w.gaps, message) },
 	}
 	w.log = w.set.Add(annotator.StreamInfo{Kind: annotator.FromFile, Path: w.path}, true, saved)
 }

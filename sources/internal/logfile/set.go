@@ -8,6 +8,7 @@
 package logfile
 
 import (
+	"fmt"
 	"sync"
 
 	"sidenote/annotator"
@@ -54,6 +55,10 @@ func (s *Set) Add(info annotator.StreamInfo, pinned bool, saved Saved) *Log {
 	}
 	l := &Log{set: s, path: info.Path, info: info, pinned: pinned, skipped: saved.Skipped, unsure: true}
 	for _, at := range saved.Parts {
+		if at.HeadSize <= 0 || at.Offset < 0 || at.Offset > at.Seen {
+			s.Warn(fmt.Errorf("the saved position in %s is impossible, so it is read from its start", at.Path))
+			continue
+		}
 		p := &part{position: at, log: l, next: at.Offset}
 		l.parts, s.owners[at.Inode] = append(l.parts, p), p
 	}

@@ -80,14 +80,23 @@ func (s *survey) adopt(c *stranger) {
 		s.unsure = true
 		return
 	}
-	at := len(s.parts)
-	if at > 0 && s.parts[at-1].isLive() {
-		at--
-	}
-	s.parts = slices.Insert(s.parts, at, p)
+	s.parts = slices.Insert(s.parts, s.placeOf(c), p)
 	p.attach(c.file, s.now)
 	s.move(p, c.entry)
 	c.file = nil
+}
+
+// placeOf gives a new part's place: before the first one whose file has a newer name.
+func (s *survey) placeOf(c *stranger) int {
+	rank := func(e *entry) int {
+		return slices.IndexFunc(s.entries, func(other entry) bool { return other.path == e.path })
+	}
+	for i, p := range s.parts {
+		if p.home != nil && !p.home.stray && rank(p.home) > rank(c.entry) {
+			return i
+		}
+	}
+	return len(s.parts)
 }
 
 // startOf gives the offset at which to begin a new part.
