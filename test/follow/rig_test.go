@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -21,7 +22,10 @@ import (
 	"sidenote/test/internal/binary"
 )
 
-func TestMain(m *testing.M) { os.Exit(binary.Main(m)) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // these tests mostly wait; the command line still wins
+	os.Exit(binary.Main(m))
+}
 
 // patience bounds a wait that only a fault makes long.
 const patience = 30 * time.Second
