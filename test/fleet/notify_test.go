@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -97,7 +98,12 @@ func TestTheSampleConfigWorks(t *testing.T) {
 	n.fail(t, "alpha", 1)
 	receiver, exported := mock(t, http.StatusOK)
 	hook, told := mock(t, http.StatusOK)
-	start(t, n.follow("--config", "../../configs/fleet.yaml", "--otlp-endpoint", receiver, "--webhook", hook)...)
+	sample, err := os.ReadFile("../../configs/fleet.yaml")
+	check(t, err)
+	// These name a real server's node and folders.
+	local := regexp.MustCompile(`(?m)^(data-dir|unit|output):.*`).ReplaceAllString(string(sample), "")
+	config := appendTo(t, filepath.Join(n.dir, "config.yaml"), local)
+	start(t, n.follow("--config", config, "--otlp-endpoint", receiver, "--webhook", hook)...)
 	await(t, "production", exported.String)
 	await(t, "production", told.String)
 }
