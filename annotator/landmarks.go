@@ -7,7 +7,7 @@ import (
 	"sidenote/patterns"
 )
 
-// A lesson is what one healthy line reveals.
+// A lesson is what one healthy line reveals. Its strings borrow the block's memory.
 type lesson struct {
 	version           string
 	replica, database string
@@ -77,7 +77,7 @@ func firstWord(s string) string {
 	if end := strings.IndexAny(s, " \n"); end >= 0 {
 		s = s[:end]
 	}
-	return strings.Clone(s[:min(len(s), 64)])
+	return s[:min(len(s), 64)]
 }
 
 // replicaLesson leaves out replica 0, the trial instance that validates a publish.
@@ -86,5 +86,5 @@ func replicaLesson(replica, startsWithIdentity string) lesson {
 	if identity == "" || replica == "" || replica == "0" {
 		return lesson{}
 	}
-	return lesson{replica: replica, database: strings.Clone(identity)}
+	return lesson{replica: replica, database: identity}
 }

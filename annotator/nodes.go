@@ -1,7 +1,6 @@
 package annotator
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"strings"
@@ -40,12 +39,14 @@ func (n Nodes) merge(other Nodes) {
 
 func (n Nodes) learn(key string, l lesson) {
 	node := n[key]
-	node.Version = cmp.Or(l.version, node.Version)
-	if l.replica != "" {
+	if l.version != "" {
+		node.Version = strings.Clone(l.version)
+	}
+	if l.replica != "" && node.Replicas[l.replica] != l.database {
 		if node.Replicas == nil {
 			node.Replicas = map[string]string{}
 		}
-		node.Replicas[l.replica] = l.database
+		node.Replicas[strings.Clone(l.replica)] = strings.Clone(l.database)
 	}
 	n[key] = node
 }

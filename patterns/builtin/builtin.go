@@ -5,11 +5,11 @@ package builtin
 import (
 	"bytes"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -43,20 +43,29 @@ func Records() ([]patterns.Record, error) {
 // readFacts gives each fact as a record with its subsystem's advice.
 func readFacts(families map[string]advice) ([]patterns.Record, error) {
 	commits := map[string]string{}
-	if err := readLines("releases.jsonl", func(r *Release) { commits[r.Version] = r.Commit }); err != nil {
+	err := readLines("releases.jsonl", func(r line) error {
+		commits[r.text("version")] = r.text("commit")
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	records := make([]patterns.Record, 0, 4096)
-	err := eachFile("facts", func(name, subsystem string) error {
+	err = eachFile("facts", func(name, subsystem string) error {
 		family, ok := families[subsystem]
 		if !ok {
 			return fmt.Errorf("families.toml has no advice for %s", name)
 		}
-		return readLines(name, func(fact *Fact) {
+		return readLines(name, func(l line) error {
+			fact, err := l.fact()
+			if err != nil {
+				return err
+			}
 			record := fact.record(commits)
 			record.Subsystem, record.Advice = subsystem, "family"
 			family.applyTo(&record)
 			records = append(records, record)
+			return nil
 		})
 	})
 	return records, err
@@ -71,7 +80,7 @@ func (f *Fact) record(commits map[string]string) patterns.Record {
 	record := newRecord(f.Slug, f.Message, f.Type, f.File)
 	record.Severity, record.LineNumber, record.OtherFiles = f.Severity, f.Line, f.OtherFiles
 	record.CaptureNames, record.Releases = f.Names, f.Releases
-	record.GithubURL = fmt.Sprintf("https://github.com/%s/blob/%s/%s#L%d", Repo, commits[newest], f.File, f.Line)
+	record.GithubURL = "https://github.com/" + Repo + "/blob/" + commits[newest] + "/" + f.File + "#L" + strconv.Itoa(f.Line)
 	return record
 }
 
@@ -92,21 +101,6 @@ func eachFile(dir string, visit func(name, stem string) error) error {
 		err = visit(path.Join(dir, name), strings.TrimSuffix(name, path.Ext(name)))
 	}
 	return err
-}
-
-func readLines[T any](name string, use func(*T)) error {
-	data, err := files.ReadFile(name)
-	if err != nil {
-		return err
-	}
-	for line := range bytes.Lines(data) {
-		var value T
-		if err := json.Unmarshal(line, &value); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		use(&value)
-	}
-	return nil
 }
 
 func readTOML(name string, value any) error {

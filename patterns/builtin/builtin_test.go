@@ -21,7 +21,11 @@ func load(t *testing.T) []patterns.Record {
 
 func TestRecordsAreComplete(t *testing.T) {
 	var releases []string
-	if err := readLines("releases.jsonl", func(r *Release) { releases = append(releases, r.Version) }); err != nil {
+	err := readLines("releases.jsonl", func(r line) error {
+		releases = append(releases, r.text("version"))
+		return nil
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
 	kebab := regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)

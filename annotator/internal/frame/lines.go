@@ -6,7 +6,6 @@ import (
 	"github.com/valyala/fastjson"
 
 	"sidenote/annotator/internal/dialect"
-	"sidenote/annotator/internal/scrub"
 )
 
 // blockSize is where a block is handed over without waiting for more.
@@ -51,19 +50,16 @@ func New(config Config, offset int64) *Framer {
 // Write takes the stream's next bytes and hands over the entries that they complete.
 func (f *Framer) Write(p []byte) {
 	text := dialect.View(p)
-	has := func(c byte) bool { return strings.IndexByte(text, c) >= 0 }
-	hasNUL, hasReturn, hasColour := has(0), has('\r'), has(scrub.Escape)
+	has := contentsOf(text)
 	for text != "" {
 		if n := f.export.takeBinary(text); n > 0 {
 			text, f.offset = text[n:], f.offset+int64(n)
 			continue
 		}
-		if !hasNUL && !hasReturn {
-			text = f.shortcut(text, hasColour)
-		}
+		text = f.shortcut(text, has)
 		end := strings.IndexByte(text, '\n')
 		size := end + 1
-		if hasNUL { // a run of NULs is a hole in the file, and ends a line like a newline
+		if has.nul { // a run of NULs is a hole in the file, and ends a line like a newline
 			if end = strings.IndexAny(text, "\n\x00"); end >= 0 && text[end] == 0 {
 				size = len(text) - len(strings.TrimLeft(text[end:], "\x00"))
 			}

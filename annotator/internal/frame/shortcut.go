@@ -7,17 +7,25 @@ import (
 	"sidenote/annotator/internal/scrub"
 )
 
+// contents says which rare bytes a piece of a stream has, so that its lines need not each be searched.
+type contents struct{ nul, carriageReturn, colour, hash bool }
+
+func contentsOf(text string) contents {
+	has := func(c byte) bool { return strings.IndexByte(text, c) >= 0 }
+	return contents{has(0), has('\r'), has(scrub.Escape), has('#')}
+}
+
 // shortcut frames the commonest input with less work than unwrap and join, and
 // with the same result: a node's line that another follows is a whole entry.
-// The text has no NUL or CR. What is left of it is returned.
-func (f *Framer) shortcut(text string, hasColour bool) string {
-	if len(f.carry.bytes) > 0 || f.export.active || len(f.queue) > 1 || len(f.queue) == 1 && f.openIn("") == nil {
+// What is left of the text is returned.
+func (f *Framer) shortcut(text string, has contents) string {
+	if has.nul || has.carriageReturn || len(f.carry.bytes) > 0 || f.export.active || len(f.queue) > 1 || len(f.queue) == 1 && f.openIn("") == nil {
 		return text
 	}
 	this, other := &f.uncoloured, &f.decoded
-	line, level, size := simpleLine(text, hasColour, this)
+	line, level, size := simpleLine(text, has, this)
 	for level != 0 {
-		next, nextLevel, nextSize := simpleLine(text[size:], hasColour, other)
+		next, nextLevel, nextSize := simpleLine(text[size:], has, other)
 		if nextLevel == 0 {
 			break
 		}
@@ -34,7 +42,7 @@ func (f *Framer) shortcut(text string, hasColour bool) string {
 
 // simpleLine gives text's first line and its stored size, with a level only if
 // it is a whole line of a node's log that cannot be a trap's frame.
-func simpleLine(text string, hasColour bool, buffer *[]byte) (line string, level dialect.Level, size int) {
+func simpleLine(text string, has contents, buffer *[]byte) (line string, level dialect.Level, size int) {
 	if text == "" || text[0] != '2' && text[0] != scrub.Escape {
 		return "", 0, 0
 	}
@@ -42,10 +50,10 @@ func simpleLine(text string, hasColour bool, buffer *[]byte) (line string, level
 	if end < 0 || end > MaxEntry {
 		return "", 0, 0
 	}
-	if line = trimEnd(text[:end]); hasColour {
+	if line = trimEnd(text[:end]); has.colour {
 		line = uncolour(buffer, line)
 	}
-	if level = dialect.GlanceAtNode(line); level == 0 || strings.IndexByte(line, '#') >= 0 {
+	if level = dialect.GlanceAtNode(line); level == 0 || has.hash && strings.IndexByte(line, '#') >= 0 {
 		return "", 0, 0
 	}
 	return line, level, end + 1
