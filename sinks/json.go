@@ -22,10 +22,9 @@ type jsonFormat struct {
 
 // A recordEncoder has what a record's events share already encoded.
 type recordEncoder struct {
+	zapcore.Encoder
 	record annotator.RecordRef
-	fix    string
-	// A fix that quotes captures differs between events.
-	withFix, withoutFix zapcore.Encoder
+	fix    string // empty once it has differed between events, because it quotes captures
 }
 
 // JSON is the format of one JSON object a line, as docs/events.md gives it.
@@ -58,8 +57,8 @@ func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {
 	f.fields.Event, f.fields.slug, f.fields.fix = e, e.Slug, e.Fix
 	if e.Record != nil {
 		shared := f.encoderFor(e)
-		if encoder, f.fields.slug = shared.withoutFix, ""; e.Fix == shared.fix {
-			encoder, f.fields.fix = shared.withFix, ""
+		if encoder, f.fields.slug = shared.Encoder, ""; shared.fix != "" {
+			f.fields.fix = ""
 		}
 	}
 	f.fields.inline[0] = zap.Inline(&f.fields)
@@ -71,20 +70,21 @@ func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {
 }
 
 func (f *jsonFormat) encoderFor(e *annotator.Event) *recordEncoder {
-	if shared := f.bySlug[e.Slug]; shared != nil && shared.record == *e.Record {
-		return shared
+	fix := e.Fix
+	if known := f.bySlug[e.Slug]; known != nil && known.record == *e.Record {
+		if known.fix == "" || known.fix == fix {
+			return known
+		}
+		fix = ""
 	}
 	if len(f.bySlug) > 10_000 {
 		clear(f.bySlug)
 	}
-	encode := func(fix string) zapcore.Encoder {
-		encoder := f.plain.Clone()
-		addPresent(encoder, "slug", e.Slug)
-		addPresent(encoder, "fix", fix)
-		_ = encoder.AddReflected("record", e.Record) // only strings, which cannot fail
-		return encoder
-	}
-	shared := &recordEncoder{*e.Record, e.Fix, encode(e.Fix), encode("")}
+	shared := &recordEncoder{f.plain.Clone(), *e.Record, fix}
+	// The fix is last, so that an event reads the same whether or not it is shared.
+	_ = shared.AddObject("record", (*record)(e.Record)) // which returns no error
+	addPresent(shared, "slug", e.Slug)
+	addPresent(shared, "fix", fix)
 	f.bySlug[e.Slug] = shared
 	return shared
 }
@@ -160,6 +160,7 @@ type (
 	alsoList []annotator.Also
 	also     annotator.Also
 	origin   annotator.Origin
+	record   annotator.RecordRef
 	place    annotator.Place
 	labels   map[string]string
 )
@@ -186,6 +187,15 @@ func (a *also) MarshalLogObject(enc zapcore.ObjectEncoder) error {
 		return nil
 	}
 	return enc.AddObject("captures", (*captures)(&a.Captures))
+}
+
+func (r *record) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	addPresent(enc, "id", r.ID)
+	addPresent(enc, "repo", r.Repo)
+	addPresent(enc, "template", r.Template)
+	addPresent(enc, "url", r.URL)
+	addPresent(enc, "advice", r.Advice)
+	return nil
 }
 
 func (o *origin) MarshalLogObject(enc zapcore.ObjectEncoder) error {

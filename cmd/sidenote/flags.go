@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -96,6 +98,15 @@ func (p *pipelineFlags) registerWindow(flags *pflag.FlagSet) {
 	flags.StringVar(&p.options.Database, "database", "", "keep one database, by its `identity`, the start of it, or a name from --database-name")
 }
 
+// useAllCores is for reading at full speed. A worker that is in libhs keeps its
+// place in Go's scheduler, so spare places let reading and writing go on meanwhile.
+func (p *pipelineFlags) useAllCores() {
+	cores := runtime.GOMAXPROCS(0)
+	if p.options.Workers = min(cores, 8); cores > 1 && cores <= 8 {
+		runtime.GOMAXPROCS(cores + 2)
+	}
+}
+
 const hexDigits = "0123456789abcdef"
 
 // build checks the flags against each other and against the catalog.
@@ -117,6 +128,7 @@ func (p *pipelineFlags) build() (*annotator.Pipeline, *patterns.Catalog, error) 
 	if !known {
 		return nil, nil, usagef("--database %s: logs hold only identities; give that (`spacetime list` shows it), or name it with --database-name IDENTITY=%[1]s", o.Database)
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // most of what loading allocates stays, so collecting it only delays the start
 	catalog, err := p.catalog.load()
 	if err != nil {
 		return nil, nil, err

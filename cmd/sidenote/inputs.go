@@ -69,8 +69,11 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 		return usageError{err}
 	}
 	if len(in.sources) == 0 {
-		warnf("note: a node writes its panics and failed starts only to stderr, so crashes are not seen in its log files. " +
-			"Add --unit for a systemd service, or give --file its stderr.")
+		advice := "Add --unit for a systemd service, or give --file its stderr."
+		if len(globs) > 0 {
+			advice = "That is fine if --file names a file with its stderr; otherwise add one, or --unit for a systemd service."
+		}
+		warnf("note: a node writes its panics and failed starts only to stderr, so crashes are not seen in its log files. %s", advice)
 	}
 	if in.sources = append(in.sources, in.files); f.dataDir != "" {
 		in.folders = append(in.folders, f.dataDir)

@@ -51,6 +51,7 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 		}
 	}
 	r.pipeline.options.OwnEvents = r.pipeline.options.Emit == annotator.All
+	r.pipeline.useAllCores()
 	pipeline, _, err := r.pipeline.build()
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"time"
 )
@@ -15,11 +16,12 @@ type statement struct{ level, span, file, message string }
 
 // What a node and its module write while clients come, query and go.
 var (
-	nodeStatements = []statement{
+	nodeStatements = slices.Concat(slices.Repeat([]statement{ // most of a real log
 		{"DEBUG", "", "crates/client-api/src/routes/subscribe.rs", "websocket: New client connected from unknown ip with Identity ID and ConnectionId CONN"},
 		{"DEBUG", "", "crates/client-api/src/routes/subscribe.rs", "websocket: client_connected returned Ok for unknown ip with Identity ID and ConnectionId CONN"},
 		{"DEBUG", "", "crates/client-api/src/routes/subscribe.rs", "websocket: Database accepted connection from unknown ip with Identity ID and ConnectionId CONN; spawning ws_client_actor and ClientConnection"},
 		{"DEBUG", "", "crates/client-api/src/lib.rs", `sql="SELECT * FROM player WHERE id = #"`},
+	}, 4), []statement{
 		{"DEBUG", "try_init: ", "crates/fs-utils/src/lockfile.rs", "Acquired lock on /srv/stdb/data/replicas/#/db.lock"},
 		{" INFO", "try_init: ", "crates/engine/src/relational_db.rs", "[ID] DATABASE: durable_tx_offset is Some(#)"},
 		{" INFO", "", "crates/datastore/src/locking_tx_datastore/replay.rs", "[ID] DATABASE: applied transaction history"},
@@ -28,7 +30,7 @@ var (
 		{" INFO", "", "crates/engine/src/update.rs", "Running database update steps: ID"},
 		{" INFO", "durability::local::actor: ", "crates/durability/src/imp/local.rs", "starting durability actor"},
 		{" INFO", "", "crates/core/src/host/host_controller.rs", "launching module db=ID replica=1 program=ID host_type=Wasm"},
-	}
+	})
 	moduleStatements = []statement{
 		{"Debug", "connected", "src/lib.rs", "client CONN connected"},
 		{"Info", "join", "src/lib.rs", "player # joined"},

@@ -8,19 +8,22 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 type bench struct {
 	dir  string
 	size int
 	runs int
+	// budget is how long one command is run again.
+	budget time.Duration
 	*catalog
 }
 
 func main() {
 	log.SetFlags(0)
 	megabytes := flag.Int("mb", 256, "size of each log, in MB")
-	runs := flag.Int("runs", 7, "runs of each command, of which the median counts")
+	runs := flag.Int("runs", 15, "runs of each command, of which the fastest counts")
 	keep := flag.String("keep", "", "leave the logs in this folder")
 	only := flag.String("only", "", "print just one table: targets or formats")
 	scanOnly := flag.String("bare", "", "do nothing but scan this log with libhs")
@@ -40,9 +43,11 @@ func main() {
 	b.write("literals", b.literals())
 	fmt.Printf("%s\n\n", machine(len(b.records)))
 	if *only != "formats" {
+		b.budget = 20 * time.Second
 		b.targets()
 	}
 	if *only != "targets" {
+		b.budget = 3 * time.Second
 		b.formats()
 	}
 }

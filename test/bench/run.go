@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"regexp"
@@ -27,51 +28,59 @@ const (
 	twoCores = "0,1"
 )
 
-func replay(args ...string) []string { return append([]string{sidenote, "replay"}, args...) }
+// A command is a process to time.
+type command struct {
+	cores string
+	args  []string
+}
 
-func bare(path string) []string { return []string{must(os.Executable()), "-bare", path} }
+func replay(cores string, args ...string) command {
+	return command{cores, append([]string{sidenote, "replay"}, args...)}
+}
+
+func bare(path string) command {
+	return command{oneCore, []string{must(os.Executable()), "-bare", path}}
+}
 
 // ripgrep only counts the lines that match, with no limit on its automaton. It
-// is timed with and without mmap, and the faster counts.
-func (b *bench) ripgrep(cores, path string, search ...string) float64 {
-	best := 0.0
-	for _, reading := range []string{"--mmap", "--no-mmap"} {
-		options := []string{"rg", "--no-config", "--count", "--text", "--dfa-size-limit=2G", "--regex-size-limit=2G", reading}
-		if seconds := b.time(cores, slices.Concat(options, search, []string{path})); best == 0 || seconds < best {
-			best = seconds
+// searches one file on one thread, however many cores it has.
+func ripgrep(args ...string) command {
+	return command{twoCores, append([]string{"rg", "--no-config", "--count", "--text", "--mmap", "--dfa-size-limit=2G", "--regex-size-limit=2G"}, args...)}
+}
+
+func (b *bench) rgPatterns(path string) command {
+	return ripgrep("--no-unicode", "-f", b.path("patterns"), path)
+}
+
+func (b *bench) rgLiterals(path string) command { return ripgrep("-F", "-f", b.path("literals"), path) }
+
+// race gives the seconds of each command's fastest run, with its output
+// discarded. They take turns, so that a slow spell of the machine hits all
+// alike. One that has used up its budget drops out.
+func (b *bench) race(commands ...command) []float64 {
+	fastest, spent := slices.Repeat([]float64{math.Inf(1)}, len(commands)), make([]time.Duration, len(commands))
+	for range b.runs {
+		for i, c := range commands {
+			if spent[i] > b.budget {
+				continue
+			}
+			cmd := exec.Command("taskset", append([]string{"-c", c.cores}, c.args...)...)
+			cmd.Stderr = os.Stderr
+			start := time.Now()
+			if err := cmd.Run(); c.args[0] != "rg" || cmd.ProcessState.ExitCode() != 1 { // 1 is its word for no match
+				check(err)
+			}
+			took := time.Since(start)
+			fastest[i], spent[i] = min(fastest[i], took.Seconds()), spent[i]+took
 		}
 	}
-	return best
-}
-
-func (b *bench) rgPatterns(cores, path string) float64 {
-	return b.ripgrep(cores, path, "--no-unicode", "-f", b.path("patterns"))
-}
-
-func (b *bench) rgLiterals(cores, path string) float64 {
-	return b.ripgrep(cores, path, "-F", "-f", b.path("literals"))
-}
-
-// time gives the median seconds of a command, whose output is discarded. It stops repeating after ten seconds.
-func (b *bench) time(cores string, command []string) float64 {
-	var seconds []float64
-	for began := time.Now(); len(seconds) < b.runs && time.Since(began) < 10*time.Second; {
-		cmd := exec.Command("taskset", append([]string{"-c", cores}, command...)...)
-		cmd.Stderr = os.Stderr
-		start := time.Now()
-		if err := cmd.Run(); command[0] != "rg" || cmd.ProcessState.ExitCode() != 1 { // 1 is its word for no match
-			check(err)
-		}
-		seconds = append(seconds, time.Since(start).Seconds())
-	}
-	slices.Sort(seconds)
-	return seconds[len(seconds)/2]
+	return fastest
 }
 
 // peakMemory gives a command's largest resident size, in MB.
-func peakMemory(command []string, stdin io.Reader) float64 {
+func peakMemory(c command, stdin io.Reader) float64 {
 	var report bytes.Buffer
-	cmd := exec.Command("/usr/bin/time", slices.Concat([]string{"-f", "%M", "taskset", "-c", twoCores}, command)...)
+	cmd := exec.Command("/usr/bin/time", slices.Concat([]string{"-f", "%M", "taskset", "-c", c.cores}, c.args)...)
 	cmd.Stdin, cmd.Stderr = stdin, &report
 	check(cmd.Run())
 	return must(strconv.ParseFloat(strings.TrimSpace(report.String()), 64)) * 1024 / 1e6

@@ -10,6 +10,16 @@ package libhs
 #include <stdint.h>
 #include <stdlib.h>
 #include <hs.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+// trim gives the system the megabytes that a compilation has used and freed.
+static void trim(void) {
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
 
 typedef struct { uint32_t literal, end; } hit;
 typedef struct { hit *hits; size_t room, count; } collector;
@@ -74,6 +84,7 @@ func Compile(texts []string) (*Database, error) {
 		defer C.hs_free_compile_error(failure)
 		return nil, fmt.Errorf("libhs: %s", C.GoString(failure.message))
 	}
+	C.trim()
 	d := &Database{db}
 	runtime.AddCleanup(d, func(db *C.hs_database_t) { C.hs_free_database(db) }, db)
 	return d, nil
