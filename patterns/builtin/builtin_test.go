@@ -36,6 +36,8 @@ func TestRecordsAreComplete(t *testing.T) {
 			t.Errorf("%s: the slug is taken or malformed", r.Slug)
 		case r.Documentation == "" || len(r.Solutions) == 0 || r.Severity == 0:
 			t.Errorf("%s: cause, steps or severity is missing", r.Slug)
+		case strings.HasSuffix(r.ErrorMessage, " "):
+			t.Errorf("%s: no line ends in a space, so end the message in a placeholder", r.Slug)
 		case r.FixedIn != "" && !slices.Contains(releases, r.FixedIn):
 			t.Errorf("%s: fixed in %s, which is no release", r.Slug, r.FixedIn)
 		}
