@@ -11,7 +11,7 @@ NFPM := .tools/nfpm-$(NFPM_VERSION)/nfpm
 build:
 	@command -v go >/dev/null || { echo "go is not on PATH. Before 'sudo make install', run 'make build' as yourself." >&2; exit 1; }
 	@deploy/install-packages build
-	go build -trimpath -o bin/ ./cmd/...
+	go build -o bin/ ./cmd/...
 	@deploy/package/write-help bin
 
 demo: build
@@ -19,7 +19,7 @@ demo: build
 
 test: build
 	@deploy/install-packages test
-	go test ./...
+	go test -count=1 ./...
 	SIDENOTE_TEST_BINARY=$(CURDIR)/bin/sidenote go test -C test/collector -count=1 -vet=off .
 
 lint: $(GOLANGCI_LINT)

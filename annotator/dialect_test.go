@@ -72,7 +72,7 @@ var transports = map[string]func(lane, line string) string{
 	"journal json": func(lane, line string) string {
 		message := quoted(line)
 		if strings.Contains(line, "\x1b") {
-			message = strings.ReplaceAll(fmt.Sprint([]byte(line)), " ", ",")
+			message = strings.ReplaceAll(fmt.Sprintf("%d", []byte(line)), " ", ",")
 		}
 		return `{"MESSAGE":` + message + `,"_STREAM_ID":"` + lane + `","__CURSOR":"s=1","PRIORITY":"6","__REALTIME_TIMESTAMP":"1772359209000000"}` + "\n"
 	},

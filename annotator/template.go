@@ -86,9 +86,10 @@ func quotedLength(line string, at int) int {
 		return 0
 	}
 	for end := at + 1; end < len(line); end++ {
-		if line[end] == '\\' {
+		switch line[end] {
+		case '\\':
 			end++
-		} else if line[end] == quote {
+		case quote:
 			return end - at - 1
 		}
 	}

@@ -34,7 +34,7 @@ var notLogs = []struct {
 // UTF-8. Closing it leaves stored open.
 func openText(stored io.Reader) (io.ReadCloser, error) {
 	r, start := peek(stored)
-	var unpacked io.ReadCloser = io.NopCloser(r)
+	unpacked := io.NopCloser(r)
 	switch {
 	case strings.HasPrefix(start, gzipMagic):
 		unzipped, err := gzip.NewReader(r)

@@ -75,26 +75,34 @@ func (c *catalog) plantable() (records []*patterns.Record) {
 }
 
 // multiplied gives the records as JSON lines, and times-1 copies of each whose
-// words are drawn from the whole catalog's.
+// words are drawn from the whole catalog's. A copy that happens to match a healthy line is drawn again.
 func (c *catalog) multiplied(times int) string {
 	word := regexp.MustCompile(`[A-Za-z]+`)
 	vocabulary := word.FindAllString(c.regexps(), -1)
 	random := rand.New(rand.NewPCG(2, 2))
+	draw := func(old string) string {
+		for {
+			if drawn := vocabulary[random.IntN(len(vocabulary))]; len(drawn) >= len(old) || len(drawn) > 8 {
+				return drawn
+			}
+		}
+	}
 	var lines strings.Builder
 	for n := range times {
 		for _, r := range c.records {
-			if n > 0 {
+			if original := r.MessagePattern; n > 0 {
 				r.Slug, r.ErrorMessage = fmt.Sprint(r.Slug, "-copy-", n), ""
-				r.MessagePattern = word.ReplaceAllStringFunc(r.MessagePattern, func(old string) string {
-					for {
-						if drawn := vocabulary[random.IntN(len(vocabulary))]; len(drawn) >= len(old) || len(drawn) > 8 {
-							return drawn
-						}
-					}
-				})
+				for again := true; again; again = matchesHealthy(r.MessagePattern) {
+					r.MessagePattern = word.ReplaceAllStringFunc(original, draw)
+				}
 			}
 			check(json.NewEncoder(&lines).Encode(&r))
 		}
 	}
 	return lines.String()
+}
+
+func matchesHealthy(pattern string) bool {
+	expression := regexp.MustCompile(pattern)
+	return slices.ContainsFunc(nodeStatements, func(s statement) bool { return expression.MatchString(s.message) })
 }

@@ -33,17 +33,17 @@ func TestBesideRealNode(t *testing.T) {
 
 	for _, f := range []fault{
 		{"bad SQL", misspellSelect, "sql parser error",
-			event{Slug: "sql-parser-error"}},
+			event{Slug: "sql-not-a-statement"}},
 		{"bad module", publishWebPage, "failed to parse WebAssembly module",
-			event{Slug: "failed-to-parse-webassembly-module"}},
+			event{Slug: "wasm-parse-bad-magic-number"}},
 		{"taken port", startOnTakenPort, "is already in use",
 			event{Slug: "port-is-already-in-use-please-free-up-the-port", Severity: "critical"}},
 		{"locked data directory", startOnLockedDataDir, "cannot take lock on database",
 			event{Slug: "cannot-take-lock-on-database-spacetime-pid-alread", Severity: "critical"}},
 		{"panicking reducer", eraseMissingNote, "called `Option::unwrap()` on a `None` value",
-			event{Slug: "called-option-unwrap-on-a-none-value", Database: database, Function: "erase_note"}},
+			event{Slug: "unwrap-on-none-in-module", Database: database, Function: "erase_note"}},
 		{"damaged commitlog", damageCommitlog, "invalid commit in segment 0: checksum mismatch",
-			event{Slug: "repo-invalid-commit-in-segment-offset-sourc", Severity: "critical"}},
+			event{Slug: "commitlog-damaged-transactions-lost", Severity: "critical"}},
 	} {
 		t.Run(f.name, func(t *testing.T) {
 			f.provoke(t, n)
