@@ -1,8 +1,8 @@
 PREFIX ?= /usr/local
 # Quoted for the shell, which does not always expand the ~ of PREFIX=~/.local.
 prefix = "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
-GOLANGCI_LINT_VERSION := v2.15.0
-GOLANGCI_LINT := .tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
+GOLANGCI_LINT_VERSION := 2.12.2
+GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 NFPM_VERSION := v2.46.0
 NFPM := .tools/nfpm-$(NFPM_VERSION)/nfpm
 
@@ -29,8 +29,10 @@ lint: $(GOLANGCI_LINT)
 	cd test/collector && $(CURDIR)/$(GOLANGCI_LINT) run
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build -o /dev/null ./cmd/sidenote || exit; done
 
+# Compiling it takes minutes, so conda-forge's build is preferred where it can be had.
 $(GOLANGCI_LINT):
-	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	command -v micromamba >/dev/null && micromamba create -qy -p $(abspath $(@D)/..) -c conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION) || \
+		GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
 bench: build
 	@deploy/install-packages bench
