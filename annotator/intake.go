@@ -6,6 +6,7 @@ import (
 
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/frame"
+	"sidenote/patterns"
 )
 
 // IdleTime is how long a source should have had nothing to read before it calls [Stream.Idle].
@@ -45,9 +46,10 @@ func (in *Intake) Learn(nodes Nodes) {
 }
 
 // Notice emits an event of sidenote's own, whatever the options select. It needs
-// a slug that starts with "sidenote-", a message, a fix and a severity.
+// a slug that starts with "sidenote-", a message and a fix, and is a warning unless it says otherwise.
 func (in *Intake) Notice(e Event) {
 	e.Level, e.Confidence, e.Source.Kind = cmp.Or(e.Level, LevelWarn), High, cmp.Or(e.Source.Kind, FromSidenote)
+	e.Severity = cmp.Or(e.Severity, patterns.Warning)
 	e.ID = cmp.Or(e.ID, entryID(e.Source.Offset, e.Source.Cursor, e.Time.String()+e.Message))
 	in.steps <- func(d *delivery) { d.write([]Event{e}) }
 }

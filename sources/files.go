@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"sidenote/annotator"
-	"sidenote/patterns"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
 )
@@ -142,7 +141,7 @@ func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
 	f.set.Gap = func(info annotator.StreamInfo, message, fix string) {
 		f.gaps.Add(1)
 		in.Notice(annotator.Event{
-			Time: time.Now().UTC(), Slug: "sidenote-file-gap", Severity: patterns.Warning, Message: message, Fix: fix, Replica: info.Replica,
+			Time: time.Now().UTC(), Slug: "sidenote-file-gap", Message: message, Fix: fix, Replica: info.Replica,
 			Source: annotator.Place{Kind: annotator.FromFile, Path: info.Path, Offset: info.Offset},
 		})
 	}

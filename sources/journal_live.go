@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"sidenote/annotator"
-	"sidenote/patterns"
 	"sidenote/sources/internal/journal"
 	"sidenote/sources/internal/logfile"
 )
@@ -231,7 +230,7 @@ func (f *journalFollower) save() {
 
 func gapInJournal(query JournalQuery, gap *journal.Gap) annotator.Event {
 	e := annotator.Event{
-		Time: gap.Before.Time(), Slug: "sidenote-journal-gap", Severity: patterns.Warning,
+		Time: gap.Before.Time(), Slug: "sidenote-journal-gap",
 		Message: fmt.Sprintf("lines may have been lost: %s no longer has the last record read, of %s, and goes on at %s; it was vacuumed, or is another journal",
 			query, gap.After.Time().Format(time.RFC3339), gap.Before.Time().Format(time.RFC3339)),
 		Fix: "Read that period in the node's own log with `sidenote replay`; it has everything but stderr. " +
