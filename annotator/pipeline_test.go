@@ -161,3 +161,24 @@ func TestACriticalContextRaisesItsCause(t *testing.T) {
 		t.Errorf("got %s, %s", e.Slug, e.Severity)
 	}
 }
+
+type largestBatch struct {
+	collector
+	size int
+}
+
+func (l *largestBatch) Write(_ context.Context, events []Event) error {
+	l.size = max(l.size, len(events))
+	return nil
+}
+
+func TestShortLinesDoNotMakeHugeBatches(t *testing.T) {
+	var sink largestBatch
+	err := pipelineOf(t, samples, Options{Emit: All}).Run(t.Context(), &sink, sourceFunc(func(in *Intake) error {
+		feed(in.Open(StreamInfo{}), strings.Repeat("x\n", 50_000), 100_000)
+		return nil
+	}))
+	if err != nil || sink.size == 0 || sink.size > 2048 {
+		t.Errorf("%d events at once, %v", sink.size, err)
+	}
+}

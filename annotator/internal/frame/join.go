@@ -192,7 +192,7 @@ func (j *joiner) emit(e Entry, text string, envelope *keptEnvelope) {
 	if j.block == nil {
 		j.block = j.Take()
 	}
-	if j.block.add(e, text, envelope); len(j.block.Text) >= blockSize {
+	if j.block.add(e, text, envelope); len(j.block.Text) >= blockSize || len(j.block.Entries) == blockEntries {
 		j.Flush()
 	}
 }

@@ -8,8 +8,12 @@ import (
 	"sidenote/annotator/internal/dialect"
 )
 
-// blockSize is where a block is handed over without waiting for more.
-const blockSize = 512 << 10
+// A block is handed over, without waiting for more, at so many bytes or entries.
+// Each entry may become an event, which is far larger than a short line.
+const (
+	blockSize    = 512 << 10
+	blockEntries = 2048
+)
 
 // Config says where a framer's blocks come from and go.
 type Config struct {
