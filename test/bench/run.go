@@ -42,6 +42,11 @@ func bare(path string) command {
 	return command{oneCore, []string{must(os.Executable()), "-bare", path}}
 }
 
+// twice runs two copies of a command side by side.
+func twice(c command) command {
+	return command{twoCores, append([]string{"sh", "-c", `"$@" & "$@" && wait $!`, "sh"}, c.args...)}
+}
+
 // ripgrep only counts the lines that match, with no limit on its automaton. It
 // searches one file on one thread, however many cores it has.
 func ripgrep(args ...string) command {

@@ -77,13 +77,14 @@ func (b *bench) targets() {
 func (b *bench) throughput(text, errors sample) {
 	t := b.race(replay(oneCore, text.path), replay(twoCores, text.path), b.rgPatterns(text.path), b.rgLiterals(text.path), bare(text.path),
 		replay(oneCore, b.generate(coloured, 1).path), replay(oneCore, b.generate(moduleJSON, 1).path),
-		replay(oneCore, errors.path), replay(twoCores, "--emit", "all", text.path))
+		replay(oneCore, errors.path), replay(twoCores, "--emit", "all", text.path), twice(bare(text.path)))
 	one, two := t[0], t[1]
 	atLeast("against `rg -f`, two cores", "%.1f times", 10, t[2]/two)
 	atLeast("against `rg -F`, one core", "%.2f times", 1.25, t[3]/one)
 	atLeast("against `rg -F`, two cores", "%.2f times", 2, t[3]/two)
 	atLeast("against the bare scan, one core", "%.0f %%", 60, 100*t[4]/one)
 	atLeast("two cores against one", "%.2f times", 1.6, one/two)
+	row("what the machine gives: two bare scans at once against one", "", fmt.Sprintf("%.2f times", 2*t[4]/t[9]), "")
 	atLeast("coloured text against plain, one core", "%.0f %%", 50, 100*one/t[5])
 	atLeast("module JSON against plain, one core", "%.0f %%", 50, 100*one/t[6])
 	atLeast("every line an error, one core", "%.0f thousand events/s", 150, float64(errors.lines)/1e3/t[7])
