@@ -69,6 +69,12 @@ var transports = map[string]func(lane, line string) string{
 	"journal iso": func(lane, line string) string {
 		return "2026-03-01T11:00:09+0100 node1 spacetime[" + lane + "]: " + line + "\n"
 	},
+	"journal full": func(lane, line string) string {
+		return "Sun 2026-03-01 10:00:09 UTC node1 spacetime[" + lane + "]: " + line + "\n"
+	},
+	"kubectl": func(lane, line string) string {
+		return "[pod/db-" + lane + "/node] 2026-03-01T10:00:09.000000000Z " + line + "\n"
+	},
 	"journal json": func(lane, line string) string {
 		message := quoted(line)
 		if strings.Contains(line, "\x1b") {
@@ -92,7 +98,7 @@ var transports = map[string]func(lane, line string) string{
 		head, at := "2026-03-01T10:00:09.000000000Z "+streamNames[lane], strings.IndexByte(line, ' ')+1
 		return head + " P " + line[:at] + "\n" + head + " F " + line[at:] + "\n"
 	},
-	"compose": func(lane, line string) string { return "\x1b[36mdb-" + lane + "  | \x1b[0m" + line + "\n" },
+	"compose": func(lane, line string) string { return "\x1b[2K\x1b[36mdb-" + lane + "  | \x1b[0m" + line + "\n" },
 	"compose, timed": func(lane, line string) string {
 		return "db" + lane + " | 2026-03-01T10:00:09.000000000Z " + line + "\n"
 	},
@@ -174,6 +180,7 @@ func TestEntryBoundaries(t *testing.T) {
 		{"but not within a message", warnLine + "a\rb", []string{"a\rb"}},
 		{"no-break spaces from a web page", strings.ReplaceAll(warnLine+"a b", " ", "\u00a0"), []string{"a b"}},
 		{"bare returns between records", `{"MESSAGE":"a"}` + "\r" + `{"MESSAGE":"b"}`, []string{"a", "b"}},
+		{"an indented paste", "\t" + infoLine + "a\n\tError: b\n\t  c\n  " + `{"level":"Warn","message":"d"}`, []string{"a", "Error: b\n  c", "d"}},
 		{"invalid UTF-8", warnLine + "a\xffb", []string{"a\ufffdb"}},
 		{"a torn record is kept", `{"level":"Error","ts":1,"mess`, []string{`{"level":"Error","ts":1,"mess`}},
 		{"our own journal records", `{"MESSAGE":"Error: x","SYSLOG_IDENTIFIER":"sidenote"}`, []string{}},
@@ -198,6 +205,9 @@ func TestSeverity(t *testing.T) {
 		`{"MESSAGE":"Failed to start","PRIORITY":"3","UNIT":"spacetimedb.service"}`:          patterns.Error,
 		"thread 'main' panicked at crates/cli/src/a.rs:1:1:\n" + twice:                       patterns.Warning,
 		"{\n\t\"MESSAGE\" : \"pretty\"\n}":                                                   patterns.Warning,
+		"db-1 | " + infoLine + "up\ndb-1 | Error: x":                                         patterns.Critical,
+		"db-1 | " + infoLine + "up\nweb-1 | Error: x":                                        patterns.Error,
+		store("docker", "1", infoLine+"up") + store("docker", "2", "Error: x"):               patterns.Critical,
 		`{"MESSAGE":null,"__CURSOR":"s=1"}`:                                                  patterns.Warning,
 		infoLine + `sql="SELECT '\" ` + twice + `'"`:                                         0,
 		infoLine + "rejected, executing: `SELECT '" + twice + "'`":                           0,

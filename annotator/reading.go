@@ -26,6 +26,14 @@ func (r *reading) inModuleLog() bool {
 	return r.Kind == dialect.ModuleJSON || r.Kind == dialect.ModuleText
 }
 
+// isModulesText also holds where the node logs a module's trap or exception.
+func (r *reading) isModulesText() bool {
+	if r.Kind == dialect.Node {
+		return r.Level.Routine() && (dialect.IsTrap(r.parsed.Message) || strings.HasPrefix(r.parsed.Message, "JS error: "))
+	}
+	return r.inModuleLog() || r.Kind == dialect.Crash && r.inUsersSource()
+}
+
 func (r *reading) isUnreadable() bool {
 	return r.Kind == dialect.Withheld || r.Kind == dialect.SpreadJSON
 }

@@ -150,7 +150,7 @@ func (w *worker) match(r *reading) {
 		text = dialect.View(w.masked)
 	}
 	r.matches = w.matcher.Match(text, r.hits, patterns.Context{
-		Module:  r.inModuleLog() || r.Kind == dialect.Crash && r.inUsersSource(),
+		Module:  r.isModulesText(),
 		Logged:  (r.Kind == dialect.Node || r.inModuleLog()) && r.Level != LevelPanic,
 		Routine: r.Level.Routine(),
 		File:    r.parsed.File, Line: r.parsed.Line,

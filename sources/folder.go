@@ -45,7 +45,7 @@ func walk(dir string, onError func(error)) (paths []string) {
 			onError(err)
 		case entry.IsDir(), info.IsDir() && (isLogFolder || filepath.Base(dir) == "replicas"): // other links may loop
 			below = append(below, walk(path, onError)...)
-		case info.Mode().IsRegular():
+		case info.Mode().IsRegular() && !slices.Contains(programTypes, filepath.Ext(name)):
 			paths = append(paths, path)
 		}
 	}
@@ -55,8 +55,10 @@ func walk(dir string, onError func(error)) (paths []string) {
 
 var (
 	// dataNames mark a data directory or a replica's folder.
-	dataNames  = []string{"metadata.toml", "control-db", "program-bytes", "spacetime.pid", "clog", "snapshots", "db.lock", "cli.toml", "id_ecdsa"}
-	logFolders = []string{"data", "logs", "replicas", "module_logs"}
+	dataNames = []string{"metadata.toml", "control-db", "program-bytes", "spacetime.pid", "clog", "snapshots", "db.lock", "cli.toml", "id_ecdsa"}
+	// programTypes hold the text of errors that never happened.
+	programTypes = []string{".wasm", ".exe", ".dll", ".so", ".dylib", ".rlib", ".rs", ".ts", ".js", ".cs", ".cpp", ".h"}
+	logFolders   = []string{"data", "logs", "replicas", "module_logs"}
 )
 
 // oldestFirst orders names as logrotate gives them: x.log-20260101, x.log.2.gz, x.log.1, x.log.

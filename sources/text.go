@@ -24,6 +24,8 @@ var notLogs = []struct {
 }{
 	{0, "LPKSHHRH", "this is a binary journal: give its folder to --journal-dir"},
 	{0, "(ds)^2", "this is a commitlog segment, not a log: give the data directory, or logs/spacetime-standalone.log in it"},
+	{0, "\x00asm", "this is a WebAssembly module, not a log"},
+	{0, "\x7fELF", "this is a program, not a log"},
 	{0, "PK\x03\x04", "this is a zip archive: unpack it and give the folder"},
 	{257, "ustar", "this is a tar archive: unpack it and give the folder"},
 	{0, "\xfd7zXZ\x00", "xz is not supported: pipe it through `xzcat`"},

@@ -34,7 +34,7 @@ func applyConfig(cmd *cobra.Command) error {
 	if err := documents.Decode(&root); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return usagef("%s: %w", path, err)
+		return usagef("%s: %w\nIn YAML, indent with spaces, not tabs, and quote a value that starts with one of * ` @ %% & !", path, err)
 	}
 	if err := documents.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
 		return usagef("%s: a config is one YAML document: remove the `---` between its parts", path)
@@ -68,7 +68,9 @@ func applyConfig(cmd *cobra.Command) error {
 
 func flagNames(cmd *cobra.Command) map[string]bool {
 	names := map[string]bool{}
-	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { names[flag.Name] = flag.Name != "config" && flag.Name != "help" })
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { names[flag.Name] = true })
+	delete(names, "config")
+	delete(names, "help")
 	for _, child := range cmd.Commands() {
 		maps.Copy(names, flagNames(child))
 	}

@@ -121,7 +121,7 @@ func (p *pipelineFlags) build() (*annotator.Pipeline, *patterns.Catalog, error) 
 	for key, name := range p.options.DatabaseNames {
 		identity := bareIdentity(key)
 		if len(identity) != 64 || strings.Trim(identity, hexDigits) != "" {
-			return nil, nil, usagef("database-name: %q is not an identity, which has 64 hex digits", key)
+			return nil, nil, usagef("database-name: %q is not an identity, which has 64 hex digits and comes before the name", key)
 		}
 		o.DatabaseNames[identity], known = name, known || strings.EqualFold(name, o.Database)
 	}
@@ -133,7 +133,9 @@ func (p *pipelineFlags) build() (*annotator.Pipeline, *patterns.Catalog, error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, slug := range o.Mute {
+	for i, slug := range o.Mute {
+		slug = strings.TrimSpace(slug) // as in "a, b"
+		o.Mute[i] = slug
 		if !strings.HasPrefix(slug, "sidenote-") && !slices.ContainsFunc(catalog.Records(), func(r *patterns.Record) bool { return r.Slug == slug }) {
 			warnf("warning: --mute %s: no record has this slug", slug)
 		}

@@ -3,6 +3,7 @@ package frame
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"sidenote/annotator/internal/dialect"
@@ -41,7 +42,7 @@ type joiner struct {
 	queued     int // bytes of the entries in the queue that have ended
 	count      uint64
 	block      *Block
-	sawNode    bool
+	nodes      []string // the writers that have shown themselves to be nodes
 	lastCursor string
 }
 
@@ -50,15 +51,15 @@ func (j *joiner) join(l *line, kind dialect.Kind, level dialect.Level, starts bo
 	current := j.openIn(l.lane)
 	switch {
 	case kind == dialect.Node:
-		j.sawNode = true
+		j.noteNode(l.writer())
 		if frame, ok := dialect.FrameOf(l.text); ok {
 			if kind = dialect.Frame; current != nil && current.takesFrames() {
 				l.text, starts = frame, false
 			}
 		}
 	case kind == dialect.Banner:
-		j.sawNode = true
-	case kind == dialect.Failure && j.sawNode:
+		j.noteNode(l.writer())
+	case kind == dialect.Failure && slices.Contains(j.nodes, l.writer()):
 		kind = dialect.FailedStart
 	case kind == dialect.Crash:
 		starts = current == nil || current.Kind != dialect.Crash || !dialect.IsCrashSequel(l.text)
@@ -80,6 +81,12 @@ func (j *joiner) join(l *line, kind dialect.Kind, level dialect.Level, starts bo
 		j.begin(l, kind, cmp.Or(level, l.level))
 	}
 	j.release(l.Time)
+}
+
+func (j *joiner) noteNode(writer string) {
+	if !slices.Contains(j.nodes, writer) {
+		j.nodes = append(j.nodes[max(0, len(j.nodes)+1-maxLanes):], strings.Clone(writer))
+	}
 }
 
 func (d *draft) takesFrames() bool {

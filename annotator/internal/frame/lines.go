@@ -42,6 +42,7 @@ type Framer struct {
 	uncoloured   []byte
 	decoded      []byte
 	partials     []*partial
+	indent       []byte
 	composeNames []string
 	shortLane    []byte // of the last line, if `journalctl` printed it
 }

@@ -11,7 +11,7 @@ import (
 func (f *Framer) unwrapPrefix(l *line) bool {
 	more := false
 	switch {
-	case cutCRI(l, &more), f.cutCompose(l), cutDockerTime(l):
+	case cutCRI(l, &more), f.cutCompose(l), cutPod(l), cutDockerTime(l):
 	case cutSyslog(l):
 		if strings.HasPrefix(l.lane, ownIdentifier+"[") {
 			return true
@@ -54,6 +54,19 @@ func cutDockerTime(l *line) bool {
 	return true
 }
 
+// cutPod reads `[pod/NAME/CONTAINER] TEXT`, from `kubectl logs --prefix`.
+func cutPod(l *line) bool {
+	if !strings.HasPrefix(l.text, "[pod/") {
+		return false
+	}
+	pod, text, closed := strings.Cut(l.text[1:], "]")
+	if closed {
+		l.text, l.lane = strings.TrimPrefix(text, " "), pod
+		cutDockerTime(l)
+	}
+	return closed
+}
+
 const digits = "0123456789"
 
 // cutCompose reads `NAME  | TEXT`. Tables look the same, so the name must end in
@@ -82,10 +95,15 @@ func (f *Framer) cutCompose(l *line) bool {
 }
 
 // cutSyslog reads `TIME [HOST] NAME[PID]: TEXT`. A time such as `Dec 25 07:57:21`
-// has neither year nor zone, so it gives the line none.
+// has neither year nor zone, and `Fri 2026-12-25 07:57:21 CET` no offset, so they give the line none.
 func cutSyslog(l *line) bool {
 	stamp, rest := dialect.CutStamp(l.text)
-	if stamp == "" {
+	if full, afterFull := dialect.CutStamp(l.text[min(len("Fri "), len(l.text)):]); full != "" && l.text[3] == ' ' {
+		var zone string
+		if zone, rest, _ = strings.Cut(strings.TrimPrefix(afterFull, " "), " "); zone == "UTC" {
+			stamp = full
+		}
+	} else if stamp == "" {
 		month, afterMonth, _ := strings.Cut(l.text, " ")
 		day, afterDay, _ := strings.Cut(strings.TrimPrefix(afterMonth, " "), " ")
 		clock, _, _ := strings.Cut(afterDay, " ")

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,15 @@ type line struct {
 	Envelope
 	level     dialect.Level // where the transport has one
 	truncated bool
+}
+
+// writer names the program behind a lane: the same for its stdout and stderr, and across restarts.
+func (l *line) writer() string {
+	if l.lane == "stdout" || l.lane == "stderr" {
+		return ""
+	}
+	name, _, _ := strings.Cut(cmp.Or(l.Unit, l.lane), "[")
+	return name
 }
 
 // A mark is the position from which a line would be read again.
@@ -46,7 +56,7 @@ func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 	if strings.HasPrefix(text, "←[") { // as a Windows console shows colour codes
 		text = strings.ReplaceAll(text, "←[", "\x1b[")
 	}
-	l.text = uncolour(&f.uncoloured, text)
+	l.text = f.unindent(uncolour(&f.uncoloured, text))
 	kind, level, starts := classify(l.text)
 	if !starts && strings.Contains(l.text, "\u00a0") && l.text[0] != '{' { // copied from a web page
 		l.text = trimEnd(strings.ReplaceAll(l.text, "\u00a0", " "))
@@ -58,6 +68,20 @@ func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 	} else if !f.unwrapJSON(&l) && !f.unwrapPrefix(&l) {
 		f.join(&l, kind, level, false)
 	}
+}
+
+// unindent undoes the indentation of a pasted log, which it learns from lines that no logger indents.
+func (f *Framer) unindent(text string) string {
+	if text != "" && text[0] != ' ' && text[0] != '\t' {
+		f.indent = f.indent[:0]
+		return text
+	}
+	bare := strings.TrimLeft(text, " \t")
+	stamp, _ := dialect.CutStamp(bare)
+	if kind, _, starts := classify(bare); starts && (stamp != "" || kind == dialect.ModuleJSON || kind == dialect.Banner) {
+		f.indent = append(f.indent[:0], text[:len(text)-len(bare)]...)
+	}
+	return strings.TrimPrefix(text, dialect.View(f.indent))
 }
 
 // splitAtReturns reads text whose lines end in a bare CR. A CR in a message is left alone.

@@ -6,8 +6,8 @@ import "strings"
 // Escape starts a terminal's control sequence.
 const Escape = '\x1b'
 
-// Colour appends text to dst without its colour codes. Other control sequences
-// stay, since no logger writes them.
+// Colour appends text to dst without its colour codes, and the erase-line code
+// that Compose puts before them. Other control sequences stay, since no logger writes them.
 func Colour(dst []byte, text string) []byte {
 	for {
 		at := 0
@@ -24,7 +24,7 @@ func Colour(dst []byte, text string) []byte {
 		for end < len(text) && text[end]-'0' <= ';'-'0' {
 			end++
 		}
-		if end < len(text) && text[at+1] == '[' && text[end] == 'm' {
+		if end < len(text) && text[at+1] == '[' && (text[end] == 'm' || text[end] == 'K') {
 			text = text[end+1:]
 		} else {
 			dst, text = append(dst, Escape), text[at+1:]
