@@ -26,6 +26,25 @@ type DiskSpace struct {
 	OutOfInodes bool
 }
 
+// RequireDataDir fails if no node has run in dir, where [ProbeNode] would find a
+// stopped one. Its error names the data directory just below or above, if there
+// is one. A folder that may not be searched passes, since nothing is known of it.
+func RequireDataDir(dir string) error {
+	if err := checkDataDir(dir); err == nil || errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	nearby := []string{filepath.Join(dir, "data")}
+	for path, _ := filepath.Abs(dir); path != filepath.Dir(path); path = filepath.Dir(path) {
+		nearby = append(nearby, filepath.Dir(path))
+	}
+	for _, other := range nearby {
+		if checkDataDir(other) == nil {
+			return fmt.Errorf("%s is no data directory of a node, but %s is: give that", dir, other)
+		}
+	}
+	return fmt.Errorf("%s is no data directory of a node (it has no metadata.toml, replicas or logs/spacetime-standalone.log): give a folder of logs as an argument", dir)
+}
+
 // ProbeNode tells whether a node runs in dataDir, and from what. A node locks
 // spacetime.pid and removes it when it stops in good order. That lock is never
 // tried here: a node that started in the same instant would fail.

@@ -43,7 +43,10 @@ how much of its disk is free. It says what it could not see.`,
   sidenote report --since 2h --html report.html
   docker logs spacetimedb 2>&1 | sidenote report -
   sidenote report node.log --draft my-errors.yaml`,
-		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r.dropFollowSettings(cmd.Flags().Changed, args)
+			return r.run(cmd.Context(), args)
+		},
 	}
 	flags := cmd.Flags()
 	r.pipeline.register(flags)
@@ -62,8 +65,13 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	options := &r.pipeline.options
-	if options.Milestones, options.OwnEvents = true, true; options.Emit == annotator.All {
-		options.Emit = annotator.Problems // a report has no use for healthy entries
+	options.Milestones, options.OwnEvents = true, true
+	switch {
+	case options.Emit == annotator.Matched:
+	case options.Database != "":
+		options.Emit = annotator.All // healthy entries tell a healthy database from a mistyped one
+	default:
+		options.Emit = annotator.Problems
 	}
 	pipeline, catalog, err := r.pipeline.build()
 	if err != nil {
@@ -77,7 +85,7 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	collector := report.NewCollector(catalog, options.Database != "")
+	collector := report.NewCollector(catalog, options.Database)
 	bar := startProgress(input.files.Progress)
 	err = pipeline.Run(ctx, collector, input.source)
 	if bar.stop(); err != nil {

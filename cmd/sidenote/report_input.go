@@ -25,6 +25,33 @@ type reportInput struct {
 	journal *sources.SavedJournal // or nil
 }
 
+// dropFollowSettings takes back what a config, which serves follow too, must not
+// decide: its output is the file of events, and its node is not what was named.
+func (r *reportCommand) dropFollowSettings(typed func(flag string) bool, args []string) {
+	if !typed("output") {
+		r.output.path = ""
+	}
+	if !typed("format") {
+		r.output.format = ""
+	}
+	if len(args) == 0 {
+		return
+	}
+	if !typed("data-dir") {
+		r.dataDir = ""
+	}
+	if !typed("unit") {
+		r.journal.units = nil
+	}
+	if !typed("identifier") {
+		r.journal.identifiers = nil
+	}
+	// The config may still say where the journal of a typed unit is.
+	if !typed("journal-dir") && !typed("unit") && !typed("identifier") {
+		r.journal.dir = ""
+	}
+}
+
 // findInput opens what was named, or else this machine's node. What was named
 // must be readable. What was only looked for is a blind spot if it is not.
 func (r *reportCommand) findInput(args []string, out *os.File) (input reportInput, err error) {
@@ -41,6 +68,8 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 			return input, fmt.Errorf("--data-dir: %w", err)
 		} else if !info.IsDir() {
 			return input, usagef("--data-dir %s: this is no folder; give a log file as an argument", r.dataDir)
+		} else if err := sources.RequireDataDir(r.dataDir); err != nil {
+			return input, usagef("--data-dir: %w", err)
 		}
 	}
 	fail := func(err error) {

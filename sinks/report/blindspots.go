@@ -43,6 +43,18 @@ func (s *stderrSigns) coverage(sources []string, lastStart time.Time) Coverage {
 	}
 }
 
+// absence says that no entry names the database that was asked for, or is "".
+func (c *Collector) absence(r *Report) string {
+	switch {
+	case c.database == "" || c.named:
+		return ""
+	case len(r.Filters) > 1:
+		return fmt.Sprintf("No entry that the other flags leave in names the database %q.", c.database)
+	default:
+		return fmt.Sprintf("No entry names the database %q.", c.database)
+	}
+}
+
 func (c *Collector) blindSpots(r *Report) []string {
 	spots := []string{}
 	add := func(applies bool, format string, args ...any) {
@@ -50,6 +62,8 @@ func (c *Collector) blindSpots(r *Report) []string {
 			spots = append(spots, fmt.Sprintf(format, args...))
 		}
 	}
+	absence := c.absence(r)
+	add(absence != "", "%s Nothing is known of it: check its identity with `spacetime list`.", absence)
 	const why = "A crash or a failed start, as on a full disk, is written only there. Add it with `--unit`, or name a file that holds it."
 	add(r.Stderr == NotRead, "The node's stderr was not among the sources. "+why)
 	add(r.Stderr == Uncertain, "Nothing shows that the sources hold the stderr of the node's last run. "+why)

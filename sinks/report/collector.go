@@ -22,8 +22,9 @@ const (
 // A Collector is the sink that gathers a report, in bounded memory. Its pipeline
 // needs [annotator.Options.Milestones], and OwnEvents to read sidenote's JSON lines.
 type Collector struct {
-	records     map[string]*patterns.Record
-	oneDatabase bool
+	records  map[string]*patterns.Record
+	database string // the only one to report on, or ""
+	named    bool   // some entry named a database
 
 	batch      []*entry
 	wordings   map[uint64]*wording
@@ -39,10 +40,11 @@ type Collector struct {
 	stderr               stderrSigns
 }
 
-// NewCollector returns a collector that takes its advice from catalog. With
-// oneDatabase it leaves out what it cannot tie to a database, unless that is critical.
-func NewCollector(catalog *patterns.Catalog, oneDatabase bool) *Collector {
-	c := &Collector{records: map[string]*patterns.Record{}, oneDatabase: oneDatabase,
+// NewCollector returns a collector that takes its advice from catalog. Given
+// the pipeline's [annotator.Options.Database], it leaves out what it cannot tie to a
+// database, unless that is critical, and says so if no event names one.
+func NewCollector(catalog *patterns.Catalog, database string) *Collector {
+	c := &Collector{records: map[string]*patterns.Record{}, database: database,
 		wordings: map[uint64]*wording{}, room: batchBytes, groups: groups{byKey: map[groupKey]*group{}}}
 	for _, record := range catalog.Records() {
 		c.records[record.Slug] = record
@@ -53,7 +55,9 @@ func NewCollector(catalog *patterns.Catalog, oneDatabase bool) *Collector {
 // Write implements [annotator.Sink].
 func (c *Collector) Write(_ context.Context, events []annotator.Event) error {
 	for i := range events {
-		if e := &events[i]; e.Severity != 0 || e.Milestone != "" {
+		e := &events[i]
+		c.named = c.named || e.Database != "" || e.DatabaseName != ""
+		if e.Severity != 0 || e.Milestone != "" {
 			c.add(e)
 		}
 	}
@@ -99,7 +103,7 @@ func (c *Collector) settle() {
 		case e.severity == 0:
 		case e.echoOf != nil:
 			continue
-		case c.oneDatabase && e.database == "" && e.severity < patterns.Critical:
+		case c.database != "" && e.database == "" && e.severity < patterns.Critical:
 			if e.severity > patterns.Info {
 				c.unplaced++
 			}
@@ -148,7 +152,7 @@ func (c *Collector) Report(reading Reading) *Report {
 	c.stderr.noteJournal(reading.JournalUntil)
 	r.Stderr = c.stderr.coverage(r.Sources, c.timeline.lastStart())
 	r.BlindSpots = append(c.blindSpots(r), r.BlindSpots...)
-	r.conclude(len(ranked) > 0 && ranked[0].standing)
+	r.conclude(len(ranked) > 0 && ranked[0].standing, c.absence(r))
 	return r
 }
 

@@ -80,7 +80,7 @@ var builtinPipeline = sync.OnceValues(func() (*annotator.Pipeline, *patterns.Cat
 func collect(t testing.TB, node *Node, input ...log) *Report {
 	t.Helper()
 	pipeline, catalog := builtinPipeline()
-	c := NewCollector(catalog, false)
+	c := NewCollector(catalog, "")
 	check(t, pipeline.Run(t.Context(), c, logs(input)))
 	reading := Reading{Node: node}
 	for _, log := range input {

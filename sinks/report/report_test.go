@@ -135,7 +135,7 @@ func TestACrashGetsNoTimeOfItsOwn(t *testing.T) {
 
 func emptyCollector() *Collector {
 	catalog, _ := patterns.NewCatalog(nil)
-	return NewCollector(catalog, false)
+	return NewCollector(catalog, "")
 }
 
 func TestSeriesAreExactForAnySpan(t *testing.T) {

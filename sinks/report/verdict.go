@@ -20,8 +20,10 @@ func (d *Disk) isFull() bool { return d != nil && (d.Free < fullDisk || d.OutOfI
 func (d *Disk) isLow() bool  { return d != nil && d.Free < min(lowDisk, d.Total/10) }
 
 // conclude says what is wrong and what to do first. With standing, the logs end
-// with the first problem, which is a crash or a failed start.
-func (r *Report) conclude(standing bool) {
+// with the first problem, which is a crash or a failed start. An absence, which says
+// that the database was not found, comes first and rules out "no problem".
+func (r *Report) conclude(standing bool, absence string) {
+	r.Summary = absence
 	var node Node
 	if r.Node != nil {
 		node = *r.Node
@@ -67,7 +69,9 @@ func (r *Report) conclude(standing bool) {
 	if stopped && r.FirstStep == "" {
 		r.FirstStep = "Start the node as you usually do. If it does not stay up, the cause is on its stderr: give that to `sidenote report -`, or name its unit with `--unit`."
 	}
-	r.sumUpProblems()
+	if absence == "" || len(r.Problems) > 0 {
+		r.sumUpProblems()
+	}
 }
 
 func (r *Report) sumUpProblems() {
