@@ -119,6 +119,8 @@ func TestFromEndSkipsOnlyWhatAFirstStartFinds(t *testing.T) {
 	r.append(r.log, nodeLine("ERROR", "old")+half[:20])
 	r.start("--database-name", identity+"=chat")
 	r.append(r.log, half[20:])
+	// The next rotation overwrites the plain .1 file. That is a gap unless it has been seen to be finished.
+	r.await("the half-written line", func() bool { return r.read(r.output) != "" })
 	r.down(func() {
 		r.append(module, moduleLine("new"))
 		r.append(r.path("data/replicas/7/module_logs/2026-03-02.log"), moduleLine("new"))
