@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -96,15 +95,6 @@ func (p *pipelineFlags) registerWindow(flags *pflag.FlagSet) {
 	flags.Var(moment{value: &p.options.Since}, "since", `leave out entries before this time (UTC), such as "2026-03-01 10:00" or "2h"`)
 	flags.Var(moment{value: &p.options.Until, endOfDay: true}, "until", "leave out entries after this time")
 	flags.StringVar(&p.options.Database, "database", "", "keep one database, by its `identity`, the start of it, or a name from --database-name")
-}
-
-// useAllCores is for reading at full speed. A worker that is in libhs keeps its
-// place in Go's scheduler, so spare places let reading and writing go on meanwhile.
-func (p *pipelineFlags) useAllCores() {
-	cores := runtime.GOMAXPROCS(0)
-	if p.options.Workers = min(cores, 8); cores > 1 && cores <= 8 {
-		runtime.GOMAXPROCS(cores + 2)
-	}
 }
 
 const hexDigits = "0123456789abcdef"

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -51,11 +52,11 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 		}
 	}
 	r.pipeline.options.OwnEvents = r.pipeline.options.Emit == annotator.All
-	r.pipeline.useAllCores()
 	pipeline, _, err := r.pipeline.build()
 	if err != nil {
 		return err
 	}
+	addSpareProcs()
 	fleet, err := r.fleet.open(pipeline, &r.pipeline.options)
 	if err != nil {
 		return err
@@ -94,4 +95,13 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 		return exitFailed
 	}
 	return seen.verdict(r.pipeline.failOn)
+}
+
+// addSpareProcs lets reading and writing go on while the workers are in libhs,
+// where each keeps its place in Go's scheduler. It must follow the building of
+// the pipeline, which counts its workers by those places.
+func addSpareProcs() {
+	if cores := runtime.GOMAXPROCS(0); cores > 1 && cores <= 8 {
+		runtime.GOMAXPROCS(cores + 2)
+	}
 }
