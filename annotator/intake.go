@@ -62,6 +62,8 @@ type StreamInfo struct {
 	Offset int64
 	// Node is the key, in [Nodes], of the node that wrote the stream.
 	Node string
+	// Channel is which of that node's outputs the stream is.
+	Channel Channel
 	// Replica is set for a module's log.
 	Replica string
 	// SkipNodeLog leaves out the entries that the node also writes to its log file.

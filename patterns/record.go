@@ -44,6 +44,9 @@ type Record struct {
 
 	// The remaining fields are sidenote's additions.
 
+	// Fault is a stable name that all wordings of one fault share, and Title is one plain line for people.
+	Fault string `json:"fault,omitempty"`
+	Title string `json:"title,omitempty"`
 	// Advice is "specific" when it was written for this message, and "family"
 	// when the message shares its subsystem's.
 	Advice    string `json:"advice,omitempty"`

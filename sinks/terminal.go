@@ -1,12 +1,11 @@
 package sinks
 
 import (
-	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/rivo/uniseg"
 
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -68,26 +67,5 @@ func (t Terminal) Wrap(text string, indent int) string {
 	return out.String()
 }
 
-// Printable spells out the characters that could steer a terminal or reorder
-// its text. Newlines and tabs stay.
-func Printable(text string) string {
-	steers := func(r rune) bool {
-		return unicode.IsControl(r) && r != '\n' && r != '\t' || r >= 0x600 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-	}
-	text = strings.ToValidUTF8(text, "\ufffd")
-	if !strings.ContainsFunc(text, steers) {
-		return text
-	}
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case !steers(r):
-			out.WriteRune(r)
-		case r <= 0xff:
-			fmt.Fprintf(&out, `\x%02x`, r)
-		default:
-			fmt.Fprintf(&out, `\u%04x`, r)
-		}
-	}
-	return out.String()
-}
+// Printable spells out the characters that could steer a terminal or reorder its text.
+func Printable(s string) string { return text.Printable(s) }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/node"
+	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
 )
@@ -48,6 +50,9 @@ func (f *follower) add(path, pattern string) {
 	saved := f.saved.Logs[path]
 	delete(f.saved.Logs, path)
 	log := &followed{info: fileInfo(path), pattern: pattern, unlearnt: saved.Unlearnt}
+	if slices.Contains(f.stderr, pattern) {
+		log.info = stderrInfo(path, f.config.DataDir)
+	}
 	log.Log = f.set.Add(log.info, path == pattern, saved.Saved)
 	f.logs[path], f.due[log], f.rewatch = log, true, true
 }
@@ -63,31 +68,29 @@ func (f *follower) remove(log *followed) {
 func (f *follower) watch() {
 	f.order, f.byWatch, f.rewatch = slices.SortedFunc(maps.Values(f.logs), nodeFirst), map[string]*followed{}, false
 	f.Files.logs.Store(int64(len(f.logs)))
-	paths := map[string]bool{}
-	expect := func(path string) { paths[path], f.byWatch[path] = true, f.logs[path] }
+	watched := map[string]bool{}
+	expect := func(path string) { watched[path], f.byWatch[path] = true, f.logs[path] }
 	// A watch is for one name, so a new file wakes us only if its name can be foreseen.
 	for _, visit := range f.visits {
-		if visit.Last && visit.Exists() && filepath.Base(visit.Dir) == "module_logs" {
-			expect(filepath.Join(visit.Dir, dailyName(f.searchedAt)))
+		if today, ok := node.DailyLog(visit.Dir, f.searchedAt); ok && visit.Last && visit.Exists() {
+			expect(today)
 		}
 	}
 	for path, log := range f.logs {
 		if log.hot != "" {
-			paths[log.hot], f.byWatch[log.hot] = true, log
+			watched[log.hot], f.byWatch[log.hot] = true, log
 		}
-		if log.hot != "" || log.pattern == path && exists(filepath.Dir(path)) {
+		if log.hot != "" || log.pattern == path && paths.Exists(filepath.Dir(path)) {
 			expect(path)
 		}
 	}
-	f.watcher.Watch(paths)
+	f.watcher.Watch(watched)
 }
 
-// dailyName is the name of a module's log file at this time.
-func dailyName(at time.Time) string { return at.UTC().Format(time.DateOnly) + ".log" }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// sameDay reports whether a module writes to the same file at both times.
+func sameDay(a, b time.Time) bool {
+	const day = 24 * time.Hour
+	return a.Truncate(day).Equal(b.Truncate(day))
 }
 
 // learnVersions reads the version of each node whose log is followed. Only a change
@@ -95,12 +98,13 @@ func exists(path string) bool {
 func (f *follower) learnVersions() {
 	versions := map[string]string{}
 	for _, log := range f.logs {
-		node := log.info.Node
-		if _, done := versions[node]; done || node == log.info.Path {
+		dir := log.info.Node
+		if _, done := versions[dir]; done || dir == log.info.Path {
 			continue
 		}
-		if versions[node] = versionIn(node); versions[node] != f.versions[node] {
-			f.in.Learn(annotator.Nodes{node: {Version: versions[node]}})
+		versions[dir] = node.Dir(dir).Version()
+		if versions[dir] != f.versions[dir] {
+			f.in.Learn(annotator.Nodes{dir: {Version: versions[dir]}})
 		}
 	}
 	f.versions = versions

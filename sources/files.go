@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/node"
+	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
 )
@@ -21,6 +23,8 @@ type FilesConfig struct {
 	// DataDir is a node's data directory, and Globs match further files.
 	DataDir string
 	Globs   []string
+	// Stderr names files that hold the node's stderr.
+	Stderr []string
 	// FromStart reads what the files hold when a directory or glob is followed for the first time.
 	FromStart bool
 	State     *State
@@ -36,6 +40,7 @@ type FilesConfig struct {
 type Files struct {
 	config   FilesConfig
 	patterns []string // absolute
+	stderr   []string // those of the patterns that are the node's stderr
 	set      logfile.Set
 	gaps     atomic.Int64
 	logs     atomic.Int64
@@ -56,15 +61,18 @@ type FilesStatus struct {
 // NewFiles checks the paths and globs. What does not exist yet is waited for.
 func NewFiles(config FilesConfig) (*Files, error) {
 	f := &Files{config: config}
-	globs := config.Globs
-	if dir := config.DataDir; dir != "" {
-		if checkDataDir(dir) != nil && checkDataDir(filepath.Join(dir, "data")) == nil {
-			return nil, fmt.Errorf("%s is not a data directory, but %s is", dir, filepath.Join(dir, "data"))
+	for _, path := range config.Stderr {
+		f.stderr = append(f.stderr, absolute(path))
+	}
+	globs := slices.Concat(config.Stderr, config.Globs)
+	if dir := node.Dir(config.DataDir); dir != "" {
+		if dir.Used() != nil && dir.Below().Used() == nil {
+			return nil, fmt.Errorf("%s is not a data directory, but %s is", dir, dir.Below())
 		}
-		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		if info, err := os.Stat(config.DataDir); err == nil && !info.IsDir() {
 			return nil, fmt.Errorf("%s is not a folder: give a log file to --file", dir)
 		}
-		globs = append([]string{filepath.Join(dir, "logs", "spacetime-standalone.log"), filepath.Join(dir, "replicas", "*", "module_logs", "*.log")}, globs...)
+		globs = append([]string{dir.Log(), dir.ModuleLogs()}, globs...)
 	}
 	for _, glob := range globs {
 		pattern, err := filepath.Abs(glob)
@@ -102,10 +110,10 @@ func (f *Files) check(pattern string) error {
 // isOwn reports whether sidenote writes to a path.
 func (f *Files) isOwn(path string) bool {
 	dir, output := filepath.Dir(path), f.config.Output
-	if state := f.config.State; samePlace(dir, filepath.Dir(state.path)) && state.owns(filepath.Base(path)) {
+	if state := f.config.State; paths.Same(dir, filepath.Dir(state.path)) && state.owns(filepath.Base(path)) {
 		return true
 	}
-	if output != "" && (samePlace(path, output) || samePlace(dir, filepath.Dir(output)) && logfile.Stem(filepath.Base(path)) == filepath.Base(output)) {
+	if output != "" && (paths.Same(path, output) || paths.Same(dir, filepath.Dir(output)) && logfile.Stem(filepath.Base(path)) == filepath.Base(output)) {
 		return true
 	}
 	info, err := os.Stat(path)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"sidenote/internal/node"
 )
 
 // logsIn lists the logs at a path: the file itself, or what lies below a folder.
@@ -33,17 +35,17 @@ func walk(dir string, onError func(error)) (paths []string) {
 	if err != nil {
 		onError(err)
 	}
-	holdsData := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return slices.Contains(dataNames, e.Name()) })
+	holdsData := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return node.IsData(e.Name()) })
 	var below []string
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
 		info, err := os.Stat(path)
-		switch isLogFolder := slices.Contains(logFolders, name); {
-		case strings.HasPrefix(name, "."), strings.Contains(name, ".stdb"), slices.Contains(dataNames, name):
+		switch isLogFolder := node.LeadsToLogs(path); {
+		case strings.HasPrefix(name, "."), node.IsData(name):
 		case holdsData && !isLogFolder && !strings.Contains(name, ".log"):
 		case err != nil:
 			onError(err)
-		case entry.IsDir(), info.IsDir() && (isLogFolder || filepath.Base(dir) == "replicas"): // other links may loop
+		case entry.IsDir(), info.IsDir() && isLogFolder: // other links may loop
 			below = append(below, walk(path, onError)...)
 		case info.Mode().IsRegular() && !slices.Contains(programTypes, filepath.Ext(name)):
 			paths = append(paths, path)
@@ -54,11 +56,8 @@ func walk(dir string, onError func(error)) (paths []string) {
 }
 
 var (
-	// dataNames mark a data directory or a replica's folder.
-	dataNames = []string{"metadata.toml", "control-db", "program-bytes", "spacetime.pid", "clog", "snapshots", "db.lock", "cli.toml", "id_ecdsa"}
 	// programTypes hold the text of errors that never happened.
 	programTypes = []string{".wasm", ".exe", ".dll", ".so", ".dylib", ".rlib", ".rs", ".ts", ".js", ".cs", ".cpp", ".h"}
-	logFolders   = []string{"data", "logs", "replicas", "module_logs"}
 )
 
 // oldestFirst orders names as logrotate gives them: x.log-20260101, x.log.2.gz, x.log.1, x.log.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
 	"sidenote/sources/internal/wake"
@@ -123,7 +124,7 @@ func (f *follower) sweep() {
 		f.stale = f.stale || f.visits[f.nextVisit].Changed()
 	}
 	f.stale = f.stale || slices.ContainsFunc(f.awaited[:min(sweepSize, len(f.awaited))], folders.Visit.Changed)
-	if now := time.Now(); now.Sub(f.searchedAt) > searchTime || dailyName(now) != dailyName(f.searchedAt) {
+	if now := time.Now(); now.Sub(f.searchedAt) > searchTime || !sameDay(now, f.searchedAt) {
 		f.set.Folders.Clear()
 		f.stale = true
 	}
@@ -134,7 +135,7 @@ func (f *follower) pass(ctx context.Context) (behind bool) {
 	for path := range f.watcher.Take() {
 		if log := f.byWatch[path]; log != nil {
 			f.due[log] = true
-		} else if exists(path) {
+		} else if paths.Exists(path) {
 			f.stale = true
 		}
 	}

@@ -55,7 +55,7 @@ func NewLiveJournal(query JournalQuery, state *State, dataDir string, fromStart 
 	j := &LiveJournal{query: query, state: state, warn: warn}
 	j.progress.Store(time.Now().UnixNano())
 	if dataDir != "" {
-		j.dataDir = fileInfo(filepath.Join(dataDir, "logs", "any")).Node
+		j.dataDir = absolute(dataDir)
 	}
 	if !fromStart {
 		j.startTime = time.Now()

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/node"
 )
 
 // readSize is how much is read at once: enough for a scan to pay off, and
@@ -81,7 +82,7 @@ func (s *Saved) Read(ctx context.Context, in *annotator.Intake) error {
 		}
 		if path != "-" && !known[info.Node] {
 			known[info.Node] = true
-			in.Learn(annotator.Nodes{info.Node: {Version: versionIn(info.Node)}})
+			in.Learn(annotator.Nodes{info.Node: {Version: node.Dir(info.Node).Version()}})
 		}
 		stream := in.Open(info)
 		err := s.readOne(ctx, path, stream, buffer)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/node"
 	"sidenote/sources"
 )
 
@@ -26,9 +27,11 @@ type inputs struct {
 
 func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) {
 	if f.dataDir == "" && len(f.files) == 0 && !f.journal.given() {
-		if f.dataDir, err = sources.FindDataDir(); err != nil {
+		dir, err := node.Find()
+		if err != nil {
 			return fmt.Errorf("%w\nName the logs with --data-dir, --file or --unit", err)
 		}
+		f.dataDir = string(dir)
 		warnf("following %s", f.dataDir)
 	}
 	if path := f.output.file(); path != "" {

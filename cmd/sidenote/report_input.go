@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sidenote/annotator"
+	"sidenote/internal/node"
 	"sidenote/sinks/report"
 	"sidenote/sources"
 )
@@ -59,7 +60,9 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 		if info, err := os.Stdin.Stat(); err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || info.Mode().IsRegular()) {
 			warnf("reporting on this machine's node; to read stdin instead, run `sidenote report -`")
 		}
-		if r.dataDir, err = sources.FindDataDir(); err != nil {
+		dir, err := node.Find()
+		r.dataDir = string(dir)
+		if err != nil {
 			r.noDataDir = true
 			r.blindSpot("The node's own logs, its disk and whether it runs are unknown without `--data-dir`: %v", err)
 		}
@@ -68,7 +71,7 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 			return input, fmt.Errorf("--data-dir: %w", err)
 		} else if !info.IsDir() {
 			return input, usagef("--data-dir %s: this is no folder; give a log file as an argument", r.dataDir)
-		} else if err := sources.RequireDataDir(r.dataDir); err != nil {
+		} else if err := node.Dir(r.dataDir).Require(); err != nil {
 			return input, usagef("--data-dir: %w", err)
 		}
 	}
@@ -126,9 +129,9 @@ func (r *reportCommand) describe(input reportInput) {
 	if r.dataDir == "" {
 		return
 	}
-	state, evidence := sources.ProbeNode(r.dataDir)
+	state, evidence := node.Dir(r.dataDir).State()
 	r.reading.Node = &report.Node{DataDir: r.dataDir, State: string(state), Evidence: evidence}
-	if disk, err := sources.ProbeDisk(r.dataDir); err != nil {
+	if disk, err := node.MeasureDisk(r.dataDir); err != nil {
 		r.blindSpot("The free space at %s is unknown: %v", r.dataDir, err)
 	} else {
 		r.reading.Node.Disk = &report.Disk{Free: disk.Free, Total: disk.Total, OutOfInodes: disk.OutOfInodes}

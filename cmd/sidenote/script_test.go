@@ -16,7 +16,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/encoding/unicode"
 
-	"sidenote/sources"
+	"sidenote/internal/node"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"sidenote": main}) }
@@ -40,7 +40,7 @@ func TestScripts(t *testing.T) {
 			if name != "own-node" {
 				return false, fmt.Errorf("unknown condition %s", name)
 			}
-			_, err := sources.FindDataDir()
+			_, err := node.Find()
 			return err == nil || !strings.HasPrefix(err.Error(), "found no"), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -25,6 +25,8 @@ type adviceFile struct {
 }
 
 type advice struct {
+	Fault           string            `toml:"fault"`
+	Title           string            `toml:"title"`
 	Severity        patterns.Severity `toml:"severity"`
 	Cause           string            `toml:"cause"`
 	Steps           []string          `toml:"steps"`
@@ -47,6 +49,7 @@ type wordings struct {
 
 func (a *advice) applyTo(r *patterns.Record) {
 	r.Documentation, r.Solutions, r.FixedIn = a.Cause, a.Steps, a.FixedIn
+	r.Fault, r.Title = a.Fault, a.Title
 	r.Examples, r.CounterExamples = a.Examples, a.CounterExamples
 	r.Severity = cmp.Or(a.Severity, r.Severity)
 	r.Role = cmp.Or(a.Role, r.Role)

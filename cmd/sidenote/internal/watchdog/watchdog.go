@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/node"
 	"sidenote/patterns"
-	"sidenote/sources"
 )
 
 const (
@@ -68,10 +68,9 @@ func (w *Watchdog) Run(ctx context.Context, folders []string) {
 	}
 }
 
-// isFull allows for file systems that refuse writes while they still show a little room.
 func isFull(folder string) bool {
-	disk, err := sources.ProbeDisk(folder)
-	return err == nil && (disk.OutOfInodes || disk.Free < min(1<<20, disk.Total/100))
+	disk, err := node.MeasureDisk(folder)
+	return err == nil && disk.Full()
 }
 
 // Failed notes a failure of the named output, or with nil that it works again.

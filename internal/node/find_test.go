@@ -1,4 +1,4 @@
-package sources
+package node
 
 import (
 	"errors"
@@ -18,8 +18,8 @@ func TestFindDataDir(t *testing.T) {
 	}
 	expect := func(dir, cause string) {
 		t.Helper()
-		got, err := findDataDir(at("proc"), []string{at("home"), at("stdb")})
-		if got != dir || (err == nil) != (cause == "") || err != nil && !strings.Contains(err.Error(), cause) {
+		got, err := find(at("proc"), []string{at("home"), at("stdb")})
+		if string(got) != dir || (err == nil) != (cause == "") || err != nil && !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %q, %v; want %q, %q", got, err, dir, cause)
 		}
 	}
@@ -33,6 +33,8 @@ func TestFindDataDir(t *testing.T) {
 	put("custom/metadata.toml", "")
 	put("proc/2/cmdline", "/bin/spacetimedb-standalone\x00start\x00--data-dir\x00"+at("custom")+"\x00--in-memory\x00")
 	expect(at("custom"), "")
+	put("proc/2/cmdline", "spacetimedb-standalone\x00start\x00--data-dir\x00"+at("stdb")+"\x00--data-dir="+at("custom")+"\x00")
+	expect(at("custom"), "") // the node takes the last
 	put("proc/3/cmdline", "spacetimedb-standalone\x00start\x00--data-dir=home\x00")
 	if err := os.Symlink(root, at("proc/3/cwd")); err != nil {
 		t.Fatal(err)

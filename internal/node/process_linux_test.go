@@ -1,4 +1,4 @@
-package sources
+package node
 
 import (
 	"os"
@@ -10,7 +10,7 @@ import (
 
 func TestProbeSeesTheLockWithoutTakingIt(t *testing.T) {
 	dir := t.TempDir()
-	if state, evidence := ProbeNode(dir); state != Stopped {
+	if state, evidence := Dir(dir).State(); state != Stopped {
 		t.Errorf("without a pid file: %s (%s)", state, evidence)
 	}
 	file, err := os.Create(filepath.Join(dir, "spacetime.pid"))
@@ -21,7 +21,7 @@ func TestProbeSeesTheLockWithoutTakingIt(t *testing.T) {
 	if _, err := file.WriteString(strconv.Itoa(os.Getpid())); err != nil {
 		t.Fatal(err)
 	}
-	if state, evidence := ProbeNode(dir); state == Running {
+	if state, evidence := Dir(dir).State(); state == Running {
 		t.Errorf("with a pid that another program now has: %s (%s)", state, evidence)
 	}
 
@@ -29,7 +29,7 @@ func TestProbeSeesTheLockWithoutTakingIt(t *testing.T) {
 	go func() {
 		defer close(probed)
 		for range 200 {
-			ProbeNode(dir)
+			Dir(dir).State()
 		}
 	}()
 	for done := false; !done; {
@@ -43,13 +43,13 @@ func TestProbeSeesTheLockWithoutTakingIt(t *testing.T) {
 			t.Fatalf("a node could not have started during a probe: %v", err)
 		}
 	}
-	if state, evidence := ProbeNode(dir); state != Running {
+	if state, evidence := Dir(dir).State(); state != Running {
 		t.Errorf("with the lock held: %s (%s)", state, evidence)
 	}
 }
 
 func TestOnlyTheWholeMachineProvesANodeDead(t *testing.T) {
-	for namespace, want := range map[string]NodeState{"pid:[4026531836]": Stopped, "pid:[4026532201]": StateUnknown} {
+	for namespace, want := range map[string]State{"pid:[4026531836]": Stopped, "pid:[4026532201]": Unknown} {
 		proc := t.TempDir()
 		for _, err := range []error{
 			os.MkdirAll(filepath.Join(proc, "self", "ns"), 0o700),
@@ -66,11 +66,11 @@ func TestOnlyTheWholeMachineProvesANodeDead(t *testing.T) {
 	}
 }
 
-func TestProbeDisk(t *testing.T) {
-	if disk, err := ProbeDisk(t.TempDir()); err != nil || disk.Free == 0 || disk.Free > disk.Total {
+func TestMeasureDisk(t *testing.T) {
+	if disk, err := MeasureDisk(t.TempDir()); err != nil || disk.Free == 0 || disk.Free > disk.Total {
 		t.Errorf("got %+v, %v", disk, err)
 	}
-	if _, err := ProbeDisk(filepath.Join(t.TempDir(), "absent")); err == nil {
+	if _, err := MeasureDisk(filepath.Join(t.TempDir(), "absent")); err == nil {
 		t.Error("no error for a folder that is not there")
 	}
 }

@@ -1,0 +1,23 @@
+package annotator
+
+import "sidenote/annotator/internal/dialect"
+
+// A Channel says which of a node's outputs a stream is, and so what it can hold.
+// A source that knows sets it in [StreamInfo].
+type Channel = dialect.Channel
+
+// The channels.
+const (
+	// UnknownChannel is the zero value. Only here does the text decide what an entry is.
+	UnknownChannel = dialect.UnknownChannel
+	// NodeLog is the node's log file, and ModuleLog a module's. Neither ever holds
+	// a crash, a failed start or an event of sidenote's.
+	NodeLog   = dialect.NodeLog
+	ModuleLog = dialect.ModuleLog
+	// Stderr is the node's stderr, where `Error:` is a failed start.
+	Stderr = dialect.Stderr
+	// Console mixes the node's stdout and stderr.
+	Console = dialect.Console
+	// OwnOutput holds the events that sidenote wrote.
+	OwnOutput = dialect.OwnOutput
+)

@@ -1,0 +1,139 @@
+// Package node knows what a SpacetimeDB node is: the layout of its data
+// directory and its process. It only reads, reports facts and judges nothing.
+// Start with [Find] or a [Dir].
+package node
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"sidenote/internal/paths"
+)
+
+// The names in a data directory.
+const (
+	logName       = "spacetime-standalone.log"
+	logsName      = "logs"
+	metadataName  = "metadata.toml"
+	pidName       = "spacetime.pid"
+	replicasName  = "replicas"
+	controlDBName = "control-db"
+	programsName  = "program-bytes"
+)
+
+// The names in a replica's folder.
+const (
+	moduleLogsName = "module_logs"
+	commitlogName  = "clog"
+	snapshotsName  = "snapshots"
+	lockName       = "db.lock"
+)
+
+// dataName is the data directory's own name under a root directory.
+const dataName = "data"
+
+// A Dir is the path of a node's data directory.
+type Dir string
+
+func (d Dir) join(names ...string) string { return filepath.Join(string(d), filepath.Join(names...)) }
+
+// Log is the path of the node's log file.
+func (d Dir) Log() string { return d.join(logsName, logName) }
+
+// ModuleLogs is a glob that matches the logs of all modules.
+func (d Dir) ModuleLogs() string { return d.join(replicasName, "*", moduleLogsName, "*.log") }
+
+// Version gives the highest version that has run here, or "" if that is not known.
+func (d Dir) Version() string {
+	var metadata struct{ Version string }
+	data, err := os.ReadFile(d.join(metadataName))
+	if err != nil || toml.Unmarshal(data, &metadata) != nil {
+		return ""
+	}
+	return metadata.Version
+}
+
+// Used returns nil if a node has run here, and otherwise why none can be seen.
+func (d Dir) Used() (err error) {
+	for _, path := range []string{d.join(metadataName), d.join(replicasName), d.Log()} {
+		if _, err = os.Stat(path); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+// Below gives the data directory of d, for the case that d is a node's root directory.
+func (d Dir) Below() Dir { return Dir(d.join(dataName)) }
+
+// Require fails if no node has run here. Its error names the data directory just
+// below or above, if there is one. A folder that may not be searched passes,
+// since nothing is known of it.
+func (d Dir) Require() error {
+	if err := d.Used(); err == nil || errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	nearby := []Dir{d.Below()}
+	for path, _ := filepath.Abs(string(d)); path != filepath.Dir(path); path = filepath.Dir(path) {
+		nearby = append(nearby, Dir(filepath.Dir(path)))
+	}
+	for _, other := range nearby {
+		if other.Used() == nil {
+			return fmt.Errorf("%s is no data directory of a node, but %s is: give that", d, other)
+		}
+	}
+	return fmt.Errorf("%s is no data directory of a node (it has no %s, %s or %s/%s): give a folder of logs as an argument",
+		d, metadataName, replicasName, logsName, logName)
+}
+
+// A Location is where a log file lies in a data directory. The zero value is outside any.
+type Location struct {
+	Dir Dir
+	// NodeLog is set for the node's log file, and Replica for a module's.
+	NodeLog bool
+	Replica string
+}
+
+// Locate tells whose log a file is. The path is absolute, and has no rotation's suffix.
+func Locate(path string) Location {
+	folder := filepath.Dir(path)
+	parent := filepath.Dir(folder)
+	switch filepath.Base(folder) {
+	case moduleLogsName:
+		return Location{Dir: Dir(filepath.Dir(filepath.Dir(parent))), Replica: filepath.Base(parent)}
+	case logsName:
+		if filepath.Base(path) == logName {
+			return Location{Dir: Dir(parent), NodeLog: true}
+		}
+		// Any program may have a folder of this name.
+		if paths.Exists(filepath.Join(parent, metadataName)) {
+			return Location{Dir: Dir(parent)}
+		}
+	}
+	return Location{}
+}
+
+// DailyLog gives the file that a module writes at this time, if folder holds a module's logs.
+func DailyLog(folder string, at time.Time) (path string, ok bool) {
+	return filepath.Join(folder, at.UTC().Format(time.DateOnly)+".log"), filepath.Base(folder) == moduleLogsName
+}
+
+// IsData reports whether a name is one of a node's or its CLI's files that hold no log.
+func IsData(name string) bool {
+	names := []string{metadataName, controlDBName, programsName, pidName, commitlogName, snapshotsName, lockName, "cli.toml", "id_ecdsa"}
+	return slices.Contains(names, name) || strings.Contains(name, ".stdb")
+}
+
+// LeadsToLogs reports whether a folder lies on the way from a node's root directory to a log.
+func LeadsToLogs(path string) bool {
+	return slices.Contains([]string{dataName, logsName, replicasName, moduleLogsName}, filepath.Base(path)) ||
+		filepath.Base(filepath.Dir(path)) == replicasName
+}

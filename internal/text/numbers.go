@@ -1,0 +1,50 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Number gives a count with commas between its thousands.
+func Number[N ~int | ~int64 | ~uint64](n N) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
+
+// Count gives a number of things whose plural ends in s: "1 line", "1,200 lines".
+func Count[N ~int | ~int64 | ~uint64](n N, noun string) string { return Plural(n, noun, noun+"s") }
+
+// Plural is [Count] for any noun.
+func Plural[N ~int | ~int64 | ~uint64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return Number(n) + " " + many
+}
+
+// Times gives "once" or "3 times".
+func Times[N ~int | ~int64 | ~uint64](n N) string {
+	if n == 1 {
+		return "once"
+	}
+	return Number(n) + " times"
+}
+
+// Bytes gives a size such as "1.5 MiB".
+func Bytes[N ~int | ~int64 | ~uint64](n N) string {
+	size, units := float64(n)/1024, "KMGTPE"
+	for size >= 1024 {
+		size, units = size/1024, units[1:]
+	}
+	return fmt.Sprintf("%.1f %ciB", size, units[0])
+}
+
+// ShortName cuts a database's identity to a start that --database takes. A name stays as it is.
+func ShortName(name string) string {
+	if len(name) == 64 && strings.Trim(name, "0123456789abcdef") == "" {
+		return name[:16]
+	}
+	return name
+}
