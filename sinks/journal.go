@@ -8,7 +8,7 @@ import (
 	"github.com/coreos/go-systemd/v22/journal"
 
 	"sidenote/annotator"
-	"sidenote/sinks/internal/post"
+	"sidenote/internal/retry"
 )
 
 // Journal is a sink that writes events to journald. While journald is away or
@@ -52,15 +52,14 @@ func (j *Journal) Write(ctx context.Context, events []annotator.Event) error {
 
 // send tries until journald has the record, or ctx ends.
 func (j *Journal) send(ctx context.Context, r *journalRecord) error {
-	for waits, failed := post.Backoff(), false; ctx.Err() == nil; failed = true {
+	for backoff := retry.ForServer(); ctx.Err() == nil; backoff.Wait(ctx) {
 		err := journal.Send(r.message, r.priority, r.fields)
 		if err == nil {
 			return nil
 		}
-		if !failed {
+		if !backoff.Retried() {
 			j.warn(fmt.Errorf("cannot write to journald, so reading waits until it is back: %w", err))
 		}
-		post.Sleep(ctx, waits.NextBackOff())
 	}
 	return ctx.Err()
 }

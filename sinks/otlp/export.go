@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	service "go.opentelemetry.io/proto/slim/otlp/collector/logs/v1"
 	common "go.opentelemetry.io/proto/slim/otlp/common/v1"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"sidenote/internal/retry"
 	"sidenote/sinks/internal/post"
 )
 
@@ -80,23 +82,25 @@ func (x *exporter) request(ctx context.Context, entries []entry) (*post.Reply, e
 	if err != nil {
 		return nil, err
 	}
-	for waits, failed := post.Backoff(), false; ; failed = true {
-		wait := waits.NextBackOff()
+	backoff := retry.ForServer()
+	for {
+		var wait time.Duration
 		reply, err := x.client.Post(ctx, body)
 		switch {
 		case err == nil && !retryable(reply.Code):
-			if failed {
+			if backoff.Retried() {
 				x.options.OnFailure(nil)
 			}
 			return reply, nil
 		case ctx.Err() != nil:
 			return nil, errStopped
 		case err == nil:
-			err, wait = refusal(reply), max(wait, reply.Wait("Retry-After"))
+			err, wait = refusal(reply), reply.Wait("Retry-After")
 		case x.url.Port() == "4317":
 			err = fmt.Errorf("%w (4317 is usually the gRPC port, and 4318 the one for HTTP)", err)
 		}
-		if x.options.OnFailure(err); !post.Sleep(ctx, wait) {
+		x.options.OnFailure(err)
+		if !backoff.WaitAtLeast(ctx, wait) {
 			return nil, errStopped
 		}
 	}

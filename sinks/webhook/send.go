@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"sidenote/internal/retry"
 	"sidenote/sinks/internal/post"
 )
 
@@ -24,7 +25,7 @@ func (s *Sink) sendAll(ctx context.Context) {
 	var notBefore time.Time
 	for s.awaitQueue() {
 		// The pause comes before the choice, so that what is worst by then goes first.
-		post.Sleep(ctx, time.Until(notBefore))
+		retry.Sleep(ctx, time.Until(notBefore))
 		t, n := s.take()
 		pause, err := s.deliver(ctx, s.service.render(n))
 		notBefore = time.Now().Add(pause)
@@ -35,7 +36,7 @@ func (s *Sink) sendAll(ctx context.Context) {
 // deliver tries until the webhook takes the message or refuses it for good. It gives the pause before the next.
 func (s *Sink) deliver(ctx context.Context, body []byte) (time.Duration, error) {
 	deadline := time.Now().Add(retryTime)
-	for waits := post.Backoff(); ctx.Err() == nil; {
+	for backoff := retry.ForServer(); ctx.Err() == nil; {
 		pause, again := s.service.pace, true
 		reply, err := s.post(ctx, body)
 		if err == nil {
@@ -54,7 +55,7 @@ func (s *Sink) deliver(ctx context.Context, body []byte) (time.Duration, error) 
 		if !again || time.Now().Add(pause).After(deadline) {
 			return pause, err
 		}
-		post.Sleep(ctx, max(pause, waits.NextBackOff()))
+		backoff.WaitAtLeast(ctx, pause)
 	}
 	return 0, errStopped
 }

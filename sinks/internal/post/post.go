@@ -13,8 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/cenkalti/backoff/v5"
 )
 
 const (
@@ -114,20 +112,4 @@ func Seconds(seconds float64) time.Duration {
 		return time.Duration(min(seconds, maxWait.Seconds()) * float64(time.Second))
 	}
 	return 0
-}
-
-// Backoff gives the waits between attempts: from half a second to half a minute, with jitter.
-func Backoff() backoff.BackOff {
-	waits := backoff.NewExponentialBackOff()
-	waits.MaxInterval = 20 * time.Second
-	return waits
-}
-
-// Sleep waits, and reports whether ctx lasted.
-func Sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(wait):
-	}
-	return ctx.Err() == nil
 }
