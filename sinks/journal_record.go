@@ -8,6 +8,7 @@ import (
 	"github.com/coreos/go-systemd/v22/journal"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -39,7 +40,7 @@ func journalRecordOf(e *annotator.Event) journalRecord {
 	if e.Slug != "" {
 		r.message = "[" + e.Slug + "] " + e.Message
 	}
-	r.message = withoutMiddle(Printable(r.message), maxJournalMessage)
+	r.message = journalText(r.message, maxJournalMessage)
 	r.set("SYSLOG_IDENTIFIER", "sidenote")
 	r.set("MESSAGE_ID", messageIDOf(e))
 	r.set("SIDENOTE_ID", e.ID)
@@ -85,7 +86,7 @@ func journalRecordOf(e *annotator.Event) journalRecord {
 
 func (r *journalRecord) set(name, value string) {
 	if value != "" {
-		r.fields[name] = withoutMiddle(Printable(value), maxJournalValue)
+		r.fields[name] = journalText(value, maxJournalValue)
 	}
 }
 
@@ -100,14 +101,9 @@ func fieldName(name string) string {
 	return name[:min(len(name), maxJournalName)]
 }
 
-// withoutMiddle keeps the start of a long text and its end, where the cause is.
-func withoutMiddle(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	const mark = " […] "
-	half := (limit - len(mark)) / 2
-	return strings.ToValidUTF8(text[:half]+mark+text[len(text)-half:], "")
+// journalText makes a value printable and short enough.
+func journalText(value string, limit int) string {
+	return text.ClipMiddle(text.Printable(value), limit, " […] ")
 }
 
 func priorityOf(e *annotator.Event) journal.Priority {

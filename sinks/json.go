@@ -1,17 +1,15 @@
 package sinks
 
 import (
-	"bytes"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 )
 
 type jsonFormat struct {
@@ -20,11 +18,11 @@ type jsonFormat struct {
 	fields eventFields
 }
 
-// A recordEncoder has what a record's events share already encoded.
+// A recordEncoder holds the fields that all events of one record share, encoded once.
 type recordEncoder struct {
 	zapcore.Encoder
 	record annotator.RecordRef
-	fix    string // empty once it has differed between events, because it quotes captures
+	fix    string // empty if it quotes captures, and so differs between events
 }
 
 // JSON is the format of one JSON object a line, as docs/events.md gives it.
@@ -32,7 +30,7 @@ func JSON() Format {
 	return &jsonFormat{bySlug: map[string]*recordEncoder{}, plain: zapcore.NewJSONEncoder(zapcore.EncoderConfig{
 		TimeKey:    "time",
 		EncodeTime: microseconds(),
-		NameKey:    "level", // unlike zap's level, its name may be absent
+		NameKey:    "level", // zap always writes its own level, but leaves an empty name out
 		MessageKey: "message",
 	})}
 }
@@ -40,15 +38,15 @@ func JSON() Format {
 // microseconds writes times with six decimals. It lays a date out only when the second changes.
 func microseconds() zapcore.TimeEncoder {
 	var second int64
-	var text []byte
+	var stamp []byte
 	return func(t time.Time, enc zapcore.PrimitiveArrayEncoder) {
-		if text == nil || t.Unix() != second {
-			second, text = t.Unix(), append(t.UTC().AppendFormat(text[:0], "2006-01-02T15:04:05"), ".000000Z"...)
+		if stamp == nil || t.Unix() != second {
+			second, stamp = t.Unix(), append(t.UTC().AppendFormat(stamp[:0], "2006-01-02T15:04:05"), ".000000Z"...)
 		}
-		for i, micros := len(text)-2, t.Nanosecond()/1000; text[i] != '.'; i, micros = i-1, micros/10 {
-			text[i] = '0' + byte(micros%10)
+		for i, micros := len(stamp)-2, t.Nanosecond()/1000; stamp[i] != '.'; i, micros = i-1, micros/10 {
+			stamp[i] = '0' + byte(micros%10)
 		}
-		enc.AppendByteString(text)
+		enc.AppendByteString(stamp)
 	}
 }
 
@@ -57,14 +55,15 @@ func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {
 	f.fields.Event, f.fields.slug, f.fields.fix = e, e.Slug, e.Fix
 	if e.Record != nil {
 		shared := f.encoderFor(e)
-		if encoder, f.fields.slug = shared.Encoder, ""; shared.fix != "" {
+		encoder, f.fields.slug = shared.Encoder, ""
+		if shared.fix != "" {
 			f.fields.fix = ""
 		}
 	}
 	f.fields.inline[0] = zap.Inline(&f.fields)
-	// The JSON encoder has no failure to report: it writes to memory.
-	line, _ := encoder.EncodeEntry(zapcore.Entry{Time: e.Time, LoggerName: e.Level.String(), Message: e.Message}, f.fields.inline[:])
-	dst = AppendEscapingControls(dst, line.Bytes())
+	entry := zapcore.Entry{Time: e.Time, LoggerName: e.Level.String(), Message: e.Message}
+	line, _ := encoder.EncodeEntry(entry, f.fields.inline[:]) // it writes to memory, and cannot fail
+	dst = text.AppendPrintableJSON(dst, line.Bytes())
 	line.Free()
 	return dst
 }
@@ -81,28 +80,12 @@ func (f *jsonFormat) encoderFor(e *annotator.Event) *recordEncoder {
 		clear(f.bySlug)
 	}
 	shared := &recordEncoder{f.plain.Clone(), *e.Record, fix}
-	// The fix is last, so that an event reads the same whether or not it is shared.
+	// The fix comes last, so that the fields keep their order whether or not it is shared.
 	_ = shared.AddObject("record", (*record)(e.Record)) // which returns no error
 	addPresent(shared, "slug", e.Slug)
 	addPresent(shared, "fix", fix)
 	f.bySlug[e.Slug] = shared
 	return shared
-}
-
-// AppendEscapingControls escapes DEL and the C1 controls, which JSON allows
-// raw and a terminal would obey.
-func AppendEscapingControls(dst, line []byte) []byte {
-	if bytes.IndexByte(line, 0xc2) < 0 && bytes.IndexByte(line, 0x7f) < 0 {
-		return append(dst, line...)
-	}
-	for _, r := range string(line) {
-		if 0x7f <= r && r <= 0x9f {
-			dst = fmt.Appendf(dst, `\u%04x`, r)
-		} else {
-			dst = utf8.AppendRune(dst, r)
-		}
-	}
-	return dst
 }
 
 // eventFields encodes what follows an event's message.

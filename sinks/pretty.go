@@ -9,6 +9,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -28,24 +29,26 @@ func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
 		if header := headerOf(e); header != "" {
 			dst = append(dst, p.Paint(dim, header)+" "...)
 		}
-		return append(dst, strings.ReplaceAll(Printable(e.Message), "\n", "\n  ")+"\n"...)
+		return append(dst, strings.ReplaceAll(text.Printable(e.Message), "\n", "\n  ")+"\n"...)
 	}
-	title := e.Severity.String() + "[" + cmp.Or(e.Slug, "unknown") + "]"
-	dst = append(dst, strings.TrimSpace(p.Paint(SeverityStyle(e.Severity), oneLine(title))+" "+p.Paint(dim, headerOf(e)))+"\n"...)
+	title := p.Paint(SeverityStyle(e.Severity), oneLine(e.Severity.String()+"["+cmp.Or(e.Slug, "unknown")+"]"))
+	dst = append(dst, strings.TrimSpace(title+" "+p.Paint(dim, headerOf(e)))+"\n"...)
 	if where := whereOf(e); where != "" {
 		dst = append(dst, p.Paint(dim, "  --> "+where)+"\n"...)
 	}
 	dst = p.appendMessage(dst, e)
-	note := func(style, label, text string) {
-		if text != "" {
-			dst = append(dst, p.Paint(dim, "   = ")+p.Paint(style, label+": ")+p.Wrap(text, len("   = : ")+len(label))+"\n"...)
+	note := func(style, label, prose string) {
+		if prose != "" {
+			wrapped := p.Wrap(prose, len("   = : ")+len(label))
+			dst = append(dst, p.Paint(dim, "   = ")+p.Paint(style, label+": ")+wrapped+"\n"...)
 		}
 	}
 	note(bold, "cause", e.Cause)
 	note(help, "fix", e.Fix)
 	note(bold, "upgrade", e.Upgrade)
+	isList := len(e.Also) > 1 && strings.Contains(e.Message, "Errors occurred:")
 	for _, other := range e.Also {
-		if len(e.Also) > 1 && strings.Contains(e.Message, "Errors occurred:") && !strings.HasPrefix(other.Template, "Errors occurred:") {
+		if isList && !strings.HasPrefix(other.Template, "Errors occurred:") {
 			note(bold, "also", other.Slug+": "+other.Fix) // errors of their own, not the context of this one
 		} else {
 			note(dim, "also", other.Slug)
@@ -76,14 +79,14 @@ func whereOf(e *annotator.Event) string {
 	if e.Source.Kind == annotator.FromFile || e.Source.Kind == annotator.FromStdin {
 		where = fmt.Sprintf("%s, byte %d", cmp.Or(e.Source.Path, "stdin"), e.Source.Offset)
 	}
-	if database := cmp.Or(e.DatabaseName, e.Database[:min(len(e.Database), 16)]); database != "" {
+	if database := cmp.Or(e.DatabaseName, text.ShortName(e.Database)); database != "" {
 		where += ", database " + database
 	}
 	return oneLine(where)
 }
 
 // oneLine keeps a name from a log from posing as further lines.
-func oneLine(text string) string { return strings.ReplaceAll(text, "\n", `\n`) }
+func oneLine(name string) string { return strings.ReplaceAll(name, "\n", `\n`) }
 
 func (p prettyFormat) appendMessage(dst []byte, e *annotator.Event) []byte {
 	gutter := p.Paint(dim, "   | ")
@@ -97,19 +100,22 @@ func (p prettyFormat) appendMessage(dst []byte, e *annotator.Event) []byte {
 			continue
 		}
 		if skipped > 0 {
-			dst, skipped = append(dst, p.Paint(dim, fmt.Sprintf("   : %d more lines, which --format json shows", skipped))+"\n"...), 0
+			omission := "   : " + text.Count(skipped, "more line") + ", which --format json shows"
+			dst, skipped = append(dst, p.Paint(dim, omission)+"\n"...), 0
 		}
-		var text, carets strings.Builder
+		var shown, carets strings.Builder
 		at := 0
 		for _, mark := range marks {
-			before, matched := Printable(line[at:mark.Start]), line[mark.Start:mark.End]
-			text.WriteString(before + p.Paint(SeverityStyle(e.Severity), matched))
-			carets.WriteString(strings.Repeat(" ", uniseg.StringWidth(before)) + strings.Repeat("^", uniseg.StringWidth(Printable(matched))))
+			before, matched := text.Printable(line[at:mark.Start]), line[mark.Start:mark.End]
+			shown.WriteString(before + p.Paint(SeverityStyle(e.Severity), matched))
+			carets.WriteString(strings.Repeat(" ", uniseg.StringWidth(before)))
+			carets.WriteString(strings.Repeat("^", uniseg.StringWidth(text.Printable(matched))))
 			at = mark.End
 		}
-		dst = append(dst, gutter+text.String()+Printable(line[at:])+"\n"...)
+		dst = append(dst, gutter+shown.String()+text.Printable(line[at:])+"\n"...)
 		// Carets stand in for colour, where they can line up.
-		if !p.Colour && len(marks) > 0 && !strings.Contains(line, "\t") && len(line)+len(gutter) <= cmp.Or(p.Width, 1000) {
+		linesUp := !strings.Contains(line, "\t") && len(line)+len(gutter) <= cmp.Or(p.Width, 1000)
+		if !p.Colour && len(marks) > 0 && linesUp {
 			dst = append(dst, gutter+carets.String()+"\n"...)
 		}
 	}

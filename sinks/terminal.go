@@ -29,19 +29,20 @@ func SeverityStyle(severity patterns.Severity) string {
 }
 
 // Paint gives text in a style, with its control characters made visible.
-func (t Terminal) Paint(style, text string) string {
-	if text = Printable(text); t.Colour && text != "" {
-		return "\x1b[" + style + "m" + text + "\x1b[0m"
+func (t Terminal) Paint(style, words string) string {
+	words = text.Printable(words)
+	if !t.Colour || words == "" {
+		return words
 	}
-	return text
+	return "\x1b[" + style + "m" + words + "\x1b[0m"
 }
 
 // Wrap gives prose as printable lines that fit after indent columns. All but
 // the first are indented. A code span is never broken, so that it can be copied.
-func (t Terminal) Wrap(text string, indent int) string {
+func (t Terminal) Wrap(prose string, indent int) string {
 	var out strings.Builder
 	newline := "\n" + strings.Repeat(" ", indent)
-	for i, paragraph := range strings.Split(Printable(text), "\n") {
+	for i, paragraph := range strings.Split(text.Printable(prose), "\n") {
 		if i > 0 {
 			out.WriteString(newline)
 		}
@@ -66,6 +67,3 @@ func (t Terminal) Wrap(text string, indent int) string {
 	}
 	return out.String()
 }
-
-// Printable spells out the characters that could steer a terminal or reorder its text.
-func Printable(s string) string { return text.Printable(s) }

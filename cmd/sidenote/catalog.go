@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sidenote/internal/text"
 	"sidenote/patterns"
-	"sidenote/sinks"
 )
 
 func newCatalog() *cobra.Command {
@@ -57,17 +57,17 @@ func checkCatalog(flags *catalogFlags) error {
 	if err != nil {
 		return err
 	}
-	var text strings.Builder
+	var out strings.Builder
 	failures := 0
 	for _, problem := range append(problems, more...) {
 		label := "warning"
 		if !problem.Warning {
 			label, failures = "error", failures+1
 		}
-		fmt.Fprintf(&text, "%s: %s\n", label, problem)
+		fmt.Fprintf(&out, "%s: %s\n", label, problem)
 	}
-	fmt.Fprintf(&text, "%s: %s, %s\n", count(len(catalog.Records()), "record"), count(failures, "error"), count(len(problems)+len(more)-failures, "warning"))
-	if _, err := os.Stdout.WriteString(sinks.Printable(text.String())); err != nil || failures == 0 {
+	fmt.Fprintf(&out, "%s: %s, %s\n", text.Count(len(catalog.Records()), "record"), text.Count(failures, "error"), text.Count(len(problems)+len(more)-failures, "warning"))
+	if _, err := os.Stdout.WriteString(text.Printable(out.String())); err != nil || failures == 0 {
 		return err
 	}
 	return exitFailed
@@ -147,11 +147,11 @@ func (f *listFilter) apply(records []*patterns.Record, words []string) ([]*patte
 func listRecords(w io.Writer, records []*patterns.Record) error {
 	var rows strings.Builder
 	for _, r := range records {
-		message := strings.Join(strings.Fields(cmp.Or(r.ErrorMessage, r.MessagePattern)), " ")
-		fmt.Fprintf(&rows, "%s\t%s\t%.100s\n", r.Slug, r.Severity, message)
+		message := text.Clip(text.OneLine(cmp.Or(r.ErrorMessage, r.MessagePattern)), 100)
+		fmt.Fprintf(&rows, "%s\t%s\t%s\n", r.Slug, r.Severity, message)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, sinks.Printable(rows.String())); err != nil {
+	if _, err := io.WriteString(table, text.Printable(rows.String())); err != nil {
 		return err
 	}
 	return table.Flush()

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/sinks"
 	"sidenote/sources"
@@ -140,7 +141,7 @@ func describeRecord(r *patterns.Record, event *annotator.Event, terminal sinks.T
 	prose := func(text string, indent int) string {
 		return terminal.Wrap(patterns.Quote(text, event.Captures.Get), indent)
 	}
-	code := func(text string) string { return strings.ReplaceAll(sinks.Printable(text), "\n", "\n  ") }
+	code := func(lines string) string { return strings.ReplaceAll(text.Printable(lines), "\n", "\n  ") }
 	list := func(items []string) string {
 		numbered := make([]string, len(items))
 		for i, item := range items {

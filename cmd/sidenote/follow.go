@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/sinks"
 )
@@ -138,6 +139,6 @@ func (f *follow) reloadCatalog(pipeline *annotator.Pipeline) *patterns.Catalog {
 		warnf("warning: the reload failed, so the old catalog stays: %v", err)
 		return nil
 	}
-	warnf("reloaded %s", count(len(catalog.Records()), "record"))
+	warnf("reloaded %s", text.Count(len(catalog.Records()), "record"))
 	return catalog
 }

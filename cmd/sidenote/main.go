@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sidenote/cmd/internal/manual"
-	"sidenote/sinks"
+	"sidenote/internal/text"
 )
 
 func main() {
@@ -95,5 +95,5 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 --fail-on was met.`,
 
 // warnf writes a diagnostic. Its arguments may hold text from a log.
 func warnf(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "sidenote: "+sinks.Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(os.Stderr, "sidenote: "+text.Printable(fmt.Sprintf(format, args...)))
 }

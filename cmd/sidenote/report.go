@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/sinks/report"
 )
 
@@ -169,7 +170,7 @@ func (r *reportCommand) write(found *report.Report, out *os.File) error {
 	if r.draft != "" {
 		var added int
 		if added, draftErr = found.AppendDrafts(r.draft); draftErr == nil && added > 0 {
-			warnf("added %s to %s: fill in the solutions, and load it with --catalog", count(added, "draft"), r.draft)
+			warnf("added %s to %s: fill in the solutions, and load it with --catalog", text.Count(added, "draft"), r.draft)
 		} else if draftErr == nil {
 			warnf("found no new unknown error to add to %s", r.draft)
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"sidenote/internal/text"
 )
 
 // A sinkLog keeps a sink's troubles from flooding stderr.
@@ -35,7 +37,7 @@ func (l *sinkLog) drop(events int, reason error) {
 		return
 	}
 	if events > 0 {
-		reason = fmt.Errorf("dropped %s: %w", count(events, "event"), reason)
+		reason = fmt.Errorf("dropped %s: %w", text.Count(events, "event"), reason)
 	}
 	warnf("warning: %s: %v", l.name, reason)
 }
@@ -44,7 +46,7 @@ func (l *sinkLog) sum() int {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.dropped > 0 {
-		warnf("%s: dropped %s in all", l.name, count(l.dropped, "event"))
+		warnf("%s: dropped %s in all", l.name, text.Count(l.dropped, "event"))
 	}
 	return l.dropped
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -40,7 +41,7 @@ func (t *tally) summary(lines int64) string {
 	} else if t.unknown > 0 {
 		found += fmt.Sprintf(" (%d unknown)", t.unknown)
 	}
-	return fmt.Sprintf("%s read: %s", count(lines, "line"), found)
+	return fmt.Sprintf("%s read: %s", text.Count(lines, "line"), found)
 }
 
 func (t *tally) verdict(failOn patterns.Severity) error {
@@ -50,11 +51,4 @@ func (t *tally) verdict(failOn patterns.Severity) error {
 		}
 	}
 	return nil
-}
-
-func count[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

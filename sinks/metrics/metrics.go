@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -117,7 +118,7 @@ func (s *Sink) labelFor(slug string) string {
 		return unknownSlug
 	}
 	// A user's record may have any slug, and Prometheus refuses a whole scrape for one bad byte.
-	slug = strings.ToValidUTF8(slug[:min(len(slug), maxLabel)], "\ufffd")
+	slug = strings.ToValidUTF8(text.Clip(slug, maxLabel), "\ufffd")
 	if s.named[slug] {
 		return slug
 	}

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"sidenote/internal/retry"
+	"sidenote/internal/text"
 	"sidenote/sinks/internal/post"
 )
 
@@ -135,6 +136,7 @@ func (x *exporter) notePartialSuccess(reply *post.Reply, sent int) {
 	}
 	partial := response.GetPartialSuccess()
 	if rejected := partial.GetRejectedLogRecords(); rejected > 0 || partial.GetErrorMessage() != "" {
-		x.options.OnDrop(int(min(max(rejected, 0), int64(sent))), fmt.Errorf("the receiver says %.300q", partial.GetErrorMessage()))
+		reason := fmt.Errorf("the receiver says %q", text.Clip(partial.GetErrorMessage(), maxReason))
+		x.options.OnDrop(int(min(max(rejected, 0), int64(sent))), reason)
 	}
 }

@@ -22,7 +22,7 @@ type entry struct {
 }
 
 func newEntry(e *annotator.Event, observed time.Time) entry {
-	record := &logs.LogRecord{ObservedTimeUnixNano: uint64(observed.UnixNano()), Body: text(e.Message), Attributes: attributesOf(e)}
+	record := &logs.LogRecord{ObservedTimeUnixNano: uint64(observed.UnixNano()), Body: stringValue(e.Message), Attributes: attributesOf(e)}
 	if year := e.Time.Year(); 1970 <= year && year < 2262 { // zero means unknown
 		record.TimeUnixNano = uint64(e.Time.UnixNano())
 	}
@@ -126,7 +126,7 @@ func (a *attributes) add(key string, value *common.AnyValue) {
 
 func (a *attributes) text(key, value string) {
 	if value != "" {
-		a.add(key, text(value))
+		a.add(key, stringValue(value))
 	}
 }
 
@@ -163,7 +163,7 @@ func (a *attributes) object() *common.AnyValue {
 	return &common.AnyValue{Value: &common.AnyValue_KvlistValue{KvlistValue: &common.KeyValueList{Values: *a}}}
 }
 
-func text(value string) *common.AnyValue {
+func stringValue(value string) *common.AnyValue {
 	return &common.AnyValue{Value: &common.AnyValue_StringValue{StringValue: valid(value)}}
 }
 

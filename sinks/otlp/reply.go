@@ -11,8 +11,12 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
+	"sidenote/internal/text"
 	"sidenote/sinks/internal/post"
 )
+
+// maxReason bounds what is quoted of a receiver's own words.
+const maxReason = 300
 
 func isType(reply *post.Reply, mediaType string) bool {
 	return strings.HasPrefix(reply.Header.Get("Content-Type"), mediaType)
@@ -40,7 +44,7 @@ func refusal(reply *post.Reply) error {
 	if status.Message == "" {
 		return errors.New(reply.Status())
 	}
-	return fmt.Errorf("%s: %.300q", reply.Status(), status.Message)
+	return fmt.Errorf("%s: %q", reply.Status(), text.Clip(status.Message, maxReason))
 }
 
 // statusMessage reads the one field that we need of a google.rpc.Status, which saves a module.

@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/sinks"
 )
 
@@ -92,18 +92,22 @@ func renderSlack(n notification) []byte {
 	}
 	plain := func(text string) object { return object{"type": "plain_text", "text": text, "emoji": false} }
 	section := func(text object) object { return object{"type": "section", "text": text} }
-	title := escaped(n.title(), disarm)
+	title := escaped(n.title(), unlink)
 	blocks := []object{section(plain(title))}
 	if !n.repeat {
-		blocks = append(blocks, section(object{"type": "mrkdwn", "text": escaped(n.event.Message, codeBlock), "verbatim": true}))
+		message := escaped(n.event.Message, codeBlock)
+		blocks = append(blocks, section(object{"type": "mrkdwn", "text": message, "verbatim": true}))
 		if fix := n.fix(); fix != "" {
-			blocks = append(blocks, section(plain(escaped(fix, func(text string) string { return advice(text, disarm) }))))
+			render := func(fix string) string { return advice(fix, unlink) }
+			blocks = append(blocks, section(plain(escaped(fix, render))))
 		}
 	}
 	if footer := n.footer(); footer != "" {
-		blocks = append(blocks, object{"type": "context", "elements": []object{plain(escaped(footer, disarm))}})
+		blocks = append(blocks, object{"type": "context", "elements": []object{plain(escaped(footer, unlink))}})
 	}
-	return encode(object{"text": title, "mrkdwn": false, "blocks": blocks, "unfurl_links": false, "unfurl_media": false})
+	return encode(object{
+		"text": title, "mrkdwn": false, "blocks": blocks, "unfurl_links": false, "unfurl_media": false,
+	})
 }
 
 func encode(message object) []byte {
@@ -124,14 +128,14 @@ func (n *notification) title() string {
 		title += " on " + e.Host
 	}
 	if n.repeat {
-		title += ", " + counted(n.count, "more time")
+		title += ", " + text.Count(n.count, "more time")
 	}
-	return oneLine(title)
+	return text.OneLine(title)
 }
 
 func (n *notification) fix() string {
-	if text := oneLine(n.event.Fix + " " + n.event.Upgrade); text != "" {
-		return "Fix: " + text
+	if fix := text.OneLine(n.event.Fix + " " + n.event.Upgrade); fix != "" {
+		return "Fix: " + fix
 	}
 	return ""
 }
@@ -145,28 +149,21 @@ func (n *notification) footer() string {
 		}
 	}
 	if n.dropped > 0 {
-		add("not sent since the last message: ", counted(n.dropped, "event"))
+		add("not sent since the last message: ", text.Count(n.dropped, "event"))
 	}
 	e := &n.event
 	if !n.repeat {
 		if !e.Time.IsZero() {
 			add("", e.Time.UTC().Format(time.DateTime+" UTC"))
 		}
-		add("database ", strings.TrimSpace(e.DatabaseName+" "+e.Database[:min(len(e.Database), 16)]))
+		add("database ", strings.TrimSpace(e.DatabaseName+" "+text.ShortName(e.Database)))
 		add("in ", e.Function)
 		add("from ", e.Source.Path+e.Source.Unit)
 	}
 	for _, key := range slices.Sorted(maps.Keys(e.Labels)) {
 		add(key+"=", e.Labels[key])
 	}
-	return oneLine(strings.Join(parts, " · "))
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return text.OneLine(strings.Join(parts, " · "))
 }
 
 // abridge gives a small copy of an event, which keeps none of a long message's memory.
@@ -174,19 +171,20 @@ func abridge(e *annotator.Event) annotator.Event {
 	const maxMessage, maxCapture, maxItems = 4000, 200, 10
 	captures := func(all annotator.Captures) (kept annotator.Captures) {
 		for _, capture := range all[:min(len(all), maxItems)] {
-			kept = append(kept, annotator.Capture{Name: capture.Name, Value: strings.Clone(clip(capture.Value, maxCapture))})
+			kept = append(kept, annotator.Capture{Name: capture.Name, Value: clip(capture.Value, maxCapture)})
 		}
 		return kept
 	}
 	small := *e
-	small.Message, small.Captures, small.Also, small.Trace = clip(e.Message, maxMessage), captures(e.Captures), nil, nil
+	small.Message, small.Captures = clip(e.Message, maxMessage), captures(e.Captures)
+	small.Also, small.Trace = nil, nil
 	small.Truncated = e.Truncated || small.Message != e.Message
 	for _, also := range e.Also[:min(len(e.Also), maxItems)] {
 		also.Captures = captures(also.Captures)
 		small.Also = append(small.Also, also)
 	}
 	for _, frame := range e.Trace[:min(len(e.Trace), maxItems)] {
-		small.Trace = append(small.Trace, strings.Clone(clip(frame, maxCapture)))
+		small.Trace = append(small.Trace, clip(frame, maxCapture))
 	}
 	return small
 }

@@ -71,7 +71,7 @@ func TestMessages(t *testing.T) {
 	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: no-such-table on db1\n```\nno such table: 'a_b'\nin &lt;main&gt;\n```\n"+
 		"Fix: Publish a_b with `spacetime publish -s http://x.test &lt;db&gt;`.\n2026-03-01 10:00:00 "+footer)
 	n.repeat, n.count, n.dropped = true, 4999, 1
-	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: no-such-table on db1, 4999 more times\nnot sent since the last message: 1 event · env=prod")
+	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: no-such-table on db1, 4,999 more times\nnot sent since the last message: 1 event · env=prod")
 }
 
 func FuzzTextStaysTextAndFits(f *testing.F) {
