@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"sidenote/internal/text"
 	"sidenote/patterns"
-	"sidenote/sinks"
 )
 
 var (
@@ -41,11 +41,11 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var text bytes.Buffer
-	if err := page.Execute(&text, r); err != nil {
+	var html bytes.Buffer
+	if err := page.Execute(&html, r); err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, sinks.Printable(strings.ReplaceAll(text.String(), "\r\n", "\n")))
+	_, err = io.WriteString(w, text.Printable(strings.ReplaceAll(html.String(), "\r\n", "\n")))
 	return err
 }
 

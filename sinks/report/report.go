@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/patterns"
-	"sidenote/sinks"
 )
 
 // FormatVersion changes when a field of the JSON goes, or changes its meaning.
@@ -166,6 +166,6 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	_, err = w.Write(sinks.AppendEscapingControls(nil, append(line, '\n')))
+	_, err = w.Write(text.AppendPrintableJSON(nil, append(line, '\n')))
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/sinks"
 )
@@ -192,11 +193,12 @@ func (s *screen) prose(indent, labelStyle, label, style, text string) {
 }
 
 // paint keeps text on one line, so that a name from a log cannot pose as part of the report.
-func (s *screen) paint(style, text string) string {
-	if text = strings.ReplaceAll(text, "\n", `\n`); style == plain {
-		return sinks.Printable(text)
+func (s *screen) paint(style, words string) string {
+	words = strings.ReplaceAll(words, "\n", `\n`)
+	if style == plain {
+		return text.Printable(words)
 	}
-	return s.Paint(style, text)
+	return s.Paint(style, words)
 }
 
 // sparkline draws a series, at half its resolution if it is long.
