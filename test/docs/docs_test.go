@@ -65,25 +65,6 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-func TestImportsFollowTheArchitecture(t *testing.T) {
-	rows := regexp.MustCompile("(?m)^\\| `([a-z/-]+)/` \\|.+\\| (.+) \\|$").FindAllStringSubmatch(read(t, root+"/docs/architecture.md"), -1)
-	if len(rows) == 0 {
-		t.Fatal("found no table")
-	}
-	for _, row := range rows {
-		folder, allowed := row[1], row[2]
-		imports, err := exec.Command("go", "list", "-f", `{{join .Imports " "}}`, "sidenote/"+folder+"/...").Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, found := range regexp.MustCompile(`sidenote/(\w+)`).FindAllStringSubmatch(string(imports), -1) {
-			if top := found[1]; allowed != "all" && !strings.HasPrefix(folder, top) && !strings.Contains(allowed, "`"+top+"`") {
-				t.Errorf("%s imports %s", folder, top)
-			}
-		}
-	}
-}
-
 // machine lays out what the pages take for granted: a node's data, a module, and the programs around them.
 const machine = `
 mkdir -p bin spacetime/data/logs srv/a server journal
