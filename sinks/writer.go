@@ -1,4 +1,3 @@
-// Package sinks delivers events to people and to other programs.
 package sinks
 
 import (
@@ -7,6 +6,7 @@ import (
 	"os"
 
 	"sidenote/annotator"
+	"sidenote/internal/outfile"
 )
 
 // A Format turns events into text. It is for one goroutine.
@@ -20,57 +20,54 @@ const writeSize = 128 << 10
 
 // A Writer is a sink that writes whole events to an io.Writer.
 type Writer struct {
-	out    io.Writer
+	out    destination
 	format Format
 	buffer []byte
 }
 
+// A destination takes whole lines. It may wait for a failure to pass while ctx lasts, as an [outfile.File] does.
+type destination interface {
+	Append(ctx context.Context, lines []byte) error
+	Sync(ctx context.Context) error
+}
+
 // NewWriter returns a sink that writes to out.
-func NewWriter(out io.Writer, format Format) *Writer { return &Writer{out: out, format: format} }
+func NewWriter(out io.Writer, format Format) *Writer {
+	if file, ok := out.(*outfile.File); ok {
+		return &Writer{out: file, format: format}
+	}
+	return &Writer{out: plainWriter{out}, format: format}
+}
 
 // Write implements [annotator.Sink].
-func (w *Writer) Write(_ context.Context, events []annotator.Event) error {
+func (w *Writer) Write(ctx context.Context, events []annotator.Event) error {
 	w.buffer = w.buffer[:0]
 	for i := range events {
-		if w.buffer = w.format.Append(w.buffer, &events[i]); len(w.buffer) >= writeSize || i == len(events)-1 {
-			if _, err := w.out.Write(w.buffer); err != nil {
-				return err
-			}
-			w.buffer = w.buffer[:0]
+		w.buffer = w.format.Append(w.buffer, &events[i])
+		if len(w.buffer) < writeSize && i < len(events)-1 {
+			continue
 		}
-	}
-	return nil
-}
-
-// Flush syncs the writer if it is a regular file. A pipe has already taken all it can.
-func (w *Writer) Flush(context.Context) error {
-	if file, ok := w.out.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return file.Sync()
-		}
-	}
-	return nil
-}
-
-// Tee is a sink that gives everything to each of its sinks in turn.
-type Tee []annotator.Sink
-
-// Write implements [annotator.Sink].
-func (t Tee) Write(ctx context.Context, events []annotator.Event) error {
-	for _, sink := range t {
-		if err := sink.Write(ctx, events); err != nil {
+		if err := w.out.Append(ctx, w.buffer); err != nil {
 			return err
 		}
+		w.buffer = w.buffer[:0]
 	}
 	return nil
 }
 
-// Flush implements [annotator.Sink].
-func (t Tee) Flush(ctx context.Context) error {
-	for _, sink := range t {
-		if err := sink.Flush(ctx); err != nil {
-			return err
-		}
+// Flush syncs the writer if it is a regular file.
+func (w *Writer) Flush(ctx context.Context) error { return w.out.Sync(ctx) }
+
+type plainWriter struct{ io.Writer }
+
+func (p plainWriter) Append(_ context.Context, lines []byte) error {
+	_, err := p.Write(lines)
+	return err
+}
+
+func (p plainWriter) Sync(context.Context) error {
+	if file, ok := p.Writer.(*os.File); ok {
+		return outfile.Sync(file)
 	}
 	return nil
 }

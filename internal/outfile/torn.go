@@ -1,4 +1,4 @@
-package sinks
+package outfile
 
 import (
 	"bytes"
@@ -19,21 +19,23 @@ func OpenAppend(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := mendEnd(file); err != nil {
+	if err := endLastLine(file); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
+	syncFolderOf(path)
 	return file, nil
 }
 
-func mendEnd(file *os.File) error {
+func endLastLine(file *os.File) error {
 	info, err := file.Stat()
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return err
 	}
 	before, last, err := lastLines(file.Name(), info.Size())
-	if errors.Is(err, os.ErrPermission) || err == nil && len(last) == 0 {
-		return nil // it may be for writing only
-	} else if err != nil {
+	if errors.Is(err, os.ErrPermission) {
+		return nil // the file may be for writing only
+	}
+	if err != nil || len(last) == 0 {
 		return err
 	}
 	if isTornEvent(before, last) && os.Truncate(file.Name(), info.Size()-int64(len(last))) == nil {
@@ -63,9 +65,11 @@ func lastLines(path string, size int64) (before, last []byte, err error) {
 	}
 }
 
+// These know an event of the JSON format by its last fields, and by its first.
 var (
 	eventEnd   = regexp.MustCompile(`"source":\{"kind":"(?:file|stdin|journal|sidenote)".*,"id":"[0-9a-f]{16}"\}$`)
-	eventStart = regexp.MustCompile(`^\{(?:"time":"[^"]*",)?(?:"level":"\w+",)?"message":"(?:[^"\\]|\\.)*","(?:slug":"[^"]*","(?:fix|record)|severity":"\w+","fingerprint)"`)
+	eventStart = regexp.MustCompile(`^\{(?:"time":"[^"]*",)?(?:"level":"\w+",)?"message":"(?:[^"\\]|\\.)*",` +
+		`"(?:slug":"[^"]*","(?:fix|record)|severity":"\w+","fingerprint)"`)
 )
 
 // isTornEvent reports whether last is certainly a piece of an event. A power

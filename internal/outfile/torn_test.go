@@ -1,4 +1,4 @@
-package sinks
+package outfile_test
 
 import (
 	"errors"
@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/outfile"
 	"sidenote/patterns"
+	"sidenote/sinks"
 )
 
 func mended(t *testing.T, content string) string {
@@ -18,7 +20,7 @@ func mended(t *testing.T, content string) string {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	file, err := OpenAppend(path)
+	file, err := outfile.OpenAppend(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +32,7 @@ func mended(t *testing.T, content string) string {
 }
 
 func eventLine(message string) string {
-	return string(JSON().Append(nil, &annotator.Event{
+	return string(sinks.JSON().Append(nil, &annotator.Event{
 		Time: time.Unix(1, 0).UTC(), Level: annotator.LevelError, Message: message, Severity: patterns.Error,
 		Fingerprint: "0123456789abcdef", Source: annotator.Place{Kind: annotator.FromFile}, ID: "0123456789abcdef",
 	}))

@@ -1,0 +1,208 @@
+// Package outfile appends lines to sidenote's output, a file or stdout, so that
+// a crash, a rotation or a full disk loses none and tears none. Start with [Open].
+package outfile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"sidenote/internal/retry"
+)
+
+const (
+	// maxUnsynced bounds the text that is kept to be written again if a sync fails.
+	maxUnsynced = 4 << 20
+	// rotationTime is left to logrotate to create the new file, with its owner and mode.
+	rotationTime = 50 * time.Millisecond
+
+	firstWait   = 50 * time.Millisecond
+	longestWait = 2 * time.Second
+)
+
+// A File is an open output. It goes on at its path when it is moved or deleted.
+// It is for one goroutine, but for [File.Reopen].
+type File struct {
+	path      string
+	onFailure func(error)
+
+	mutex sync.Mutex
+	file  *os.File // nil if it must be opened
+	// pending is the text that may not be on disk yet. Its first bytes have been written.
+	pending []byte
+	written int
+	dirty   bool // since the last sync
+}
+
+// Open opens the file at path to append to, or stdout if path is "".
+//
+// Without onFailure, a write or sync that fails returns its error. With it, they
+// are repeated until they work or their context ends, and a full disk does not
+// fail Open. onFailure is given each failed attempt, and nil when writing works again.
+func Open(path string, onFailure func(error)) (*File, error) {
+	f := &File{path: path, onFailure: onFailure}
+	if path == "" {
+		f.file = os.Stdout
+		return f, nil
+	}
+	if err := f.open(); err != nil && (onFailure == nil || !IsDiskFull(err)) {
+		return nil, err
+	}
+	return f, nil
+}
+
+// OS gives the file that is open now, to ask what kind it is. It is nil while there is none.
+func (f *File) OS() *os.File {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.file
+}
+
+// Write is [File.Append] as an io.Writer.
+func (f *File) Write(lines []byte) (int, error) {
+	if err := f.Append(context.Background(), lines); err != nil {
+		return 0, err
+	}
+	return len(lines), nil
+}
+
+// Append writes whole lines.
+func (f *File) Append(ctx context.Context, lines []byte) error {
+	f.mutex.Lock()
+	f.pending = append(f.pending, lines...)
+	mustSync := len(f.pending) >= maxUnsynced && f.onFailure != nil
+	f.mutex.Unlock()
+	return f.persist(ctx, mustSync)
+}
+
+// Sync returns when all that was appended is on disk.
+func (f *File) Sync(ctx context.Context) error { return f.persist(ctx, true) }
+
+// Reopen closes a file that has been rotated, and opens the path again.
+// If that fails, the next write tries again.
+func (f *File) Reopen() error {
+	if f.path == "" {
+		return nil
+	}
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.file != nil && !isRegular(f.file) {
+		return nil
+	}
+	return f.reopen()
+}
+
+// persist repeats attempt for as long as that can help.
+func (f *File) persist(ctx context.Context, sync bool) error {
+	backoff := retry.New(firstWait, longestWait)
+	for {
+		err := f.attempt(sync)
+		if err == nil && backoff.Retried() {
+			f.onFailure(nil)
+		}
+		if err == nil || !f.canRecover(err) {
+			return err
+		}
+		f.onFailure(err)
+		if !backoff.Wait(ctx) {
+			return fmt.Errorf("stopped while the output was failing; the next start reads again what it lacks: %w", err)
+		}
+	}
+}
+
+// canRecover reports whether to try again. A closed pipe or terminal stays closed.
+func (f *File) canRecover(err error) bool {
+	file := f.OS()
+	return f.onFailure != nil && (file == nil || isRegular(file) || IsDiskFull(err))
+}
+
+// attempt tries once to write the pending text, and to sync it if asked.
+func (f *File) attempt(sync bool) error {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if len(f.pending) == 0 && !f.dirty {
+		return nil
+	}
+	if f.file == nil || f.wasMoved() {
+		if err := f.reopen(); err != nil {
+			return err
+		}
+	}
+	if f.written < len(f.pending) {
+		n, err := f.file.Write(f.pending[f.written:])
+		f.written, f.dirty = f.written+n, true
+		if err != nil {
+			f.removeTornLine()
+			return err
+		}
+	}
+	if f.onFailure == nil || !isRegular(f.file) { // nothing will be written again
+		f.pending, f.written = f.pending[:0], 0
+	}
+	if sync {
+		return f.sync()
+	}
+	return nil
+}
+
+// sync leaves the text pending if it fails, since the kernel then drops what it held.
+func (f *File) sync() error {
+	err := Sync(f.file)
+	if err == nil {
+		f.pending, f.dirty = append(f.pending[:0], f.pending[f.written:]...), false
+	}
+	f.written = 0
+	return err
+}
+
+// wholeLines gives the length of the written text without a last, partial line.
+func (f *File) wholeLines() int { return bytes.LastIndexByte(f.pending[:f.written], '\n') + 1 }
+
+// removeTornLine cuts off what a failed write left of its last line, since the file
+// may be rotated before the next attempt. If it cannot, that attempt completes the line.
+func (f *File) removeTornLine() {
+	torn := f.written - f.wholeLines()
+	info, err := f.file.Stat()
+	if torn == 0 || f.path == "" || err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	if f.file.Truncate(max(0, info.Size()-int64(torn))) == nil {
+		f.written -= torn
+	}
+}
+
+// wasMoved reports whether the file was rotated or deleted without a signal.
+func (f *File) wasMoved() bool {
+	if f.path == "" || !isRegular(f.file) {
+		return false
+	}
+	named, err := os.Stat(f.path)
+	if errors.Is(err, os.ErrNotExist) {
+		time.Sleep(rotationTime)
+		return true
+	}
+	open, openErr := f.file.Stat()
+	return err == nil && openErr == nil && !os.SameFile(named, open)
+}
+
+func (f *File) reopen() error {
+	if f.file != nil {
+		f.written = f.wholeLines()
+		err := f.sync()    // if it fails, the pending text goes to the next file
+		_ = f.file.Close() // the sync has said all that this could
+		f.file = nil
+		if err != nil && f.onFailure == nil {
+			return err
+		}
+	}
+	return f.open()
+}
+
+func (f *File) open() (err error) {
+	f.file, err = OpenAppend(f.path)
+	return err
+}
