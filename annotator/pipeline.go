@@ -21,6 +21,7 @@ type Source interface {
 }
 
 // A Sink takes events, in order, from one goroutine. An error ends the run.
+// Its methods should return soon after their context is done.
 type Sink interface {
 	// Write takes a batch, and shows it without waiting for another. The slice is reused afterwards.
 	Write(ctx context.Context, events []Event) error
@@ -28,8 +29,12 @@ type Sink interface {
 	Flush(ctx context.Context) error
 }
 
-// drainTime is how long a sink may take to finish once a run has been told to stop.
-const drainTime = 10 * time.Second
+const (
+	// drainTime is how long a sink may take to finish once a run has been told to stop.
+	drainTime = 8 * time.Second
+	// flushDelay is how long after its last write a sink is flushed, if no source has asked for that.
+	flushDelay = 250 * time.Millisecond
+)
 
 // A Pipeline annotates what its sources read.
 type Pipeline struct {
@@ -73,42 +78,26 @@ type job struct {
 // Run reads all sources at once, until they end or ctx is done, and flushes the
 // sink. A source that fails stops the others.
 func (p *Pipeline) Run(ctx context.Context, sink Sink, sources ...Source) error {
-	// Each source may hold a block that it is still filling.
-	blocks := 2*p.options.Workers + 1 + len(sources)
-	in := &Intake{pipeline: p, free: make(chan *job, blocks), work: make(chan *job, blocks), steps: make(chan step, blocks)}
-	for range blocks {
-		in.free <- &job{done: make(chan struct{}, 1)}
-	}
-	sinkCtx, abandon := context.WithCancel(context.WithoutCancel(ctx))
-	defer abandon()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, abandon) })()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	// The sink's context outlasts ctx, so that what has been read is still delivered.
+	sinkCtx, stopSink := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopSink()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, stopSink) })()
+	ctx, stopSources := context.WithCancel(ctx)
+	defer stopSources()
 
+	in := p.newIntake(len(sources))
 	var readers, stages sync.WaitGroup
 	for range p.options.Workers {
-		stages.Go(func() {
-			w := worker{options: &p.options}
-			for j := range in.work {
-				w.annotate(j, p.index.Load())
-				j.done <- struct{}{}
-			}
-		})
+		stages.Go(func() { p.work(in.work) })
 	}
-	out := &delivery{ctx: sinkCtx, sink: sink, options: &p.options, nodes: Nodes{}}
-	stages.Go(func() {
-		for next := range in.steps {
-			if next(out); out.err != nil {
-				stop()
-			}
-		}
-		out.flush()
-	})
+	var sinkErr error
+	stages.Go(func() { sinkErr = p.deliver(sinkCtx, in.steps, sink, stopSources) })
 	failures := make([]error, len(sources))
 	for i, source := range sources {
 		readers.Go(func() {
-			if failures[i] = source.Read(ctx, in); failures[i] != nil {
-				stop()
+			failures[i] = source.Read(ctx, in)
+			if failures[i] != nil {
+				stopSources()
 			}
 		})
 	}
@@ -116,8 +105,63 @@ func (p *Pipeline) Run(ctx context.Context, sink Sink, sources ...Source) error 
 	close(in.work)
 	close(in.steps)
 	stages.Wait()
-	if out.err != nil {
-		return out.err
+	return cmp.Or(sinkErr, errors.Join(failures...))
+}
+
+// newIntake makes all the jobs of a run. Their number bounds its memory.
+func (p *Pipeline) newIntake(sources int) *Intake {
+	jobs := 2*p.options.Workers + 1 + sources // each source may hold one that it is still filling
+	in := &Intake{pipeline: p, free: make(chan *job, jobs), work: make(chan *job, jobs), steps: make(chan step, jobs)}
+	for range jobs {
+		in.free <- &job{done: make(chan struct{}, 1)}
 	}
-	return errors.Join(failures...)
+	return in
+}
+
+func (p *Pipeline) work(jobs <-chan *job) {
+	w := worker{options: &p.options}
+	for j := range jobs {
+		w.annotate(j, p.index.Load())
+		j.done <- struct{}{}
+	}
+}
+
+// deliver takes the steps in order. When the sink fails it calls onFailure, but
+// takes the rest of them too, so that no source is left waiting.
+func (p *Pipeline) deliver(ctx context.Context, steps <-chan step, sink Sink, onFailure func()) error {
+	flushDue := time.NewTimer(flushDelay)
+	flushDue.Stop()
+	out := &delivery{ctx: ctx, sink: timedSink{sink, flushDue}, options: &p.options, nodes: Nodes{}}
+	for {
+		select {
+		case next, ok := <-steps:
+			if !ok {
+				out.flush()
+				return out.err
+			}
+			next(out)
+		case <-flushDue.C:
+			out.flush()
+		}
+		if out.err != nil {
+			onFailure()
+		}
+	}
+}
+
+// A timedSink keeps a timer for the flush after its last write. A sink that sends in the
+// background tells of a failure only when it is called, and a quiet pipe gives no other call.
+type timedSink struct {
+	Sink
+	flushDue *time.Timer
+}
+
+func (t timedSink) Write(ctx context.Context, events []Event) error {
+	defer t.flushDue.Reset(flushDelay)
+	return t.Sink.Write(ctx, events)
+}
+
+func (t timedSink) Flush(ctx context.Context) error {
+	t.flushDue.Stop()
+	return t.Sink.Flush(ctx)
 }

@@ -20,7 +20,8 @@ type Journal struct {
 // NewJournal checks that journald is there. Warn is told once of each outage.
 func NewJournal(warn func(error)) (*Journal, error) {
 	if !journal.Enabled() {
-		return nil, errors.New("nothing listens on /run/systemd/journal/socket: is journald running? In a container, mount that socket")
+		return nil, errors.New("nothing listens on /run/systemd/journal/socket: is journald running? " +
+			"In a container, mount that socket")
 	}
 	return &Journal{warn}, nil
 }
@@ -31,7 +32,7 @@ func (j *Journal) Write(ctx context.Context, events []annotator.Event) error {
 	for i := range events {
 		records[i] = journalRecordOf(&events[i])
 	}
-	// Send has no timeout, so it is left behind if ctx ends while journald is stuck.
+	// Send cannot be cancelled, so it runs in a goroutine that is abandoned when ctx ends.
 	result := make(chan error, 1)
 	go func() {
 		var err error

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
@@ -34,9 +36,11 @@ func applyConfig(cmd *cobra.Command) error {
 	if err := documents.Decode(&root); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return usagef("%s: %w\nIn YAML, indent with spaces, not tabs, and quote a value that starts with one of * ` @ %% & !", path, err)
+		return usagef("%s: %w\nIn YAML, indent with spaces, not tabs, "+
+			"and quote a value that starts with one of * ` @ %% & !", path, err)
 	}
-	if err := documents.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
+	err = documents.Decode(&second)
+	if !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
 		return usagef("%s: a config is one YAML document: remove the `---` between its parts", path)
 	}
 	settings := root.Content[0]
@@ -45,6 +49,7 @@ func applyConfig(cmd *cobra.Command) error {
 	}
 	known, seen := flagNames(cmd.Root()), map[string]bool{}
 	for pair := range slices.Chunk(settings.Content, 2) {
+		var err error
 		key, value := pair[0], pair[1]
 		name := strings.ReplaceAll(strings.ToLower(key.Value), "_", "-")
 		switch flag := cmd.Flags().Lookup(name); {
@@ -111,4 +116,16 @@ func setFlag(flag *pflag.Flag, value *yaml.Node) error {
 		}
 	}
 	return nil
+}
+
+// didYouMean names the candidate that a misspelt word is closest to, if any is close.
+func didYouMean(word string, candidates []string) string {
+	distance := func(candidate string) int { return levenshtein.ComputeDistance(word, candidate) }
+	closest := slices.MinFunc(candidates, func(a, b string) int {
+		return cmp.Or(distance(a)-distance(b), strings.Compare(a, b))
+	})
+	if distance(closest) > max(2, len(word)/3) {
+		return ""
+	}
+	return `; did you mean "` + closest + `"?`
 }

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"time"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"sidenote/annotator"
+	"sidenote/internal/health"
 	"sidenote/internal/text"
-	"sidenote/patterns"
-	"sidenote/sinks"
 )
 
 type startingPoint string
@@ -22,15 +21,13 @@ const (
 )
 
 type follow struct {
-	pipeline   pipelineFlags
-	output     outputFlags
-	fleet      fleetFlags
-	journal    journalFlags
-	journalOut journalOut
-	dataDir    string
-	files      []string
-	stateDir   string
-	from       startingPoint
+	sinkFlags
+	pipeline pipelineFlags
+	journal  journalFlags
+	dataDir  string
+	files    []string
+	stateDir string
+	from     startingPoint
 }
 
 func newFollow() *cobra.Command {
@@ -49,8 +46,10 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.dataDir, "data-dir", "", "follow the node's log and all module logs in this `folder`")
-	flags.StringArrayVar(&f.files, "file", nil, "follow the files that match this `glob`, a FIFO, or - for stdin (repeatable)")
-	flags.StringVar(&f.stateDir, "state", "", "keep the positions in this `folder` (default: $STATE_DIRECTORY, or ~/.local/state/sidenote)")
+	flags.StringArrayVar(&f.files, "file", nil,
+		"follow the files that match this `glob`, a FIFO, or - for stdin (repeatable)")
+	flags.StringVar(&f.stateDir, "state", "",
+		"keep the positions in this `folder` (default: $STATE_DIRECTORY, or ~/.local/state/sidenote)")
 	flags.Var(oneOf(&f.from, fromStart, fromEnd), "from", "where to begin on a first start")
 	flags.StringVar(&f.pipeline.options.Host, "host", "", "the events' host `name` (default: this machine's)")
 	f.pipeline.register(flags)
@@ -62,83 +61,55 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
 }
 
 func (f *follow) run(ctx context.Context) (err error) {
-	hangups := catchHangups()
+	// This comes first, since a SIGHUP that is not caught ends the process.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+
 	hostname, _ := os.Hostname() // without one, events have no host
 	f.pipeline.options.Host = cmp.Or(f.pipeline.options.Host, hostname)
-	pipeline, catalog, err := f.pipeline.build()
+	w, err := wire(&f.pipeline, &f.sinkFlags)
 	if err != nil {
 		return err
 	}
-	fleet, err := f.fleet.open(pipeline, &f.pipeline.options)
-	if err != nil {
-		return err
-	}
-	defer fleet.close(ctx, &err)
+	defer func() { err = w.close(ctx, err) }()
 
 	// The state is locked first, so that a second instance leaves the output alone.
 	var in inputs
 	defer in.close()
-	if err := f.openInputs(&in, fleet.failed("state")); err != nil {
+	if err := f.openInputs(&in, w.monitor.Track(&health.Output{Name: "state"}).Failed); err != nil {
 		return err
 	}
-	output, err := f.openOutput(fleet.failed("output"))
-	if err != nil {
+	if err := w.openOutput(w.outputHealth.Failed); err != nil {
 		return err
 	}
-	written, err := f.journalOut.beside(output, &f.output)
-	if err != nil {
+	if err := w.serveMetrics(in.lag); err != nil {
 		return err
 	}
-	var seen tally
-	outputs := sinks.Tee{fleet.around(written), &seen}
-	if err := fleet.serve(catalog, in.lag); err != nil {
-		return err
-	}
-	fleet.watch(ctx, in.folders...)
-
-	reload := func() {
-		if err := output.Reopen(); err != nil {
-			warnf("warning: cannot reopen the output: %v", err)
-		}
-		if catalog := f.reloadCatalog(pipeline); catalog != nil {
-			fleet.setCatalog(catalog)
-		}
-	}
-	// Waiting for a sink is no hang, and a restart would not help.
-	alive := func(within time.Duration) bool { return fleet.watchdog.Blocked() > 0 || in.progressed(within) }
 	go func() {
 		<-in.ready
-		attend(ctx, hangups, reload, alive)
+		w.monitor.ReportToSystemd(ctx, in.progressed)
+		for range hangups {
+			if ctx.Err() == nil {
+				w.monitor.Reloading(func() { f.reload(w) })
+			}
+		}
 	}()
-
-	if err := pipeline.Run(ctx, outputs, in.sources...); err != nil {
-		return err
-	}
-	return seen.verdict(f.pipeline.failOn)
+	return w.run(ctx, in.folders, in.sources...)
 }
 
-func (f *follow) openOutput(onFailure func(error)) (*sinks.Output, error) {
-	path, stdout := f.output.file(), os.Stdout
-	if path != "" {
-		stdout = nil // which is no terminal
+// reload reopens the output and loads the catalogs again.
+func (f *follow) reload(w *wiring) {
+	if err := w.file.Reopen(); err != nil {
+		warnf("warning: cannot reopen the output: %v", err)
 	}
-	log := sinkLog{name: "the output", meanwhile: "reading waits while it is retried"}
-	return sinks.OpenOutput(path, f.output.formatFor(stdout), func(err error) {
-		log.failed(err)
-		onFailure(err)
-	})
-}
-
-// reloadCatalog gives the catalog that is now in use, or nil if the old one stays.
-func (f *follow) reloadCatalog(pipeline *annotator.Pipeline) *patterns.Catalog {
 	catalog, err := f.pipeline.catalog.load()
 	if err == nil {
-		err = pipeline.SetCatalog(catalog)
+		err = w.pipeline.SetCatalog(catalog)
 	}
 	if err != nil {
 		warnf("warning: the reload failed, so the old catalog stays: %v", err)
-		return nil
+		return
 	}
+	w.noteCatalog(catalog)
 	warnf("reloaded %s", text.Count(len(catalog.Records()), "record"))
-	return catalog
 }

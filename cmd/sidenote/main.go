@@ -2,8 +2,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -17,55 +15,17 @@ import (
 
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // so that a closed stdout is an error that can be handled
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(run(ctx, os.Args[1:]))
-}
-
-// An exitStatus ends a command that has already said why.
-type exitStatus int
-
-const (
-	exitFailed exitStatus = 1
-	exitUsage  exitStatus = 2
-	exitFailOn exitStatus = 3
-)
-
-func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
-
-// A usageError is a mistake on the command line or in the config.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-func run(ctx context.Context, args []string) int {
 	started := false
 	root := newRoot()
-	root.SetArgs(args)
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		started = true
 		return applyConfig(cmd)
 	}
-	cmd, err := root.ExecuteContextC(ctx)
-	var status exitStatus
-	switch {
-	case err == nil, stdoutClosed(err):
-		return 0
-	case errors.As(err, &status):
-		return int(status)
-	case !started, errors.As(err, new(usageError)):
-		warnf("%v\nRun '%s --help' for usage.", err, cmd.CommandPath())
-		return int(exitUsage)
-	default:
-		warnf("%v", err)
-		return int(exitFailed)
+	cmd, err := root.ExecuteC()
+	if err != nil && !started {
+		err = usageError{err}
 	}
-}
-
-// stdoutClosed reports whether the reader has left, as `head` does.
-func stdoutClosed(err error) bool {
-	failed, ok := errors.AsType[*os.PathError](err)
-	return ok && failed.Path == os.Stdout.Name() && errors.Is(failed, syscall.EPIPE)
+	os.Exit(int(statusOf(cmd, err)))
 }
 
 func newRoot() *cobra.Command {
@@ -82,9 +42,9 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 --fail-on was met.`,
 	}
 	root.PersistentFlags().String("config", "", "read flags from this YAML `file`; the command line wins")
 	root.AddCommand(
-		newReplay(),
-		newFollow(),
-		newReport(),
+		interruptible(newReplay()),
+		untilSignal(newFollow()),
+		interruptible(newReport()),
 		newExplain(),
 		newCatalog(),
 		newVersion(),

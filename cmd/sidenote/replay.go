@@ -8,16 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
-	"sidenote/sinks"
+	"sidenote/cmd/sidenote/internal/progress"
 	"sidenote/sources"
 )
 
 type replay struct {
-	pipeline   pipelineFlags
-	output     outputFlags
-	fleet      fleetFlags
-	journal    journalFlags
-	journalOut journalOut
+	sinkFlags
+	pipeline pipelineFlags
+	journal  journalFlags
 }
 
 func newReplay() *cobra.Command {
@@ -52,21 +50,16 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 		}
 	}
 	r.pipeline.options.OwnEvents = r.pipeline.options.Emit == annotator.All
-	pipeline, _, err := r.pipeline.build()
+	w, err := wire(&r.pipeline, &r.sinkFlags)
 	if err != nil {
 		return err
 	}
+	defer func() { err = w.close(ctx, err) }()
 	addSpareProcs()
-	fleet, err := r.fleet.open(pipeline, &r.pipeline.options)
-	if err != nil {
+	if err := w.openOutput(nil); err != nil {
 		return err
 	}
-	defer fleet.close(ctx, &err)
-	fleet.watch(ctx)
-	out, err := r.output.open()
-	if err != nil {
-		return err
-	}
+	out := w.file.OS()
 	unreadable := false
 	onError := func(err error) {
 		unreadable = true
@@ -77,29 +70,25 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	var seen tally
-	bar := startProgress(saved.Progress)
-	written, err := r.journalOut.beside(sinks.NewWriter(bar.clearing(out), r.output.formatFor(out)), &r.output)
-	if err == nil {
-		err = pipeline.Run(ctx, sinks.Tee{fleet.around(written), &seen}, source)
+	bar := progress.Start(saved.Progress)
+	if isTerminal(out) {
+		w.output = bar.HiddenFor(w.output)
 	}
-	bar.stop()
-	if err != nil {
-		return err
+	err = w.run(ctx, nil, source)
+	bar.Stop()
+	if err == nil && (r.output.isPretty(out) || isTerminal(os.Stderr)) {
+		_, lines := w.pipeline.Progress()
+		warnf("%s", w.tally.Summary(lines))
 	}
-	if r.output.isPretty(out) || isTerminal(os.Stderr) {
-		_, lines := pipeline.Progress()
-		warnf("%s", seen.summary(lines))
-	}
-	if unreadable {
+	if unreadable && (err == nil || stdoutClosed(err)) {
 		return exitFailed
 	}
-	return seen.verdict(r.pipeline.failOn)
+	return err
 }
 
-// addSpareProcs lets reading and writing go on while the workers are in libhs,
-// where each keeps its place in Go's scheduler. It must follow the building of
-// the pipeline, which counts its workers by those places.
+// addSpareProcs lets reading and writing go on while the workers are in libhs: a call
+// into C holds one of the scheduler's processors. Call it after the pipeline is built,
+// which takes its number of workers from GOMAXPROCS.
 func addSpareProcs() {
 	if cores := runtime.GOMAXPROCS(0); cores > 1 && cores <= 8 {
 		runtime.GOMAXPROCS(cores + 2)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
+	"sidenote/cmd/sidenote/internal/progress"
+	"sidenote/internal/outfile"
 	"sidenote/internal/text"
 	"sidenote/sinks/report"
 )
@@ -78,18 +81,19 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	out, err := r.output.open()
+	out, err := outfile.Open(r.output.file(), nil)
 	if err != nil {
 		return err
 	}
-	input, err := r.findInput(args, out)
+	input, err := r.findInput(args, out.OS())
 	if err != nil {
 		return err
 	}
 	collector := report.NewCollector(catalog, options.Database)
-	bar := startProgress(input.files.Progress)
+	bar := progress.Start(input.files.Progress)
 	err = pipeline.Run(ctx, collector, input.source)
-	if bar.stop(); err != nil {
+	bar.Stop()
+	if err != nil {
 		return err
 	}
 	if ctx.Err() != nil {
@@ -105,15 +109,16 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 		return fmt.Errorf("found no node to report on: name its logs, or give --data-dir or --unit\n%s", strings.Join(r.reading.BlindSpots, "\n"))
 	}
 	found := collector.Report(r.reading)
-	switch err := r.write(found, out); {
-	case err != nil:
+	err = r.write(found, out)
+	switch {
+	case err != nil && !stdoutClosed(err):
 		return err
 	case r.unreadable:
 		return exitFailed
 	case r.pipeline.failOn != 0 && found.Severity >= r.pipeline.failOn:
 		return exitFailOn
 	}
-	return nil
+	return err
 }
 
 // checkFlags keeps a file from being overwritten, as by `--html node.log` when --html was taken for a switch.
@@ -151,13 +156,14 @@ func isPage(path string) bool {
 }
 
 // write prints first: when the disk is full, that is all that can work.
-func (r *reportCommand) write(found *report.Report, out *os.File) error {
+func (r *reportCommand) write(found *report.Report, out *outfile.File) error {
 	var printErr, pageErr, draftErr error
-	if r.output.isPretty(out) {
-		printErr = found.WriteText(out, terminalOf(out), r.top)
+	if r.output.isPretty(out.OS()) {
+		printErr = found.WriteText(out, terminalOf(out.OS()), r.top)
 	} else {
 		printErr = found.WriteJSON(out)
 	}
+	printErr = cmp.Or(printErr, out.Sync(context.Background()))
 	if r.page != "" {
 		var page bytes.Buffer
 		if pageErr = found.WriteHTML(&page); pageErr == nil {

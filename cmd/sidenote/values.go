@@ -91,14 +91,16 @@ func (m moment) Set(text string) error {
 	for _, clock := range []string{"", "T15:04", "T15:04:05"} {
 		for _, zone := range []string{"", "Z07:00", "Z0700"} {
 			if t, err := time.Parse("2006-1-2"+clock+zone, stamp); err == nil {
-				if *m.value = t; clock == "" && m.endOfDay {
+				*m.value = t
+				if clock == "" && m.endOfDay {
 					*m.value = t.AddDate(0, 0, 1).Add(-time.Nanosecond)
 				}
 				return nil
 			}
 		}
 	}
-	return errors.New(`expected a time with the year first ("2026-03-01", "2026-03-01 10:00", "2026-03-01T10:00:00+01:00") or a span before now ("90m", "2h", "7d")`)
+	return errors.New(`expected a time with the year first ("2026-03-01", "2026-03-01 10:00", ` +
+		`"2026-03-01T10:00:00+01:00") or a span before now ("90m", "2h", "7d")`)
 }
 
 func parseSpan(text string) (time.Duration, bool) {

@@ -1,4 +1,7 @@
 // Package metrics counts events and failures, and serves them to Prometheus with a health check.
+//
+// Start with [New], give the [Sink] to a pipeline, and serve [Sink.Handler].
+// docs/fleets.md lists the series. Their number is bounded, and no label holds text from a log.
 package metrics
 
 import (
@@ -12,14 +15,14 @@ import (
 	"sidenote/patterns"
 )
 
-// These stand in the slug label where there is no slug to name.
+// The slug label of events that have no slug, and of those beyond MaxSlugs.
 const (
 	unknownSlug = "_unknown"
 	otherSlug   = "_other"
 )
 
 const (
-	// ownPrefix starts the slugs of sidenote's own events, which have spareSlugs places beyond the cap.
+	// ownPrefix starts the slugs of sidenote's own events, which have room for spareSlugs series beyond MaxSlugs.
 	ownPrefix  = "sidenote-"
 	spareSlugs = 20
 	// maxLabel bounds a label's value, in bytes.
@@ -54,7 +57,7 @@ type Sink struct {
 
 	mutex         sync.Mutex
 	bySeverity    [patterns.Critical + 1]int64
-	bySlug        map[series]*sighting
+	bySlug        map[series]*slugCount
 	named         map[string]bool
 	unknown, gaps int64
 	outputs       map[string]*output
@@ -65,7 +68,7 @@ type series struct {
 	severity patterns.Severity
 }
 
-type sighting struct {
+type slugCount struct {
 	count int64
 	last  time.Time
 }
@@ -77,7 +80,7 @@ type output struct {
 
 // New returns a sink with all counts at zero.
 func New(options Options) *Sink {
-	s := &Sink{options: options, started: time.Now(), bySlug: map[series]*sighting{}, named: map[string]bool{}, outputs: map[string]*output{}}
+	s := &Sink{options: options, started: time.Now(), bySlug: map[series]*slugCount{}, named: map[string]bool{}, outputs: map[string]*output{}}
 	for _, name := range options.Outputs {
 		s.output(name)
 	}
@@ -91,7 +94,8 @@ func (s *Sink) Write(_ context.Context, events []annotator.Event) error {
 	defer s.mutex.Unlock()
 	for i := range events {
 		e := &events[i]
-		if s.bySeverity[e.Severity]++; e.Severity == 0 {
+		s.bySeverity[e.Severity]++
+		if e.Severity == 0 {
 			continue
 		}
 		if e.Slug == "" {
@@ -102,7 +106,7 @@ func (s *Sink) Write(_ context.Context, events []annotator.Event) error {
 		key := series{s.labelFor(e.Slug), e.Severity}
 		seen := s.bySlug[key]
 		if seen == nil {
-			seen = new(sighting)
+			seen = new(slugCount)
 			s.bySlug[key] = seen
 		}
 		seen.count, seen.last = seen.count+1, now
@@ -138,7 +142,8 @@ func (s *Sink) Failed(name string, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	o := s.output(name)
-	if o.failing = err != nil; o.failing {
+	o.failing = err != nil
+	if o.failing {
 		o.failures++
 	}
 }

@@ -1,4 +1,7 @@
 // Package otlp exports events as OpenTelemetry log records, over OTLP/HTTP.
+//
+// Start with [New], which reads the standard OTEL_* variables, and give the [Sink] to a
+// pipeline. Delivery is at least once. docs/fleets.md maps an event's fields to attributes.
 package otlp
 
 import (
@@ -32,13 +35,12 @@ type Options struct {
 	OnDrop func(events int, reason error)
 }
 
-// A Sink is a durable [annotator.Sink]: it holds up its caller through an
-// outage, until its context ends. A receiver that refuses all requests ends the run.
+// A Sink is a durable [annotator.Sink]: during an outage it blocks, until its
+// context ends. A receiver that refuses all requests ends the run.
 type Sink struct {
 	exporter *exporter
-	// turn is held, by a caller or by the timer, to use what follows. Unlike a
-	// mutex it can be awaited together with a context.
-	turn  chan struct{}
+	// lock guards the fields below. It is a channel so that waiting for it can be cancelled.
+	lock  chan struct{}
 	batch []entry
 	size  int
 	timer *time.Timer
@@ -51,7 +53,7 @@ func New(options Options) (*Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sink{exporter: newExporter(settings, options), turn: make(chan struct{}, 1)}, nil
+	return &Sink{exporter: newExporter(settings, options), lock: make(chan struct{}, 1)}, nil
 }
 
 // Host names the receiver, without any secret of its URL.
@@ -59,7 +61,7 @@ func (s *Sink) Host() string { return s.exporter.url.Host }
 
 // Write implements [annotator.Sink]. What does not fill a batch is sent shortly after, while ctx lasts.
 func (s *Sink) Write(ctx context.Context, events []annotator.Event) error {
-	return s.inTurn(ctx, func() {
+	return s.locked(ctx, func() {
 		now := time.Now()
 		for i := 0; i < len(events) && s.err == nil; i++ {
 			e := newEntry(&events[i], now)
@@ -75,12 +77,12 @@ func (s *Sink) Write(ctx context.Context, events []annotator.Event) error {
 }
 
 // Flush returns when the receiver has answered for all that was written.
-func (s *Sink) Flush(ctx context.Context) error { return s.inTurn(ctx, func() { s.send(ctx) }) }
+func (s *Sink) Flush(ctx context.Context) error { return s.locked(ctx, func() { s.send(ctx) }) }
 
-func (s *Sink) inTurn(ctx context.Context, work func()) error {
+func (s *Sink) locked(ctx context.Context, work func()) error {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return s.describe(errStopped)
 	}

@@ -43,7 +43,8 @@ func (e environment) get(name string) string { return strings.TrimSpace(e(name))
 
 // exporter gives an exporter's option. The variable for logs wins over the one for all signals.
 func (e environment) exporter(option string) (name, value string) {
-	if name = "OTEL_EXPORTER_OTLP_LOGS_" + option; e.get(name) == "" {
+	name = "OTEL_EXPORTER_OTLP_LOGS_" + option
+	if e.get(name) == "" {
 		name = "OTEL_EXPORTER_OTLP_" + option
 	}
 	return name, e.get(name)
@@ -61,7 +62,8 @@ func (s *settings) readURL(endpoint string, env environment) (err error) {
 	if endpoint == "" {
 		name, endpoint = env.exporter("ENDPOINT")
 	}
-	if s.url, err = post.ParseURL(cmp.Or(endpoint, "http://localhost:4318")); err != nil {
+	s.url, err = post.ParseURL(cmp.Or(endpoint, "http://localhost:4318"))
+	if err != nil {
 		return fmt.Errorf("%s: %w, such as http://localhost:4318", name, err)
 	}
 	if !strings.Contains(name, "_LOGS_") { // which is used as it is
@@ -76,7 +78,8 @@ func (s *settings) readEncoding(env environment) error {
 	case "http/json":
 		s.json = true
 	default:
-		return fmt.Errorf("%s is %q: set OTEL_EXPORTER_OTLP_LOGS_PROTOCOL to http/protobuf or http/json, and use the receiver's HTTP port, usually 4318", name, value)
+		return fmt.Errorf("%s is %q: set OTEL_EXPORTER_OTLP_LOGS_PROTOCOL to http/protobuf or http/json, "+
+			"and use the receiver's HTTP port, usually 4318", name, value)
 	}
 	switch name, value := env.exporter("COMPRESSION"); strings.ToLower(value) {
 	case "", "none":
@@ -123,7 +126,8 @@ func (s *settings) readAuthority(env environment) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	if s.security.RootCAs = x509.NewCertPool(); !s.security.RootCAs.AppendCertsFromPEM(pem) {
+	s.security.RootCAs = x509.NewCertPool()
+	if !s.security.RootCAs.AppendCertsFromPEM(pem) {
 		return fmt.Errorf("%s: %s holds no certificate in PEM format", name, path)
 	}
 	return nil
@@ -148,7 +152,8 @@ func (s *settings) readIdentity(env environment) error {
 
 func (s *settings) readResource(env environment) (err error) {
 	const name = "OTEL_RESOURCE_ATTRIBUTES"
-	if s.resource, err = parsePairs(name, env.get(name)); err == nil {
+	s.resource, err = parsePairs(name, env.get(name))
+	if err == nil {
 		s.resource["service.name"] = cmp.Or(env.get("OTEL_SERVICE_NAME"), s.resource["service.name"], "spacetimedb")
 	}
 	return err
@@ -163,7 +168,8 @@ func parsePairs(name, text string) (map[string]string, error) {
 		}
 		key, value, found := strings.Cut(pair, "=")
 		value, err := url.PathUnescape(strings.TrimSpace(value))
-		if key = strings.TrimSpace(key); !found || key == "" || err != nil {
+		key = strings.TrimSpace(key)
+		if !found || key == "" || err != nil {
 			return nil, fmt.Errorf("%s: item %d is not key=value with a percent-encoded value", name, i+1)
 		}
 		pairs[key] = value

@@ -24,12 +24,12 @@ func (s *Sink) sendAll(ctx context.Context) {
 	defer close(s.finished)
 	var notBefore time.Time
 	for s.awaitQueue() {
-		// The pause comes before the choice, so that what is worst by then goes first.
+		// Waiting comes first, so that a worse message that arrives meanwhile is the one taken.
 		retry.Sleep(ctx, time.Until(notBefore))
 		t, n := s.take()
 		pause, err := s.deliver(ctx, s.service.render(n))
 		notBefore = time.Now().Add(pause)
-		s.settle(t, n, err)
+		s.finish(t, n, err)
 	}
 }
 
@@ -41,15 +41,17 @@ func (s *Sink) deliver(ctx context.Context, body []byte) (time.Duration, error) 
 		reply, err := s.post(ctx, body)
 		if err == nil {
 			pause = max(pause, pauseAfter(reply))
-			again = reply.Code == http.StatusTooManyRequests || reply.Code == http.StatusRequestTimeout || reply.Code >= 500
-			err = verdictOn(reply)
-		} else if err = anonymous(err); ctx.Err() != nil {
+			again, err = isRetryable(reply.Code), errorOf(reply)
+		} else if ctx.Err() != nil {
 			break
+		} else {
+			err = withoutHost(err)
 		}
 		if err != nil || s.failing {
 			s.options.OnFailure(err)
 		}
-		if s.failing = err != nil; err == nil {
+		s.failing = err != nil
+		if err == nil {
 			signal(s.sent)
 		}
 		if !again || time.Now().Add(pause).After(deadline) {
@@ -75,22 +77,26 @@ func pauseAfter(reply *post.Reply) time.Duration {
 	return pause
 }
 
-// verdictOn leaves the reply's body out, since error pages often quote the path.
-func verdictOn(reply *post.Reply) error {
+// errorOf gives nil for a success. It leaves the reply's body out, since error pages often quote the path.
+func errorOf(reply *post.Reply) error {
 	switch {
 	case reply.OK():
 		return nil
 	case reply.Code == http.StatusBadRequest:
 		return fmt.Errorf("%s: check that the format fits the service", reply.Status())
-	case reply.Code < 500 && reply.Code != http.StatusTooManyRequests && reply.Code != http.StatusRequestTimeout:
+	case !isRetryable(reply.Code):
 		return fmt.Errorf("%s: check the URL, and that the webhook still exists", reply.Status())
 	default:
 		return errors.New(reply.Status())
 	}
 }
 
-// anonymous gives the kind of a failure in fixed words. At some services the host's name is the secret.
-func anonymous(err error) error {
+func isRetryable(code int) bool {
+	return code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code >= 500
+}
+
+// withoutHost gives the kind of a failure in fixed words. At some services the host's name is the secret.
+func withoutHost(err error) error {
 	var errno syscall.Errno
 	switch {
 	case errors.As(err, new(*net.DNSError)):

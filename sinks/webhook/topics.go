@@ -17,33 +17,37 @@ const (
 	maxInterval = time.Hour
 )
 
-// A subject is what makes events repeats of each other. With the severity in
-// it, an error that turns into a crash is news again.
-type subject struct {
+// Events with the same topicKey are repeats of each other. It includes the
+// severity, so that an error that turns into a crash gets a message of its own.
+type topicKey struct {
 	name     string
 	severity patterns.Severity
 }
 
-// A topic is a subject that has come up lately. It is queued, being sent, or
-// resting until its timer fires. The sink's mutex guards it.
+// A topic is an error that has come up lately. It is queued, being sent, or
+// muted until its timer fires. The sink's mutex guards it.
 type topic struct {
-	subject
-	example  annotator.Event
-	untold   int
-	told     bool
-	interval time.Duration
-	timer    *time.Timer // while it rests
+	topicKey
+	example   annotator.Event
+	unsent    int
+	announced bool
+	interval  time.Duration
+	timer     *time.Timer // while it is muted
 }
 
 func (s *Sink) note(e *annotator.Event) {
-	key := subject{cmp.Or(e.Slug, e.Fingerprint), e.Severity}
+	key := topicKey{cmp.Or(e.Slug, e.Fingerprint), e.Severity}
 	t := s.topics[key]
 	if t == nil {
-		t = &topic{subject: key, untold: 1, interval: s.options.Interval}
-		if s.topics[key] = t; s.enqueue(t) {
+		t = &topic{topicKey: key, unsent: 1, interval: s.options.Interval}
+		s.topics[key] = t
+		if s.enqueue(t) {
 			t.example = abridge(e)
 		}
-	} else if t.untold++; t.untold == 1 {
+		return
+	}
+	t.unsent++
+	if t.unsent == 1 {
 		t.example = abridge(e)
 	}
 }
@@ -54,11 +58,12 @@ func (s *Sink) enqueue(t *topic) bool {
 	for place > 0 && s.queue[place-1].severity < t.severity {
 		place--
 	}
-	if s.queue = slices.Insert(s.queue, place, t); len(s.queue) > maxQueue {
+	s.queue = slices.Insert(s.queue, place, t)
+	if len(s.queue) > maxQueue {
 		last := s.queue[maxQueue]
 		s.queue = s.queue[:maxQueue]
-		delete(s.topics, last.subject)
-		s.drop(last.untold, errQueueFull)
+		delete(s.topics, last.topicKey)
+		s.drop(last.unsent, errQueueFull)
 	}
 	signal(s.wake)
 	return place < maxQueue
@@ -87,35 +92,35 @@ func (s *Sink) take() (*topic, notification) {
 	defer s.mutex.Unlock()
 	t := s.queue[0]
 	s.queue = slices.Delete(s.queue, 0, 1)
-	n := notification{event: t.example, count: 1, repeat: t.told, dropped: s.dropped}
-	if t.told {
-		n.count = t.untold
+	n := notification{event: t.example, count: 1, repeat: t.announced, dropped: s.dropped}
+	if t.announced {
+		n.count = t.unsent
 	}
-	t.untold -= n.count
+	t.unsent -= n.count
 	return t, n
 }
 
-// settle records what became of a message, and lets its topic rest.
-func (s *Sink) settle(t *topic, n notification, err error) {
+// finish records what became of a message, and mutes its topic for an interval.
+func (s *Sink) finish(t *topic, n notification, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if err == nil {
-		t.told, s.dropped = true, s.dropped-n.dropped
+		t.announced, s.dropped = true, s.dropped-n.dropped
 	} else if s.closing {
-		s.drop(n.count+t.untold, err)
-		t.untold = 0
+		s.drop(n.count+t.unsent, err)
+		t.unsent = 0
 	} else {
 		s.drop(n.count, err)
 	}
 	if s.closing {
-		s.release(t)
+		s.unmute(t)
 		return
 	}
 	t.timer = time.AfterFunc(t.interval, func() {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		if t.timer != nil { // unless Close came first
-			s.release(t)
+			s.unmute(t)
 		}
 	})
 	if err == nil {
@@ -123,16 +128,17 @@ func (s *Sink) settle(t *topic, n notification, err error) {
 	}
 }
 
-// release ends a topic's rest: it queues the count, or forgets a topic that has been quiet.
-func (s *Sink) release(t *topic) {
-	if t.timer = nil; t.untold > 0 {
+// unmute queues a topic's count of repeats, or forgets the topic if it had none.
+func (s *Sink) unmute(t *topic) {
+	t.timer = nil
+	if t.unsent > 0 {
 		s.enqueue(t)
 	} else {
-		delete(s.topics, t.subject)
+		delete(s.topics, t.topicKey)
 	}
 }
 
-func (s *Sink) releaseAll() {
+func (s *Sink) unmuteAll() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.closing = true
@@ -140,7 +146,7 @@ func (s *Sink) releaseAll() {
 	for _, t := range slices.SortedFunc(maps.Values(s.topics), byName) {
 		if t.timer != nil {
 			t.timer.Stop()
-			s.release(t)
+			s.unmute(t)
 		}
 	}
 	signal(s.wake)

@@ -1,4 +1,7 @@
 // Package webhook tells a chat channel, or any HTTP endpoint, of the worst events.
+//
+// Start with [New], give the [Sink] to a pipeline, and close it after the run. An error's
+// first event is a message, and its repeats become a count. docs/fleets.md has the formats.
 package webhook
 
 import (
@@ -14,8 +17,8 @@ import (
 	"sidenote/sinks/internal/post"
 )
 
-// patience is how long Close waits for the next delivery.
-const patience = 5 * time.Second
+// closeTimeout is how long Close waits for the next delivery.
+const closeTimeout = 5 * time.Second
 
 // Options configure a [Sink]. All but Format and Version must be set.
 type Options struct {
@@ -40,13 +43,13 @@ type Sink struct {
 	options Options
 	service service
 	post    func(context.Context, []byte) (*post.Reply, error)
-	failing bool // the sender's
+	failing bool // only the sender's goroutine uses it
 
 	stop                 context.CancelFunc
 	wake, sent, finished chan struct{}
 
 	mutex   sync.Mutex
-	topics  map[subject]*topic
+	topics  map[topicKey]*topic
 	queue   []*topic // worst first
 	dropped int      // since the last message
 	closing bool
@@ -66,7 +69,7 @@ func New(options Options) (*Sink, error) {
 func start(options Options, post func(context.Context, []byte) (*post.Reply, error)) *Sink {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Sink{
-		options: options, service: options.Format.service(), post: post, stop: stop, topics: map[subject]*topic{},
+		options: options, service: options.Format.service(), post: post, stop: stop, topics: map[topicKey]*topic{},
 		wake: make(chan struct{}, 1), sent: make(chan struct{}, 1), finished: make(chan struct{}),
 	}
 	go s.sendAll(ctx)
@@ -91,14 +94,14 @@ func (*Sink) Flush(context.Context) error { return nil }
 // Close sends what is waiting, counts included, for as long as the webhook takes
 // messages. Once ctx is done it has five seconds in all. The rest is dropped.
 func (s *Sink) Close(ctx context.Context) {
-	s.releaseAll()
-	giveUp := time.AfterFunc(patience, s.stop)
+	s.unmuteAll()
+	giveUp := time.AfterFunc(closeTimeout, s.stop)
 	defer giveUp.Stop()
 	for {
 		select {
 		case <-s.sent:
 			if ctx.Err() == nil {
-				giveUp.Reset(patience)
+				giveUp.Reset(closeTimeout)
 			}
 		case <-s.finished:
 			s.stop()

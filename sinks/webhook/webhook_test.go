@@ -63,7 +63,8 @@ func (r *rig) write(n int, slug string, severity patterns.Severity) {
 
 func (r *rig) expect(t *testing.T, want ...string) {
 	t.Helper()
-	if r.Close(t.Context()); !slices.Equal(r.requests, want) {
+	r.Close(t.Context())
+	if !slices.Equal(r.requests, want) {
 		t.Errorf("requests:\n%q, want\n%q", r.requests, want)
 	}
 }
@@ -101,7 +102,8 @@ func TestEachServiceHasItsPace(t *testing.T) {
 			for i := range 31 {
 				r.write(1, fmt.Sprint(i), patterns.Error)
 			}
-			if r.Close(t.Context()); len(r.requests) != 31 || !strings.HasPrefix(r.requests[30], want+" ") {
+			r.Close(t.Context())
+			if len(r.requests) != 31 || !strings.HasPrefix(r.requests[30], want+" ") {
 				t.Errorf("%s: %q, want the 31st at %s", format, r.requests, want)
 			}
 		})
@@ -125,7 +127,8 @@ func TestTheServiceSaysWhenToComeBack(t *testing.T) {
 			r.write(1, "a", patterns.Error)
 			r.write(1, "b", patterns.Error)
 			time.Sleep(time.Minute)
-			if r.Close(t.Context()); r.requests[1] != second {
+			r.Close(t.Context())
+			if r.requests[1] != second {
 				t.Errorf("%q, want %q second", r.requests, second)
 			}
 		})
@@ -148,7 +151,8 @@ func TestADeadWebhookHoldsNothingUpAndEveryEventIsCounted(t *testing.T) {
 				t.Errorf("%s: %d topics are kept", name, len(r.topics))
 			}
 			r.mutex.Unlock()
-			if r.Close(t.Context()); r.dropped != 6000 || time.Since(began) > patience {
+			r.Close(t.Context())
+			if r.dropped != 6000 || time.Since(began) > closeTimeout {
 				t.Errorf("%s: dropped %d of 6000 in %s", name, r.dropped, time.Since(began))
 			}
 		})
@@ -186,7 +190,8 @@ func TestASignalCutsClosingShort(t *testing.T) {
 		}
 		ctx, stop := context.WithCancel(t.Context())
 		stop()
-		if r.Close(ctx); len(r.requests) != 3 || r.dropped != 7 {
+		r.Close(ctx)
+		if len(r.requests) != 3 || r.dropped != 7 {
 			t.Errorf("sent %q and dropped %d", r.requests, r.dropped)
 		}
 	})
@@ -220,7 +225,7 @@ func TestErrorsHoldNoPartOfTheURL(t *testing.T) {
 			t.Errorf("%s: %v", to, err)
 		}
 	}
-	if err := anonymous(&net.OpError{Op: "dial", Err: &net.DNSError{Name: "SECRET.test"}}); strings.Contains(err.Error(), "SECRET") {
+	if err := withoutHost(&net.OpError{Op: "dial", Err: &net.DNSError{Name: "SECRET.test"}}); strings.Contains(err.Error(), "SECRET") {
 		t.Error(err)
 	}
 }

@@ -1,27 +1,15 @@
-package main
+package records
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"sidenote/patterns"
 )
 
-// didYouMean names the candidate that a misspelt word is closest to, if any is close.
-func didYouMean(word string, candidates []string) string {
-	distance := func(candidate string) int { return levenshtein.ComputeDistance(word, candidate) }
-	closest := slices.MinFunc(candidates, func(a, b string) int { return cmp.Or(distance(a)-distance(b), strings.Compare(a, b)) })
-	if distance(closest) > max(2, len(word)/3) {
-		return ""
-	}
-	return `; did you mean "` + closest + `"?`
-}
-
-// nearMatches gives the records whose slug or message is most like a text.
-func nearMatches(records []*patterns.Record, text string) []*patterns.Record {
+// Near gives the records whose slug or message is most like a text.
+func Near(records []*patterns.Record, text string) []*patterns.Record {
 	const most, threshold = 5, 0.35
 	wanted := trigrams(text[:min(len(text), 500)])
 	likeness := map[*patterns.Record]float64{}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// An exitStatus ends a command that has already said why.
+type exitStatus int
+
+const (
+	exitFailed exitStatus = 1
+	exitUsage  exitStatus = 2
+	exitFailOn exitStatus = 3
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// A usageError is a mistake on the command line or in the config.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// statusOf prints a command's error, if it needs printing, and gives the exit status.
+func statusOf(cmd *cobra.Command, err error) exitStatus {
+	var status exitStatus
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &status):
+		return status
+	case stdoutClosed(err) && !hasFailOn(cmd):
+		return 0 // the reader has seen all that it wanted
+	case stdoutClosed(err):
+		warnf("stdout was closed before the end, so --fail-on cannot pass")
+		return exitFailed
+	case errors.As(err, new(usageError)):
+		warnf("%v\nRun '%s --help' for usage.", err, cmd.CommandPath())
+		return exitUsage
+	default:
+		warnf("%v", err)
+		return exitFailed
+	}
+}
+
+// stdoutClosed reports whether the reader has left, as `head` does.
+func stdoutClosed(err error) bool {
+	failed, ok := errors.AsType[*os.PathError](err)
+	return ok && failed.Path == os.Stdout.Name() && errors.Is(failed, syscall.EPIPE)
+}
+
+func hasFailOn(cmd *cobra.Command) bool {
+	flag := cmd.Flags().Lookup("fail-on")
+	return flag != nil && flag.Value.String() != ""
+}
+
+// stopTime keeps a stop within the 10 s after which Docker kills a process.
+// It is longer than the pipeline waits for its sinks, so that they can give their own reason.
+const stopTime = 9500 * time.Millisecond
+
+// untilSignal is for a command that runs until it is stopped. SIGINT and SIGTERM end its
+// context, and leave it stopTime to finish. A second signal ends the process at once.
+func untilSignal(cmd *cobra.Command) *cobra.Command {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, stopCatching := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		context.AfterFunc(ctx, func() {
+			stopCatching()
+			time.AfterFunc(stopTime, giveUp)
+		})
+		cmd.SetContext(ctx)
+		return run(cmd, args)
+	}
+	return cmd
+}
+
+// interruptible is untilSignal for a command that has an end of its own.
+// If a signal comes first, it shows what it has, but does not succeed.
+func interruptible(cmd *cobra.Command) *cobra.Command {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := run(cmd, args)
+		if cmd.Context().Err() != nil && (err == nil || stdoutClosed(err)) {
+			return errors.New("interrupted, so the result is incomplete")
+		}
+		return err
+	}
+	return untilSignal(cmd)
+}
+
+// giveUp ends a process that is stuck in a call that cannot be cancelled, such as a write to a full pipe.
+func giveUp() {
+	exit := func() { os.Exit(int(exitFailed)) }
+	time.AfterFunc(100*time.Millisecond, exit) // stderr may be that pipe
+	warnf("gave up waiting to stop, so the output is incomplete: is a pipe or FIFO not being read?")
+	exit()
+}

@@ -1,0 +1,84 @@
+// Package progress shows on stderr how much of the input has been read.
+package progress
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	"sidenote/annotator"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+// A Bar appears on a terminal once reading has taken a while.
+// Failures to draw it are ignored: they must not end a run.
+type Bar struct {
+	mutex sync.Mutex
+	bar   *progressbar.ProgressBar
+	done  chan struct{}
+}
+
+// Start draws a bar that follows position, until [Bar.Stop].
+func Start(position func() (read, total int64)) *Bar {
+	b := &Bar{done: make(chan struct{})}
+	if _, total := position(); total == 0 || !term.IsTerminal(int(os.Stderr.Fd())) {
+		return b
+	}
+	go func() {
+		ticker := time.NewTicker(200 * time.Millisecond)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-b.done:
+				return
+			case <-ticker.C:
+				b.draw(position())
+			}
+		}
+	}()
+	return b
+}
+
+func (b *Bar) draw(read, total int64) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	select {
+	case <-b.done:
+		return
+	default:
+	}
+	if b.bar == nil {
+		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr),
+			progressbar.OptionShowBytes(true), progressbar.OptionSetWidth(30))
+	}
+	_ = b.bar.Set64(min(read, total-1)) // a finished bar could not be cleared
+}
+
+// withoutBar runs write while the bar is off the screen.
+func (b *Bar) withoutBar(write func()) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.bar != nil {
+		_ = b.bar.Clear()
+	}
+	write()
+}
+
+// Stop takes the bar off the screen for good.
+func (b *Bar) Stop() { b.withoutBar(func() { close(b.done) }) }
+
+// HiddenFor wraps a sink that writes to the same terminal, so that it does not write across the bar.
+func (b *Bar) HiddenFor(sink annotator.Sink) annotator.Sink { return hidingSink{sink, b} }
+
+type hidingSink struct {
+	annotator.Sink
+	bar *Bar
+}
+
+func (h hidingSink) Write(ctx context.Context, events []annotator.Event) (err error) {
+	h.bar.withoutBar(func() { err = h.Sink.Write(ctx, events) })
+	return err
+}

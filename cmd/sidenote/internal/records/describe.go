@@ -1,0 +1,82 @@
+package records
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"sidenote/annotator"
+	"sidenote/internal/text"
+	"sidenote/patterns"
+	"sidenote/sinks"
+)
+
+// Describe lays a record out, with the values of the event that led to it, if one did.
+func Describe(r *patterns.Record, event *annotator.Event, terminal sinks.Terminal) string {
+	var page strings.Builder
+	section := func(title, body string) {
+		if strings.TrimSpace(body) != "" {
+			page.WriteString("\n" + title + "\n  " + body + "\n")
+		}
+	}
+	prose := func(text string, indent int) string {
+		return terminal.Wrap(patterns.Quote(text, event.Captures.Get), indent)
+	}
+	code := func(lines string) string { return strings.ReplaceAll(text.Printable(lines), "\n", "\n  ") }
+	list := func(items []string) string {
+		numbered := make([]string, len(items))
+		for i, item := range items {
+			numbered[i] = fmt.Sprintf("%d. %s", i+1, prose(item, len("  1. ")))
+		}
+		return strings.Join(numbered, "\n  ")
+	}
+	severity, message := cmp.Or(event.Severity, r.Severity, patterns.Error), cmp.Or(r.ErrorMessage, r.MessagePattern)
+	page.WriteString(code(fmt.Sprintf("%s[%s]\n%s", severity, r.Slug, message)) + "\n")
+	if event.Confidence == annotator.Low {
+		section("Low confidence", "These words alone do not prove the cause.")
+	}
+	section("Cause", prose(r.Documentation, 2))
+	section("What to do", list(r.Solutions))
+	section("Triggered by", prose(r.TriggerScenarios, 2))
+	section("Common situations", prose(r.CommonSituations, 2))
+	section("Example fix", code(r.ExampleFix))
+	section("Validation", code(r.ValidationCode))
+	section("Type guard", code(r.TypeGuard))
+	section("Handling", code(r.TryCatchPattern))
+	section("Prevention", list(r.PreventionTips))
+	section("Examples", code(strings.Join(r.Examples, "\n")))
+	var others []string
+	for _, other := range event.Also {
+		others = append(others, other.Slug+": "+other.Fix)
+	}
+	section("Also in this text", list(others))
+	section("Record", code(factsOf(r)))
+	return page.String()
+}
+
+func factsOf(r *patterns.Record) string {
+	advice, source, status := r.Advice, r.FilePath, ""
+	if r.Builtin && r.Location == "" {
+		advice += ", model-written"
+	}
+	if r.LineNumber > 0 {
+		source += fmt.Sprintf(":%d", r.LineNumber)
+	}
+	if r.HTTPStatus > 0 {
+		status = fmt.Sprint(r.HTTPStatus)
+	}
+	releases := strings.ReplaceAll(strings.Join(r.Releases, ", "), "..", " to ")
+	var lines []string
+	for _, fact := range [][2]string{
+		{"advice", advice}, {"releases", releases}, {"fixed in", r.FixedIn},
+		{"subsystem", r.Subsystem}, {"type", r.ErrorType}, {"class", r.ErrorClass}, {"code", r.ErrorCode},
+		{"HTTP status", status}, {"handling", r.HandlingStrategy}, {"role", string(r.Role)}, {"only", string(r.Only)},
+		{"tags", strings.Join(r.Tags, ", ")}, {"pattern", r.MessagePattern}, {"repo", r.Repo}, {"source", source},
+		{"link", r.GithubURL}, {"id", r.ID}, {"loaded from", r.Location},
+	} {
+		if fact[1] != "" {
+			lines = append(lines, fmt.Sprintf("%-12s %s", fact[0], fact[1]))
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"sidenote/annotator"
+	"sidenote/patterns"
+	"sidenote/sinks"
+	"sidenote/sinks/otlp"
+	"sidenote/sinks/webhook"
+)
+
+// sinkFlags say where the events of replay and follow go.
+type sinkFlags struct {
+	output     outputFlags
+	journalOut journalOut
+	fleet      fleetFlags
+}
+
+type formatName string
+
+const (
+	formatJSON   formatName = "json"
+	formatPretty formatName = "pretty"
+)
+
+// outputFlags say where events go, and in which format.
+type outputFlags struct {
+	path   string
+	format formatName
+}
+
+func (o *outputFlags) register(flags *pflag.FlagSet) {
+	flags.StringVarP(&o.path, "output", "o", "", "append to this `file` instead of writing to stdout")
+	flags.Var(oneOf(&o.format, formatJSON, formatPretty), "format",
+		"the output's format (default: pretty on a terminal, else json)")
+}
+
+// file gives the path to append to, or "" for stdout.
+func (o *outputFlags) file() string {
+	if o.path == "-" {
+		return ""
+	}
+	return o.path
+}
+
+func (o *outputFlags) isPretty(out *os.File) bool {
+	return o.format == formatPretty || o.format == "" && isTerminal(out)
+}
+
+func (o *outputFlags) formatFor(out *os.File) sinks.Format {
+	if o.isPretty(out) {
+		return sinks.Pretty(terminalOf(out))
+	}
+	return sinks.JSON()
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func terminalOf(out *os.File) sinks.Terminal {
+	const widest = 110                         // longer lines of prose are hard to read
+	width, _, _ := term.GetSize(int(out.Fd())) // zero where there is no terminal
+	return sinks.Terminal{
+		Colour: isTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+		Width:  min(cmp.Or(width, widest), widest),
+	}
+}
+
+// webhookVariable keeps the webhook's URL, which is a secret, out of the list of processes.
+const webhookVariable = "SIDENOTE_WEBHOOK"
+
+// fleetFlags say where events go besides the output.
+type fleetFlags struct {
+	export   bool
+	endpoint string
+	webhook  webhook.Options
+	listen   string
+	maxSlugs int
+}
+
+func (f *fleetFlags) register(flags *pflag.FlagSet) {
+	f.webhook.MinSeverity = patterns.Error
+	flags.StringVar(&f.endpoint, "otlp-endpoint", "",
+		"also export events over OTLP/HTTP to this `URL`, such as http://localhost:4318")
+	flags.BoolVar(&f.export, "otlp", f.export, "also export events to where the OTEL_EXPORTER_OTLP_* variables say")
+	flags.StringVar(&f.webhook.URL, "webhook", "",
+		"send notifications to this `URL`; the config or $"+webhookVariable+" keeps it out of ps")
+	flags.Var(oneOf(&f.webhook.Format, webhook.Discord, webhook.Slack, webhook.JSON), "webhook-format",
+		"the notifications' format (default: told from the URL, else json)")
+	flags.Var(severityValue{&f.webhook.MinSeverity}, "webhook-min-severity", "notify from this severity up")
+	flags.DurationVar(&f.webhook.Interval, "webhook-interval", 5*time.Minute,
+		"the `time` from an error's notification to the first count of its repeats")
+}
+
+// registerService is register for follow, which also serves metrics. It obeys the OTEL_*
+// variables without --otlp. A replay does not, since a shell may have them for another program.
+func (f *fleetFlags) registerService(flags *pflag.FlagSet) {
+	f.export = otlp.Requested(os.Getenv)
+	f.register(flags)
+	flags.StringVar(&f.listen, "listen", "", "serve /metrics and /healthz on this `address`, such as 127.0.0.1:9464")
+	flags.IntVar(&f.maxSlugs, "metrics-max-slugs", 200, "give at most this `number` of slugs their own series")
+}
+
+// check completes the flags from the environment, and checks them against the pipeline's.
+func (f *fleetFlags) check(options *annotator.Options) error {
+	f.webhook.URL = cmp.Or(f.webhook.URL, os.Getenv(webhookVariable))
+	switch {
+	case f.maxSlugs < 0:
+		return usagef("--metrics-max-slugs cannot be negative")
+	case f.webhook.Interval < time.Second:
+		return usagef("--webhook-interval must be 1s or more")
+	case f.webhook.URL == "" && f.webhook.Format != "":
+		warnf("warning: no notifications are sent, since neither --webhook nor $%s gives a URL", webhookVariable)
+	case f.webhook.URL != "" && f.webhook.MinSeverity < options.MinSeverity:
+		warnf("warning: the webhook is told only from %s up, since --min-severity leaves the rest out",
+			options.MinSeverity)
+	}
+	return nil
+}

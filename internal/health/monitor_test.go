@@ -1,0 +1,121 @@
+package health
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"sidenote/annotator"
+)
+
+type alertFunc func(annotator.Event)
+
+func (f alertFunc) Write(_ context.Context, events []annotator.Event) error {
+	f(events[0])
+	return nil
+}
+
+func (alertFunc) Flush(context.Context) error { return nil }
+
+// watch runs a test beside a monitor, on a fake clock. expect checks the alerts since its last call.
+func watch(t *testing.T, test func(m *Monitor, expect func(healthy bool, told ...string))) {
+	synctest.Test(t, func(t *testing.T) {
+		var mutex sync.Mutex
+		var told []string
+		m := New(&annotator.Options{}, t.Logf)
+		m.Alerts = alertFunc(func(e annotator.Event) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			told = append(told, e.Slug+": "+e.Message)
+		})
+		go m.Run(t.Context(), []string{t.TempDir(), "absent"})
+		test(m, func(healthy bool, want ...string) {
+			t.Helper()
+			synctest.Wait()
+			health := m.Health()
+			mutex.Lock()
+			defer mutex.Unlock()
+			if !slices.Equal(told, want) || healthy != (health == nil) {
+				t.Errorf("told %q, want %q; health: %v", told, want, health)
+			}
+			told = nil
+		})
+	})
+}
+
+func TestAFullDiskIsToldAtOnceAndOnce(t *testing.T) {
+	watch(t, func(m *Monitor, expect func(bool, ...string)) {
+		full := &fs.PathError{Op: "write", Path: "out", Err: syscall.ENOSPC}
+		output, state := m.Track(&Output{Name: "output"}), m.Track(&Output{Name: "state"})
+		for range 2 {
+			output.Failed(full)
+			expect(false, "sidenote-disk-full: the disk is full, and sidenote's output fails: "+full.Error())
+			state.Failed(full)
+			time.Sleep(time.Hour)
+			output.Failed(nil)
+			expect(false)
+			state.Failed(nil)
+			expect(true)
+		}
+	})
+}
+
+func TestOnlyALastingFailureIsTold(t *testing.T) {
+	watch(t, func(m *Monitor, expect func(bool, ...string)) {
+		otlp := m.Track(&Output{Name: "otlp"})
+		m.Track(&Output{Name: "webhook", BestEffort: true}).Failed(errors.New("gone"))
+		for range 29 {
+			otlp.Failed(errors.New("refused"))
+			time.Sleep(time.Second)
+		}
+		expect(true)
+		time.Sleep(time.Minute)
+		expect(false, "sidenote-output-stalled: sidenote's otlp has been failing for 30s: refused")
+		otlp.Failed(nil)
+		expect(true)
+	})
+}
+
+type slowSink struct{ annotator.Sink }
+
+func (slowSink) Write(context.Context, []annotator.Event) error {
+	time.Sleep(time.Minute)
+	return nil
+}
+
+func TestASinkThatBlocksWithoutFailingIsTold(t *testing.T) {
+	watch(t, func(m *Monitor, expect func(bool, ...string)) {
+		_ = m.Watch(slowSink{}).Write(context.Background(), nil)
+		expect(true, "sidenote-output-stalled: sidenote's output has taken no events for 30s")
+	})
+}
+
+func TestWarningsAreRareAndDropsAreSummedUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var got []string
+		m := New(&annotator.Options{}, func(format string, args ...any) { got = append(got, fmt.Sprintf(format, args...)) })
+		hook := m.Track(&Output{Title: "the hook", BestEffort: true})
+		for range 6 {
+			hook.Failed(errors.New("refused"))
+			time.Sleep(time.Minute)
+		}
+		hook.Failed(nil)
+		hook.Dropped(1, errors.New("late"))
+		hook.Dropped(1200, errors.New("late"))
+		const failed = "warning: the hook failed, and reading goes on: refused"
+		want := []string{
+			failed, failed, "the hook answers again", "warning: the hook: dropped 1 event: late",
+			"the hook: dropped 1,201 events in all",
+		}
+		if lost := m.SumUpDrops(); lost || !slices.Equal(got, want) {
+			t.Errorf("lost %t, warned %q", lost, got)
+		}
+	})
+}

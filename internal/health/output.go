@@ -1,0 +1,125 @@
+package health
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"sidenote/internal/text"
+)
+
+// warnInterval keeps one output's warnings from flooding stderr.
+const warnInterval = 5 * time.Minute
+
+// An Output is the health of something that sidenote writes to.
+type Output struct {
+	// Name is the output's label in the metrics.
+	Name string
+	// Title names it in warnings. An output that gives its own warnings has none.
+	Title string
+	// BestEffort is set if reading never waits for it. Its failures then raise no alert.
+	BestEffort bool
+
+	monitor *Monitor
+	// The monitor's mutex guards these two.
+	failure      error
+	failingSince time.Time
+
+	// mutex is not the monitor's, since a warning blocks for as long as stderr does.
+	mutex                            sync.Mutex
+	warned                           bool
+	dropped                          int
+	lastFailWarning, lastDropWarning time.Time
+}
+
+// Track adds an output to the monitor, and returns it.
+func (m *Monitor) Track(o *Output) *Output {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	o.monitor, m.outputs = m, append(m.outputs, o)
+	return o
+}
+
+// Failed notes a failed attempt, or with nil that the output works again.
+func (o *Output) Failed(err error) {
+	m := o.monitor
+	if m.Counter != nil {
+		m.Counter.Failed(o.Name, err)
+	}
+	if !o.BestEffort {
+		o.setFailure(err)
+	}
+	if o.Title != "" {
+		o.warnOfFailure(err)
+	}
+}
+
+// Ended notes the error that ended the run. The caller prints it, but a full disk is worth an alert too.
+func (o *Output) Ended(err error) { o.setFailure(err) }
+
+func (o *Output) setFailure(err error) {
+	o.monitor.update(func() {
+		if o.failure == nil {
+			o.failingSince = time.Now()
+		}
+		o.failure = err
+	})
+}
+
+func (o *Output) warnOfFailure(err error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	switch {
+	case err == nil && o.warned:
+		o.warned = false
+		o.monitor.warnf("%s answers again", o.Title)
+	case err != nil && isDue(&o.lastFailWarning):
+		o.warned = true
+		meanwhile := "reading waits while it is retried"
+		if o.BestEffort {
+			meanwhile = "reading goes on"
+		}
+		o.monitor.warnf("warning: %s failed, and %s: %v", o.Title, meanwhile, err)
+	}
+}
+
+// Dropped notes events that the output will never deliver. A count of zero is only a warning.
+func (o *Output) Dropped(events int, reason error) {
+	if o.monitor.Counter != nil {
+		o.monitor.Counter.Dropped(o.Name, events)
+	}
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.dropped += events
+	if !isDue(&o.lastDropWarning) {
+		return
+	}
+	if events > 0 {
+		reason = fmt.Errorf("dropped %s: %w", text.Count(events, "event"), reason)
+	}
+	o.monitor.warnf("warning: %s: %v", o.Title, reason)
+}
+
+// SumUpDrops prints how many events each output has dropped in all. It reports
+// whether any was dropped by an output that is more than best effort.
+func (m *Monitor) SumUpDrops() (lost bool) {
+	for _, o := range m.outputs {
+		o.mutex.Lock()
+		dropped := o.dropped
+		o.mutex.Unlock()
+		if dropped > 0 {
+			m.warnf("%s: dropped %s in all", o.Title, text.Count(dropped, "event"))
+			lost = lost || !o.BestEffort
+		}
+	}
+	return lost
+}
+
+// isDue reports whether it is time for another warning, and if so notes it.
+func isDue(last *time.Time) bool {
+	if time.Since(*last) < warnInterval {
+		return false
+	}
+	*last = time.Now()
+	return true
+}
