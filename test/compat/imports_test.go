@@ -22,13 +22,14 @@ var mayImport = map[string][]string{
 	"internal/node":        {},
 	"internal/check":       {"internal/node", "internal/incident", "annotator", "patterns"},
 	"internal/incident":    {"annotator", "patterns"},
-	"internal/health":      {"annotator", "patterns", "internal/node"},
-	"sinks":                {"annotator", "internal/incident", "patterns"},
+	"internal/outfile":     {},
+	"internal/health":      {"annotator", "patterns", "internal/node", "internal/outfile"},
+	"sinks":                {"annotator", "internal/incident", "patterns", "internal/outfile"},
 	"cmd/internal":         {},
 	"cmd/sidenote-extract": {"patterns", "cmd/internal"},
 	"cmd/sidenote": {
 		"patterns", "annotator", "sources", "sinks", "cmd/internal",
-		"internal/node", "internal/check", "internal/incident", "internal/health",
+		"internal/node", "internal/check", "internal/incident", "internal/health", "internal/outfile",
 	},
 }
 
