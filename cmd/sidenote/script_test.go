@@ -104,7 +104,8 @@ func storeCmd(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		text = pack(w)
 	case "utf16":
-		text, err = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+		encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+		text, err = encoder.String(strings.ReplaceAll(text, "\n", "\r\n"))
 	case "windows":
 		text = "\ufeff" + strings.TrimSuffix(strings.ReplaceAll(text, "\n", "\r\n"), "\r\n")
 	case "cut":

@@ -100,7 +100,9 @@ func TestASinkThatBlocksWithoutFailingIsTold(t *testing.T) {
 func TestWarningsAreRareAndDropsAreSummedUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var got []string
-		m := New(&annotator.Options{}, func(format string, args ...any) { got = append(got, fmt.Sprintf(format, args...)) })
+		m := New(&annotator.Options{}, func(format string, args ...any) {
+			got = append(got, fmt.Sprintf(format, args...))
+		})
 		hook := m.Track(&Output{Title: "the hook", BestEffort: true})
 		for range 6 {
 			hook.Failed(errors.New("refused"))

@@ -80,7 +80,10 @@ type output struct {
 
 // New returns a sink with all counts at zero.
 func New(options Options) *Sink {
-	s := &Sink{options: options, started: time.Now(), bySlug: map[series]*slugCount{}, named: map[string]bool{}, outputs: map[string]*output{}}
+	s := &Sink{
+		options: options, started: time.Now(),
+		bySlug: map[series]*slugCount{}, named: map[string]bool{}, outputs: map[string]*output{},
+	}
 	for _, name := range options.Outputs {
 		s.output(name)
 	}

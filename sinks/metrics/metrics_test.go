@@ -91,7 +91,8 @@ func TestHealth(t *testing.T) {
 	if code, text := get(newSink(nil), "/healthz"); code != http.StatusOK || text != "ok\n" {
 		t.Errorf("%d %s", code, text)
 	}
-	if code, text := get(newSink(errors.New("the disk is full")), "/healthz"); code != http.StatusServiceUnavailable || text != "the disk is full\n" {
+	if code, text := get(newSink(errors.New("the disk is full")), "/healthz"); code != http.StatusServiceUnavailable ||
+		text != "the disk is full\n" {
 		t.Errorf("%d %s", code, text)
 	}
 }

@@ -19,7 +19,8 @@ func (s *Sink) Handler() http.Handler {
 	registry.MustRegister(collector{s}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
 	// A compressor would cost more memory than all the series do.
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: 8}))
+	options := promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: 8}
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, options))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if err := s.options.Health(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
@@ -60,7 +61,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	counter("read_lines_total", "Lines of log read.")(float64(lines))
 	gauge("lag_bytes", "Bytes in the followed files that are not read yet.")(float64(c.options.Lag()))
 	gauge("blocked_seconds", "How long a durable sink has been holding reading up.")(c.options.Blocked().Seconds())
-	gauge("disk_full", "Whether a disk with the data directory, the output or the state is full.")(oneIf(c.options.DiskFull()))
+	diskFull := gauge("disk_full", "Whether a disk with the data directory, the output or the state is full.")
+	diskFull(oneIf(c.options.DiskFull()))
 
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -70,8 +72,10 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for severity, count := range c.bySeverity {
 		events(float64(count), cmp.Or(patterns.Severity(severity).String(), "none"))
 	}
-	bySlug := counter("slug_events_total", "Events by slug; _unknown have none, and _other are past the cap.", "slug", "severity")
-	lastSeen := gauge("slug_last_seen_timestamp_seconds", "When a slug's latest event was read, in Unix time.", "slug", "severity")
+	bySlug := counter("slug_events_total",
+		"Events by slug; _unknown have none, and _other are past the cap.", "slug", "severity")
+	lastSeen := gauge("slug_last_seen_timestamp_seconds",
+		"When a slug's latest event was read, in Unix time.", "slug", "severity")
 	for key, seen := range c.bySlug {
 		bySlug(float64(seen.count), key.slug, key.severity.String())
 		lastSeen(unixSeconds(seen.last), key.slug, key.severity.String())

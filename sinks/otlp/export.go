@@ -31,7 +31,8 @@ type exporter struct {
 }
 
 func newExporter(s *settings, options Options) *exporter {
-	x := &exporter{settings: s, options: options, scope: &common.InstrumentationScope{Name: "sidenote", Version: options.Version}}
+	scope := &common.InstrumentationScope{Name: "sidenote", Version: options.Version}
+	x := &exporter{settings: s, options: options, scope: scope}
 	s.header.Set("Content-Type", "application/x-protobuf")
 	if s.json {
 		s.header.Set("Content-Type", "application/json")

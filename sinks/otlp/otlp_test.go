@@ -116,7 +116,8 @@ func TestBatchesAreBoundedInRecordsAndBytes(t *testing.T) {
 }
 
 func TestAnEventLeavesWithoutFlush(t *testing.T) {
-	r := newRig(t, map[string]string{"OTEL_EXPORTER_OTLP_COMPRESSION": "gzip", "OTEL_EXPORTER_OTLP_HEADERS": "Authorization=Basic%20a+b=="}, accept)
+	r := newRig(t, map[string]string{"OTEL_EXPORTER_OTLP_COMPRESSION": "gzip",
+		"OTEL_EXPORTER_OTLP_HEADERS": "Authorization=Basic%20a+b=="}, accept)
 	for range 2 {
 		if err := r.Write(t.Context(), []annotator.Event{{Message: "bad \xff byte"}}); err != nil {
 			t.Fatal(err)
@@ -124,7 +125,8 @@ func TestAnEventLeavesWithoutFlush(t *testing.T) {
 		<-r.arrived
 	}
 	got := r.requests[1]
-	sent := fmt.Sprint(got.URL, got.bodies, got.Header["Authorization"], got.Header["Content-Encoding"], got.Header["User-Agent"])
+	sent := fmt.Sprint(got.URL, got.bodies, got.Header["Authorization"], got.Header["Content-Encoding"],
+		got.Header["User-Agent"])
 	if want := "/v1/logs [bad \ufffd byte] [Basic a+b==] [gzip] [sidenote/1.2.3]"; sent != want {
 		t.Errorf("sent %s, want %s", sent, want)
 	}
@@ -173,16 +175,20 @@ func TestAnOutageNeverPassesForSuccess(t *testing.T) {
 }
 
 func TestPartialSuccessIsCountedAndNotRetried(t *testing.T) {
-	reply, _ := proto.Marshal(&service.ExportLogsServiceResponse{PartialSuccess: &service.ExportLogsPartialSuccess{RejectedLogRecords: 2, ErrorMessage: "too old"}})
+	reply, _ := proto.Marshal(&service.ExportLogsServiceResponse{
+		PartialSuccess: &service.ExportLogsPartialSuccess{RejectedLogRecords: 2, ErrorMessage: "too old"},
+	})
 	for mediaType, body := range map[string]string{
 		"application/x-protobuf": string(reply),
-		"application/json":       `{"partialSuccess": {"rejectedLogRecords": "2", "errorMessage": "too old", "future": 1}}`,
+		"application/json": `{"partialSuccess": {"rejectedLogRecords": "2", ` +
+			`"errorMessage": "too old", "future": 1}}`,
 	} {
 		r := newRig(t, nil, func(w http.ResponseWriter, _ request, _ int) {
 			w.Header().Set("Content-Type", mediaType)
 			_, _ = io.WriteString(w, body)
 		})
-		if err := r.deliver(t.Context(), numbered(5)); err != nil || len(r.requests) != 1 || r.dropped != 2 || !strings.Contains(r.reasons, "too old") {
+		if err := r.deliver(t.Context(), numbered(5)); err != nil || len(r.requests) != 1 || r.dropped != 2 ||
+			!strings.Contains(r.reasons, "too old") {
 			t.Errorf("%s: %d requests, %d dropped (%s): %v", mediaType, len(r.requests), r.dropped, r.reasons, err)
 		}
 	}
@@ -196,7 +202,8 @@ func TestBadDataIsDroppedAndNotRetried(t *testing.T) {
 			_, _ = io.WriteString(w, "\x08\x03\x12\x07too old")
 		}
 	})
-	if err := r.deliver(t.Context(), numbered(5)); err != nil || !slices.Equal(r.sizes(), []int{5, 0}) || r.dropped != 5 || !strings.Contains(r.reasons, `"too old"`) {
+	if err := r.deliver(t.Context(), numbered(5)); err != nil || !slices.Equal(r.sizes(), []int{5, 0}) ||
+		r.dropped != 5 || !strings.Contains(r.reasons, `"too old"`) {
 		t.Errorf("sent %v, dropped %d (%s): %v", r.sizes(), r.dropped, r.reasons, err)
 	}
 }
@@ -217,7 +224,8 @@ func TestATooLargeBatchIsHalved(t *testing.T) {
 
 func TestAWrongSetupEndsTheRunAndDropsNothing(t *testing.T) {
 	for code, want := range map[int]string{
-		200: "web page", 302: "redirects", 400: "its scheme", 401: "OTEL_EXPORTER_OTLP_HEADERS", 404: "pipeline for logs", 500: "forbids retrying",
+		200: "web page", 302: "redirects", 400: "its scheme", 401: "OTEL_EXPORTER_OTLP_HEADERS",
+		404: "pipeline for logs", 500: "forbids retrying",
 	} {
 		r := newRig(t, nil, func(w http.ResponseWriter, _ request, _ int) {
 			w.Header().Set("Location", "/elsewhere")

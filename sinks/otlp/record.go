@@ -22,7 +22,9 @@ type entry struct {
 }
 
 func newEntry(e *annotator.Event, observed time.Time) entry {
-	record := &logs.LogRecord{ObservedTimeUnixNano: uint64(observed.UnixNano()), Body: stringValue(e.Message), Attributes: attributesOf(e)}
+	record := &logs.LogRecord{
+		ObservedTimeUnixNano: uint64(observed.UnixNano()), Body: stringValue(e.Message), Attributes: attributesOf(e),
+	}
 	if year := e.Time.Year(); 1970 <= year && year < 2262 { // zero means unknown
 		record.TimeUnixNano = uint64(e.Time.UnixNano())
 	}
@@ -99,7 +101,9 @@ func group(entries []entry, base map[string]string, scope *common.Instrumentatio
 	for i, e := range entries {
 		if i == 0 || e.host != entries[i-1].host || !maps.Equal(e.labels, entries[i-1].labels) {
 			current = &logs.ScopeLogs{Scope: scope}
-			groups = append(groups, &logs.ResourceLogs{Resource: resourceOf(e, base), ScopeLogs: []*logs.ScopeLogs{current}})
+			groups = append(groups, &logs.ResourceLogs{
+				Resource: resourceOf(e, base), ScopeLogs: []*logs.ScopeLogs{current},
+			})
 		}
 		current.LogRecords = append(current.LogRecords, e.record)
 	}

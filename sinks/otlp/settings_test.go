@@ -39,7 +39,8 @@ func TestEndpoint(t *testing.T) {
 }
 
 func TestTheVariablesForLogsWin(t *testing.T) {
-	s, err := readSettings("", variables("*PROTOCOL=grpc *LOGS_PROTOCOL=http/json *TIMEOUT=1 *LOGS_TIMEOUT=2500 *HEADERS=a=1 *LOGS_HEADERS=b=2, "+
+	s, err := readSettings("", variables("*PROTOCOL=grpc *LOGS_PROTOCOL=http/json *TIMEOUT=1 *LOGS_TIMEOUT=2500 "+
+		"*HEADERS=a=1 *LOGS_HEADERS=b=2, "+
 		"OTEL_RESOURCE_ATTRIBUTES=service.name=x,zone=eu%2C1 OTEL_SERVICE_NAME=game"))
 	if err != nil || !s.json || s.timeout != 2500*time.Millisecond || len(s.header) != 1 || s.header.Get("b") != "2" ||
 		s.resource["service.name"] != "game" || s.resource["zone"] != "eu,1" {
@@ -62,11 +63,14 @@ func TestABadVariableIsNamedWithoutItsSecret(t *testing.T) {
 	for _, env := range []string{
 		"*ENDPOINT=user:SECRET@a.test:4318", "*ENDPOINT=http://a.test:99999/SECRET", "*ENDPOINT=http://a.test:/SECRET",
 		"*PROTOCOL=grpc", "*LOGS_COMPRESSION=zstd", "*TIMEOUT=10s", "*TIMEOUT=-1",
-		"*HEADERS=SECRET", "*HEADERS=a=SECRET%", "*HEADERS=a=SECRET%0A", "*HEADERS=Authorization:SECRET=", "OTEL_RESOURCE_ATTRIBUTES==x",
-		"*CERTIFICATE=absent", "*CERTIFICATE=settings.go", "*CLIENT_KEY=settings.go", "*CLIENT_KEY=settings.go *CLIENT_CERTIFICATE=settings.go",
+		"*HEADERS=SECRET", "*HEADERS=a=SECRET%", "*HEADERS=a=SECRET%0A", "*HEADERS=Authorization:SECRET=",
+		"OTEL_RESOURCE_ATTRIBUTES==x",
+		"*CERTIFICATE=absent", "*CERTIFICATE=settings.go", "*CLIENT_KEY=settings.go",
+		"*CLIENT_KEY=settings.go *CLIENT_CERTIFICATE=settings.go",
 	} {
 		name, _, _ := strings.Cut(strings.TrimPrefix(env, "*"), "=")
-		if _, err := readSettings("", variables(env)); err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "SECRET") {
+		if _, err := readSettings("", variables(env)); err == nil || !strings.Contains(err.Error(), name) ||
+			strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%s: %v", env, err)
 		}
 	}
@@ -81,13 +85,15 @@ func TestMutualTLS(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	path := filepath.Join(t.TempDir(), "both.pem")
 	if err := os.WriteFile(path, both, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	sink, err := New(Options{
-		Endpoint: server.URL, Getenv: variables("*CERTIFICATE=" + path + " *CLIENT_CERTIFICATE=" + path + " *CLIENT_KEY=" + path),
+		Endpoint:  server.URL,
+		Getenv:    variables("*CERTIFICATE=" + path + " *CLIENT_CERTIFICATE=" + path + " *CLIENT_KEY=" + path),
 		OnFailure: func(err error) { t.Fatal(err) },
 	})
 	if err == nil {

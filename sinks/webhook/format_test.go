@@ -17,7 +17,8 @@ func discordContent(t *testing.T, n notification) string {
 		Content         string
 		AllowedMentions struct{ Parse []string } `json:"allowed_mentions"`
 	}
-	if err := json.Unmarshal(renderDiscord(n), &message); err != nil || message.AllowedMentions.Parse == nil || len(message.AllowedMentions.Parse) > 0 {
+	if err := json.Unmarshal(renderDiscord(n), &message); err != nil || message.AllowedMentions.Parse == nil ||
+		len(message.AllowedMentions.Parse) > 0 {
 		t.Fatalf("mentions are not turned off in %+v: %v", message, err)
 	}
 	return message.Content
@@ -45,7 +46,8 @@ func slackTexts(t *testing.T, n notification) []string {
 		if part == nil {
 			part = block.Elements[0]
 		}
-		if part.Type != "plain_text" && (!part.Verbatim || !strings.HasPrefix(part.Text, "```") || strings.Count(part.Text, "`") != 6) {
+		if part.Type != "plain_text" &&
+			(!part.Verbatim || !strings.HasPrefix(part.Text, "```") || strings.Count(part.Text, "`") != 6) {
 			t.Errorf("markup is live in %+v", part)
 		}
 		texts = append(texts, part.Text)
@@ -55,9 +57,11 @@ func slackTexts(t *testing.T, n notification) []string {
 
 func TestMessages(t *testing.T) {
 	n := notification{count: 1, event: annotator.Event{
-		Time: time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC), Severity: patterns.Error, Slug: "no-such-table", Host: "db1",
+		Time: time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC), Severity: patterns.Error, Slug: "no-such-table",
+		Host:    "db1",
 		Message: "no such table: `a_b`\nin <main>", Fix: "Publish a_b with `spacetime publish -s http://x.test <db>`.",
-		DatabaseName: "game", Database: strings.Repeat("c2", 32), Function: "join", Labels: map[string]string{"env": "prod"},
+		DatabaseName: "game", Database: strings.Repeat("c2", 32), Function: "join",
+		Labels: map[string]string{"env": "prod"},
 	}}
 	check := func(got, want string) {
 		t.Helper()
@@ -68,16 +72,20 @@ func TestMessages(t *testing.T) {
 	const footer = "UTC · database game c2c2c2c2c2c2c2c2 · in join · env=prod"
 	check(discordContent(t, n), "**error\\: no-such-table on db1**\n```\nno such table: 'a_b'\nin <main>\n```\n"+
 		"Fix\\: Publish a\\_b with `spacetime publish -s http://x.test <db>`.\n-# 2026-03-01 10\\:00\\:00 "+footer)
-	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: no-such-table on db1\n```\nno such table: 'a_b'\nin &lt;main&gt;\n```\n"+
+	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: no-such-table on db1\n"+
+		"```\nno such table: 'a_b'\nin &lt;main&gt;\n```\n"+
 		"Fix: Publish a_b with `spacetime publish -s http://x.test &lt;db&gt;`.\n2026-03-01 10:00:00 "+footer)
 	n.repeat, n.count, n.dropped = true, 4999, 1
-	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: no-such-table on db1, 4,999 more times\nnot sent since the last message: 1 event · env=prod")
+	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: no-such-table on db1, 4,999 more times\n"+
+		"not sent since the last message: 1 event · env=prod")
 }
 
 func FuzzTextStaysTextAndFits(f *testing.F) {
 	for _, seed := range []string{
-		"@everyone @here <@123> <@&4> <#5> <!channel> <!subteam^S1>", "[click](https://x.test) <https://x.test|click> www.x.test discord.gg/x",
-		"``` **bold** ||spoiler||\n# head\n> quote ``", "`@everyone` `` \\`[a](http://x.test)`", "\x1b[31m\u202e\xff\x00", "", strings.Repeat("😀", 5000),
+		"@everyone @here <@123> <@&4> <#5> <!channel> <!subteam^S1>",
+		"[click](https://x.test) <https://x.test|click> www.x.test discord.gg/x",
+		"``` **bold** ||spoiler||\n# head\n> quote ``", "`@everyone` `` \\`[a](http://x.test)`",
+		"\x1b[31m\u202e\xff\x00", "", strings.Repeat("😀", 5000),
 		strings.Repeat("&", 5000), strings.Repeat("\x00", 5000), strings.Repeat("@.a", 5000),
 	} {
 		f.Add(seed)
@@ -88,17 +96,21 @@ func FuzzTextStaysTextAndFits(f *testing.F) {
 	live := regexp.MustCompile("[*_~|`\\[<]|://|\\.[a-z]|\n[#>]")
 	f.Fuzz(func(t *testing.T, text string) {
 		e := annotator.Event{
-			Severity: patterns.Error, Slug: text, Message: text, Fix: "Rename " + text + " or `" + text + "`.", Host: text, Function: text,
-			DatabaseName: text, Database: text, Source: annotator.Place{Path: text}, Labels: map[string]string{text: text},
+			Severity: patterns.Error, Slug: text, Message: text, Fix: "Rename " + text + " or `" + text + "`.",
+			Host: text, Function: text,
+			DatabaseName: text, Database: text, Source: annotator.Place{Path: text},
+			Labels: map[string]string{text: text},
 		}
 		n := notification{event: abridge(&e), count: 1}
 		content := discordContent(t, n)
 		prose := inert.ReplaceAllString(strings.Replace(strings.TrimPrefix(content, "**"), "**\n", "\n", 1), " ")
-		if size := len(utf16.Encode([]rune(content))); size > 2000 || mention.MatchString(content) || live.MatchString(prose) {
+		if size := len(utf16.Encode([]rune(content))); size > 2000 || mention.MatchString(content) ||
+			live.MatchString(prose) {
 			t.Errorf("Discord, %d characters, %q live: %q", size, live.FindString(prose), content)
 		}
 		for _, part := range slackTexts(t, n) {
-			if size := len(utf16.Encode([]rune(part))); size == 0 || size > 3000 || mention.MatchString(part) || strings.ContainsAny(part, "<>") {
+			if size := len(utf16.Encode([]rune(part))); size == 0 || size > 3000 || mention.MatchString(part) ||
+				strings.ContainsAny(part, "<>") {
 				t.Errorf("Slack, %d characters: %q", size, part)
 			}
 		}

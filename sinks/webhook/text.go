@@ -52,7 +52,8 @@ func codeBlock(s string) string {
 // paste: no service links them, so only mentions are broken there.
 func advice(fix string, prose func(string) string) string {
 	const at = "@" + zeroWidthSpace
-	mentions := strings.NewReplacer("@everyone", at+"everyone", "@here", at+"here", "@channel", at+"channel", "<@", "<"+at)
+	mentions := strings.NewReplacer(
+		"@everyone", at+"everyone", "@here", at+"here", "@channel", at+"channel", "<@", "<"+at)
 	parts := strings.Split(fix, "`")
 	for i, part := range parts {
 		// An unclosed span is prose, and so is one that would put two ticks side by side.

@@ -46,8 +46,9 @@ func newRig(format Format, answer answer) *rig {
 			Repeat         bool
 		}
 		_ = json.Unmarshal(body, &message)
-		r.requests = append(r.requests, fmt.Sprintf("%s %s%s %s%d", time.Since(began), message.Event.Slug, message.Event.Fingerprint,
-			map[bool]string{true: "+"}[message.Repeat], message.Count))
+		r.requests = append(r.requests,
+			fmt.Sprintf("%s %s%s %s%d", time.Since(began), message.Event.Slug, message.Event.Fingerprint,
+				map[bool]string{true: "+"}[message.Repeat], message.Count))
 		reply, err := answer(ctx, len(r.requests)-1)
 		if err == nil && reply.OK() {
 			r.covered, r.reportedDropped = r.covered+message.Count, r.reportedDropped+message.Dropped
@@ -89,7 +90,8 @@ func TestTheWorstGoesFirstAndTheMildNotAtAll(t *testing.T) {
 		r := newRig(JSON, accept)
 		_ = r.Write(t.Context(), []annotator.Event{
 			{Slug: "a", Severity: patterns.Error}, {Slug: "mild", Severity: patterns.Warning}, {Message: "healthy"},
-			{Fingerprint: "f1", Severity: patterns.Error}, {Fingerprint: "f2", Severity: patterns.Error}, {Slug: "a", Severity: patterns.Critical},
+			{Fingerprint: "f1", Severity: patterns.Error}, {Fingerprint: "f2", Severity: patterns.Error},
+			{Slug: "a", Severity: patterns.Critical},
 		})
 		r.expect(t, "0s a 1", "200ms a 1", "400ms f1 1", "600ms f2 1")
 	})
@@ -112,9 +114,10 @@ func TestEachServiceHasItsPace(t *testing.T) {
 
 func TestTheServiceSaysWhenToComeBack(t *testing.T) {
 	for second, reply := range map[string]post.Reply{
-		"30s a 1":   {Code: 429, Header: http.Header{"Retry-After": {"30"}}},
-		"7.5s a 1":  {Code: 429, Body: []byte(`{"retry_after": 7.5}`)},
-		"9.5s b 1":  {Code: 204, Header: http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset-After": {"9.5"}}},
+		"30s a 1":  {Code: 429, Header: http.Header{"Retry-After": {"30"}}},
+		"7.5s a 1": {Code: 429, Body: []byte(`{"retry_after": 7.5}`)},
+		"9.5s b 1": {Code: 204,
+			Header: http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset-After": {"9.5"}}},
 		"200ms b 1": {Code: 404, Header: http.Header{"Retry-After": {"NaN"}}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -175,8 +178,10 @@ func TestAfterAnOutageTheWorstIsToldAndWhatWasDropped(t *testing.T) {
 		r.write(1, "crash", patterns.Critical)
 		time.Sleep(time.Hour)
 		r.Close(t.Context())
-		first := r.requests[slices.IndexFunc(r.requests, func(request string) bool { return strings.HasPrefix(request, "15m") })]
-		if !strings.Contains(first, "crash") || r.covered+r.dropped != 901 || r.dropped == 0 || r.reportedDropped != r.dropped {
+		afterOutage := func(request string) bool { return strings.HasPrefix(request, "15m") }
+		first := r.requests[slices.IndexFunc(r.requests, afterOutage)]
+		if !strings.Contains(first, "crash") || r.covered+r.dropped != 901 || r.dropped == 0 ||
+			r.reportedDropped != r.dropped {
 			t.Errorf("first %q; %d covered, %d dropped, %d reported so", first, r.covered, r.dropped, r.reportedDropped)
 		}
 	})
@@ -212,9 +217,11 @@ func TestErrorsHoldNoPartOfTheURL(t *testing.T) {
 	}))
 	defer server.Close()
 	base := server.URL + "/SECRET?"
-	for _, to := range []string{base + "quote", base + "redirect", base + "echo", strings.Replace(base, "http", "https", 1), "ftp://127.0.0.1/SECRET", server.URL + "/SECRET%"} {
+	for _, to := range []string{base + "quote", base + "redirect", base + "echo",
+		strings.Replace(base, "http", "https", 1), "ftp://127.0.0.1/SECRET", server.URL + "/SECRET%"} {
 		failures := make(chan error, 100)
-		sink, err := New(Options{URL: to, Interval: time.Hour, OnFailure: func(err error) { failures <- err }, OnDrop: func(int, error) {}})
+		sink, err := New(Options{URL: to, Interval: time.Hour, OnFailure: func(err error) { failures <- err },
+			OnDrop: func(int, error) {}})
 		if err == nil {
 			_ = sink.Write(t.Context(), []annotator.Event{{Severity: patterns.Error}})
 			err = <-failures
@@ -225,13 +232,15 @@ func TestErrorsHoldNoPartOfTheURL(t *testing.T) {
 			t.Errorf("%s: %v", to, err)
 		}
 	}
-	if err := withoutHost(&net.OpError{Op: "dial", Err: &net.DNSError{Name: "SECRET.test"}}); strings.Contains(err.Error(), "SECRET") {
+	err := withoutHost(&net.OpError{Op: "dial", Err: &net.DNSError{Name: "SECRET.test"}})
+	if strings.Contains(err.Error(), "SECRET") {
 		t.Error(err)
 	}
 }
 
 func TestTheFormatIsToldFromTheHost(t *testing.T) {
-	for host, want := range map[string]Format{"Discord.com": Discord, "ptb.discord.com:443": Discord, "hooks.slack.com": Slack, "notslack.com": JSON} {
+	for host, want := range map[string]Format{"Discord.com": Discord, "ptb.discord.com:443": Discord,
+		"hooks.slack.com": Slack, "notslack.com": JSON} {
 		if got := formatOf(&url.URL{Host: host}); got != want {
 			t.Errorf("%s: %s, want %s", host, got, want)
 		}

@@ -43,7 +43,8 @@ func eventually(t *testing.T, what string, done func() bool) {
 
 // flatten gives an event's fields under the names of their attributes.
 func flatten(event map[string]any) map[string]any {
-	conventional := map[string]string{"id": "log.record.uid", "source.path": "log.file.path", "origin.file": "code.file.path", "origin.line": "code.line.number"}
+	conventional := map[string]string{"id": "log.record.uid", "source.path": "log.file.path",
+		"origin.file": "code.file.path", "origin.line": "code.line.number"}
 	flat := map[string]any{}
 	add := func(name string, value any) {
 		if conventional[name] != "" {
@@ -68,7 +69,8 @@ func TestRecordsSayWhatTheJSONLinesSay(t *testing.T) {
 	for _, setting := range []string{"PROTOCOL=http/protobuf", "PROTOCOL=http/json", "COMPRESSION=gzip"} {
 		c := startCollector(t)
 		cmd := sidenote(t, "replay", "--otlp", "--emit", "all", "--label", "env=prod", "../logs/demo.log")
-		cmd.Env = []string{"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + c.address, "OTEL_EXPORTER_OTLP_" + setting, "OTEL_RESOURCE_ATTRIBUTES=zone=eu%2D1"}
+		cmd.Env = []string{"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + c.address, "OTEL_EXPORTER_OTLP_" + setting,
+			"OTEL_RESOURCE_ATTRIBUTES=zone=eu%2D1"}
 		out, err := cmd.Output()
 		check(t, err)
 		records, _ := c.seen()
@@ -92,11 +94,13 @@ func TestRecordsSayWhatTheJSONLinesSay(t *testing.T) {
 			}
 			if r.Body().Str() != event["message"] || stamp != event["time"] || r.ObservedTimestamp() == 0 ||
 				r.scope != "sidenote" || fmt.Sprint(r.resource) != "map[env:prod service.name:spacetimedb zone:eu-1]" {
-				t.Errorf("%s: %q at %v from %s %v, for %s", setting, r.Body().Str(), stamp, r.scope, r.resource, lines[i])
+				t.Errorf("%s: %q at %v from %s %v, for %s", setting, r.Body().Str(), stamp, r.scope, r.resource,
+					lines[i])
 			}
 			severities = append(severities, r.SeverityNumber())
 		}
-		if want := []plog.SeverityNumber{plog.SeverityNumberInfo, plog.SeverityNumberError, plog.SeverityNumberFatal}; !slices.Equal(slices.Compact(slices.Sorted(slices.Values(severities))), want) {
+		want := []plog.SeverityNumber{plog.SeverityNumberInfo, plog.SeverityNumberError, plog.SeverityNumberFatal}
+		if !slices.Equal(slices.Compact(slices.Sorted(slices.Values(severities))), want) {
 			t.Errorf("%s: severities %v, want %v", setting, severities, want)
 		}
 	}
@@ -116,7 +120,8 @@ func TestAnOutageLosesNothing(t *testing.T) {
 	written := 0
 	write := func(n int) {
 		for range n {
-			_, err := fmt.Fprintf(nodeLog, "2026-03-01T10:00:00.000000Z ERROR crates/core/src/a.rs:1: oddity %d\n", written)
+			_, err := fmt.Fprintf(nodeLog, "2026-03-01T10:00:00.000000Z ERROR crates/core/src/a.rs:1: oddity %d\n",
+				written)
 			check(t, err)
 			written++
 		}
@@ -130,7 +135,8 @@ func TestAnOutageLosesNothing(t *testing.T) {
 		return len(distinct) == written && distinct["oddity 0"]
 	}
 	follow := func() *exec.Cmd {
-		cmd := sidenote(t, "follow", "--file", nodeLog.Name(), "--state", filepath.Join(dir, "state"), "--from", "start", "--host", "db1")
+		cmd := sidenote(t, "follow", "--file", nodeLog.Name(), "--state", filepath.Join(dir, "state"),
+			"--from", "start", "--host", "db1")
 		cmd.Env, cmd.Stderr = []string{"OTEL_EXPORTER_OTLP_LOGS_ENDPOINT=http://" + c.address + "/v1/logs"}, stderr
 		check(t, cmd.Start())
 		return cmd

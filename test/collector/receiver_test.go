@@ -52,7 +52,8 @@ func (c *collector) start(t *testing.T) {
 	check(t, confmap.NewFromStringMap(map[string]any{"protocols::http::endpoint": c.address}).Unmarshal(config))
 	pipeline, err := consumer.NewLogs(c.consume)
 	check(t, err)
-	settings := receiver.Settings{ID: component.NewID(factory.Type()), TelemetrySettings: componenttest.NewNopTelemetrySettings()}
+	settings := receiver.Settings{ID: component.NewID(factory.Type()),
+		TelemetrySettings: componenttest.NewNopTelemetrySettings()}
 	c.receiver, err = factory.CreateLogs(t.Context(), settings, config, pipeline)
 	check(t, err)
 	check(t, c.receiver.Start(t.Context(), componenttest.NewNopHost()))

@@ -2,6 +2,7 @@
 package fleet_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -104,15 +105,24 @@ type process struct {
 	stdout, stderr transcript
 }
 
-// start runs a command until the test ends. Leading NAME=VALUE words are its
-// environment: no variable of this machine can send events elsewhere.
-func start(t *testing.T, words ...string) *process {
+// start runs a command until the test ends.
+func start(t *testing.T, words ...string) *process { return command(t, words...).start(t) }
+
+// command prepares a command, which is killed if it hangs. Leading NAME=VALUE words
+// are its environment: no variable of this machine can send events elsewhere.
+func command(t *testing.T, words ...string) *process {
 	env := []string{"PATH=" + os.Getenv("PATH")}
 	for ; strings.Contains(words[0], "="); words = words[1:] {
 		env = append(env, words[0])
 	}
-	p := &process{Cmd: exec.CommandContext(t.Context(), words[0], words[1:]...)}
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	t.Cleanup(cancel)
+	p := &process{Cmd: exec.CommandContext(ctx, words[0], words[1:]...)}
 	p.Env, p.Stdout, p.Stderr = env, &p.stdout, &p.stderr
+	return p
+}
+
+func (p *process) start(t *testing.T) *process {
 	check(t, p.Start())
 	t.Cleanup(func() { _ = p.Wait() })
 	return p
@@ -151,7 +161,11 @@ func newNode(t *testing.T) node {
 }
 
 func (n node) fail(t *testing.T, gadget string, times int) {
-	appendTo(t, n.log, strings.Repeat("2026-03-01T10:00:00.000000Z ERROR crates/core/src/a.rs:1: the "+gadget+" gadget broke\n", times))
+	appendTo(t, n.log, strings.Repeat(entry("ERROR", "the "+gadget+" gadget broke"), times))
+}
+
+func entry(level, message string) string {
+	return fmt.Sprintf("2026-03-01T10:00:00.000000Z %5s crates/core/src/a.rs:1: %s\n", level, message)
 }
 
 func (n node) replay(more ...string) []string {

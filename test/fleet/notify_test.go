@@ -27,7 +27,8 @@ func TestAStormInAReplayIsAMessageAndACount(t *testing.T) {
 
 	hook, told = mock(t, http.StatusOK)
 	config := appendTo(t, filepath.Join(n.dir, "config.yaml"), "webhook: "+hook+"\nwebhook-min-severity: critical\n")
-	if start(t, n.replay("--config", config)...).status(); strings.Count(told.String(), "\n") != 1 || !strings.Contains(told.String(), `"slug":"gamma"`) {
+	start(t, n.replay("--config", config)...).status()
+	if strings.Count(told.String(), "\n") != 1 || !strings.Contains(told.String(), `"slug":"gamma"`) {
 		t.Errorf("want only gamma:\n%s", told)
 	}
 }
@@ -45,7 +46,8 @@ func TestADeadWebhookHoldsNothingUp(t *testing.T) {
 	n.fail(t, "beta", 1)
 	await(t, "Mend beta", p.stdout.String)
 	check(t, p.Process.Signal(os.Interrupt))
-	if p.status() != 0 || !strings.Contains(p.stderr.String(), "dropped 151 events in all") || strings.Contains(p.stderr.String(), "SECRET") {
+	if p.status() != 0 || !strings.Contains(p.stderr.String(), "dropped 151 events in all") ||
+		strings.Contains(p.stderr.String(), "SECRET") {
 		t.Error(&p.stderr)
 	}
 }
@@ -72,7 +74,8 @@ func TestDiagnosticsNameTheCauseAndNotTheURL(t *testing.T) {
 		{n.follow("--listen", host), 1, "address already in use"},
 	} {
 		p := start(t, c.words...)
-		if status := p.status(); status != c.status || !strings.Contains(p.stderr.String(), c.want) || strings.Contains(p.stderr.String(), "SECRET") {
+		if status := p.status(); status != c.status || !strings.Contains(p.stderr.String(), c.want) ||
+			strings.Contains(p.stderr.String(), "SECRET") {
 			t.Errorf("%s: status %d: %s", c.words[len(c.words)-2:], status, &p.stderr)
 		}
 	}
@@ -87,7 +90,8 @@ func TestAReplayExportsOnlyWhenAsked(t *testing.T) {
 	if start(t, append(env, n.replay()...)...).status() != 0 || exported.String() != "" {
 		t.Errorf("exported unasked: %q", exported)
 	}
-	if start(t, append(env, n.replay("--otlp")...)...).status() != 0 || !strings.Contains(exported.String(), "Mend alpha.") {
+	if start(t, append(env, n.replay("--otlp")...)...).status() != 0 ||
+		!strings.Contains(exported.String(), "Mend alpha.") {
 		t.Errorf("exported %q", exported)
 	}
 }
@@ -114,7 +118,8 @@ func TestTheWebhookHearsOfWhatOTLPIsStuckAt(t *testing.T) {
 	n.fail(t, "alpha", 600)
 	receiver, _ := mock(t, http.StatusServiceUnavailable)
 	hook, told := mock(t, http.StatusOK)
-	metrics := page("http://" + start(t, n.follow("--webhook", hook, "--otlp-endpoint", receiver)...).address(t) + "/metrics")
+	metrics := page("http://" + start(t,
+		n.follow("--webhook", hook, "--otlp-endpoint", receiver)...).address(t) + "/metrics")
 	await(t, `"slug":"alpha"`, told.String)
 	await(t, `sidenote_sink_failing{sink="otlp"} 1`, metrics)
 	await(t, `sidenote_blocked_seconds [1-9]`, metrics)
@@ -128,7 +133,8 @@ func TestAReplayOntoAFullDeviceSaysSo(t *testing.T) {
 	n := newNode(t)
 	n.fail(t, "alpha", 1)
 	hook, told := mock(t, http.StatusOK)
-	if p := start(t, n.replay("--webhook", hook, "--output", "/dev/full")...); p.status() != 1 || !strings.Contains(told.String(), "sidenote-disk-full") {
+	if p := start(t, n.replay("--webhook", hook, "--output", "/dev/full")...); p.status() != 1 ||
+		!strings.Contains(told.String(), "sidenote-disk-full") {
 		t.Errorf("%s\n%s", &p.stderr, told)
 	}
 }

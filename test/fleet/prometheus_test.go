@@ -16,7 +16,8 @@ import (
 func TestAlertRules(t *testing.T) {
 	t.Parallel()
 	need(t, "promtool", "--version")
-	if out, err := exec.Command("promtool", "test", "rules", "../../deploy/alerts_test.yml").CombinedOutput(); err != nil {
+	out, err := exec.Command("promtool", "test", "rules", "../../deploy/alerts_test.yml").CombinedOutput()
+	if err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
@@ -39,7 +40,8 @@ scrape_configs: [{job_name: nodes, static_configs: [{targets: [%q]}]}]
 	check(t, err)
 	address := listener.Addr().String()
 	check(t, listener.Close())
-	start(t, "prometheus", "--config.file", config, "--storage.tsdb.path", filepath.Join(n.dir, "tsdb"), "--web.listen-address", address)
+	start(t, "prometheus", "--config.file", config, "--storage.tsdb.path", filepath.Join(n.dir, "tsdb"),
+		"--web.listen-address", address)
 	query := func(expression string) func() string {
 		return page("http://" + address + "/api/v1/query?query=" + url.QueryEscape(expression))
 	}

@@ -48,7 +48,8 @@ func NewClient(to *url.URL, header http.Header, timeout time.Duration, security 
 	return &Client{to.String(), header, http.Client{
 		Timeout: timeout,
 		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, TLSClientConfig: security, ForceAttemptHTTP2: true, IdleConnTimeout: 90 * time.Second,
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: security,
+			ForceAttemptHTTP2: true, IdleConnTimeout: 90 * time.Second,
 		},
 		// A redirect would turn the POST into a GET that seems to succeed, or carry secrets elsewhere.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
