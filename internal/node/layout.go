@@ -51,6 +51,15 @@ func (d Dir) Log() string { return d.join(logsName, logName) }
 // ModuleLogs is a glob that matches the logs of all modules.
 func (d Dir) ModuleLogs() string { return d.join(replicasName, "*", moduleLogsName, "*.log") }
 
+// ControlDB is the folder of the control database.
+func (d Dir) ControlDB() string { return d.join(controlDBName) }
+
+// Replica is the folder of the replica with this id.
+func (d Dir) Replica(id string) Replica { return Replica(d.join(replicasName, id)) }
+
+// A Replica is the path of the folder that holds one database's files.
+type Replica string
+
 // Version gives the highest version that has run here, or "" if that is not known.
 func (d Dir) Version() string {
 	var metadata struct{ Version string }

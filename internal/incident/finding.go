@@ -1,0 +1,51 @@
+package incident
+
+import (
+	"time"
+
+	"sidenote/patterns"
+)
+
+// A Finding is something that a look at the node showed, as opposed to a line in a log.
+// Slug, Fault, Title, Severity, Cause and Steps come from the catalog's record.
+type Finding struct {
+	Slug     string            `json:"slug"`
+	Fault    string            `json:"fault"`
+	Title    string            `json:"title"`
+	Severity patterns.Severity `json:"severity"`
+
+	// Database is an identity. It, DatabaseName and Replica are empty in a finding about the whole node.
+	Database     string `json:"database,omitempty"`
+	DatabaseName string `json:"database_name,omitempty"`
+	Replica      string `json:"replica,omitempty"`
+	// Path is the file or folder at fault. With Slug and Database, it tells one finding from another.
+	Path string `json:"path,omitempty"`
+
+	// Detail says what was seen, with its numbers.
+	Detail string `json:"detail"`
+	// TransactionsLost counts those that are gone, or that the next start drops, as far as the files show them.
+	TransactionsLost uint64    `json:"transactions_lost,omitempty"`
+	LostFrom         time.Time `json:"lost_from,omitzero"`
+	LostUntil        time.Time `json:"lost_until,omitzero"`
+
+	Cause string   `json:"cause"`
+	Steps []string `json:"steps"`
+	// Commands are those of the first of Recoveries, which is the best.
+	Commands   []string   `json:"commands,omitempty"`
+	Recoveries []Recovery `json:"recoveries,omitempty"`
+
+	// Record gave the advice.
+	Record *patterns.Record `json:"-"`
+}
+
+// A Recovery is one way to repair the files of a stopped node.
+type Recovery struct {
+	// Method is a stable name, such as "mend" or "cut".
+	Method string `json:"method"`
+	// Summary says what it does, keeps and loses.
+	Summary string `json:"summary"`
+	// LastTransaction is the last one that the start after it keeps.
+	LastTransaction *uint64 `json:"last_transaction,omitempty"`
+	// Commands are lines of POSIX shell, to be pasted together.
+	Commands []string `json:"commands"`
+}

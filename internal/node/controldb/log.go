@@ -1,0 +1,178 @@
+package controldb
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io"
+	"math"
+	"slices"
+
+	"sidenote/internal/node/internal/raw"
+)
+
+// The sizes in sled's log.
+const (
+	segmentSize       = 512 << 10
+	segmentHeaderSize = 20
+	maxMessageHeader  = 32 // no message starts closer than this to a segment's end
+)
+
+// The kinds of message.
+const (
+	kindCap      = 2
+	kindFree     = 4
+	kindMeta     = 6
+	kindBlobMeta = 7
+	kindNode     = 8
+	kindBlobNode = 9
+	kindLink     = 10
+	kindBlobLink = 11
+)
+
+// A segment is a part of the log. Segments are reused, so their order is not that of the file.
+type segment struct {
+	position int64
+	// sequence is the log sequence number of its first byte, and synced the one that was on disk when it began.
+	sequence, synced int64
+	badHeader        bool
+}
+
+func (s segment) number() uint64 { return uint64(s.sequence / segmentSize) }
+
+// readAt fills as much of buffer as the file has.
+func readAt(file io.ReaderAt, buffer []byte, position int64) ([]byte, error) {
+	n, err := file.ReadAt(buffer, position)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return buffer[:n], err
+}
+
+// listSegments gives the segments in the log's order.
+func listSegments(file io.ReaderAt, size int64, buffer []byte) (segments []segment, _ error) {
+	for position := int64(0); position+segmentHeaderSize <= size; position += segmentSize {
+		header, err := readAt(file, buffer[:segmentHeaderSize], position)
+		if err != nil {
+			return nil, err
+		}
+		if s, ok := parseSegmentHeader(header); ok {
+			s.position = position
+			segments = append(segments, s)
+			continue
+		}
+		// Its messages say where it belongs. One without any is unused.
+		data, err := readAt(file, buffer, position)
+		if err != nil {
+			return nil, err
+		}
+		if _, m, found := nextMessage(data, segmentHeaderSize, func(uint64) bool { return true }); found {
+			sequence := int64(m.segment%(math.MaxInt64/segmentSize)) * segmentSize
+			segments = append(segments, segment{position: position, sequence: sequence, badHeader: true})
+		}
+	}
+	slices.SortStableFunc(segments, func(a, b segment) int { return cmp.Compare(a.sequence, b.sequence) })
+	return segments, nil
+}
+
+func parseSegmentHeader(data []byte) (segment, bool) {
+	c := raw.Cursor{Rest: data}
+	checksum := ^uint32(c.Uint(4))
+	s := segment{sequence: int64(c.Uint(8)) ^ math.MaxInt64, synced: int64(c.Uint(8)) ^ math.MaxInt64}
+	return s, !c.Short && s.sequence >= 0 && checksum == crc32.ChecksumIEEE(data[4:segmentHeaderSize])
+}
+
+type message struct {
+	kind          byte
+	segment, page uint64
+	header, body  []byte
+}
+
+func (m message) size() int { return len(m.header) + len(m.body) }
+
+// parseMessage takes a message apart, without looking at its checksum.
+func parseMessage(data []byte) (m message, ok bool) {
+	c := raw.Cursor{Rest: data}
+	c.Bytes(4)
+	m.kind = byte(c.Uint(1))
+	if m.kind == 0 || m.kind > kindBlobLink {
+		return m, false
+	}
+	size := varint(&c)
+	m.segment, m.page = varint(&c), varint(&c)
+	m.header = data[:len(data)-len(c.Rest)]
+	m.body = c.Bytes(size)
+	return m, !c.Short
+}
+
+// difference is zero if the checksum matches.
+func (m message) difference() uint32 {
+	return crc32.Update(crc32.ChecksumIEEE(m.body), crc32.IEEETable, m.header[4:]) ^ ^binary.LittleEndian.Uint32(m.header)
+}
+
+func soundMessage(data []byte, s segment) (message, bool) {
+	m, ok := parseMessage(data)
+	return m, ok && m.segment == s.number() && m.difference() == 0
+}
+
+// nextMessage searches byte by byte for a sound message of a wanted segment.
+func nextMessage(data []byte, from int, wanted func(segment uint64) bool) (at int, _ message, found bool) {
+	budget := 64 * segmentSize // of bytes to checksum in vain
+	for at = from; at < len(data) && budget > 0; at++ {
+		if m, ok := parseMessage(data[at:]); ok && wanted(m.segment) {
+			if m.difference() == 0 {
+				return at, m, true
+			}
+			budget -= m.size()
+		}
+	}
+	return 0, message{}, false
+}
+
+// mendMessage flips the one bit, if there is one, that makes the message at the start of data sound.
+func mendMessage(data []byte, s segment) (at int, mended bool) {
+	sound := func() bool {
+		_, ok := soundMessage(data, s)
+		return ok
+	}
+	if m, ok := parseMessage(data); ok && m.segment == s.number() {
+		at, mask, found := raw.FindFlip(crc32.IEEE, m.difference(), int64(m.size()-4))
+		if found && at < int64(len(m.body)) {
+			m.body[at] ^= mask
+			return len(m.header) + int(at), true
+		}
+	}
+	return tryFlips(data[:min(len(data), maxMessageHeader)], sound)
+}
+
+// tryFlips flips each bit in turn, and leaves the first flipped that makes the data sound.
+func tryFlips(data []byte, sound func() bool) (at int, mended bool) {
+	for bit := range len(data) * 8 {
+		data[bit/8] ^= 1 << (bit % 8)
+		if sound() {
+			return bit / 8, true
+		}
+		data[bit/8] ^= 1 << (bit % 8)
+	}
+	return 0, false
+}
+
+// varint takes one of sled's numbers, whose first byte gives their size.
+func varint(c *raw.Cursor) uint64 {
+	switch first := c.Uint(1); {
+	case first <= 240:
+		return first
+	case first <= 248:
+		return 240 + 256*(first-241) + c.Uint(1)
+	case first == 249:
+		return 2288 + 256*c.Uint(1) + c.Uint(1)
+	default:
+		return c.Uint(first - 247)
+	}
+}
+
+func sized(c *raw.Cursor) []byte { return c.Bytes(varint(c)) }
+
+func allZero(data []byte) bool { return len(bytes.TrimLeft(data, "\x00")) == 0 }
