@@ -11,7 +11,7 @@ import (
 	"sidenote/internal/node"
 	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
-	"sidenote/sources/internal/logfile"
+	"sidenote/sources/internal/rotation"
 )
 
 // search expands the patterns, and follows the paths that are new.
@@ -19,7 +19,7 @@ func (f *follower) search() {
 	f.visits, f.searchedAt, f.stale, f.rewatch = nil, time.Now(), false, true
 	found := map[string]string{} // the first pattern that matches each path
 	for _, pattern := range f.patterns {
-		result := f.set.Folders.Glob(pattern, logfile.Stem)
+		result := f.set.Folders.Glob(pattern, f.current)
 		if !folders.IsGlob(pattern) {
 			result.Paths = []string{pattern}
 		}
@@ -38,12 +38,17 @@ func (f *follower) search() {
 		if f.logs[path] != nil || f.isOwn(path) {
 			continue
 		}
-		stem := filepath.Join(filepath.Dir(path), logfile.Stem(filepath.Base(path)))
+		stem := f.current(path)
 		if info, err := os.Stat(path); (err != nil || info.Mode().IsRegular()) && (stem == path || found[stem] == "" && f.logs[stem] == nil) {
 			f.add(path, pattern)
 		}
 	}
 	f.learnVersions()
+}
+
+// current gives the path of the log that a file belongs to.
+func (f *follower) current(path string) string {
+	return rotation.Current(path, func(log string) bool { return f.logs[log] != nil || isLog(log) })
 }
 
 func (f *follower) add(path, pattern string) {

@@ -16,6 +16,7 @@ import (
 	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
+	"sidenote/sources/internal/rotation"
 )
 
 // FilesConfig says what [Files] follows.
@@ -113,7 +114,9 @@ func (f *Files) isOwn(path string) bool {
 	if state := f.config.State; paths.Same(dir, filepath.Dir(state.path)) && state.owns(filepath.Base(path)) {
 		return true
 	}
-	if output != "" && (paths.Same(path, output) || paths.Same(dir, filepath.Dir(output)) && logfile.Stem(filepath.Base(path)) == filepath.Base(output)) {
+	isOutput := func(name string) bool { return name == filepath.Base(output) }
+	isRotatedOutput := isOutput(rotation.Current(filepath.Base(path), isOutput)) && paths.Same(dir, filepath.Dir(output))
+	if output != "" && (isRotatedOutput || paths.Same(path, output)) {
 		return true
 	}
 	info, err := os.Stat(path)

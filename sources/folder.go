@@ -3,77 +3,107 @@ package sources
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sidenote/internal/node"
+	"sidenote/sources/internal/rotation"
 )
+
+// programTypes hold the text of errors that never happened.
+var programTypes = []string{".wasm", ".exe", ".dll", ".so", ".dylib", ".rlib", ".rs", ".ts", ".js", ".cs", ".cpp", ".h"}
 
 // logsIn lists the logs at a path: the file itself, or what lies below a folder.
 func logsIn(path string, onError func(error)) []string {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return []string{path} // the caller reports what is wrong with it
 	}
-	failed := false
-	paths := walk(path, func(err error) {
-		failed = true
+	w := folderWalk{links: []string{path}, seen: map[string]bool{}, logs: map[string][]string{}}
+	w.run()
+	for _, err := range w.errors {
 		onError(err)
-	})
-	if len(paths) == 0 && !failed {
+	}
+	if len(w.logs) == 0 && len(w.errors) == 0 {
 		onError(fmt.Errorf("%s holds no logs", path))
 	}
-	return paths
+	return w.inOrder()
 }
 
-// walk lists a folder's files before those of its folders, so that a node's log
-// comes before its modules'. Of a node's own folders it takes only the logs.
-func walk(dir string, onError func(error)) (paths []string) {
+// A folderWalk finds each log below a folder once, however many links lead to it.
+// Links are followed last, since a file's own path tells best whose log it is.
+type folderWalk struct {
+	links  []string            // still to follow
+	seen   map[string]bool     // files and folders, by their paths without links
+	logs   map[string][]string // by folder
+	errors []error
+}
+
+func (w *folderWalk) run() {
+	for i := 0; i < len(w.links); i++ { // a visit may add links
+		resolved, err := filepath.EvalSymlinks(absolute(w.links[i]))
+		if err != nil {
+			resolved = w.links[i] // the visit meets the error again
+		}
+		w.visit(w.links[i], resolved)
+	}
+}
+
+func (w *folderWalk) visit(path, resolved string) {
+	if w.seen[resolved] {
+		return
+	}
+	w.seen[resolved] = true
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		w.errors = append(w.errors, err)
+	case info.IsDir():
+		w.list(path, resolved)
+	case info.Mode().IsRegular() && !slices.Contains(programTypes, filepath.Ext(path)):
+		dir := filepath.Dir(path)
+		w.logs[dir] = append(w.logs[dir], path)
+	}
+}
+
+// list visits a folder's entries. Of a node's own folders it takes only the logs.
+func (w *folderWalk) list(dir, resolved string) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		onError(err)
+		w.errors = append(w.errors, err)
 	}
 	holdsData := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return node.IsData(e.Name()) })
-	var below []string
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
-		info, err := os.Stat(path)
 		switch isLogFolder := node.LeadsToLogs(path); {
 		case strings.HasPrefix(name, "."), node.IsData(name):
 		case holdsData && !isLogFolder && !strings.Contains(name, ".log"):
-		case err != nil:
-			onError(err)
-		case entry.IsDir(), info.IsDir() && isLogFolder: // other links may loop
-			below = append(below, walk(path, onError)...)
-		case info.Mode().IsRegular() && !slices.Contains(programTypes, filepath.Ext(name)):
-			paths = append(paths, path)
+		case entry.IsDir(), entry.Type().IsRegular():
+			w.visit(path, filepath.Join(resolved, name))
+		case isLogFolder || !isFolder(path): // a link to another folder may lead anywhere
+			w.links = append(w.links, path)
 		}
 	}
-	slices.SortFunc(paths, oldestFirst)
-	return append(paths, below...)
 }
 
-var (
-	// programTypes hold the text of errors that never happened.
-	programTypes = []string{".wasm", ".exe", ".dll", ".so", ".dylib", ".rlib", ".rs", ".ts", ".js", ".cs", ".cpp", ".h"}
-)
-
-// oldestFirst orders names as logrotate gives them: x.log-20260101, x.log.2.gz, x.log.1, x.log.
-func oldestFirst(a, b string) int {
-	split := func(path string) (stem string, age int) {
-		stem, suffix, _ := strings.Cut(filepath.Base(path), ".log")
-		number, _, _ := strings.Cut(strings.TrimPrefix(suffix, "."), ".")
-		if n, err := strconv.Atoi(number); err == nil && n >= 0 {
-			return stem, n + 1
+// inOrder puts a folder's files before those of its folders, so that a node's log comes before its modules'.
+func (w *folderWalk) inOrder() (logs []string) {
+	key := func(dir string) string {
+		if dir == "." {
+			return ""
 		}
-		if suffix != "" {
-			return stem, 1 << 30
-		}
-		return stem, 0
+		return strings.ReplaceAll(dir, string(filepath.Separator), "\x00")
 	}
-	stemA, ageA := split(a)
-	stemB, ageB := split(b)
-	return cmp.Or(strings.Compare(stemA, stemB), ageB-ageA, strings.Compare(a, b))
+	byName := func(a, b string) int { return cmp.Compare(key(a), key(b)) }
+	for _, dir := range slices.SortedFunc(maps.Keys(w.logs), byName) {
+		rotation.Sort(w.logs[dir], isLog)
+		logs = append(logs, w.logs[dir]...)
+	}
+	return logs
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

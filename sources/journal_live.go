@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/node"
 	"sidenote/sources/internal/journal"
-	"sidenote/sources/internal/logfile"
+	"sidenote/sources/internal/rotation"
 )
 
 const (
@@ -128,7 +129,7 @@ func (f *journalFollower) twin() *nodeLog {
 	return &nodeLog{dataDir: f.dataDir, live: true, since: f.checkpoint.DataDirSince, list: func() (paths []string) {
 		entries, _ := os.ReadDir(dir) // what cannot be listed holds nothing
 		for _, entry := range entries {
-			if logfile.Stem(entry.Name()) == "spacetime-standalone.log" {
+			if rotation.Current(filepath.Join(dir, entry.Name()), isLog) == node.Dir(f.dataDir).Log() {
 				paths = append(paths, filepath.Join(dir, entry.Name()))
 			}
 		}

@@ -5,13 +5,14 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/internal/node"
-	"sidenote/sources/internal/logfile"
+	"sidenote/internal/paths"
+	"sidenote/sources/internal/rotation"
 )
 
 // fileInfo gives a log file its node and channel. This is the only place where a
 // path decides them. A file outside any data directory is a node of its own.
 func fileInfo(path string) annotator.StreamInfo {
-	current := absolute(filepath.Join(filepath.Dir(path), logfile.Stem(filepath.Base(path))))
+	current := rotation.Current(absolute(path), isLog)
 	info := annotator.StreamInfo{Kind: annotator.FromFile, Path: path, Node: current}
 	location := node.Locate(current)
 	if location.Dir != "" {
@@ -25,6 +26,9 @@ func fileInfo(path string) annotator.StreamInfo {
 	}
 	return info
 }
+
+// isLog reports whether a path is a log's, so that x.1.log beside it is a rotated file.
+func isLog(path string) bool { return paths.Exists(path) || node.Locate(path).NodeLog }
 
 // stderrInfo describes a file that was named as a node's stderr. The node is
 // that of the data directory which is read with it, if there is one.

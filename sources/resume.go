@@ -68,7 +68,7 @@ func (f *follower) warnOfAbsent() {
 		case isModules, !folders.IsAbsent(err): // a node need have no databases
 		case !folders.IsGlob(pattern):
 			f.config.Warn(fmt.Errorf("%s does not exist: waiting for it", pattern))
-		case len(f.set.Folders.Glob(pattern, logfile.Stem).Paths) == 0:
+		case len(f.set.Folders.Glob(pattern, f.current).Paths) == 0:
 			f.config.Warn(fmt.Errorf("nothing matches %s: waiting for a file that does", pattern))
 		}
 	}

@@ -1,4 +1,3 @@
-// Package sources reads logs from files, pipes and journald.
 package sources
 
 import (

@@ -105,8 +105,8 @@ type Search struct {
 func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
 // Glob finds the paths that an absolute pattern matches, where "**" stands for
-// any depth of folders. If a name's stem matches, the stem is given for it.
-func (c *Cache) Glob(pattern string, stem func(name string) string) Search {
+// any depth of folders. If a rotated file's current path matches, that is given for it.
+func (c *Cache) Glob(pattern string, current func(path string) string) Search {
 	var s Search
 	var walk func(dir string, parts []string)
 	walk = func(dir string, parts []string) {
@@ -123,17 +123,18 @@ func (c *Cache) Glob(pattern string, stem func(name string) string) Search {
 			walk(dir, parts[1:])
 		}
 		for _, name := range l.names {
+			path := filepath.Join(dir, name)
 			switch {
 			case part == "**":
-				if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.IsDir() { // links may loop
-					walk(filepath.Join(dir, name), parts)
+				if info, err := os.Lstat(path); err == nil && info.IsDir() { // links may loop
+					walk(path, parts)
 				}
-			case last && matches(part, stem(name)):
-				s.Paths = append(s.Paths, filepath.Join(dir, stem(name)))
+			case last && matches(part, filepath.Base(current(path))):
+				s.Paths = append(s.Paths, current(path))
 			case last && matches(part, name):
-				s.Paths = append(s.Paths, filepath.Join(dir, name))
+				s.Paths = append(s.Paths, path)
 			case matches(part, name):
-				walk(filepath.Join(dir, name), parts[1:])
+				walk(path, parts[1:])
 			}
 		}
 	}

@@ -1,31 +1,15 @@
 package logfile
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"sidenote/sources/internal/folders"
+	"sidenote/sources/internal/rotation"
 )
-
-// rotated matches what rotation adds to a name: a number or a date, and a compressor's extension.
-var rotated = regexp.MustCompile(`^(?:\.(\d{1,4})|[-._]\d{4}[-._T:\d]*\d|\.old)?(?:\.gz|\.zst)?$`)
-
-// Stem gives the name that a rotated file had while it was written, and any other name as it is.
-func Stem(name string) string {
-	for i := 1; i < len(name); i++ {
-		if strings.IndexByte("-._", name[i]) >= 0 && rotated.MatchString(name[i:]) {
-			return name[:i]
-		}
-	}
-	return name
-}
 
 // An entry is a file that may hold a part of the log.
 type entry struct {
@@ -88,31 +72,12 @@ func (l *Log) family() (entries []entry, err error) {
 }
 
 // rotationsOf lists a path's rotated files, oldest first.
-func (s *Set) rotationsOf(path string) (paths []string) {
-	dir, stem := filepath.Dir(path), filepath.Base(path)
-	names, err := s.Folders.List(dir)
+func (s *Set) rotationsOf(path string) []string {
+	names, err := s.Folders.List(filepath.Dir(path))
 	if err != nil {
 		s.Warn(err)
 	}
-	numbers := map[string]int{}
-	first, _ := slices.BinarySearch(names, stem+"\x00")
-	for _, name := range names[first:] {
-		suffix, ok := strings.CutPrefix(name, stem)
-		if !ok {
-			break
-		}
-		match := rotated.FindStringSubmatch(suffix)
-		if match == nil {
-			continue
-		}
-		path := filepath.Join(dir, name)
-		if numbers[path], err = strconv.Atoi(match[1]); err != nil {
-			numbers[path] = 1 << 30 // dates come first, in the order of their names
-		}
-		paths = append(paths, path)
-	}
-	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(numbers[b], numbers[a]) })
-	return paths
+	return rotation.Of(path, names)
 }
 
 func sameFiles(a, b []entry) bool {
