@@ -76,7 +76,8 @@ func (w *wiring) openOTLP() (err error) {
 	}
 	status := w.monitor.Track(&health.Output{Name: "otlp"})
 	w.otlp, err = otlp.New(otlp.Options{
-		Endpoint: flags.endpoint, Getenv: os.Getenv, Version: version, OnFailure: status.Failed, OnDrop: status.Dropped,
+		Endpoint: flags.endpoint, Getenv: os.Getenv, Version: version,
+		OnFailure: status.Failed, OnDrop: status.Dropped, OnIgnored: warn,
 	})
 	if err != nil {
 		return usageError{err}

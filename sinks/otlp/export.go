@@ -21,6 +21,14 @@ import (
 
 var errStopped = errors.New("stopped before the receiver had taken every event")
 
+// Loki's answers that OTLP does not know.
+const (
+	// statusLokiBlocked looks like a success, but the tenant's ingestion is blocked.
+	statusLokiBlocked = 260
+	// statusLokiEmpty is for a request that it understood, but that holds no records.
+	statusLokiEmpty = http.StatusUnprocessableEntity
+)
+
 // An exporter follows the protocol's rules for one request at a time.
 type exporter struct {
 	*settings
@@ -54,6 +62,9 @@ func (x *exporter) export(ctx context.Context, entries []entry) error {
 		return err
 	case reply.OK() && isType(reply, "text/html") && len(reply.Body) > 0:
 		return errors.New("the answer is a web page, so this is no OTLP/HTTP receiver: check the endpoint")
+	case reply.Code == statusLokiBlocked:
+		x.options.OnDrop(len(entries), refusal(reply))
+		return nil
 	case reply.OK():
 		x.notePartialSuccess(reply, len(entries))
 		return nil
@@ -64,13 +75,13 @@ func (x *exporter) export(ctx context.Context, entries []entry) error {
 		}
 		return x.export(ctx, entries[half:])
 	case reply.Code == http.StatusBadRequest, reply.Code == http.StatusRequestEntityTooLarge:
-		// These records may never be sent again. But if even an empty request is
-		// refused the fault is not theirs, and dropping would lose every event.
+		// OTLP forbids sending these records again. But a wrong setup is refused in the same
+		// way, and dropping would then lose every event. An empty request tells the two apart.
 		probe, err := x.request(ctx, nil)
 		if err != nil {
 			return err
 		}
-		if probe.OK() {
+		if probe.OK() || probe.Code == statusLokiEmpty {
 			x.options.OnDrop(len(entries), refusal(reply))
 			return nil
 		}

@@ -21,7 +21,7 @@ const (
 	linger       = 200 * time.Millisecond
 )
 
-// Options configure a [Sink]. All but Endpoint and Version must be set.
+// Options configure a [Sink]. All but Endpoint, Version and OnIgnored must be set.
 type Options struct {
 	// Endpoint is the receiver's base URL. It wins over the environment's.
 	Endpoint string
@@ -33,6 +33,8 @@ type Options struct {
 	OnFailure func(error)
 	// OnDrop is told of events that the receiver refused for good. A count of zero is only a warning.
 	OnDrop func(events int, reason error)
+	// OnIgnored is told by New of each variable that it ignores.
+	OnIgnored func(error)
 }
 
 // A Sink is a durable [annotator.Sink]: during an outage it blocks, until its
@@ -49,7 +51,10 @@ type Sink struct {
 
 // New checks the settings. It makes no connection.
 func New(options Options) (*Sink, error) {
-	settings, err := readSettings(options.Endpoint, options.Getenv)
+	if options.OnIgnored == nil {
+		options.OnIgnored = func(error) {}
+	}
+	settings, err := readSettings(options.Endpoint, environment{options.Getenv, options.OnIgnored})
 	if err != nil {
 		return nil, err
 	}

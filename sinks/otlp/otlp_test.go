@@ -3,6 +3,7 @@ package otlp
 import (
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -205,6 +206,29 @@ func TestBadDataIsDroppedAndNotRetried(t *testing.T) {
 	if err := r.deliver(t.Context(), numbered(5)); err != nil || !slices.Equal(r.sizes(), []int{5, 0}) ||
 		r.dropped != 5 || !strings.Contains(r.reasons, `"too old"`) {
 		t.Errorf("sent %v, dropped %d (%s): %v", r.sizes(), r.dropped, r.reasons, err)
+	}
+}
+
+// Loki gives its reason as a Status without naming that type, and refuses a request with no records.
+func TestWhatLokiRefusesIsDroppedAndTheRestGoesOn(t *testing.T) {
+	for _, code := range []int{http.StatusBadRequest, 260} {
+		r := newRig(t, nil, func(w http.ResponseWriter, r request, n int) {
+			switch {
+			case len(r.bodies) == 0:
+				w.WriteHeader(http.StatusUnprocessableEntity)
+			case n == 0:
+				w.WriteHeader(code)
+				_, _ = io.WriteString(w, "\x12\x07too old")
+			default:
+				w.WriteHeader(http.StatusNoContent)
+			}
+		})
+		err := errors.Join(r.deliver(t.Context(), numbered(5)), r.deliver(t.Context(), numbered(2)))
+		sent := slices.DeleteFunc(r.sizes(), func(size int) bool { return size == 0 })
+		if err != nil || !slices.Equal(sent, []int{5, 2}) || r.dropped != 5 ||
+			!strings.HasSuffix(r.reasons, `"too old"`) {
+			t.Errorf("%d: sent %v, dropped %d (%s): %v", code, sent, r.dropped, r.reasons, err)
+		}
 	}
 }
 

@@ -35,7 +35,7 @@ func refusal(reply *post.Reply) error {
 	switch {
 	case isType(reply, "application/json"):
 		_ = json.Unmarshal(reply.Body, &status) // a reason is optional
-	case isType(reply, "application/x-protobuf"):
+	case isType(reply, "application/x-protobuf"), isType(reply, "application/octet-stream"): // the second is Loki's
 		status.Message = statusMessage(reply.Body)
 	case isType(reply, "text/html"):
 	default:

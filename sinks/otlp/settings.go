@@ -17,15 +17,6 @@ import (
 	"sidenote/sinks/internal/post"
 )
 
-// Requested reports whether the environment names an endpoint, and does not turn the export of logs off.
-func Requested(getenv func(string) string) bool {
-	env := environment(getenv)
-	_, endpoint := env.exporter("ENDPOINT")
-	exporters := strings.ToLower(env.get("OTEL_LOGS_EXPORTER"))
-	return endpoint != "" && !strings.EqualFold(env.get("OTEL_SDK_DISABLED"), "true") &&
-		(exporters == "" || strings.Contains(exporters, "otlp"))
-}
-
 // settings are what the OTEL_* variables say.
 type settings struct {
 	url      *url.URL
@@ -37,23 +28,14 @@ type settings struct {
 	resource map[string]string
 }
 
-type environment func(string) string
-
-func (e environment) get(name string) string { return strings.TrimSpace(e(name)) }
-
-// exporter gives an exporter's option. The variable for logs wins over the one for all signals.
-func (e environment) exporter(option string) (name, value string) {
-	name = "OTEL_EXPORTER_OTLP_LOGS_" + option
-	if e.get(name) == "" {
-		name = "OTEL_EXPORTER_OTLP_" + option
-	}
-	return name, e.get(name)
-}
-
+// readSettings fails only where going on would send events to the wrong place, or without their credentials.
 func readSettings(endpoint string, env environment) (*settings, error) {
 	s := &settings{header: http.Header{}, timeout: 10 * time.Second, security: &tls.Config{}}
-	return s, errors.Join(s.readURL(endpoint, env), s.readEncoding(env), s.readHeaders(env),
-		s.readTimeout(env), s.readAuthority(env), s.readIdentity(env), s.readResource(env))
+	env.exportsLogs() // for its warnings: the caller has decided to export
+	s.readEncoding(env)
+	s.readTimeout(env)
+	s.readResource(env)
+	return s, errors.Join(s.readURL(endpoint, env), s.readHeaders(env), s.readAuthority(env), s.readIdentity(env))
 }
 
 func (s *settings) readURL(endpoint string, env environment) (err error) {
@@ -67,28 +49,18 @@ func (s *settings) readURL(endpoint string, env environment) (err error) {
 		return fmt.Errorf("%s: %w, such as http://localhost:4318", name, err)
 	}
 	if !strings.Contains(name, "_LOGS_") { // which is used as it is
-		s.url.Path = strings.TrimSuffix(strings.TrimRight(s.url.Path, "/"), logsPath) + logsPath
+		forLogs := func(base string) string {
+			return strings.TrimSuffix(strings.TrimRight(base, "/"), logsPath) + logsPath
+		}
+		s.url.Path, s.url.RawPath = forLogs(s.url.Path), forLogs(s.url.EscapedPath())
 	}
 	return nil
 }
 
-func (s *settings) readEncoding(env environment) error {
-	switch name, value := env.exporter("PROTOCOL"); strings.ToLower(value) {
-	case "", "http/protobuf":
-	case "http/json":
-		s.json = true
-	default:
-		return fmt.Errorf("%s is %q: set OTEL_EXPORTER_OTLP_LOGS_PROTOCOL to http/protobuf or http/json, "+
-			"and use the receiver's HTTP port, usually 4318", name, value)
-	}
-	switch name, value := env.exporter("COMPRESSION"); strings.ToLower(value) {
-	case "", "none":
-	case "gzip":
-		s.gzip = true
-	default:
-		return fmt.Errorf("%s is %q: use gzip or none", name, value)
-	}
-	return nil
+func (s *settings) readEncoding(env environment) {
+	s.json = env.firstValid(exporterNames("PROTOCOL"), oneOf("http/protobuf", "http/json"),
+		"sidenote sends http/protobuf or http/json, so give the receiver's HTTP port, usually 4318") == "http/json"
+	s.gzip = env.firstValid(exporterNames("COMPRESSION"), oneOf("gzip", "none"), "use gzip or none") == "gzip"
 }
 
 func (s *settings) readHeaders(env environment) error {
@@ -104,17 +76,15 @@ func (s *settings) readHeaders(env environment) error {
 	return err
 }
 
-func (s *settings) readTimeout(env environment) error {
-	name, value := env.exporter("TIMEOUT")
-	if value == "" {
-		return nil
+func (s *settings) readTimeout(env environment) {
+	isNumber := func(value string) bool {
+		_, err := strconv.ParseUint(value, 10, 31)
+		return err == nil
 	}
-	milliseconds, err := strconv.ParseUint(value, 10, 31)
-	if err != nil {
-		return fmt.Errorf("%s is %q: expected a number of milliseconds", name, value)
+	value := env.firstValid(exporterNames("TIMEOUT"), isNumber, "expected a number of milliseconds")
+	if milliseconds, err := strconv.Atoi(value); err == nil {
+		s.timeout = time.Duration(milliseconds) * time.Millisecond
 	}
-	s.timeout = time.Duration(milliseconds) * time.Millisecond
-	return nil
 }
 
 func (s *settings) readAuthority(env environment) error {
@@ -150,29 +120,13 @@ func (s *settings) readIdentity(env environment) error {
 	return nil
 }
 
-func (s *settings) readResource(env environment) (err error) {
+func (s *settings) readResource(env environment) {
 	const name = "OTEL_RESOURCE_ATTRIBUTES"
-	s.resource, err = parsePairs(name, env.get(name))
-	if err == nil {
-		s.resource["service.name"] = cmp.Or(env.get("OTEL_SERVICE_NAME"), s.resource["service.name"], "spacetimedb")
+	resource, err := parsePairs(name, env.get(name))
+	if err != nil {
+		env.warn(fmt.Errorf("%w, so the whole variable is ignored", err))
+		resource = map[string]string{}
 	}
-	return err
-}
-
-// parsePairs reads "key=value,key=value". Its errors quote nothing, since a value may be a token.
-func parsePairs(name, text string) (map[string]string, error) {
-	pairs := map[string]string{}
-	for i, pair := range strings.Split(text, ",") {
-		if strings.TrimSpace(pair) == "" {
-			continue
-		}
-		key, value, found := strings.Cut(pair, "=")
-		value, err := url.PathUnescape(strings.TrimSpace(value))
-		key = strings.TrimSpace(key)
-		if !found || key == "" || err != nil {
-			return nil, fmt.Errorf("%s: item %d is not key=value with a percent-encoded value", name, i+1)
-		}
-		pairs[key] = value
-	}
-	return pairs, nil
+	resource["service.name"] = cmp.Or(env.get("OTEL_SERVICE_NAME"), resource["service.name"], "spacetimedb")
+	s.resource = resource
 }

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,7 @@ func variables(words string) environment {
 		name, value, _ := strings.Cut(word, "=")
 		values[name] = value
 	}
-	return func(name string) string { return values[name] }
+	return environment{func(name string) string { return values[name] }, func(error) {}}
 }
 
 func TestEndpoint(t *testing.T) {
@@ -29,6 +30,7 @@ func TestEndpoint(t *testing.T) {
 		{"", "*ENDPOINT=https://a.test/otlp/ *LOGS_ENDPOINT=", "https://a.test/otlp/v1/logs"},
 		{"", "*ENDPOINT=http://a.test *LOGS_ENDPOINT=http://b.test/in", "http://b.test/in"},
 		{"HTTP://c.test:1?tenant=x", "*LOGS_ENDPOINT=http://b.test/in", "http://c.test:1/v1/logs?tenant=x"},
+		{"http://c.test/a%2Fb", "", "http://c.test/a%2Fb/v1/logs"},
 		{"http://c.test/v1/logs", "", "http://c.test/v1/logs"},
 		{"http://c.test/v1/logs/", "", "http://c.test/v1/logs"},
 	} {
@@ -40,8 +42,7 @@ func TestEndpoint(t *testing.T) {
 
 func TestTheVariablesForLogsWin(t *testing.T) {
 	s, err := readSettings("", variables("*PROTOCOL=grpc *LOGS_PROTOCOL=http/json *TIMEOUT=1 *LOGS_TIMEOUT=2500 "+
-		"*HEADERS=a=1 *LOGS_HEADERS=b=2, "+
-		"OTEL_RESOURCE_ATTRIBUTES=service.name=x,zone=eu%2C1 OTEL_SERVICE_NAME=game"))
+		"*HEADERS=a=1 *LOGS_HEADERS=b=2, OTEL_RESOURCE_ATTRIBUTES=service.name=x,zo%6Ee=eu%2C1 OTEL_SERVICE_NAME=game"))
 	if err != nil || !s.json || s.timeout != 2500*time.Millisecond || len(s.header) != 1 || s.header.Get("b") != "2" ||
 		s.resource["service.name"] != "game" || s.resource["zone"] != "eu,1" {
 		t.Errorf("%+v: %v", s, err)
@@ -52,9 +53,32 @@ func TestRequested(t *testing.T) {
 	for env, want := range map[string]bool{
 		"": false, "*HEADERS=a=b": false, "*ENDPOINT=x": true, "*LOGS_ENDPOINT=x OTEL_LOGS_EXPORTER=console,otlp": true,
 		"*ENDPOINT=x OTEL_LOGS_EXPORTER=none": false, "*ENDPOINT=x OTEL_SDK_DISABLED=TRUE": false,
+		"*ENDPOINT=x OTEL_LOGS_EXPORTER=otlp/stdout": false, "*ENDPOINT=x OTEL_LOGS_EXPORTER=pigeon": true,
+		"*ENDPOINT=x OTEL_SDK_DISABLED=1": true,
 	} {
-		if Requested(variables(env)) != want {
+		if Requested(variables(env).getenv) != want {
 			t.Errorf("%s: want %v", env, want)
+		}
+	}
+}
+
+func TestAValueThatIsNotUnderstoodIsAsIfItWereNotSet(t *testing.T) {
+	for _, others := range []string{"", "*PROTOCOL=HTTP/JSON *COMPRESSION=Gzip *TIMEOUT=5 OTEL_SERVICE_NAME=game"} {
+		want, _ := readSettings("", variables(others))
+		for _, bad := range []string{
+			"*LOGS_PROTOCOL=grpc", "*LOGS_COMPRESSION=zstd", "*LOGS_TIMEOUT=10s", "*LOGS_TIMEOUT=-1",
+			"OTEL_RESOURCE_ATTRIBUTES=a=1,=x", "OTEL_RESOURCE_ATTRIBUTES=a=%", "OTEL_SDK_DISABLED=yes",
+			"OTEL_LOGS_EXPORTER=pigeon",
+		} {
+			var warnings []string
+			env := variables(others + " " + bad)
+			env.warn = func(err error) { warnings = append(warnings, err.Error()) }
+			got, err := readSettings("", env)
+			name, _, _ := strings.Cut(strings.TrimPrefix(bad, "*"), "=")
+			if err != nil || !reflect.DeepEqual(got, want) ||
+				len(warnings) != 1 || !strings.Contains(warnings[0], name) {
+				t.Errorf("%s: got %+v, %v, and the warnings %q", bad, got, err, warnings)
+			}
 		}
 	}
 }
@@ -62,9 +86,7 @@ func TestRequested(t *testing.T) {
 func TestABadVariableIsNamedWithoutItsSecret(t *testing.T) {
 	for _, env := range []string{
 		"*ENDPOINT=user:SECRET@a.test:4318", "*ENDPOINT=http://a.test:99999/SECRET", "*ENDPOINT=http://a.test:/SECRET",
-		"*PROTOCOL=grpc", "*LOGS_COMPRESSION=zstd", "*TIMEOUT=10s", "*TIMEOUT=-1",
 		"*HEADERS=SECRET", "*HEADERS=a=SECRET%", "*HEADERS=a=SECRET%0A", "*HEADERS=Authorization:SECRET=",
-		"OTEL_RESOURCE_ATTRIBUTES==x",
 		"*CERTIFICATE=absent", "*CERTIFICATE=settings.go", "*CLIENT_KEY=settings.go",
 		"*CLIENT_KEY=settings.go *CLIENT_CERTIFICATE=settings.go",
 	} {
@@ -93,7 +115,7 @@ func TestMutualTLS(t *testing.T) {
 	}
 	sink, err := New(Options{
 		Endpoint:  server.URL,
-		Getenv:    variables("*CERTIFICATE=" + path + " *CLIENT_CERTIFICATE=" + path + " *CLIENT_KEY=" + path),
+		Getenv:    variables("*CERTIFICATE=" + path + " *CLIENT_CERTIFICATE=" + path + " *CLIENT_KEY=" + path).getenv,
 		OnFailure: func(err error) { t.Fatal(err) },
 	})
 	if err == nil {

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -16,7 +17,7 @@ import (
 	"sidenote/sinks/internal/post"
 )
 
-// retryTime is how long one message is tried.
+// retryTime is how long one message is tried. A wait that begins within it is seen through.
 const retryTime = 10 * time.Minute
 
 // sendAll is the sender. Once ctx is done it drops what is left.
@@ -35,13 +36,16 @@ func (s *Sink) sendAll(ctx context.Context) {
 
 // deliver tries until the webhook takes the message or refuses it for good. It gives the pause before the next.
 func (s *Sink) deliver(ctx context.Context, body []byte) (time.Duration, error) {
+	if s.gone != nil {
+		return 0, s.gone
+	}
 	deadline := time.Now().Add(retryTime)
 	for backoff := retry.ForServer(); ctx.Err() == nil; {
 		pause, again := s.service.pace, true
 		reply, err := s.post(ctx, body)
 		if err == nil {
-			pause = max(pause, pauseAfter(reply))
-			again, err = isRetryable(reply.Code), errorOf(reply)
+			pause = max(pause, s.pauseAfter(reply))
+			again, err = isRetryable(reply.Code), s.errorOf(reply)
 		} else if ctx.Err() != nil {
 			break
 		} else {
@@ -54,7 +58,7 @@ func (s *Sink) deliver(ctx context.Context, body []byte) (time.Duration, error) 
 		if err == nil {
 			signal(s.sent)
 		}
-		if !again || time.Now().Add(pause).After(deadline) {
+		if !again || time.Now().After(deadline) {
 			return pause, err
 		}
 		backoff.WaitAtLeast(ctx, pause)
@@ -63,25 +67,32 @@ func (s *Sink) deliver(ctx context.Context, body []byte) (time.Duration, error) 
 }
 
 // pauseAfter reads how long the service wants us to wait, in each of the ways that it may say so.
-func pauseAfter(reply *post.Reply) time.Duration {
-	pause := reply.Wait("Retry-After")
-	if reply.Header.Get("X-RateLimit-Remaining") == "0" {
-		pause = max(pause, reply.Wait("X-RateLimit-Reset-After"))
-	}
+func (s *Sink) pauseAfter(reply *post.Reply) (pause time.Duration) {
 	var discord struct {
 		RetryAfter float64 `json:"retry_after"`
 	}
-	if reply.Code == http.StatusTooManyRequests && json.Unmarshal(reply.Body, &discord) == nil {
-		pause = max(pause, post.Seconds(discord.RetryAfter))
+	if reply.Code == http.StatusTooManyRequests {
+		_ = json.Unmarshal(reply.Body, &discord) // other services have only the header
 	}
-	return pause
+	seconds := cmp.Or(discord.RetryAfter, reply.Number("Retry-After"))
+	if s.oldDiscord {
+		seconds = oldDiscordWait(seconds)
+	}
+	if reply.Header.Get("X-RateLimit-Remaining") == "0" {
+		pause = reply.Wait("X-RateLimit-Reset-After")
+	}
+	return max(pause, post.Seconds(seconds))
 }
 
 // errorOf gives nil for a success. It leaves the reply's body out, since error pages often quote the path.
-func errorOf(reply *post.Reply) error {
+func (s *Sink) errorOf(reply *post.Reply) error {
 	switch {
 	case reply.OK():
 		return nil
+	case s.options.Format == Discord && isGoneFromDiscord(reply.Code):
+		s.gone = fmt.Errorf("%s: check the URL, and that the webhook still exists; "+
+			"as Discord asks, it is not used again until sidenote restarts", reply.Status())
+		return s.gone
 	case reply.Code == http.StatusBadRequest:
 		return fmt.Errorf("%s: check that the format fits the service", reply.Status())
 	case !isRetryable(reply.Code):

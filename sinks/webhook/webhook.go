@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"sync"
 	"time"
 
@@ -43,7 +44,12 @@ type Sink struct {
 	options Options
 	service service
 	post    func(context.Context, []byte) (*post.Reply, error)
-	failing bool // only the sender's goroutine uses it
+	// oldDiscord is set if the URL leads to a version of Discord's API that gives waits in milliseconds.
+	oldDiscord bool
+
+	// Only the sender's goroutine uses these two.
+	failing bool
+	gone    error // why the webhook must not be used again
 
 	stop                 context.CancelFunc
 	wake, sent, finished chan struct{}
@@ -63,14 +69,19 @@ func New(options Options) (*Sink, error) {
 	}
 	options.Format = cmp.Or(options.Format, formatOf(to))
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"sidenote/" + options.Version}}
-	return start(options, post.NewClient(to, header, 10*time.Second, nil).Post), nil
+	if options.Format == Discord {
+		pinDiscordURL(to)
+		header.Set("User-Agent", "DiscordBot (sidenote, "+options.Version+")") // it may block any other form
+	}
+	return start(options, to, post.NewClient(to, header, 10*time.Second, nil).Post), nil
 }
 
-func start(options Options, post func(context.Context, []byte) (*post.Reply, error)) *Sink {
+func start(options Options, to *url.URL, post func(context.Context, []byte) (*post.Reply, error)) *Sink {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Sink{
 		options: options, service: options.Format.service(), post: post, stop: stop, topics: map[topicKey]*topic{},
-		wake: make(chan struct{}, 1), sent: make(chan struct{}, 1), finished: make(chan struct{}),
+		oldDiscord: options.Format == Discord && oldDiscordPath.MatchString(to.Path),
+		wake:       make(chan struct{}, 1), sent: make(chan struct{}, 1), finished: make(chan struct{}),
 	}
 	go s.sendAll(ctx)
 	return s

@@ -34,12 +34,14 @@ type answer func(ctx context.Context, attempt int) (*post.Reply, error)
 
 func accept(context.Context, int) (*post.Reply, error) { return &post.Reply{Code: 204}, nil }
 
-func newRig(format Format, answer answer) *rig {
+func newRig(format Format, answer answer) *rig { return newRigAt("/hook", format, answer) }
+
+func newRigAt(path string, format Format, answer answer) *rig {
 	r, began := new(rig), time.Now()
 	r.Sink = start(Options{
 		Format: format, MinSeverity: patterns.Error, Interval: 5 * time.Minute,
 		OnFailure: func(error) {}, OnDrop: func(n int, _ error) { r.dropped += n },
-	}, func(ctx context.Context, body []byte) (*post.Reply, error) {
+	}, &url.URL{Path: path}, func(ctx context.Context, body []byte) (*post.Reply, error) {
 		var message struct {
 			Event          annotator.Event
 			Count, Dropped int

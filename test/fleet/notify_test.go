@@ -57,6 +57,7 @@ func TestDiagnosticsNameTheCauseAndNotTheURL(t *testing.T) {
 	n := newNode(t)
 	n.fail(t, "alpha", 1)
 	gone, _ := mock(t, http.StatusNotFound)
+	receiver, _ := mock(t, http.StatusOK)
 	host := strings.Split(gone, "/")[2]
 	for _, c := range []struct {
 		words  []string
@@ -70,6 +71,9 @@ func TestDiagnosticsNameTheCauseAndNotTheURL(t *testing.T) {
 		{n.replay("--webhook-interval", "0"), 2, "1s or more"},
 		{n.replay("--otlp-endpoint", "http://user:SECRET@"+host), 1, "OTLP to " + host + ": HTTP 404"},
 		{n.replay("--otlp-endpoint", host), 2, "the OTLP endpoint: expected a URL"},
+		{append([]string{"OTEL_EXPORTER_OTLP_COMPRESSION=zstd"}, n.replay("--otlp-endpoint", receiver)...), 0,
+			"warning: OTEL_EXPORTER_OTLP_COMPRESSION=zstd is ignored"},
+		{n.replay("--webhook", gone, "--webhook-format", "discord"), 0, "it is not used again"},
 		{n.follow("--listen", "9464"), 2, "expected HOST:PORT"},
 		{n.follow("--listen", host), 1, "address already in use"},
 	} {
@@ -110,6 +114,14 @@ func TestTheSampleConfigWorks(t *testing.T) {
 	start(t, n.follow("--config", config, "--otlp-endpoint", receiver, "--webhook", hook)...)
 	await(t, "production", exported.String)
 	await(t, "production", told.String)
+}
+
+func TestTheUnitTurnsJournaldsRateLimitOff(t *testing.T) {
+	unit, err := os.ReadFile("../../deploy/sidenote.service")
+	check(t, err)
+	if !regexp.MustCompile(`(?s)\[Service\]\n[^\[]*\nLogRateLimitIntervalSec=0\n`).Match(unit) {
+		t.Error("journald would drop a storm of events without a word")
+	}
 }
 
 func TestTheWebhookHearsOfWhatOTLPIsStuckAt(t *testing.T) {

@@ -96,13 +96,16 @@ func (r *Reply) Status() string {
 }
 
 // Wait reads a header such as Retry-After, which holds seconds or a date. Without one it gives zero.
-func (r *Reply) Wait(header string) time.Duration {
+func (r *Reply) Wait(header string) time.Duration { return Seconds(r.Number(header)) }
+
+// Number is [Reply.Wait] without a unit or a bound. A date gives the seconds until then.
+func (r *Reply) Number(header string) float64 {
 	text := r.Header.Get(header)
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil {
-		return Seconds(seconds)
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		return number
 	}
 	if date, err := http.ParseTime(text); err == nil {
-		return Seconds(time.Until(date).Seconds())
+		return time.Until(date).Seconds()
 	}
 	return 0
 }
