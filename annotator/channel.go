@@ -1,6 +1,14 @@
 package annotator
 
-import "sidenote/annotator/internal/dialect"
+import (
+	"time"
+
+	"sidenote/annotator/internal/dialect"
+)
+
+// CopyDelay is how far apart one entry's times may be on stdout and in the node's
+// log file. The node writes to stdout first, and takes the time anew for the file.
+const CopyDelay = 100 * time.Millisecond
 
 // A Channel says which of a node's outputs a stream is, and so what it can hold.
 // A source that knows sets it in [StreamInfo].

@@ -18,15 +18,19 @@ type delivery struct {
 func (d *delivery) deliver(j *job) {
 	stream := j.stream
 	d.batch = d.batch[:0]
-	for i := range j.findings {
-		f := &j.findings[i]
-		if f.lesson != (lesson{}) {
-			d.nodes.learn(stream.info.Node, f.lesson)
+	for i := range j.results {
+		f := &j.results[i]
+		if f.fact != (fact{}) {
+			d.nodes.learn(stream.info.nodeOf(f.writer), f.fact)
+			stream.hasBanner = stream.hasBanner || f.fact.version != ""
 		}
 		var e *Event
 		if f.event >= 0 && !stream.info.LearnOnly {
 			e = &j.events[f.event]
-			d.enrich(e, f, stream.info.Node)
+			d.enrich(e, f, &stream.info)
+			if e.Channel == UnknownChannel && stream.hasBanner {
+				e.Channel = Console
+			}
 			if !d.options.wantsDatabase(e) {
 				e = nil
 			}
@@ -37,8 +41,11 @@ func (d *delivery) deliver(j *job) {
 	clear(d.batch)
 }
 
-func (d *delivery) enrich(e *Event, f *finding, nodeKey string) {
-	node := d.nodes[nodeKey]
+func (d *delivery) enrich(e *Event, f *result, stream *StreamInfo) {
+	node, known := d.nodes[stream.nodeOf(f.writer)]
+	if !known {
+		node = d.nodes[stream.Node]
+	}
 	if e.Database == "" && f.replica != "" {
 		e.Database = node.Replicas[f.replica]
 	}
@@ -85,7 +92,8 @@ type window struct {
 // admit notes an entry's time, and appends its event to batch if it has one that is due.
 func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Event {
 	if !at.IsZero() {
-		if w.last = at; at.Before(o.Since) {
+		w.last = at
+		if at.Before(o.Since) {
 			w.undated = nil
 			return batch
 		}
@@ -100,7 +108,8 @@ func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Even
 	if !w.last.Before(o.Since) {
 		return append(batch, *e)
 	}
-	if w.undated = append(w.undated, *e); len(w.undated) == maxUndated {
+	w.undated = append(w.undated, *e)
+	if len(w.undated) == maxUndated {
 		return w.release(batch)
 	}
 	return batch

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -22,17 +23,20 @@ const (
 
 // unreadable has sidenote's own advice for the kinds of entry that it cannot read.
 var unreadable = map[dialect.Kind]struct{ slug, message, fix string }{
-	dialect.Withheld: {"sidenote-journal-message-withheld", "journalctl left this record's message out, because it has 4096 bytes or more",
+	dialect.Withheld: {"sidenote-journal-message-withheld",
+		"journalctl left this record's message out, because it has 4096 bytes or more",
 		"Export the journal again with `journalctl --all -o json`, or let sidenote read it with `--unit`."},
 	dialect.SpreadJSON: {"sidenote-json-not-one-a-line", "",
 		"Give sidenote one JSON record a line: pipe the file through `jq -c .`, or `jq -c '.[]'` if it is an array."},
 }
 
 // describe fills an event in, with memory of its own. It returns the replica that the entry is about.
-func (w *worker) describe(e *Event, r *reading, stream *StreamInfo) (replica string) {
+func (w *worker) describe(e *Event, r *entry, stream *StreamInfo) (replica string) {
 	e.Level, e.Truncated, e.Message = r.Level, r.Truncated, strings.Clone(r.parsed.Message)
 	e.Origin, e.Function = Origin{w.intern(r.parsed.File), r.parsed.Line}, w.intern(r.parsed.Function)
-	e.Source = Place{Kind: stream.Kind, Path: stream.Path, Unit: w.intern(r.envelope.Unit), Cursor: strings.Clone(r.envelope.Cursor)}
+	e.Source = Place{Kind: stream.Kind, Path: stream.Path}
+	e.Source.Unit, e.Source.Cursor = w.intern(r.envelope.Unit), strings.Clone(r.envelope.Cursor)
+	e.Node, e.Channel = stream.Node, stream.Channel
 	if stream.Kind != FromJournal {
 		e.Source.Offset = r.Offset
 	}
@@ -43,12 +47,16 @@ func (w *worker) describe(e *Event, r *reading, stream *StreamInfo) (replica str
 	} else {
 		e.Database, replica = subjectOf(e.Message)
 	}
+	if r.Kind == dialect.Node {
+		e.Function, e.Trap = dialect.TrappedFunction(e.Message)
+	}
 	switch {
 	case r.Kind == dialect.ModuleJSON && r.Level == LevelPanic:
 		e.Trace = w.module.Trace()
 		e.Trace = e.Trace[:min(len(e.Trace), maxTrace)]
 	case r.isUnreadable():
-		e.Message, e.Fix, e.Confidence = cmp.Or(e.Message, unreadable[r.Kind].message), unreadable[r.Kind].fix, High
+		advice := unreadable[r.Kind]
+		e.Message, e.Fix, e.Confidence = cmp.Or(e.Message, advice.message), advice.fix, High
 		return ""
 	}
 	if len(r.matches) > 0 {
@@ -56,9 +64,20 @@ func (w *worker) describe(e *Event, r *reading, stream *StreamInfo) (replica str
 	}
 	if e.Severity != 0 && e.Confidence != High {
 		w.masked = appendTemplate(w.masked[:0], e.Message)
-		e.Fingerprint = hexID(xxhash.Sum64(w.masked))
+		e.Template, e.Fingerprint = string(w.masked), hexID(xxhash.Sum64(w.masked))
 	}
 	return replica
+}
+
+// restore gives an event that was read back the fields that its JSON leaves out.
+func restore(e *Event) {
+	if e.Severity != 0 && e.Confidence != High {
+		e.Template = Template(e.Message)
+		e.Fingerprint = cmp.Or(e.Fingerprint, hexID(xxhash.Sum64String(e.Template)))
+	}
+	if function, trapped := dialect.TrappedFunction(e.Message); trapped && cmp.Or(e.Function, function) == function {
+		e.Function, e.Trap = function, true
+	}
 }
 
 // intern gives a lasting copy of a name that many entries share.
@@ -82,16 +101,22 @@ func (w *worker) explain(e *Event, matches []patterns.Match) {
 	}
 	e.Captures = capturesOf(first, e.Message)
 	e.Fix, e.Cause = fixOf(first.Record, e.Captures), patterns.Quote(first.Record.Documentation, e.Captures.Get)
+	list := dialect.ListStart(e.Message)
 	for i := 1; i < len(matches); i++ {
 		record, captures := matches[i].Record, capturesOf(&matches[i], e.Message)
 		// A chain often repeats a cause, with more text after it the first time.
 		repeats := func(slug string, other Captures) bool {
 			return slug == record.Slug && slices.EqualFunc(captures, other, func(a, b Capture) bool {
-				return a.Value == b.Value || strings.HasPrefix(a.Value, b.Value+": ") || strings.HasPrefix(a.Value, b.Value+".: ")
+				rest, ok := strings.CutPrefix(a.Value, b.Value)
+				return ok && (rest == "" || strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, ".: "))
 			})
 		}
-		if !repeats(e.Slug, e.Captures) && !slices.ContainsFunc(e.Also, func(a Also) bool { return repeats(a.Slug, a.Captures) }) {
-			e.Also = append(e.Also, Also{record.Slug, w.refOf(record).Template, fixOf(record, captures), captures})
+		repeatsOther := slices.ContainsFunc(e.Also, func(a Also) bool { return repeats(a.Slug, a.Captures) })
+		if !repeats(e.Slug, e.Captures) && !repeatsOther {
+			e.Also = append(e.Also, Also{
+				Slug: record.Slug, Template: w.refOf(record).Template, Fix: fixOf(record, captures), Captures: captures,
+				Listed: matches[i].Fixed[0].Start >= list,
+			})
 		}
 	}
 }
@@ -99,7 +124,8 @@ func (w *worker) explain(e *Event, matches []patterns.Match) {
 func (w *worker) refOf(record *patterns.Record) *RecordRef {
 	ref := w.refs[record]
 	if ref == nil {
-		ref = &RecordRef{record.ID, record.Repo, cmp.Or(record.ErrorMessage, record.MessagePattern), record.GithubURL, record.Advice}
+		template := cmp.Or(record.ErrorMessage, record.MessagePattern)
+		ref = &RecordRef{record.ID, record.Repo, template, record.GithubURL, record.Advice}
 		w.refs[record] = ref
 	}
 	return ref
@@ -113,7 +139,7 @@ func capturesOf(m *patterns.Match, message string) Captures {
 	for i, span := range m.Captures {
 		value := message[span.Start:span.End]
 		if len(value) > maxCapture {
-			value = strings.ToValidUTF8(value[:maxCapture], "") + "…"
+			value = text.Clip(value, maxCapture)
 		}
 		if value != "" {
 			captures = append(captures, Capture{m.Names[i], value})

@@ -1,5 +1,3 @@
-// Package annotator turns the bytes of SpacetimeDB's logs into events that name
-// each error and its fix. A [Pipeline] carries them from sources to a sink.
 package annotator
 
 import (
@@ -59,6 +57,13 @@ type Event struct {
 	// Cause is the record's explanation, and Highlight is where its words stand in Message.
 	Cause     string          `json:"-"`
 	Highlight []patterns.Span `json:"-"`
+	// Node and Channel are the origin of the entry's stream, as in [StreamInfo].
+	Node    string  `json:"-"`
+	Channel Channel `json:"-"`
+	// Template is the message with `{}` for its values. It is set where Fingerprint is.
+	Template string `json:"-"`
+	// Trap is set when the node reports that a module's function trapped or threw. Function then names it.
+	Trap bool `json:"-"`
 	// After is the last time in the stream before an entry that has none. Only
 	// [Options.Milestones] sets it.
 	After time.Time `json:"-"`
@@ -73,7 +78,7 @@ const (
 	Low  Confidence = "low"
 )
 
-// A Milestone is a turn in a node's life.
+// A Milestone is a start, a stop, a publish or a crash of the node.
 type Milestone string
 
 // The milestones.
@@ -100,6 +105,8 @@ type Also struct {
 	Template string   `json:"template,omitempty"`
 	Fix      string   `json:"fix,omitempty"`
 	Captures Captures `json:"captures,omitempty"`
+	// Listed is set for another error of a list, as opposed to the context of this one.
+	Listed bool `json:"-"`
 }
 
 // An Origin is the source line that wrote an entry.

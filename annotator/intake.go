@@ -15,7 +15,8 @@ const IdleTime = 120 * time.Millisecond
 // A step is something for the delivering goroutine to do, in its turn.
 type step func(*delivery)
 
-// An Intake is a running pipeline's entrance. It is safe for concurrent use.
+// An Intake is where sources hand their logs to a running pipeline.
+// It is safe for concurrent use.
 // Its methods, and those of its streams, block while the sink is behind.
 type Intake struct {
 	pipeline *Pipeline
@@ -45,9 +46,12 @@ func (in *Intake) Learn(nodes Nodes) {
 	in.steps <- func(d *delivery) { d.nodes.merge(nodes) }
 }
 
-// Notice emits an event of sidenote's own, whatever the options select. It needs
-// a slug that starts with "sidenote-", a message and a fix, and is a warning unless it says otherwise.
+// Notice emits an event of sidenote's own, unless it is muted. It needs a slug,
+// a message and a fix, and is a warning unless it says otherwise.
 func (in *Intake) Notice(e Event) {
+	if in.pipeline.options.mutes(e.Slug) {
+		return
+	}
 	e.Level, e.Confidence, e.Source.Kind = cmp.Or(e.Level, LevelWarn), High, cmp.Or(e.Source.Kind, FromSidenote)
 	e.Severity = cmp.Or(e.Severity, patterns.Warning)
 	e.ID = cmp.Or(e.ID, entryID(e.Source.Offset, e.Source.Cursor, e.Time.String()+e.Message))
@@ -66,10 +70,30 @@ type StreamInfo struct {
 	Channel Channel
 	// Replica is set for a module's log.
 	Replica string
-	// SkipNodeLog leaves out the entries that the node also writes to its log file.
+	// NodeLog is set for a stream that may carry the node's stdout while its log
+	// file is read too. The entries that the file holds are then left out here.
+	NodeLog EntrySet
+	// SkipNodeLog leaves out all entries of the node's log.
+	//
+	// Deprecated: Set NodeLog. The file lacks what was logged while its disk was full.
 	SkipNodeLog bool
 	// LearnOnly gives no events. The stream only adds to [Nodes].
 	LearnOnly bool
+}
+
+// An EntrySet tells whether a log holds the entry of this time. It is asked in
+// the stream's order, from the stream's goroutine.
+type EntrySet interface {
+	Holds(stamp time.Time) bool
+}
+
+// nodeOf gives the key of the node behind one of a stream's writers. A stream of
+// unknown origin, such as Compose's output, may carry several nodes.
+func (info *StreamInfo) nodeOf(writer string) string {
+	if writer == "" || info.Channel != UnknownChannel || info.NodeLog != nil {
+		return info.Node
+	}
+	return info.Node + "#" + writer
 }
 
 // A Position is a place in a stream from which to read on: the offset of the
@@ -79,6 +103,11 @@ type Position = frame.Position
 // A JournalRecord holds the fields of a journal record that sidenote needs.
 type JournalRecord = frame.JournalRecord
 
+// NewJournalRecord reads a record's fields by their names in the journal. Field gives "" for an absent one.
+func NewJournalRecord(field func(name string) string) JournalRecord {
+	return frame.NewJournalRecord(field)
+}
+
 // A Stream is one sequence of bytes or of journal records, for one goroutine.
 // One that is dropped without Close loses what lies past its safe position.
 type Stream struct {
@@ -87,32 +116,45 @@ type Stream struct {
 	framer *frame.Framer
 	job    *job // holds the block being filled
 	lines  int64
-	window window // the delivering goroutine's
+
+	// These are the delivering goroutine's.
+	window    window
+	hasBanner bool // which only a node's console has
 }
 
 // Open starts a stream. An idle one holds little memory.
 func (in *Intake) Open(info StreamInfo) *Stream {
 	s := &Stream{info: info, in: in}
-	options := &in.pipeline.options
 	s.framer = frame.New(frame.Config{
+		Channel: info.Channel,
 		Take: func() *frame.Block {
 			s.job = <-in.free
 			s.job.stream = s
 			return &s.job.block
 		},
 		Give: func(*frame.Block) { in.dispatch(s.job) },
-		Skip: func(kind dialect.Kind, level Level) bool {
-			switch kind {
-			case dialect.Node, dialect.Frame:
-				return info.SkipNodeLog
-			case dialect.ModuleJSON, dialect.ModuleText:
-				return level.Routine() && options.Emit != All && (kind == dialect.ModuleJSON || !options.needsEveryTime())
-			default:
-				return kind == dialect.Own && !options.OwnEvents
-			}
-		},
+		Skip: s.skips,
 	}, info.Offset)
 	return s
+}
+
+// skips reports whether an entry can be dropped before it is scanned.
+func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
+	options := &s.in.pipeline.options
+	switch kind {
+	case dialect.Node, dialect.Frame:
+		if s.info.NodeLog == nil {
+			return s.info.SkipNodeLog
+		}
+		stamp, _ := dialect.CutStamp(text)
+		return stamp != "" && s.info.NodeLog.Holds(dialect.ParseStamp(stamp))
+	case dialect.ModuleJSON:
+		return level.Routine() && options.Emit != All
+	case dialect.ModuleText:
+		return level.Routine() && options.Emit != All && !options.needsEveryTime()
+	default:
+		return kind == dialect.Own && !options.OwnEvents
+	}
 }
 
 func (in *Intake) dispatch(j *job) {

@@ -30,14 +30,14 @@ func (n Nodes) clone() Nodes {
 
 func (n Nodes) merge(other Nodes) {
 	for key, node := range other {
-		n.learn(key, lesson{version: node.Version})
+		n.learn(key, fact{version: node.Version})
 		for replica, database := range node.Replicas {
-			n.learn(key, lesson{replica: replica, database: database})
+			n.learn(key, fact{replica: replica, database: database})
 		}
 	}
 }
 
-func (n Nodes) learn(key string, l lesson) {
+func (n Nodes) learn(key string, l fact) {
 	node := n[key]
 	if l.version != "" {
 		node.Version = strings.Clone(l.version)

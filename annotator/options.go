@@ -1,7 +1,6 @@
 package annotator
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +26,7 @@ type Options struct {
 	Workers     int             // by default, one a core and at most eight
 	Emit        Emit
 	MinSeverity patterns.Severity
-	// Mute lists slugs that are no problem here. With [All] their entries pass unannotated.
+	// Mute lists slugs and faults that are no problem here. With [All] their entries pass unannotated.
 	Mute []string
 	// Since and Until bound the entries' times, each inclusive, where they are set.
 	Since, Until time.Time
@@ -62,9 +61,9 @@ func (o *Options) wants(e *Event) bool {
 	case o.Emit == All:
 		return true
 	case o.Emit == Matched:
-		return e.Slug != "" && !slices.Contains(o.Mute, e.Slug)
+		return e.Slug != "" && !o.mutes(e.Slug)
 	default:
-		return e.Severity != 0 && !slices.Contains(o.Mute, e.Slug)
+		return e.Severity != 0 && !o.mutes(e.Slug)
 	}
 }
 

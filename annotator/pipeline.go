@@ -56,7 +56,7 @@ func New(catalog *patterns.Catalog, options Options) (*Pipeline, error) {
 
 // SetCatalog replaces the catalog, also during a run. On an error the old one stays.
 func (p *Pipeline) SetCatalog(catalog *patterns.Catalog) error {
-	index, err := catalog.Compile(p.options.Engine, landmarkLiterals()...)
+	index, err := catalog.Compile(p.options.Engine, markerLiterals()...)
 	if err == nil {
 		p.index.Store(index)
 	}
@@ -68,11 +68,11 @@ func (p *Pipeline) Progress() (bytes, lines int64) { return p.bytes.Load(), p.li
 
 // A job is a block on its way through the pipeline.
 type job struct {
-	block    frame.Block
-	stream   *Stream
-	findings []finding
-	events   []Event
-	done     chan struct{}
+	block   frame.Block
+	stream  *Stream
+	results []result
+	events  []Event
+	done    chan struct{}
 }
 
 // Run reads all sources at once, until they end or ctx is done, and flushes the

@@ -17,17 +17,20 @@ func Template(message string) string { return string(appendTemplate(nil, message
 func appendTemplate(dst []byte, message string) []byte {
 	lines := 0
 	for line := range strings.Lines(message) {
-		if line = strings.Trim(line, " \t\r\n"); line == "" {
+		line = strings.Trim(line, " \t\r\n")
+		if line == "" {
 			continue
 		}
 		if lines > 0 && startsBacktrace(line) || lines == maxTemplateLines {
 			break
 		}
-		if lines++; lines > 1 {
+		lines++
+		if lines > 1 {
 			dst = append(dst, '\n')
 		}
 		var whole bool
-		if dst, whole = appendLineTemplate(dst, line); !whole {
+		dst, whole = appendLineTemplate(dst, line)
+		if !whole {
 			break
 		}
 	}
@@ -57,7 +60,7 @@ func appendLineTemplate(dst []byte, line string) (_ []byte, whole bool) {
 		case len(dst)-start > maxTemplateLine:
 			return dst, false
 		case isWordByte(c) || c == '-' && end < len(line) && isWordByte(line[end]):
-			for end < len(line) && (isWordByte(line[end]) || joinsWords(line[end]) && end+1 < len(line) && isWordByte(line[end+1])) {
+			for continuesWord(line[end:]) {
 				end++
 			}
 			if word := line[at:end]; isValue(word) || at > 0 && line[at-1] == '=' {
@@ -66,7 +69,8 @@ func appendLineTemplate(dst []byte, line string) (_ []byte, whole bool) {
 				dst, inValue = append(dst, word...), false
 			}
 		default:
-			if dst, inValue = append(dst, c), false; c == '{' || c == '}' {
+			dst, inValue = append(dst, c), false
+			if c == '{' || c == '}' {
 				dst = append(dst, c)
 			}
 			if length := quotedLength(line, at); length > 0 {
@@ -100,7 +104,11 @@ func isWordByte(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '/' || c == '\\' || c >= 0x80
 }
 
-func joinsWords(c byte) bool { return c == '.' || c == '-' || c == '@' }
+// continuesWord also takes a dot, a hyphen or an @ that stands inside a word.
+func continuesWord(rest string) bool {
+	return rest != "" && isWordByte(rest[0]) ||
+		len(rest) > 1 && (rest[0] == '.' || rest[0] == '-' || rest[0] == '@') && isWordByte(rest[1])
+}
 
 func isValue(word string) bool {
 	return strings.ContainsAny(word, `0123456789/\@`) || len(word) >= 8 && strings.Trim(word, "abcdef") == ""

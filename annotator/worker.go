@@ -13,13 +13,15 @@ import (
 	"sidenote/patterns"
 )
 
-// A finding is what a worker passes on about one entry.
-type finding struct {
+// A result is what a worker passes on about one entry.
+type result struct {
 	time    time.Time
 	event   int // in the job's events, or -1
-	lesson  lesson
+	fact    fact
 	replica string
-	record  *patterns.Record
+	// writer is set where one stream carries several programs.
+	writer string
+	record *patterns.Record
 }
 
 // A worker annotates blocks. Until an entry turns out to be wanted it only
@@ -40,39 +42,40 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 	if w.index != index {
 		w.index, w.matcher, w.refs = index, index.NewMatcher(), map[*patterns.Record]*RecordRef{}
 	}
-	j.findings, j.events = j.findings[:0], j.events[:0]
+	j.results, j.events = j.results[:0], j.events[:0]
 	w.blockHits = w.matcher.Scan(w.blockHits, j.block.Text)
 	hits := w.blockHits
 	readAll := w.options.Emit == All || w.options.needsEveryTime() || index.Exhaustive()
 	for i := range j.block.Entries {
-		entry := &j.block.Entries[i]
+		framed := &j.block.Entries[i]
 		n := 0
-		for n < len(hits) && hits[n].End <= uint32(entry.End) {
+		for n < len(hits) && hits[n].End <= uint32(framed.End) {
 			n++
 		}
-		if n > 0 || readAll || entry.Level >= LevelWarn || entry.Kind == dialect.Own {
-			text := dialect.View(j.block.Text[entry.Start:entry.End])
-			w.read(j, &reading{Entry: entry, text: text, envelope: j.block.Envelope(entry), hits: hits[:n]})
+		if n > 0 || readAll || framed.Level >= LevelWarn || framed.Kind == dialect.Own || framed.Kind == dialect.UnitStop {
+			text := dialect.View(j.block.Text[framed.Start:framed.End])
+			w.read(j, &entry{Entry: framed, text: text, envelope: j.block.Envelope(framed), hits: hits[:n]})
 		}
 		hits = hits[n:]
 	}
 }
 
-func (w *worker) read(j *job, r *reading) {
+func (w *worker) read(j *job, r *entry) {
 	if r.Kind == dialect.Own && w.passOn(j, r.text) {
 		return
 	}
 	w.parse(r)
-	f := finding{event: -1, lesson: r.findLandmark()}
-	if !r.Level.Routine() || w.options.Emit == All || w.index.Exhaustive() || r.milestone != "" || slices.ContainsFunc(r.hits, nominates) {
+	f := result{event: -1, fact: r.readMarker(), writer: r.envelope.Writer}
+	mayMatch := w.index.Exhaustive() || slices.ContainsFunc(r.hits, isRecordHit)
+	if mayMatch || !r.Level.Routine() || w.options.Emit == All || r.milestone != "" {
 		w.clean(r)
 		w.match(r)
 	}
-	if len(r.matches) > 0 && slices.Contains(w.options.Mute, r.matches[0].Record.Slug) {
-		if r.matches = nil; w.options.Emit != All {
+	if w.options.dropMuted(r) {
+		if w.options.Emit != All {
 			return
 		}
-		r.muted = true
+		r.matches, r.muted = nil, true
 	}
 	verdict := Event{Severity: r.severity(), Milestone: r.milestone}
 	if len(r.matches) > 0 {
@@ -82,7 +85,8 @@ func (w *worker) read(j *job, r *reading) {
 	}
 	wanted := w.options.wants(&verdict)
 	if wanted || w.options.needsEveryTime() {
-		if f.time = r.parsed.Time(); f.time.IsZero() {
+		f.time = r.parsed.Time()
+		if f.time.IsZero() {
 			f.time = r.envelope.Time
 		}
 	}
@@ -91,8 +95,8 @@ func (w *worker) read(j *job, r *reading) {
 		f.event, j.events = len(j.events), append(j.events, verdict)
 		f.replica = w.describe(&j.events[f.event], r, &j.stream.info)
 	}
-	if wanted || !f.time.IsZero() || f.lesson != (lesson{}) {
-		j.findings = append(j.findings, f)
+	if wanted || !f.time.IsZero() || f.fact != (fact{}) {
+		j.results = append(j.results, f)
 	}
 }
 
@@ -103,12 +107,14 @@ func (w *worker) passOn(j *job, text string) bool {
 		return false
 	}
 	if w.options.wants(&e) {
-		j.findings, j.events = append(j.findings, finding{time: e.Time, event: len(j.events)}), append(j.events, e)
+		restore(&e)
+		j.results = append(j.results, result{time: e.Time, event: len(j.events)})
+		j.events = append(j.events, e)
 	}
 	return true
 }
 
-func (w *worker) parse(r *reading) {
+func (w *worker) parse(r *entry) {
 	if r.Kind == dialect.ModuleJSON {
 		r.parsed = w.module.Decode(r.text)
 		w.uncoloured = scrub.Colour(w.uncoloured[:0], r.parsed.Message)
@@ -125,7 +131,7 @@ func (w *worker) parse(r *reading) {
 }
 
 // clean makes the message fit to be passed on. If that changes it, its hits are found anew.
-func (w *worker) clean(r *reading) {
+func (w *worker) clean(r *entry) {
 	message := r.parsed.Message
 	if !utf8.ValidString(message) {
 		message = strings.ToValidUTF8(message, "\ufffd")
@@ -140,13 +146,14 @@ func (w *worker) clean(r *reading) {
 	}
 }
 
-func (w *worker) match(r *reading) {
+func (w *worker) match(r *entry) {
 	if r.isQuiet() || r.isUnreadable() || len(r.hits) == 0 && !w.index.Exhaustive() {
 		return
 	}
 	text := r.parsed.Message
 	var echoes bool
-	if w.masked, echoes = scrub.Echoes(w.masked, text); echoes {
+	w.masked, echoes = scrub.Echoes(w.masked, text)
+	if echoes {
 		text = dialect.View(w.masked)
 	}
 	r.matches = w.matcher.Match(text, r.hits, patterns.Context{

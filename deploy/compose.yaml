@@ -39,7 +39,7 @@ services:
     command:
       - follow
       - --data-dir=/node/.local/share/spacetime/data
-      - --file=/node/stderr.log
+      - --stderr=/node/stderr.log
       - --from=start
       - --host=node
     volumes:

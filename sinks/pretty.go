@@ -46,9 +46,8 @@ func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
 	note(bold, "cause", e.Cause)
 	note(help, "fix", e.Fix)
 	note(bold, "upgrade", e.Upgrade)
-	isList := len(e.Also) > 1 && strings.Contains(e.Message, "Errors occurred:")
 	for _, other := range e.Also {
-		if isList && !strings.HasPrefix(other.Template, "Errors occurred:") {
+		if other.Listed {
 			note(bold, "also", other.Slug+": "+other.Fix) // errors of their own, not the context of this one
 		} else {
 			note(dim, "also", other.Slug)

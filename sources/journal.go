@@ -62,57 +62,25 @@ type journalThenFiles struct {
 }
 
 func (s journalThenFiles) Read(ctx context.Context, in *annotator.Intake) error {
+	s.files.learn(in)
 	if err := s.journal.read(ctx, in, nodeLogAmong(s.files.Paths())); err != nil {
 		return err
 	}
-	return s.files.Read(ctx, in)
+	s.files.read(ctx, in)
+	return nil
 }
 
-func (j *SavedJournal) read(ctx context.Context, in *annotator.Intake, twin *nodeLog) error {
-	stream := openJournalStream(in, j.query, twin)
-	defer stream.close()
+func (j *SavedJournal) read(ctx context.Context, in *annotator.Intake, log *nodeLog) error {
+	defer log.close()
+	stream := in.Open(journalInfo(j.query, log))
+	defer stream.Close()
 	err := j.query.Scan(ctx, j.since, j.until, func(r *annotator.JournalRecord) {
 		j.records.Add(1)
 		j.last = r.Time
-		stream.record(r)
+		stream.Record(r)
 	})
 	if err != nil {
 		j.onError(err)
 	}
 	return nil
-}
-
-// A journalStream passes records on, but for the entries that its twin holds.
-type journalStream struct {
-	*annotator.Stream
-	in   *annotator.Intake
-	info annotator.StreamInfo
-	twin *nodeLog // or nil
-}
-
-func openJournalStream(in *annotator.Intake, query JournalQuery, twin *nodeLog) *journalStream {
-	info := annotator.StreamInfo{Kind: annotator.FromJournal, Path: query.Dir, Node: "journal:" + query.Dir}
-	if len(query.Units) > 1 || len(query.Identifiers) > 1 {
-		twin = nil // they may be several nodes, and the file is only one's
-	}
-	if twin != nil {
-		info.Node = twin.dataDir
-	}
-	return &journalStream{in.Open(info), in, info, twin}
-}
-
-func (s *journalStream) record(r *annotator.JournalRecord) {
-	if s.twin != nil {
-		if stamp, ok := stampOf(r.Message); ok && s.twin.holds(stamp) != s.info.SkipNodeLog {
-			s.Close() // a stamp starts an entry, so none is cut
-			s.info.SkipNodeLog, s.info.Offset = !s.info.SkipNodeLog, s.Safe().Offset
-			s.Stream = s.in.Open(s.info)
-		}
-	}
-	s.Record(r)
-}
-
-func (s *journalStream) close() {
-	s.Close()
-	s.twin.close()
 }

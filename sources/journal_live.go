@@ -3,15 +3,13 @@ package sources
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync/atomic"
 	"time"
 
 	"sidenote/annotator"
-	"sidenote/internal/node"
+	"sidenote/internal/retry"
 	"sidenote/sources/internal/journal"
-	"sidenote/sources/internal/rotation"
 )
 
 const (
@@ -81,8 +79,9 @@ func (j *LiveJournal) Read(ctx context.Context, in *annotator.Intake) error {
 	}
 	f.tail = j.query.Tail(f.restore())
 	defer f.tail.Release()
-	f.stream = openJournalStream(in, j.query, f.twin())
-	defer f.stream.twin.close()
+	f.nodeLog = liveNodeLog(f.dataDir, f.checkpoint.DataDirSince)
+	defer f.nodeLog.close()
+	f.stream = in.Open(journalInfo(j.query, f.nodeLog))
 	f.save() // or what comes while we are down would count as before the first start
 	f.follow(ctx)
 	f.save() // an unfinished entry lies past the position, and is read whole next time
@@ -95,7 +94,8 @@ type journalFollower struct {
 	in      *annotator.Intake
 	section string
 	tail    *journal.Tail
-	stream  *journalStream
+	stream  *annotator.Stream
+	nodeLog *nodeLog // or nil
 
 	checkpoint journalCheckpoint
 	// passed counts the records given to the stream, and settled those before the checkpoint.
@@ -121,27 +121,11 @@ func (f *journalFollower) restore() journal.Cursor {
 	return cursor
 }
 
-func (f *journalFollower) twin() *nodeLog {
-	if f.dataDir == "" {
-		return nil
-	}
-	dir := filepath.Join(f.dataDir, "logs")
-	return &nodeLog{dataDir: f.dataDir, live: true, since: f.checkpoint.DataDirSince, list: func() (paths []string) {
-		entries, _ := os.ReadDir(dir) // what cannot be listed holds nothing
-		for _, entry := range entries {
-			if rotation.Current(filepath.Join(dir, entry.Name()), isLog) == node.Dir(f.dataDir).Log() {
-				paths = append(paths, filepath.Join(dir, entry.Name()))
-			}
-		}
-		return paths
-	}}
-}
-
 func (f *journalFollower) follow(ctx context.Context) {
 	var (
 		heardAt  time.Time // when the node's last record was read, until its entry has been ended
 		openedAt = time.Now()
-		pause    time.Duration
+		backoff  = retry.New(annotator.IdleTime, journalMaxPause)
 	)
 	for ctx.Err() == nil {
 		f.progress.Store(time.Now().UnixNano())
@@ -152,13 +136,14 @@ func (f *journalFollower) follow(ctx context.Context) {
 		}
 		wait := time.Duration(0)
 		if caughtUp {
-			if wait = 2 * annotator.IdleTime; !heardAt.IsZero() {
+			wait = 2 * annotator.IdleTime
+			if !heardAt.IsZero() {
 				wait = max(0, annotator.IdleTime-time.Since(heardAt))
 			}
 			f.stream.Safe() // hands over the whole entries; a slow sink must not count as silence
 			if wait == 0 {
 				f.stream.Idle()
-				f.stream.twin.close()
+				f.nodeLog.close()
 				heardAt = time.Time{}
 			}
 			// libsystemd misses a folder that is made or replaced later, and a change of permissions.
@@ -174,7 +159,7 @@ func (f *journalFollower) follow(ctx context.Context) {
 			err = f.tail.Wait(wait)
 		}
 		if caughtUp {
-			pause = f.backOff(ctx, pause, err)
+			f.backOff(ctx, backoff, err)
 		}
 	}
 }
@@ -192,28 +177,24 @@ func (f *journalFollower) readBatch(ctx context.Context) (caughtUp bool, err err
 			f.unsaved = true
 		}
 		if step.Record != nil {
-			f.stream.record(step.Record)
+			f.stream.Record(step.Record)
 			f.passed, f.unsaved = f.passed+1, true
 		}
 	}
 	return false, nil
 }
 
-// backOff pauses after an error, longer each time. It warns only of the first,
-// since our warnings may go to the journal that is failing.
-func (f *journalFollower) backOff(ctx context.Context, last time.Duration, err error) time.Duration {
+// backOff pauses after an error. It warns only of the first in a row, since our
+// warnings may go to the journal that is failing.
+func (f *journalFollower) backOff(ctx context.Context, backoff *retry.Backoff, err error) {
 	if err == nil {
-		return 0
+		backoff.Reset()
+		return
 	}
-	if last == 0 {
+	if !backoff.Retried() {
 		f.warn(fmt.Errorf("cannot follow %s, and will keep trying: %w", f.query, err))
 	}
-	pause := min(max(2*last, annotator.IdleTime), journalMaxPause)
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
-	}
-	return pause
+	backoff.Wait(ctx)
 }
 
 func (f *journalFollower) save() {

@@ -2,6 +2,7 @@ package sources
 
 import (
 	"path/filepath"
+	"slices"
 
 	"sidenote/annotator"
 	"sidenote/internal/node"
@@ -39,6 +40,35 @@ func stderrInfo(path, dataDir string) annotator.StreamInfo {
 		info.Node = absolute(dataDir)
 	}
 	return info
+}
+
+// dataDirAmong gives the data directory whose logs are among these files, or "" if there is not exactly one.
+func dataDirAmong(paths []string) (dataDir string) {
+	for _, path := range paths {
+		info := fileInfo(path)
+		if info.Channel == annotator.UnknownChannel {
+			continue
+		}
+		if dataDir != "" && dataDir != info.Node {
+			return ""
+		}
+		dataDir = info.Node
+	}
+	return dataDir
+}
+
+// journalInfo describes the stream of a journal. One unit or identifier is the
+// node's console, and log, if it is not nil, that node's log file. Several may be
+// several nodes, and Docker's unit carries all containers.
+func journalInfo(query JournalQuery, log *nodeLog) annotator.StreamInfo {
+	info := annotator.StreamInfo{Kind: annotator.FromJournal, Path: query.Dir, Node: "journal:" + query.Dir}
+	if len(query.Units) > 1 || len(query.Identifiers) > 1 {
+		return info
+	}
+	if len(query.Units)+len(query.Identifiers) == 1 && !slices.Contains(query.Units, "docker.service") {
+		info.Channel = annotator.Console
+	}
+	return log.pair(info)
 }
 
 // absolute keeps the path as it is where there is no working directory.

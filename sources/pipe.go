@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -19,8 +18,10 @@ type Pipe struct {
 	// Path is a FIFO, or "-".
 	Path string
 	// DataDir is set if the writer is the node whose data directory is followed
-	// too. The entries that it also writes to its log file are then left out.
+	// too. The entries that its log file holds are then left out.
 	DataDir string
+	// Stderr is set if the pipe is the node's stderr.
+	Stderr bool
 }
 
 // IsPipe reports whether a path is one for a [Pipe].
@@ -30,13 +31,14 @@ func IsPipe(path string) bool {
 }
 
 // Read implements [annotator.Source].
-func (p Pipe) Read(ctx context.Context, in *annotator.Intake) (err error) {
-	info := annotator.StreamInfo{Kind: annotator.FromStdin, Node: p.Path, SkipNodeLog: p.DataDir != ""}
-	if info.SkipNodeLog {
-		if info.Node, err = filepath.Abs(p.DataDir); err != nil {
-			return err
-		}
+func (p Pipe) Read(ctx context.Context, in *annotator.Intake) error {
+	info := annotator.StreamInfo{Kind: annotator.FromStdin, Node: p.Path}
+	if p.Stderr {
+		info.Channel = annotator.Stderr
 	}
+	log := liveNodeLog(p.DataDir, time.Time{})
+	defer log.close()
+	info = log.pair(info)
 	buffer := make([]byte, readSize)
 	readOnce := func(pipe io.Reader) error {
 		stream := in.Open(info)

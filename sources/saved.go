@@ -23,6 +23,8 @@ type Saved struct {
 	stdin    io.Reader
 	onError  func(error)
 	paths    []string
+	stderr   map[string]bool // the paths that are the node's stderr
+	output   os.FileInfo     // or nil
 	size     int64
 	consumed atomic.Int64
 }
@@ -31,28 +33,71 @@ type Saved struct {
 // cannot be read goes to onError, and the rest is still read. The output
 // file is left out, since reading it would never end.
 func NewSaved(args []string, stdin io.Reader, output *os.File, onError func(error)) *Saved {
-	s := &Saved{stdin: stdin, onError: onError}
-	written, _ := output.Stat() // nil if there is none
+	s := &Saved{stdin: stdin, onError: onError, stderr: map[string]bool{}}
+	s.output, _ = output.Stat() // nil if there is none
 	for _, arg := range args {
-		if arg == "-" {
-			s.paths = append(s.paths, arg)
-			continue
-		}
-		for _, path := range logsIn(arg, onError) {
-			info, err := os.Stat(path)
-			switch {
-			case err != nil:
-				onError(err)
-			case written != nil && info.Mode().IsRegular() && os.SameFile(info, written):
-				if path == arg {
-					onError(fmt.Errorf("%s is also the output: choose another --output", path))
-				}
-			default:
-				s.paths, s.size = append(s.paths, path), s.size+info.Size()
-			}
-		}
+		s.add(arg)
 	}
 	return s
+}
+
+// AddStderr adds files that hold the node's stderr, to be read last. The node is
+// that of the data directory among the other logs, if there is one.
+func (s *Saved) AddStderr(args ...string) {
+	for _, arg := range args {
+		s.Skip(arg) // it may lie in a folder that is read too
+		before := len(s.paths)
+		s.add(arg)
+		for _, path := range s.paths[before:] {
+			s.stderr[path] = true
+		}
+	}
+}
+
+func (s *Saved) add(arg string) {
+	if arg == "-" {
+		s.paths = append(s.paths, arg)
+		return
+	}
+	for _, path := range logsIn(arg, s.onError) {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+			s.onError(err)
+		case s.output != nil && info.Mode().IsRegular() && os.SameFile(info, s.output):
+			if path == arg {
+				s.onError(fmt.Errorf("%s is also the output: choose another --output", path))
+			}
+		default:
+			s.paths, s.size = append(s.paths, path), s.size+info.Size()
+		}
+	}
+}
+
+// Streams describes what will be read, in the order of [Saved.Paths].
+func (s *Saved) Streams() []annotator.StreamInfo {
+	streams, dataDir := make([]annotator.StreamInfo, len(s.paths)), dataDirAmong(s.paths)
+	for i, path := range s.paths {
+		streams[i] = fileInfo(path)
+		if s.stderr[path] {
+			streams[i] = stderrInfo(path, dataDir)
+		}
+		if path == "-" {
+			streams[i].Kind, streams[i].Path = annotator.FromStdin, ""
+		}
+	}
+	return streams
+}
+
+// learn passes on what the data directories say about their nodes.
+func (s *Saved) learn(in *annotator.Intake) {
+	nodes := annotator.Nodes{}
+	for _, info := range s.Streams() {
+		if _, done := nodes[info.Node]; !done {
+			nodes[info.Node] = annotator.Node{Version: node.Dir(info.Node).Version()}
+		}
+	}
+	in.Learn(nodes)
 }
 
 // Paths lists what will be read.
@@ -72,19 +117,16 @@ func (s *Saved) Progress() (read, total int64) { return s.consumed.Load(), s.siz
 
 // Read implements [annotator.Source].
 func (s *Saved) Read(ctx context.Context, in *annotator.Intake) error {
+	s.learn(in)
+	s.read(ctx, in)
+	return nil
+}
+
+func (s *Saved) read(ctx context.Context, in *annotator.Intake) {
 	buffer := make([]byte, readSize)
-	known := map[string]bool{}
-	for _, path := range s.paths {
-		info := annotator.StreamInfo{Kind: annotator.FromStdin}
-		if path != "-" {
-			info = fileInfo(path)
-		}
-		if path != "-" && !known[info.Node] {
-			known[info.Node] = true
-			in.Learn(annotator.Nodes{info.Node: {Version: node.Dir(info.Node).Version()}})
-		}
+	for i, info := range s.Streams() {
 		stream := in.Open(info)
-		err := s.readOne(ctx, path, stream, buffer)
+		err := s.readOne(ctx, s.paths[i], stream, buffer)
 		stream.Close()
 		if ctx.Err() != nil {
 			break
@@ -93,7 +135,6 @@ func (s *Saved) Read(ctx context.Context, in *annotator.Intake) error {
 			s.onError(err)
 		}
 	}
-	return nil
 }
 
 func (s *Saved) readOne(ctx context.Context, path string, stream *annotator.Stream, buffer []byte) error {

@@ -26,6 +26,7 @@ type follow struct {
 	journal  journalFlags
 	dataDir  string
 	files    []string
+	stderr   stderrFlag
 	stateDir string
 	from     startingPoint
 }
@@ -56,6 +57,7 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
 	f.output.register(flags)
 	f.fleet.registerService(flags)
 	f.journal.register(flags)
+	f.stderr.register(flags)
 	f.journalOut.register(flags)
 	return cmd
 }

@@ -8,10 +8,19 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"sidenote/annotator"
 	"sidenote/internal/node"
 	"sidenote/sources"
 )
+
+// stderrFlag names the files that hold the node's stderr.
+type stderrFlag []string
+
+func (s *stderrFlag) register(flags *pflag.FlagSet) {
+	flags.StringArrayVar((*[]string)(s), "stderr", nil, "also read this `file` as the node's stderr, where crashes go (repeatable)")
+}
 
 // inputs are what follow reads.
 type inputs struct {
@@ -26,7 +35,7 @@ type inputs struct {
 }
 
 func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) {
-	if f.dataDir == "" && len(f.files) == 0 && !f.journal.given() {
+	if f.dataDir == "" && len(f.files)+len(f.stderr) == 0 && !f.journal.given() {
 		dir, err := node.Find()
 		if err != nil {
 			return fmt.Errorf("%w\nName the logs with --data-dir, --file or --unit", err)
@@ -37,17 +46,20 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 	if path := f.output.file(); path != "" {
 		in.folders = append(in.folders, filepath.Dir(path))
 	}
-	var globs []string
-	for i, path := range f.files {
-		switch {
-		case slices.Contains(f.files[:i], path):
+	var globs, stderr []string
+	named := slices.Concat(f.stderr, f.files)
+	for i, path := range named {
+		switch isStderr := i < len(f.stderr); {
+		case slices.Contains(named[:i], path):
 		case sources.IsPipe(path):
-			in.sources = append(in.sources, sources.Pipe{Path: path, DataDir: f.dataDir})
+			in.sources = append(in.sources, sources.Pipe{Path: path, DataDir: f.dataDir, Stderr: isStderr})
+		case isStderr:
+			stderr, in.folders = append(stderr, path), append(in.folders, filepath.Dir(path))
 		default:
 			globs, in.folders = append(globs, path), append(in.folders, filepath.Dir(path))
 		}
 	}
-	followsFiles := f.dataDir != "" || len(globs) > 0
+	followsFiles := f.dataDir != "" || len(globs)+len(stderr) > 0
 	if followsFiles || f.journal.given() {
 		if in.state, err = f.openState(); err != nil {
 			return err
@@ -66,15 +78,16 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 		return nil
 	}
 	if in.files, err = sources.NewFiles(sources.FilesConfig{
-		DataDir: f.dataDir, Globs: globs, FromStart: f.from == fromStart, State: in.state, Output: f.output.file(),
+		DataDir: f.dataDir, Globs: globs, Stderr: stderr,
+		FromStart: f.from == fromStart, State: in.state, Output: f.output.file(),
 		Warn: warn, OnReady: func() { close(in.ready) },
 	}); err != nil {
 		return usageError{err}
 	}
-	if len(in.sources) == 0 {
-		advice := "Add --unit for a systemd service, or give --file its stderr."
+	if len(in.sources)+len(stderr) == 0 {
+		advice := "Add --unit for a systemd service, or --stderr for a file that holds it."
 		if len(globs) > 0 {
-			advice = "That is fine if --file names a file with its stderr; otherwise add one, or --unit for a systemd service."
+			advice = "That is fine if --file names a file with its stderr; otherwise add --stderr, or --unit for a systemd service."
 		}
 		warnf("note: a node writes its panics and failed starts only to stderr, so crashes are not seen in its log files. %s", advice)
 	}

@@ -16,6 +16,7 @@ type replay struct {
 	sinkFlags
 	pipeline pipelineFlags
 	journal  journalFlags
+	stderr   stderrFlag
 }
 
 func newReplay() *cobra.Command {
@@ -38,12 +39,13 @@ argument and no journal flag it reads stdin.`,
 	r.output.register(cmd.Flags())
 	r.fleet.register(cmd.Flags())
 	r.journal.register(cmd.Flags())
+	r.stderr.register(cmd.Flags())
 	r.journalOut.register(cmd.Flags())
 	return cmd
 }
 
 func (r *replay) run(ctx context.Context, args []string) (err error) {
-	if len(args) == 0 && !r.journal.given() {
+	if len(args)+len(r.stderr) == 0 && !r.journal.given() {
 		args = []string{"-"}
 		if isTerminal(os.Stdin) {
 			warnf("reading stdin: paste a log and press Ctrl-D, or name a file")
@@ -66,6 +68,7 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 		warnf("%v", err)
 	}
 	saved := sources.NewSaved(args, os.Stdin, out, onError)
+	saved.AddStderr(r.stderr...)
 	source, _, err := r.journal.before(saved, &r.pipeline.options, onError)
 	if err != nil {
 		return err

@@ -25,6 +25,7 @@ type reportCommand struct {
 	pipeline    pipelineFlags
 	output      outputFlags
 	journal     journalFlags
+	stderr      stderrFlag
 	dataDir     string
 	page, draft string
 	top         int
@@ -57,6 +58,7 @@ how much of its disk is free. It says what it could not see.`,
 	r.pipeline.registerWindow(flags)
 	r.output.register(flags)
 	r.journal.register(flags)
+	r.stderr.register(flags)
 	flags.StringVar(&r.dataDir, "data-dir", "", "this machine's node has its data in this `folder` (default: look for it)")
 	flags.StringVar(&r.page, "html", "", "also write the report to this `file`, as one self-contained page")
 	flags.StringVar(&r.draft, "draft", "", "add the unknown errors to this YAML `file`, as records that lack only a fix")

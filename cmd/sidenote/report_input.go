@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -41,6 +42,9 @@ func (r *reportCommand) dropFollowSettings(typed func(flag string) bool, args []
 	if !typed("data-dir") {
 		r.dataDir = ""
 	}
+	if !typed("stderr") {
+		r.stderr = nil
+	}
 	if !typed("unit") {
 		r.journal.units = nil
 	}
@@ -56,7 +60,7 @@ func (r *reportCommand) dropFollowSettings(typed func(flag string) bool, args []
 // findInput opens what was named, or else this machine's node. What was named
 // must be readable. What was only looked for is a blind spot if it is not.
 func (r *reportCommand) findInput(args []string, out *os.File) (input reportInput, err error) {
-	if len(args) == 0 && r.dataDir == "" && !r.journal.given() {
+	if len(args)+len(r.stderr) == 0 && r.dataDir == "" && !r.journal.given() {
 		if info, err := os.Stdin.Stat(); err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || info.Mode().IsRegular()) {
 			warnf("reporting on this machine's node; to read stdin instead, run `sidenote report -`")
 		}
@@ -80,8 +84,8 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 		warnf("%v", err)
 		r.blindSpot("Not read: %v", err)
 	}
-	fileError, journalError, guessJournal := fail, fail, len(args) == 0 && !r.journal.given()
-	if len(args) == 0 {
+	fileError, journalError, guessJournal := fail, fail, len(args)+len(r.stderr) == 0 && !r.journal.given()
+	if len(args)+len(r.stderr) == 0 {
 		fileError = func(err error) { r.blindSpot("Not read: %v", err) }
 	}
 	if guessJournal {
@@ -92,6 +96,7 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 		args = append([]string{r.dataDir}, args...)
 	}
 	input.files = sources.NewSaved(args, os.Stdin, out, fileError)
+	input.files.AddStderr(r.stderr...)
 	input.files.Skip(r.page)
 	input.files.Skip(r.draft)
 	input.source, input.journal, err = r.journal.before(input.files, &r.pipeline.options, journalError)
@@ -120,11 +125,9 @@ func (r *reportCommand) describe(input reportInput) {
 		}
 		r.reading.Sources, r.reading.JournalUntil = []string{name}, input.journal.Last()
 	}
-	for _, path := range input.files.Paths() {
-		if path == "-" {
-			path = "stdin"
-		}
-		r.reading.Sources = append(r.reading.Sources, path)
+	for _, stream := range input.files.Streams() {
+		r.reading.Sources = append(r.reading.Sources, cmp.Or(stream.Path, "stdin"))
+		r.reading.Channels = append(r.reading.Channels, stream.Channel)
 	}
 	if r.dataDir == "" {
 		return
@@ -134,6 +137,8 @@ func (r *reportCommand) describe(input reportInput) {
 	if disk, err := node.MeasureDisk(r.dataDir); err != nil {
 		r.blindSpot("The free space at %s is unknown: %v", r.dataDir, err)
 	} else {
-		r.reading.Node.Disk = &report.Disk{Free: disk.Free, Total: disk.Total, OutOfInodes: disk.OutOfInodes}
+		r.reading.Node.Disk = &report.Disk{
+			Free: disk.Free, Total: disk.Total, OutOfInodes: disk.OutOfInodes, Full: disk.Full(), Low: disk.Low(),
+		}
 	}
 }

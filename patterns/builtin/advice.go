@@ -25,6 +25,7 @@ type adviceFile struct {
 }
 
 type advice struct {
+	Tags            []string          `toml:"tags"`
 	Fault           string            `toml:"fault"`
 	Title           string            `toml:"title"`
 	Severity        patterns.Severity `toml:"severity"`
@@ -49,7 +50,7 @@ type wordings struct {
 
 func (a *advice) applyTo(r *patterns.Record) {
 	r.Documentation, r.Solutions, r.FixedIn = a.Cause, a.Steps, a.FixedIn
-	r.Fault, r.Title = a.Fault, a.Title
+	r.Fault, r.Title, r.Tags = a.Fault, a.Title, a.Tags
 	r.Examples, r.CounterExamples = a.Examples, a.CounterExamples
 	r.Severity = cmp.Or(a.Severity, r.Severity)
 	r.Role = cmp.Or(a.Role, r.Role)

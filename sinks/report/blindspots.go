@@ -2,41 +2,26 @@ package report
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"sidenote/annotator"
+	"sidenote/internal/incident"
+	"sidenote/internal/text"
 )
 
-// stderrSigns are what shows that the node's stderr was read.
-type stderrSigns struct {
-	inFile       bool
-	journalUntil time.Time
-}
-
-func (s *stderrSigns) note(e *entry) {
-	if e.fromJournal {
-		s.noteJournal(e.at)
-	} else if isFatal(e.milestone) {
-		s.inFile = true
-	}
-}
-
-func (s *stderrSigns) noteJournal(at time.Time) {
-	if at.After(s.journalUntil) {
-		s.journalUntil = at
-	}
-}
-
-func (s *stderrSigns) coverage(sources []string, lastStart time.Time) Coverage {
-	mayHoldStderr := func(source string) bool {
-		return !strings.HasPrefix(filepath.Base(source), "spacetime-standalone.") && filepath.Base(filepath.Dir(source)) != "module_logs"
-	}
-	switch {
+// coverage says whether the stderr of the node's last run was read.
+func (r *Reading) coverage(summary *incident.Summary) Coverage {
 	// A node that was last started by hand wrote nothing of that run to the journal.
-	case s.inFile, !s.journalUntil.IsZero() && lastStart.Sub(s.journalUntil) <= twinSpan:
+	reachesLastRun := func(until time.Time) bool {
+		return !until.IsZero() && summary.LastStart.Sub(until) <= annotator.CopyDelay
+	}
+	mayHoldStderr := func(c annotator.Channel) bool { return c != annotator.NodeLog && c != annotator.ModuleLog }
+	switch {
+	case summary.FatalInFile, slices.Contains(r.Channels, annotator.Stderr),
+		reachesLastRun(summary.ConsoleUntil), reachesLastRun(r.JournalUntil):
 		return Read
-	case slices.ContainsFunc(sources, mayHoldStderr):
+	case len(r.Channels) < len(r.Sources), slices.ContainsFunc(r.Channels, mayHoldStderr):
 		return Uncertain
 	default:
 		return NotRead
@@ -55,7 +40,7 @@ func (c *Collector) absence(r *Report) string {
 	}
 }
 
-func (c *Collector) blindSpots(r *Report) []string {
+func (c *Collector) blindSpots(r *Report, summary *incident.Summary) []string {
 	spots := []string{}
 	add := func(applies bool, format string, args ...any) {
 		if applies {
@@ -67,9 +52,9 @@ func (c *Collector) blindSpots(r *Report) []string {
 	const why = "A crash or a failed start, as on a full disk, is written only there. Add it with `--unit`, or name a file that holds it."
 	add(r.Stderr == NotRead, "The node's stderr was not among the sources. "+why)
 	add(r.Stderr == Uncertain, "Nothing shows that the sources hold the stderr of the node's last run. "+why)
-	add(c.unplaced > 0, "Left out for naming no database: %s. Run without `--database` to see them.", plural(c.unplaced, "error or warning", "errors or warnings"))
-	add(c.split && len(r.Sources) > 1, "There were too many entries to compare all with each other. One that stands in two logs may be counted twice: narrow the report with `--since`.")
-	add(r.Unlisted > 0, "There were too many distinct problems. The least severe and rarest are not listed (%s), and counts may be too low.", plural(r.Unlisted, "entry", "entries"))
-	add(c.timeline.dropped > 0, "The timeline leaves out its oldest %s.", plural(int64(c.timeline.dropped), "moment", "moments"))
+	add(summary.Unplaced > 0, "Left out for naming no database: %s. Run without `--database` to see them.", text.Plural(summary.Unplaced, "error or warning", "errors or warnings"))
+	add(summary.Batched && len(r.Sources) > 1, "There were too many entries to compare all with each other. One that stands in two logs may be counted twice: narrow the report with `--since`.")
+	add(r.Unlisted > 0, "There were too many distinct problems. The least severe and rarest are not listed (%s), and counts may be too low.", text.Plural(r.Unlisted, "entry", "entries"))
+	add(summary.DroppedMoments > 0, "The timeline leaves out its oldest %s.", text.Plural(summary.DroppedMoments, "moment", "moments"))
 	return spots
 }

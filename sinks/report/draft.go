@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -46,7 +47,7 @@ func (r *Report) AppendDrafts(path string) (added int, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, fmt.Errorf("%s is left as it is, since it is no file of records: %w", path, err)
 	}
-	var text bytes.Buffer
+	var drafts bytes.Buffer
 	for _, p := range r.Problems {
 		d, ok := draftOf(p)
 		if !ok || slices.ContainsFunc(existing, d.isCoveredBy) {
@@ -56,10 +57,10 @@ func (r *Report) AppendDrafts(path string) (added int, err error) {
 		if err != nil {
 			return 0, err
 		}
-		fmt.Fprintf(&text, "\n---\n# Seen %s, as in %+q\n%s", times(p.Count), clip(p.Example.Message, maxName), record)
+		fmt.Fprintf(&drafts, "\n---\n# Seen %s, as in %+q\n%s", text.Times(p.Count), text.Clip(p.Example.Message, 200), record)
 		existing, added = append(existing, patterns.Record{MessagePattern: string(d.MessagePattern)}), added+1
 	}
-	return added, appendRecords(path, text.Bytes(), len(existing))
+	return added, appendRecords(path, drafts.Bytes(), len(existing))
 }
 
 // appendRecords takes its text back unless the file then loads, with so many records.

@@ -52,11 +52,18 @@ func unitLine(seconds float64, message string) string {
 
 type log struct{ path, text string }
 
+func (l log) channel() annotator.Channel {
+	if strings.HasSuffix(l.path, "logs/spacetime-standalone.log") {
+		return annotator.NodeLog
+	}
+	return annotator.UnknownChannel
+}
+
 type logs []log
 
 func (l logs) Read(_ context.Context, in *annotator.Intake) error {
 	for _, log := range l {
-		stream := in.Open(annotator.StreamInfo{Kind: annotator.FromFile, Path: log.path})
+		stream := in.Open(annotator.StreamInfo{Kind: annotator.FromFile, Path: log.path, Channel: log.channel()})
 		_, _ = stream.Write([]byte(log.text))
 		stream.Close()
 	}
@@ -84,6 +91,7 @@ func collect(t testing.TB, node *Node, input ...log) *Report {
 	check(t, pipeline.Run(t.Context(), c, logs(input)))
 	reading := Reading{Node: node}
 	for _, log := range input {
+		reading.Channels = append(reading.Channels, log.channel())
 		reading.Sources, reading.Lines = append(reading.Sources, log.path), reading.Lines+int64(strings.Count(log.text, "\n"))
 	}
 	return c.Report(reading)

@@ -32,10 +32,10 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"css":        func() template.CSS { return template.CSS(pageCSS) },
 		"script":     func() template.JS { return template.JS(script) },
 		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(sum[:]) },
-		"spans":      spans, "number": number, "plural": plural, "entriesIn": entriesIn, "bars": bars,
-		"counts": countsText, "kind": milestoneText, "when": When.text, "detail": (*Moment).detail,
-		"title": (*Problem).title, "badge": (*Problem).badge, "span": (*Problem).spanText, "noFix": (*Problem).noFix,
-		"problemFacts": (*Problem).facts, "publish": (*Publish).text, "position": Example.position,
+		"spans":      spans, "number": text.Number[int64], "plural": text.Plural[int64], "entriesIn": entriesIn, "bars": bars,
+		"counts": countsText, "kind": milestoneText, "when": When.Text, "detail": detail,
+		"title": (*Problem).Name, "badge": badge, "span": spanText, "noFix": noFix,
+		"problemFacts": factsOf, "publish": publishText, "position": position,
 		"facts": r.facts, "opensPublish": r.opensPublish, "chart": r.chart,
 	}).Parse(pageHTML)
 	if err != nil {
@@ -104,7 +104,7 @@ func (r *Report) chart() *chart {
 	if axis.Steps == 0 {
 		return nil
 	}
-	c := &chart{From: When{Time: axis.Start}.text(), To: When{Time: axis.timeAt(axis.Steps)}.text(), Step: axis.stepText()}
+	c := &chart{From: When{Time: axis.Start}.Text(), To: When{Time: axis.TimeAt(axis.Steps)}.Text(), Step: stepText(axis)}
 	counts, totals := make([][patterns.Critical + 1]int64, axis.Steps), make([]int64, axis.Steps)
 	for _, p := range r.Problems {
 		for step, n := range p.Series {
@@ -114,17 +114,17 @@ func (r *Report) chart() *chart {
 	}
 	c.Peak = slices.Max(totals)
 	for step := range counts {
-		next := column{Title: When{Time: axis.timeAt(step)}.text()}
+		next := column{Title: When{Time: axis.TimeAt(step)}.Text()}
 		for severity := patterns.Critical; severity > patterns.Info; severity-- {
 			if n := counts[step][severity]; n > 0 {
-				next.Title += fmt.Sprintf(", %s %s", number(n), severity)
+				next.Title += fmt.Sprintf(", %s %s", text.Number(n), severity)
 				next.Parts = append(next.Parts, part{severity, percent(float64(n), float64(c.Peak))})
 			}
 		}
 		c.Columns = append(c.Columns, next)
 	}
 	for _, m := range r.Timeline {
-		if at := m.at(); !at.IsZero() {
+		if at := m.At(); !at.IsZero() {
 			c.Marks = append(c.Marks, mark{m, percent(float64(at.UnixMilli()-axis.Start.UnixMilli())/1000, float64(axis.Seconds)*float64(axis.Steps))})
 		}
 	}

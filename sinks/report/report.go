@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/incident"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -43,6 +44,8 @@ type Reading struct {
 	// Filters are the flags that narrowed the report.
 	Filters []string          `json:"filters,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
+	// Channels are those of the sources.
+	Channels []annotator.Channel `json:"-"`
 	// JournalUntil is the time of the last record that was read from the journal.
 	JournalUntil time.Time `json:"-"`
 	// BlindSpots say what the report cannot know.
@@ -63,6 +66,9 @@ type Disk struct {
 	Free        uint64 `json:"free_bytes"`
 	Total       uint64 `json:"total_bytes"`
 	OutOfInodes bool   `json:"out_of_inodes,omitempty"`
+	// Full and Low are the caller's judgement: no room is left, or little.
+	Full bool `json:"-"`
+	Low  bool `json:"-"`
 }
 
 // Coverage says whether the node's stderr, where alone crashes go, was read.
@@ -75,90 +81,23 @@ const (
 	Uncertain Coverage = "unknown"
 )
 
-// A Problem is all entries of one slug or, where that is missing or in doubt, of one fingerprint.
-type Problem struct {
-	Slug        string               `json:"slug,omitempty"`
-	Fingerprint string               `json:"fingerprint,omitempty"`
-	Template    string               `json:"template,omitempty"`
-	Severity    patterns.Severity    `json:"severity"`
-	Confidence  annotator.Confidence `json:"confidence,omitempty"`
-	// Milestone is set if the problem ended the node or kept it from starting.
-	Milestone annotator.Milestone `json:"milestone,omitempty"`
-	Count     int64               `json:"count"`
-	First     When                `json:"first,omitzero"`
-	Last      When                `json:"last,omitzero"`
-	// Series counts the entries in each step of the report's axis.
-	Series    []int64            `json:"series,omitempty"`
-	Hosts     []Count            `json:"hosts,omitempty"`
-	Databases []Count            `json:"databases,omitempty"`
-	Reducers  []Count            `json:"reducers,omitempty"`
-	Values    map[string][]Count `json:"values,omitempty"`
-	// Echoes are the slugs of entries that told of the same events, and are not counted again.
-	Echoes []Count `json:"echoes,omitempty"`
-	// Publish is set if every entry came right after a publish, to the last of those.
-	Publish *Publish `json:"publish,omitempty"`
-	// Damage is "new", "old" or "undated" for damage to a commitlog.
-	Damage  string   `json:"damage,omitempty"`
-	Notes   []string `json:"notes,omitempty"`
-	Example Example  `json:"example"`
-	Cause   string   `json:"cause,omitempty"`
-	Steps   []string `json:"steps,omitempty"`
-	Upgrade string   `json:"upgrade,omitempty"`
-	URL     string   `json:"url,omitempty"`
-}
-
-// A Publish names the publish that problems stand under.
-type Publish struct {
-	When
-	Database string `json:"database,omitempty"`
-}
-
-// An Example is a problem's latest entry, shortened.
-type Example struct {
-	When
-	Message string           `json:"message"`
-	Also    []string         `json:"also,omitempty"`
-	Origin  annotator.Origin `json:"origin,omitzero"`
-	Source  annotator.Place  `json:"source"`
-}
-
-// A When is an entry's own time or, if it has none, the last time before it in its log.
-type When struct {
-	Time  time.Time `json:"time,omitzero"`
-	After time.Time `json:"after,omitzero"`
-}
-
-// A Count says how often a value was seen. Among very many values it is a lower bound.
-type Count struct {
-	Value string `json:"value"`
-	Count int64  `json:"count"`
-}
-
-// A Moment is a turn in a node's life, or several equal ones in a row.
-type Moment struct {
-	Kind annotator.Milestone `json:"kind"`
-	When
-	Count    int64  `json:"count"`
-	Last     When   `json:"last,omitzero"`
-	Host     string `json:"host,omitempty"`
-	Database string `json:"database,omitempty"`
-	// Problem names the cause of a crash or a failed start.
-	Problem string `json:"problem,omitempty"`
-	// Abrupt marks a start after a run whose end was not logged.
-	Abrupt bool `json:"abrupt,omitempty"`
-	// SetOff are the problems that came of it.
-	SetOff []Count `json:"set_off,omitempty"`
-
-	setOff tally
-	stream string
-}
-
-// An Axis divides the time that a report covers into equal steps.
-type Axis struct {
-	Start   time.Time `json:"start"`
-	Seconds int64     `json:"step_seconds"`
-	Steps   int       `json:"steps"`
-}
+// The parts of a report. docs/replay.md describes their fields.
+type (
+	// A Problem is all entries of one error.
+	Problem = incident.Problem
+	// A Publish names the publish that set problems off.
+	Publish = incident.Publish
+	// An Example is a problem's latest entry, shortened.
+	Example = incident.Example
+	// A When is an entry's own time or, if it has none, the last time before it in its log.
+	When = incident.When
+	// A Count says how often a value was seen.
+	Count = incident.Count
+	// A Moment is a start, a stop, a publish or a crash, or several equal ones in a row.
+	Moment = incident.Moment
+	// An Axis divides the time that a report covers into equal steps.
+	Axis = incident.Axis
+)
 
 // WriteJSON writes the report as one line.
 func (r *Report) WriteJSON(w io.Writer) error {

@@ -2,13 +2,11 @@ package report
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
-	"sidenote/annotator"
+	"sidenote/internal/incident"
 	"sidenote/patterns"
 )
 
@@ -55,9 +53,11 @@ func TestIncidents(t *testing.T) {
 		"a file read twice": {logs{{"a", n(1, "ERROR", tableGone)}, {"b", n(1, "ERROR", tableGone)}}, "Query×1"},
 		"a storm in the file and on stdout": {logs{{"file", n(1.0001, "ERROR", tableGone) + n(1.0011, "ERROR", tableGone)},
 			{"console", n(1, "ERROR", tableGone) + n(1.001, "ERROR", tableGone) + n(1.002, "ERROR", tableGone)}}, "Query×3"},
-		"two nodes at once":     {logs{{"a/node.log", n(1, "ERROR", tableGone)}, {"b/node.log", n(1.001, "ERROR", tableGone)}}, "Query×2"},
-		"a crash in two copies": {logs{{"a", start(0) + diskFull}, {"b", "\n" + start(0.0001) + diskFull}}, "thread×1 crash"},
-		"a crash in each run":   {logs{{"a", start(0) + diskFull}, {"b", "\n" + start(5) + diskFull}}, "thread×2 crash"},
+		"two nodes at once":          {logs{{"a/node.log", n(1, "ERROR", tableGone)}, {"b/node.log", n(1.001, "ERROR", tableGone)}}, "Query×2"},
+		"a crash in two copies":      {logs{{"a", start(0) + diskFull}, {"b", "\n" + start(0.0001) + diskFull}}, "thread×1 crash"},
+		"two crashes a day apart":    {logs{{"a", start(0) + diskFull}, {"b", n(86400, "INFO", "fine") + diskFull}}, "thread×2 crash"},
+		"failed starts with no time": {logs{{"a", portTaken}, {"b", portTaken}}, "Error:×2 failed-start"},
+		"a crash in each run":        {logs{{"a", start(0) + diskFull}, {"b", "\n" + start(5) + diskFull}}, "thread×2 crash"},
 
 		"a crash before a storm": {logs{{"node", start(0) + diskFull + start(1) + n(2, "ERROR", tableGone) + n(3, "ERROR", tableGone)}}, "thread×1 crash; Query×2"},
 		"what keeps it down now": {logs{{"node", start(0) + diskFull + start(1) + diskFull + start(2) + n(3, "INFO", stopped) + portTaken}}, "Error:×1 failed-start; thread×2 crash"},
@@ -82,8 +82,8 @@ func TestSummary(t *testing.T) {
 		summary, step string
 		severity      patterns.Severity
 	}{
-		{&Node{State: "stopped", Disk: &Disk{Total: 1 << 30}}, log{file, start}, "The node is not running. The node's disk is full.", "Free some space", patterns.Critical},
-		{&Node{State: "running", Disk: &Disk{Free: 1 << 40, Total: 1 << 41, OutOfInodes: true}}, log{file, start}, "The node's disk is full.", "Free some space", patterns.Critical},
+		{&Node{State: "stopped", Disk: &Disk{Total: 1 << 30, Full: true}}, log{file, start}, "The node is not running. The node's disk is full.", "Free some space", patterns.Critical},
+		{&Node{State: "running", Disk: &Disk{Free: 1 << 40, Total: 1 << 41, OutOfInodes: true, Full: true}}, log{file, start}, "The node's disk is full.", "Free some space", patterns.Critical},
 		{&Node{State: "stopped", Disk: roomy}, log{file, start}, "do not say why", "Start the node", patterns.Critical},
 		{&Node{State: "stopped", Disk: roomy}, log{file, start + nodeLine(1, "INFO", stopped)}, "shut down at 2026-03-01 10:00:01", "Start the node", patterns.Critical},
 		{&Node{State: "running", Disk: roomy}, log{file, start}, "not the whole picture", "", 0},
@@ -107,20 +107,32 @@ func TestSummary(t *testing.T) {
 }
 
 func TestStderrOfTheLastRun(t *testing.T) {
-	file := []string{"data/logs/spacetime-standalone.log", "data/replicas/1/module_logs/2026-03-01.log"}
+	const banner = "spacetimedb-standalone version: 2.8.3\n"
+	file := log{"data/logs/spacetime-standalone.log", nodeLine(10, "INFO", started)}
 	for i, test := range []struct {
-		signs   stderrSigns
-		sources []string
-		want    Coverage
+		other []log
+		want  Coverage
 	}{
-		{stderrSigns{}, file, NotRead},
-		{stderrSigns{}, append(file, "console.log"), Uncertain},
-		{stderrSigns{inFile: true}, append(file, "console.log"), Read},
-		{stderrSigns{journalUntil: at(11)}, append(file, "the journal"), Read},
-		{stderrSigns{journalUntil: at(5)}, append(file, "the journal"), Uncertain},
+		{nil, NotRead},
+		{logs{{"other.log", nodeLine(11, "INFO", "fine")}}, Uncertain},
+		{logs{{"other.log", diskFull}}, Read},
+		{logs{{"console.log", banner + nodeLine(10, "INFO", started)}}, Read},
+		{logs{{"console.log", banner + nodeLine(5, "INFO", started)}}, Uncertain},
+		{logs{{"journal", unitLine(11, "Failed")}}, Read},
+		{logs{{"journal", unitLine(5, "Failed")}}, Uncertain},
 	} {
-		if got := test.signs.coverage(test.sources, at(10)); got != test.want {
+		if got := collect(t, nil, append(test.other, file)...).Stderr; got != test.want {
 			t.Errorf("case %d: got %s, want %s", i, got, test.want)
+		}
+	}
+}
+
+func TestItOwnsUpToItsLimits(t *testing.T) {
+	r := &Report{Reading: Reading{Sources: []string{"one", "two"}}, Unlisted: 3}
+	spots := strings.Join(new(Collector).blindSpots(r, &incident.Summary{Batched: true, DroppedMoments: 5000}), "\n")
+	for _, want := range []string{"not listed (3 entries)", "counted twice", "oldest 5,000"} {
+		if !strings.Contains(spots, want) {
+			t.Errorf("%q is not in %s", want, spots)
 		}
 	}
 }
@@ -130,76 +142,6 @@ func TestACrashGetsNoTimeOfItsOwn(t *testing.T) {
 	want := When{After: at(7)}
 	if p := r.Problems[0]; p.First != want || p.Last != want || p.Example.When != want || r.Timeline[1].When != want {
 		t.Errorf("got %+v and %+v, want %+v", p, r.Timeline[1], want)
-	}
-}
-
-func emptyCollector() *Collector {
-	catalog, _ := patterns.NewCatalog(nil)
-	return NewCollector(catalog, "")
-}
-
-func TestSeriesAreExactForAnySpan(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 100 {
-		c, span := emptyCollector(), float64(random.Int64N(1<<random.IntN(31))+1)
-		c.room = 20_000
-		events := make([]annotator.Event, 300)
-		for i := range events {
-			events[i] = annotator.Event{Time: at((random.Float64() - 0.9) * span), Slug: "one", Severity: patterns.Error, ID: fmt.Sprint(i)}
-		}
-		check(t, c.Write(t.Context(), events))
-		r := c.Report(Reading{})
-		want := make([]int64, r.Axis.Steps)
-		for _, e := range events {
-			want[(e.Time.Unix()-r.Axis.Start.Unix())/r.Axis.Seconds]++
-		}
-		if got := r.Problems[0].Series; !slices.Equal(got, want) || len(got) > maxSteps {
-			t.Fatalf("over %.0f s: got %v, want %v", span, got, want)
-		}
-	}
-}
-
-func TestMemoryIsBoundedAndWhatMattersSurvives(t *testing.T) {
-	const flood = 60_000
-	c, padding := emptyCollector(), strings.Repeat(" ", 1000)
-	c.room = 1 << 20
-	heap := func() int64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
-	before := heap()
-	for i := range flood {
-		name := fmt.Sprint(i)
-		e := annotator.Event{Time: at(float64(i)), Message: name + padding, Fingerprint: name, Severity: patterns.Error, ID: name}
-		switch {
-		case i%10 == 1:
-			e.Slug, e.Captures = "known", annotator.Captures{{Name: "who", Value: name}}
-			if i > flood/2 && i%20 == 1 {
-				e.Captures[0].Value = "late and common"
-			}
-		case i%10 == 2 && i > flood/2:
-			e.Fingerprint = "late and common"
-		case i%10 == 3:
-			e.Severity, e.Milestone = 0, annotator.Start
-		case i == flood-1:
-			e.Severity = patterns.Critical
-		}
-		check(t, c.Write(t.Context(), []annotator.Event{e}))
-	}
-	if grown := heap() - before; grown > 12<<20 {
-		t.Errorf("holds %d bytes", grown)
-	}
-	r := c.Report(Reading{Sources: []string{"one", "two"}})
-	if p := r.Problems; p[0].Severity != patterns.Critical || p[1].Count != flood/10 || p[2].Count != flood/20 || p[1].Values["who"][0].Value != "late and common" {
-		t.Errorf("the first problems are %+v, %+v and %+v", p[0], p[1], p[2])
-	}
-	if total := entriesIn(r.Problems) + r.Unlisted; total != flood*9/10 {
-		t.Errorf("%d entries are accounted for", total)
-	}
-	if spots := strings.Join(r.BlindSpots, "\n"); !strings.Contains(spots, "not listed") || !strings.Contains(spots, "counted twice") || !strings.Contains(spots, "oldest 5,000") {
-		t.Errorf("it does not own up to its limits: %s", spots)
 	}
 }
 

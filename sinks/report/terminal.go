@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"sidenote/internal/incident"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/sinks"
@@ -50,7 +51,7 @@ func (r *Report) WriteText(w io.Writer, terminal sinks.Terminal, top int) error 
 			indent = "  "
 		}
 		if s.line(); r.opensPublish(i) {
-			s.line(s.paint(bold, p.Publish.text()+":"))
+			s.line(s.paint(bold, publishText(p.Publish)+":"))
 		}
 		s.problem(indent, i, p)
 	}
@@ -64,13 +65,13 @@ func (r *Report) WriteText(w io.Writer, terminal sinks.Terminal, top int) error 
 func (s *screen) problem(indent string, i int, p *Problem) {
 	s.line(indent, s.heading(i, p))
 	indent += "   "
-	s.line(indent, times(p.Count), ", ", p.spanText(), s.paint(dim, sparkline(p.Series)))
+	s.line(indent, text.Times(p.Count), ", ", spanText(p), s.paint(dim, sparkline(p.Series)))
 	for _, line := range excerpt(p.Example.Message) {
-		s.line(indent, s.paint(dim, "| "), s.paint(plain, clipMiddle(line, exampleWidth, " … ")))
+		s.line(indent, s.paint(dim, "| "), s.paint(plain, text.ClipMiddle(line, exampleWidth, " … ")))
 	}
 	s.prose(indent, bold, "cause: ", plain, p.Cause)
 	if p.Steps == nil {
-		s.prose(indent, dim, "fix: ", plain, p.noFix())
+		s.prose(indent, dim, "fix: ", plain, noFix(p))
 	}
 	for n, step := range p.Steps {
 		if n == 0 {
@@ -82,12 +83,12 @@ func (s *screen) problem(indent string, i int, p *Problem) {
 	s.prose(indent, bold, "upgrade: ", plain, p.Upgrade)
 	s.prose(indent, bold, "note: ", plain, strings.Join(p.Notes, " "))
 	if p.Fingerprint != "" {
-		s.prose(indent, dim, "template: ", plain, clip(p.Template, 300))
+		s.prose(indent, dim, "template: ", plain, text.Clip(p.Template, 300))
 	}
-	for _, f := range p.facts() {
+	for _, f := range factsOf(p) {
 		s.prose(indent, dim, f.Label+": ", plain, f.Text)
 	}
-	s.line(indent, s.paint(dim, "example: "+p.Example.position()))
+	s.line(indent, s.paint(dim, "example: "+position(p.Example)))
 }
 
 // excerpt gives a message's first lines and its last, where the cause is, without a panic's backtrace.
@@ -105,7 +106,7 @@ func excerpt(message string) []string {
 }
 
 func (s *screen) heading(i int, p *Problem) string {
-	return fmt.Sprintf("%d. %s %s", i+1, s.paint(sinks.SeverityStyle(p.Severity), p.badge()), s.paint(bold, p.title()))
+	return fmt.Sprintf("%d. %s %s", i+1, s.paint(sinks.SeverityStyle(p.Severity), badge(p)), s.paint(bold, p.Name()))
 }
 
 func (s *screen) brief(problems []*Problem, before int) {
@@ -113,7 +114,7 @@ func (s *screen) brief(problems []*Problem, before int) {
 		if i == 0 {
 			s.line()
 		}
-		s.line(s.heading(before+i, p), " ×", number(p.Count), s.paint(dim, ", last: "+p.Last.text()))
+		s.line(s.heading(before+i, p), " ×", text.Number(p.Count), s.paint(dim, ", last: "+p.Last.Text()))
 	}
 	if len(problems) > briefLines {
 		s.line(s.paint(dim, fmt.Sprintf("and %d more", len(problems)-briefLines)))
@@ -134,14 +135,14 @@ func (s *screen) timeline(moments []*Moment) {
 	}
 	width := 0
 	for _, m := range moments {
-		width = max(width, len(m.text()))
+		width = max(width, len(m.Text()))
 	}
 	for _, m := range moments {
 		style := plain
-		if isFatal(m.Kind) {
+		if incident.IsFatal(m.Kind) {
 			style = sinks.SeverityStyle(patterns.Critical)
 		}
-		s.line(s.paint(dim, fmt.Sprintf("  %*s  ", width, m.text())), s.paint(style, milestoneText(m.Kind)), " ", s.paint(plain, m.detail()))
+		s.line(s.paint(dim, fmt.Sprintf("  %*s  ", width, m.Text())), s.paint(style, milestoneText(m.Kind)), " ", s.paint(plain, detail(m)))
 		for _, c := range m.SetOff {
 			s.line(strings.Repeat(" ", width+6), s.paint(dim, "set off "), s.paint(plain, countsText([]Count{c})))
 		}
@@ -155,9 +156,9 @@ func (s *screen) footer(r *Report) {
 	if len(r.Noise) > 0 {
 		kinds := make([]Count, len(r.Noise))
 		for i, p := range r.Noise {
-			kinds[i] = Count{p.title(), p.Count}
+			kinds[i] = Count{Value: p.Name(), Count: p.Count}
 		}
-		s.prose("", dim, "Harmless: ", dim, plural(entriesIn(r.Noise), "entry", "entries")+" ("+countsText(kinds)+")")
+		s.prose("", dim, "Harmless: ", dim, text.Plural(entriesIn(r.Noise), "entry", "entries")+" ("+countsText(kinds)+")")
 	}
 	for _, spot := range r.BlindSpots {
 		s.prose("", sinks.SeverityStyle(patterns.Warning), "Blind spot: ", plain, spot)
@@ -207,7 +208,7 @@ func sparkline(series []int64) string {
 		return ""
 	}
 	var sums []int64
-	for steps := range slices.Chunk(series, 1+len(series)/(maxSteps/2+1)) {
+	for steps := range slices.Chunk(series, 1+len(series)/(incident.MaxSteps/2+1)) {
 		sum := int64(0)
 		for _, n := range steps {
 			sum += n

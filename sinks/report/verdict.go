@@ -7,17 +7,9 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
-
-// With less room than this, a disk counts as full, or as nearly so.
-const (
-	fullDisk = 16 << 20
-	lowDisk  = 1 << 30
-)
-
-func (d *Disk) isFull() bool { return d != nil && (d.Free < fullDisk || d.OutOfInodes) }
-func (d *Disk) isLow() bool  { return d != nil && d.Free < min(lowDisk, d.Total/10) }
 
 // conclude says what is wrong and what to do first. With standing, the logs end
 // with the first problem, which is a crash or a failed start. An absence, which says
@@ -38,10 +30,10 @@ func (r *Report) conclude(standing bool, absence string) {
 	case node.State == "running" && standing:
 		r.say("The node is running.")
 	}
-	if node.Disk.isFull() {
+	if node.Disk != nil && node.Disk.Full {
 		r.Severity, r.FirstStep = patterns.Critical, "Free some space on the disk of "+node.DataDir+", but delete nothing from a database's `clog` folder."
 		r.say("The node's disk is full.")
-	} else if node.Disk.isLow() {
+	} else if node.Disk != nil && node.Disk.Low {
 		r.Severity = max(r.Severity, patterns.Warning)
 		r.say("The node's disk is nearly full.")
 	}
@@ -51,19 +43,19 @@ func (r *Report) conclude(standing bool, absence string) {
 	case ending >= 0 && (stopped || node.State == "unknown"):
 		p := r.Problems[ending]
 		r.Problems = slices.Insert(slices.Delete(r.Problems, ending, ending+1), 0, p)
-		r.say("The logs end with %s.", p.headline())
+		r.say("The logs end with %s.", headline(p))
 		r.beginWith(p)
 		return
 	case standing:
-		r.say("The logs end with a %s: %s.", milestoneText(r.Problems[0].Milestone), r.Problems[0].title())
+		r.say("The logs end with a %s: %s.", milestoneText(r.Problems[0].Milestone), r.Problems[0].Name())
 		r.beginWith(r.Problems[0])
 		return
 	case stopped && last >= 0 && r.Timeline[last].Kind == annotator.Stop:
-		r.say("It was shut down at %s, and the logs show no start since.", r.Timeline[last].text())
-	case stopped && !node.Disk.isFull():
+		r.say("It was shut down at %s, and the logs show no start since.", r.Timeline[last].Text())
+	case stopped && (node.Disk == nil || !node.Disk.Full):
 		r.say("The logs that were read do not say why.")
 	}
-	if i := slices.IndexFunc(r.Problems, func(p *Problem) bool { return p.isCriticalSince(time.Time{}) }); stopped && i >= 0 {
+	if i := slices.IndexFunc(r.Problems, func(p *Problem) bool { return isCriticalSince(p, time.Time{}) }); stopped && i >= 0 {
 		r.beginWith(r.Problems[i]) // a start could make it worse, as with a damaged commitlog
 	}
 	if stopped && r.FirstStep == "" {
@@ -77,9 +69,9 @@ func (r *Report) conclude(standing bool, absence string) {
 func (r *Report) sumUpProblems() {
 	switch {
 	case len(r.Problems) == 1:
-		r.say("1 problem: %s.", r.Problems[0].headline())
+		r.say("1 problem: %s.", headline(r.Problems[0]))
 	case len(r.Problems) > 1:
-		r.say("%s problems, the worst: %s.", number(int64(len(r.Problems))), r.Problems[0].headline())
+		r.say("%s problems, the worst: %s.", text.Number(int64(len(r.Problems))), headline(r.Problems[0]))
 	case r.Lines == 0:
 		r.say("There was nothing to read, so nothing is known from the logs.")
 	case r.Severity == patterns.Critical: // the node's state says enough
@@ -90,8 +82,8 @@ func (r *Report) sumUpProblems() {
 	}
 	// What is critical now, such as a database that does not open, matters more than a crash that is over.
 	for _, p := range r.Problems {
-		if worst := r.Problems[0]; worst.Milestone != "" && p.isCriticalSince(worst.Last.at()) {
-			r.say("More recent: %s.", p.headline())
+		if worst := r.Problems[0]; worst.Milestone != "" && isCriticalSince(p, worst.Last.At()) {
+			r.say("More recent: %s.", headline(p))
 			r.beginWith(p)
 			return
 		}
@@ -111,8 +103,8 @@ func (r *Report) beginWith(p *Problem) {
 	}
 }
 
-func (p *Problem) isCriticalSince(at time.Time) bool {
-	return p.Milestone == "" && p.Severity == patterns.Critical && p.Last.at().After(at)
+func isCriticalSince(p *Problem, at time.Time) bool {
+	return p.Milestone == "" && p.Severity == patterns.Critical && p.Last.At().After(at)
 }
 
 // aftermath is how long systemd may go on about one failure.
@@ -129,16 +121,16 @@ func (r *Report) ending(standing bool) int {
 		}
 		since = since.Add(aftermath)
 	} else if len(r.Timeline) > 0 {
-		since = r.Timeline[len(r.Timeline)-1].at()
+		since = r.Timeline[len(r.Timeline)-1].At()
 	}
 	for _, p := range r.Problems {
-		if p.isCriticalSince(since) && p.Last.at().After(end) {
-			end = p.Last.at()
+		if isCriticalSince(p, since) && p.Last.At().After(end) {
+			end = p.Last.At()
 		}
 	}
 	first := -1
 	for i, p := range r.Problems {
-		if p.isCriticalSince(since) && end.Sub(p.Last.at()) <= aftermath && (first < 0 || p.Last.at().Before(r.Problems[first].Last.at())) {
+		if isCriticalSince(p, since) && end.Sub(p.Last.At()) <= aftermath && (first < 0 || p.Last.At().Before(r.Problems[first].Last.At())) {
 			first = i
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 )
 
 // A fact is a labelled line, the same on a terminal and on the page.
@@ -24,14 +25,14 @@ func (r *Report) facts() []fact {
 	if n := r.Node; n != nil {
 		node, disk = fmt.Sprintf("%s (%s)", n.State, n.Evidence), "free space unknown at "+n.DataDir
 		if n.Disk != nil {
-			disk = fmt.Sprintf("%s free of %s at %s", bytesText(n.Disk.Free), bytesText(n.Disk.Total), n.DataDir)
+			disk = fmt.Sprintf("%s free of %s at %s", text.Bytes(n.Disk.Free), text.Bytes(n.Disk.Total), n.DataDir)
 			if n.Disk.OutOfInodes {
 				disk += ", and no inode is left"
 			}
 		}
 	}
 	const named = 3
-	read := plural(r.Lines, "line", "lines")
+	read := text.Plural(r.Lines, "line", "lines")
 	if len(r.Sources) > 0 {
 		read += " of " + strings.Join(r.Sources[:min(len(r.Sources), named)], ", ")
 	}
@@ -39,15 +40,15 @@ func (r *Report) facts() []fact {
 		read += fmt.Sprintf(" and %d more", len(r.Sources)-named)
 	}
 	if r.Duplicates > 0 {
-		read += fmt.Sprintf("; %s counted once", plural(r.Duplicates, "repeated entry", "repeated entries"))
+		read += fmt.Sprintf("; %s counted once", text.Plural(r.Duplicates, "repeated entry", "repeated entries"))
 	}
 	stderr := map[Coverage]string{Read: "among the sources", NotRead: "not among the sources, so a crash would not show",
 		Uncertain: "perhaps not among the sources, so a crash might not show"}[r.Stderr]
 	return present(fact{"node", node}, fact{"disk", disk}, fact{"read", read}, fact{"only", strings.Join(r.Filters, " ")}, fact{"stderr", stderr})
 }
 
-// facts say whom and what a problem concerns.
-func (p *Problem) facts() []fact {
+// factsOf says whom and what a problem concerns.
+func factsOf(p *Problem) []fact {
 	facts := []fact{{"hosts", countsText(p.Hosts)}, {"databases", countsText(p.Databases)}, {"reducers", countsText(p.Reducers)}}
 	for _, name := range slices.Sorted(maps.Keys(p.Values)) {
 		facts = append(facts, fact{"{" + name + "}", countsText(p.Values[name])})
@@ -55,71 +56,49 @@ func (p *Problem) facts() []fact {
 	return present(append(facts, fact{"also logged as", countsText(p.Echoes)})...)
 }
 
-func (p *Problem) title() string { return titleOf(p.Slug, p.Template) }
-
-// titleOf is what a problem goes by: its slug, or the start of its template.
-func titleOf(slug, template string) string {
-	if slug != "" {
-		return slug
-	}
-	return "unknown “" + strings.Join(strings.Fields(clip(template, 100)), " ") + "”"
-}
-
-func (p *Problem) headline() string {
+func headline(p *Problem) string {
 	switch {
 	case p.Milestone != "":
-		return fmt.Sprintf("%s (a %s, and the node has been up since)", p.title(), milestoneText(p.Milestone))
+		return fmt.Sprintf("%s (a %s, and the node has been up since)", p.Name(), milestoneText(p.Milestone))
 	case p.Publish != nil:
-		return fmt.Sprintf("%s (%s, right after a publish)", p.title(), p.Severity)
+		return fmt.Sprintf("%s (%s, right after a publish)", p.Name(), p.Severity)
 	default:
-		return fmt.Sprintf("%s (%s)", p.title(), p.Severity)
+		return fmt.Sprintf("%s (%s)", p.Name(), p.Severity)
 	}
 }
 
 // badge is a problem's severity, or the worse thing that it did.
-func (p *Problem) badge() string { return cmp.Or(milestoneText(p.Milestone), p.Severity.String()) }
+func badge(p *Problem) string { return cmp.Or(milestoneText(p.Milestone), p.Severity.String()) }
 
-func (p *Problem) spanText() string {
-	first, last := p.First.text(), p.Last.text()
+func spanText(p *Problem) string {
+	first, last := p.First.Text(), p.Last.Text()
 	if first == last {
 		return first
 	}
-	day := p.First.at().Format(time.DateOnly) + " "
+	day := p.First.At().Format(time.DateOnly) + " "
 	return "first " + first + ", last " + strings.Replace(last, day, "", 1)
 }
 
 // noFix stands where a problem has no steps.
-func (p *Problem) noFix() string {
+func noFix(p *Problem) string {
 	if p.Slug == "" {
 		return "No record knows this error (fingerprint " + p.Fingerprint + "). `--draft FILE` writes one for you to fill in."
 	}
 	return "Its record has no fix yet."
 }
 
-func (p *Publish) text() string {
-	return "Set off by the publish of " + cmp.Or(shortName(p.Database), "a database") + " at " + p.When.text()
-}
-
-// text never passes the time before an entry off as its own.
-func (w When) text() string {
-	switch {
-	case !w.Time.IsZero():
-		return w.Time.Format(time.DateTime)
-	case !w.After.IsZero():
-		return "after " + w.After.Format(time.DateTime)
-	default:
-		return "time unknown"
-	}
+func publishText(p *Publish) string {
+	return "Set off by the publish of " + cmp.Or(text.ShortName(p.Database), "a database") + " at " + p.When.Text()
 }
 
 // detail is what follows a moment's kind.
-func (m *Moment) detail() string {
-	parts := []string{cmp.Or(m.Problem, shortName(m.Database))}
+func detail(m *Moment) string {
+	parts := []string{cmp.Or(m.Problem, text.ShortName(m.Database))}
 	if m.Host != "" {
 		parts = append(parts, "on "+m.Host)
 	}
 	if m.Count > 1 {
-		parts = append(parts, fmt.Sprintf("(%d times, last: %s)", m.Count, m.Last.text()))
+		parts = append(parts, fmt.Sprintf("(%d times, last: %s)", m.Count, m.Last.Text()))
 	}
 	if m.Abrupt {
 		parts = append(parts, "(the end of the run before it is not in these logs)")
@@ -127,7 +106,7 @@ func (m *Moment) detail() string {
 	return strings.TrimSpace(strings.Join(parts, " "))
 }
 
-func (e Example) position() string {
+func position(e Example) string {
 	s := e.Source
 	position := fmt.Sprintf("%s, byte %d", cmp.Or(s.Path, "stdin"), s.Offset)
 	if s.Kind != annotator.FromFile && s.Kind != annotator.FromStdin {
@@ -148,9 +127,9 @@ func countsText(counts []Count) string {
 	const shown = 4
 	var parts []string
 	for _, c := range counts[:min(len(counts), shown)] {
-		part := clip(strings.ReplaceAll(shortName(c.Value), "\n", " "), 60)
+		part := text.Clip(strings.ReplaceAll(text.ShortName(c.Value), "\n", " "), 60)
 		if c.Count > 1 {
-			part += " ×" + number(c.Count)
+			part += " ×" + text.Number(c.Count)
 		}
 		parts = append(parts, part)
 	}
@@ -160,53 +139,16 @@ func countsText(counts []Count) string {
 	return strings.Join(parts, ", ")
 }
 
-// shortName cuts an identity to a start that --database takes.
-func shortName(name string) string {
-	if len(name) == 64 && strings.Trim(name, "0123456789abcdef") == "" {
-		return name[:16]
-	}
-	return name
-}
-
-func plural(n int64, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return number(n) + " " + many
-}
-
-func times(n int64) string {
-	if n == 1 {
-		return "once"
-	}
-	return number(n) + " times"
-}
-
-func number(n int64) string {
-	if n < 1000 {
-		return fmt.Sprint(n)
-	}
-	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
-}
-
-func bytesText(n uint64) string {
-	size, units := float64(n)/1024, "KMGTPE"
-	for size >= 1024 {
-		size, units = size/1024, units[1:]
-	}
-	return fmt.Sprintf("%.1f %ciB", size, units[0])
-}
-
-func (a Axis) stepText() string {
+func stepText(a Axis) string {
 	switch s := a.Seconds; {
 	case s >= 86400:
-		return plural(s/86400, "day", "days")
+		return text.Plural(s/86400, "day", "days")
 	case s >= 3600:
-		return plural(s/3600, "hour", "hours")
+		return text.Plural(s/3600, "hour", "hours")
 	case s >= 60:
-		return plural(s/60, "minute", "minutes")
+		return text.Plural(s/60, "minute", "minutes")
 	default:
-		return plural(s, "second", "seconds")
+		return text.Plural(s, "second", "seconds")
 	}
 }
 

@@ -86,7 +86,8 @@ func cutField(s string) (field, rest string) {
 		if i < 0 {
 			return "", s
 		}
-		if at += i; at+1 == len(s) || s[at+1] == ' ' || s[at+1] == '\n' {
+		at += i
+		if at+1 == len(s) || s[at+1] == ' ' || s[at+1] == '\n' {
 			if strings.IndexByte(s[:at], '\n') >= 0 {
 				return "", s
 			}

@@ -18,6 +18,7 @@ const (
 	Crash                   // a panic or a fatal error, on stderr
 	Failure                 // `Error:` on stderr
 	FailedStart             // the same, from a node
+	UnitStop                // systemd's word that the node has stopped in good order
 	Own                     // one of sidenote's events
 	Withheld                // a journal record that came without its message
 	SpreadJSON              // records that are not one a line
@@ -42,17 +43,38 @@ func Classify(line string) (kind Kind, level Level, starts bool) {
 		return ModuleText, level, true
 	case level != 0 && rest[:min(1, len(rest))] == " " && (stamp != "" || hasLocation(rest[1:])):
 		return Node, level, true
-	case strings.HasPrefix(text, "thread '") && (strings.Contains(text, " panicked at") || strings.HasSuffix(text, " has overflowed its stack")),
-		strings.HasPrefix(line, "memory allocation of "), strings.HasPrefix(line, "<--- Last few GCs"), IsCrashSequel(line):
+	case opensCrash(line):
 		return Crash, Panic, true
 	case strings.HasPrefix(line, "Error: "), line == "Error:", strings.HasPrefix(line, "error: "):
 		return Failure, Error, true
-	case strings.HasPrefix(line, "┌─"), strings.HasPrefix(line, VersionLine):
+	case OpensBanner(line), strings.HasPrefix(line, VersionLine):
 		return Banner, 0, true
 	}
 	// What systemd says about the unit, among the unit's own lines in `journalctl -o cat`.
-	word, _, _ := strings.Cut(line, " ")
-	return Plain, 0, strings.HasSuffix(word, ".service:")
+	unit, _ := CutUnit(line)
+	return Plain, 0, unit != ""
+}
+
+// OpensBanner reports whether a line is the top of the box that a starting node prints.
+func OpensBanner(line string) bool { return strings.HasPrefix(line, "┌─") }
+
+// UsualUnit is the unit of SpacetimeDB's guide to self-hosting.
+const UsualUnit = "spacetimedb.service"
+
+// CutUnit gives the unit that a line of systemd's is about, or "", and whether
+// it has stopped in good order. A node that gets SIGTERM logs nothing itself.
+func CutUnit(line string) (unit string, stopped bool) {
+	word, rest, _ := strings.Cut(line, " ")
+	if !strings.HasSuffix(word, ".service:") {
+		return "", false
+	}
+	return word[:len(word)-1], rest == "Deactivated successfully." || rest == "Succeeded."
+}
+
+// MayBeOwn reports whether a plain line can be part of sidenote's output: a
+// diagnostic, or the start or the end of a torn event.
+func MayBeOwn(line string) bool {
+	return strings.HasPrefix(line, "sidenote: ") || strings.HasPrefix(line, "{") || strings.HasSuffix(line, `"}`)
 }
 
 // GlanceAtNode gives the level of a line that starts exactly as a node starts its own, or else 0.
@@ -74,7 +96,15 @@ func GlanceAtNode(line string) Level {
 	return 0
 }
 
-// IsCrashSequel reports whether a line reports a crash that the lines before it may have announced.
+func opensCrash(line string) bool {
+	if text := trimSpaces(line); strings.HasPrefix(text, "thread '") {
+		return strings.Contains(text, " panicked at") || strings.HasSuffix(text, " has overflowed its stack")
+	}
+	return strings.HasPrefix(line, "memory allocation of ") || strings.HasPrefix(line, "<--- Last few GCs") ||
+		IsCrashSequel(line)
+}
+
+// IsCrashSequel reports whether a line may be the second part of a crash, as well as the first.
 func IsCrashSequel(line string) bool {
 	return strings.HasPrefix(line, "# Fatal ") || strings.HasPrefix(line, "fatal runtime error: ")
 }
@@ -86,8 +116,16 @@ func ContinuesPlain(line string) bool {
 		strings.HasPrefix(line, "│") || strings.HasPrefix(line, "└")
 }
 
+const listHeading = "Errors occurred:"
+
 // OpensList reports whether a line announces a list of errors, one a line.
-func OpensList(line string) bool { return strings.HasSuffix(line, "Errors occurred:") }
+func OpensList(line string) bool { return strings.HasSuffix(line, listHeading) }
+
+// ListStart gives the offset of the first error in a message's list. Without a list, that is the message's length.
+func ListStart(message string) int {
+	_, list, _ := strings.Cut(message, listHeading+"\n")
+	return len(message) - len(list)
+}
 
 // CutPrompt splits a line in which an error follows a question that nobody answered.
 func CutPrompt(line string) (prompt, rest string, found bool) {
@@ -112,6 +150,17 @@ func FrameOf(line string) (frame string, ok bool) {
 func IsTrap(entry string) bool {
 	first, _, _ := strings.Cut(entry, "\n")
 	return strings.Contains(first, " runtime error")
+}
+
+// TrappedFunction reads `reducer "join" runtime error: ...`, and the same of a view or a procedure.
+func TrappedFunction(message string) (name string, ok bool) {
+	kind, rest, _ := strings.Cut(message[:min(len(message), 512)], " ")
+	name, _, found := strings.Cut(rest, `" runtime error: `)
+	name, quoted := strings.CutPrefix(name, `"`)
+	if !found || !quoted || !isIdentifier(kind) || strings.Contains(name, "\n") {
+		return "", false
+	}
+	return name, true
 }
 
 func trimSpaces(s string) string {

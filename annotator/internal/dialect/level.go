@@ -27,7 +27,8 @@ func (l Level) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 
 // UnmarshalText reads a level's name.
 func (l *Level) UnmarshalText(text []byte) error {
-	if *l = levelNamed(string(text)); *l == 0 {
+	*l = levelNamed(string(text))
+	if *l == 0 {
 		return fmt.Errorf("unknown level %q", text)
 	}
 	return nil

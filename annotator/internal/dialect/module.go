@@ -68,7 +68,8 @@ type ModuleDecoder struct {
 // Decode takes a record apart. One that is broken is all message, so that it is not lost.
 func (d *ModuleDecoder) Decode(line string) Entry {
 	var err error
-	if d.record, err = d.parser.Parse(line); err != nil || d.record.GetStringBytes("message") == nil {
+	d.record, err = d.parser.Parse(line)
+	if err != nil || d.record.GetStringBytes("message") == nil {
 		d.record = nil
 		return Entry{Message: line}
 	}
@@ -77,7 +78,10 @@ func (d *ModuleDecoder) Decode(line string) Entry {
 	number := func(key string) int64 {
 		return int64(cmp.Or(d.record.GetFloat64(key), fastfloat.ParseBestEffort(text(key))))
 	}
-	e := Entry{Function: text("function"), File: text("filename"), Line: int(number("line_number")), Micros: number("ts"), Message: text("message")}
+	e := Entry{
+		Function: text("function"), File: text("filename"), Line: int(number("line_number")),
+		Micros: number("ts"), Message: text("message"),
+	}
 	if e.File == "" && e.Function == "" {
 		e.Function = text("target") // a reducer's error before 1.5
 	}

@@ -19,6 +19,12 @@ func hasNodeStamp(s string) bool {
 	return len(s) >= nodeStampLength && s[nodeStampLength-1] == 'Z' && s[secondsLength] == '.' && hasDate(s)
 }
 
+// HasLoggerStamp reports whether a line starts with a time as SpacetimeDB's programs write it.
+func HasLoggerStamp(line string) bool {
+	stamp, _ := CutStamp(trimSpaces(line))
+	return strings.HasSuffix(stamp, "Z") && stamp[10] == 'T'
+}
+
 // CutStamp splits an ISO 8601 timestamp off the start of s, going by its
 // punctuation alone. The stamp is empty if there is none.
 func CutStamp(s string) (stamp, rest string) {

@@ -15,7 +15,7 @@ type Block struct {
 	Entries []Entry
 
 	envelopes []envelopeSpan
-	strings   []byte // the envelopes' units and cursors
+	strings   []byte // the envelopes' text
 }
 
 // An Entry is one entry of a block.
@@ -32,11 +32,13 @@ type Entry struct {
 type Envelope struct {
 	Time         time.Time
 	Unit, Cursor string
+	// Writer names the program, where a transport carries several. It is the same for stdout and stderr.
+	Writer string
 }
 
 type envelopeSpan struct {
-	time               time.Time
-	unit, cursor, stop int
+	time                      time.Time
+	unit, cursor, writer, end int // offsets in the block's strings
 }
 
 // Envelope gives the envelope of an entry's first line. Its strings share the block's memory.
@@ -45,7 +47,8 @@ func (b *Block) Envelope(e *Entry) Envelope {
 		return Envelope{}
 	}
 	span := b.envelopes[e.envelope-1]
-	return Envelope{span.time, dialect.View(b.strings[span.unit:span.cursor]), dialect.View(b.strings[span.cursor:span.stop])}
+	all := dialect.View(b.strings)
+	return Envelope{span.time, all[span.unit:span.cursor], all[span.cursor:span.writer], all[span.writer:span.end]}
 }
 
 // Reset empties the block, and lets go of the memory that a huge entry took.
@@ -59,25 +62,33 @@ func (b *Block) Reset() {
 func (b *Block) add(e Entry, text string, envelope *keptEnvelope) {
 	e.Start, e.End = int32(len(b.Text)), int32(len(b.Text)+len(text))
 	b.Text = append(append(b.Text, text...), '\n')
-	if envelope != nil && (!envelope.time.IsZero() || len(envelope.cursor) > 0) {
-		at := len(b.strings)
-		b.strings = append(append(b.strings, envelope.unit...), envelope.cursor...)
-		b.envelopes = append(b.envelopes, envelopeSpan{envelope.time, at, at + len(envelope.unit), len(b.strings)})
+	if envelope != nil && (!envelope.time.IsZero() || len(envelope.cursor)+len(envelope.writer) > 0) {
+		span := envelopeSpan{time: envelope.time, unit: len(b.strings)}
+		span.cursor, span.writer = b.appendString(envelope.unit), b.appendString(envelope.cursor)
+		span.end = b.appendString(envelope.writer)
+		b.envelopes = append(b.envelopes, span)
 		e.envelope = int32(len(b.envelopes))
 	}
 	b.Entries = append(b.Entries, e)
 }
 
+// appendString gives the offset at which the string ends.
+func (b *Block) appendString(s []byte) int {
+	b.strings = append(b.strings, s...)
+	return len(b.strings)
+}
+
 // A keptEnvelope owns its memory, which is reused.
 type keptEnvelope struct {
-	time         time.Time
-	unit, cursor []byte
+	time                 time.Time
+	unit, cursor, writer []byte
 }
 
 func (k *keptEnvelope) keep(e Envelope) {
 	k.time, k.unit, k.cursor = e.Time, append(k.unit[:0], e.Unit...), append(k.cursor[:0], e.Cursor...)
+	k.writer = append(k.writer[:0], e.Writer...)
 }
 
 func (k *keptEnvelope) view() Envelope {
-	return Envelope{k.time, dialect.View(k.unit), dialect.View(k.cursor)}
+	return Envelope{k.time, dialect.View(k.unit), dialect.View(k.cursor), dialect.View(k.writer)}
 }

@@ -23,7 +23,8 @@ type clip struct {
 func (c *clip) append(text string, limit int) {
 	for len(text) > 0 {
 		n := min(len(text), limit/4)
-		if c.bytes, text = append(c.bytes, text[:n]...), text[n:]; len(c.bytes) > limit+limit/4 {
+		c.bytes, text = append(c.bytes, text[:n]...), text[n:]
+		if len(c.bytes) > limit+limit/4 {
 			c.shrink(limit)
 		}
 	}
@@ -44,7 +45,8 @@ func (c *clip) finish(limit int) []byte {
 }
 
 func (c *clip) reset() {
-	if c.bytes, c.cut = c.bytes[:0], false; cap(c.bytes) > 64<<10 {
+	c.bytes, c.cut = c.bytes[:0], false
+	if cap(c.bytes) > 64<<10 {
 		c.bytes = nil
 	}
 }

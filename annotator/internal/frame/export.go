@@ -8,9 +8,10 @@ import (
 	"sidenote/annotator/internal/dialect"
 )
 
-// exportFields are those that [journalRecordOf] asks for.
+// exportFields are those that [NewJournalRecord] asks for.
 var exportFields = [...]string{"MESSAGE", "__CURSOR", "__REALTIME_TIMESTAMP", "PRIORITY", "SYSLOG_IDENTIFIER",
-	"UNIT", "OBJECT_SYSTEMD_UNIT", "_SYSTEMD_UNIT", "_STREAM_ID", "_LINE_BREAK"}
+	"UNIT", "OBJECT_SYSTEMD_UNIT", "COREDUMP_UNIT", "_SYSTEMD_UNIT", "_STREAM_ID", "_LINE_BREAK",
+	"CONTAINER_NAME", "CONTAINER_ID", "CONTAINER_PARTIAL_MESSAGE"}
 
 // An exportReader reads a record of `journalctl -o export`: lines of NAME=VALUE
 // up to a blank one. A value with control characters comes as NAME, a newline,
@@ -29,9 +30,10 @@ type exportReader struct {
 // exportLine reports whether the line belongs to an exported record.
 func (f *Framer) exportLine(text string, offset int64) bool {
 	e := &f.export
-	if strings.HasPrefix(strings.TrimPrefix(text, "\ufeff"), "__CURSOR=") || !e.active && strings.HasPrefix(text, "__REALTIME_TIMESTAMP=") {
+	text = strings.TrimPrefix(text, "\ufeff")
+	if strings.HasPrefix(text, "__CURSOR=") || !e.active && strings.HasPrefix(text, "__REALTIME_TIMESTAMP=") {
 		f.endExport()
-		e.active, e.offset, text = true, offset, strings.TrimPrefix(text, "\ufeff")
+		e.active, e.offset = true, offset
 	}
 	if !e.active {
 		return false
@@ -61,7 +63,8 @@ func (e *exportReader) takeBinary(text string) int {
 			e.inBinary = false
 			return 0
 		}
-		if e.length = append(e.length, text[0]); len(e.length) == 8 {
+		e.length = append(e.length, text[0])
+		if len(e.length) == 8 {
 			e.missing = binary.LittleEndian.Uint64(e.length) + 1
 		}
 		return 1
@@ -80,10 +83,10 @@ func (f *Framer) endExport() {
 	if !e.active {
 		return
 	}
-	r := journalRecordOf(func(name string) string {
+	r := NewJournalRecord(func(name string) string {
 		return dialect.View(e.values[slices.Index(exportFields[:], name)].finish(MaxEntry))
 	})
-	f.journal(&r, line{mark: mark{offset: e.offset}, truncated: e.values[0].cut})
+	f.journal(&r, line{position: position{offset: e.offset}, truncated: e.values[0].cut})
 	e.active, e.inBinary = false, false
 	for i := range e.values {
 		e.values[i].reset()

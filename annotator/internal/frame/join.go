@@ -3,15 +3,14 @@ package frame
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"sidenote/annotator/internal/dialect"
 )
 
-// Entries leave in the order of their first lines, so one that is still open
-// holds up those of other writers. These bound that: it ends when they have
-// written so many entries or bytes, or for so long, after it.
+// Entries leave in the order of their first lines, so an open entry holds up
+// those of other writers. It is ended once this many entries or bytes wait
+// behind it, or once the others' lines are this much later than its last.
 const (
 	maxQueued      = 1000
 	maxQueuedBytes = 4 * MaxEntry
@@ -21,13 +20,14 @@ const (
 // A draft is an entry that is in no block yet.
 type draft struct {
 	Entry
-	mark
-	lane     []byte
-	envelope keptEnvelope
-	text     clip
-	open     bool
-	holdsAny bool
-	isTrap   bool
+	position
+	lane        []byte
+	envelope    keptEnvelope
+	text        clip
+	open        bool
+	holdsAny    bool // whether any line without a header continues it
+	isTrap      bool
+	inModuleLog bool
 	// first and last number its lines among all of the stream's.
 	first, last uint64
 	lastTime    time.Time
@@ -42,51 +42,55 @@ type joiner struct {
 	queued     int // bytes of the entries in the queue that have ended
 	count      uint64
 	block      *Block
-	nodes      []string // the writers that have shown themselves to be nodes
 	lastCursor string
+
+	writers []writer
+	// firstUnit is the first that systemd spoke of, and severalUnits says whether another followed.
+	firstUnit    string
+	severalUnits bool
 }
 
+// join adds a line to its lane's open entry, or begins an entry with it. Kind,
+// level and starts are what the line looks like by itself.
 func (j *joiner) join(l *line, kind dialect.Kind, level dialect.Level, starts bool) {
+	if quoting := j.quotingEntry(l, kind, starts); quoting != nil {
+		j.count++
+		j.extend(quoting, &line{text: cmp.Or(l.stored, l.text), truncated: l.truncated})
+		return
+	}
 	j.count++
-	current := j.openIn(l.lane)
+	open := j.openIn(l.lane)
+	if starts && !j.mayStart(l, kind, open) {
+		kind, level, starts = dialect.Plain, 0, false
+	}
 	switch {
 	case kind == dialect.Node:
-		j.noteNode(l.writer())
 		if frame, ok := dialect.FrameOf(l.text); ok {
-			if kind = dialect.Frame; current != nil && current.takesFrames() {
+			kind = dialect.Frame
+			if open != nil && open.takesFrames() {
 				l.text, starts = frame, false
 			}
 		}
-	case kind == dialect.Banner:
-		j.noteNode(l.writer())
-	case kind == dialect.Failure && slices.Contains(j.nodes, l.writer()):
-		kind = dialect.FailedStart
 	case kind == dialect.Crash:
-		starts = current == nil || current.Kind != dialect.Crash || !dialect.IsCrashSequel(l.text)
+		starts = open == nil || open.Kind != dialect.Crash || !dialect.IsCrashSequel(l.text)
 	case !starts:
-		if prompt, failure, ok := dialect.CutPrompt(l.text); ok {
+		if prompt, failure, ok := dialect.CutPrompt(l.text); ok && j.mayStart(l, dialect.Failure, open) {
 			l.text = prompt
 			j.join(l, dialect.Plain, 0, true)
 			l.text = failure
 			j.join(l, dialect.Failure, dialect.Error, true)
 			return
 		}
-		starts = current == nil || !current.holdsAny && !dialect.ContinuesPlain(l.text)
+		starts = open == nil || !open.holdsAny && !dialect.ContinuesPlain(l.text)
 	}
 	switch {
 	case !starts:
-		j.extend(current, l)
+		j.extend(open, l)
 	case l.text != "" || kind == dialect.Withheld:
-		j.finish(current)
-		j.begin(l, kind, cmp.Or(level, l.level))
+		j.finish(open)
+		j.begin(l, j.attribute(l, kind), cmp.Or(level, l.level))
 	}
 	j.release(l.Time)
-}
-
-func (j *joiner) noteNode(writer string) {
-	if !slices.Contains(j.nodes, writer) {
-		j.nodes = append(j.nodes[max(0, len(j.nodes)+1-maxLanes):], strings.Clone(writer))
-	}
 }
 
 func (d *draft) takesFrames() bool {
@@ -111,8 +115,10 @@ func (j *joiner) begin(l *line, kind dialect.Kind, level dialect.Level) {
 		d = new(draft)
 	}
 	d.Entry = Entry{Offset: l.offset, Kind: kind, Level: level, Truncated: l.truncated}
-	d.mark, d.lane, d.first, d.last, d.lastTime = l.mark, append(d.lane[:0], l.lane...), j.count, j.count, l.Time
-	d.open, d.isTrap, d.holdsAny = true, false, kind.HoldsAnyLine() || l.level != 0 || dialect.OpensList(l.text)
+	d.position, d.lane = l.position, append(d.lane[:0], l.lane...)
+	d.first, d.last, d.lastTime = j.count, j.count, l.Time
+	d.open, d.isTrap, d.inModuleLog = true, false, j.isModuleLog(l, kind)
+	d.holdsAny = kind.HoldsAnyLine() || l.level != 0 || dialect.OpensList(l.text)
 	d.envelope.keep(l.Envelope)
 	d.text.append(l.text, d.limit())
 	j.queue, j.open = append(j.queue, d), append(j.open, d)
@@ -171,7 +177,8 @@ func (j *joiner) release(now time.Time) {
 		ready = 1
 	}
 	for i := 0; i < len(j.queue) && !j.queue[i].open; i++ {
-		if reach = max(reach, j.queue[i].last); i+1 == len(j.queue) || j.queue[i+1].first > reach {
+		reach = max(reach, j.queue[i].last)
+		if i+1 == len(j.queue) || j.queue[i+1].first > reach {
 			ready = i + 1
 		}
 	}
@@ -193,13 +200,14 @@ func (j *joiner) release(now time.Time) {
 }
 
 func (j *joiner) emit(e Entry, text string, envelope *keptEnvelope) {
-	if j.Skip(e.Kind, e.Level) {
+	if j.Skip(e.Kind, e.Level, text) {
 		return
 	}
 	if j.block == nil {
 		j.block = j.Take()
 	}
-	if j.block.add(e, text, envelope); len(j.block.Text) >= blockSize || len(j.block.Entries) == blockEntries {
+	j.block.add(e, text, envelope)
+	if len(j.block.Text) >= blockSize || len(j.block.Entries) == blockEntries {
 		j.Flush()
 	}
 }

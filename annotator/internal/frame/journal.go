@@ -3,6 +3,7 @@ package frame
 import (
 	"cmp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/valyala/fastjson"
@@ -12,6 +13,9 @@ import (
 
 // ownIdentifier is sidenote's name in the journal.
 const ownIdentifier = "sidenote"
+
+// wholeRecords is the lane of records that are each an entry. No writer has this name.
+const wholeRecords = "\x00whole"
 
 // A JournalRecord holds the fields of a journal record that framing needs.
 type JournalRecord struct {
@@ -24,26 +28,39 @@ type JournalRecord struct {
 	StreamID   string // _STREAM_ID: set for a line of stdout or stderr
 	LineBreak  string // _LINE_BREAK
 
+	// Container names the container whose line Docker's or Podman's journald driver
+	// wrote. Partial is set if that line goes on in its next record.
+	Container string
+	Partial   bool
+
 	withheld bool
 }
 
-// journalRecordOf builds a record from a printed one, where field gives "" for an absent field.
-func journalRecordOf(field func(name string) string) JournalRecord {
+// NewJournalRecord reads a record's fields, where field gives "" for an absent one.
+func NewJournalRecord(field func(name string) string) JournalRecord {
 	r := JournalRecord{
-		Cursor: field("__CURSOR"), Message: field("MESSAGE"), Priority: field("PRIORITY"), Identifier: field("SYSLOG_IDENTIFIER"),
-		Unit: cmp.Or(field("UNIT"), field("OBJECT_SYSTEMD_UNIT"), field("_SYSTEMD_UNIT")), StreamID: field("_STREAM_ID"), LineBreak: field("_LINE_BREAK"),
+		Cursor: field("__CURSOR"), Message: field("MESSAGE"), Priority: field("PRIORITY"),
+		Identifier: field("SYSLOG_IDENTIFIER"), StreamID: field("_STREAM_ID"),
 	}
 	if stamp := field("__REALTIME_TIMESTAMP"); stamp != "" {
 		micros, _ := strconv.ParseInt(stamp, 10, 64) // a failure gives a value that is no time
 		r.Time = dialect.FromMicros(micros)
 	}
+	// Most records are lines of stdout, which have none of the other fields.
+	if r.StreamID != "" {
+		r.Unit, r.LineBreak = field("_SYSTEMD_UNIT"), field("_LINE_BREAK")
+		return r
+	}
+	r.Unit = cmp.Or(field("UNIT"), field("OBJECT_SYSTEMD_UNIT"), field("COREDUMP_UNIT"), field("_SYSTEMD_UNIT"))
+	r.Container = cmp.Or(field("CONTAINER_NAME"), field("CONTAINER_ID"))
+	r.Partial = r.Container != "" && field("CONTAINER_PARTIAL_MESSAGE") == "true"
 	return r
 }
 
 // Record takes the next record of a stream that is a journal.
 func (f *Framer) Record(r *JournalRecord) {
 	f.Lines++
-	f.journal(r, line{mark: mark{f.offset, f.lastCursor}})
+	f.journal(r, line{position: position{f.offset, f.lastCursor}})
 	f.offset, f.lastCursor = f.offset+1, r.Cursor
 }
 
@@ -51,16 +68,22 @@ func (f *Framer) journal(r *JournalRecord, l line) {
 	if r.Identifier == ownIdentifier {
 		return
 	}
-	l.text, l.trimmed, l.lane, l.Envelope = r.Message, "", r.StreamID, Envelope{r.Time.UTC(), r.Unit, r.Cursor}
+	l.text, l.trimmed, l.lane = r.Message, "", r.StreamID
+	l.Envelope = Envelope{r.Time.UTC(), r.Unit, r.Cursor, cmp.Or(r.Container, r.Unit, r.Identifier)}
 	switch {
 	case r.withheld:
 		f.join(&l, dialect.Withheld, dialect.Warn, true)
+	case r.Container != "":
+		// The priority only tells stdout from stderr. Podman keeps a line's newline.
+		f.containerLane = append(append(f.containerLane[:0], r.Priority...), r.Container...)
+		l.text, l.lane = strings.TrimSuffix(l.text, "\n"), dialect.View(f.containerLane)
+		f.rejoin(&l, r.Partial)
 	case r.StreamID != "" || r.Priority == "6" || r.Priority == "":
 		// A process's output: its priority means nothing, and its entries span records.
 		l.lane = cmp.Or(r.StreamID, r.Unit, r.Identifier)
-		f.mend(&l, r.LineBreak == "line-max")
+		f.rejoin(&l, r.LineBreak == "line-max")
 	default:
-		l.lane, l.level = "\x00whole", levelOfPriority(r.Priority)
+		l.lane, l.level = wholeRecords, levelOfPriority(r.Priority)
 		f.unwrapped(&l)
 		f.end(l.lane)
 	}
@@ -79,7 +102,7 @@ func levelOfPriority(priority string) dialect.Level {
 
 // journalJSON reads a line of `journalctl -o json`.
 func (f *Framer) journalJSON(object *fastjson.Value, l *line) {
-	r := journalRecordOf(func(name string) string { return dialect.View(object.GetStringBytes(name)) })
+	r := NewJournalRecord(func(name string) string { return dialect.View(object.GetStringBytes(name)) })
 	message := object.Get("MESSAGE")
 	if values := message.GetArray(); len(values) > 0 && values[0].Type() != fastjson.TypeNumber {
 		message = values[0] // the field was given twice

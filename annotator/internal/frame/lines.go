@@ -15,13 +15,14 @@ const (
 	blockEntries = 2048
 )
 
-// Config says where a framer's blocks come from and go.
+// Config says what a framer reads, and where its blocks come from and go.
 type Config struct {
+	Channel dialect.Channel
 	// Take gives an empty block, and Give receives it filled.
 	Take func() *Block
 	Give func(*Block)
 	// Skip reports whether nobody needs an entry.
-	Skip func(dialect.Kind, dialect.Level) bool
+	Skip func(kind dialect.Kind, level dialect.Level, text string) bool
 }
 
 // A Framer reads one stream. Its blocks hold the same entries however the
@@ -36,15 +37,16 @@ type Framer struct {
 	carry     clip  // the line that is not whole yet
 	carriedAt int64
 
-	export       exportReader
-	parser       fastjson.Parser
-	innerParser  fastjson.Parser
-	uncoloured   []byte
-	decoded      []byte
-	partials     []*partial
-	indent       []byte
-	composeNames []string
-	shortLane    []byte // of the last line, if `journalctl` printed it
+	export        exportReader
+	parser        fastjson.Parser
+	innerParser   fastjson.Parser
+	uncoloured    []byte
+	decoded       []byte
+	partials      []*partial
+	indent        []byte
+	composeNames  []string
+	containerLane []byte
+	shortLane     []byte // of the last line, if `journalctl` printed it
 }
 
 // New returns a framer whose first byte has this offset in its stream.
@@ -65,7 +67,8 @@ func (f *Framer) Write(p []byte) {
 		end := strings.IndexByte(text, '\n')
 		size := end + 1
 		if has.nul { // a run of NULs is a hole in the file, and ends a line like a newline
-			if end = strings.IndexAny(text, "\n\x00"); end >= 0 && text[end] == 0 {
+			end = strings.IndexAny(text, "\n\x00")
+			if end >= 0 && text[end] == 0 {
 				size = len(text) - len(strings.TrimLeft(text[end:], "\x00"))
 			}
 		}
@@ -127,23 +130,23 @@ type Position struct {
 
 // Safe is the position of the first thing that is in no block yet.
 func (f *Framer) Safe() Position {
-	safe := mark{f.offset, f.lastCursor}
-	earlier := func(m mark) {
+	safe := position{f.offset, f.lastCursor}
+	earlier := func(m position) {
 		if m.offset < safe.offset {
 			safe = m
 		}
 	}
 	if len(f.carry.bytes) > 0 {
-		earlier(mark{offset: f.carriedAt})
+		earlier(position{offset: f.carriedAt})
 	}
 	if f.export.active {
-		earlier(mark{offset: f.export.offset})
+		earlier(position{offset: f.export.offset})
 	}
 	for _, p := range f.partials {
-		earlier(p.mark)
+		earlier(p.position)
 	}
 	for _, d := range f.queue {
-		earlier(d.mark)
+		earlier(d.position)
 	}
 	return Position{safe.offset, safe.cursor}
 }

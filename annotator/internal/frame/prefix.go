@@ -22,7 +22,10 @@ func (f *Framer) unwrapPrefix(l *line) bool {
 	default:
 		return false
 	}
-	f.mend(l, more)
+	if l.lane != "stdout" && l.lane != "stderr" {
+		l.Writer, _, _ = strings.Cut(l.lane, "[") // the same across restarts
+	}
+	f.rejoin(l, more)
 	return true
 }
 
@@ -47,7 +50,8 @@ func cutCRI(l *line, more *bool) bool {
 // cutDockerTime reads a time with nine decimals, which no node writes.
 func cutDockerTime(l *line) bool {
 	stamp, rest := dialect.CutStamp(l.text)
-	if len(stamp) < len("2006-01-02T15:04:05.000000000Z") || strings.Trim(stamp[20:29], digits) != "" || rest != "" && rest[0] != ' ' {
+	nineDecimals := len(stamp) >= len("2006-01-02T15:04:05.000000000Z") && strings.Trim(stamp[20:29], digits) == ""
+	if !nineDecimals || rest != "" && rest[0] != ' ' {
 		return false
 	}
 	l.text, l.Time = strings.TrimPrefix(rest, " "), dialect.ParseStamp(stamp)
@@ -100,14 +104,16 @@ func cutSyslog(l *line) bool {
 	stamp, rest := dialect.CutStamp(l.text)
 	if full, afterFull := dialect.CutStamp(l.text[min(len("Fri "), len(l.text)):]); full != "" && l.text[3] == ' ' {
 		var zone string
-		if zone, rest, _ = strings.Cut(strings.TrimPrefix(afterFull, " "), " "); zone == "UTC" {
+		zone, rest, _ = strings.Cut(strings.TrimPrefix(afterFull, " "), " ")
+		if zone == "UTC" {
 			stamp = full
 		}
 	} else if stamp == "" {
 		month, afterMonth, _ := strings.Cut(l.text, " ")
 		day, afterDay, _ := strings.Cut(strings.TrimPrefix(afterMonth, " "), " ")
 		clock, _, _ := strings.Cut(afterDay, " ")
-		if month == "" || len(month) > 8 || day == "" || strings.Trim(day, digits) != "" || len(clock) < 8 || clock[2] != ':' || clock[5] != ':' {
+		isDay := month != "" && len(month) <= 8 && day != "" && strings.Trim(day, digits) == ""
+		if !isDay || len(clock) < 8 || clock[2] != ':' || clock[5] != ':' {
 			return false
 		}
 		rest = afterDay[len(clock):]

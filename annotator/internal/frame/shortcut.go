@@ -19,7 +19,9 @@ func contentsOf(text string) contents {
 // with the same result: a node's line that another follows is a whole entry.
 // What is left of the text is returned.
 func (f *Framer) shortcut(text string, has contents) string {
-	if has.nul || has.carriageReturn || len(f.carry.bytes) > 0 || f.export.active || len(f.queue) > 1 || len(f.queue) == 1 && f.openIn("") == nil {
+	othersWait := len(f.queue) > 1 || len(f.queue) == 1 && f.openIn("") == nil
+	midRecord := len(f.carry.bytes) > 0 || f.export.active
+	if has.nul || has.carriageReturn || midRecord || othersWait || f.Channel == dialect.ModuleLog {
 		return text
 	}
 	this, other := &f.uncoloured, &f.decoded
@@ -50,10 +52,12 @@ func simpleLine(text string, has contents, buffer *[]byte) (line string, level d
 	if end < 0 || end > MaxEntry {
 		return "", 0, 0
 	}
-	if line = trimEnd(text[:end]); has.colour {
+	line = trimEnd(text[:end])
+	if has.colour {
 		line = uncolour(buffer, line)
 	}
-	if level = dialect.GlanceAtNode(line); level == 0 || has.hash && strings.IndexByte(line, '#') >= 0 {
+	level = dialect.GlanceAtNode(line)
+	if level == 0 || has.hash && strings.IndexByte(line, '#') >= 0 {
 		return "", 0, 0
 	}
 	return line, level, end + 1

@@ -1,7 +1,6 @@
 package frame
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -15,27 +14,21 @@ const maxLanes = 64
 // A line is a line of the writer's own text. Its strings are borrowed.
 type line struct {
 	text string
+	// stored is the line with its transport, where that is one line too.
+	stored string
 	// trimmed is the white space taken off the end, which a split line needs back.
 	trimmed string
-	// lane tells apart the writers whose lines a transport interleaves.
+	// lane tells apart the streams whose lines a transport interleaves, such as
+	// a program's stdout and stderr. It is empty outside any transport.
 	lane string
-	mark
+	position
 	Envelope
 	level     dialect.Level // where the transport has one
 	truncated bool
 }
 
-// writer names the program behind a lane: the same for its stdout and stderr, and across restarts.
-func (l *line) writer() string {
-	if l.lane == "stdout" || l.lane == "stderr" {
-		return ""
-	}
-	name, _, _ := strings.Cut(cmp.Or(l.Unit, l.lane), "[")
-	return name
-}
-
-// A mark is the position from which a line would be read again.
-type mark struct {
+// A position is where a line would be read again.
+type position struct {
 	offset int64
 	cursor string
 }
@@ -43,10 +36,10 @@ type mark struct {
 // unwrap takes a stored line out of its transport, if it has one.
 func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 	f.Lines++
-	if f.exportLine(text, offset) {
+	if f.mayHaveTransport() && f.exportLine(text, offset) {
 		return
 	}
-	l := line{mark: mark{offset: offset}, truncated: truncated}
+	l := line{position: position{offset: offset}, truncated: truncated}
 	stored := strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r")
 	text = trimEnd(stored)
 	l.trimmed = stored[len(text):]
@@ -62,12 +55,21 @@ func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 		l.text = trimEnd(strings.ReplaceAll(l.text, "\u00a0", " "))
 		kind, level, starts = classify(l.text)
 	}
-	if starts {
+	l.stored = l.text
+	switch {
+	case starts:
 		f.shortLane = f.shortLane[:0]
 		f.join(&l, kind, level, true)
-	} else if !f.unwrapJSON(&l) && !f.unwrapPrefix(&l) {
+	case !f.mayHaveTransport():
+		f.unwrapped(&l)
+	case !f.unwrapJSON(&l) && !f.unwrapPrefix(&l):
 		f.join(&l, kind, level, false)
 	}
+}
+
+// mayHaveTransport is false for the files that a node writes itself.
+func (f *Framer) mayHaveTransport() bool {
+	return f.Channel != dialect.NodeLog && f.Channel != dialect.ModuleLog
 }
 
 // unindent undoes the indentation of a pasted log, which it learns from lines that no logger indents.
@@ -78,7 +80,8 @@ func (f *Framer) unindent(text string) string {
 	}
 	bare := strings.TrimLeft(text, " \t")
 	stamp, _ := dialect.CutStamp(bare)
-	if kind, _, starts := classify(bare); starts && (stamp != "" || kind == dialect.ModuleJSON || kind == dialect.Banner) {
+	kind, _, starts := classify(bare)
+	if starts && (stamp != "" || kind == dialect.ModuleJSON || kind == dialect.Banner) {
 		f.indent = append(f.indent[:0], text[:len(text)-len(bare)]...)
 	}
 	return strings.TrimPrefix(text, dialect.View(f.indent))
@@ -137,20 +140,20 @@ func (f *Framer) unwrapJSON(l *line) bool {
 	text, whole := strings.CutSuffix(dialect.View(object.GetStringBytes("log")), "\n")
 	stamp, _ := dialect.CutStamp(dialect.View(object.GetStringBytes("time")))
 	l.text, l.lane, l.Time = text, dialect.View(object.GetStringBytes("stream")), dialect.ParseStamp(stamp)
-	f.mend(l, !whole)
+	f.rejoin(l, !whole)
 	return true
 }
 
 // A partial is the start of a line that its transport has split.
 type partial struct {
 	lane string
-	mark
+	position
 	envelope keptEnvelope
 	text     clip
 }
 
-// mend joins the pieces of a split line, and passes whole lines on.
-func (f *Framer) mend(l *line, more bool) {
+// rejoin joins the pieces of a split line, and passes whole lines on.
+func (f *Framer) rejoin(l *line, more bool) {
 	i := slices.IndexFunc(f.partials, func(p *partial) bool { return p.lane == l.lane })
 	if i < 0 && !more {
 		f.unwrapped(l)
@@ -160,7 +163,7 @@ func (f *Framer) mend(l *line, more bool) {
 		if len(f.partials) == maxLanes {
 			f.releasePartial(0)
 		}
-		p := &partial{lane: strings.Clone(l.lane), mark: l.mark}
+		p := &partial{lane: strings.Clone(l.lane), position: l.position}
 		p.envelope.keep(l.Envelope)
 		i, f.partials = len(f.partials), append(f.partials, p)
 	}
@@ -174,7 +177,8 @@ func (f *Framer) releasePartial(i int) {
 	p := f.partials[i]
 	f.partials = slices.Delete(f.partials, i, i+1)
 	text := dialect.View(p.text.finish(MaxEntry))
-	f.unwrapped(&line{text: text, lane: p.lane, mark: p.mark, Envelope: p.envelope.view(), truncated: p.text.cut})
+	l := line{text: text, lane: p.lane, position: p.position, Envelope: p.envelope.view(), truncated: p.text.cut}
+	f.unwrapped(&l)
 }
 
 // unwrapped frames what was inside a transport, which may be several lines.

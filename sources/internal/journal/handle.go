@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -70,7 +71,7 @@ func (h *handle) step() (bool, error) {
 // field gives a field of the current record, or "" if it has none.
 func (h *handle) field(name string) string {
 	value, known := h.fields[name]
-	if !known {
+	if !known && !strings.HasPrefix(name, "__") { // those are a record's address, which libsystemd refuses here
 		if data, err := h.GetData(name); err == nil {
 			value = data[len(name)+1:]
 		} else if !errors.Is(err, syscall.ENOENT) {

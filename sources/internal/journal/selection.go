@@ -78,14 +78,7 @@ func (s *selection) read(h *handle) (Cursor, *annotator.JournalRecord, error) {
 	var r *annotator.JournalRecord
 	// Our own stdout and stderr may reach the journal under any identifier.
 	if s.wants(h) && h.field("_COMM") != s.self {
-		r = &annotator.JournalRecord{
-			Message: h.field("MESSAGE"), Priority: h.field("PRIORITY"), Identifier: h.field("SYSLOG_IDENTIFIER"), StreamID: h.field("_STREAM_ID"),
-		}
-		if r.StreamID != "" {
-			r.Unit, r.LineBreak = h.field("_SYSTEMD_UNIT"), h.field("_LINE_BREAK")
-		} else {
-			r.Unit = cmp.Or(h.field("UNIT"), h.field("OBJECT_SYSTEMD_UNIT"), h.field("COREDUMP_UNIT"), h.field("_SYSTEMD_UNIT"))
-		}
+		r = new(annotator.NewJournalRecord(h.field))
 	}
 	// The cursor comes last: it cannot be read if a vacuum has wiped the fields meanwhile.
 	cursor, err := h.cursor()

@@ -1,4 +1,4 @@
-package report
+package incident
 
 import (
 	"cmp"
@@ -30,13 +30,13 @@ func (t *timeline) add(entries []*entry) {
 		if e.milestone == "" {
 			continue
 		}
-		m := &Moment{Kind: e.milestone, When: e.when(), Count: 1, Host: e.host, Database: e.database, stream: e.stream}
-		if e.severity != 0 && isFatal(e.milestone) {
+		m := &Moment{Kind: e.milestone, When: e.when(), Count: 1, Host: e.log.host, Database: e.database, log: e.log}
+		if e.severity != 0 && IsFatal(e.milestone) {
 			m.Problem = e.name()
 		}
 		t.moments = append(t.moments, m)
 	}
-	slices.SortStableFunc(t.moments, func(a, b *Moment) int { return a.at().Compare(b.at()) })
+	slices.SortStableFunc(t.moments, func(a, b *Moment) int { return a.At().Compare(b.At()) })
 }
 
 func (t *timeline) trim() {
@@ -47,7 +47,7 @@ func (t *timeline) trim() {
 
 // before gives the moments up to an entry's time. Only the latest are of use to a search.
 func (t *timeline) before(e *entry) []*Moment {
-	end := sort.Search(len(t.moments), func(i int) bool { return t.moments[i].at().After(e.at) })
+	end := sort.Search(len(t.moments), func(i int) bool { return t.moments[i].At().After(e.at) })
 	return t.moments[max(0, end-maxMoments):end]
 }
 
@@ -55,7 +55,7 @@ func (t *timeline) before(e *entry) []*Moment {
 func (t *timeline) runAt(e *entry) (start, before *Moment) {
 	for _, m := range slices.Backward(t.before(e)) {
 		switch {
-		case !agree(m.Host, e.host), m.Kind == annotator.FailedStart:
+		case !m.log.sameNode(e.log), m.Kind == annotator.FailedStart:
 		case start != nil:
 			return start, m
 		case m.Kind == annotator.Start:
@@ -85,9 +85,9 @@ func (t *timeline) blamePublishes(entries []*entry) {
 func (t *timeline) publishBefore(e *entry) *Moment {
 	for _, m := range slices.Backward(t.before(e)) {
 		switch {
-		case e.at.Sub(m.at()) > publishSpan:
+		case e.at.Sub(m.At()) > publishSpan:
 			return nil
-		case !agree(m.Host, e.host):
+		case !m.log.sameNode(e.log):
 		case m.Kind == annotator.Start:
 			return nil
 		case m.Kind == annotator.Publish && agree(m.Database, e.database):
@@ -107,7 +107,7 @@ func (e *entry) blame(m *Moment) {
 func (t *timeline) upAfter(e *entry) (sign *Moment) {
 	for _, m := range slices.Backward(t.moments) {
 		// An entry with no time at all has a place in its own log only.
-		if !isFatal(m.Kind) && agree(m.Host, e.host) && m.at().After(e.at) && (!e.at.IsZero() || m.stream == e.stream) {
+		if !IsFatal(m.Kind) && m.log.sameNode(e.log) && m.At().After(e.at) && (!e.at.IsZero() || m.log.name == e.log.name) {
 			if sign = m; m.Kind == annotator.Start {
 				break
 			}
@@ -119,7 +119,7 @@ func (t *timeline) upAfter(e *entry) (sign *Moment) {
 func (t *timeline) lastStart() time.Time {
 	for _, m := range slices.Backward(t.moments) {
 		if m.Kind == annotator.Start {
-			return m.at()
+			return m.At()
 		}
 	}
 	return time.Time{}
@@ -134,7 +134,10 @@ func (t *timeline) folded() []*Moment {
 		if m.Kind != annotator.FailedStart { // it may have failed because the node was running
 			running[m.Host] = m.Kind == annotator.Start || m.Kind == annotator.Publish
 		}
-		if n := len(folded) - 1; n >= 0 && isFatal(m.Kind) && m.SetOff == nil &&
+		if n := len(folded) - 1; n >= 0 && m.Kind == annotator.Stop && folded[n].Kind == m.Kind && folded[n].Host == m.Host {
+			continue // the node and systemd both tell of one stop
+		}
+		if n := len(folded) - 1; n >= 0 && IsFatal(m.Kind) && m.SetOff == nil &&
 			folded[n].Kind == m.Kind && folded[n].Problem == m.Problem && folded[n].Host == m.Host {
 			folded[n].Count, folded[n].Last = folded[n].Count+1, m.When
 			continue

@@ -3,7 +3,6 @@ package sources
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -12,16 +11,15 @@ import (
 	"sort"
 	"strings"
 	"time"
+
+	"sidenote/annotator"
+	"sidenote/internal/node"
 )
 
-// twinDelay is how long after writing an entry to stdout the node may write it,
-// with a new time, to its file.
-const twinDelay = 100 * time.Millisecond
-
-// A nodeLog tells which of the journal's entries the node's log files hold too.
+// A nodeLog tells which entries of the node's stdout its log files hold too.
 // That a file exists is not enough: it lacks whatever was logged while its disk
 // was full, or while disk logging was off. So the files are walked in step with
-// the journal, and an entry that is in doubt comes twice rather than never.
+// the stream, and an entry that is in doubt comes twice rather than never.
 type nodeLog struct {
 	dataDir string
 	list    func() []string
@@ -34,37 +32,55 @@ type nodeLog struct {
 
 // nodeLogAmong finds the node's log among files to be read, or gives nil.
 func nodeLogAmong(paths []string) *nodeLog {
-	var dataDir string
-	var logs []string
-	for _, path := range paths {
-		info := fileInfo(path)
-		if info.Node == path || info.Replica != "" {
-			continue
-		}
-		if dataDir = cmp.Or(dataDir, info.Node); info.Node != dataDir {
-			return nil // of several nodes, any may be the journal's
-		}
-		logs = append(logs, path)
-	}
-	if logs == nil {
+	dataDir := dataDirAmong(paths)
+	logs := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !isNodeLog(path) })
+	if dataDir == "" || len(logs) == 0 {
 		return nil
 	}
 	return &nodeLog{dataDir: dataDir, list: func() []string { return logs }}
 }
 
-// holds reports whether a file has the twin of an entry. Ask in the journal's order.
-func (n *nodeLog) holds(stamp time.Time) bool {
+// liveNodeLog is the log in a data directory that is being followed, or nil if dataDir is "".
+func liveNodeLog(dataDir string, since time.Time) *nodeLog {
+	if dataDir == "" {
+		return nil
+	}
+	return &nodeLog{dataDir: absolute(dataDir), live: true, since: since, list: func() (paths []string) {
+		folder := filepath.Dir(node.Dir(dataDir).Log())
+		entries, _ := os.ReadDir(folder) // what cannot be listed holds nothing
+		for _, entry := range entries {
+			if path := filepath.Join(folder, entry.Name()); isNodeLog(path) {
+				paths = append(paths, path)
+			}
+		}
+		return paths
+	}}
+}
+
+func isNodeLog(path string) bool { return fileInfo(path).Channel == annotator.NodeLog }
+
+// pair makes a stream that of this log's node, without the entries that the log holds.
+func (n *nodeLog) pair(info annotator.StreamInfo) annotator.StreamInfo {
+	if n != nil {
+		info.Node, info.NodeLog = n.dataDir, n
+	}
+	return info
+}
+
+// Holds implements [annotator.EntrySet].
+func (n *nodeLog) Holds(stamp time.Time) bool {
 	if stamp.Before(n.since) {
 		return false
 	}
 	next := n.from(stamp)
-	for start := time.Now(); next.IsZero() && n.live; time.Sleep(twinDelay / 20) {
+	for start := time.Now(); next.IsZero() && n.live; time.Sleep(annotator.CopyDelay / 20) {
 		n.close() // the files may have been rotated
-		if next = n.from(stamp); !next.IsZero() || n.missed || time.Since(start) > twinDelay {
+		next = n.from(stamp)
+		if !next.IsZero() || n.missed || time.Since(start) > annotator.CopyDelay {
 			break
 		}
 	}
-	n.missed = next.IsZero() || next.Sub(stamp) > twinDelay
+	n.missed = next.IsZero() || next.Sub(stamp) > annotator.CopyDelay
 	return !n.missed
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Whatever else a log file holds, an entry counts as held only if its twin is there.
+// Whatever else a log file holds, an entry counts as held only if its copy is there.
 func FuzzNodeLog(f *testing.F) {
 	for _, seed := range []string{"", "\x00\x00\x00", "\x1b[2m", "Z\r\n", strings.Repeat("x", 200<<10) + "\n"} {
 		f.Add(seed)
@@ -25,7 +25,7 @@ func FuzzNodeLog(f *testing.F) {
 		log := nodeLog{list: func() []string { return []string{path} }}
 		defer log.close()
 		for second, want := range []bool{true, false, true, false} {
-			if got := log.holds(time.Date(2025, 3, 1, 10, 0, second, 0, time.UTC)); got != want {
+			if got := log.Holds(time.Date(2025, 3, 1, 10, 0, second, 0, time.UTC)); got != want {
 				t.Errorf("second %d: held is %v", second, got)
 			}
 		}

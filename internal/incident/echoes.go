@@ -1,4 +1,4 @@
-package report
+package incident
 
 import (
 	"cmp"
@@ -33,7 +33,7 @@ func findEchoes(entries []*entry) {
 
 func (e *entry) tryEcho(other *entry, earlier bool) {
 	if other.wording == e.wording || other.echoed || other.severity == 0 || other.milestone != "" || !other.timed ||
-		e.at.Sub(other.at).Abs() > echoSpan || !agree(e.host, other.host) || !agree(e.database, other.database) {
+		e.at.Sub(other.at).Abs() > echoSpan || !e.log.sameNode(other.log) || !agree(e.database, other.database) {
 		return
 	}
 	trapOfPanic := earlier && e.isTrap && other.isModulePanic && agree(e.reducer, other.reducer)
@@ -45,14 +45,14 @@ func (e *entry) tryEcho(other *entry, earlier bool) {
 
 // echo lets other count for both entries.
 func (e *entry) echo(other *entry) {
-	if teller := other.teller(); teller != e {
+	if original := other.original(); original != e {
 		e.echoOf, other.echoed = other, true
-		teller.database, teller.reducer = cmp.Or(teller.database, e.database), cmp.Or(teller.reducer, e.reducer)
+		original.database, original.reducer = cmp.Or(original.database, e.database), cmp.Or(original.reducer, e.reducer)
 	}
 }
 
-// teller is the entry that counts for e.
-func (e *entry) teller() *entry {
+// original is the entry that counts for e.
+func (e *entry) original() *entry {
 	for e.echoOf != nil {
 		e = e.echoOf
 	}

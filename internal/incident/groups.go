@@ -1,4 +1,4 @@
-package report
+package incident
 
 import (
 	"cmp"
@@ -32,7 +32,7 @@ type group struct {
 	fatal, afterPublish  int64
 	publish, crash, upAt *Moment
 	damages              [newDamage + 1]int64
-	standing             bool // fatal, and the node has not been up since
+	keepsNodeDown        bool // fatal, and the node has not been up since
 }
 
 func (gs *groups) add(e *entry) {
@@ -48,8 +48,8 @@ func (gs *groups) add(e *entry) {
 }
 
 func (gs *groups) addEcho(e *entry) {
-	if teller := e.teller(); teller.key != e.key && gs.byKey[teller.key] != nil {
-		gs.byKey[teller.key].echoes.add(e.name())
+	if original := e.original(); original.key != e.key && gs.byKey[original.key] != nil {
+		gs.byKey[original.key].echoes.add(e.name())
 	}
 }
 
@@ -72,18 +72,18 @@ func (gs *groups) ranked(t *timeline) (ranked []*group) {
 	for _, g := range gs.byKey {
 		if g.fatal > 0 {
 			g.upAt = t.upAfter(&g.example)
-			g.standing = g.upAt == nil
+			g.keepsNodeDown = g.upAt == nil
 		}
 	}
 	sorted := gs.prune()
 	placed := map[*Moment]bool{}
 	for _, g := range sorted {
-		switch publish := g.under(); {
+		switch publish := g.causingPublish(); {
 		case publish == nil:
 			ranked = append(ranked, g)
 		case !placed[publish]:
 			placed[publish] = true
-			ranked = append(ranked, slices.DeleteFunc(slices.Clone(sorted), func(other *group) bool { return other.under() != publish })...)
+			ranked = append(ranked, slices.DeleteFunc(slices.Clone(sorted), func(other *group) bool { return other.causingPublish() != publish })...)
 		}
 	}
 	return ranked
@@ -91,12 +91,12 @@ func (gs *groups) ranked(t *timeline) (ranked []*group) {
 
 // worstFirst puts first what keeps the node down now, since an older crash may have been more frequent.
 func worstFirst(a, b *group) int {
-	latest, byTime := 0, a.first.at().Compare(b.first.at()) // a cause comes before its effects
+	latest, byTime := 0, a.first.At().Compare(b.first.At()) // a cause comes before its effects
 	if a.fatal > 0 {
-		byTime = b.last.at().Compare(a.last.at())
+		byTime = b.last.At().Compare(a.last.At())
 	}
-	if x, y := &a.example, &b.example; a.standing && b.standing {
-		latest = cmp.Or(y.at.Compare(x.at), strings.Compare(x.stream, y.stream), cmp.Compare(y.offset, x.offset))
+	if x, y := &a.example, &b.example; a.keepsNodeDown && b.keepsNodeDown {
+		latest = cmp.Or(y.at.Compare(x.at), strings.Compare(x.log.name, y.log.name), cmp.Compare(y.offset, x.offset))
 	}
 	return cmp.Or(latest, cmp.Compare(b.urgency(), a.urgency()), cmp.Compare(b.severity, a.severity), cmp.Compare(b.count, a.count),
 		byTime, strings.Compare(a.example.key.slug, b.example.key.slug),
@@ -104,14 +104,14 @@ func worstFirst(a, b *group) int {
 }
 
 func (g *group) urgency() int64 {
-	if g.standing {
+	if g.keepsNodeDown {
 		return 2
 	}
 	return min(g.fatal, 1)
 }
 
-// under gives the publish that the whole group stands under, if there is one.
-func (g *group) under() *Moment {
+// causingPublish gives the publish that set the whole group off, if there is one.
+func (g *group) causingPublish() *Moment {
 	if g.afterPublish < g.count {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (g *group) under() *Moment {
 }
 
 func (g *group) add(e *entry) {
-	fatal := isFatal(e.milestone)
+	fatal := IsFatal(e.milestone)
 	if g.count == 0 || fatal && g.fatal == 0 || fatal == (g.fatal > 0) && !e.at.Before(g.example.at) {
 		g.example = *e
 		g.example.echoOf = nil
@@ -127,17 +127,17 @@ func (g *group) add(e *entry) {
 	if fatal {
 		g.fatal++
 	}
-	if !e.at.IsZero() && (g.first.at().IsZero() || e.at.Before(g.first.at())) {
+	if !e.at.IsZero() && (g.first.At().IsZero() || e.at.Before(g.first.At())) {
 		g.first = e.when()
 	}
-	if !e.at.Before(g.last.at()) {
+	if !e.at.Before(g.last.At()) {
 		g.last = e.when()
 	}
 	g.count++
 	g.damages[e.damage]++
 	g.severity = max(g.severity, e.severity)
 	g.times.add(e.at)
-	g.hosts.add(e.host)
+	g.hosts.add(e.log.host)
 	g.reducers.add(e.reducer)
 	if g.databases.add(e.database); e.database == "" && e.replica != "" {
 		g.databases.add("replica " + e.replica)

@@ -10,8 +10,8 @@ import (
 	"sidenote/patterns"
 )
 
-// A reading is an entry while a worker looks at it.
-type reading struct {
+// An entry is a framed entry with what a worker has found out about it so far.
+type entry struct {
 	*frame.Entry
 	text      string // with its header
 	parsed    dialect.Entry
@@ -22,38 +22,39 @@ type reading struct {
 	muted     bool
 }
 
-func (r *reading) inModuleLog() bool {
+func (r *entry) inModuleLog() bool {
 	return r.Kind == dialect.ModuleJSON || r.Kind == dialect.ModuleText
 }
 
 // isModulesText also holds where the node logs a module's trap or exception.
-func (r *reading) isModulesText() bool {
+func (r *entry) isModulesText() bool {
 	if r.Kind == dialect.Node {
-		return r.Level.Routine() && (dialect.IsTrap(r.parsed.Message) || strings.HasPrefix(r.parsed.Message, "JS error: "))
+		message := r.parsed.Message
+		return r.Level.Routine() && (dialect.IsTrap(message) || strings.HasPrefix(message, "JS error: "))
 	}
 	return r.inModuleLog() || r.Kind == dialect.Crash && r.inUsersSource()
 }
 
-func (r *reading) isUnreadable() bool {
+func (r *entry) isUnreadable() bool {
 	return r.Kind == dialect.Withheld || r.Kind == dialect.SpreadJSON
 }
 
-func (r *reading) inUsersSource() bool {
+func (r *entry) inUsersSource() bool {
 	return strings.HasPrefix(r.parsed.File, "src/") || strings.HasPrefix(r.parsed.File, `src\`)
 }
 
 // inAnotherProgram reports whether a panic's place shows that it was not the node's.
-func (r *reading) inAnotherProgram() bool {
-	return r.inUsersSource() || slices.ContainsFunc([]string{"crates/cli/", "crates/update/", "crates/codegen/", "crates/sdk/", "sdks/rust/", "spacetimedb-sdk-"},
-		func(part string) bool { return strings.Contains(r.parsed.File, part) })
+func (r *entry) inAnotherProgram() bool {
+	others := []string{"crates/cli/", "crates/update/", "crates/codegen/", "crates/sdk/", "sdks/rust/", "spacetimedb-sdk-"}
+	return r.inUsersSource() || slices.ContainsFunc(others, func(part string) bool { return strings.Contains(r.parsed.File, part) })
 }
 
 // isQuiet reports whether an entry is no problem, whatever it says.
-func (r *reading) isQuiet() bool {
+func (r *entry) isQuiet() bool {
 	return r.muted || r.Kind == dialect.Frame || r.inModuleLog() && r.Level.Routine()
 }
 
-func (r *reading) severity() patterns.Severity {
+func (r *entry) severity() patterns.Severity {
 	var ofLevel patterns.Severity
 	switch {
 	case r.isQuiet():
@@ -71,9 +72,11 @@ func (r *reading) severity() patterns.Severity {
 		return cmp.Or(min(ofLevel, patterns.Error), min(first.Record.Severity, patterns.Error))
 	}
 	// An error that stops something critical, such as a database's start, is critical too.
-	if first.Record.Severity == patterns.Error && slices.ContainsFunc(r.matches[1:], func(m patterns.Match) bool {
-		return m.Record.Severity == patterns.Critical && m.Record.Advice == "specific" && m.Fixed[0].Start < first.Fixed[0].Start
-	}) {
+	isCriticalContext := func(m patterns.Match) bool {
+		return m.Record.Severity == patterns.Critical && m.Record.Advice == "specific" &&
+			m.Fixed[0].Start < first.Fixed[0].Start
+	}
+	if first.Record.Severity == patterns.Error && slices.ContainsFunc(r.matches[1:], isCriticalContext) {
 		return patterns.Critical
 	}
 	return cmp.Or(first.Record.Severity, ofLevel, patterns.Error)

@@ -1,4 +1,4 @@
-package report
+package incident
 
 import (
 	"cmp"
@@ -9,8 +9,8 @@ import (
 const (
 	// maxValues bounds a tally.
 	maxValues = 16
-	// maxSteps bounds an axis.
-	maxSteps = 48
+	// MaxSteps bounds an axis.
+	MaxSteps = 48
 )
 
 // A tally finds the common values of any number, after Misra and Gries: one that
@@ -79,7 +79,7 @@ func (h *histogram) add(at time.Time) {
 	if h.counts == nil {
 		h.seconds, h.counts = 1, map[int64]int64{}
 	}
-	for h.counts[floorTo(at.Unix(), h.seconds)]++; len(h.counts) > maxSteps; {
+	for h.counts[floorTo(at.Unix(), h.seconds)]++; len(h.counts) > MaxSteps; {
 		narrow := h.counts
 		h.seconds, h.counts = widerStep(h.seconds), map[int64]int64{}
 		for second, n := range narrow {
@@ -106,13 +106,13 @@ func axisOver(from, to time.Time) Axis {
 	}
 	for step := int64(1); ; step = widerStep(step) {
 		start := floorTo(from.Unix(), step)
-		if steps := (to.Unix()-start)/step + 1; steps <= maxSteps {
+		if steps := (to.Unix()-start)/step + 1; steps <= MaxSteps {
 			return Axis{time.Unix(start, 0).UTC(), step, int(steps)}
 		}
 	}
 }
 
-// timeAt gives the time at which a step begins.
-func (a Axis) timeAt(step int) time.Time {
+// TimeAt gives the time at which a step begins.
+func (a Axis) TimeAt(step int) time.Time {
 	return time.Unix(a.Start.Unix()+int64(step)*a.Seconds, 0).UTC()
 }

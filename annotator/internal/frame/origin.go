@@ -1,0 +1,98 @@
+package frame
+
+import (
+	"slices"
+	"strings"
+
+	"sidenote/annotator/internal/dialect"
+)
+
+// This file decides what a line may be. Clients can put any text, newlines
+// included, into a log's messages, so a line is not always what it looks like.
+
+// A writer is what one program's lines have shown it to be so far.
+type writer struct {
+	name   string
+	isNode bool
+	// wroteOther is set once it has written anything but sidenote's output.
+	wroteOther bool
+}
+
+// writerOf remembers the last maxLanes writers.
+func (j *joiner) writerOf(l *line) *writer {
+	i := slices.IndexFunc(j.writers, func(w writer) bool { return w.name == l.Writer })
+	if i < 0 {
+		j.writers = append(j.writers[max(0, len(j.writers)+1-maxLanes):], writer{name: strings.Clone(l.Writer)})
+		i = len(j.writers) - 1
+	}
+	return &j.writers[i]
+}
+
+// mayStart reports whether a line of this kind can begin an entry after the open one, which may be nil.
+func (j *joiner) mayStart(l *line, kind dialect.Kind, open *draft) bool {
+	switch {
+	case j.Channel == dialect.NodeLog:
+		return kind == dialect.Node
+	case j.Channel == dialect.ModuleLog:
+		return kind == dialect.ModuleJSON || kind == dialect.ModuleText
+	case kind == dialect.Own:
+		return j.Channel == dialect.OwnOutput || j.Channel == dialect.UnknownChannel && !j.writerOf(l).wroteOther
+	case open != nil && open.inModuleLog:
+		// Another log may have been appended to a module's. It opens with a header or the banner.
+		return kind == dialect.ModuleText || kind == dialect.ModuleJSON || kind == dialect.Node || dialect.OpensBanner(l.text)
+	default:
+		return true
+	}
+}
+
+// isModuleLog reports whether an entry shows that its stream is the text of `spacetime logs`.
+func (j *joiner) isModuleLog(l *line, kind dialect.Kind) bool {
+	return kind == dialect.ModuleText && j.Channel == dialect.UnknownChannel && !j.writerOf(l).isNode &&
+		dialect.HasLoggerStamp(l.text)
+}
+
+// quotingEntry gives the entry that only quotes a line which seemed to come in a
+// transport, or nil. Directly after an entry that came in none, a transport is
+// believed only around the start of another entry.
+func (j *joiner) quotingEntry(l *line, kind dialect.Kind, starts bool) *draft {
+	if l.lane == "" {
+		return nil
+	}
+	bare := j.openIn("")
+	if bare == nil || bare.last != j.count || !bare.Kind.HoldsAnyLine() {
+		return nil
+	}
+	if (starts || l.level != 0) && j.mayStart(l, kind, bare) {
+		return nil
+	}
+	return bare
+}
+
+// attribute notes what the first line of an entry says about its writer, and
+// gives the entry the kind that follows from who wrote it.
+func (j *joiner) attribute(l *line, kind dialect.Kind) dialect.Kind {
+	w := j.writerOf(l)
+	w.isNode = w.isNode || kind == dialect.Node || kind == dialect.Banner
+	w.wroteOther = w.wroteOther || kind != dialect.Own && !(kind == dialect.Plain && dialect.MayBeOwn(l.text))
+	// The CLI writes `Error:` too.
+	if kind == dialect.Failure && (w.isNode || j.Channel == dialect.Stderr || j.Channel == dialect.Console) {
+		return dialect.FailedStart
+	}
+	if unit, stopped := dialect.CutUnit(l.text); kind == dialect.Plain && unit != "" && j.isNodesUnit(unit) && stopped {
+		return dialect.UnitStop
+	}
+	return kind
+}
+
+// isNodesUnit reports whether a unit that systemd speaks of is the node's. In a
+// log of unknown origin, that is so if it has been the only one beside a node.
+func (j *joiner) isNodesUnit(unit string) bool {
+	if j.firstUnit == "" {
+		j.firstUnit = strings.Clone(unit)
+	}
+	j.severalUnits = j.severalUnits || unit != j.firstUnit
+	if j.Channel == dialect.Console || unit == dialect.UsualUnit {
+		return true
+	}
+	return slices.ContainsFunc(j.writers, func(w writer) bool { return w.isNode && (w.name == unit || !j.severalUnits) })
+}

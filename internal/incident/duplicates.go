@@ -1,0 +1,95 @@
+package incident
+
+import (
+	"cmp"
+	"time"
+
+	"sidenote/annotator"
+)
+
+// transportDelay is how far apart two transports, such as Docker and the journal, may date one line.
+const transportDelay = time.Second
+
+// withoutDuplicates drops, of entries in order of time, those that were read
+// before: with the same id, or in another log that may be the same node's.
+func withoutDuplicates(entries []*entry) []*entry {
+	kept := make([]*entry, 0, len(entries))
+	ids := make(map[uint64]bool, len(entries))
+	byWords := map[uint64]*originals{}
+	var lastStart time.Time
+	for _, e := range entries {
+		if ids[e.id] {
+			continue
+		}
+		ids[e.id] = true
+		words := hash(e.firstLine, e.key.slug, e.replica)
+		if byWords[words] == nil {
+			byWords[words] = &originals{matched: map[logKey]int{}}
+		}
+		oldest := e.at.Add(-annotator.CopyDelay)
+		if IsFatal(e.milestone) { // it may have no time of its own, but a run has only one end
+			oldest = lastStart
+		}
+		if original := byWords[words].match(e, oldest); original != nil {
+			original.merge(e)
+			continue
+		}
+		kept = append(kept, e)
+		if e.milestone == annotator.Start {
+			lastStart = e.at
+		}
+	}
+	sortByTime(kept)
+	return kept
+}
+
+// merge takes from a copy of an entry what the entry lacks.
+func (e *entry) merge(duplicate *entry) {
+	e.database = cmp.Or(e.database, duplicate.database)
+	if duplicate.timed && !e.timed {
+		e.wording, e.offset, e.cursor = duplicate.wording, duplicate.offset, duplicate.cursor
+		e.at, e.timed = duplicate.at, true
+	}
+}
+
+// originals are the entries with the same words that are no copies, in order of time.
+type originals struct {
+	entries []*entry
+	// expired counts those that are too old to have a further copy.
+	expired int
+	// matched counts, for each log, those that its entries have been compared with.
+	matched map[logKey]int
+}
+
+// match gives the entry of which e is a copy, or else notes e as an original. A
+// log is matched with each original once, so that a storm keeps its size.
+func (o *originals) match(e *entry, oldest time.Time) *entry {
+	for o.expired < len(o.entries) && o.entries[o.expired].at.Before(oldest) {
+		o.expired++
+	}
+	for i := max(o.expired, o.matched[e.log]); i < len(o.entries); i++ {
+		o.matched[e.log] = i + 1
+		if e.mayCopy(o.entries[i]) {
+			return o.entries[i]
+		}
+	}
+	o.entries = append(o.entries, e)
+	return nil
+}
+
+// mayCopy reports whether e may be an earlier entry with the same words, seen in another log.
+func (e *entry) mayCopy(earlier *entry) bool {
+	if e.log.name == earlier.log.name || !e.log.sameNode(earlier.log) || !agree(e.database, earlier.database) {
+		return false
+	}
+	switch apart := e.at.Sub(earlier.at); {
+	case earlier.at.IsZero(): // without any time, equal words prove nothing about a crash loop
+		return !IsFatal(e.milestone)
+	case e.timed && !earlier.timed: // it came some time after the line before it
+		return true
+	case e.timed:
+		return apart <= transportDelay
+	default: // both follow the same line
+		return apart <= annotator.CopyDelay
+	}
+}
