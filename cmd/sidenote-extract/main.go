@@ -23,13 +23,17 @@ func main() {
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
-// options is the flags.
 type options struct{ repo, update, release, commit string }
 
-// run gives the exit status: 0 when done, 1 on failure, 2 on wrong usage.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// run gives the exit status.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	var o options
-	status := 2
+	status := exitUsage // until the command runs
 	command := &cobra.Command{
 		Use:   "sidenote-extract [flags] DIR",
 		Short: "Print the error messages of Rust, TypeScript, C# and C++ source as records, one JSON line each",
@@ -39,18 +43,20 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		Args:          func(_ *cobra.Command, args []string) error { return o.check(args) },
 		RunE: func(command *cobra.Command, args []string) error {
-			status = 1
+			status = exitFailed
 			if o.update != "" {
-				return takeIn(command.Context(), o, args[0], stdout, stderr)
+				return addRelease(command.Context(), o, args[0], stdout, stderr)
 			}
 			return printRecords(o.repo, args[0], stdout, stderr)
 		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&o.repo, "repo", "", "the `OWNER/NAME` to put in each record")
-	flags.StringVar(&o.update, "update", "", "merge DIR, a SpacetimeDB checkout, into the built-in catalog in this `FOLDER`")
+	flags.StringVar(&o.update, "update", "",
+		"merge DIR, a SpacetimeDB checkout, into the built-in catalog in this `FOLDER`")
 	flags.StringVar(&o.release, "release", "", "with --update: the release's `TAG`, such as v2.9.0")
-	flags.StringVar(&o.commit, "commit", "", "with --update: the release's full commit `HASH` (default: the checkout's HEAD)")
+	flags.StringVar(&o.commit, "commit", "",
+		"with --update: the release's full commit `HASH` (default: the checkout's HEAD)")
 	manual.TakeOver(command)
 	command.SetArgs(append([]string{}, args...))
 	command.SetOut(stdout)
@@ -59,7 +65,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 0
 	}
 	note(stderr, "%v", err)
-	if status == 2 {
+	if status == exitUsage {
 		note(stderr, "see sidenote-extract --help")
 	}
 	return status

@@ -40,7 +40,8 @@ func extractor(t *testing.T, wantStatus int, args ...string) (stdout, stderr str
 
 func TestRecordsOfAModule(t *testing.T) {
 	dir := tree(t, map[string]string{
-		"src/lib.rs":    "fn buy() -> Result<(), String> {\n Err(format!(\"{} cannot afford a (rare) {item}\", player.name)) }",
+		"src/lib.rs": "fn buy() -> Result<(), String> {\n" +
+			" Err(format!(\"{} cannot afford a (rare) {item}\", player.name)) }",
 		"src/broken.rs": "fn f() {\n panic!(\"lost\"",
 		"tests/it.rs":   `fn f() { panic!("only in a test") }`,
 	})
@@ -93,6 +94,8 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		{1, "top folder", update(empty, "--commit", hash, filepath.Join(source, "crates"))},
 		{1, "read the catalog", update(filepath.Join(empty, "absent"), "--commit", hash, source)},
 		{1, "x.jsonl:2", update(tree(t, map[string]string{"facts/x.jsonl": "\n{"}), "--commit", hash, source)},
+		{1, "line 2: unknown key advice.step",
+			update(tree(t, map[string]string{"advice/x.toml": "[[advice]]\nstep = 1"}), "--commit", hash, source)},
 		{1, "x.toml", update(tree(t, map[string]string{"advice/x.toml": "["}), "--commit", hash, source)},
 	} {
 		if stdout, stderr := extractor(t, c.status, c.args...); stdout != "" || !strings.Contains(stderr, c.want) {
@@ -110,7 +113,8 @@ func TestTakeInACheckout(t *testing.T) {
 		"crates/bench/src/lib.rs":    `fn f() { panic!("too slow") }`,
 	})
 	git := func(args ...string) string {
-		out, err := exec.CommandContext(t.Context(), "git", append([]string{"-C", checkout, "-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...).Output()
+		options := []string{"-C", checkout, "-c", "user.name=t", "-c", "user.email=t@example.com"}
+		out, err := exec.CommandContext(t.Context(), "git", append(options, args...)...).Output()
 		if err != nil {
 			t.Fatal(args, err)
 		}
@@ -121,7 +125,8 @@ func TestTakeInACheckout(t *testing.T) {
 	folder := tree(t, map[string]string{"advice/a.toml": "\ufeff[[advice]]\r\nslugs = [\"page-is-gone\"]\r\n"})
 
 	stdout, stderr := extractor(t, 0, "--release", "v2.9.0", "--update", folder, checkout)
-	if want := "page-is-torn\t2.9.0\tcrates/snapshot/src/lib.rs:1\t\"page is torn\"\n"; stdout != want || !strings.Contains(stderr, "2 new, 1 without advice") {
+	const listed = "page-is-torn\t2.9.0\tcrates/snapshot/src/lib.rs:1\t\"page is torn\"\n"
+	if stdout != listed || !strings.Contains(stderr, "2 new, 1 without advice") {
 		t.Errorf("stdout %q, stderr %q", stdout, stderr)
 	}
 	for file, want := range map[string]string{
@@ -132,7 +137,9 @@ func TestTakeInACheckout(t *testing.T) {
 			t.Errorf("%s = %s (%v), want %s in it", file, got, err, want)
 		}
 	}
-	if _, stderr := extractor(t, 1, "--release", "v2.9.0", "--commit", strings.Repeat("b", 40), "--update", folder, checkout); !strings.Contains(stderr, "check out its tag") {
+	_, stderr = extractor(t, 1, "--release", "v2.9.0", "--commit", strings.Repeat("b", 40), "--update", folder,
+		checkout)
+	if !strings.Contains(stderr, "check out its tag") {
 		t.Errorf("another commit for a known release: %s", stderr)
 	}
 }

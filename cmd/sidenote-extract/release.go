@@ -15,9 +15,9 @@ import (
 
 var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
 
-// takeIn merges a checkout into the built-in catalog, and lists the release's
+// addRelease merges a checkout into the built-in catalog, and lists the release's
 // messages that have no advice yet.
-func takeIn(ctx context.Context, o options, checkout string, stdout, stderr io.Writer) error {
+func addRelease(ctx context.Context, o options, checkout string, stdout, stderr io.Writer) error {
 	version, err := catalog.Version(o.release)
 	if err != nil {
 		return err
@@ -31,7 +31,8 @@ func takeIn(ctx context.Context, o options, checkout string, stdout, stderr io.W
 		return err
 	}
 	if o.commit == "" {
-		if o.commit, err = headOf(ctx, checkout); err != nil {
+		o.commit, err = headOf(ctx, checkout)
+		if err != nil {
 			return err
 		}
 	}
@@ -46,7 +47,8 @@ func takeIn(ctx context.Context, o options, checkout string, stdout, stderr io.W
 	out := bufio.NewWriter(stdout)
 	for _, fact := range unadvised {
 		// Flush reports a failed write.
-		_, _ = fmt.Fprintf(out, "%s\t%s\t%s:%d\t%q\n", fact.Slug, strings.Join(fact.Releases, ","), fact.File, fact.Line, fact.Message)
+		_, _ = fmt.Fprintf(out, "%s\t%s\t%s:%d\t%q\n",
+			fact.Slug, strings.Join(fact.Releases, ","), fact.File, fact.Line, fact.Message)
 	}
 	if err := out.Flush(); err != nil {
 		return err
@@ -55,8 +57,8 @@ func takeIn(ctx context.Context, o options, checkout string, stdout, stderr io.W
 	return nil
 }
 
-// headOf asks git for a checkout's commit. Source that was merely unpacked
-// inside another repository must not get that one's.
+// headOf asks git for a checkout's commit. Source that was only unpacked
+// inside another repository must not get the commit of that repository.
 func headOf(ctx context.Context, checkout string) (string, error) {
 	out, err := exec.CommandContext(ctx, "git", "-C", checkout, "rev-parse", "--show-prefix", "HEAD").CombinedOutput()
 	answer := strings.TrimSpace(string(out))

@@ -18,10 +18,10 @@ type adviceFile struct {
 	Generic  []string `toml:"generic"`
 	Ignore   []string `toml:"ignore"`
 	Advice   []struct {
-		wordings
+		adviceWithMessages
 		Slugs []string `toml:"slugs"`
 	} `toml:"advice"`
-	Records []wordings `toml:"record"`
+	Records []adviceWithMessages `toml:"record"`
 }
 
 type advice struct {
@@ -39,8 +39,8 @@ type advice struct {
 	CounterExamples []string          `toml:"counter_examples"`
 }
 
-// wordings is advice with the wordings, if any, that are not among the facts.
-type wordings struct {
+// adviceWithMessages is advice with the messages, if any, that are not among the facts. Each becomes a record.
+type adviceWithMessages struct {
 	advice
 	Slug     string            `toml:"slug"`
 	Message  string            `toml:"message"`
@@ -58,23 +58,41 @@ func (a *advice) applyTo(r *patterns.Record) {
 	r.Only = cmp.Or(a.Only, r.Only)
 }
 
-func readAdvice() (written []adviceFile, err error) {
+// AdviceSlugs is plumbing for sidenote-extract. Given the text of a file of advice/, it lists the slugs of the facts
+// that the file names, and those of the records that it adds.
+func AdviceSlugs(text []byte) (named, added []string, err error) {
+	var file adviceFile
+	if err := decodeTOML(text, &file); err != nil {
+		return nil, nil, err
+	}
+	named = slices.Concat(file.Wrappers, file.Generic, file.Ignore)
+	for _, a := range file.Advice {
+		named = append(named, a.Slugs...)
+		added = slices.AppendSeq(added, maps.Keys(a.bySlug()))
+	}
+	for _, a := range file.Records {
+		added = slices.AppendSeq(added, maps.Keys(a.bySlug()))
+	}
+	return named, added, nil
+}
+
+func readAdvice() (adviceFiles []adviceFile, err error) {
 	err = eachFile("advice", func(name, subsystem string) error {
-		written = append(written, adviceFile{name: name, subsystem: subsystem})
-		return readTOML(name, &written[len(written)-1])
+		adviceFiles = append(adviceFiles, adviceFile{name: name, subsystem: subsystem})
+		return readTOML(name, &adviceFiles[len(adviceFiles)-1])
 	})
-	return written, err
+	return adviceFiles, err
 }
 
 // advise applies the advice files to the facts' records and adds their own.
-func advise(records []patterns.Record, written []adviceFile, wrapper advice) ([]patterns.Record, error) {
+func advise(records []patterns.Record, adviceFiles []adviceFile, wrapper advice) ([]patterns.Record, error) {
 	bySlug := make(map[string]int, len(records))
 	for i := range records {
 		bySlug[records[i].Slug] = i
 	}
 	ignored := map[string]bool{}
 	var faults []error
-	for _, file := range written {
+	for _, file := range adviceFiles {
 		name, subsystem := file.name, file.subsystem
 		change := func(slugs []string, apply func(*patterns.Record)) {
 			for _, slug := range slugs {
@@ -86,7 +104,8 @@ func advise(records []patterns.Record, written []adviceFile, wrapper advice) ([]
 			}
 		}
 		change(file.Wrappers, func(r *patterns.Record) {
-			if r.Role = patterns.Wrapper; r.Advice == "family" {
+			r.Role = patterns.Wrapper
+			if r.Advice == "family" {
 				wrapper.applyTo(r)
 			}
 		})
@@ -102,23 +121,30 @@ func advise(records []patterns.Record, written []adviceFile, wrapper advice) ([]
 			})
 			records = a.appendTo(records, subsystem)
 		}
-		for _, w := range file.Records {
-			records = w.appendTo(records, subsystem)
+		for _, a := range file.Records {
+			records = a.appendTo(records, subsystem)
 		}
 	}
 	records = slices.DeleteFunc(records, func(r patterns.Record) bool { return ignored[r.Slug] })
 	return records, errors.Join(faults...)
 }
 
-func (w *wordings) appendTo(records []patterns.Record, subsystem string) []patterns.Record {
-	messages := w.Messages
-	if w.Slug != "" {
-		messages = map[string]string{w.Slug: w.Message}
+// bySlug gives the messages of both spellings: `slug` with `message`, and `messages.SLUG`.
+func (a *adviceWithMessages) bySlug() map[string]string {
+	if a.Slug == "" {
+		return a.Messages
 	}
+	messages := map[string]string{a.Slug: a.Message}
+	maps.Copy(messages, a.Messages)
+	return messages
+}
+
+func (a *adviceWithMessages) appendTo(records []patterns.Record, subsystem string) []patterns.Record {
+	messages := a.bySlug()
 	for _, slug := range slices.Sorted(maps.Keys(messages)) {
-		record := newRecord(slug, messages[slug], cmp.Or(w.Type, "exception"), "")
+		record := newRecord(slug, messages[slug], cmp.Or(a.Type, "exception"), "")
 		record.Subsystem, record.Advice = subsystem, "specific"
-		w.applyTo(&record)
+		a.applyTo(&record)
 		records = append(records, record)
 	}
 	return records

@@ -1,5 +1,10 @@
-// Package builtin is the catalog that ships with sidenote: facts extracted from
-// SpacetimeDB's source, joined with model-written advice.
+// Package builtin is the catalog that ships with sidenote. Start with [Records], and give its result to
+// [patterns.NewCatalog], with any records of your own after it.
+//
+// A record joins a fact, which sidenote-extract took from SpacetimeDB's source, with model-written advice: its own from
+// advice/, or else its subsystem's from families.toml. docs/catalog.md says how to change them.
+//
+// [Fact], [Release] and [AdviceSlugs] are plumbing, with which sidenote-extract updates these files.
 package builtin
 
 import (
@@ -23,10 +28,10 @@ var files embed.FS
 
 // Records builds the built-in records. It fails only if their files are faulty.
 func Records() ([]patterns.Record, error) {
-	var written []adviceFile
-	var reading errgroup.Group // beside the facts, since every command waits for both
+	var adviceFiles []adviceFile
+	var reading errgroup.Group // advice and facts are read in parallel, since every command waits for both
 	reading.Go(func() (err error) {
-		written, err = readAdvice()
+		adviceFiles, err = readAdvice()
 		return err
 	})
 	var families map[string]advice
@@ -37,7 +42,7 @@ func Records() ([]patterns.Record, error) {
 	if err := errors.Join(err, reading.Wait()); err != nil {
 		return nil, err
 	}
-	return advise(records, written, families["wrapper"])
+	return advise(records, adviceFiles, families["wrapper"])
 }
 
 // readFacts gives each fact as a record with its subsystem's advice.
@@ -71,6 +76,8 @@ func readFacts(families map[string]advice) ([]patterns.Record, error) {
 	return records, err
 }
 
+const blobURL = "https://github.com/" + Repo + "/blob/"
+
 // record gives the fact as a record without advice.
 func (f *Fact) record(commits map[string]string) patterns.Record {
 	newest := f.Releases[len(f.Releases)-1]
@@ -80,7 +87,7 @@ func (f *Fact) record(commits map[string]string) patterns.Record {
 	record := newRecord(f.Slug, f.Message, f.Type, f.File)
 	record.Severity, record.LineNumber, record.OtherFiles = f.Severity, f.Line, f.OtherFiles
 	record.CaptureNames, record.Releases = f.Names, f.Releases
-	record.GithubURL = "https://github.com/" + Repo + "/blob/" + commits[newest] + "/" + f.File + "#L" + strconv.Itoa(f.Line)
+	record.GithubURL = blobURL + commits[newest] + "/" + f.File + "#L" + strconv.Itoa(f.Line)
 	return record
 }
 
@@ -108,8 +115,18 @@ func readTOML(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(value); err != nil {
+	if err := decodeTOML(data, value); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
+}
+
+func decodeTOML(text []byte, value any) error {
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(value)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok { // its own text names no key
+		first := unknown.Errors[0]
+		line, _ := first.Position()
+		return fmt.Errorf("line %d: unknown key %s", line, strings.Join(first.Key(), "."))
+	}
+	return err
 }

@@ -5,8 +5,8 @@ import "sidenote/patterns"
 // Repo is the repository whose messages the facts describe.
 const Repo = "clockworklabs/SpacetimeDB"
 
-// A Fact is one line of facts/SUBSYSTEM.jsonl: what the source says about a
-// message. sidenote-extract writes them.
+// A Fact is plumbing for sidenote-extract: one line of facts/SUBSYSTEM.jsonl, with
+// what the source says about a message.
 type Fact struct {
 	Slug string `json:"slug"`
 	// Message is in the syntax of [patterns.PatternOf].
@@ -22,7 +22,7 @@ type Fact struct {
 	Releases   []string `json:"releases"`
 }
 
-// A Release is one line of releases.jsonl, which is ordered oldest first.
+// A Release is plumbing for sidenote-extract: one line of releases.jsonl, which is ordered oldest first.
 type Release struct {
 	Version string `json:"version"`
 	Commit  string `json:"commit"`

@@ -42,7 +42,8 @@ func (l line) texts(key string) (texts []string) {
 func (l line) fact() (Fact, error) {
 	f := Fact{
 		Slug: l.text("slug"), Message: l.text("message"), Names: l.texts("names"), Type: l.text("type"),
-		File: l.text("file"), Line: l.GetInt("line"), OtherFiles: l.texts("otherFiles"), Releases: l.texts("releases"),
+		File: l.text("file"), Line: l.GetInt("line"), OtherFiles: l.texts("otherFiles"),
+		Releases: l.texts("releases"),
 	}
 	if len(f.Releases) == 0 {
 		return f, errors.New(f.Slug + " is in no release")

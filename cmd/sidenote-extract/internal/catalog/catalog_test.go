@@ -2,13 +2,14 @@ package catalog
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"sidenote/cmd/sidenote-extract/internal/scan"
 	"sidenote/patterns"
@@ -16,7 +17,7 @@ import (
 )
 
 // take adds a release to the catalog in dir, and reads the saved facts back by slug.
-func take(t *testing.T, dir, version string, found ...scan.Finding) map[string]entry {
+func take(t *testing.T, dir, version string, found ...scan.Finding) map[string]storedFact {
 	t.Helper()
 	c, err := Open(dir)
 	if err == nil {
@@ -31,8 +32,8 @@ func take(t *testing.T, dir, version string, found ...scan.Finding) map[string]e
 	if err != nil {
 		t.Fatal(err)
 	}
-	facts := map[string]entry{}
-	for _, e := range c.entries {
+	facts := map[string]storedFact{}
+	for _, e := range c.facts {
 		facts[e.Slug] = *e
 	}
 	return facts
@@ -47,7 +48,7 @@ func TestAnyOrderOfReleasesGivesTheSameFacts(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 10 {
 		dir := t.TempDir()
-		var facts map[string]entry
+		var facts map[string]storedFact
 		for _, i := range append(random.Perm(len(versions)), random.IntN(len(versions))) {
 			var found []scan.Finding
 			if i != 3 && i != 5 {
@@ -68,26 +69,53 @@ func TestAnyOrderOfReleasesGivesTheSameFacts(t *testing.T) {
 
 func TestSlugsNeverChangeOrMove(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.Mkdir(filepath.Join(dir, "advice"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	advice := "[[record]]\nslug = \"disk-full\"\n[[record]]\nmessages = { no-room = \"x\" }\n"
-	if err := os.WriteFile(filepath.Join(dir, "advice/os.toml"), []byte(advice), 0o644); err != nil {
-		t.Fatal(err)
-	}
 	take(t, dir, "1.0.0", finding("lost row {id}", "crates/table/src/a.rs", 1))
 	const file = "crates/snapshot/src/a.rs"
-	facts := take(t, dir, "2.0.0", finding("lost row {key}", file, 1), finding("Lost row id", file, 2), finding("disk full", file, 3), finding("no room", file, 4))
+	facts := take(t, dir, "2.0.0", finding("lost row {key}", file, 1), finding("Lost row id", file, 2))
 	got := map[string]string{}
 	for slug, e := range facts {
 		got[slug] = e.subsystem + ": " + e.Message
 	}
 	want := map[string]string{
 		"lost-row-id": "datastore: lost row {key}", "lost-row-id-snapshot": "snapshot: Lost row id",
-		"disk-full-snapshot": "snapshot: disk full", "no-room-snapshot": "snapshot: no room",
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %v\nwant %v", got, want)
+	}
+}
+
+func TestSlugsOfAdviceAreNotGivenAgain(t *testing.T) {
+	for _, advice := range []string{
+		"[[record]]\nslug = 'no-room'\nmessage = 'x'",
+		"[[record]]\nmessages.no-room = 'x'",
+		"[[record]]\nslug = 'other'\nmessage = 'y'\nmessages.no-room = 'x'",
+		"[[advice]]\nslugs = ['other']\nmessages.no-room = 'x'",
+		"[[advice]]\nslug = 'no-room'\nmessage = 'x'",
+	} {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, fstest.MapFS{"advice/os.toml": {Data: []byte(advice)}}); err != nil {
+			t.Fatal(err)
+		}
+		facts := take(t, dir, "1.0.0", finding("no room", "crates/snapshot/src/a.rs", 1))
+		if got := slices.Collect(maps.Keys(facts)); !slices.Equal(got, []string{"no-room-snapshot"}) {
+			t.Errorf("beside %q, the new fact is %s", advice, got)
+		}
+	}
+}
+
+func TestEveryBuiltInSlugIsTaken(t *testing.T) {
+	c, err := Open("../../../../patterns/builtin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	records, err := builtin.Records()
+	if err != nil || len(records) == 0 {
+		t.Fatal(len(records), err)
+	}
+	for _, r := range records {
+		if !c.taken[r.Slug] {
+			t.Errorf("%s could be given again", r.Slug)
+		}
 	}
 }
 
@@ -96,8 +124,10 @@ func TestCollidingSlugsStayReadable(t *testing.T) {
 	const base = "the-commit-could-not-be-written-to-the-segment-now"
 	taken := slugs{}
 	for _, c := range [][2]string{
-		{start + ": disk full", base}, {start + ": disk gone", base + "-disk"}, {start + ": disk slow", base + "-disk-slow"},
-		{start + "!", base + "-host"}, {start + "?", base + "-2"}, {start + ".", base + "-3"}, {"背包已满", "error"},
+		{start + ": disk full", base}, {start + ": disk gone", base + "-disk"},
+		{start + ": disk slow", base + "-disk-slow"},
+		{start + "!", base + "-host"}, {start + "?", base + "-2"},
+		{start + ".", base + "-3"}, {"背包已满", "error"},
 	} {
 		if got := taken.claim(c[0], "host"); got != c[1] {
 			t.Errorf("%q: got %s, want %s", c[0], got, c[1])
@@ -106,12 +136,14 @@ func TestCollidingSlugsStayReadable(t *testing.T) {
 }
 
 func TestASharedMessageBelongsToTheNode(t *testing.T) {
-	panics := []scan.Finding{finding("it broke", "crates/cli/src/a.rs", 1), finding("it broke", "crates/table/src/a.rs", 2), finding("cli broke", "crates/cli/src/a.rs", 3)}
+	panics := []scan.Finding{finding("it broke", "crates/cli/src/a.rs", 1),
+		finding("it broke", "crates/table/src/a.rs", 2), finding("cli broke", "crates/cli/src/a.rs", 3)}
 	for i := range panics {
 		panics[i].Type = "panic"
 	}
 	facts := take(t, t.TempDir(), "1.0.0", panics...)
-	if e := facts["it-broke"]; e.subsystem != "datastore" || e.Severity != patterns.Critical || !slices.Equal(e.OtherFiles, []string{"crates/cli/src/a.rs"}) {
+	if e := facts["it-broke"]; e.subsystem != "datastore" || e.Severity != patterns.Critical ||
+		!slices.Equal(e.OtherFiles, []string{"crates/cli/src/a.rs"}) {
 		t.Errorf("got %+v", e)
 	}
 	if e := facts["cli-broke"]; e.Severity != patterns.Error {
@@ -121,8 +153,10 @@ func TestASharedMessageBelongsToTheNode(t *testing.T) {
 
 func TestSubsystem(t *testing.T) {
 	for _, row := range []string{
-		"crates/core/src/db/update.rs migration", "crates/engine/src/update.rs migration", "crates/engine/src/error.rs datastore",
-		"crates/core/src/host/wasmtime/mod.rs wasm", "crates/core/src/host/scheduler.rs host", "crates/primitives/src/errno.rs module-rust",
+		"crates/core/src/db/update.rs migration", "crates/engine/src/update.rs migration",
+		"crates/engine/src/error.rs datastore",
+		"crates/core/src/host/wasmtime/mod.rs wasm", "crates/core/src/host/scheduler.rs host",
+		"crates/primitives/src/errno.rs module-rust",
 		"crates/client-api/src/routes/subscribe.rs websocket", "crates/bindings-typescript/src/sdk/ws.ts sdk",
 		"crates/bindings-macro/src/lib.rs ", "modules/chat/src/lib.rs ",
 	} {

@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
 )
@@ -26,18 +24,20 @@ func Open(dir string) (*Catalog, error) {
 	if _, err := os.ReadDir(dir); err != nil {
 		return nil, fmt.Errorf("read the catalog: %w", err)
 	}
-	c := &Catalog{dir: dir, entries: map[string]*entry{}, taken: slugs{}, advised: map[string]bool{}}
-	var err error
-	if c.releases, err = readLines[builtin.Release](filepath.Join(dir, releasesFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	c := &Catalog{dir: dir, facts: map[string]*storedFact{}, taken: slugs{}, advised: map[string]bool{}}
+	releases, err := readLines[builtin.Release](filepath.Join(dir, releasesFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if err := errors.Join(c.each("facts/*.jsonl", c.readFacts), c.each("advice/*.toml", c.readAdvice)); err != nil {
+	c.releases = releases
+	err = errors.Join(c.eachFile("facts/*.jsonl", c.readFacts), c.eachFile("advice/*.toml", c.readAdvice))
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Catalog) each(glob string, read func(file string) error) error {
+func (c *Catalog) eachFile(glob string, read func(file string) error) error {
 	names, err := fs.Glob(os.DirFS(c.dir), glob)
 	for _, name := range names {
 		err = errors.Join(err, read(filepath.Join(c.dir, name)))
@@ -50,16 +50,17 @@ func (c *Catalog) readFacts(file string) error {
 	if err != nil {
 		return err
 	}
+	subsystem := strings.TrimSuffix(filepath.Base(file), ".jsonl")
 	for _, fact := range facts {
 		versions, err := c.releases.expand(fact.Releases)
 		if err != nil {
 			return fmt.Errorf("%s: %s: %w", file, fact.Slug, err)
 		}
 		pattern := patterns.PatternOf(fact.Message)
-		if twin := c.entries[pattern]; twin != nil {
-			return fmt.Errorf("%s: %s has the same pattern as %s", file, fact.Slug, twin.Slug)
+		if other := c.facts[pattern]; other != nil {
+			return fmt.Errorf("%s: %s has the same pattern as %s", file, fact.Slug, other.Slug)
 		}
-		c.entries[pattern] = &entry{Fact: fact, subsystem: strings.TrimSuffix(filepath.Base(file), ".jsonl"), versions: versions}
+		c.facts[pattern] = &storedFact{Fact: fact, subsystem: subsystem, versions: versions}
 		c.taken[fact.Slug] = true
 	}
 	return nil
@@ -70,29 +71,15 @@ func (c *Catalog) readAdvice(file string) error {
 	if err != nil {
 		return err
 	}
-	var advice struct {
-		Wrappers, Generic, Ignore []string
-		Advice                    []struct{ Slugs []string }
-		Record                    []struct {
-			Slug     string
-			Messages map[string]string
-		}
-	}
-	if err := toml.Unmarshal(text, &advice); err != nil {
+	named, added, err := builtin.AdviceSlugs(text)
+	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
-	}
-	named := slices.Concat(advice.Wrappers, advice.Generic, advice.Ignore)
-	for _, a := range advice.Advice {
-		named = append(named, a.Slugs...)
 	}
 	for _, slug := range named {
 		c.advised[slug] = true
 	}
-	for _, record := range advice.Record {
-		c.taken[record.Slug] = true
-		for slug := range record.Messages {
-			c.taken[slug] = true
-		}
+	for _, slug := range added {
+		c.taken[slug] = true
 	}
 	return nil
 }
@@ -121,8 +108,8 @@ func readLines[T any](file string) ([]T, error) {
 	return values, nil
 }
 
-func (c *Catalog) sorted() []*entry {
-	return slices.SortedFunc(maps.Values(c.entries), func(a, b *entry) int { return cmp.Compare(a.Slug, b.Slug) })
+func (c *Catalog) sorted() []*storedFact {
+	return slices.SortedFunc(maps.Values(c.facts), func(a, b *storedFact) int { return cmp.Compare(a.Slug, b.Slug) })
 }
 
 // Save writes the releases and the facts back.

@@ -22,24 +22,24 @@ type message struct {
 
 // severity raises a panic in SpacetimeDB's node, which may take every database down.
 func (m *message) severity(repo string) patterns.Severity {
-	if m.Type == "panic" && repo == builtin.Repo && distance(Subsystem(m.File)) == 0 {
+	if m.Type == "panic" && repo == builtin.Repo && distanceFromNode(Subsystem(m.File)) == 0 {
 		return patterns.Critical
 	}
 	return m.Severity
 }
 
-// merge gives one message a pattern, placed where it is closest to the node.
+// merge makes one message of all findings with the same pattern. Its place is the file that is closest to the node.
 // Shorter messages come first, so that they get the plainer slugs.
 func merge(found []scan.Finding) []*message {
 	distances := map[string]int{}
 	for _, f := range found {
 		if _, known := distances[f.File]; !known {
-			distances[f.File] = distance(Subsystem(f.File))
+			distances[f.File] = distanceFromNode(Subsystem(f.File))
 		}
 	}
 	found = slices.Clone(found)
 	slices.SortStableFunc(found, func(a, b scan.Finding) int {
-		return cmp.Or(cmp.Compare(distances[a.File], distances[b.File]), cmp.Compare(len(a.Names), len(b.Names)), cmp.Compare(a.File, b.File))
+		return cmp.Or(distances[a.File]-distances[b.File], len(a.Names)-len(b.Names), cmp.Compare(a.File, b.File))
 	})
 	var messages []*message
 	byPattern := map[string]*message{}
@@ -53,14 +53,16 @@ func merge(found []scan.Finding) []*message {
 		messages = append(messages, byPattern[pattern])
 	}
 	slices.SortFunc(messages, func(a, b *message) int {
-		return cmp.Or(cmp.Compare(distances[a.File], distances[b.File]), cmp.Compare(len(a.pattern), len(b.pattern)), cmp.Compare(a.pattern, b.pattern))
+		return cmp.Or(distances[a.File]-distances[b.File], len(a.pattern)-len(b.pattern),
+			cmp.Compare(a.pattern, b.pattern))
 	})
 	return messages
 }
 
-// others sorts files, without repeats and without main.
-func others(files []string, main string) []string {
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(files))), func(file string) bool { return file == main })
+// filesExcept sorts files, without repeats and without main.
+func filesExcept(files []string, main string) []string {
+	distinct := slices.Compact(slices.Sorted(slices.Values(files)))
+	return slices.DeleteFunc(distinct, func(file string) bool { return file == main })
 }
 
 // Records makes one record of each distinct pattern, in the order of the source.
@@ -72,7 +74,7 @@ func Records(repo string, found []scan.Finding) []patterns.Record {
 			Repo: repo, Slug: taken.claim(m.Message, ""),
 			ErrorMessage: m.Message, MessagePattern: m.pattern, CaptureNames: m.Names,
 			ErrorType: m.Type, ErrorClass: m.Class, Severity: m.severity(repo),
-			FilePath: m.File, LineNumber: m.Line, OtherFiles: others(m.otherFiles, m.File),
+			FilePath: m.File, LineNumber: m.Line, OtherFiles: filesExcept(m.otherFiles, m.File),
 			Solutions: []string{}, SchemaVersion: patterns.SchemaVersion,
 		}
 		record.ID = record.DeriveID()

@@ -33,15 +33,15 @@ func compareVersions(a, b string) int {
 	return slices.Compare(numbers(a), numbers(b))
 }
 
-// history is the known releases, oldest first.
-type history []builtin.Release
+// releaseList is the known releases, oldest first.
+type releaseList []builtin.Release
 
-func (h history) index(version string) int {
+func (h releaseList) index(version string) int {
 	return slices.IndexFunc(h, func(r builtin.Release) bool { return r.Version == version })
 }
 
 // expand lists the versions of ranges.
-func (h history) expand(ranges []string) ([]string, error) {
+func (h releaseList) expand(ranges []string) ([]string, error) {
 	var versions []string
 	for _, span := range ranges {
 		first, last, isRange := strings.Cut(span, "..")
@@ -60,7 +60,7 @@ func (h history) expand(ranges []string) ([]string, error) {
 }
 
 // compact writes versions as the fewest ranges.
-func (h history) compact(versions []string) []string {
+func (h releaseList) compact(versions []string) []string {
 	var ranges []string
 	first := ""
 	for _, release := range h {

@@ -17,8 +17,8 @@ const (
 // slugs is the set of slugs that are taken.
 type slugs map[string]bool
 
-// claim gives a message a free slug. Where its start is taken, further words
-// tell it apart, else its subsystem, else a number.
+// claim takes a free slug for a message, made of its first words. If that one is
+// taken, it adds further words, or else the subsystem, or else a number.
 func (taken slugs) claim(message, subsystem string) string {
 	runes := []rune(message)
 	base := cmp.Or(strings.Join(words(string(runes[:min(len(runes), slugSource)])), "-"), "error")
@@ -32,15 +32,14 @@ func (taken slugs) claim(message, subsystem string) string {
 	if subsystem != "" {
 		candidates = append(candidates, base+"-"+subsystem)
 	}
-	for i := 0; ; i++ {
-		slug := fmt.Sprint(base, "-", i-len(candidates)+2)
-		if i < len(candidates) {
-			slug = candidates[i]
+	for n := 2; ; n++ {
+		for _, slug := range candidates {
+			if !taken[slug] {
+				taken[slug] = true
+				return slug
+			}
 		}
-		if !taken[slug] {
-			taken[slug] = true
-			return slug
-		}
+		candidates = []string{fmt.Sprint(base, "-", n)}
 	}
 }
 

@@ -6,16 +6,18 @@ import (
 	"strings"
 )
 
-// The parts of SpacetimeDB by source path. The first that fits decides, and an
+// layout has the parts of SpacetimeDB by source path. The first that fits decides, and an
 // empty name marks code that no user runs.
 var layout = []struct {
 	subsystem string
 	path      *regexp.Regexp
 }{
-	{"", under(`crates/(bench|bindings-macro|dst|guard|index-scan-gate|smoketests|sqltest|testing)/`, `crates/runtime[^/]*/src/sim`,
-		`crates/bindings-csharp/[^/]*Codegen`, `crates/bindings-typescript/[^/]*(test|\.config)`, `.*/(Autogen|autogen|templates?)/`,
+	{"", under(`crates/(bench|bindings-macro|dst|guard|index-scan-gate|smoketests|sqltest|testing)/`,
+		`crates/runtime[^/]*/src/sim`, `crates/bindings-csharp/[^/]*Codegen`,
+		`crates/bindings-typescript/[^/]*(test|\.config)`, `.*/(Autogen|autogen|templates?)/`,
 		`crates/cli/src/subcommands/project/`, `.*/Tests/`)},
-	{"sdk", under(`sdks/`, `crates/sdk/`, `crates/bindings-typescript/src/(sdk|react|vue|svelte|solid|angular|tanstack)/`)},
+	{"sdk", under(`sdks/`, `crates/sdk/`,
+		`crates/bindings-typescript/src/(sdk|react|vue|svelte|solid|angular|tanstack)/`)},
 	{"module-typescript", under(`crates/bindings-typescript/`)},
 	{"module-csharp", under(`crates/bindings-csharp/`)},
 	{"module-cpp", under(`crates/bindings-cpp/`)},
@@ -26,7 +28,8 @@ var layout = []struct {
 	{"snapshot", under(`crates/snapshot/`, `crates/(core/src/db|engine/src)/snapshot`)},
 	{"migration", under(`crates/schema/src/auto_migrate`, `crates/(core/src/db|engine/src)/update`)},
 	{"schema", under(`crates/schema/`)},
-	{"sql", under(`crates/(sql-parser|expr|query|physical-plan|execution|vm|pg)/`, `crates/(core|engine)/src/(sql|vm|estimation)`)},
+	{"sql", under(`crates/(sql-parser|expr|query|physical-plan|execution|vm|pg)/`,
+		`crates/(core|engine)/src/(sql|vm|estimation)`)},
 	{"datastore", under(`crates/(datastore|engine|table)/`, `crates/core/src/(db/|error\.rs)`)},
 	{"subscription", under(`crates/subscription/`, `crates/core/src/subscription`)},
 	{"auth", under(`crates/auth/`, `crates/(core|client-api)/src/auth`)},
@@ -54,7 +57,8 @@ func Subsystem(file string) string {
 	return ""
 }
 
-// distance is 0 for the node's subsystems, and grows for those further from it.
-func distance(subsystem string) int {
-	return 1 + slices.Index([]string{"module-rust", "module-typescript", "module-csharp", "module-cpp", "cli", "sdk"}, subsystem)
+// distanceFromNode is 0 for the node's subsystems, and grows for those further from it.
+func distanceFromNode(subsystem string) int {
+	outside := []string{"module-rust", "module-typescript", "module-csharp", "module-cpp", "cli", "sdk"}
+	return 1 + slices.Index(outside, subsystem)
 }

@@ -11,18 +11,20 @@ import (
 // A Catalog is the built-in catalog's folder, in memory.
 type Catalog struct {
 	dir      string
-	releases history
-	// entries holds the facts by their pattern.
-	entries map[string]*entry
-	taken   slugs
+	releases releaseList
+	// facts holds the facts by their pattern.
+	facts map[string]*storedFact
+	// taken holds the slugs of the facts, and of the records that advice files add.
+	taken slugs
 	// advised holds the slugs that an advice file names.
 	advised map[string]bool
 }
 
-type entry struct {
+// A storedFact is a fact of the folder, with the subsystem whose file holds it.
+type storedFact struct {
 	builtin.Fact
 	subsystem string
-	// versions is Releases without ranges, which a new release would disturb.
+	// versions lists Releases one by one, since a range would take in a release that is added in its middle.
 	versions []string
 }
 
@@ -33,22 +35,25 @@ func (c *Catalog) Add(release builtin.Release, found []scan.Finding) (added int,
 		c.releases = append(c.releases, release)
 		slices.SortFunc(c.releases, func(a, b builtin.Release) int { return compareVersions(a.Version, b.Version) })
 	} else if known := c.releases[i].Commit; known != release.Commit {
-		return 0, fmt.Errorf("release %s is commit %s in %s, but this is %s: check out its tag", release.Version, known, releasesFile, release.Commit)
+		return 0, fmt.Errorf("release %s is commit %s in %s, but this is %s: check out its tag",
+			release.Version, known, releasesFile, release.Commit)
 	}
 	for _, m := range merge(found) {
-		e := c.entries[m.pattern]
+		e := c.facts[m.pattern]
 		if e == nil {
 			subsystem := Subsystem(m.File)
-			e = &entry{Fact: builtin.Fact{Slug: c.taken.claim(m.Message, subsystem), File: m.File}, subsystem: subsystem}
-			c.entries[m.pattern] = e
+			slug := c.taken.claim(m.Message, subsystem)
+			e = &storedFact{Fact: builtin.Fact{Slug: slug, File: m.File}, subsystem: subsystem}
+			c.facts[m.pattern] = e
 			added++
 		}
 		files := slices.Concat(e.OtherFiles, m.otherFiles, []string{e.File, m.File})
 		e.versions = append(e.versions, release.Version)
 		if slices.MaxFunc(e.versions, compareVersions) == release.Version {
-			e.Message, e.Names, e.Type, e.Severity, e.File, e.Line = m.Message, m.Names, m.Type, m.severity(builtin.Repo), m.File, m.Line
+			e.Message, e.Names, e.Type, e.Severity = m.Message, m.Names, m.Type, m.severity(builtin.Repo)
+			e.File, e.Line = m.File, m.Line
 		}
-		e.OtherFiles = others(files, e.File)
+		e.OtherFiles = filesExcept(files, e.File)
 	}
 	return added, nil
 }

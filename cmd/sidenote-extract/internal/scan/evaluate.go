@@ -9,15 +9,17 @@ import (
 
 var (
 	// conversion is the methods that keep a string's text.
-	conversion = regexp.MustCompile(`^(into\w*|to_string|to_owned|as_str|as_ref|clone|c_str|trim\w*|red|yellow|bold|dimmed)$`)
+	conversion = regexp.MustCompile(
+		`^(into\w*|to_string|to_owned|as_str|as_ref|clone|c_str|trim\w*|red|yellow|bold|dimmed)$`)
 	// passThrough is the calls that give back their argument's text.
-	passThrough = regexp.MustCompile(`^(|Some|TEXT|FString|std::string|(String|Box|Cow|Utf8Bytes)::(from|from_static|new|Borrowed|Owned))$`)
+	passThrough = regexp.MustCompile(
+		`^(|Some|TEXT|FString|std::string|(String|Box|Cow|Utf8Bytes)::(from|from_static|new|Borrowed|Owned))$`)
 )
 
 // evaluate gives the texts that an expression can make: none if it is not
 // known to be text, several if it branches.
 func (f *file) evaluate(ts syntax.Tokens) []template {
-	ts = f.bare(ts)
+	ts = undecorated(ts)
 	first, last := ts.At(0), ts.At(-1)
 	switch {
 	case len(ts) == 0:
@@ -26,7 +28,7 @@ func (f *file) evaluate(ts syntax.Tokens) []template {
 		var texts []template
 		for _, t := range ts {
 			if t.Text == "{" {
-				texts = append(texts, f.evaluate(tail(t.Inner))...)
+				texts = append(texts, f.evaluate(lastStatement(t.Inner))...)
 			}
 		}
 		return texts
@@ -52,7 +54,7 @@ func (f *file) evaluate(ts syntax.Tokens) []template {
 	case ts.Index("+", "<<") > 0:
 		return f.concatenate(ts.Split("+", "<<"))
 	case len(ts) == 1 && first.Kind == syntax.Word:
-		return f.bound[first.Text]
+		return f.variables[first.Text]
 	case !slices.ContainsFunc(ts, func(t syntax.Token) bool { return t.Kind != syntax.String }):
 		text := template{line: first.Line}
 		for _, t := range ts {
@@ -71,9 +73,9 @@ func hasString(ts syntax.Tokens) bool {
 	return slices.ContainsFunc(ts, func(t syntax.Token) bool { return t.Kind == syntax.String })
 }
 
-// bare strips what leaves an expression's text alone: a reference, a closure's
+// undecorated strips what does not change an expression's text: a reference, a closure's
 // head, an argument's label, conversions.
-func (f *file) bare(ts syntax.Tokens) syntax.Tokens {
+func undecorated(ts syntax.Tokens) syntax.Tokens {
 	for {
 		switch first := ts.At(0).Text; {
 		case first == "&" || first == "*" || first == "move" || first == "||" || first == "return":
@@ -90,8 +92,7 @@ func (f *file) bare(ts syntax.Tokens) syntax.Tokens {
 	}
 }
 
-// tail gives the last statement of a block.
-func tail(block syntax.Tokens) syntax.Tokens {
+func lastStatement(block syntax.Tokens) syntax.Tokens {
 	statements := block.Split(";")
 	if len(statements) == 0 {
 		return nil
@@ -103,9 +104,9 @@ func (f *file) evaluateCall(callee string, group syntax.Token) []template {
 	arguments := group.Inner.Split(",")
 	switch name := lastName(callee); {
 	case name == "format!" || name == "format_args!" || name == "Format" || callee == "std::format":
-		return f.format(braceDialect, arguments)
+		return f.format(braceFormat, arguments)
 	case name == "Printf":
-		return f.format(printfDialect, arguments)
+		return f.format(printfFormat, arguments)
 	case name == "concat!":
 		return f.concatenate(arguments)
 	case len(arguments) == 1 && group.Text == "(" && passThrough.MatchString(callee):
@@ -120,13 +121,16 @@ func (f *file) concatenate(operands []syntax.Tokens) []template {
 	for _, operand := range operands {
 		if operand.At(-1).Text == "endl" {
 			joined.pieces = append(joined.pieces, piece{text: "\n"})
-		} else if texts := f.evaluate(operand); len(texts) == 1 && (len(operand) > 1 || operand[0].Kind != syntax.Word) {
+			continue
+		}
+		isVariable := len(operand) == 1 && operand[0].Kind == syntax.Word
+		if texts := f.evaluate(operand); len(texts) == 1 && !isVariable {
 			joined.pieces = append(joined.pieces, texts[0].pieces...)
 			if joined.line == 0 {
 				joined.line = texts[0].line
 			}
 		} else {
-			joined.pieces = append(joined.pieces, hole(nameOfTokens(operand)))
+			joined.pieces = append(joined.pieces, placeholder(nameOfTokens(operand)))
 		}
 	}
 	if joined.line == 0 {
@@ -136,32 +140,32 @@ func (f *file) concatenate(operands []syntax.Tokens) []template {
 }
 
 // format evaluates a format string, followed by its arguments.
-func (f *file) format(dialect *regexp.Regexp, arguments []syntax.Tokens) []template {
+func (f *file) format(placeholders *regexp.Regexp, arguments []syntax.Tokens) []template {
 	if len(arguments) == 0 {
 		return nil
 	}
 	texts := f.evaluate(arguments[0])
-	if len(texts) != 1 || f.bare(arguments[0]).At(-1).Kind == syntax.Word {
+	if len(texts) != 1 || undecorated(arguments[0]).At(-1).Kind == syntax.Word {
 		return texts
 	}
-	text := f.inlineConstants(texts[0].expand(dialect, nameAt(arguments[1:])))
+	text := f.inlineConstants(texts[0].expand(placeholders, nameAt(arguments[1:])))
 	if text.fixed() != "\x00" {
 		return []template{text}
 	}
-	// A lone placeholder shows its argument.
+	// The format is only "{}", so the text is that of its argument.
 	if len(arguments) > 1 {
 		return f.evaluate(arguments[1])
 	}
-	return f.bound[text.pieces[1%len(text.pieces)].name]
+	return f.variables[text.pieces[1%len(text.pieces)].name]
 }
 
-var constantHole = regexp.MustCompile(`^\{[A-Z][A-Z_\d]+\}$`)
+var constantPlaceholder = regexp.MustCompile(`^\{[A-Z][A-Z_\d]+\}$`)
 
 // inlineConstants puts the text of a known constant in its placeholder's place.
 func (f *file) inlineConstants(text template) template {
 	result := template{line: text.line}
 	for _, p := range text.pieces {
-		if value := f.bound[p.name]; len(value) == 1 && constantHole.MatchString(p.text) {
+		if value := f.variables[p.name]; len(value) == 1 && constantPlaceholder.MatchString(p.text) {
 			result.pieces = append(result.pieces, value[0].pieces...)
 		} else {
 			result.pieces = append(result.pieces, p)

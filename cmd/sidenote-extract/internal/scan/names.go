@@ -11,13 +11,15 @@ var (
 	identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
 	quoted     = regexp.MustCompile("\"[^\"]*\"|'[^']*'|`[^`]*`")
 	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	// plumbing is the words of an expression that say nothing of its value.
-	plumbing = regexp.MustCompile(`^(self|this|std|mut|as|new|typeof|nameof|await|if|else|match|display|clone|into|iter|map|collect|join|` +
-		`unwrap\w*|(to|as|into)_\w+|c_str|data|get|inner|format|json|stringify|f?string|str|box|vec|option|arc|cow|static|dyn|` +
+	// fillerWord is the words of an expression that say nothing of its value.
+	fillerWord = regexp.MustCompile(`^(self|this|std|mut|as|new|typeof|nameof|await|if|else|match|` +
+		`display|clone|into|iter|map|collect|join|unwrap\w*|(to|as|into)_\w+|c_str|data|get|inner|` +
+		`format|json|stringify|f?string|str|box|vec|option|arc|cow|static|dyn|` +
 		`[ui](8|16|32|64|128|size)|red|yellow|bold|trim|from\w*|fmt_\w+|int|static_cast|text|send|sync|\w)$`)
 )
 
-// nameOf makes a capture's name of the last telling word of an expression or a type.
+// nameOf names a capture after the last word of an expression or a type that is no filler:
+// `player.name.clone()` gives "name".
 func nameOf(expression string) string {
 	words := identifier.FindAllString(quoted.ReplaceAllString(expression, ""), -1)
 	for i := len(words) - 1; i >= 0; i-- {
@@ -25,7 +27,7 @@ func nameOf(expression string) string {
 		if name == "e" {
 			return "error"
 		}
-		if identifier.FindString(name) == name && name != "" && !plumbing.MatchString(name) {
+		if identifier.FindString(name) == name && name != "" && !fillerWord.MatchString(name) {
 			return name
 		}
 	}
@@ -77,11 +79,11 @@ func calleeOf(before syntax.Tokens) (callee string, start int) {
 	}
 	for n := 0; n < 8 && before[:start].At(-1).Kind == syntax.Word; n++ {
 		callee, start = before[start-1].Text+callee, start-1
-		joint := before[:start].At(-1).Text
-		if joint != "::" && joint != "." {
+		separator := before[:start].At(-1).Text
+		if separator != "::" && separator != "." {
 			break
 		}
-		callee, start = joint+callee, start-1
+		callee, start = separator+callee, start-1
 	}
 	return callee, start
 }

@@ -8,7 +8,8 @@ import (
 )
 
 var (
-	errorImpl = regexp.MustCompile(`\bimpl\b[^{;]*?\b(?:Std)?Error\s+for\s+(\w+)|derive\([^)]*\bError\b[^)]*\)\]\s*(?:pub\S*\s+)?(?:struct|enum)\s+(\w+)`)
+	errorImpl = regexp.MustCompile(`\bimpl\b[^{;]*?\b(?:Std)?Error\s+for\s+(\w+)|` +
+		`derive\([^)]*\bError\b[^)]*\)\]\s*(?:pub\S*\s+)?(?:struct|enum)\s+(\w+)`)
 	errorName = regexp.MustCompile(`Error(s|Stream)?$`)
 )
 
@@ -59,7 +60,8 @@ func (f *file) rustItem(ts syntax.Tokens) int {
 // itemSize counts the tokens of the item, field or statement that ts starts with.
 func itemSize(ts syntax.Tokens) int {
 	head := upTo(ts, "{", ";")
-	if comma := head.Index(","); comma >= 0 && head[:comma].Index("fn", "impl", "struct", "enum", "trait", "type") < 0 {
+	comma := head.Index(",")
+	if comma >= 0 && head[:comma].Index("fn", "impl", "struct", "enum", "trait", "type") < 0 {
 		return comma + 1
 	}
 	return len(head) + 1
@@ -103,6 +105,6 @@ func (f *file) errorAttribute(arguments []syntax.Tokens, item syntax.Tokens) {
 		values = item.At(-1).Inner.Split(",")
 	}
 	for _, text := range f.evaluate(arguments[0]) {
-		f.report(thrown, "", []template{text.expand(braceDialect, nameAt(values))})
+		f.report(thrown, "", []template{text.expand(braceFormat, nameAt(values))})
 	}
 }

@@ -1,4 +1,5 @@
-// Package scan finds the error messages in source code.
+// Package scan finds the error messages in source code. Start with [File]: walk.go visits its tokens, rules.go says
+// which calls take a message, and evaluate.go works out the text of an argument.
 package scan
 
 import (
@@ -42,9 +43,12 @@ func File(name string, source []byte) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := file{path: name, language: syntax.LanguageOf(name), errorTypes: errorTypesOf(source), bound: map[string][]template{}}
+	f := file{
+		path: name, language: syntax.LanguageOf(name), errorTypes: errorTypesOf(source),
+		variables: map[string][]template{},
+	}
 	f.walk(tokens)
-	// The sort is stable because the outermost call, which is seen first, knows best what a text is for.
+	// The sort is stable so that a text keeps the usage of the outermost call, which the walk meets first.
 	slices.SortStableFunc(f.found, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
 	seen := map[string]bool{}
 	return slices.DeleteFunc(f.found, func(found Finding) bool {
@@ -56,18 +60,19 @@ func File(name string, source []byte) ([]Finding, error) {
 
 var (
 	warningLabel = regexp.MustCompile(`^\W*(?i:warn)`)
-	// bareLabel would claim every error that a program prints.
+	// bareLabel would match every error that a program prints.
 	bareLabel = regexp.MustCompile(`^\W*(?i:error|warning|fatal|context|<?unknown>?)\W*$`)
 )
 
-func (f *file) report(to sink, class string, texts []template) {
+// report adds those texts to the findings that can be error messages.
+func (f *file) report(to usage, class string, texts []template) {
 	for _, text := range texts {
 		fixed := text.fixed()
-		if len(fixed) > maxMessageSize || !text.substantial() || bareLabel.MatchString(fixed) ||
-			to.needsProse && !prose.MatchString(fixed) || to.needsFailure && !failure.MatchString(harmless.ReplaceAllString(fixed, "")) {
+		if len(fixed) > maxMessageSize || !text.hasEnoughFixedText() || bareLabel.MatchString(fixed) ||
+			!to.accepts(fixed) {
 			continue
 		}
-		found := Finding{Type: to.kind, Class: class, Severity: to.severity, File: f.path, Line: text.line}
+		found := Finding{Type: to.errorType, Class: class, Severity: to.severity, File: f.path, Line: text.line}
 		found.Message, found.Names = text.message()
 		if to.needsFailure && warningLabel.MatchString(fixed) {
 			found.Severity = patterns.Warning
@@ -77,7 +82,8 @@ func (f *file) report(to sink, class string, texts []template) {
 }
 
 var (
-	leftOutFolder = regexp.MustCompile(`(?i)^(\..+|target|node_modules|dist|obj|vendor|third_?party|module_bindings|ModuleBindings|` +
+	leftOutFolder = regexp.MustCompile(`(?i)^(\..+|target|node_modules|dist|obj|vendor|third_?party|` +
+		`module_bindings|ModuleBindings|` +
 		`(.+[._-])?(tests?|testdata|benches|benchmarks|examples)~?|__tests__|test-.+)$`)
 	leftOutFile = regexp.MustCompile(`(?i)^((.+[._-])?(prop)?tests?([._-].+)?\.\w+|.+\.(spec|d|g|generated)\.\w+)$`)
 )
@@ -92,7 +98,8 @@ func Sources(tree fs.FS) ([]string, error) {
 			return err
 		case entry.IsDir() && leftOutFolder.MatchString(base):
 			return fs.SkipDir
-		case !entry.IsDir() && syntax.LanguageOf(name) != 0 && !leftOutFile.MatchString(base) && !isBuildScript(name):
+		case entry.IsDir(), leftOutFile.MatchString(base), isBuildScript(name):
+		case syntax.LanguageOf(name) != 0:
 			names = append(names, name)
 		}
 		return nil
@@ -115,7 +122,8 @@ func Files(tree fs.FS, names []string) (found []Finding, skipped []error) {
 		slots <- struct{}{}
 		group.Go(func() {
 			defer func() { <-slots }()
-			if findings[i], errs[i] = read(tree, name); errs[i] != nil {
+			findings[i], errs[i] = read(tree, name)
+			if errs[i] != nil {
 				errs[i] = fmt.Errorf("%s: %w", name, errs[i])
 			}
 		})

@@ -24,13 +24,13 @@ type piece struct {
 	name string
 }
 
-func hole(name string) piece { return piece{text: "{" + name + "}", name: name} }
+func placeholder(name string) piece { return piece{text: "{" + name + "}", name: name} }
 
 func literal(t syntax.Token) template {
 	result := template{line: t.Line}
 	for _, part := range t.Parts {
-		if part.Hole {
-			result.pieces = append(result.pieces, hole(nameOf(part.Text)))
+		if part.Interpolated {
+			result.pieces = append(result.pieces, placeholder(nameOf(part.Text)))
 		} else {
 			result.pieces = append(result.pieces, piece{text: part.Text})
 		}
@@ -39,8 +39,8 @@ func literal(t syntax.Token) template {
 }
 
 var (
-	colour    = regexp.MustCompile("\x1b\\[[0-9;]*m")
-	namedHole = regexp.MustCompile(`^\{[A-Za-z_]\w*[:}]`)
+	colour           = regexp.MustCompile("\x1b\\[[0-9;]*m")
+	namedPlaceholder = regexp.MustCompile(`^\{[A-Za-z_]\w*[:}]`)
 )
 
 // message spells the template as patterns.PatternOf reads it. It gives a name
@@ -48,12 +48,12 @@ var (
 func (t template) message() (message string, names []string) {
 	var text strings.Builder
 	braces := strings.NewReplacer("{", "{{", "}", "}}")
-	inGap, named := false, true
+	afterPlaceholder, named := false, true
 	for _, p := range t.pieces {
 		if p.name == "" {
 			fixed := colour.ReplaceAllString(strings.ToValidUTF8(p.text, "\ufffd"), "")
 			text.WriteString(braces.Replace(fixed))
-			inGap = inGap && fixed == ""
+			afterPlaceholder = afterPlaceholder && fixed == ""
 			continue
 		}
 		text.WriteString(p.text)
@@ -61,11 +61,11 @@ func (t template) message() (message string, names []string) {
 		for n := 2; slices.Contains(names, name); n++ {
 			name = fmt.Sprint(p.name, "_", n)
 		}
-		named = named && !inGap && name == p.name && namedHole.MatchString(p.text)
-		if !inGap {
+		named = named && !afterPlaceholder && name == p.name && namedPlaceholder.MatchString(p.text)
+		if !afterPlaceholder {
 			names = append(names, name)
 		}
-		inGap = true
+		afterPlaceholder = true
 	}
 	if named {
 		names = nil
@@ -86,24 +86,24 @@ func (t template) fixed() string {
 	return colour.ReplaceAllString(text.String(), "")
 }
 
-// substantial says whether the template has enough fixed text to match on.
-func (t template) substantial() bool {
+// hasEnoughFixedText says whether the template has enough fixed text to match on.
+func (t template) hasEnoughFixedText() bool {
 	return slices.ContainsFunc(strings.Split(t.fixed(), "\x00"), func(run string) bool {
 		run = strings.TrimSpace(run)
 		return len(run) >= 4 && strings.ContainsFunc(run, unicode.IsLetter)
 	})
 }
 
-// A dialect is a syntax of format strings. Its first group is the argument
+// The syntaxes of format strings. The first group of each is the argument
 // that a placeholder refers to; a match of one doubled character is an escape.
 var (
-	braceDialect  = regexp.MustCompile(`\{\{|\}\}|\{\s*([\w.#]*)\s*(?:[:,][^{}]*)?\}`)
-	printfDialect = regexp.MustCompile(`%%|%()[-+#0]*[\d*]*(?:\.[\d*]+)?[hlzjt]*[diuxXfgescp]`)
+	braceFormat  = regexp.MustCompile(`\{\{|\}\}|\{\s*([\w.#]*)\s*(?:[:,][^{}]*)?\}`)
+	printfFormat = regexp.MustCompile(`%%|%()[-+#0]*[\d*]*(?:\.[\d*]+)?[hlzjt]*[diuxXfgescp]`)
 )
 
 // expand turns the placeholders of a format string into pieces. argument names
 // the value at a position.
-func (t template) expand(dialect *regexp.Regexp, argument func(position int) string) template {
+func (t template) expand(format *regexp.Regexp, argument func(position int) string) template {
 	result, next := template{line: t.line}, 0
 	for _, p := range t.pieces {
 		if p.name != "" {
@@ -111,7 +111,7 @@ func (t template) expand(dialect *regexp.Regexp, argument func(position int) str
 			continue
 		}
 		done := 0
-		for _, at := range dialect.FindAllStringSubmatchIndex(p.text, -1) {
+		for _, at := range format.FindAllStringSubmatchIndex(p.text, -1) {
 			spelt := p.text[at[0]:at[1]]
 			found := piece{text: spelt[:1]}
 			if at[2] >= 0 {
@@ -124,8 +124,8 @@ func (t template) expand(dialect *regexp.Regexp, argument func(position int) str
 					found.name = argument(position)
 				}
 				found.name = cmp.Or(found.name, "value")
-				if dialect == printfDialect {
-					found = hole(found.name)
+				if format == printfFormat {
+					found = placeholder(found.name)
 				}
 			}
 			result.pieces = append(result.pieces, piece{text: p.text[done:at[0]]}, found)

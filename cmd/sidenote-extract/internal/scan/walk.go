@@ -15,16 +15,16 @@ type file struct {
 	language syntax.Language
 	// errorTypes holds the types that implement Rust's Error here.
 	errorTypes map[string]bool
-	// bound holds the texts of the variables and constants in scope.
-	bound                        map[string][]template
+	// variables holds the texts of the variables and constants in scope.
+	variables                    map[string][]template
 	inErrorDisplay, inErrnoTable bool
 	found                        []Finding
 }
 
 var (
-	// silent is the calls whose texts no user sees as an error.
-	silent = calls(`(debug_assert\w*|compile_error|const_assert\w*|static_assert\w*|trace|proptest)!|static_assert|Debug\.Assert|` +
-		`(long_|after_)?help|(long_)?about|with_prompt|syn::Error::new\w*`)
+	// ignoredCall is the calls whose texts no user sees as an error.
+	ignoredCall = calls(`(debug_assert\w*|compile_error|const_assert\w*|static_assert\w*|trace|proptest)!|` +
+		`static_assert|Debug\.Assert|(long_|after_)?help|(long_)?about|with_prompt|syn::Error::new\w*`)
 	errorField      = regexp.MustCompile(`^(error|err|error_message|details)$`)
 	warningConstant = regexp.MustCompile(`^[A-Z_]*(WARNING|ERROR)[A-Z_]*$`)
 	textField       = regexp.MustCompile(`^(message|msg|reason)$`)
@@ -44,21 +44,22 @@ func (f *file) walk(ts syntax.Tokens) {
 		case t.Kind == syntax.Group:
 			f.group(ts[:i], t)
 		case t.Text == "=":
-			f.bind(ts[:i], statement(rest))
+			f.remember(ts[:i], statement(rest))
 		case t.Text == "throw":
 			f.throw(statement(rest))
 		case t.Text == "return" && f.language != syntax.Rust && rest.At(0).Kind == syntax.String:
-			f.report(worded, "", f.evaluate(statement(rest)))
+			f.report(anyText, "", f.evaluate(statement(rest)))
 		case t.Text == "cerr" && rest.At(0).Text == "<<":
 			f.report(printed, "", f.concatenate(statement(rest).Split("<<")))
 		case t.Text == "Message" && ts[:i].At(-2).Text == "override":
 			f.messageProperty(rest)
 		case rest.At(0).Text == ":" && f.language == syntax.Rust && errorField.MatchString(t.Text):
-			f.report(built, "", f.evaluate(upTo(rest[1:], ",", ";")))
+			f.report(errorArgument, "", f.evaluate(upTo(rest[1:], ",", ";")))
 		case rest.At(0).Text == ":" && (textField.MatchString(t.Text) || errorField.MatchString(t.Text)):
-			f.report(worded, "", f.evaluate(upTo(rest[1:], ",", ";")))
-		case t.Kind == syntax.String && f.language == syntax.Rust && rest.At(0).Text == "." && conversion.MatchString(rest.At(1).Text):
-			f.report(worded, "", []template{literal(t)})
+			f.report(anyText, "", f.evaluate(upTo(rest[1:], ",", ";")))
+		case t.Kind == syntax.String && f.language == syntax.Rust && rest.At(0).Text == "." &&
+			conversion.MatchString(rest.At(1).Text):
+			f.report(anyText, "", []template{literal(t)})
 		}
 	}
 }
@@ -85,7 +86,7 @@ func (f *file) group(before syntax.Tokens, group syntax.Token) {
 		f.block(callee, group.Inner)
 		return
 	}
-	if len(group.Inner) == 0 || silent.MatchString(callee) {
+	if len(group.Inner) == 0 || ignoredCall.MatchString(callee) {
 		return
 	}
 	if f.mayHoldText(group.Inner) {
@@ -97,10 +98,10 @@ func (f *file) group(before syntax.Tokens, group syntax.Token) {
 	f.inErrorDisplay = outer
 }
 
-// mayHoldText spares most calls the search for a rule.
+// mayHoldText is a quick test, which saves the search for a rule in most calls.
 func (f *file) mayHoldText(ts syntax.Tokens) bool {
 	return slices.ContainsFunc(ts, func(t syntax.Token) bool {
-		return t.Kind == syntax.String || f.bound[t.Text] != nil || f.mayHoldText(t.Inner)
+		return t.Kind == syntax.String || f.variables[t.Text] != nil || f.mayHoldText(t.Inner)
 	})
 }
 
@@ -108,16 +109,17 @@ var errorStruct = calls(`\w*Error(::\w+)?|CloseFrame`)
 
 // block walks a scope, or the fields of a struct literal.
 func (f *file) block(name string, inner syntax.Tokens) {
-	if f.language == syntax.Rust && inner.At(1).Text != "." && inner.Index(";", "=>") < 0 && errorStruct.MatchString(name) {
+	if f.language == syntax.Rust && inner.At(1).Text != "." && inner.Index(";", "=>") < 0 &&
+		errorStruct.MatchString(name) {
 		for _, field := range inner.Split(",") {
 			if textField.MatchString(field[0].Text) {
-				f.report(built, "", f.evaluate(field))
+				f.report(errorArgument, "", f.evaluate(field))
 			}
 		}
 	}
-	outer := maps.Clone(f.bound)
+	outer := maps.Clone(f.variables)
 	f.walk(inner)
-	f.bound = outer
+	f.variables = outer
 }
 
 func (f *file) call(callee string, arguments []syntax.Tokens) {
@@ -125,18 +127,19 @@ func (f *file) call(callee string, arguments []syntax.Tokens) {
 	if f.inErrorDisplay {
 		switch lastName(callee) {
 		case "write!", "writeln!":
-			r, ok = rule{sink: thrown, from: 1, dialect: braceDialect}, true
+			r, ok = rule{usage: thrown, from: 1, format: braceFormat}, true
 		case "write_str", "pad":
-			r, ok = rule{sink: thrown}, true
+			r, ok = rule{usage: thrown}, true
 		}
 	}
 	for i := r.from; ok && i < len(arguments); i++ {
-		if r.dialect == nil {
-			f.report(r.sink, r.class, f.evaluate(arguments[i]))
-		} else if arguments[i].At(0).Text == "message" && arguments[i].At(1).Text == "=" { // tracing shows this field as the message
-			f.report(r.sink, r.class, f.evaluate(arguments[i][2:]))
+		if r.format == nil {
+			f.report(r.usage, r.class, f.evaluate(arguments[i]))
+		} else if arguments[i].At(0).Text == "message" && arguments[i].At(1).Text == "=" {
+			// tracing shows this field as the message
+			f.report(r.usage, r.class, f.evaluate(arguments[i][2:]))
 		} else if !isField(arguments[i]) || i == len(arguments)-1 && len(arguments[i]) == 1 {
-			f.report(r.sink, r.class, f.format(r.dialect, arguments[i:]))
+			f.report(r.usage, r.class, f.format(r.format, arguments[i:]))
 			return
 		}
 	}
@@ -145,27 +148,28 @@ func (f *file) call(callee string, arguments []syntax.Tokens) {
 // isField tells the arguments that a Rust log call has before its message:
 // `target: "t"`, `key = value`, `%shown`, `?debugged`, `name`.
 func isField(argument syntax.Tokens) bool {
-	return argument.Index("=", ":", "%", "?") >= 0 && argument[0].Kind != syntax.String || argument.At(-1).Kind == syntax.Word
+	return argument.Index("=", ":", "%", "?") >= 0 && argument[0].Kind != syntax.String ||
+		argument.At(-1).Kind == syntax.Word
 }
 
-// maxBound bounds the texts that are kept for variables, and their pieces:
+// maxRemembered limits the texts that are kept for variables, and their pieces:
 // each scope copies them, and each assignment can double one.
-const maxBound = 200
+const maxRemembered = 200
 
-// bind remembers the text that a variable is given, for when a call uses it.
-func (f *file) bind(before, value syntax.Tokens) {
+// remember keeps the text that a variable is given, for when a call uses it.
+func (f *file) remember(before, value syntax.Tokens) {
 	name := before.At(-1).Text
 	for i := len(before) - 2; i > 0 && i > len(before)-8 && before[i].Text != ";"; i-- {
 		if before[i].Text == ":" { // a type follows the name
 			name = before[i-1].Text
 		}
 	}
-	delete(f.bound, name)
+	delete(f.variables, name)
 	texts := slices.DeleteFunc(slices.Clone(f.evaluate(value)), func(text template) bool {
-		return len(text.pieces) > maxBound || len(text.fixed()) > maxMessageSize
+		return len(text.pieces) > maxRemembered || len(text.fixed()) > maxMessageSize
 	})
-	if len(texts) > 0 && len(texts) < maxBound && len(f.bound) < maxBound && identifier.MatchString(name) {
-		f.bound[name] = texts
+	if len(texts) > 0 && max(len(texts), len(f.variables)) < maxRemembered && identifier.MatchString(name) {
+		f.variables[name] = texts
 		if warningConstant.MatchString(name) { // used in other files too
 			f.report(printed, "", texts)
 		}
@@ -184,7 +188,7 @@ func (f *file) throw(value syntax.Tokens) {
 	for _, argument := range arguments {
 		to := thrown
 		if len(arguments) > 1 || strings.HasPrefix(lastName(class), "Argument") { // one may be a parameter's name
-			to = built
+			to = errorArgument
 		}
 		f.report(to, class, f.evaluate(argument))
 	}

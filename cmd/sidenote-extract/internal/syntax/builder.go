@@ -48,7 +48,7 @@ func (b *builder) code(end int) {
 		case c == ')' || c == ']' || c == '}':
 			b.close(rest[:1])
 		case c == '"':
-			size = b.looseString(rest)
+			size = b.brokenString(rest)
 		default:
 			switch pair := rest[:min(2, len(rest))]; pair {
 			case "::", "=>", "->", "==", "!=", "<=", ">=", "<<", "||", "??", "+=":
@@ -70,9 +70,9 @@ func (b *builder) close(bracket string) {
 	b.add(group)
 }
 
-// looseString adds a string that the grammar broke up while it recovered from
+// brokenString adds a string that the grammar broke up while it recovered from
 // an error, and gives its size.
-func (b *builder) looseString(rest string) int {
+func (b *builder) brokenString(rest string) int {
 	for i := 1; i < len(rest); i++ {
 		switch rest[i] {
 		case '\\':

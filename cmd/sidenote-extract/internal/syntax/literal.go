@@ -16,14 +16,14 @@ func decode(literal string, language Language) []Part {
 	prefix, body := literal[:first], literal[first+1:last]
 
 	// Each interpolation becomes a NUL, so that the text is decoded in one piece.
-	var holes []string
+	var expressions []string
 	raw := language == CSharp && strings.HasPrefix(body, `""`) && !strings.Contains(prefix, "@")
 	if literal[first] == '`' {
-		body, holes = cutHoles(body, "${", `\$`, `\\`)
+		body, expressions = cutInterpolations(body, "${", `\$`, `\\`)
 	} else if dollars := strings.Count(prefix, "$"); raw && dollars > 0 {
-		body, holes = cutHoles(body, strings.Repeat("{", dollars))
+		body, expressions = cutInterpolations(body, strings.Repeat("{", dollars))
 	} else if dollars > 0 {
-		body, holes = cutHoles(body, "{", "{{")
+		body, expressions = cutInterpolations(body, "{", "{{")
 	}
 	switch {
 	case raw:
@@ -39,18 +39,18 @@ func decode(literal string, language Language) []Part {
 		body = strings.NewReplacer("{{", "{", "}}", "}").Replace(body)
 	}
 	var parts []Part
-	for i, text := range strings.SplitN(body, "\x00", len(holes)+1) {
+	for i, text := range strings.SplitN(body, "\x00", len(expressions)+1) {
 		if i > 0 {
-			parts = append(parts, Part{Text: holes[i-1], Hole: true})
+			parts = append(parts, Part{Text: expressions[i-1], Interpolated: true})
 		}
 		parts = append(parts, Part{Text: text})
 	}
 	return parts
 }
 
-// cutHoles replaces each interpolation with a NUL, and gives their expressions.
-// The grammar's own nodes would do but for C#, where it misses a hole after `{{`.
-func cutHoles(body, opener string, escapes ...string) (text string, holes []string) {
+// cutInterpolations replaces each interpolation with a NUL, and gives their expressions.
+// The grammar's own nodes are not used, since in C# it misses an interpolation after `{{`.
+func cutInterpolations(body, opener string, escapes ...string) (text string, expressions []string) {
 	var kept strings.Builder
 	for body != "" {
 		size := 1
@@ -67,14 +67,14 @@ func cutHoles(body, opener string, escapes ...string) (text string, holes []stri
 				}
 			}
 			expression, _, _ := strings.Cut(body[len(opener):size], ":")
-			holes, body = append(holes, expression), body[size:]
+			expressions, body = append(expressions, expression), body[size:]
 			kept.WriteByte(0)
 			continue
 		}
 		kept.WriteString(body[:size])
 		body = body[size:]
 	}
-	return kept.String(), holes
+	return kept.String(), expressions
 }
 
 // dedent removes the margin of a C# raw string, which its last line gives.
@@ -86,7 +86,8 @@ func dedent(body string) string {
 	return strings.TrimPrefix(strings.ReplaceAll(body[:last], body[last:], "\n"), "\n")
 }
 
-var escape = regexp.MustCompile(`(?s)\\(u\{[0-9a-fA-F_]+\}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|x[0-9a-fA-F]{2}|033|\n\s*|.)`)
+var escape = regexp.MustCompile(
+	`(?s)\\(u\{[0-9a-fA-F_]+\}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|x[0-9a-fA-F]{2}|033|\n\s*|.)`)
 
 func unescape(body string, language Language) string {
 	return escape.ReplaceAllStringFunc(body, func(sequence string) string {

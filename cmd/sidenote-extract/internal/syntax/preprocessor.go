@@ -12,7 +12,7 @@ var (
 )
 
 // exposeMacros makes plain code of each #define of several lines. The grammar
-// would take the body as one token, and lose its way at a comment in it.
+// would take the body as one token, and misread what follows a comment in it.
 func exposeMacros(source []byte) []byte {
 	return definition.ReplaceAllFunc(source, func(macro []byte) []byte {
 		_, body, _ := bytes.Cut(macro, []byte("define"))
@@ -35,7 +35,8 @@ func firstBranches(source []byte) []byte {
 		case string(match[1]) == "if":
 			depth++
 		case string(match[1]) == "endif":
-			if depth--; depth < hiddenAt {
+			depth--
+			if depth < hiddenAt {
 				hiddenAt = 0
 			}
 		case hiddenAt == 0:

@@ -33,8 +33,8 @@ type Token struct {
 
 // A Part of a string is decoded text, or the source of an interpolated expression.
 type Part struct {
-	Text string
-	Hole bool
+	Text         string
+	Interpolated bool
 }
 
 // Tokens is a run of tokens at one depth.
