@@ -37,7 +37,8 @@ func NewCatalog(records []Record) (*Catalog, []Problem) {
 	for i := range records {
 		record := &records[i]
 		if record.fromIndex && (i == 0 || records[i-1].Location != record.Location) {
-			problems = append(problems, Problem{record, "this is an index file, which holds no fixes: load the record files too", true})
+			const warning = "this is an index file, which holds no fixes: load the record files too"
+			problems = append(problems, Problem{record, warning, true})
 		}
 		var replaced []int
 		for _, at := range bySlug[record.Slug] {

@@ -14,25 +14,26 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 		return nil, err
 	}
 	matcher := index.NewMatcher()
-	type claim struct {
+	type patternKey struct {
 		pattern string
 		only    Scope
 		builtin bool
 	}
-	claimed := map[claim]*Record{}
+	seen := map[patternKey]*Record{}
 	var problems []Problem
 	for i := range c.rules {
 		r := &c.rules[i]
 		report := func(warning bool, format string, args ...any) {
 			problems = append(problems, Problem{r.Record, fmt.Sprintf(format, args...), warning})
 		}
-		key := claim{r.MessagePattern, r.Only, r.Builtin}
-		if twin := claimed[key]; twin != nil {
-			report(false, "duplicate: %s has the same pattern", twin.Slug)
+		key := patternKey{r.MessagePattern, r.Only, r.Builtin}
+		if other := seen[key]; other != nil {
+			report(false, "duplicate: %s has the same pattern", other.Slug)
 		}
-		claimed[key] = r.Record
+		seen[key] = r.Record
 		if r.generic && r.Generic == nil && !r.Builtin {
-			report(true, `weak: so little fixed text may match other errors; add some, or set "generic" to true or false`)
+			report(true, "weak: so little fixed text may match other errors; "+
+				`add some, or set "generic" to true or false`)
 		}
 		if r.shape.Template {
 			if first := r.winner(matcher, r.sample()); first != nil && first != r.Record {
@@ -58,7 +59,7 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 	return problems, nil
 }
 
-// winner is the record that ranks first for a text where this rule is at home.
+// winner is the record that ranks first for a text, in a log that this rule applies to.
 func (r *rule) winner(matcher *Matcher, text string) *Record {
 	if matches := matcher.MatchText(text, Context{Module: r.Only == InModule}); len(matches) > 0 {
 		return matches[0].Record
@@ -84,13 +85,15 @@ func (r *rule) unquotable() (names []string) {
 	for _, advice := range append([]string{r.Documentation}, r.Solutions...) {
 		var asked []string
 		filled := Quote(advice, func(name string) string {
-			if asked = append(asked, name); slices.Contains(r.names, name) {
+			asked = append(asked, name)
+			if slices.Contains(r.names, name) {
 				return "value"
 			}
 			return ""
 		})
 		for _, name := range asked {
-			if strings.Count(filled, "<"+name+">") > strings.Count(advice, "<"+name+">") && !slices.Contains(names, name) {
+			unfilled := "<" + name + ">"
+			if strings.Count(filled, unfilled) > strings.Count(advice, unfilled) && !slices.Contains(names, name) {
 				names = append(names, name)
 			}
 		}

@@ -2,7 +2,6 @@ package patterns
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -167,8 +166,9 @@ func (d *decoder) add(object []byte, line int) error {
 	case doc.Index != nil:
 	case doc.Slug == "":
 		return d.errorAt(line, errors.New(`the record has no "slug"`))
-	case cmp.Or(doc.SchemaVersion, SchemaVersion) > SchemaVersion:
-		return d.errorAt(line, fmt.Errorf("schemaVersion %d is newer than this sidenote, which reads %d", doc.SchemaVersion, SchemaVersion))
+	case doc.SchemaVersion > SchemaVersion:
+		return d.errorAt(line, fmt.Errorf("schemaVersion %d is newer than this sidenote, which reads %d",
+			doc.SchemaVersion, SchemaVersion))
 	default:
 		d.records = append(d.records, doc.Record)
 	}

@@ -12,7 +12,7 @@ import (
 // Placeholders that touch become one, since nothing tells where the first ends.
 func PatternOf(message string) string {
 	var pattern strings.Builder
-	inGap := false
+	inPlaceholder := false
 	for message != "" {
 		fixed, size := message, len(message)
 		switch brace := strings.IndexAny(message, "{}"); {
@@ -25,11 +25,11 @@ func PatternOf(message string) string {
 		case brace == 0:
 			fixed, size = message[:1], 1
 		}
-		if fixed == "" && !inGap {
-			pattern.WriteString(template.Gap)
+		if fixed == "" && !inPlaceholder {
+			pattern.WriteString(template.Placeholder)
 		}
 		pattern.WriteString(regexp.QuoteMeta(fixed))
-		inGap, message = fixed == "", message[size:]
+		inPlaceholder, message = fixed == "", message[size:]
 	}
 	return pattern.String()
 }

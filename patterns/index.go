@@ -28,7 +28,7 @@ func DefaultEngine() Engine {
 // HyperscanVersion is the version of libhs, or empty where it cannot run.
 func HyperscanVersion() string { return libhs.Version() }
 
-// A Hit is an occurrence of a literal, which makes some records worth confirming.
+// A Hit is plumbing: an occurrence of a literal, a piece of some records' fixed text.
 type Hit = literals.Hit
 
 type scanner interface {
@@ -37,33 +37,33 @@ type scanner interface {
 
 // An Index is a catalog compiled for one engine. It is safe for concurrent use.
 type Index struct {
-	nominees   [][]*rule // by literal
-	always     []*rule   // have no literal to nominate them
-	newScanner func() scanner
+	byLiteral      [][]*rule // the rules that a hit makes worth trying
+	withoutLiteral []*rule   // are tried on every text
+	newScanner     func() scanner
 }
 
-// Compile builds the index. The distinct extra literals, of four bytes or more,
-// are searched in the same pass: a [Hit] on one has its position in extra.
+// Compile builds the index. Most callers give no extra literals. They must be distinct and have four bytes or more,
+// and are searched for in the same pass: a [Hit] on one has its position in extra.
 func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 	texts := slices.Clone(extra)
-	index := &Index{nominees: make([][]*rule, len(texts))}
+	index := &Index{byLiteral: make([][]*rule, len(texts))}
 	ids := make(map[string]int, len(c.rules))
-	rarity := newRarity(c.rules)
+	trigrams := countTrigrams(c.rules)
 	for i := range c.rules {
 		r := &c.rules[i]
 		required := r.shape.Required
-		if len(required) == 0 || slices.ContainsFunc(required, func(s string) bool { return len(s) < literals.MinLength }) {
-			index.always = append(index.always, r)
+		if len(required) == 0 || slices.ContainsFunc(required, isTooShort) {
+			index.withoutLiteral = append(index.withoutLiteral, r)
 			continue
 		}
 		for _, text := range required {
-			text = rarity.window(text)
+			text = trigrams.rarestWindow(text)
 			id, known := ids[text]
 			if !known {
 				id, ids[text] = len(texts), len(texts)
-				texts, index.nominees = append(texts, text), append(index.nominees, nil)
+				texts, index.byLiteral = append(texts, text), append(index.byLiteral, nil)
 			}
-			index.nominees[id] = append(index.nominees[id], r)
+			index.byLiteral[id] = append(index.byLiteral[id], r)
 		}
 	}
 	switch {
@@ -82,6 +82,7 @@ func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 	return index, nil
 }
 
-// Exhaustive reports whether some record has no literal, so that a text
-// without hits can still match.
-func (x *Index) Exhaustive() bool { return len(x.always) > 0 }
+func isTooShort(literal string) bool { return len(literal) < literals.MinLength }
+
+// Exhaustive is plumbing. It reports whether some record has no literal, so that a text without hits can still match.
+func (x *Index) Exhaustive() bool { return len(x.withoutLiteral) > 0 }

@@ -52,7 +52,8 @@ func loadFile(path string) ([]Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, err = unpack(data); err != nil {
+	data, err = unpack(data)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return decode(path, data)

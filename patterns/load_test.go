@@ -3,6 +3,7 @@ package patterns
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,9 +14,11 @@ import (
 )
 
 const (
-	first  = `{"slug":"a","messagePattern":"first thing (.+?)","solutions":["Mend it."],"errorCode":null,"httpStatus":null,"novel":{"x":1}}`
+	first = `{"slug":"a","messagePattern":"first thing (.+?)","solutions":["Mend it."],` +
+		`"errorCode":null,"httpStatus":null,"novel":{"x":1}}`
 	second = `{"slug":"b","messagePattern":"second thing","solutions":null,"severity":null}`
-	both   = "- slug: a\n  messagePattern: first thing (.+?)\n  solutions: Mend it.\n\n- slug: b\n  messagePattern: second thing\n"
+	both   = "- slug: a\n  messagePattern: first thing (.+?)\n  solutions: Mend it.\n\n- slug: b\n" +
+		"  messagePattern: second thing\n"
 )
 
 func write(t *testing.T, files map[string]string) string {
@@ -44,13 +47,17 @@ func TestLoadLayouts(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, files := range map[string]map[string]string{
-		"envelopes":      {"1.txt": `{"record":` + first + `,"datasetVersion":"x"}`, "deep/2": `{"record":` + second + "}", ".hidden": "junk", ".git/x": "junk"},
-		"array":          {"x": "[\n" + first + ",\n" + second + "\n]\n"},
-		"lines":          {"x": "\ufeff\r\n" + first + "\r\n\r\n" + second},
-		"gzip":           {"x": zipped.String()},
-		"yaml":           {"x": "# mine\n" + both},
-		"yaml documents": {"x": "Slug: a\nmessagepattern: first thing (.+?)\nsolutions: [Mend it.]\n---\nslug: b\nmessagePattern: second thing\n---\n"},
-		"utf-16":         {"x": utf16},
+		"envelopes": {
+			"1.txt": `{"record":` + first + `,"datasetVersion":"x"}`, "deep/2": `{"record":` + second + "}",
+			".hidden": "junk", ".git/x": "junk",
+		},
+		"array": {"x": "[\n" + first + ",\n" + second + "\n]\n"},
+		"lines": {"x": "\ufeff\r\n" + first + "\r\n\r\n" + second},
+		"gzip":  {"x": zipped.String()},
+		"yaml":  {"x": "# mine\n" + both},
+		"yaml documents": {"x": "Slug: a\nmessagepattern: first thing (.+?)\nsolutions: [Mend it.]\n---\nslug: b\n" +
+			"messagePattern: second thing\n---\n"},
+		"utf-16": {"x": utf16},
 	} {
 		records, err := Load(write(t, files))
 		if err != nil || len(records) != 2 || records[0].MessagePattern != "first thing (.+?)" ||
@@ -102,6 +109,22 @@ func TestLaterRecordsReplaceEarlierOnes(t *testing.T) {
 	if len(problems) != 2 || problems[0].Warning || !strings.Contains(problems[1].Text, "index file") {
 		t.Errorf("problems: %v", problems)
 	}
+}
+
+// A record's slug comes back from a file as it went in, whatever it holds.
+func FuzzDecodeKeepsASlug(f *testing.F) {
+	f.Add("a \"slug\"\n]")
+	f.Fuzz(func(t *testing.T, slug string) {
+		slug = "a" + strings.ToValidUTF8(slug, "")
+		data, err := json.Marshal([]Record{{Slug: slug}, {Slug: "b"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		records, err := decode("x", data)
+		if err != nil || len(records) != 2 || records[0].Slug != slug {
+			t.Fatalf("%s gave %v, %v", data, records, err)
+		}
+	})
 }
 
 func FuzzDecode(f *testing.F) {

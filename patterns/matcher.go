@@ -29,28 +29,29 @@ type Context struct {
 // A Match is one record found in a text.
 type Match struct {
 	Record *Record
-	// Fixed is where the record's own words stand.
+	// Fixed is where the record's fixed text is.
 	Fixed []Span
-	// Captures is where its values stand, and Names has a name for each.
+	// Captures is where its values are, and Names has a name for each.
 	Captures []Span
 	Names    []string
-	// Doubtful is set when the words are common and nothing supports them, or
-	// when a wrapper's cause is unknown.
+	// Doubtful means low confidence: the record is a wrapper, or its words are
+	// generic and nothing else in the entry supports them.
 	Doubtful bool
 
-	rule  *rule
-	class class
-	item  int // which error of a list it belongs to
+	rule *rule
+	tier tier
+	// listItem is where its line starts, if it is in a list of errors, and else notListed.
+	listItem int
 }
 
 // A Matcher holds the working memory of one goroutine.
 type Matcher struct {
-	index    *Index
-	scanner  scanner
-	nominees []*rule
-	fixed    []Span
-	captures []Span
-	matches  []Match
+	index      *Index
+	scanner    scanner
+	candidates []*rule
+	fixed      []Span
+	captures   []Span
+	matches    []Match
 }
 
 // NewMatcher returns a matcher for one goroutine.
@@ -58,16 +59,16 @@ func (x *Index) NewMatcher() *Matcher {
 	return &Matcher{index: x, scanner: x.newScanner()}
 }
 
-// Scan replaces the contents of hits with those in text, which may be a block
-// of many entries, in the order of their ends. No hit spans lines.
+// Scan is plumbing, the first half of [Matcher.MatchText]. It replaces the contents of hits with those in text, which
+// may be a block of many entries, in the order of their ends. No hit spans lines.
 func (m *Matcher) Scan(hits []Hit, text []byte) []Hit {
 	hits = m.scanner.Scan(hits[:0], text)
 	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Compare(a.End, b.End) })
 	return hits
 }
 
-// Match confirms the records that hits nominate for one entry's text, and ranks
-// them, root cause first. The result is valid until the next call.
+// Match is plumbing, the second half of [Matcher.MatchText]. It tries the records that the hits point to on one
+// entry's text, and ranks them.
 func (m *Matcher) Match(text string, hits []Hit, context Context) []Match {
 	m.confirm(text, hits, context)
 	if len(m.matches) == 0 {
@@ -76,44 +77,50 @@ func (m *Matcher) Match(text string, hits []Hit, context Context) []Match {
 	return rank(m.matches, text, context)
 }
 
-// MatchText scans and matches one text.
+// MatchText finds the records in one text, root cause first. The result is valid until the next call.
 func (m *Matcher) MatchText(text string, context Context) []Match {
 	return m.Match(text, m.Scan(nil, []byte(text)), context)
 }
 
+// confirm runs each candidate's whole pattern, and fills m.matches.
 func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 	m.fixed, m.captures, m.matches = m.fixed[:0], m.captures[:0], m.matches[:0]
-	for _, r := range m.nominate(hits) {
+	for _, r := range m.findCandidates(hits) {
 		if r.Only == InModule && !context.Module || r.Only == OutsideModule && context.Module {
 			continue
 		}
 		for from, n := 0, 0; n < maxRepeats; n++ {
-			f, c := len(m.fixed), len(m.captures)
-			if m.fixed, m.captures = r.pattern.Find(text, from, m.fixed, m.captures); len(m.fixed) == f {
+			firstFixed, firstCapture := len(m.fixed), len(m.captures)
+			m.fixed, m.captures = r.pattern.Find(text, from, m.fixed, m.captures)
+			if len(m.fixed) == firstFixed {
 				break
 			}
-			m.matches = append(m.matches, Match{Record: r.Record, Fixed: m.fixed[f:], Captures: m.captures[c:], Names: r.names, rule: r})
+			m.matches = append(m.matches, Match{
+				Record: r.Record, rule: r, Names: r.names,
+				Fixed: m.fixed[firstFixed:], Captures: m.captures[firstCapture:],
+			})
 			from = max(m.fixed[len(m.fixed)-1].End, from+1)
 		}
 	}
 }
 
-// nominate lists each candidate once, in the order of loading.
-func (m *Matcher) nominate(hits []Hit) []*rule {
-	tidy := func() {
-		slices.SortFunc(m.nominees, func(a, b *rule) int { return a.order - b.order })
-		m.nominees = slices.Compact(m.nominees)
+// findCandidates lists each rule that the hits point to once, in the order of loading.
+func (m *Matcher) findCandidates(hits []Hit) []*rule {
+	deduplicate := func() {
+		slices.SortFunc(m.candidates, func(a, b *rule) int { return a.order - b.order })
+		m.candidates = slices.Compact(m.candidates)
 	}
-	m.nominees = append(m.nominees[:0], m.index.always...)
+	m.candidates = append(m.candidates[:0], m.index.withoutLiteral...)
 	limit := 1024 // keeps a flood of hits from piling up
 	for _, hit := range hits {
-		if m.nominees = append(m.nominees, m.index.nominees[hit.Literal]...); len(m.nominees) > limit {
-			tidy()
-			limit = max(limit, 2*len(m.nominees))
+		m.candidates = append(m.candidates, m.index.byLiteral[hit.Literal]...)
+		if len(m.candidates) > limit {
+			deduplicate()
+			limit = max(limit, 2*len(m.candidates))
 		}
 	}
-	tidy()
-	return m.nominees
+	deduplicate()
+	return m.candidates
 }
 
 func (m *Match) start() int { return m.Fixed[0].Start }

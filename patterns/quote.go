@@ -8,9 +8,9 @@ import (
 // maxQuoted bounds a value that advice quotes, in characters.
 const maxQuoted = 80
 
-// Quote fills each `{{name}}` of a piece of advice with value(name). Where there
-// is none, it writes `<name>`. So it does in a code span that holds anything
-// else: text from a log must never become part of a command to be pasted.
+// Quote fills each `{{name}}` of a piece of advice with value(name), or with `<name>` if there is no value.
+// It also writes `<name>` in a code span that holds anything else, because text from a log must never become
+// part of a command to be pasted.
 func Quote(advice string, value func(name string) string) string {
 	if !strings.Contains(advice, "{{") {
 		return advice
@@ -41,7 +41,8 @@ func Quote(advice string, value func(name string) string) string {
 func writeQuoted(out *strings.Builder, text string) {
 	count := 0
 	for _, r := range text {
-		if count++; count > maxQuoted {
+		count++
+		if count > maxQuoted {
 			out.WriteRune('…')
 			return
 		}

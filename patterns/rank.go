@@ -7,153 +7,152 @@ import (
 	"strings"
 )
 
-// A class orders matches before their position does.
-type class uint8
-
-const (
-	rejected  class = iota
-	detail          // follows a final record
-	wrapping        // passes another error on
-	doubtful        // generic, with no support
-	plausible       // generic and supported, but with less to say than its context
-	certain
-)
+// Several records can match one entry. Ranking picks the one that names the root cause, in four stages:
+//
+//  1. dropAccidental drops matches whose words are in the text by chance.
+//  2. dropOverlapped keeps one match of each stretch of words.
+//  3. assignTiers judges each match by the matches that start before it. Its rules are in tier.go.
+//  4. rootCauseFirst orders the rest.
+//
+// Each rule is a function with an example, and has a test of its name in rank_test.go. After a change, also run the
+// tests of ./builtin, which list the records that lose their own message, and keep docs/catalog.md true.
 
 // maxMatches bounds the matches of one text, since they are compared in pairs.
 const maxMatches = 200
 
-// listMarker opens SpacetimeDB's list of several errors, one a line.
-const listMarker = "Errors occurred:\n"
+// listHeading opens SpacetimeDB's list of several errors, one a line.
+const listHeading = "Errors occurred:\n"
 
-const outsideList = math.MaxInt
+// notListed is the list item of a match that is in no such list.
+const notListed = math.MaxInt
+
+// A ranking is the text whose matches are being ranked.
+type ranking struct {
+	text    string
+	context Context
+	// listStart is where the first error of a list starts, or notListed.
+	listStart int
+}
 
 // rank drops the matches that do not hold up and orders the rest, in place.
 func rank(matches []Match, text string, context Context) []Match {
-	list := strings.Index(text, listMarker)
-	listed := func(m *Match) bool { return list >= 0 && m.start() >= list+len(listMarker) }
-	matches = slices.DeleteFunc(matches, func(m Match) bool {
-		return m.isCoincidence(text, context) || listed(&m) && m.straddles(text, "\n\n")
-	})
-	slices.SortFunc(matches, func(a, b Match) int { return compareClaims(&b, &a, context) })
-	matches = dropRivals(matches)
-	slices.SortStableFunc(matches, func(a, b Match) int { return a.start() - b.start() })
-
-	for i := range matches {
-		m := &matches[i]
-		m.item = outsideList
-		if listed(m) {
-			m.item = strings.LastIndexByte(text[:m.start()], '\n')
-		}
-		m.trimOpenStart(text, matches[:i])
-		m.classify(text, context, matches[:i])
+	r := ranking{text, context, notListed}
+	if at := strings.Index(text, listHeading); at >= 0 {
+		r.listStart = at + len(listHeading)
 	}
-	matches = slices.DeleteFunc(matches, func(m Match) bool { return m.class == rejected })
-	// A chain of errors ends with its root cause.
-	slices.SortStableFunc(matches, func(a, b Match) int {
-		return cmp.Or(cmp.Compare(b.class, a.class), cmp.Compare(a.item, b.item), b.start()-a.start())
-	})
+	matches = r.dropAccidental(matches)
+	matches = r.dropOverlapped(matches)
+	matches = r.assignTiers(matches)
+	slices.SortStableFunc(matches, rootCauseFirst)
 	return matches
 }
 
-// isGeneric also holds for the words of a panic where nothing panicked.
-func (m *Match) isGeneric(context Context) bool {
-	return m.rule.generic || m.Record.Builtin && m.Record.Generic == nil && m.Record.ErrorType == "panic" && context.Logged
+// dropAccidental is stage 1.
+func (r *ranking) dropAccidental(matches []Match) []Match {
+	return slices.DeleteFunc(matches, func(m Match) bool { return r.isCoincidence(&m) || r.spansListItems(&m) })
 }
 
-// isCoincidence reports whether a built-in record's common words are someone else's.
-func (m *Match) isCoincidence(text string, context Context) bool {
-	return m.Record.Builtin && m.isGeneric(context) && (context.Module || !m.fillsClause(text))
+// isGeneric reports whether other programs could use a match's words too. That holds for a short pattern, such as
+// "Table is full", and for the text of a built-in panic in an entry that is no panic.
+func (r *ranking) isGeneric(m *Match) bool {
+	record := m.Record
+	return m.rule.generic || record.Builtin && record.Generic == nil && record.ErrorType == "panic" && r.context.Logged
 }
 
-// compareClaims says which of two matches has the better claim to the same words.
-func compareClaims(a, b *Match, context Context) int {
-	if byWeight := a.rule.weight - b.rule.weight; byWeight != 0 {
-		return byWeight
-	}
-	tieBreakers := func(m *Match) (score int) {
-		here := m.rule.standsIn(context.File)
-		for _, holds := range [...]bool{!m.Record.Builtin, here, here && m.Record.LineNumber == context.Line, m.Record.Only != ""} {
-			if score <<= 1; holds {
-				score++
-			}
-		}
-		return score
-	}
-	return cmp.Or(tieBreakers(a)-tieBreakers(b), a.rule.order-b.rule.order, b.start()-a.start())
+// isCoincidence reports whether a built-in record's generic words are someone else's: they are in a module's log, or
+// in the middle of a sentence, as "Table is full" is in "the poker Table is full of players".
+func (r *ranking) isCoincidence(m *Match) bool {
+	return m.Record.Builtin && r.isGeneric(m) && (r.context.Module || !m.fillsClause(r.text))
 }
 
-// dropRivals keeps, of matches ordered by claim, those whose words are mostly their own.
-func dropRivals(matches []Match) []Match {
+// spansListItems reports whether a match starts in one error of a list and ends in another, as
+// "column {c} was removed" does in "column a was renamed\n\nindex b was removed".
+func (r *ranking) spansListItems(m *Match) bool {
+	return m.start() >= r.listStart && m.crosses(r.text, "\n\n")
+}
+
+// dropOverlapped is stage 2. It takes the matches strongest first, and keeps each that is not mostly covered.
+func (r *ranking) dropOverlapped(matches []Match) []Match {
+	slices.SortFunc(matches, func(a, b Match) int { return r.compareStrength(&b, &a) })
 	kept := matches[:0]
 	for _, m := range matches {
-		own, taken := 0, 0
-		for _, span := range m.Fixed {
-			own += span.End - span.Start
-			for i := range kept {
-				for _, other := range kept[i].Fixed {
-					taken += max(0, min(span.End, other.End)-max(span.Start, other.Start))
-				}
-			}
-		}
-		if (taken == 0 || 2*taken < own) && len(kept) < maxMatches {
+		if len(kept) < maxMatches && !m.isMostlyCovered(kept) {
 			kept = append(kept, m)
 		}
 	}
 	return kept
 }
 
-// classify judges a match by its context and by the matches that start before it.
-func (m *Match) classify(text string, context Context, before []Match) {
-	generic := m.isGeneric(context)
-	supported := !generic || m.rule.standsIn(context.File) || m.standsAlone(text, context)
-	isDetail, advised := false, false
-	for i := range before {
-		outer := &before[i]
-		if outer.class == rejected || !m.Record.Builtin && outer.Record.Builtin && outer.Record.Role == Final {
-			continue
-		}
-		if outer.quotes(text, m) {
-			return
-		}
-		sameError := outer.item == outsideList || outer.item == m.item
-		harmless := outer.Record.Severity == Info && m.Record.Severity == Info // either may then speak
-		isDetail = isDetail || outer.Record.Role == Final && outer.class >= doubtful && sameError && !harmless
-		advised = advised || outer.class == certain && outer.Record.Advice == "specific"
-		supported = supported || outer.vouches() && m.fillsClause(text)
+// compareStrength is positive if a should keep words that b matches too. More fixed text wins, so
+// "open failed: permission denied" beats "permission denied". Ties are broken in the order given here.
+func (r *ranking) compareStrength(a, b *Match) int {
+	if a.rule.fixedBytes != b.rule.fixedBytes {
+		return a.rule.fixedBytes - b.rule.fixedBytes
 	}
-	m.Doubtful = !supported || m.Record.Role == Wrapper
+	return cmp.Or(
+		compareBool(!a.Record.Builtin, !b.Record.Builtin),
+		compareBool(r.isFromItsFile(a), r.isFromItsFile(b)),
+		compareBool(r.isFromItsLine(a), r.isFromItsLine(b)),
+		compareBool(a.Record.Only != "", b.Record.Only != ""),
+		a.rule.order-b.rule.order, // the record that was loaded later
+		b.start()-a.start(),       // the earlier match of one record
+	)
+}
+
+// compareBool puts true above false.
+func compareBool(a, b bool) int {
 	switch {
-	case isDetail && generic, !supported && context.Routine && m.Record.Builtin:
-		m.class = rejected
-	case isDetail:
-		m.class = detail
-	case m.Record.Role == Wrapper:
-		m.class = wrapping
-	case !supported:
-		m.class = doubtful
-	case generic && advised && m.Record.Advice == "family":
-		m.class = plausible
+	case a == b:
+		return 0
+	case a:
+		return 1
 	default:
-		m.class = certain
+		return -1
 	}
 }
 
-// vouches reports whether what follows this match is likely to be of the same
-// origin. A wrapper that is marked generic relays anyone's text.
-func (m *Match) vouches() bool {
-	if m.class == wrapping {
-		return m.Record.Generic == nil || !*m.Record.Generic
-	}
-	return m.class >= plausible
+// isFromItsFile reports whether a source file that holds the record's message wrote the entry.
+func (r *ranking) isFromItsFile(m *Match) bool {
+	file := r.context.File
+	return file != "" && (m.Record.FilePath == file || slices.Contains(m.Record.OtherFiles, file))
 }
 
-// standsAlone reports whether common words are all that a known writer had to say.
-func (m *Match) standsAlone(text string, context Context) bool {
-	if m.rule.shape.OpenStart {
-		return false
+func (r *ranking) isFromItsLine(m *Match) bool {
+	return r.isFromItsFile(m) && m.Record.LineNumber == r.context.Line
+}
+
+// isMostlyCovered reports whether stronger matches have half of this one's fixed text or more. Less is allowed, since
+// neighbours can share a word: "could not open the segment" and "segment has a bad checksum".
+func (m *Match) isMostlyCovered(stronger []Match) bool {
+	size, covered := 0, 0
+	for _, span := range m.Fixed {
+		size += span.End - span.Start
+		for i := range stronger {
+			for _, other := range stronger[i].Fixed {
+				covered += max(0, min(span.End, other.End)-max(span.Start, other.Start))
+			}
+		}
 	}
-	if !m.Record.Builtin {
-		return m.fillsClause(text) && (context.Logged || context.Module)
+	return covered > 0 && 2*covered >= size
+}
+
+// assignTiers is stage 3. It goes from left to right, because an error's context comes before it.
+func (r *ranking) assignTiers(matches []Match) []Match {
+	slices.SortStableFunc(matches, func(a, b Match) int { return a.start() - b.start() })
+	for i := range matches {
+		m, earlier := &matches[i], matches[:i]
+		m.listItem = notListed
+		if m.start() >= r.listStart {
+			m.listItem = strings.LastIndexByte(r.text[:m.start()], '\n')
+		}
+		m.trimLeadingCapture(r.text, earlier)
+		m.tier, m.Doubtful = r.judge(m, earlier)
 	}
-	return m.start() == 0 && context.Logged && !context.Routine
+	return slices.DeleteFunc(matches, func(m Match) bool { return m.tier == tierDropped })
+}
+
+// rootCauseFirst is stage 4. The higher tier leads. Within a tier the first error of a list does, and then the last
+// match, because a chain ends with its cause: in "could not open the segment: disk full", "disk full" leads.
+func rootCauseFirst(a, b Match) int {
+	return cmp.Or(cmp.Compare(b.tier, a.tier), cmp.Compare(a.listItem, b.listItem), b.start()-a.start())
 }

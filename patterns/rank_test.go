@@ -5,16 +5,30 @@ import (
 	"testing"
 )
 
-func builtinRecord(slug, message string, change ...func(*Record)) Record {
+type option func(*Record)
+
+// known makes a built-in record.
+func known(slug, message string, options ...option) Record {
 	r := Record{Slug: slug, ErrorMessage: message, MessagePattern: PatternOf(message), Builtin: true}
-	for _, apply := range change {
+	for _, apply := range options {
 		apply(&r)
 	}
 	return r
 }
 
-func role(role Role) func(*Record) { return func(r *Record) { r.Role = role } }
-func own(r *Record)                { r.Builtin = false }
+func wrapper(r *Record)       { r.Role = Wrapper }
+func final(r *Record)         { r.Role = Final }
+func users(r *Record)         { r.Builtin = false }
+func harmless(r *Record)      { r.Severity = Info }
+func panics(r *Record)        { r.ErrorType = "panic" }
+func markedGeneric(r *Record) { r.Generic = new(true) }
+
+func advice(kind string) option { return func(r *Record) { r.Advice = kind } }
+func only(scope Scope) option   { return func(r *Record) { r.Only = scope } }
+
+func at(file string, line int) option {
+	return func(r *Record) { r.FilePath, r.LineNumber = file, line }
+}
 
 func matcherOf(t testing.TB, engine Engine, records []Record) *Matcher {
 	t.Helper()
@@ -26,124 +40,193 @@ func matcherOf(t testing.TB, engine Engine, records []Record) *Matcher {
 	return index.NewMatcher()
 }
 
-func TestRanking(t *testing.T) {
-	in := func(file string) func(*Record) { return func(r *Record) { r.FilePath = file } }
-	matcher := matcherOf(t, DefaultEngine(), []Record{
-		builtinRecord("wrap", "a very long label that wraps anything: {e}", role(Wrapper)),
-		builtinRecord("relay", "internal error: {e}", role(Wrapper), func(r *Record) { r.Generic = new(true) }),
-		builtinRecord("list", "Errors occurred:\n{errors}", role(Wrapper)),
-		builtinRecord("open", "could not open the segment: {e}"),
-		builtinRecord("disk", "there is no space on the disk"),
-		builtinRecord("denied", "permission to write was denied"),
-		builtinRecord("both", "could not open the segment: permission to write was denied"),
-		builtinRecord("left", "the client went away abruptly: {e}", role(Final)),
-		builtinRecord("table", "there is no table named `{table}`"),
-		builtinRecord("full", "Table is full", in("crates/table.rs")),
-		builtinRecord("scope", "{name} is not in scope for this query"),
-		builtinRecord("here", "one message stands in two files", in("crates/a.rs")),
-		builtinRecord("there", "one message stands in two files", in("crates/b.rs")),
-		builtinRecord("node-bug", "unwrapped a value of nothing", func(r *Record) { r.Only = OutsideModule }),
-		builtinRecord("module-bug", "unwrapped a value of nothing", func(r *Record) { r.Only = InModule }),
-		builtinRecord("expect", "the queue should never be empty", func(r *Record) { r.ErrorType = "panic" }),
-		builtinRecord("mine", "name taken", own),
-		builtinRecord("my-tie", "a tie between two equal records", own),
-		builtinRecord("tie", "a tie between two equal records"),
-	})
-	node, routine, module := Context{Logged: true}, Context{Logged: true, Routine: true}, Context{Logged: true, Module: true}
-	for _, c := range []struct {
-		name, text string
-		context    Context
-		want       string // slugs in order, with ? for doubt, and the first one's captures
-	}{
-		{"the cause beats its wrapper", "a very long label that wraps anything: Table is full", node, "full wrap?"},
-		{"a wrapper alone is doubtful", "a very long label that wraps anything: who knows", node, "wrap? who knows"},
-		{"a chain ends with its cause", "could not open the segment: x\nCaused by:\n  there is no space on the disk", node, "disk open"},
-		{"more fixed text wins the same words", "could not open the segment: permission to write was denied", node, "both"},
-		{"a final record beats its detail", "the client went away abruptly: there is no space on the disk", node, "left disk there is no space on the disk"},
-		{"and hides common words in it", "the client went away abruptly: Table is full", node, "left Table is full"},
-		{"but not a user's record", "the client went away abruptly: name taken", node, "mine left"},
-		{"a quoted value is no cause", "there is no table named `there is no space on the disk`", node, "table there is no space on the disk"},
-		{"a list's first error leads", "Errors occurred:\nthere is no table named `a`\n\nthere is no table named `b`", node, "table table list? a"},
-		{"a leading capture starts after the wrapper", "a very long label that wraps anything: my x is not in scope for this query", node, "scope wrap? my x"},
-		{"and after stderr's label", "Error: x is not in scope for this query", Context{}, "scope x"},
-		{"common words alone are doubtful", "Table is full", Context{}, "full?"},
-		{"also behind a wrapper of anyone's text", "internal error: Table is full", node, "full? relay?"},
-		{"but not as the node's whole warning", "Table is full", node, "full"},
-		{"in a healthy line they are nothing", "Table is full", routine, ""},
-		{"unless it is theirs", "Table is full", Context{Logged: true, Routine: true, File: "crates/table.rs"}, "full"},
-		{"within a sentence they are nothing", "the poker Table is full of players", node, ""},
-		{"in a module they are the game's", "Table is full", module, ""},
-		{"where a user's record may match", "name taken", module, "mine"},
-		{"a panic's words are common outside a panic", "checking that the queue should never be empty", routine, ""},
-		{"the logged file breaks a tie", "one message stands in two files", Context{File: "crates/a.rs"}, "here"},
-		{"else the later record does", "one message stands in two files", node, "there"},
-		{"a user's record wins a tie", "a tie between two equal records", node, "my-tie"},
-		{"a panic in the node", "unwrapped a value of nothing", Context{}, "node-bug"},
-		{"and in a module", "unwrapped a value of nothing", Context{Module: true}, "module-bug"},
-	} {
-		var got []string
-		matches := matcher.MatchText(c.text, c.context)
-		for _, m := range matches {
-			got = append(got, m.Record.Slug+map[bool]string{true: "?"}[m.Doubtful])
-		}
-		if len(matches) > 0 {
-			for _, span := range matches[0].Captures {
-				got = append(got, c.text[span.Start:span.End])
-			}
-		}
-		if strings.Join(got, " ") != c.want {
-			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
-		}
+var (
+	inStderr    = Context{}
+	inWarning   = Context{Logged: true}
+	inInfo      = Context{Logged: true, Routine: true}
+	inModuleLog = Context{Logged: true, Module: true}
+
+	disk  = known("disk", "there is no space on the disk")
+	open  = known("open", "could not open the segment: {e}")
+	wrap  = known("wrap", "a very long label that wraps anything: {e}", wrapper)
+	left  = known("left", "the client went away abruptly: {e}", final)
+	table = known("table", "there is no table named `{table}`")
+	// These have generic words.
+	full = known("full", "Table is full", at("crates/table.rs", 1))
+	mine = known("mine", "name taken", users)
+)
+
+// A ranker checks rankings among a few records.
+type ranker struct {
+	*testing.T
+	matcher *Matcher
+}
+
+func among(t *testing.T, records ...Record) ranker {
+	return ranker{t, matcherOf(t, DefaultEngine(), records)}
+}
+
+// expect takes the slugs in order, each with a ? if it is doubtful.
+func (r ranker) expect(context Context, text, want string) {
+	r.Helper()
+	var slugs []string
+	for _, m := range r.matcher.MatchText(text, context) {
+		slugs = append(slugs, m.Record.Slug+map[bool]string{true: "?"}[m.Doubtful])
+	}
+	if got := strings.Join(slugs, " "); got != want {
+		r.Errorf("%q in %+v: got %q, want %q", text, context, got, want)
 	}
 }
 
-func TestCaptureNames(t *testing.T) {
-	for _, c := range [][3]string{
-		{"no {table} in {:?} at {row:>5}", `no (.+?) in (.+?) at (.+?)`, "table 2 row"},
-		{"no ${this.item} in {{braces}} {a}{b}", `no (.+?) in \{braces\} (.+?)`, "item a"},
-		{"{x} and {x}", `(.+?) and (.+?)`, "x 2"},
-		{"", `took (?P<ms>\d+) of (\w+)`, "ms 2"},
+func TestOnly(t *testing.T) {
+	const text = "unwrapped a value of nothing"
+	r := among(t, known("node", text, only(OutsideModule)), known("module", text, only(InModule)))
+	r.expect(inStderr, text, "node")
+	r.expect(inModuleLog, text, "module")
+}
+
+func TestIsGeneric(t *testing.T) {
+	const text = "the queue should never be empty"
+	among(t, known("plain", text)).expect(inInfo, text, "plain")
+	among(t, known("marked", text, markedGeneric)).expect(inStderr, text, "marked?")
+	among(t, full).expect(inStderr, "Table is full", "full?")
+
+	r := among(t, known("panic", text, panics))
+	r.expect(inStderr, text, "panic")
+	r.expect(inInfo, "checking that "+text, "")
+}
+
+func TestIsCoincidence(t *testing.T) {
+	r := among(t, full, mine)
+	r.expect(inWarning, "the poker Table is full of players", "")
+	r.expect(inModuleLog, "Table is full", "")
+	r.expect(inWarning, "the name taken first", "mine?")
+}
+
+func TestFillsClause(t *testing.T) {
+	r := among(t, full, known("lost", "lost {n} rows"))
+	for _, text := range []string{
+		"insert: Table is full (id 7)", "Err(Table is full)", "[db] Table is full, sorry", "Uncaught Table is full",
+		"reason=Table is full table=7", "Table is full @c200",
 	} {
-		r, err := newRule(&Record{ErrorMessage: c[0], MessagePattern: c[1]}, 0)
-		if got := strings.Join(r.names, " "); err != nil || got != c[2] {
-			t.Errorf("%s: got %q, %v, want %q", c[1], got, err, c[2])
-		}
+		r.expect(inStderr, text, "full?")
+	}
+	for _, text := range []string{"my Table is full", "MyTable is full", "Table is full of it", "lost 1\n2 rows"} {
+		r.expect(inStderr, text, "")
 	}
 }
 
-func TestQuoteKeepsValuesOutOfCommands(t *testing.T) {
-	value := func(name string) string {
-		return map[string]string{"t": "a`b\n; rm", "long": strings.Repeat("é", 100)}[name]
-	}
-	for advice, want := range map[string]string{
-		"Table `{{t}}` or {{t}}":        "Table `a'b ; rm` or a'b ; rm",
-		"Run `drop {{t}}` on `{{t}}`":   "Run `drop <t>` on `a'b ; rm`",
-		"Run `{{t}} --all` {{missing}}": "Run `<t> --all` <missing>",
-		"Use `f({{ a: 1 }})` {{long}}":  "Use `f({{ a: 1 }})` " + strings.Repeat("é", 80) + "…",
+func TestSpansListItems(t *testing.T) {
+	const errors = "the column a was renamed\n\nthe index b was removed"
+	r := among(t, known("removed", "the column {c} was removed"))
+	r.expect(inWarning, errors, "removed")
+	r.expect(inWarning, listHeading+errors, "")
+}
+
+func TestCompareStrength(t *testing.T) {
+	both := known("both", "could not open the segment: there is no space on the disk")
+	among(t, both, open, disk).expect(inWarning, both.ErrorMessage, "both")
+
+	const text = "two records have this message"
+	line7 := Context{File: "crates/a.rs", Line: 7}
+	otherFile := func(r *Record) { r.OtherFiles = []string{"crates/a.rs"} }
+	for _, tie := range [][2]Record{
+		{known("first", text, users), known("second", text, at("crates/a.rs", 7))},
+		{known("first", text, at("crates/a.rs", 1)), known("second", text, only(OutsideModule))},
+		{known("first", text, otherFile), known("second", text, at("crates/b.rs", 7))},
+		{known("first", text, at("crates/a.rs", 7)), known("second", text, at("crates/a.rs", 1))},
+		{known("first", text, only(OutsideModule)), known("second", text)},
 	} {
-		if got := Quote(advice, value); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
+		among(t, tie[:]...).expect(line7, text, "first")
+	}
+	among(t, known("first", text), known("second", text)).expect(line7, text, "second")
+}
+
+func TestIsMostlyCovered(t *testing.T) {
+	const text = "could not open the segment has a bad checksum"
+	opening := known("opening", "could not open the segment")
+	among(t, opening, known("sum", "segment has a bad checksum")).expect(inWarning, text, "sum opening")
+	among(t, opening, known("sum", "open the segment has a")).expect(inWarning, text, "opening")
+}
+
+func TestOverridesFinal(t *testing.T) {
+	const text = "the client went away abruptly: name taken"
+	among(t, left, mine).expect(inWarning, text, "mine left")
+	among(t, known("left", left.ErrorMessage, final, users), mine).expect(inWarning, text, "left")
+}
+
+func TestIsQuotedBy(t *testing.T) {
+	r := among(t, disk, table, known("said", "the other side has said `{reason}`"),
+		known("passed", "passing on the words `{words}`", wrapper), known("bare", "there is no index named {index}."))
+	r.expect(inWarning, "there is no table named `there is no space on the disk`", "table")
+	r.expect(inWarning, "the other side has said `there is no space on the disk`", "disk said")
+	r.expect(inWarning, "passing on the words `there is no space on the disk`", "disk passed?")
+	r.expect(inWarning, "there is no index named there is no space on the disk.", "disk bare")
+}
+
+func TestIsDetailOf(t *testing.T) {
+	const text = "the client went away abruptly: there is no space on the disk"
+	r := among(t, left, disk, full, wrap)
+	r.expect(inWarning, text, "left disk")
+	r.expect(inWarning, "the client went away abruptly: Table is full", "left")
+	r.expect(inWarning, listHeading+"the client went away abruptly: x\n\nTable is full", "left full")
+	among(t, known("left", left.ErrorMessage, final, harmless), known("disk", disk.ErrorMessage, harmless)).
+		expect(inWarning, text, "disk left")
+}
+
+func TestSupportsWhatFollows(t *testing.T) {
+	r := among(t, full, open, wrap, known("relay", "internal error: {e}", wrapper, markedGeneric))
+	r.expect(inWarning, "could not open the segment: Table is full", "full open")
+	r.expect(inWarning, "a very long label that wraps anything: Table is full", "full wrap?")
+	r.expect(inWarning, "internal error: Table is full", "full? relay?")
+}
+
+func TestIsWholeMessage(t *testing.T) {
+	r := among(t, full, mine, known("gone", "{what} is gone", users))
+	r.expect(inWarning, "Table is full", "full")
+	r.expect(inWarning, "someone said: Table is full", "full?")
+	r.expect(inModuleLog, "join: name taken", "mine")
+	r.expect(inStderr, "name taken", "mine?")
+	r.expect(inWarning, "the key is gone", "gone?")
+}
+
+func TestIsFromItsFile(t *testing.T) {
+	r := among(t, full)
+	r.expect(inInfo, "Table is full", "")
+	r.expect(Context{Logged: true, Routine: true, File: "crates/table.rs"}, "Table is full", "full")
+}
+
+func TestTierWrapper(t *testing.T) {
+	r := among(t, disk, wrap)
+	r.expect(inWarning, "a very long label that wraps anything: who knows", "wrap?")
+	r.expect(inWarning, "there is no space on the disk: a very long label that wraps anything: x", "disk wrap?")
+}
+
+func TestTierVague(t *testing.T) {
+	const text = "could not open the segment: Table is full"
+	specific, family := advice("specific"), advice("family")
+	for want, records := range map[string][]Record{
+		"a full": {known("a", open.ErrorMessage, specific), known("full", "Table is full", family)},
+		"full b": {known("b", open.ErrorMessage, specific), known("full", "Table is full", specific)},
+		"full c": {known("c", open.ErrorMessage, family), known("full", "Table is full", family)},
+	} {
+		among(t, records...).expect(inWarning, text, want)
 	}
 }
 
-func TestCheck(t *testing.T) {
-	catalog, _ := NewCatalog([]Record{
-		{Slug: "sound", MessagePattern: "a perfectly sound message (.+?)", Examples: []string{"a perfectly sound message here"}, CounterExamples: []string{"other"}},
-		{Slug: "shadowed", MessagePattern: "the very same long message"},
-		{Slug: "twin", MessagePattern: "the very same long message"},
-		{Slug: "weak", MessagePattern: "(.+?) failed"},
-		{Slug: "examples", MessagePattern: `an example that goes wrong \d`, Examples: []string{"nothing"}, CounterExamples: []string{"an example that goes wrong 1"}},
-		{Slug: "quoting", MessagePattern: "a quoting record with (?P<x>.+)", Solutions: []string{"`{{x}}`, {{y}}", "`rm {{x}}`"}},
-	})
-	problems, err := catalog.Check(Go)
-	want := []string{"shadowed: shadowed", "twin: duplicate", "weak: weak", "examples: its example", "examples: it ranks first", "{{y}}", "{{x}}"}
-	if err != nil || len(problems) != len(want) {
-		t.Fatal(problems, err)
-	}
-	for i, p := range problems {
-		if !strings.Contains(p.String(), want[i]) || p.Warning != (i == 0 || i == 2) {
-			t.Errorf("got %s (warning: %t), want %s", p, p.Warning, want[i])
+func TestRootCauseFirst(t *testing.T) {
+	r := among(t, open, disk, table)
+	r.expect(inWarning, "could not open the segment: x\nCaused by:\n  there is no space on the disk", "disk open")
+	r.expect(inWarning, listHeading+"there is no table named `a`\n\nthere is no space on the disk", "table disk")
+}
+
+func TestTrimLeadingCapture(t *testing.T) {
+	matcher := among(t, wrap, known("scope", "{name} is not in scope for this query")).matcher
+	for _, before := range []string{"", "a very long label that wraps anything: ", "Error: ", "    0: "} {
+		text := before + "my x is not in scope for this query"
+		value := matcher.MatchText(text, inStderr)[0].Captures[0]
+		if got := text[value.Start:value.End]; got != "my x" {
+			t.Errorf("%q captures %q", text, got)
 		}
 	}
 }

@@ -1,5 +1,3 @@
-// Package patterns loads error records, matches text against all of them at
-// once and ranks what it finds.
 package patterns
 
 import (
@@ -82,8 +80,8 @@ func (r *Record) DeriveID() string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// A Role says how a record ranks against the errors that follow it in an
-// entry. Without one, it gives way to a cause and stands by itself otherwise.
+// A Role says how a record ranks against the errors that follow it in an entry.
+// A record without one ranks below them, since they are its causes.
 type Role string
 
 const (
@@ -93,7 +91,7 @@ const (
 	Final Role = "final"
 )
 
-// A Scope limits a record to one author of text. Without one it applies anywhere.
+// A Scope limits a record to a module's text, or to all other text. Without one it applies anywhere.
 type Scope string
 
 const (

@@ -12,7 +12,7 @@ import (
 	"sidenote/patterns/internal/template"
 )
 
-// With less fixed text than this, a pattern is generic unless its record says otherwise.
+// With less fixed text than this, a pattern is generic, unless its record says otherwise.
 const (
 	distinctWords = 3
 	distinctChars = 18
@@ -21,12 +21,12 @@ const (
 // A rule is a record made ready for matching.
 type rule struct {
 	*Record
-	pattern template.Pattern
-	shape   *template.Shape
-	names   []string // of the captures
-	weight  int      // bytes of fixed text
-	generic bool
-	order   int // of loading
+	pattern    template.Pattern
+	shape      *template.Shape
+	names      []string // of the captures
+	fixedBytes int
+	generic    bool
+	order      int // in which the records were loaded
 }
 
 func newRule(record *Record, order int) (rule, error) {
@@ -46,7 +46,7 @@ func newRule(record *Record, order int) (rule, error) {
 	r := rule{Record: record, pattern: pattern, shape: pattern.Shape(), order: order}
 	words, chars := 0, 0
 	for _, piece := range r.shape.Fixed {
-		r.weight += len(piece)
+		r.fixedBytes += len(piece)
 		for word := range strings.FieldsSeq(piece) {
 			chars += len(word)
 			if strings.ContainsFunc(word, unicode.IsLetter) {
@@ -62,8 +62,8 @@ func newRule(record *Record, order int) (rule, error) {
 	return r, nil
 }
 
-// captureNames takes each name from the record's list, the regexp's group or
-// the message's placeholder. What is left goes by its position, from 1.
+// captureNames takes each name from the regexp's group, the record's list or the
+// message's placeholder. A capture without a name of its own gets its position, from 1.
 func captureNames(record *Record, shape *template.Shape) []string {
 	names := slices.Clone(shape.Groups)
 	given := record.CaptureNames
@@ -109,9 +109,4 @@ func isName(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
 		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
-}
-
-// standsIn reports whether the message stands in this source file.
-func (r *rule) standsIn(file string) bool {
-	return file != "" && (r.FilePath == file || slices.Contains(r.OtherFiles, file))
 }

@@ -46,8 +46,10 @@ func TestRecordsAreComplete(t *testing.T) {
 }
 
 func TestDestructiveStepsWarnAndComeLast(t *testing.T) {
-	destroys := regexp.MustCompile("`[^`]*(--delete-data|--clear-database|spacetime delete|server clear|\\brm |DELETE FROM [^s])[^`]*`|" +
-		`(?i)\b(remove|delete|move|truncate) (the |that |its |a |this )?([\w/<>` + "`" + `.-]+ )?(segment|snapshot|lock file|data directory)\b`)
+	destroys := regexp.MustCompile("`[^`]*(--delete-data|--clear-database|spacetime delete|server clear|" +
+		"\\brm |DELETE FROM [^s])[^`]*`|" +
+		`(?i)\b(remove|delete|move|truncate) (the |that |its |a |this )?([\w/<>` + "`" +
+		`.-]+ )?(segment|snapshot|lock file|data directory)\b`)
 	forbids := regexp.MustCompile(`(?i)\b(do not|don't|never|without|instead of|not need)\b`)
 	for _, r := range load(t) {
 		for i, step := range r.Solutions {
@@ -56,13 +58,23 @@ func TestDestructiveStepsWarnAndComeLast(t *testing.T) {
 				continue
 			}
 			if !strings.Contains(strings.ToLower(step), "back up") || i == 0 && len(r.Solutions) > 1 {
-				t.Errorf("%s: step %d can destroy data, and comes first or does not say to back up: %s", r.Slug, i+1, step)
+				t.Errorf("%s: step %d can destroy data, and comes first or does not say to back up: %s",
+					r.Slug, i+1, step)
 			}
 		}
 	}
 }
 
-// Run with -v, this lists the records that rank below another.
+// outranked lists the records that lose their own message, each with its winner.
+var outranked = map[string]string{
+	// Its made-up value is a word with an s in it, where a real one is a number.
+	"timed-out-after-s": "nothing",
+	// These lose to another wording of the same error.
+	"invalid-commit-in-segment-offset-source":     "repo-invalid-commit-in-segment-offset-sourc",
+	"log-format-version-mismatch-current-segment": "log-format-version-mismatch-current-segmen",
+	"open-fails-table-missing-from-st-table":      "start-fails-table-missing-from-st-table",
+}
+
 func TestRecordsRankFirstForTheirOwnMessages(t *testing.T) {
 	catalog, problems := patterns.NewCatalog(load(t))
 	index, err := catalog.Compile(patterns.DefaultEngine())
@@ -70,25 +82,30 @@ func TestRecordsRankFirstForTheirOwnMessages(t *testing.T) {
 		t.Fatal(err, problems)
 	}
 	matcher := index.NewMatcher()
-	values := []string{"4097", "player", "/stdb/data/replicas/1", `"ash"`, "Some(7)", strings.Repeat("c2", 32), "guild_member.id"}
-	wrappers := []string{"%s", "internal error: %s", "error starting database: failed to init replica 1 for c200: DatabaseError: %s",
+	values := []string{"4097", "player", "/stdb/data/replicas/1", `"ash"`, "Some(7)",
+		strings.Repeat("c2", 32), "guild_member.id"}
+	wrappers := []string{"%s", "internal error: %s",
+		"error starting database: failed to init replica 1 for c200: DatabaseError: %s",
 		"Error: could not go on\n\nCaused by:\n    %s", "Database update rejected: Errors occurred:\n%s\n\n"}
 	unquote := regexp.MustCompile(`\\(.)`)
-	records, outranked := catalog.Records(), 0
-	for i, r := range records {
+	lost := map[string]string{}
+	for _, r := range catalog.Records() {
 		message := r.MessagePattern
-		for n := i; strings.Contains(message, "(.+?)"); n++ {
+		for n := len(r.Slug); strings.Contains(message, "(.+?)"); n++ { // a new record changes no other's values
 			message = strings.Replace(message, "(.+?)", values[n%len(values)], 1)
 		}
 		message = unquote.ReplaceAllString(message, "$1")
 		for _, wrapper := range wrappers {
 			text, winner := fmt.Sprintf(wrapper, message), "nothing"
-			if matches := matcher.MatchText(text, patterns.Context{Module: r.Only == patterns.InModule}); len(matches) > 0 {
+			matches := matcher.MatchText(text, patterns.Context{Module: r.Only == patterns.InModule})
+			if len(matches) > 0 {
 				winner = matches[0].Record.Slug
 			}
 			if winner != r.Slug {
-				t.Logf("%s: %s ranks first for %q", r.Slug, winner, text)
-				outranked++
+				if outranked[r.Slug] != winner {
+					t.Errorf("%s: %s ranks first for %q", r.Slug, winner, text)
+				}
+				lost[r.Slug] = winner
 				break
 			}
 			if r.Role == patterns.Wrapper {
@@ -96,7 +113,9 @@ func TestRecordsRankFirstForTheirOwnMessages(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d of %d rank first", len(records)-outranked, len(records)); outranked*100 > len(records) {
-		t.Error("more than 1 % do not")
+	for slug := range outranked {
+		if lost[slug] == "" {
+			t.Errorf("%s is no longer outranked: take it off the list", slug)
+		}
 	}
 }

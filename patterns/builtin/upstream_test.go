@@ -76,7 +76,8 @@ func (u upstream) missing(advice string) (names []string) {
 	for _, span := range submatches(codeSpan, advice) {
 		if arguments, ok := strings.CutPrefix(span, "spacetime "); ok {
 			names = append(names, u.missingInCommand(strings.Fields(arguments))...)
-		} else if key := configKey.FindStringSubmatch(span); key != nil && configFile.MatchString(advice) && !u.isKey(key[1]) {
+		} else if key := configKey.FindStringSubmatch(span); key != nil && configFile.MatchString(advice) &&
+			!u.isKey(key[1]) {
 			names = append(names, key[1])
 		}
 	}
@@ -85,7 +86,8 @@ func (u upstream) missing(advice string) (names []string) {
 
 func (u upstream) isKey(key string) bool {
 	// What such a sentence may name besides keys.
-	if fileName.MatchString(key) || slices.Contains([]string{"sudo", "spacetimedb", "off", "error", "warn", "info", "debug", "trace"}, key) {
+	if fileName.MatchString(key) ||
+		slices.Contains([]string{"sudo", "spacetimedb", "off", "error", "warn", "info", "debug", "trace"}, key) {
 		return true
 	}
 	parts := strings.Split(strings.ReplaceAll(key, "_", "-"), ".")
@@ -101,7 +103,8 @@ func (u upstream) missingInCommand(words []string) (names []string) {
 				names = append(names, join("spacetime", command, flag))
 			}
 		} else if commandWord.MatchString(word) && u.hasSubcommands(command) {
-			if command = join(command, word); u.commands[command] == nil {
+			command = join(command, word)
+			if u.commands[command] == nil {
 				return append(names, join("spacetime", command))
 			}
 		}
@@ -138,7 +141,8 @@ func (u upstream) readCommands(t *testing.T, checkout string) {
 	}
 	u.define("", append(submatches(clapFlag, source(t, filepath.Join(crates, "cli/src/main.rs"))), "version"))
 	u.define("help", nil) // clap adds it
-	for _, file := range append(glob(t, crates, "cli/src/subcommands/*.rs"), filepath.Join(crates, "standalone/src/subcommands/start.rs")) {
+	start := filepath.Join(crates, "standalone/src/subcommands/start.rs")
+	for _, file := range append(glob(t, crates, "cli/src/subcommands/*.rs"), start) {
 		text, parent := source(t, file), ""
 		names, bodies := submatches(clapCommand, text), clapCommand.Split(text, -1)[1:]
 		for i, name := range names {
@@ -164,7 +168,8 @@ func (u upstream) readCommands(t *testing.T, checkout string) {
 // readNames takes keys from the files that define configuration, and variables from all code.
 func (u upstream) readNames(t *testing.T, checkout string) {
 	code := regexp.MustCompile(`\.(rs|h|cs)$`)
-	configures := regexp.MustCompile(`/(\w*config|subscribe|persistence|publish|generate|standalone/src/subcommands/start)\.rs$`)
+	configures := regexp.MustCompile(
+		`/(\w*config|subscribe|persistence|publish|generate|standalone/src/subcommands/start)\.rs$`)
 	err := filepath.WalkDir(filepath.Join(checkout, "crates"), func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || !code.MatchString(file) {
 			return err

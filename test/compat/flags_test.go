@@ -68,7 +68,8 @@ func TestConfigKeys(t *testing.T) {
 	var keys []string
 	flags := read(t, "testdata/released/flags.txt")
 	for _, found := range regexp.MustCompile(`(?m)^sidenote .*--([a-z-]+)`).FindAllStringSubmatch(flags, -1) {
-		if !slices.Contains([]string{"config", "help", "version"}, found[1]) && !strings.Contains(found[0], "completion") {
+		if !slices.Contains([]string{"config", "help", "version"}, found[1]) &&
+			!strings.Contains(found[0], "completion") {
 			keys = append(keys, found[1]+":\n")
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // Version is empty: there is no library.
 func Version() string { return "" }
 
-// A Database cannot be had in this build.
+// A Database does not exist in this build.
 type Database struct{}
 
 // Compile always fails.

@@ -32,7 +32,8 @@ static int collect(unsigned id, unsigned long long from, unsigned long long to, 
 }
 
 // scan returns the number of hits, of which it stores those that fit, or a negative error.
-static long long scan(const hs_database_t *db, hs_scratch_t *scratch, const char *text, unsigned size, hit *hits, size_t room) {
+static long long scan(const hs_database_t *db, hs_scratch_t *scratch, const char *text, unsigned size,
+		hit *hits, size_t room) {
 	collector c = {hits, room, 0};
 	hs_error_t err = hs_scan(db, text, size, 0, scratch, collect, &c);
 	return err == HS_SUCCESS ? (long long)c.count : err;

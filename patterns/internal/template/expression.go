@@ -26,7 +26,7 @@ func parseExpression(pattern string) (Pattern, error) {
 	if !selective(tree) {
 		return nil, errors.New("it would match nearly any text")
 	}
-	if rest, ok := strings.CutSuffix(pattern, Gap); ok && !strings.HasSuffix(rest, `\`) {
+	if rest, ok := strings.CutSuffix(pattern, Placeholder); ok && !strings.HasSuffix(rest, `\`) {
 		pattern = rest + "(.+)" // the rest of the line, not one character
 	}
 	e := &expression{
@@ -36,7 +36,7 @@ func parseExpression(pattern string) (Pattern, error) {
 	return e, nil
 }
 
-// Find gives only the text's first match: searching on from there would move what ^ means.
+// Find gives only the text's first match: a search from the middle would let ^ match there.
 func (e *expression) Find(text string, from int, fixed, captures []Span) (_, _ []Span) {
 	if from > 0 {
 		return fixed, captures
@@ -89,7 +89,7 @@ func fixedText(re *syntax.Regexp) (pieces []string) {
 	return pieces
 }
 
-// required gives texts, each within one line, of which every match holds one.
+// required gives literals without line breaks, at least one of which is in every match.
 func required(re *syntax.Regexp) (best []string) {
 	switch re.Op {
 	case syntax.OpLiteral:

@@ -1,4 +1,5 @@
-// Package template confirms one messagePattern against a text.
+// Package template matches one messagePattern against a text. A pattern of only fixed text and placeholders is a
+// template, and is matched piece by piece in linear time. Any other is an expression, and is matched as a regexp.
 package template
 
 import (
@@ -6,8 +7,8 @@ import (
 	"strings"
 )
 
-// Gap is how a messagePattern spells a placeholder.
-const Gap = "(.+?)"
+// Placeholder is how a messagePattern spells a value.
+const Placeholder = "(.+?)"
 
 // A Span is a range of bytes in a text.
 type Span struct{ Start, End int }
@@ -15,24 +16,24 @@ type Span struct{ Start, End int }
 // A Pattern is a messagePattern, ready for use.
 type Pattern interface {
 	// Find looks for the first match that starts at from or later. It appends
-	// the match's own text to fixed and its groups to captures. Without a match
+	// the match's fixed text to fixed and its groups to captures. Without a match
 	// both come back as they were.
 	Find(text string, from int, fixed, captures []Span) (_, _ []Span)
 	// Shape describes the pattern.
 	Shape() *Shape
 }
 
-// A Shape is what ranking and nomination need to know about a [Pattern].
+// A Shape is what ranking and the search for literals need to know about a [Pattern].
 type Shape struct {
 	// Fixed holds the pattern's fixed text, piece by piece.
 	Fixed []string
-	// Required holds texts of which every match has at least one; none if there are no such.
+	// Required holds literals, at least one of which is in every match. It is empty if there are no such literals.
 	Required []string
 	// Groups has the name of each group, empty where it has none.
 	Groups []string
-	// Template says that the pattern is only fixed text and gaps.
+	// Template says that the pattern is only fixed text and placeholders.
 	Template bool
-	// OpenStart and OpenEnd say that a template begins or ends with a gap.
+	// OpenStart and OpenEnd say that a template begins or ends with a placeholder.
 	OpenStart, OpenEnd bool
 }
 
@@ -52,7 +53,7 @@ type template struct {
 func (t *template) Shape() *Shape { return &t.shape }
 
 func parseTemplate(pattern string) (*template, bool) {
-	parts := strings.Split(strings.Trim(pattern, "\r\n"), Gap) // a YAML block ends in a newline
+	parts := strings.Split(strings.Trim(pattern, "\r\n"), Placeholder) // a YAML block ends in a newline
 	t := &template{shape: Shape{Template: true, Groups: make([]string, len(parts)-1)}}
 	longest := ""
 	for i, part := range parts {
@@ -91,7 +92,8 @@ func unquote(quoted string) (string, bool) {
 		c := quoted[i]
 		if c == '\\' && i+1 < len(quoted) {
 			i++
-			if c = quoted[i]; c == 'n' {
+			c = quoted[i]
+			if c == 'n' {
 				c = '\n'
 			} else if strings.IndexByte(special+"/-'\"`:,#&~ ", c) < 0 {
 				return "", false
@@ -118,32 +120,34 @@ func (t *template) Find(text string, from int, fixed, captures []Span) (_, _ []S
 		}
 		fixed, at = append(fixed, found), found.End+1
 	}
-	own := fixed[first:]
-	t.tighten(text, own)
+	placed := fixed[first:]
+	t.tighten(text, placed)
 	if t.shape.OpenStart {
-		captures = append(captures, Span{from + strings.LastIndexByte(text[from:own[0].Start], '\n') + 1, own[0].Start})
+		lineStart := from + strings.LastIndexByte(text[from:placed[0].Start], '\n') + 1
+		captures = append(captures, Span{lineStart, placed[0].Start})
 	}
-	for i := 1; i < len(own); i++ {
-		captures = append(captures, Span{own[i-1].End, own[i].Start})
+	for i := 1; i < len(placed); i++ {
+		captures = append(captures, Span{placed[i-1].End, placed[i].Start})
 	}
 	if t.shape.OpenEnd {
-		captures = append(captures, restOfLine(text, own[len(own)-1].End))
+		captures = append(captures, restOfLine(text, placed[len(placed)-1].End))
 	}
 	return fixed, captures
 }
 
-// tighten moves pieces up to the next one, where the same words also stand in
-// the text before the message: the opening always, the others only from an earlier line.
-func (t *template) tighten(text string, own []Span) {
-	for i := len(own) - 2; i >= 0; i-- {
-		between, words := text[own[i].Start:own[i+1].Start-1], t.pieces[i][0]
+// tighten moves a piece to its last occurrence before the next piece, since its words may also be in the text before
+// the message: "view {v} not found" starts at the second "view" of "view refresh: view v not found". The opening piece
+// always moves. The others move only if they are on an earlier line than the next.
+func (t *template) tighten(text string, placed []Span) {
+	for i := len(placed) - 2; i >= 0; i-- {
+		between, words := text[placed[i].Start:placed[i+1].Start-1], t.pieces[i][0]
 		movable := i == 0 && !t.shape.OpenStart || strings.Contains(between, "\n")
 		if !movable || len(t.pieces[i]) > 1 {
 			continue
 		}
-		start := own[i].Start + strings.LastIndex(between, words)
+		start := placed[i].Start + strings.LastIndex(between, words)
 		if i > 0 || !t.shape.OpenStart || text[start-1] != '\n' {
-			own[i] = Span{start, start + len(words)}
+			placed[i] = Span{start, start + len(words)}
 		}
 	}
 }
@@ -159,8 +163,8 @@ func restOfLine(text string, start int) Span {
 	return Span{start, len(text)}
 }
 
-// A piece is the fixed text between two gaps, as its lines. Any white space
-// with a newline in it may part them, because journald drops blank lines and
+// A piece is the fixed text between two placeholders, as its lines. Any white space
+// with a newline in it may separate them, because journald drops blank lines and
 // anyhow indents causes.
 type piece []string
 
@@ -187,7 +191,8 @@ func (p piece) find(text string, from int) (Span, bool) {
 		if end, ok := p.restAt(text, start+len(p[0])); ok {
 			return Span{start, end}, true
 		}
-		if from = start + 1; p[0] == "" {
+		from = start + 1
+		if p[0] == "" {
 			from = skipSpace(text, start) // every newline of this run fails alike
 		}
 	}
@@ -203,7 +208,7 @@ func (p piece) restAt(text string, at int) (end int, ok bool) {
 			return 0, false
 		}
 		if line == "" {
-			return at + newline + 1, true // the gap that follows takes the rest
+			return at + newline + 1, true // the placeholder that follows takes the rest
 		}
 		at = next + len(line)
 	}

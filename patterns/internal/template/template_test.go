@@ -29,17 +29,20 @@ func TestCaptures(t *testing.T) {
 		name, pattern, text string
 		want                []string
 	}{
-		{"a trailing gap takes the rest of its line", `failed: (.+?)`, "it failed: for good\nnext", []string{"for good"}},
+		{"a trailing placeholder takes the rest of its line", `failed: (.+?)`, "it failed: for good\nnext",
+			[]string{"for good"}},
 		{"or the next line, if this one is over", `failed:(.+?)`, "failed:\n  for good\nnext", []string{"for good"}},
-		{"a leading gap stays on its line", `(.+?) is gone`, "before\nthe key is gone", []string{"the key"}},
-		{"an inner gap spans lines", `from (.+?) to (.+?)\.`, "from a\nb to c.", []string{"a\nb", "c"}},
-		{"a gap is never empty", `a (.+?) b`, "a  b", nil},
-		{"the opening is the last before the rest", `view (.+?) not found`, "view refresh: view v not found", []string{"v"}},
-		{"a match within one line is preferred", `column (.+?) of (.+?) shrank`, "column a of t grew\ncolumn b of u shrank", []string{"b", "u"}},
+		{"a leading placeholder stays on its line", `(.+?) is gone`, "before\nthe key is gone", []string{"the key"}},
+		{"an inner placeholder spans lines", `from (.+?) to (.+?)\.`, "from a\nb to c.", []string{"a\nb", "c"}},
+		{"a placeholder is never empty", `a (.+?) b`, "a  b", nil},
+		{"the opening is the last before the rest", `view (.+?) not found`, "view refresh: view v not found",
+			[]string{"v"}},
+		{"a match within one line is preferred", `column (.+?) of (.+?) shrank`,
+			"column a of t grew\ncolumn b of u shrank", []string{"b", "u"}},
 		{"blank lines may be gone", "errors:\n\n(.+?) first", "errors:\nthe first", []string{"the"}},
 		{"and causes indented", `one\ntwo`, "one\n    two", []string{}},
 		{"but lines are not joined", "one\ntwo", "one two", nil},
-		{"a regexp's trailing gap", `code \d+: (.+?)`, "code 7: the rest", []string{"the rest"}},
+		{"a regexp's trailing placeholder", `code \d+: (.+?)`, "code 7: the rest", []string{"the rest"}},
 		{"a regexp's unused group", `(a)?bc(d)`, "bcd", []string{"", "d"}},
 	} {
 		if got := capturesOf(t, c.pattern, c.text); !slices.Equal(got, c.want) || (got == nil) != (c.want == nil) {
@@ -56,7 +59,7 @@ func TestUnusablePatterns(t *testing.T) {
 	}
 }
 
-// Whatever the pattern, a match lies inside the text and holds a literal that would nominate it.
+// Whatever the pattern, a match lies inside the text and holds one of its required literals.
 func FuzzFind(f *testing.F) {
 	f.Add("a (.+?) b", "xa  y b")
 	f.Add("(.+?)\n\nb(.+?)", "a\n b c")
@@ -69,7 +72,9 @@ func FuzzFind(f *testing.F) {
 		}
 		fixed, captures := p.Find(text, 0, nil, nil)
 		if len(fixed) == 0 {
-			if re, err := regexp.Compile(pattern); err == nil && !strings.Contains(pattern, "\ufffd") && re.MatchString(text) && !strings.Contains(text, "\n") {
+			re, err := regexp.Compile(pattern)
+			if err == nil && !strings.Contains(pattern, "\ufffd") && re.MatchString(text) &&
+				!strings.Contains(text, "\n") {
 				t.Fatal("the regexp matches")
 			}
 			return
@@ -81,7 +86,8 @@ func FuzzFind(f *testing.F) {
 		if len(captures) != len(shape.Groups) {
 			t.Fatalf("%d captures for %d groups", len(captures), len(shape.Groups))
 		}
-		if shape.Required != nil && !slices.ContainsFunc(shape.Required, func(s string) bool { return strings.Contains(text, s) }) {
+		inText := func(literal string) bool { return strings.Contains(text, literal) }
+		if shape.Required != nil && !slices.ContainsFunc(shape.Required, inText) {
 			t.Fatalf("none of %q is in the text", shape.Required)
 		}
 	})

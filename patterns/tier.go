@@ -1,0 +1,111 @@
+package patterns
+
+import (
+	"slices"
+	"strings"
+)
+
+// A tier says how well a match explains its entry. A higher one ranks first, wherever it stands in the text.
+type tier uint8
+
+const (
+	tierDropped     tier = iota
+	tierDetail           // follows a record with the role Final
+	tierWrapper          // only passes another error on
+	tierUnsupported      // generic words, which anyone may have written
+	tierVague            // generic words with family advice, after a match with specific advice
+	tierCertain
+)
+
+// judge gives a match's tier, and whether its confidence is low. The earlier matches have their tiers already.
+func (r *ranking) judge(m *Match, earlier []Match) (_ tier, doubtful bool) {
+	var isDetail, afterKnownError, afterSpecificAdvice bool
+	for i := range earlier {
+		outer := &earlier[i]
+		if outer.tier == tierDropped || m.overridesFinal(outer) {
+			continue
+		}
+		if m.isQuotedBy(outer, r.text) {
+			return tierDropped, false
+		}
+		isDetail = isDetail || m.isDetailOf(outer)
+		afterKnownError = afterKnownError || outer.supportsWhatFollows()
+		afterSpecificAdvice = afterSpecificAdvice || outer.tier == tierCertain && outer.Record.Advice == "specific"
+	}
+	// Generic words need support: some sign that the record's own program wrote them.
+	generic := r.isGeneric(m)
+	supported := !generic || r.isFromItsFile(m) || r.isWholeMessage(m) || afterKnownError && m.fillsClause(r.text)
+	doubtful = !supported || m.Record.Role == Wrapper
+	switch {
+	case isDetail && generic: // may be a client's words
+		return tierDropped, doubtful
+	case !supported && r.context.Routine && m.Record.Builtin: // a healthy line must not become a problem
+		return tierDropped, doubtful
+	case isDetail:
+		return tierDetail, doubtful
+	case m.Record.Role == Wrapper:
+		return tierWrapper, doubtful
+	case !supported:
+		return tierUnsupported, doubtful
+	case generic && afterSpecificAdvice && m.Record.Advice == "family":
+		return tierVague, doubtful
+	default:
+		return tierCertain, doubtful
+	}
+}
+
+// overridesFinal reports whether a user's record follows a built-in final one, which then has no say over it. The
+// node's "reducer failed: {text}" is final, but the user knows better what the game's "name taken" means there.
+func (m *Match) overridesFinal(outer *Match) bool {
+	return !m.Record.Builtin && outer.Record.Builtin && outer.Record.Role == Final
+}
+
+// errorCaptures are the names of captures that hold an error even when they are in quotes.
+var errorCaptures = []string{"e", "err", "error", "source", "cause", "reason", "msg", "message", "1"}
+
+// isQuotedBy reports whether a match lies in a quoted value of another. In "no table named `disk full`", "disk full"
+// is a name, and no cause.
+func (m *Match) isQuotedBy(outer *Match, text string) bool {
+	if outer.Record.Role == Wrapper || outer.tier < tierVague {
+		return false
+	}
+	for i, value := range outer.Captures {
+		if value.Start > 0 && value.Start <= m.start() && m.end() <= value.End && value.End < len(text) {
+			opening, closing := text[value.Start-1], text[value.End]
+			inQuotes := opening == closing && strings.IndexByte("\"'`", opening) >= 0
+			return inQuotes && !slices.Contains(errorCaptures, outer.Names[i])
+		}
+	}
+	return false
+}
+
+// isDetailOf reports whether a match follows a final record in the same error, as "connection reset" does in
+// "the client went away: connection reset". If both are harmless, the later one may still lead.
+func (m *Match) isDetailOf(outer *Match) bool {
+	sameError := outer.listItem == notListed || outer.listItem == m.listItem
+	bothHarmless := outer.Record.Severity == Info && m.Record.Severity == Info
+	return outer.Record.Role == Final && outer.tier >= tierUnsupported && sameError && !bothHarmless
+}
+
+// supportsWhatFollows reports whether the text after this match is likely to be from the same program, as
+// "Table is full" is in "could not insert the row: Table is full". A wrapper that is marked generic, such as
+// "internal error: {e}", passes on anyone's text.
+func (m *Match) supportsWhatFollows() bool {
+	if m.tier == tierWrapper {
+		return m.Record.Generic == nil || !*m.Record.Generic
+	}
+	return m.tier >= tierVague
+}
+
+// isWholeMessage reports whether generic words are all that a known writer had to say: "Table is full" at the start of
+// a warning or an error of the node, or a user's record as a whole clause of a log.
+func (r *ranking) isWholeMessage(m *Match) bool {
+	switch {
+	case m.rule.shape.OpenStart:
+		return false
+	case m.Record.Builtin:
+		return m.start() == 0 && r.context.Logged && !r.context.Routine
+	default:
+		return m.fillsClause(r.text) && (r.context.Logged || r.context.Module)
+	}
+}

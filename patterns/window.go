@@ -1,0 +1,44 @@
+package patterns
+
+// windowLength is how much of a literal is searched for. More rules out no
+// further records, and compiles slower.
+const windowLength = 16
+
+// trigramCounts has, by hash, how often each run of three bytes is in a catalog's
+// literals. That is an estimate of how common it is in logs.
+type trigramCounts [1 << 14]uint32
+
+func countTrigrams(rules []rule) *trigramCounts {
+	c := new(trigramCounts)
+	for i := range rules {
+		for _, text := range rules[i].shape.Required {
+			for ; len(text) >= 3; text = text[1:] {
+				*c.of(text)++
+			}
+		}
+	}
+	return c
+}
+
+func (c *trigramCounts) of(text string) *uint32 {
+	return &c[(uint32(text[0])|uint32(text[1])<<8|uint32(text[2])<<16)*0x9E3779B1>>18]
+}
+
+// rarestWindow picks the part of a literal whose last eight bytes are rarest. Both
+// engines filter on a literal's end, so that gives the fewest false hits.
+func (c *trigramCounts) rarestWindow(text string) string {
+	if len(text) <= windowLength {
+		return text
+	}
+	best, least := 0, ^uint32(0)
+	for end := windowLength; end <= len(text); end++ {
+		sum := uint32(0)
+		for at := end - 8; at+3 <= end; at++ {
+			sum += *c.of(text[at:])
+		}
+		if sum < least {
+			best, least = end, sum
+		}
+	}
+	return text[best-windowLength : best]
+}
