@@ -33,7 +33,7 @@ const (
 type exporter struct {
 	*settings
 	options Options
-	client  *post.Client
+	post    func(ctx context.Context, body []byte) (*post.Reply, error)
 	scope   *common.InstrumentationScope
 	zipper  *gzip.Writer
 }
@@ -50,7 +50,7 @@ func newExporter(s *settings, options Options) *exporter {
 		x.zipper = gzip.NewWriter(nil)
 	}
 	s.header.Add("User-Agent", "sidenote/"+options.Version)
-	x.client = post.NewClient(s.url, s.header, s.timeout, s.security)
+	x.post = post.NewClient(s.url, s.header, s.timeout, s.security).Post
 	return x
 }
 
@@ -98,7 +98,7 @@ func (x *exporter) request(ctx context.Context, entries []entry) (*post.Reply, e
 	backoff := retry.ForServer()
 	for {
 		var wait time.Duration
-		reply, err := x.client.Post(ctx, body)
+		reply, err := x.post(ctx, body)
 		switch {
 		case err == nil && !retryable(reply.Code):
 			if backoff.Retried() {

@@ -1,6 +1,7 @@
 package otlp
 
 import (
+	"bytes"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -13,18 +14,19 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	service "go.opentelemetry.io/proto/slim/otlp/collector/logs/v1"
 	"google.golang.org/protobuf/proto"
 
 	"sidenote/annotator"
+	"sidenote/sinks/internal/post"
 )
 
 // A request is what a mock receiver was sent.
 type request struct {
 	*http.Request
-	at     time.Time
 	bodies []string
 }
 
@@ -46,7 +48,7 @@ func newRig(t *testing.T, env map[string]string, answer func(w http.ResponseWrit
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, in *http.Request) {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
-		got := request{in, time.Now(), bodiesOf(t, in)}
+		got := request{in, bodiesOf(t, in)}
 		r.requests = append(r.requests, got)
 		answer(w, got, len(r.requests)-1)
 		r.arrived <- struct{}{}
@@ -134,31 +136,40 @@ func TestAnEventLeavesWithoutFlush(t *testing.T) {
 }
 
 func TestRetries(t *testing.T) {
-	for code, header := range map[int]func() string{
-		429: func() string { return "2" },
-		503: func() string { return time.Now().Add(3 * time.Second).UTC().Format(http.TimeFormat) },
-		502: nil, 504: nil, 0: nil,
+	const backoff = time.Second // the first wait is shorter than this
+	for _, c := range []struct {
+		code          int // zero for a broken connection
+		retryAfter    string
+		least, atMost time.Duration
+	}{
+		{429, "20", 20 * time.Second, 20 * time.Second},
+		{503, "Sat, 01 Jan 2000 00:00:30 GMT", 30 * time.Second, 30 * time.Second}, // the fake clock starts that day
+		{502, "", 1, backoff}, {504, "", 1, backoff}, {0, "", 1, backoff},
 	} {
-		t.Run(strconv.Itoa(code), func(t *testing.T) {
-			t.Parallel()
-			r := newRig(t, nil, func(w http.ResponseWriter, _ request, n int) {
-				if n == 0 && code == 0 {
-					panic(http.ErrAbortHandler)
-				} else if n == 0 {
-					if header != nil {
-						w.Header().Set("Retry-After", header())
-					}
-					w.WriteHeader(code)
-				}
-			})
-			if err := r.deliver(t.Context(), numbered(3)); err != nil || !slices.Equal(r.sizes(), []int{3, 3}) {
-				t.Fatalf("sent %v: %v", r.sizes(), err)
+		r := newRig(t, nil, accept)
+		var bodies [][]byte
+		r.exporter.post = func(_ context.Context, body []byte) (*post.Reply, error) {
+			bodies = append(bodies, body)
+			switch {
+			case len(bodies) > 1:
+				return &post.Reply{Code: http.StatusOK}, nil
+			case c.code == 0:
+				return nil, io.ErrUnexpectedEOF
+			default:
+				return &post.Reply{Code: c.code, Header: http.Header{"Retry-After": {c.retryAfter}}}, nil
+			}
+		}
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			err := r.exporter.export(t.Context(), []entry{newEntry(&annotator.Event{Message: "lost?"}, began)})
+			if err != nil || len(bodies) != 2 || !bytes.Contains(bodies[1], []byte("lost?")) {
+				t.Fatalf("%d: sent %q: %v", c.code, bodies, err)
 			}
 			if len(r.failures) != 2 || r.failures[0] == nil || r.failures[1] != nil {
-				t.Errorf("told of %v, want a failure and its end", r.failures)
+				t.Errorf("%d: told of %v, want a failure and its end", c.code, r.failures)
 			}
-			if waited := r.requests[1].at.Sub(r.requests[0].at); header != nil && waited < 2*time.Second {
-				t.Errorf("came back after %s, before Retry-After", waited)
+			if waited := time.Since(began); waited < c.least || waited > c.atMost {
+				t.Errorf("%d: came back after %s", c.code, waited)
 			}
 		})
 	}

@@ -6,12 +6,15 @@ import (
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // variables reads NAME=VALUE words, in which * stands for OTEL_EXPORTER_OTLP_.
@@ -126,21 +129,30 @@ func TestMutualTLS(t *testing.T) {
 	}
 }
 
+// A pair that is written as the specification says is read back, after any list that can be read.
 func FuzzParsePairs(f *testing.F) {
-	f.Add("a=b, c = d%20e ,")
-	f.Fuzz(func(t *testing.T, text string) {
-		pairs, _ := parsePairs("NAME", text)
-		if _, blank := pairs[""]; blank || len(pairs) > strings.Count(text, "=") {
-			t.Errorf("%q gave %v", text, pairs)
+	f.Add("a=b, c = d%20e ,", "Basic a+b==, c")
+	f.Fuzz(func(t *testing.T, before, value string) {
+		_, refused := parsePairs("NAME", before)
+		pairs, err := parsePairs("NAME", before+", key = "+url.PathEscape(value))
+		_, hasBlankKey := pairs[""]
+		if (err == nil) != (refused == nil) || err == nil && pairs["key"] != value || hasBlankKey {
+			t.Errorf("%q and %q gave %v, %v", before, value, pairs, err)
 		}
 	})
 }
 
+// A status gives its message whatever bytes follow it, and other bytes give nothing that they do not hold.
 func FuzzStatusMessage(f *testing.F) {
-	f.Add("\x08\x03\x12\x07too old")
-	f.Fuzz(func(t *testing.T, status string) {
-		if message := statusMessage([]byte(status)); !strings.Contains(status, message) {
-			t.Errorf("%q gave %q", status, message)
+	f.Add(uint64(3), "too old", []byte("\x1a\x05cut"))
+	f.Fuzz(func(t *testing.T, code uint64, message string, other []byte) {
+		status := protowire.AppendVarint(protowire.AppendTag(nil, 1, protowire.VarintType), code)
+		status = protowire.AppendString(protowire.AppendTag(status, 2, protowire.BytesType), message)
+		if got := statusMessage(append(status, other...)); got != message {
+			t.Errorf("got %q, want %q", got, message)
+		}
+		if got := statusMessage(other); !strings.Contains(string(other), got) {
+			t.Errorf("%q gave %q", other, got)
 		}
 	})
 }

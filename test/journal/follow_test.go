@@ -201,11 +201,10 @@ func TestQuietNodeHasNoGap(t *testing.T) {
 		other.print("busy\n")
 		j.await("busy")
 		_, cursor, _ := strings.Cut(strings.TrimSpace(j.ctl("-n", "1", "--show-cursor")), "-- cursor: ")
-		for !strings.Contains(s.read("state.json"), cursor) {
-			s.stop()
-			s.start()
-			time.Sleep(100 * time.Millisecond)
-		}
+		eventually(t, "the position is past the other's record", func() bool {
+			s.restart() // which saves the position, as half a minute of quiet would
+			return strings.Contains(s.read("state.json"), cursor)
+		})
 		s.stop()
 		j.ctl("--vacuum-size=1")
 		node.jam(3, 4)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"sidenote/annotator"
 	"sidenote/test/internal/binary"
@@ -67,6 +68,18 @@ func (s *sidecar) stop() {
 	s.signal(syscall.SIGTERM)
 	must(s.T, s.process.Wait())
 	s.process = nil
+}
+
+// restart returns when the new process has saved its state, and so can be stopped in good order.
+func (s *sidecar) restart() {
+	s.stop()
+	state, longAgo := filepath.Join(s.dir, "state.json"), time.Unix(1, 0)
+	must(s.T, os.Chtimes(state, longAgo, longAgo))
+	s.start()
+	eventually(s.T, "the state is saved again", func() bool {
+		info, err := os.Stat(state)
+		return err == nil && info.ModTime().After(longAgo)
+	})
 }
 
 func (s *sidecar) kill() {

@@ -45,7 +45,8 @@ var cases = []struct {
 	{"variables.rs", `const HELP: &str = "ask again"; fn f() { let text = format!("{who} is away"); Err(text) }
 		fn g() { Err(text); bail!("{HELP}: {e}") }`,
 		[]string{"exception error {who} is away", "exception error ask again: {e}"}},
-	{"display.rs", `impl fmt::Display for Full { fn fmt(&self, f: &mut F) -> R { match self { A => write!(f, "bag is full"), B => f.write_str("box is full") } } }
+	{"display.rs", `impl fmt::Display for Full { fn fmt(&self, f: &mut F) -> R {
+		match self { A => write!(f, "bag is full"), B => f.write_str("box is full") } } }
 		impl std::error::Error for Full {}
 		impl fmt::Display for Point { fn fmt(&self, f: &mut F) -> R { write!(f, "point at {x}") } }`,
 		[]string{"exception error bag is full", "exception error box is full"}},
