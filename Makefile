@@ -6,7 +6,7 @@ GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 NFPM_VERSION := v2.46.0
 NFPM := .tools/nfpm-$(NFPM_VERSION)/nfpm
 
-.PHONY: build demo test lint bench install uninstall dist test-dist clean
+.PHONY: build demo test test-race test-portable test-binary lint bench install uninstall dist test-dist clean
 
 build:
 	@command -v go >/dev/null || { echo "go is not on PATH. Before 'sudo make install', run 'make build' as yourself." >&2; exit 1; }
@@ -17,9 +17,23 @@ build:
 demo: build
 	bin/sidenote replay --format pretty test/logs/demo.log
 
-test: build
+# The packages' own tests run in both builds. Those in test/ drive the binary and are slow, so they run once.
+OWN_TESTS = $$(go list ./... | grep -v '^sidenote/test/')
+
+test: test-race test-portable test-binary
+
+# Without GORACE, each process that a script starts would wait a second before it exits.
+test-race:
 	@deploy/install-packages test
-	go test -count=1 ./...
+	GORACE=atexit_sleep_ms=0 go test -race -count=1 $(OWN_TESTS)
+
+# The extractor's grammars need cgo.
+test-portable:
+	CGO_ENABLED=0 go test -count=1 $$(echo "$(OWN_TESTS)" | grep -v /sidenote-extract)
+
+test-binary: build
+	@deploy/install-packages test
+	go test -count=1 ./test/...
 	SIDENOTE_TEST_BINARY=$(CURDIR)/bin/sidenote go test -C test/collector -count=1 -vet=off .
 
 lint: $(GOLANGCI_LINT)
@@ -38,9 +52,11 @@ bench: build
 	@deploy/install-packages bench
 	go run ./test/bench $(BENCHFLAGS)
 
+SOURCES := go.mod go.sum annotator cmd internal patterns sinks sources
+
 # A fresh build is installed as it is: sudo may have no go, and would leave root's files here.
 install:
-	@[ -d bin/share ] && [ -z "$$(find go.mod annotator cmd patterns sinks sources -newer bin/share)" ] || $(MAKE) build
+	@[ -d bin/share ] && [ -z "$$(find $(SOURCES) -newer bin/share)" ] || $(MAKE) build
 	deploy/package/lay-out bin "$(DESTDIR)"$(prefix) $(prefix)
 
 uninstall:
