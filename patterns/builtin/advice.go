@@ -22,6 +22,8 @@ type adviceFile struct {
 		Slugs []string `toml:"slugs"`
 	} `toml:"advice"`
 	Records []adviceWithMessages `toml:"record"`
+	// Names gives a fault and a title to single records, such as those with their family's advice.
+	Names map[string][2]string `toml:"names"`
 }
 
 type advice struct {
@@ -125,8 +127,27 @@ func advise(records []patterns.Record, adviceFiles []adviceFile, wrapper advice)
 			records = a.appendTo(records, subsystem)
 		}
 	}
+	faults = append(faults, applyNames(records, adviceFiles))
 	records = slices.DeleteFunc(records, func(r patterns.Record) bool { return ignored[r.Slug] })
 	return records, errors.Join(faults...)
+}
+
+// applyNames comes last, so that it wins over the names of shared advice.
+func applyNames(records []patterns.Record, adviceFiles []adviceFile) error {
+	names := map[string][2]string{}
+	for _, file := range adviceFiles {
+		maps.Copy(names, file.Names)
+	}
+	for i := range records {
+		if name, ok := names[records[i].Slug]; ok {
+			records[i].Fault, records[i].Title = name[0], name[1]
+			delete(names, records[i].Slug)
+		}
+	}
+	if len(names) > 0 {
+		return fmt.Errorf("[names]: no record has the slugs %s", slices.Sorted(maps.Keys(names)))
+	}
+	return nil
 }
 
 // bySlug gives the messages of both spellings: `slug` with `message`, and `messages.SLUG`.
