@@ -22,6 +22,7 @@ func users(r *Record)         { r.Builtin = false }
 func harmless(r *Record)      { r.Severity = Info }
 func panics(r *Record)        { r.ErrorType = "panic" }
 func markedGeneric(r *Record) { r.Generic = new(true) }
+func notGeneric(r *Record)    { r.Generic = new(false) }
 
 func advice(kind string) option { return func(r *Record) { r.Advice = kind } }
 func only(scope Scope) option   { return func(r *Record) { r.Only = scope } }
@@ -162,6 +163,7 @@ func TestIsQuotedBy(t *testing.T) {
 	r.expect(inWarning, "the other side has said `there is no space on the disk`", "disk said")
 	r.expect(inWarning, "passing on the words `there is no space on the disk`", "disk passed?")
 	r.expect(inWarning, "there is no index named there is no space on the disk.", "disk bare")
+	among(t, disk, known("weak", "no `{x}`")).expect(inStderr, "no `there is no space on the disk`", "disk weak?")
 }
 
 func TestIsDetailOf(t *testing.T) {
@@ -172,6 +174,12 @@ func TestIsDetailOf(t *testing.T) {
 	r.expect(inWarning, listHeading+"the client went away abruptly: x\n\nTable is full", "left full")
 	among(t, known("left", left.ErrorMessage, final, harmless), known("disk", disk.ErrorMessage, harmless)).
 		expect(inWarning, text, "disk left")
+
+	// A final record that is itself detail has no say.
+	among(t, known("left", left.ErrorMessage, final, harmless), known("open", open.ErrorMessage, final),
+		known("disk", disk.ErrorMessage, harmless)).
+		expect(inWarning, "the client went away abruptly: could not open the segment: "+disk.ErrorMessage,
+			"disk left open")
 }
 
 func TestSupportsWhatFollows(t *testing.T) {
@@ -179,6 +187,7 @@ func TestSupportsWhatFollows(t *testing.T) {
 	r.expect(inWarning, "could not open the segment: Table is full", "full open")
 	r.expect(inWarning, "a very long label that wraps anything: Table is full", "full wrap?")
 	r.expect(inWarning, "internal error: Table is full", "full? relay?")
+	among(t, open, mine).expect(inStderr, "could not open the segment: a name taken in vain", "open mine?")
 }
 
 func TestIsWholeMessage(t *testing.T) {
@@ -192,6 +201,13 @@ func TestIsWholeMessage(t *testing.T) {
 
 func TestIsFromItsFile(t *testing.T) {
 	r := among(t, full)
+	r.expect(inWarning, "insert: Table is full", "full?")
+	r.expect(Context{Logged: true, File: "crates/table.rs"}, "insert: Table is full", "full")
+}
+
+func TestTierDroppedInAHealthyLine(t *testing.T) {
+	r := among(t, full, mine)
+	r.expect(inInfo, "a name taken in vain", "mine?")
 	r.expect(inInfo, "Table is full", "")
 	r.expect(Context{Logged: true, Routine: true, File: "crates/table.rs"}, "Table is full", "full")
 }
@@ -208,6 +224,7 @@ func TestTierVague(t *testing.T) {
 	for want, records := range map[string][]Record{
 		"a full": {known("a", open.ErrorMessage, specific), known("full", "Table is full", family)},
 		"full b": {known("b", open.ErrorMessage, specific), known("full", "Table is full", specific)},
+		"full d": {known("d", open.ErrorMessage, specific), known("full", "Table is full", family, notGeneric)},
 		"full c": {known("c", open.ErrorMessage, family), known("full", "Table is full", family)},
 	} {
 		among(t, records...).expect(inWarning, text, want)
