@@ -23,6 +23,7 @@ func leaves(t *testing.T, text string, describe func(any) string) (found []strin
 				walk(path+"."+key, child)
 			}
 		case []any:
+			found = append(found, path+": a list") // even an empty one is promised
 			for _, child := range value {
 				walk(path+"[]", child)
 			}
