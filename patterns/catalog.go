@@ -71,7 +71,7 @@ func overridden(base Record, change *Record) *Record {
 	base.Severity = cmp.Or(change.Severity, base.Severity)
 	base.Documentation = cmp.Or(change.Documentation, base.Documentation)
 	if len(change.Solutions) > 0 {
-		base.Solutions, base.Advice = change.Solutions, "specific"
+		base.Solutions, base.Advice, base.Tried = change.Solutions, "specific", change.Tried
 	}
 	return &base
 }

@@ -62,6 +62,8 @@ type Record struct {
 	Releases []string `json:"releases,omitempty"`
 	// FixedIn is the release that fixed a bug behind the message.
 	FixedIn string `json:"fixedIn,omitempty"`
+	// Tried is the release of SpacetimeDB on which the first of the Solutions was seen to clear the fault.
+	Tried string `json:"tried,omitempty"`
 	// Examples must rank this record first, and CounterExamples must not.
 	Examples        []string `json:"examples,omitempty"`
 	CounterExamples []string `json:"counterExamples,omitempty"`

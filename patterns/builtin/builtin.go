@@ -23,7 +23,7 @@ import (
 	"sidenote/patterns"
 )
 
-//go:embed facts advice families.toml releases.jsonl
+//go:embed facts advice families.toml releases.jsonl tried.jsonl
 var files embed.FS
 
 // Records builds the built-in records. It fails only if their files are faulty.
@@ -42,7 +42,8 @@ func Records() ([]patterns.Record, error) {
 	if err := errors.Join(err, reading.Wait()); err != nil {
 		return nil, err
 	}
-	return advise(records, adviceFiles, families["wrapper"])
+	records, err = advise(records, adviceFiles, families["wrapper"])
+	return records, errors.Join(err, markTried(records))
 }
 
 // readFacts gives each fact as a record with its subsystem's advice.
