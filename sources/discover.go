@@ -1,30 +1,57 @@
 package sources
 
 import (
+	"cmp"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"sidenote/annotator"
 	"sidenote/internal/node"
-	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/rotation"
 )
 
 // search expands the patterns, and follows the paths that are new.
 func (f *follower) search() {
-	f.visits, f.searchedAt, f.stale, f.rewatch = nil, time.Now(), false, true
-	found := map[string]string{} // the first pattern that matches each path
+	began := time.Now()
+	found := f.expand()
+	for path, pattern := range found {
+		if f.logs[path] != nil || f.isOwn(path) {
+			continue
+		}
+		current := f.current(path)
+		isRotated := current != path && (found[current] != "" || f.logs[current] != nil)
+		if info, err := os.Stat(path); !isRotated && (err != nil || info.Mode().IsRegular()) {
+			f.add(path, pattern)
+		}
+	}
+	for path, log := range f.logs {
+		if found[path] == "" {
+			f.due[log] = true
+		}
+	}
+	f.mergeRotated(found)
+	f.learnVersions()
+	f.watch()
+	f.searchedAt, f.searchTook = time.Now(), time.Since(began)
+}
+
+// expand gives the paths that the patterns match, each with the first pattern that does.
+func (f *follower) expand() map[string]string {
+	f.visits, f.needsSearch = nil, false
+	found := map[string]string{}
 	for _, pattern := range f.patterns {
 		result := f.set.Folders.Glob(pattern, f.current)
 		if !folders.IsGlob(pattern) {
 			result.Paths = []string{pattern}
 		}
 		for _, path := range result.Paths {
-			if found[path] == "" {
+			if found[path] == "" && (pattern != f.moduleLogs || isInReplica(path)) {
 				found[path] = pattern
 			}
 		}
@@ -33,17 +60,14 @@ func (f *follower) search() {
 		}
 		f.visits = append(f.visits, result.Visits...)
 	}
-	f.awaited = slices.DeleteFunc(slices.Clone(f.visits), func(v folders.Visit) bool { return v.Last && v.Exists() })
-	for path, pattern := range found {
-		if f.logs[path] != nil || f.isOwn(path) {
-			continue
-		}
-		stem := f.current(path)
-		if info, err := os.Stat(path); (err != nil || info.Mode().IsRegular()) && (stem == path || found[stem] == "" && f.logs[stem] == nil) {
-			f.add(path, pattern)
-		}
-	}
-	f.learnVersions()
+	holdsLogs := func(v folders.Visit) bool { return v.Last && v.Info() != nil }
+	f.awaited = slices.DeleteFunc(slices.Clone(f.visits), holdsLogs)
+	return found
+}
+
+// isInReplica is false for a module log in a copy such as replicas/1.bak. A node only gives numbers.
+func isInReplica(path string) bool {
+	return strings.Trim(node.Locate(path).Replica, "0123456789") == ""
 }
 
 // current gives the path of the log that a file belongs to.
@@ -51,51 +75,112 @@ func (f *follower) current(path string) string {
 	return rotation.Current(path, func(log string) bool { return f.logs[log] != nil || isLog(log) })
 }
 
+// mergeRotated hands x.1.log over to x.log, if it was followed as a log of its own before that came.
+func (f *follower) mergeRotated(found map[string]string) {
+	var rotated []string
+	for path, log := range f.logs {
+		if found[path] != "" && log.pattern != path {
+			continue // a glob gives only the logs' own paths
+		}
+		if current := f.current(path); current != path && f.logs[current] != nil {
+			rotated = append(rotated, path)
+		}
+	}
+	rotation.Sort(rotated, func(path string) bool { return f.logs[path] != nil })
+	for _, path := range slices.Backward(rotated) {
+		if into := f.logs[f.current(path)]; into != nil && into.info.Path != path {
+			f.set.Merge(f.logs[path].Log, into.Log)
+			f.remove(f.logs[path])
+			f.due[into] = true
+		}
+	}
+}
+
 func (f *follower) add(path, pattern string) {
 	saved := f.saved.Logs[path]
 	delete(f.saved.Logs, path)
-	log := &followed{info: fileInfo(path), pattern: pattern, unlearnt: saved.Unlearnt}
+	log := &followedLog{info: fileInfo(path), pattern: pattern, needsScan: saved.NeedsScan}
 	if slices.Contains(f.stderr, pattern) {
 		log.info = stderrInfo(path, f.config.DataDir)
 	}
 	log.Log = f.set.Add(log.info, path == pattern, saved.Saved)
+	log.SkipOlder(f.saved.FirstStarts[pattern])
 	f.logs[path], f.due[log], f.rewatch = log, true, true
 }
 
-func (f *follower) remove(log *followed) {
+func (f *follower) remove(log *followedLog) {
 	f.set.Remove(log.Log)
 	delete(f.logs, log.info.Path)
 	delete(f.due, log)
-	f.rewatch, f.set.Moved = true, true
+	delete(f.heldSince, replicaOf(log.info))
+	f.rewatch, f.set.Unsaved = true, true
 }
 
-// watch brings the watches, and the order of the logs, up to date.
+// watch brings the watches, and the order of the logs, up to date. A named log, and the target
+// of a link, is watched as a file. The other logs are watched through their folders.
 func (f *follower) watch() {
-	f.order, f.byWatch, f.rewatch = slices.SortedFunc(maps.Values(f.logs), nodeFirst), map[string]*followed{}, false
-	f.Files.logs.Store(int64(len(f.logs)))
-	watched := map[string]bool{}
-	expect := func(path string) { watched[path], f.byWatch[path] = true, f.logs[path] }
-	// A watch is for one name, so a new file wakes us only if its name can be foreseen.
+	f.order, f.rewatch = slices.SortedFunc(maps.Values(f.logs), nodeFirst), false
+	f.logCount.Store(int64(len(f.logs)))
+	f.byTarget = map[string]*followedLog{}
+	files, dirs := map[string]fs.FileInfo{}, map[string]fs.FileInfo{}
+	watchIn := func(list map[string]fs.FileInfo, path, dir string) {
+		if info, err := os.Stat(dir); err == nil {
+			list[path] = info
+		}
+	}
 	for _, visit := range f.visits {
-		if today, ok := node.DailyLog(visit.Dir, f.searchedAt); ok && visit.Last && visit.Exists() {
-			expect(today)
+		switch {
+		case !visit.InGlob:
+		case visit.Info() != nil:
+			dirs[visit.Dir] = visit.Info()
+		default: // a new replica's folder comes before its module_logs
+			watchIn(dirs, filepath.Dir(visit.Dir), filepath.Dir(visit.Dir))
 		}
 	}
 	for path, log := range f.logs {
-		if log.hot != "" {
-			watched[log.hot], f.byWatch[log.hot] = true, log
+		if log.pattern == path {
+			watchIn(files, path, filepath.Dir(path))
 		}
-		if log.hot != "" || log.pattern == path && paths.Exists(filepath.Dir(path)) {
-			expect(path)
+		if log.livePath != "" && log.livePath != path {
+			watchIn(files, log.livePath, filepath.Dir(log.livePath))
+			f.byTarget[log.livePath] = log
 		}
 	}
-	f.watcher.Watch(watched)
+	added := f.watcher.Watch(files, dirs)
+	if len(added) == 0 {
+		return
+	}
+	// Something may have happened before a watch began.
+	for path, log := range f.logs {
+		if added[path] || added[log.livePath] || added[filepath.Dir(path)] {
+			f.due[log] = true
+		}
+	}
+	f.needsSearch = f.needsSearch || slices.ContainsFunc(f.visits, func(v folders.Visit) bool {
+		return (added[v.Dir] || v.Info() == nil) && v.Changed()
+	})
 }
 
-// sameDay reports whether a module writes to the same file at both times.
-func sameDay(a, b time.Time) bool {
-	const day = 24 * time.Hour
-	return a.Truncate(day).Equal(b.Truncate(day))
+// takeChanges makes due what the watches have reported.
+func (f *follower) takeChanges() {
+	changes := f.watcher.Take()
+	if changes.Overflowed {
+		f.needsSearch = true
+		for _, log := range f.logs {
+			f.due[log] = true
+		}
+	}
+	for path, moved := range changes.Paths {
+		log := cmp.Or(f.logs[path], f.byTarget[path])
+		if log == nil {
+			log = f.logs[f.current(path)]
+		}
+		if log != nil {
+			f.due[log] = true
+		} else if moved {
+			f.needsSearch = true
+		}
+	}
 }
 
 // learnVersions reads the version of each node whose log is followed. Only a change

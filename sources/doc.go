@@ -19,6 +19,7 @@
 // # Where to change what
 //
 // folder.go finds the files of a replay, and discover.go those to follow. follower.go
-// is the loop that polls them, and resume.go keeps their positions. Below internal/,
-// rotation knows the names of rotated files, and logfile reads one log through its rotations.
+// is the loop that polls them, resume.go keeps their positions, and prune.go drops old
+// ones. Below internal/, rotation knows the names of rotated files, and logfile reads
+// one log through its rotations.
 package sources

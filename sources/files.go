@@ -19,6 +19,10 @@ import (
 	"sidenote/sources/internal/rotation"
 )
 
+// maxOpenLogs bounds the descriptors of log files, and with them their memory. They also
+// get no more than half of the process's limit: the rest is for the state and the sinks.
+const maxOpenLogs = 2048
+
 // FilesConfig says what [Files] follows.
 type FilesConfig struct {
 	// DataDir is a node's data directory, and Globs match further files.
@@ -42,9 +46,12 @@ type Files struct {
 	config   FilesConfig
 	patterns []string // absolute
 	stderr   []string // those of the patterns that are the node's stderr
+	// nodeLog and moduleLogs are those that are the data directory's.
+	nodeLog, moduleLogs string
+
 	set      logfile.Set
 	gaps     atomic.Int64
-	logs     atomic.Int64
+	logCount atomic.Int64
 	progress atomic.Int64 // in Unix nanoseconds
 }
 
@@ -73,6 +80,7 @@ func NewFiles(config FilesConfig) (*Files, error) {
 		if info, err := os.Stat(config.DataDir); err == nil && !info.IsDir() {
 			return nil, fmt.Errorf("%s is not a folder: give a log file to --file", dir)
 		}
+		f.nodeLog, f.moduleLogs = absolute(dir.Log()), absolute(dir.ModuleLogs())
 		globs = append([]string{dir.Log(), dir.ModuleLogs()}, globs...)
 	}
 	for _, glob := range globs {
@@ -115,8 +123,8 @@ func (f *Files) isOwn(path string) bool {
 		return true
 	}
 	isOutput := func(name string) bool { return name == filepath.Base(output) }
-	isRotatedOutput := isOutput(rotation.Current(filepath.Base(path), isOutput)) && paths.Same(dir, filepath.Dir(output))
-	if output != "" && (isRotatedOutput || paths.Same(path, output)) {
+	hasOutputsName := isOutput(rotation.Current(filepath.Base(path), isOutput))
+	if output != "" && (hasOutputsName && paths.Same(dir, filepath.Dir(output)) || paths.Same(path, output)) {
 		return true
 	}
 	info, err := os.Stat(path)
@@ -128,7 +136,9 @@ func (f *Files) isOwn(path string) bool {
 
 // Status may be called at any time, from any goroutine.
 func (f *Files) Status() FilesStatus {
-	return FilesStatus{Logs: f.logs.Load(), Lag: f.set.Lag(), Gaps: f.gaps.Load(), Progress: time.Unix(0, f.progress.Load())}
+	return FilesStatus{
+		Logs: f.logCount.Load(), Lag: f.set.Lag(), Gaps: f.gaps.Load(), Progress: time.Unix(0, f.progress.Load()),
+	}
 }
 
 func (f *Files) beat() { f.progress.Store(time.Now().UnixNano()) }
@@ -147,6 +157,7 @@ func (b beatingReader) Read(p []byte) (int, error) {
 // Read implements [annotator.Source]. It may be called once.
 func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
 	f.set.Intake, f.set.Folders, f.set.Buffer = in, new(folders.Cache), make([]byte, readSize)
+	f.set.MaxOpen = min(logfile.DescriptorLimit()/2, maxOpenLogs)
 	f.set.Warn = warnOnce(f.config.Warn)
 	f.set.Decode = func(stored io.Reader) (io.ReadCloser, error) { return openText(beatingReader{stored, f}) }
 	f.set.Gap = func(info annotator.StreamInfo, message, fix string) {

@@ -6,11 +6,9 @@ import (
 	"maps"
 	"runtime/debug"
 	"slices"
-	"sync"
 	"time"
 
 	"sidenote/annotator"
-	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
 	"sidenote/sources/internal/wake"
@@ -24,8 +22,6 @@ const (
 	// for what no watch reports. So idling costs the same for any number of them.
 	sweepTime = 125 * time.Millisecond
 	sweepSize = 8
-	// searchTime is how often the globs are expanded even if no folder seems to have changed.
-	searchTime = time.Minute
 )
 
 // A follower is one run of [Files].
@@ -34,37 +30,46 @@ type follower struct {
 	in      *annotator.Intake
 	watcher *wake.Watcher
 
-	logs    map[string]*followed
-	order   []*followed // node logs first
-	due     map[*followed]bool
-	byWatch map[string]*followed
-	rewatch bool
-	// heldSince has, by node and replica, when its first lines were seen, and zero once they may be read.
-	heldSince map[[2]string]time.Time
+	logs     map[string]*followedLog
+	order    []*followedLog // node logs first
+	due      map[*followedLog]bool
+	byTarget map[string]*followedLog // those whose path is a link, by where it leads
+	rewatch  bool                    // the watches and the order are out of date
+	// heldSince has when a replica's first lines were seen, and zero once they may be read.
+	heldSince map[replicaKey]time.Time
 
 	visits             []folders.Visit
 	awaited            []folders.Visit // those in which a new replica would show, checked out of turn
 	searchedAt         time.Time
-	stale              bool // the globs must be expanded again
+	searchTook         time.Duration
+	needsSearch        bool
 	nextLog, nextVisit int
 
 	versions map[string]string // by node
 	saved    filesSection      // without the logs that are being followed
+	prunedAt time.Time
 }
 
-// A followed is a log with what the follower knows about it.
-type followed struct {
+// A followedLog is a log with what the follower knows about it.
+type followedLog struct {
 	*logfile.Log
-	info     annotator.StreamInfo
-	pattern  string
-	unlearnt bool
-	hot      string
+	info    annotator.StreamInfo
+	pattern string
+	// needsScan is set until the lines that a first start skipped have been read for what they say of the node.
+	needsScan bool
+	livePath  string
+	keepUntil time.Time // see [savedLog]
 }
+
+// A replicaKey names a replica, or with an empty replica its node.
+type replicaKey struct{ node, replica string }
+
+func replicaOf(info annotator.StreamInfo) replicaKey { return replicaKey{info.Node, info.Replica} }
 
 func newFollower(files *Files, in *annotator.Intake) *follower {
 	return &follower{
 		Files: files, in: in, watcher: wake.New(files.set.Warn),
-		logs: map[string]*followed{}, due: map[*followed]bool{}, heldSince: map[[2]string]time.Time{},
+		logs: map[string]*followedLog{}, due: map[*followedLog]bool{}, heldSince: map[replicaKey]time.Time{},
 	}
 }
 
@@ -73,10 +78,11 @@ func (f *follower) run(ctx context.Context) {
 	if f.config.OnReady != nil {
 		f.config.OnReady()
 	}
-	f.learn(ctx)
+	for _, log := range f.order {
+		f.scanSkipped(ctx, log)
+	}
 	timer := time.NewTimer(sweepTime)
-	sweptAt, savedAt := time.Now(), time.Now()
-	shrink := sync.OnceFunc(debug.FreeOSMemory) // of the start and the backlog, which an idle process would keep for minutes
+	sweptAt, savedAt, memoryFreed := time.Now(), time.Now(), false
 	for ctx.Err() == nil {
 		f.beat()
 		if time.Since(sweptAt) >= sweepTime {
@@ -85,17 +91,21 @@ func (f *follower) run(ctx context.Context) {
 		}
 		behind := f.pass(ctx)
 		// The state is written whole, so a large one is written less often.
-		if f.set.Moved && time.Since(savedAt) >= time.Second+time.Duration(len(f.logs))*time.Millisecond/2 {
+		if f.set.Unsaved && time.Since(savedAt) >= time.Second+time.Duration(len(f.logs))*time.Millisecond/2 {
 			f.save()
 			savedAt = time.Now()
 		}
-		if behind {
+		switch {
+		case behind:
 			continue
-		}
-		if timer.Reset(sweepTime - time.Since(sweptAt)); len(f.due) > 0 {
+		case len(f.due) > 0:
 			timer.Reset(soonTime)
-		} else if !f.set.Moved {
-			shrink()
+		default:
+			timer.Reset(sweepTime - time.Since(sweptAt))
+		}
+		if len(f.due) == 0 && !f.set.Unsaved && !memoryFreed {
+			debug.FreeOSMemory() // an idle process would keep that of the start and the backlog for minutes
+			memoryFreed = true
 		}
 		select {
 		case <-ctx.Done():
@@ -105,12 +115,13 @@ func (f *follower) run(ctx context.Context) {
 		}
 	}
 	f.save()
-	f.watcher.Watch(nil)
+	f.watcher.Close()
 	for _, log := range f.logs {
 		f.set.Remove(log.Log)
 	}
 }
 
+// sweep checks the next few logs and folders.
 func (f *follower) sweep() {
 	for range min(sweepSize, len(f.order)) {
 		f.nextLog = (f.nextLog + 1) % len(f.order)
@@ -121,25 +132,26 @@ func (f *follower) sweep() {
 	}
 	for range min(sweepSize, len(f.visits)) {
 		f.nextVisit = (f.nextVisit + 1) % len(f.visits)
-		f.stale = f.stale || f.visits[f.nextVisit].Changed()
+		f.needsSearch = f.needsSearch || f.visits[f.nextVisit].Changed()
 	}
-	f.stale = f.stale || slices.ContainsFunc(f.awaited[:min(sweepSize, len(f.awaited))], folders.Visit.Changed)
-	if now := time.Now(); now.Sub(f.searchedAt) > searchTime || !sameDay(now, f.searchedAt) {
+	awaited := f.awaited[:min(sweepSize, len(f.awaited))]
+	f.needsSearch = f.needsSearch || slices.ContainsFunc(awaited, folders.Visit.Changed)
+	// A network mount may not update a folder's time stamp.
+	if time.Since(f.searchedAt) > max(time.Minute, time.Duration(len(f.visits))*100*time.Millisecond) {
 		f.set.Folders.Clear()
-		f.stale = true
+		f.needsSearch = true
+	}
+	if time.Since(f.prunedAt) >= time.Second {
+		f.prunedAt = time.Now()
+		f.prune(f.prunedAt)
 	}
 }
 
 // pass polls the logs that are due, and reports whether any has more to read.
 func (f *follower) pass(ctx context.Context) (behind bool) {
-	for path := range f.watcher.Take() {
-		if log := f.byWatch[path]; log != nil {
-			f.due[log] = true
-		} else if paths.Exists(path) {
-			f.stale = true
-		}
-	}
-	if f.stale {
+	f.takeChanges()
+	// Among many folders a search is slow, so it gets a fifth of the time at most.
+	if f.needsSearch && time.Since(f.searchedAt) >= 4*f.searchTook {
 		f.search()
 	}
 	for _, log := range slices.SortedFunc(maps.Keys(f.due), nodeFirst) {
@@ -147,16 +159,7 @@ func (f *follower) pass(ctx context.Context) (behind bool) {
 			break
 		}
 		f.beat()
-		need := log.Poll(time.Now(), func() bool { return f.mayRead(log) })
-		if behind = behind || need == logfile.Now; need == logfile.Rest {
-			delete(f.due, log)
-		}
-		if hot := log.Hot(); hot != log.hot {
-			log.hot, f.rewatch = hot, true
-		}
-		if log.Gone() && log.pattern != log.info.Path {
-			f.remove(log)
-		}
+		behind = f.poll(ctx, log) || behind
 	}
 	if f.rewatch {
 		f.watch()
@@ -164,14 +167,37 @@ func (f *follower) pass(ctx context.Context) (behind bool) {
 	return behind
 }
 
-func nodeFirst(a, b *followed) int {
+func (f *follower) poll(ctx context.Context, log *followedLog) (behind bool) {
+	need := log.Poll(time.Now(), func() bool { return f.mayRead(log) })
+	if log.SkippedOlder() && log.info.Replica == "" {
+		log.needsScan = true
+		f.scanSkipped(ctx, log)
+	}
+	if live := log.LivePath(); live != log.livePath {
+		log.livePath = live
+		f.rewatch = f.rewatch || live != "" && live != log.info.Path
+	}
+	if need != logfile.Rest {
+		return need == logfile.Now
+	}
+	delete(f.due, log)
+	if log.livePath != "" {
+		log.keepUntil = time.Time{}
+	}
+	if log.Gone() && log.pattern != log.info.Path {
+		f.retire(log)
+	}
+	return false
+}
+
+func nodeFirst(a, b *followedLog) int {
 	return cmp.Or(cmp.Compare(a.info.Replica, b.info.Replica), cmp.Compare(a.info.Path, b.info.Path))
 }
 
 // mayRead holds a replica's first lines back until its node's log has been
 // handed over up to the time they were seen, since that names their database.
-func (f *follower) mayRead(log *followed) bool {
-	key := [2]string{log.info.Node, log.info.Replica}
+func (f *follower) mayRead(log *followedLog) bool {
+	key := replicaOf(log.info)
 	seenAt, seen := f.heldSince[key]
 	if log.info.Replica == "" || seen && seenAt.IsZero() {
 		return true
@@ -184,7 +210,7 @@ func (f *follower) mayRead(log *followed) bool {
 		if node.info.Replica != "" {
 			break
 		}
-		if node.info.Node == log.info.Node && !node.Through().After(seenAt) {
+		if node.info.Node == log.info.Node && f.logs[node.info.Path] == node && !node.Through().After(seenAt) {
 			f.due[node], ready = true, false
 		}
 	}

@@ -105,12 +105,12 @@ type journalFollower struct {
 }
 
 func (f *journalFollower) restore() journal.Cursor {
-	if !f.state.load(f.in, f.section, &f.checkpoint) && !f.state.damaged() {
+	if !f.state.load(f.in, f.section, &f.checkpoint) && !f.state.lacksPositions() {
 		f.checkpoint.Cursor = f.start.String()
 	}
 	if f.checkpoint.DataDir != f.dataDir {
 		f.checkpoint.DataDir, f.checkpoint.DataDirSince = f.dataDir, time.Time{}
-		if f.dataDir != "" && !f.state.damaged() {
+		if f.dataDir != "" && !f.state.lacksPositions() {
 			f.checkpoint.DataDirSince = f.startTime
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"sidenote/annotator"
+	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
 )
@@ -18,14 +20,20 @@ const filesSectionName = "files"
 // patterns that are not followed now, since a later run may follow them again.
 type filesSection struct {
 	// Patterns have had their first start.
-	Patterns []string            `json:"patterns"`
-	Logs     map[string]savedLog `json:"logs"`
+	Patterns []string `json:"patterns"`
+	// FirstStarts has, by pattern, the time before which a file that is mounted late was skipped.
+	FirstStarts map[string]time.Time `json:"first_starts,omitempty"`
+	// Roots has the [logfile.FolderID] of each glob's root.
+	Roots map[string]uint64   `json:"roots,omitempty"`
+	Logs  map[string]savedLog `json:"logs"`
 }
 
 type savedLog struct {
-	Pattern string `json:"pattern"`
-	// Unlearnt is set until the lines that a first start skipped have been learnt from.
-	Unlearnt bool `json:"unlearnt,omitempty"`
+	Pattern   string `json:"pattern"`
+	NeedsScan bool   `json:"unlearnt,omitempty"`
+	// GoneAt is when the log was found gone with its folder. It is not pruned before KeepUntil.
+	GoneAt    time.Time `json:"gone_at,omitzero"`
+	KeepUntil time.Time `json:"keep_until,omitzero"`
 	logfile.Saved
 }
 
@@ -35,37 +43,67 @@ func (f *follower) resume() {
 		f.saved = filesSection{}
 	}
 	resumed := maps.Clone(f.saved.Logs)
+	f.saved.Logs, f.saved.Roots = notNil(f.saved.Logs), notNil(f.saved.Roots)
+	skipping := f.notePatterns()
 	for path, saved := range resumed {
-		if slices.Contains(f.patterns, saved.Pattern) && !f.isOwn(path) {
+		if slices.Contains(f.patterns, saved.Pattern) && saved.GoneAt.IsZero() && !f.isOwn(path) {
 			f.add(path, saved.Pattern)
 		}
 	}
 	f.search()
 	for path, log := range f.logs {
-		_, known := resumed[path]
-		if !known && !f.config.FromStart && !f.config.State.damaged() && !slices.Contains(f.saved.Patterns, log.pattern) {
-			log.SkipPresent()
-			log.unlearnt = log.info.Replica == ""
-			for try := 0; try < 10 && !log.Locate(time.Now()); try++ {
-				f.beat()
-			}
+		if _, known := resumed[path]; known || !skipping[log.pattern] {
+			continue
+		}
+		log.SkipPresent()
+		log.needsScan = log.info.Replica == ""
+		for try := 0; try < 10 && !log.Locate(time.Now()); try++ {
+			f.beat()
 		}
 	}
-	for _, pattern := range f.patterns {
-		if !slices.Contains(f.saved.Patterns, pattern) {
-			f.saved.Patterns = append(f.saved.Patterns, pattern)
-		}
-	}
+	f.noteRoots(time.Now())
 	f.warnOfAbsent()
-	f.watch()
 	f.save()
+	if f.set.Unsaved && len(skipping) > 0 && !f.config.State.showsFailedSave() {
+		f.set.Gap(annotator.StreamInfo{Path: f.patterns[0]},
+			"the position of this first start cannot be saved: if sidenote stops before it can, "+
+				"what is written until the next start is skipped",
+			"Make room for the state, or choose another folder with --state. "+
+				"If sidenote has stopped meanwhile, replay the logs of that time.")
+	}
+}
+
+func notNil[V any](m map[string]V) map[string]V {
+	if m == nil {
+		return map[string]V{}
+	}
+	return m
+}
+
+// notePatterns records the patterns that have their first start, and gives those that begin at the files' ends.
+func (f *follower) notePatterns() (skipping map[string]bool) {
+	skipping, f.saved.FirstStarts = map[string]bool{}, notNil(f.saved.FirstStarts)
+	for _, pattern := range f.patterns {
+		if slices.Contains(f.saved.Patterns, pattern) {
+			continue
+		}
+		f.saved.Patterns = append(f.saved.Patterns, pattern)
+		if f.config.FromStart || f.config.State.lacksPositions() {
+			continue
+		}
+		skipping[pattern] = true
+		// Elsewhere an old file that appears was put there to be read.
+		if pattern == f.nodeLog || pattern == f.moduleLogs || !paths.Exists(folders.Root(pattern)) {
+			f.saved.FirstStarts[pattern] = time.Now()
+		}
+	}
+	return skipping
 }
 
 func (f *follower) warnOfAbsent() {
-	for i, pattern := range f.patterns {
-		_, err := os.Stat(pattern)
-		switch isModules := i == 1 && f.config.DataDir != ""; {
-		case isModules, !folders.IsAbsent(err): // a node need have no databases
+	for _, pattern := range f.patterns {
+		switch _, err := os.Stat(pattern); {
+		case pattern == f.moduleLogs, !folders.IsAbsent(err): // a node need have no databases
 		case !folders.IsGlob(pattern):
 			f.config.Warn(fmt.Errorf("%s does not exist: waiting for it", pattern))
 		case len(f.set.Folders.Glob(pattern, f.current).Paths) == 0:
@@ -74,33 +112,36 @@ func (f *follower) warnOfAbsent() {
 	}
 }
 
-// learn reads what a first start skipped, for what it reveals about the node.
-func (f *follower) learn(ctx context.Context) {
-	for _, log := range f.order {
-		if !log.unlearnt {
-			continue
-		}
-		log.Locate(time.Now())
-		info := log.info
-		info.LearnOnly = true
-		for _, path := range log.Files() {
-			// What is wrong with a file is reported when it is followed.
-			if file, err := os.Open(path); err == nil {
-				stream := f.in.Open(info)
-				_ = copyText(ctx, stream, beatingReader{file, f.Files}, f.set.Buffer)
-				stream.Close()
-				_ = file.Close()
-			}
-		}
-		log.unlearnt, f.set.Moved = ctx.Err() != nil, true
+// scanSkipped reads what a first start skipped, for what it reveals about the node. It gives no events.
+func (f *follower) scanSkipped(ctx context.Context, log *followedLog) {
+	if !log.needsScan {
+		return
 	}
+	log.Locate(time.Now())
+	info := log.info
+	info.LearnOnly = true
+	for _, path := range log.Files() {
+		// What is wrong with a file is reported when it is followed.
+		if file, err := os.Open(path); err == nil {
+			stream := f.in.Open(info)
+			_ = copyText(ctx, stream, beatingReader{file, f.Files}, f.set.Buffer)
+			stream.Close()
+			_ = file.Close()
+		}
+	}
+	log.needsScan, f.set.Unsaved = ctx.Err() != nil, true
+}
+
+func (l *followedLog) saved() savedLog {
+	return savedLog{Pattern: l.pattern, NeedsScan: l.needsScan, Saved: l.Save()}
 }
 
 func (f *follower) save() {
-	section := filesSection{f.saved.Patterns, map[string]savedLog{}}
-	maps.Copy(section.Logs, f.saved.Logs)
+	section := f.saved
+	section.Logs = maps.Clone(f.saved.Logs)
 	for path, log := range f.logs {
-		section.Logs[path] = savedLog{log.pattern, log.unlearnt, log.Save()}
+		section.Logs[path] = log.saved()
 	}
-	f.set.Moved = !f.config.State.save(f.in, filesSectionName, section)
+	f.config.State.pruneNodesWith(f.nodePruner())
+	f.set.Unsaved = !f.config.State.save(f.in, filesSectionName, section)
 }

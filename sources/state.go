@@ -21,6 +21,9 @@ import (
 // stateVersion is the format of the state file that this release reads and writes.
 const stateVersion = 1
 
+// temporarySuffix is added to the state file's name while it is written.
+const temporarySuffix = ".new"
+
 // State is a folder in which sources keep their positions between runs. It is
 // safe for concurrent use, and one process holds it at a time.
 type State struct {
@@ -32,12 +35,14 @@ type State struct {
 	lock *flock.Flock
 	warn func(error)
 
-	mutex    sync.Mutex
-	content  stateFile
-	written  []byte
-	failing  bool
-	wasReset bool
-	restored sync.Once
+	mutex   sync.Mutex
+	content stateFile
+	written []byte
+	failing bool
+	// incomplete is set if positions of an earlier run are missing from the file.
+	incomplete bool
+	pruneNodes func(annotator.Nodes)
+	restored   sync.Once
 }
 
 type stateFile struct {
@@ -57,8 +62,13 @@ func OpenState(dir string, warn func(error)) (*State, error) {
 	if err := s.read(); err != nil {
 		return nil, errors.Join(fmt.Errorf("state: %w", err), s.Close())
 	}
-	if s.content.Version = stateVersion; s.content.Sections == nil {
-		s.content.Sections = map[string]json.RawMessage{}
+	s.content.Version, s.content.Sections = stateVersion, notNil(s.content.Sections)
+	if s.showsFailedSave() {
+		s.incomplete = true
+		if len(s.content.Sections) == 0 {
+			warn(fmt.Errorf("the last run could not save %s: the logs are read from their start, "+
+				"so events may be repeated", s.path))
+		}
 	}
 	return s, nil
 }
@@ -94,8 +104,8 @@ func (s *State) read() error {
 	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &s.content)
 	switch {
 	case s.content.Version > stateVersion:
-		return fmt.Errorf("%s has version %d and this sidenote reads version %d: upgrade sidenote, or choose another folder with --state",
-			s.path, s.content.Version, stateVersion)
+		return fmt.Errorf("%s has version %d and this sidenote reads version %d: "+
+			"upgrade sidenote, or choose another folder with --state", s.path, s.content.Version, stateVersion)
 	case err != nil:
 		s.setAside(err)
 	case s.content.Version < 1:
@@ -112,8 +122,9 @@ func (s *State) setAside(cause error) {
 	if err := os.Rename(s.path, s.path+".damaged"); err != nil {
 		kept = fmt.Sprintf("could not be set aside (%v)", err)
 	}
-	s.wasReset = true
-	s.warn(fmt.Errorf("%s is damaged (%w) and %s: the positions in it are reset, so events may be repeated", s.path, cause, kept))
+	s.incomplete = true
+	s.warn(fmt.Errorf("%s is damaged (%w) and %s: the positions in it are reset, so events may be repeated",
+		s.path, cause, kept))
 }
 
 // load reads a source's section into value, and gives the intake what earlier
@@ -134,12 +145,26 @@ func (s *State) load(in *annotator.Intake, section string, value any) bool {
 	return err == nil
 }
 
-// damaged reports whether positions were lost to a damaged file. A missing
-// section is then no first start, and skipping to the end would lose lines.
-func (s *State) damaged() bool {
+// showsFailedSave reports whether the last save has left its temporary file behind.
+// Even a full disk mostly has room for an empty one.
+func (s *State) showsFailedSave() bool {
+	info, err := os.Lstat(s.path + temporarySuffix)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// pruneNodesWith has each save remove from the nodes what prune does.
+func (s *State) pruneNodesWith(prune func(annotator.Nodes)) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.wasReset
+	s.pruneNodes = prune
+}
+
+// lacksPositions reports whether some were lost to a damaged file or a failed save. A missing
+// section is then no first start, and skipping to the end would lose lines.
+func (s *State) lacksPositions() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.incomplete
 }
 
 // save waits until the sink has durably taken all that was handed over, and then
@@ -151,6 +176,9 @@ func (s *State) save(in *annotator.Intake, section string, value any) bool {
 	nodes, err := in.Sync()
 	if err != nil {
 		return false // the run ends with this error
+	}
+	if s.pruneNodes != nil {
+		s.pruneNodes(nodes)
 	}
 	s.content.Nodes = nodes
 	err = s.store(section, value)
@@ -170,7 +198,8 @@ func (s *State) store(section string, value any) error {
 		return err
 	}
 	s.content.Sections[section] = data
-	if data, err = json.Marshal(s.content); err != nil || bytes.Equal(data, s.written) {
+	data, err = json.Marshal(s.content)
+	if err != nil || bytes.Equal(data, s.written) {
 		return err
 	}
 	if err := s.acquire(); err != nil {
@@ -186,11 +215,12 @@ func (s *State) store(section string, value any) error {
 // replaceFile leaves the old content or the new one, whenever power fails. Its
 // temporary name is fixed, so that crashes leave no litter.
 func replaceFile(path string, data []byte) error {
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	file, err := os.OpenFile(path+temporarySuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil {
+	_, err = file.Write(data)
+	if err == nil {
 		err = file.Sync()
 	}
 	if err := errors.Join(err, file.Close()); err != nil {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 )
@@ -48,7 +47,7 @@ func BenchmarkLatency(b *testing.B) {
 				case "module":
 					r.append(files[i*389%len(files)], moduleLine("timed"))
 				default:
-					r.append(strings.Replace(files[0], "replicas/1/", fmt.Sprintf("replicas/%d/", 2000+i), 1), moduleLine("timed"))
+					r.append(r.path(layouts["replicas"](20_000+i)), moduleLine("timed"))
 				}
 				start := time.Now()
 				_, err := events.ReadString('\n')
@@ -79,4 +78,16 @@ func BenchmarkIdle(b *testing.B) {
 			b.ReportMetric(float64(r.kilobytes("VmHWM"))*1024/1e6, "peak-MB")
 		})
 	}
+}
+
+func (r *rig) processorTime() (total time.Duration) {
+	threads, err := os.ReadDir(r.proc("task"))
+	r.must(err)
+	for _, thread := range threads {
+		var nanoseconds int64
+		_, err := fmt.Sscan(r.read(r.proc("task/"+thread.Name()+"/schedstat")), &nanoseconds)
+		r.must(err)
+		total += time.Duration(nanoseconds)
+	}
+	return total
 }

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -20,20 +20,23 @@ import (
 func churn(r *rig, interrupt func()) {
 	random := rand.New(rand.NewPCG(1, 2))
 	ways := [][]string{{"create"}, {"copytruncate"}, {"create", "compress"}, {"copytruncate", "compress"}}
-	r.start()
+	r.start(withMetrics...)
 	for round := range 20 {
 		stopAt, startAt := random.IntN(10), random.IntN(10)
 		for step := range 10 {
 			// logrotate does not renumber plain and compressed files together.
-			if r.write(1000); step == 5 {
+			r.write(1000)
+			if step == 5 {
 				r.rotate(append(ways[round%len(ways)], "dateext", fmt.Sprintf("dateformat -%%Y%%m%%d%02d", round))...)
 			}
-			time.Sleep(time.Duration(random.IntN(20)) * time.Millisecond)
+			if random.IntN(4) == 0 && r.cmd != nil { // or it would always be behind
+				r.awaitNoLag()
+			}
 			if step == min(stopAt, startAt) {
 				interrupt()
 			}
 			if step == max(stopAt, startAt) {
-				r.start()
+				r.start(withMetrics...)
 			}
 		}
 	}
@@ -43,9 +46,11 @@ func TestKillsAndRotationsLoseNothing(t *testing.T) {
 	r := newRig(t)
 	rounds := 0
 	churn(r, func() {
-		if rounds++; rounds%4 == 0 { // so that some runs live to a checkpoint
-			saved := r.read(r.path("state/state.json"))
-			r.await("a checkpoint", func() bool { return r.read(r.path("state/state.json")) != saved })
+		rounds++
+		if rounds%4 == 0 { // so that some runs live to a checkpoint
+			saved := r.state()
+			r.write(1)
+			r.await("a checkpoint", func() bool { return r.state() != saved })
 		}
 		r.kill()
 	})
@@ -61,7 +66,7 @@ func TestKillsAndRotationsLoseNothing(t *testing.T) {
 		}
 		ids[e.Message] = e.ID
 	}
-	if len(ids) != 200_000 {
+	if len(ids) != r.written {
 		t.Errorf("%d errors arrived", len(ids))
 	}
 	t.Logf("%d repeats", len(events)-len(ids))
@@ -77,12 +82,14 @@ func TestFollowAndReplayAgree(t *testing.T) {
 	r := newRig(t)
 	demo, err := os.ReadFile("../logs/demo.log")
 	r.must(err)
-	text := string(demo) + nodeLine("WARN", "two\n  lines\r") + moduleLine("a module's") + nodeLine("ERROR", "bad \xff byte") + r.errors(1)
-	r.launch("follow", "--file", r.log, "--state", "state", "--output", r.output, "--emit", "all")
+	text := string(demo) + nodeLine("WARN", "two\n  lines\r") + moduleLine("a module's") +
+		nodeLine("ERROR", "bad \xff byte") + r.errors(1)
+	r.launch("follow", "--file", r.log, "--state", "state", "--output", r.output, "--emit", "all",
+		"--listen", "127.0.0.1:0")
 	// An entry is whole in each piece or cut in its first line, so no pause can split one.
 	for piece := range strings.SplitAfterSeq(text, "\n20") {
 		r.append(r.log, piece)
-		time.Sleep(20 * time.Millisecond)
+		r.awaitNoLag()
 	}
 	r.catchUp()
 	r.stop()
@@ -97,7 +104,8 @@ func TestFollowAndReplayAgree(t *testing.T) {
 		}
 		return events
 	}
-	if followed := r.read(r.output); !strings.Contains(followed, `"slug"`) || !reflect.DeepEqual(decode(followed), decode(string(replayed))) {
+	followed := r.read(r.output)
+	if !strings.Contains(followed, `"slug"`) || !reflect.DeepEqual(decode(followed), decode(string(replayed))) {
 		t.Errorf("follow:\n%s\nreplay:\n%s", followed, replayed)
 	}
 }
@@ -152,9 +160,7 @@ func (r *rig) onSmallDisk() (path func() string) {
 	const mount = "mount -n -t tmpfs -o size=2m tmpfs "
 	r.must(os.Mkdir(r.path("small"), 0o755))
 	unshare := need(r, "unshare", "-Urm", "sh", "-c", mount+r.path("small"))
-	r.prepare = func(cmd *exec.Cmd) {
-		cmd.Path, cmd.Args = unshare, append([]string{unshare, "-Urm", "sh", "-c", mount + `small && exec "$@"`, "sh"}, cmd.Args...)
-	}
+	r.startAfter(mount+"small", unshare, "-Urm")
 	return func() string { return r.proc("root") + r.path("small") }
 }
 
@@ -204,7 +210,8 @@ func TestNewerStateIsLeftAlone(t *testing.T) {
 	r := newRig(t)
 	const newer = `{"sections":[],"version":2}`
 	r.append(r.path("state/state.json"), newer)
-	r.refuses(1, "has version 2 and this sidenote reads version 1", "follow", "--no-builtin", "--data-dir", "data", "--state", "state")
+	r.refuses(1, "has version 2 and this sidenote reads version 1",
+		"follow", "--no-builtin", "--data-dir", "data", "--state", "state")
 	if got := r.read(r.path("state/state.json")); got != newer {
 		t.Errorf("the state is now %q", got)
 	}
@@ -215,19 +222,26 @@ func TestRotationsUnderABusyWriter(t *testing.T) {
 	r := newRig(t)
 	r.start()
 	reopen, done := make(chan bool), make(chan error)
+	var writes atomic.Int64
+	letItWrite := func() {
+		before := writes.Load()
+		r.await("the writer", func() bool { return writes.Load() > before+20 })
+	}
 	go func() {
 		var failures []error
 		for more := true; more; {
 			file, err := os.OpenFile(r.log, os.O_WRONLY|os.O_APPEND, 0)
 			for told := false; !told && err == nil; {
 				_, err = file.WriteString(r.errors(3))
+				writes.Add(1)
 				select {
 				case more = <-reopen:
 					told = true
-				case <-time.After(200 * time.Microsecond):
+				case <-time.After(200 * time.Microsecond): // the writer's pace
 				}
 			}
-			if failures = append(failures, err, file.Close()); err != nil {
+			failures = append(failures, err, file.Close())
+			if err != nil {
 				more = <-reopen
 			}
 		}
@@ -235,9 +249,9 @@ func TestRotationsUnderABusyWriter(t *testing.T) {
 	}()
 	for range 20 {
 		r.rotate("create", "compress", "delaycompress")
-		time.Sleep(20 * time.Millisecond)
+		letItWrite()
 		reopen <- true
-		time.Sleep(20 * time.Millisecond)
+		letItWrite()
 	}
 	reopen <- false
 	r.must(<-done)

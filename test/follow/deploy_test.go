@@ -46,8 +46,13 @@ func TestSampleConfigs(t *testing.T) {
 			r.launch("follow", "--config", "config.yaml", "--data-dir", "data", "--output", r.output,
 				"--journal-out=false", "--listen", "127.0.0.1:0", "--otlp-endpoint", "")
 			r.write(1)
-			r.awaitOutput(map[string]string{"development": "fix: Mend it.", "server": `"slug":"own"`, "fleet": `"host":"node-1","labels":{"environment":"production"}`}[name])
-			if r.stop(); r.stderr.count("warning") > 0 {
+			r.awaitOutput(map[string]string{
+				"development": "fix: Mend it.",
+				"server":      `"slug":"own"`,
+				"fleet":       `"host":"node-1","labels":{"environment":"production"}`,
+			}[name])
+			r.stop()
+			if r.stderr.count("warning") > 0 {
 				t.Errorf("%s", &r.stderr)
 			}
 		})

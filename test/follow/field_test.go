@@ -10,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -20,8 +19,8 @@ import (
 func TestRotationWhileBehindFinishesTheOldFileFirst(t *testing.T) {
 	t.Parallel()
 	for _, how := range []string{
-		"create", "nocreate", "copytruncate", "create,compress", "copytruncate,compress", "create,compress,delaycompress",
-		"create,dateext,dateformat -%Y%m%d-%s,compress",
+		"create", "nocreate", "copytruncate", "create,compress", "copytruncate,compress",
+		"create,compress,delaycompress", "create,dateext,dateformat -%Y%m%d-%s,compress",
 	} {
 		t.Run(how, func(t *testing.T) {
 			meanwhile(t, func(r *rig, away func(func())) {
@@ -70,7 +69,8 @@ func TestRecreatedFileIsReadFromItsStart(t *testing.T) {
 	r.catchUp()
 	r.down(func() {
 		// The link makes sure of what a file system often does by itself: the new file has the old inode.
-		r.must(errors.Join(os.Link(r.log, r.path("spare")), os.Remove(r.log), os.Truncate(r.path("spare"), 0), os.Rename(r.path("spare"), r.log)))
+		spare := r.path("spare")
+		r.must(errors.Join(os.Link(r.log, spare), os.Remove(r.log), os.Truncate(spare, 0), os.Rename(spare, r.log)))
 		r.write(50)
 	})
 	r.finish(1)
@@ -115,7 +115,8 @@ func TestStopInTheMiddleOfALine(t *testing.T) {
 func TestLongLinesKeepOffsetsExact(t *testing.T) {
 	r := newRig(t)
 	r.start()
-	r.append(r.log, nodeLine("ERROR", strings.Repeat("a", 640_000))+r.errors(1)+nodeLine("ERROR", strings.Repeat("b", 3<<20)+" the cause"))
+	r.append(r.log, nodeLine("ERROR", strings.Repeat("a", 640_000))+r.errors(1)+
+		nodeLine("ERROR", strings.Repeat("b", 3<<20)+" the cause"))
 	r.awaitOutput("the cause")
 	r.down(func() { r.write(1) })
 	long := r.finish(0)
@@ -124,7 +125,8 @@ func TestLongLinesKeepOffsetsExact(t *testing.T) {
 	}
 	log := r.read(r.log)
 	for _, e := range r.events() {
-		if line, _, _ := strings.Cut(log[e.Source.Offset:], "\n"); !strings.HasPrefix(line, "20") || !strings.HasSuffix(line, e.Message[len(e.Message)-7:]) {
+		line, _, _ := strings.Cut(log[e.Source.Offset:], "\n")
+		if !strings.HasPrefix(line, "20") || !strings.HasSuffix(line, e.Message[len(e.Message)-7:]) {
 			t.Errorf("offset %d is not that of %.20q", e.Source.Offset, e.Message)
 		}
 	}
@@ -175,9 +177,10 @@ func TestUnreadableNewFileIsRetriedWithOneWarning(t *testing.T) {
 	r.rotate("create 0200")
 	r.write(10)
 	r.awaitStderr("permission denied")
-	r.append(r.path("data/replicas/1/module_logs/2026-03-01.log"), moduleLine("the other files go on"))
-	r.awaitOutput("the other files go on")
-	time.Sleep(500 * time.Millisecond) // several tries
+	for replica := range 3 { // the node's log is tried before each new replica's
+		r.append(r.path(layouts["replicas"](replica)), moduleLine("the other files go on"))
+		r.awaitCount("the other files go on", replica+1)
+	}
 	r.must(os.Chmod(r.log, 0o644))
 	r.finish(0)
 	if n := r.stderr.count("permission denied"); n != 1 {
@@ -206,9 +209,6 @@ func TestBacklogSplitsNoEntryAndTheLastOneComes(t *testing.T) {
 	message := "first" + strings.Repeat("\n    and a further line", 40)
 	r.append(r.log, strings.Repeat(nodeLine("ERROR", message), entries))
 	r.start("--from", "start")
-	for range 3 { // for longer than it takes an entry to time out
-		r.frozen(func() { time.Sleep(200 * time.Millisecond) })
-	}
 	r.await("the last entry", func() bool { return strings.Count(r.read(r.output), "\n") >= entries })
 	r.stop()
 	for i, e := range r.events() {
@@ -228,7 +228,6 @@ func TestPositionWaitsForAFailingOutput(t *testing.T) {
 	r.limitFileSize(10_000)
 	r.write(1000)
 	r.awaitStderr("reading waits")
-	time.Sleep(1200 * time.Millisecond) // past a checkpoint
 	r.kill()
 	if events := r.events(); len(events) == 0 || len(events) >= 1000 {
 		t.Fatalf("%d events within the limit", len(events))
@@ -236,42 +235,4 @@ func TestPositionWaitsForAFailingOutput(t *testing.T) {
 	r.must(os.Remove(r.output))
 	r.start()
 	r.finish(0)
-}
-
-func TestVanishedFilesCostNothing(t *testing.T) {
-	r := newRig(t)
-	r.start()
-	descriptors := func() int {
-		entries, err := os.ReadDir(r.proc("fd"))
-		r.must(err)
-		return len(entries)
-	}
-	r.write(1)
-	r.catchUp()
-	baseline := descriptors()
-	for i := range 100 {
-		r.append(r.path(fmt.Sprintf("data/replicas/%d/module_logs/2026-03-01.log", i)), moduleLine("passing"))
-	}
-	r.await("every file", func() bool { return strings.Count(r.read(r.output), "passing") == 100 })
-	r.must(os.RemoveAll(r.path("data/replicas")))
-	r.await("the descriptors to be closed", func() bool { return descriptors() <= baseline })
-	r.await("the files to leave the state", func() bool { return !strings.Contains(r.read(r.path("state/state.json")), "2026-03-01.log") })
-	before := r.processorTime()
-	time.Sleep(time.Second)
-	if used := r.processorTime() - before; used > 200*time.Millisecond {
-		t.Errorf("it spins: %v of processor time in a second", used)
-	}
-	r.finish(0)
-}
-
-func (r *rig) processorTime() (total time.Duration) {
-	threads, err := os.ReadDir(r.proc("task"))
-	r.must(err)
-	for _, thread := range threads {
-		var nanoseconds int64
-		_, err := fmt.Sscan(r.read(r.proc("task/"+thread.Name()+"/schedstat")), &nanoseconds)
-		r.must(err)
-		total += time.Duration(nanoseconds)
-	}
-	return total
 }

@@ -17,7 +17,13 @@ func TestWriterThatKeepsTheRotatedFile(t *testing.T) {
 	r.start()
 	writer, err := os.OpenFile(r.log, os.O_WRONLY|os.O_APPEND, 0)
 	r.must(err)
-	for _, change := range []func(){func() {}, func() { r.rotate("create") }, func() { r.down(func() {}) }, func() { r.rotate("create") }, func() { r.must(os.Remove(r.log + ".2")) }} {
+	for _, change := range []func(){
+		func() {},
+		func() { r.rotate("create") },
+		func() { r.down(func() {}) },
+		func() { r.rotate("create") },
+		func() { r.must(os.Remove(r.log + ".2")) },
+	} {
 		change()
 		_, err = writer.WriteString(r.errors(10))
 		r.must(err)
@@ -167,8 +173,8 @@ func TestNewReplicaGetsItsDatabaseInTheSamePass(t *testing.T) {
 		r.start()
 		for replica := 1; replica <= 3; replica++ {
 			away(func() {
-				r.append(r.log, nodeLine("INFO", fmt.Sprintf("launching module db=%064d replica=%[1]d program=0", replica)))
-				r.append(r.path(fmt.Sprintf("data/replicas/%d/module_logs/2026-03-01.log", replica)), moduleLine(fmt.Sprintf("in %064d", replica)))
+				r.append(r.log, launchLine(replica))
+				r.append(r.path(layouts["replicas"](replica)), moduleLine(fmt.Sprintf("in %064d", replica)))
 			})
 			r.awaitOutput(fmt.Sprintf("in %064d", replica))
 		}
@@ -217,7 +223,9 @@ func TestOwnFilesAreNeverRead(t *testing.T) {
 	r.down(func() { r.write(1) })
 	r.awaitOutput("fault 1")
 	r.stop()
-	if output := r.read(r.output); strings.Count(output, "fault 0") != 1 || strings.Contains(output, "sections") || strings.Contains(output, "note: a node") {
+	output := r.read(r.output)
+	if strings.Count(output, "fault 0") != 1 || strings.Contains(output, "sections") ||
+		strings.Contains(output, "note: a node") {
 		t.Errorf("it read its own files:\n%s", output)
 	}
 	r.must(stderr.Close())

@@ -8,10 +8,13 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -93,7 +96,8 @@ func newRig(tb testing.TB) *rig {
 }
 
 func (r *rig) must(err error) {
-	if r.Helper(); err != nil {
+	r.Helper()
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -113,8 +117,16 @@ func (r *rig) read(path string) string {
 	return string(data)
 }
 
+func (r *rig) state() string { return r.read(r.path("state/state.json")) }
+
 func nodeLine(level, message string) string {
-	return fmt.Sprintf("%s %5s crates/core/src/lib.rs:1: %s\n", time.Now().UTC().Format("2006-01-02T15:04:05.000000Z"), level, message)
+	now := time.Now().UTC().Format("2006-01-02T15:04:05.000000Z")
+	return fmt.Sprintf("%s %5s crates/core/src/lib.rs:1: %s\n", now, level, message)
+}
+
+// launchLine names a replica's database, whose identity is the replica's number.
+func launchLine(replica int) string {
+	return nodeLine("INFO", fmt.Sprintf("launching module db=%064d replica=%[1]d program=0", replica))
 }
 
 func moduleLine(message string) string {
@@ -135,7 +147,8 @@ func (r *rig) write(n int) { r.append(r.log, r.errors(n)) }
 
 func (r *rig) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary.Path(), args...)
-	cmd.Dir, cmd.Env = r.dir, []string{"HOME=" + r.dir, "PATH=" + os.Getenv("PATH"), "NOTIFY_SOCKET=" + r.path("notify")}
+	cmd.Dir = r.dir
+	cmd.Env = []string{"HOME=" + r.dir, "PATH=" + os.Getenv("PATH"), "NOTIFY_SOCKET=" + r.path("notify")}
 	return cmd
 }
 
@@ -147,11 +160,20 @@ func (r *rig) start(flags ...string) {
 	r.launch(append([]string{"follow", "--no-builtin", "--state", "state", "--output", r.output}, flags...)...)
 }
 
+// startAfter has each start run a shell command first, inside the wrapper if there is one.
+func (r *rig) startAfter(command string, wrapper ...string) {
+	r.prepare = func(cmd *exec.Cmd) {
+		cmd.Args = slices.Concat(wrapper, []string{"/bin/sh", "-c", command + ` && exec "$@"`, "sh"}, cmd.Args)
+		cmd.Path = cmd.Args[0]
+	}
+}
+
 // launch runs sidenote, and waits until it is ready.
 func (r *rig) launch(args ...string) {
 	r.Helper()
 	cmd, exited, before := r.command(args...), make(chan struct{}), r.notified.count("READY=1")
-	if cmd.Stderr = &r.stderr; r.prepare != nil {
+	cmd.Stderr = &r.stderr
+	if r.prepare != nil {
 		r.prepare(cmd)
 	}
 	r.must(cmd.Start())
@@ -218,7 +240,8 @@ func (r *rig) await(what string, done func() bool) {
 	for deadline := time.Now().Add(patience); !done(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			output := r.read(r.output)
-			r.Fatalf("waited in vain for %s\nstderr:\n%s\nthe output ends:\n%s", what, &r.stderr, output[max(0, len(output)-1500):])
+			r.Fatalf("waited in vain for %s\nstderr:\n%s\nthe output ends:\n%s",
+				what, &r.stderr, output[max(0, len(output)-1500):])
 		}
 	}
 }
@@ -232,6 +255,27 @@ func (r *rig) awaitStderr(text string) {
 	r.Helper()
 	r.await(text, func() bool { return r.stderr.count(text) > 0 })
 }
+
+var withMetrics = []string{"--listen", "127.0.0.1:0"}
+
+// lag gives the bytes that a sidenote with metrics has still to read in its open files.
+func (r *rig) lag() (bytes float64) {
+	var urls []string
+	r.await("the metrics' address", func() bool {
+		urls = regexp.MustCompile(`http://\S+`).FindAllString(r.stderr.String(), -1)
+		return len(urls) == r.notified.count("READY=1")
+	})
+	reply, err := http.Get(urls[len(urls)-1])
+	r.must(err)
+	metrics, err := io.ReadAll(reply.Body)
+	r.must(errors.Join(err, reply.Body.Close()))
+	_, value, _ := strings.Cut(string(metrics), "\nsidenote_lag_bytes ")
+	_, err = fmt.Sscan(value, &bytes)
+	r.must(err)
+	return bytes
+}
+
+func (r *rig) awaitNoLag() { r.await("the lag to end", func() bool { return r.lag() == 0 }) }
 
 // catchUp waits for the last numbered error.
 func (r *rig) catchUp() {
@@ -304,8 +348,7 @@ func need(tb testing.TB, tool string, args ...string) string {
 func (r *rig) rotate(directives ...string) {
 	r.Helper()
 	config := r.path("logrotate.conf")
-	r.must(os.WriteFile(config, fmt.Appendf(nil, "%s {\nrotate 30\n%s\n}\n", r.log, strings.Join(directives, "\n")), 0o600))
-	if out, err := exec.Command(need(r, "logrotate", "--version"), "--force", "--state", r.path("logrotate.state"), config).CombinedOutput(); err != nil {
-		r.Fatalf("logrotate: %v\n%s", err, out)
-	}
+	text := fmt.Appendf(nil, "%s {\nrotate 30\n%s\n}\n", r.log, strings.Join(directives, "\n"))
+	r.must(os.WriteFile(config, text, 0o600))
+	r.run(need(r, "logrotate", "--version"), "--force", "--state", r.path("logrotate.state"), config)
 }

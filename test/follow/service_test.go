@@ -3,12 +3,8 @@
 package follow
 
 import (
-	"errors"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -34,7 +30,9 @@ func TestHangupReloadsAndReopens(t *testing.T) {
 	hangUp(strings.Replace(record, "first", "second", 1))
 	hangUp(record[:20])
 	r.stop()
-	if got := r.events(); len(got) != 2 || got[0].Slug != "second" || got[1].Slug != "second" || strings.Count(r.read(r.output+".1"), `"first"`) != 1 {
+	got := r.events()
+	if len(got) != 2 || got[0].Slug != "second" || got[1].Slug != "second" ||
+		strings.Count(r.read(r.output+".1"), `"first"`) != 1 {
 		t.Errorf("got %+v", got)
 	}
 	if r.stderr.count("the old catalog stays") != 1 || r.notified.count("RELOADING=1\nMONOTONIC_USEC=") != 2 {
@@ -53,12 +51,8 @@ func TestWatchdogIsFedWhileTheOutputFails(t *testing.T) {
 	r.await("the watchdog", func() bool { return r.notified.count("WATCHDOG=1") > fed+15 })
 
 	r.write(100) // after the checkpoint that it is stuck at
-	reply, err := http.Get(regexp.MustCompile(`http://\S+`).FindString(r.stderr.String()))
-	r.must(err)
-	metrics, err := io.ReadAll(reply.Body)
-	r.must(errors.Join(err, reply.Body.Close()))
-	if !regexp.MustCompile(`(?m)^sidenote_\w*lag\w* [1-9]`).Match(metrics) {
-		t.Errorf("no lag in\n%s", metrics)
+	if r.lag() == 0 {
+		t.Error("the metrics show no lag")
 	}
 	r.limitFileSize(1 << 30)
 	r.finish(0)
@@ -78,7 +72,8 @@ func TestNoFlagsFindTheNodeAndAPlaceForTheState(t *testing.T) {
 	r.catchUp()
 	hostname, err := os.Hostname()
 	r.must(err)
-	if r.events()[0].Host != hostname || r.read(r.path(".local/state/sidenote/state.json")) == "" || r.stderr.count("crashes are not seen") != 1 {
+	if r.events()[0].Host != hostname || r.read(r.path(".local/state/sidenote/state.json")) == "" ||
+		r.stderr.count("crashes are not seen") != 1 {
 		t.Errorf("got %+v\n%s", r.events(), &r.stderr)
 	}
 }
@@ -116,7 +111,8 @@ func TestFIFOAddsCrashesToTheDataDir(t *testing.T) {
 		r.append(r.path("fifo"), both+panicText)
 		r.await("the crash", func() bool { return strings.Count(r.read(r.output), "it broke") > run })
 	}
-	if crashes := r.finish(0); len(crashes) != 2 || crashes[0].ID == crashes[1].ID || r.stderr.count("crashes are not seen") > 0 {
+	crashes := r.finish(0)
+	if len(crashes) != 2 || crashes[0].ID == crashes[1].ID || r.stderr.count("crashes are not seen") > 0 {
 		t.Errorf("got %+v\n%s", crashes, &r.stderr)
 	}
 }

@@ -60,16 +60,19 @@ func (l *listing) current(info fs.FileInfo) bool {
 	if l.info == nil || info == nil {
 		return l.info == info
 	}
-	return l.settled && os.SameFile(l.info, info) && l.info.ModTime().Equal(info.ModTime()) && l.info.Mode() == info.Mode()
+	return l.settled && os.SameFile(l.info, info) &&
+		l.info.ModTime().Equal(info.ModTime()) && l.info.Mode() == info.Mode()
 }
 
 // isSettled reports whether a further change would give another time stamp.
-func isSettled(stamp time.Time) bool {
-	step := 30 * time.Millisecond
+func isSettled(stamp time.Time) bool { return time.Since(stamp).Abs() > StampStep(stamp) }
+
+// StampStep gives by how much a file's time stamp may be behind the clock.
+func StampStep(stamp time.Time) time.Duration {
 	if stamp.Nanosecond()%int(10*time.Millisecond) == 0 { // a file system with a coarse clock
-		step = 2 * time.Second
+		return 2 * time.Second
 	}
-	return time.Since(stamp).Abs() > step
+	return 30 * time.Millisecond
 }
 
 // IsAbsent reports whether err says that a path leads nowhere.
@@ -80,19 +83,22 @@ func IsAbsent(err error) bool {
 // A Visit is a folder as a search saw it.
 type Visit struct {
 	Dir string
-	// Last is set where the pattern's last part was looked for.
-	Last bool
-	seen *listing
+	// Last is set where the pattern's last part was looked for, and InGlob unless the pattern is a plain path.
+	Last, InGlob bool
+	seen         *listing
 }
+
+// Visit looks at a folder, so that a change can be noticed later.
+func (c *Cache) Visit(dir string) Visit { return Visit{Dir: dir, seen: c.listing(dir)} }
 
 // Changed reports whether the search might now find something else.
 func (v Visit) Changed() bool {
 	info, _ := os.Stat(v.Dir) // nil on an error, as in the listing
-	return !v.seen.current(info)
+	return v.seen == nil || !v.seen.current(info)
 }
 
-// Exists reports whether the folder was there.
-func (v Visit) Exists() bool { return v.seen.info != nil }
+// Info describes the folder, and is nil if it was not there.
+func (v Visit) Info() fs.FileInfo { return v.seen.info }
 
 // A Search is the outcome of [Cache.Glob].
 type Search struct {
@@ -103,6 +109,15 @@ type Search struct {
 
 // IsGlob reports whether a pattern may match more than itself.
 func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
+
+// Root gives the folder above the first part of a pattern that is a glob, or that holds a plain path.
+func Root(pattern string) string {
+	dir := filepath.Dir(pattern)
+	for IsGlob(dir) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}
 
 // Glob finds the paths that an absolute pattern matches, where "**" stands for
 // any depth of folders. If a rotated file's current path matches, that is given for it.
@@ -116,7 +131,8 @@ func (c *Cache) Glob(pattern string, current func(path string) string) Search {
 			return
 		}
 		l := c.listing(dir)
-		if s.Visits = append(s.Visits, Visit{dir, last, l}); l.err != nil {
+		s.Visits = append(s.Visits, Visit{dir, last, IsGlob(pattern), l})
+		if l.err != nil {
 			s.Errors = append(s.Errors, l.err)
 		}
 		if part == "**" {

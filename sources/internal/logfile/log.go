@@ -1,11 +1,12 @@
 package logfile
 
 import (
-	"math"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/sources/internal/folders"
 )
 
 const (
@@ -13,25 +14,33 @@ const (
 	turnSize = 4 << 20
 	// linger is how long a rotated or deleted file stays open after its last change, for a writer that reopens late.
 	linger = 5 * time.Second
-	// orphanTime takes its place while nothing shows that the writer has moved on.
+	// longLinger takes its place while nothing shows that the writer has moved on.
 	// It is finite because an open file keeps its disk space.
-	orphanTime = time.Minute
-	// coldTime is the age at which a file is closed, and only checked now and then.
-	coldTime = 48 * time.Hour
+	longLinger = time.Minute
+	// A live file is closed once it has been quiet for coldTime, or for crowdedTime
+	// if descriptors are scarce. It is opened again when it changes.
+	coldTime    = 48 * time.Hour
+	crowdedTime = time.Second
 )
 
 // A Log is one path and the files that were rotated away from it.
 type Log struct {
-	set     *Set
-	path    string
-	info    annotator.StreamInfo
-	pinned  bool
-	parts   []*part // oldest first
-	skipped map[string]skipped
+	set    *Set
+	path   string
+	info   annotator.StreamInfo
+	pinned bool
+	parts  []*part // oldest first
 
-	surveyed []entry
-	unsure   bool // a survey is due even if no name has changed
-	blind    bool // a file could not be read, and may hold a missing part
+	skipped     map[string]skipped
+	skipBefore  time.Time
+	skippedLate bool
+
+	surveyed    []listedFile
+	folder      folders.Visit // as it was at listedAt
+	listedAt    time.Time
+	needsSurvey bool // even if no file has changed
+	unreadable  bool // a file could not be read, and may hold a missing part
+	copying     copyProgress
 
 	through, endAt time.Time
 }
@@ -51,26 +60,41 @@ const (
 
 // SkipPresent makes the log begin after what its files hold now.
 func (l *Log) SkipPresent() {
-	entries, _ := l.family() // the survey meets the error again
+	files, _ := l.list() // the survey meets the error again
 	l.skipped = map[string]skipped{}
-	for _, e := range entries {
-		l.skipped[e.path] = skipped{inodeOf(e.info), e.info.Size()}
+	for _, f := range files {
+		l.skipped[f.path] = skipped{inodeOf(f.info), f.info.Size()}
 	}
+}
+
+// SkipOlder makes the log skip what a file holds when it appears, if it was last written before this time.
+func (l *Log) SkipOlder(before time.Time) { l.skipBefore = before }
+
+// SkippedOlder reports whether [Log.SkipOlder] has had an effect since the last call.
+func (l *Log) SkippedOlder() bool {
+	did := l.skippedLate
+	l.skippedLate = false
+	return did
 }
 
 // Locate finds and opens the log's files, and reads nothing. It reports whether they held still for that.
 func (l *Log) Locate(now time.Time) bool {
-	entries, err := l.family()
+	if !l.needsSurvey && l.mayPutOffListing(now) {
+		return true
+	}
+	if len(l.surveyed) > manyFiles {
+		l.folder, l.listedAt = l.set.Folders.Visit(filepath.Dir(l.path)), now
+	}
+	files, err := l.list()
 	if err != nil {
 		l.set.Warn(err)
 	}
-	if err == nil && !l.unsure && !l.changed(entries) {
+	if err == nil && !l.needsSurvey && !l.changed(l.surveyed, files) {
 		return true
 	}
-	l.unsure, l.blind = false, err != nil
-	s := survey{Log: l, now: now, entries: entries, homes: map[*part]*entry{}}
-	ok := s.run()
-	l.unsure = l.unsure || !ok || l.blind
+	l.needsSurvey, l.unreadable = false, err != nil
+	ok := newSurvey(l, files, now).run()
+	l.needsSurvey = l.needsSurvey || !ok || l.unreadable
 	return ok
 }
 
@@ -80,68 +104,61 @@ func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 	if !l.Locate(now) {
 		return Soon
 	}
-	// With the sizes taken newest first, whatever a writer put in an old file
-	// before it moved on is read before what it put in the new one.
-	limits := make([]int64, len(l.parts))
-	for i, p := range slices.Backward(l.parts) {
-		limits[i] = p.limit(now)
+	limits, ok := l.limits(now)
+	if !ok {
+		l.needsSurvey = true
+		return Soon
 	}
-	newest := -1 // of the parts that have any text
-	for i, p := range l.parts {
-		if p.HeadSize > 0 {
-			newest = i
-		} else if limits[i] > 0 { // it cannot be read before a survey has identified it
-			l.unsure = true
-			return Soon
-		}
+	newest := len(l.parts) - 1 // of the parts that have any text
+	for newest >= 0 && !l.parts[newest].hasText() {
+		newest--
 	}
 	turn, need := turnSize, Rest
 	for i, p := range l.parts {
 		if limits[i] > p.next && !mayRead() {
 			return Soon
 		}
-		for p.file != nil {
+		for more := p.file != nil; more; {
 			n, ok := p.readBlock(limits[i], now)
-			if turn -= n; !ok && p.file == nil {
+			turn -= n
+			switch {
+			case p.file == nil, turn <= 0:
 				return Now
-			} else if !ok { // a read error, which must not keep other logs waiting
+			case !ok: // a read error, which must not keep other logs waiting
 				l.through = now
 				return Rest
-			} else if turn <= 0 {
-				return Now
-			} else if n == 0 || p.next >= limits[i] {
-				break
 			}
+			more = n > 0 && p.next < limits[i]
 		}
 		need = max(need, l.atEnd(p, i < newest, now))
 	}
-	l.forget(func(p *part) bool {
-		return p.file == nil && p.home == nil && !l.blind && (p.Done != stamp{} || p.HeadSize == 0)
-	})
+	// A part that may have had more is left to a survey, if one is due.
+	l.dropMissing(now, func(p *part) bool { return p.isDone() || !p.hasText() || !l.needsSurvey })
 	l.noteEnd(now)
 	return need
 }
 
-// limit gives the offset up to which this poll reads.
-func (p *part) limit(now time.Time) int64 {
-	if p.file == nil {
-		return 0
+// limits gives the offset up to which each part is to be read. It fails if a survey must come first.
+func (l *Log) limits(now time.Time) (limits []int64, ok bool) {
+	limits = make([]int64, len(l.parts))
+	// With the sizes taken newest first, whatever a writer put in an old file
+	// before it moved on is read before what it put in the new one.
+	for i, p := range slices.Backward(l.parts) {
+		wasOpen := p.file != nil
+		limits[i] = p.limit(now)
+		if wasOpen && p.file == nil || limits[i] > 0 && !p.hasText() {
+			return nil, false
+		}
 	}
-	if p.file.packed != nil {
-		return math.MaxInt64 * int64(min(p.HeadSize, 1))
-	}
-	if info, err := p.file.stored.Stat(); err != nil {
-		p.log.set.Warn(err)
-	} else if info.Size() != p.file.info.Size() {
-		p.file.info, p.changed, p.Growing = info, now, true
-	}
-	return p.file.info.Size()
+	return limits, true
 }
 
 // atEnd looks after a part that has nothing more for now. It is superseded if a later one has text.
 func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
-	if superseded || now.Sub(p.readAt) >= annotator.IdleTime {
-		p.idle()
+	quiet := now.Sub(p.changedAt)
+	makesRoom := l.set.crowded() && !l.pinned && quiet >= crowdedTime
+	if superseded || makesRoom || now.Sub(p.readAt) >= annotator.IdleTime {
+		p.endEntry()
 	}
 	if p.pending {
 		return Soon
@@ -150,34 +167,62 @@ func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 		return Rest
 	}
 	if superseded && p.Growing && !p.isLive() {
-		p.Growing, l.set.Moved = false, true
+		p.Growing, l.set.Unsaved = false, true
 	}
-	quiet, named := now.Sub(p.changed), p.isNamed(p.home)
+	hasName := p.isOpenAt(p.foundAt)
 	switch {
 	case p.file.packed != nil:
 		if damage := p.file.packed.damage; damage != nil {
 			p.reportGap(rotationFix, "%s is damaged (%v): what it held after byte %d is lost", p.Path, damage, p.next)
 		}
-		l.unsure = true // it may have changed while it was open
+		l.needsSurvey = true // it may have changed while it was open
 	case p.isLive():
-		if l.pinned || quiet < coldTime {
+		if l.pinned || quiet < coldTime && !makesRoom {
 			return Rest
 		}
 	case quiet < linger:
 		return Soon
-	case l.pinned && !superseded && p.HeadSize > 0:
-		if named || quiet < orphanTime {
+	case l.pinned && !superseded && p.hasText():
+		if hasName || quiet < longLinger {
 			return Rest
 		}
-		p.reportGap("The node never reopens its log: restart it, and rotate with `copytruncate` from now on.",
-			"%s was removed and nothing has been written in its place: if its writer still has it open, what it writes is lost", l.path)
+		if isDeleted(p.file.info) || !p.lostItsFolder() {
+			p.reportGap(removalFix, "%s was removed and nothing has been written in its place: "+
+				"if its writer still has it open, what it writes is lost", l.path)
+		}
 	}
-	p.endStream(!p.isLive())
-	if p.Done, p.Growing = stampOf(p.file.info), false; p.home != nil && !named { // its archive has no more than it had
-		p.Done = stampOf(p.home.info)
+	mayGoOn := p.isLive() || p.foundAt == nil && !superseded && p.lostItsFolder()
+	p.endStream(!mayGoOn)
+	p.Done, p.Growing = stampOf(p.file.info), false
+	if p.foundAt != nil && !hasName { // its archive has no more than it had
+		p.Done = stampOf(p.foundAt.info)
 	}
 	p.detach()
 	return Rest
+}
+
+// dropMissing gives up those of the eligible parts that are closed, and in no file.
+func (l *Log) dropMissing(now time.Time, eligible func(*part) bool) {
+	if l.unreadable {
+		return
+	}
+	hasLiveText := slices.ContainsFunc(l.parts, func(p *part) bool { return p.isLive() && p.hasText() })
+	// A folder that was unmounted, or is being copied, brings its files back. Once the log goes
+	// on without a part, a gap is due at once, and only finished files are waited for a little.
+	mayComeBack := func(p *part) bool {
+		if hasLiveText && p.awaitedAt.IsZero() {
+			p.awaitedAt = now
+		}
+		waiting := !hasLiveText || !p.Growing && now.Sub(p.awaitedAt) < longLinger
+		return waiting && p.hasText() && p.lostItsFolder()
+	}
+	l.forget(func(p *part) bool {
+		gone := p.foundAt == nil && p.file == nil && eligible(p) && !mayComeBack(p)
+		if gone && p.hasText() {
+			p.giveUp()
+		}
+		return gone
+	})
 }
 
 func (l *Log) forget(gone func(*part) bool) {
@@ -185,7 +230,8 @@ func (l *Log) forget(gone func(*part) bool) {
 		if !gone(p) {
 			return false
 		}
-		if l.set.Moved = true; l.set.owners[p.Inode] == p {
+		l.set.Unsaved = true
+		if l.set.owners[p.Inode] == p {
 			delete(l.set.owners, p.Inode)
 		}
 		return true
@@ -207,24 +253,26 @@ func (l *Log) Through() time.Time { return l.through }
 
 // Files lists the log's files, oldest first.
 func (l *Log) Files() (paths []string) {
-	for _, e := range l.surveyed {
-		paths = append(paths, e.path)
+	for _, f := range l.surveyed {
+		paths = append(paths, f.path)
 	}
 	return paths
 }
 
-// Hot gives the path at which the log is being written, or "" if none is worth watching.
-func (l *Log) Hot() string {
-	for _, p := range l.parts {
-		if p.isLive() && p.file != nil {
-			return p.Path
-		}
+// LivePath gives the path, with links resolved, of the file being written, or "" if there is none.
+func (l *Log) LivePath() string {
+	if n := len(l.surveyed); n > 0 && l.surveyed[n-1].live {
+		return l.surveyed[n-1].path
 	}
 	return ""
 }
 
-// Gone reports whether nothing is left of the log.
-func (l *Log) Gone() bool { return len(l.parts) == 0 && len(l.surveyed) == 0 && !l.unsure }
+// Gone reports whether the log has no files, and nothing left to hand over.
+// If it still has parts to save, they went with their folder and may come back.
+func (l *Log) Gone() bool {
+	isActive := func(p *part) bool { return p.file != nil || p.pending }
+	return len(l.surveyed) == 0 && !l.needsSurvey && !slices.ContainsFunc(l.parts, isActive)
+}
 
 // Save hands over the entries that are whole, and gives the position after them.
 func (l *Log) Save() Saved {
@@ -233,7 +281,7 @@ func (l *Log) Save() Saved {
 		if p.stream != nil {
 			p.Offset = p.stream.Safe().Offset
 		}
-		if p.HeadSize > 0 {
+		if p.hasText() {
 			saved.Parts = append(saved.Parts, p.position)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -20,23 +22,57 @@ import (
 	"sidenote/sources/internal/folders"
 )
 
-// TestAnyInterleaving puts polls and restarts between the single steps of
-// rotations. Every line must come once and in order, and no gap be reported.
+var seeds = flag.Uint64("seeds", 150, "how many random histories to play")
+
+// TestAnyInterleaving puts polls and restarts between the single steps of rotations, and of
+// replacing the folder with a copy. Every line must come once and in order, and no gap be reported.
 func TestAnyInterleaving(t *testing.T) {
-	seeds := []uint64{499} // a file that was empty when first seen turns out to be the older one
-	for seed := range uint64(100) {
-		seeds = append(seeds, seed)
-	}
-	for _, seed := range seeds {
+	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			play(t, seed, 0, func(w *world) {
 				for range 12 {
-					if w.rand.IntN(2) == 0 {
+					switch n := w.rand.IntN(9); {
+					case n < 4:
 						w.write()
-					} else {
+					case n < 8:
 						w.rotate()
+					default:
+						w.replaceFolder()
 					}
 				}
+			})
+		})
+	}
+}
+
+func TestFileThatWasEmptyWhenFirstSeenIsTheOlderOne(t *testing.T) {
+	play(t, 0, 0, func(w *world) {
+		w.steady = true
+		w.poll()
+		w.write()
+		w.copy(w.path, w.path+".1", slices.Clone)
+		w.must(os.Truncate(w.path, 0))
+		w.write()
+	})
+}
+
+func TestEarlierCopyTakesTheFoldersPlace(t *testing.T) {
+	for name, pause := range map[string]time.Duration{"written at once": 0, "written later": time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			play(t, 0, 0, func(w *world) {
+				w.steady = true
+				dir := filepath.Dir(w.path)
+				w.write()
+				w.must(os.CopyFS(dir+".copy", os.DirFS(dir)))
+				w.write()
+				w.poll()
+				w.must(errors.Join(os.RemoveAll(dir), os.Rename(dir+".copy", dir)))
+				for range min(pause, 3) {
+					w.poll()
+					w.now = w.now.Add(pause)
+				}
+				w.reopen()
+				w.write()
 			})
 		})
 	}
@@ -50,14 +86,28 @@ func TestRemovedLogIsReadUntilItHasLongBeenQuiet(t *testing.T) {
 		w.steady = true
 		for range 4 {
 			w.poll()
-			w.now = w.now.Add(orphanTime - time.Second)
+			w.now = w.now.Add(longLinger - time.Second)
 			w.poll()
 			w.write()
 		}
 		w.poll()
-		w.now = w.now.Add(orphanTime)
-		if w.poll(); len(w.log.parts) > 0 {
+		w.now = w.now.Add(longLinger)
+		w.poll()
+		if len(w.log.parts) > 0 {
 			t.Error("the file is still held")
+		}
+	})
+}
+
+func TestPausesInABacklogSplitNoEntry(t *testing.T) {
+	play(t, 0, 0, func(w *world) {
+		rest := strings.Repeat("\n    "+strings.Repeat("x", 200), 40) + " end\n"
+		for ; w.written < turnSize/len(rest)+10; w.written++ {
+			_, err := fmt.Fprintf(w.writer, "2026-03-01T10:00:00.000000Z ERROR a.rs:1: n=%d x%s", w.written, rest)
+			w.must(err)
+		}
+		if need := w.log.Poll(w.now, func() bool { return true }); need != Now {
+			t.Error("the backlog was read in one turn")
 		}
 	})
 }
@@ -65,7 +115,8 @@ func TestRemovedLogIsReadUntilItHasLongBeenQuiet(t *testing.T) {
 func TestImpossiblePositionIsDroppedWithAWarning(t *testing.T) {
 	var warning error
 	set := Set{Warn: func(err error) { warning = err }}
-	log := set.Add(annotator.StreamInfo{}, true, Saved{Parts: []position{{Offset: -1, mark: mark{HeadSize: 1}}}})
+	impossible := position{Offset: -1, signature: signature{HeadSize: 1}}
+	log := set.Add(annotator.StreamInfo{}, true, Saved{Parts: []position{impossible}})
 	if len(log.parts) > 0 || warning == nil {
 		t.Errorf("kept %d parts, and warned of %v", len(log.parts), warning)
 	}
@@ -78,7 +129,11 @@ func play(t *testing.T, seed uint64, gaps int, script func(*world)) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := &world{t: t, script: script, rand: rand.New(rand.NewPCG(seed, 0)), path: filepath.Join(t.TempDir(), "node.log"), now: time.Now()}
+	w := &world{
+		t: t, script: script, rand: rand.New(rand.NewPCG(seed, 0)), now: time.Now(),
+		path: filepath.Join(t.TempDir(), "logs", "node.log"), maxOpen: []int{100, 100, 3}[seed%3], pinned: seed%2 == 0,
+	}
+	w.must(os.Mkdir(filepath.Dir(w.path), 0o700))
 	w.must(pipeline.Run(t.Context(), w, w))
 	for i, message := range w.got {
 		if !strings.HasPrefix(message, fmt.Sprintf("n=%d ", i)) || !strings.HasSuffix(message, " end") {
@@ -92,13 +147,17 @@ func play(t *testing.T, seed uint64, gaps int, script func(*world)) {
 
 // A world is a writer, a rotator and a reader that take turns at random.
 type world struct {
-	t      *testing.T
-	rand   *rand.Rand
-	path   string
-	now    time.Time
-	steps  []string
-	script func(*world)
-	steady bool // the reader has no turns but the script's
+	t             *testing.T
+	rand          *rand.Rand
+	path          string
+	now           time.Time
+	steps         []string
+	script        func(*world)
+	steady        bool // the reader has no turns but the script's
+	copyingFolder bool
+
+	maxOpen int
+	pinned  bool
 
 	writer           *os.File
 	written, rotated int
@@ -124,6 +183,13 @@ func (w *world) must(err error) {
 	}
 }
 
+// warn lets half a copy of an empty archive pass: no part is waiting for it.
+func (w *world) warn(err error) {
+	if !w.copyingFolder || !errors.As(err, new(notText)) {
+		w.must(err)
+	}
+}
+
 func (w *world) Read(_ context.Context, in *annotator.Intake) error {
 	w.in = in
 	w.reopen()
@@ -139,14 +205,17 @@ func (w *world) Read(_ context.Context, in *annotator.Intake) error {
 
 // step notes what has just happened, and may give the reader a turn.
 func (w *world) step(name string) {
-	if w.steps = append(w.steps, name); w.steady {
+	w.steps = append(w.steps, name)
+	if w.steady {
 		return
 	}
 	switch w.rand.IntN(10) {
 	case 0, 1:
 		w.poll()
 	case 2:
-		w.now = w.now.Add(time.Duration(w.rand.IntN(3)) * linger / 2)
+		if !w.copyingFolder {
+			w.now = w.now.Add(time.Duration(w.rand.IntN(3)) * linger * 2 / 5)
+		}
 		w.poll()
 	case 3:
 		w.steps = append(w.steps, "RESTART")
@@ -161,15 +230,19 @@ func (w *world) step(name string) {
 
 func (w *world) start(saved Saved) {
 	w.set = &Set{
-		Intake: w.in, Folders: new(folders.Cache), Decode: gunzip, Buffer: make([]byte, 3*window), Warn: w.must,
+		Intake: w.in, Folders: new(folders.Cache), Decode: gunzip, Buffer: make([]byte, 3*window),
+		Warn: w.warn, MaxOpen: w.maxOpen,
 		Gap: func(_ annotator.StreamInfo, message, _ string) { w.gaps = append(w.gaps, message) },
 	}
-	w.log = w.set.Add(annotator.StreamInfo{Kind: annotator.FromFile, Path: w.path}, true, saved)
+	w.log = w.set.Add(annotator.StreamInfo{Kind: annotator.FromFile, Path: w.path}, w.pinned, saved)
 }
 
 func (w *world) poll() {
 	w.steps = append(w.steps, "POLL")
 	w.log.Poll(w.now, func() bool { return true })
+	if n := w.set.descriptors.byUse.Len(); n > w.maxOpen {
+		w.t.Errorf("%d files are open after %v", n, w.steps)
+	}
 }
 
 func gunzip(stored io.Reader) (io.ReadCloser, error) {
@@ -192,15 +265,26 @@ func (w *world) reopen() {
 func (w *world) write() {
 	var text string
 	for range 1 + w.rand.IntN(20) {
-		text += fmt.Sprintf("2026-03-01T10:00:00.%06dZ ERROR crates/a.rs:1: n=%[1]d %s end\n", w.written, strings.Repeat("x", w.rand.IntN(40)*w.rand.IntN(40)))
+		padding := strings.Repeat("x", w.rand.IntN(40)*w.rand.IntN(40))
+		text += fmt.Sprintf("2026-03-01T10:00:00.%06dZ ERROR crates/a.rs:1: n=%[1]d %s end\n", w.written, padding)
 		w.written++
 	}
 	cut := w.rand.IntN(len(text))
 	for _, piece := range []string{text[:cut], text[cut:]} {
 		_, err := w.writer.WriteString(piece)
 		w.must(err)
+		for _, path := range []string{w.path, w.path + ".1"} {
+			if info, err := w.writer.Stat(); err == nil && isAt(info, path) {
+				w.must(os.Chtimes(path, w.now, w.now))
+			}
+		}
 		w.step("write")
 	}
+}
+
+func isAt(info os.FileInfo, path string) bool {
+	other, err := os.Stat(path)
+	return err == nil && os.SameFile(info, other)
 }
 
 func (w *world) rotate() {
@@ -220,7 +304,8 @@ func (w *world) rotate() {
 		w.must(os.Rename(w.path, name(1, "")))
 		w.step("rename")
 		w.must(os.WriteFile(w.path, nil, 0o600))
-		if w.step("create"); w.rand.IntN(2) == 0 {
+		w.step("create")
+		if w.rand.IntN(2) == 0 {
 			w.write()
 		}
 		w.reopen()
@@ -239,6 +324,32 @@ func (w *world) rotate() {
 		w.must(os.Remove(name(1, "")))
 		w.step("remove")
 	}
+}
+
+// replaceFolder takes the folder away, perhaps for long, and copies it back a file at a time.
+// The reader has caught up before, and the copy is quick: otherwise a repeat is allowed.
+func (w *world) replaceFolder() {
+	w.write()
+	for range 3 {
+		w.poll()
+		w.now = w.now.Add(linger)
+	}
+	dir := filepath.Dir(w.path)
+	away := fmt.Sprint(dir, len(w.steps))
+	w.must(os.Rename(dir, away))
+	for range w.rand.IntN(4) {
+		w.step("away")
+		w.now = w.now.Add(time.Duration(w.rand.IntN(2)) * linger)
+	}
+	w.must(os.Mkdir(dir, 0o700))
+	files, err := os.ReadDir(away)
+	w.must(err)
+	w.copyingFolder = true
+	for _, i := range w.rand.Perm(len(files)) {
+		w.copy(filepath.Join(away, files[i].Name()), filepath.Join(dir, files[i].Name()), slices.Clone)
+	}
+	w.copyingFolder = false
+	w.reopen()
 }
 
 func (w *world) copy(from, to string, convert func([]byte) []byte) {

@@ -4,6 +4,7 @@ package logfile
 
 import (
 	"io/fs"
+	"math"
 	"os"
 	"syscall"
 )
@@ -15,4 +16,19 @@ func inodeOf(info fs.FileInfo) uint64 {
 		return stat.Ino
 	}
 	return 0
+}
+
+// isDeleted tells an open file that was deleted from one that was moved away or unmounted.
+func isDeleted(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return !ok || stat.Nlink == 0
+}
+
+// DescriptorLimit gives how many files the process may have open.
+func DescriptorLimit() int {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return math.MaxInt32
+	}
+	return int(min(limit.Cur, math.MaxInt32))
 }

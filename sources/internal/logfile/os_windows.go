@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"io/fs"
+	"math"
 	"os"
 
 	"github.com/nxadm/tail/winfile"
@@ -12,3 +13,9 @@ func openShared(path string) (*os.File, error) { return winfile.OpenFile(path, o
 
 // inodeOf has no answer here, so content alone tells closed files apart.
 func inodeOf(fs.FileInfo) uint64 { return 0 }
+
+// isDeleted cannot tell here, and assumes the worse.
+func isDeleted(fs.FileInfo) bool { return true }
+
+// DescriptorLimit gives how many files the process may have open.
+func DescriptorLimit() int { return math.MaxInt32 }

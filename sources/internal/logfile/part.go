@@ -1,8 +1,12 @@
 package logfile
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"math"
 	"os"
+	"path/filepath"
 	"time"
 
 	"sidenote/annotator"
@@ -10,73 +14,102 @@ import (
 
 // A position is what is saved of a part.
 type position struct {
-	// Path and Inode are where it was last seen.
-	Path  string `json:"path"`
-	Inode uint64 `json:"inode"`
-	// Offset is where to read on. The mark may lie past it.
+	// Path, Inode and Born are of the file in which it was last seen, and Folder is the [FolderID] there.
+	Path   string `json:"path"`
+	Inode  uint64 `json:"inode"`
+	Born   int64  `json:"born,omitempty"`
+	Folder uint64 `json:"folder,omitempty"`
+	// Offset is where to read on. The signature may reach past it.
 	Offset int64 `json:"offset"`
-	mark
+	signature
 	// Done is the stamp of a file that was read to its end and closed.
 	Done stamp `json:"done,omitzero"`
-	// Growing is set while it may hold more than was read.
+	// Growing is set while it may hold more than was read, so that its loss is a gap.
 	Growing bool `json:"growing,omitempty"`
 }
 
+// A part is what was written to one file of a log.
 type part struct {
 	position
-	log  *Log
-	home *entry // nil if it has no name that we know
-	file *file
+	log     *Log
+	foundAt *listedFile // by the last survey; nil if it found the part nowhere
+	file    *file       // nil if it is closed
 
-	stream  *annotator.Stream
-	next    int64     // the offset of the next byte to read
-	pending bool      // the stream may have an open entry
-	readAt  time.Time // when it last gave bytes
-	changed time.Time // when it last grew or moved
+	stream    *annotator.Stream
+	next      int64     // the offset of the next byte to read
+	pending   bool      // the stream may have an open entry
+	readAt    time.Time // when it last gave bytes
+	changedAt time.Time // when it last grew or moved
+	awaitedAt time.Time // when the log first went on without it
 
-	cut      bool // its file was truncated
-	searched bool // for under other names
+	truncated bool // its file has other content now, so only a copy can hold it
+	searched  bool // its folder has been searched for it
 }
 
-func (p *part) isLive() bool { return p.home != nil && p.home.live }
+func (p *part) isLive() bool { return p.foundAt != nil && p.foundAt.live }
 
-// isNamed reports whether an entry is the open file itself, and no copy of it.
-func (p *part) isNamed(e *entry) bool {
-	return e != nil && p.file != nil && os.SameFile(e.info, p.file.info)
+func (p *part) isDone() bool { return p.Done != stamp{} }
+
+// isOpenAt reports whether a listed file is the open file itself, and no copy of it.
+func (p *part) isOpenAt(listed *listedFile) bool {
+	return listed != nil && p.file != nil && os.SameFile(listed.info, p.file.info)
+}
+
+// wasLastIn reports whether this is the very file in which the part was last seen, under any name.
+func (p *part) wasLastIn(path string, info fs.FileInfo) bool {
+	return p.Inode == inodeOf(info) && (p.Born == 0 || p.Born == birthOf(path))
+}
+
+// lostItsFolder reports whether the folder in which the part was last seen is gone, or another is in its place.
+func (p *part) lostItsFolder() bool {
+	id := FolderID(filepath.Dir(p.Path))
+	return id == 0 || p.Folder != 0 && id != p.Folder
 }
 
 func (p *part) attach(f *file, now time.Time) {
-	p.file, p.Done, p.Growing, p.cut = f, stamp{}, true, false
-	if p.changed = f.info.ModTime(); p.changed.After(now) {
-		p.changed = now
+	p.file, p.Done, p.Growing, p.truncated = f, stamp{}, true, false
+	p.changedAt = f.info.ModTime()
+	if p.changedAt.After(now) {
+		p.changedAt = now
 	}
 	if f.packed == nil {
 		f.consumed.Store(p.next)
 	}
-	p.log.set.open.Store(f, nil)
+	p.log.set.reading.Store(f, f.info.Size())
 }
 
 func (p *part) detach() {
 	if p.file != nil {
-		p.log.set.open.Delete(p.file)
+		p.log.set.reading.Delete(p.file)
 		p.file.close()
 		p.file = nil
+	}
+}
+
+// failed deals with an error of the part's file.
+func (p *part) failed(err error) {
+	if !errors.Is(err, errMoved) {
+		p.log.set.Warn(err)
+	}
+	if p.file.isParked() {
+		p.detach()
+		p.log.needsSurvey = true
 	}
 }
 
 // intact reports whether the open file still holds the part. If it was
 // truncated, the part lets go of it, and the next survey looks for a copy.
 func (p *part) intact() bool {
-	if p.file.packed != nil || p.HeadSize == 0 {
+	if p.file.packed != nil || !p.hasText() {
 		return true
 	}
-	switch fit, err := p.file.fit(p.mark); {
+	switch fit, err := p.file.fit(p.signature); {
 	case err != nil:
-		p.log.set.Warn(err)
+		p.failed(err)
 		return false
 	case fit != same:
 		p.detach()
-		p.cut, p.log.unsure = true, true
+		p.truncated, p.log.needsSurvey = true, true
 		return false
 	default:
 		p.setHead(p.file.start) // the first line may have been half written
@@ -84,63 +117,96 @@ func (p *part) intact() bool {
 	}
 }
 
+// limit gives the offset up to which this poll reads.
+func (p *part) limit(now time.Time) int64 {
+	switch {
+	case p.file == nil, p.file.packed != nil && !p.hasText():
+		return 0
+	case p.file.packed != nil:
+		return math.MaxInt64
+	}
+	size := p.file.info.Size()
+	info, err := p.file.stat()
+	if err != nil {
+		p.failed(err)
+		return size
+	}
+	if info.Size() != size {
+		p.changedAt, p.Growing = now, true
+	}
+	p.file.info = info
+	return info.Size()
+}
+
 // readBlock hands over the next bytes before limit, and gives their number.
 func (p *part) readBlock(limit int64, now time.Time) (n int, ok bool) {
+	// The bytes just before are read again, so that the new signature has a whole window.
 	buffer, lead := p.log.set.Buffer, min(p.next, window)
 	text, err := p.file.read(buffer[:lead+min(max(0, limit-p.next), int64(len(buffer))-lead)], p.next-lead)
 	if err != nil {
-		p.log.set.Warn(err)
-	}
-	// Checking after the read proves that the bytes were still this part's.
-	if err != nil || !p.intact() {
+		p.failed(err)
 		return 0, false
 	}
-	if n = len(text) - int(lead); n <= 0 {
+	// Checking after the read proves that the bytes were still this part's.
+	if !p.intact() {
+		return 0, false
+	}
+	n = len(text) - int(lead)
+	if n <= 0 {
 		return 0, true
 	}
 	if p.stream == nil {
 		p.stream = p.log.set.Intake.Open(p.streamInfo())
 	}
 	_, _ = p.stream.Write(text[lead:]) // never fails
-	if p.next += int64(n); p.next > p.Seen {
+	p.next += int64(n)
+	if p.next > p.Seen {
 		p.setTail(text, p.next)
 	}
 	if p.file.packed == nil {
 		p.file.consumed.Store(p.next)
 	}
-	p.pending, p.readAt, p.log.set.Moved = true, now, true
+	p.pending, p.readAt, p.log.set.Unsaved = true, now, true
 	return n, true
 }
 
 func (p *part) streamInfo() annotator.StreamInfo {
 	info := p.log.info
-	if info.Offset = p.next; !p.isLive() {
+	info.Offset = p.next
+	if !p.isLive() {
 		info.Path = p.Path
 	}
 	return info
 }
 
-// idle ends the last entry.
-func (p *part) idle() {
+// endEntry ends the last entry.
+func (p *part) endEntry() {
 	if p.pending {
 		p.stream.Idle()
-		p.pending, p.log.set.Moved = false, true
+		p.pending, p.log.set.Unsaved = false, true
 	}
 }
 
 // endStream hands over what is left. A last line without its newline is either
 // taken as whole, or left to be read again.
 func (p *part) endStream(whole bool) {
-	if p.idle(); p.stream != nil && whole {
+	p.endEntry()
+	if p.stream != nil && whole {
 		p.stream.Close()
 	} else if p.stream != nil {
 		p.next = p.stream.Safe().Offset
 	}
-	p.Offset, p.stream, p.log.set.Moved = p.next, nil, true
+	p.Offset, p.stream, p.log.set.Unsaved = p.next, nil, true
 }
 
-const rotationFix = "Keep rotated files beside the log until sidenote has read them, plain or compressed with gzip or zstd. " +
-	"To see what is missing, replay a backup of the file."
+// What to do about each kind of gap.
+const (
+	rotationFix = "Keep rotated files beside the log until sidenote has read them, " +
+		"plain or compressed with gzip or zstd. To see what is missing, replay a backup of the file."
+	copyFix = "Lines written between copying and truncating a log are in no file. " +
+		"Rotate when the node is quiet, or read its journal with --unit."
+	removalFix = "The node never reopens its log: restart it, and rotate with `copytruncate` from now on."
+)
 
 func (p *part) reportGap(fix, format string, args ...any) {
 	p.log.set.Gap(p.streamInfo(), fmt.Sprintf(format, args...), fix)
@@ -148,22 +214,25 @@ func (p *part) reportGap(fix, format string, args ...any) {
 
 // giveUp ends a part that is in no file any more.
 func (p *part) giveUp() {
+	const lost = "%s was %s and no copy was found: anything written to it after byte %d is lost"
 	p.endStream(true)
 	switch {
-	case p.cut:
-		p.reportGap(rotationFix, "%s was truncated and no copy was found: anything written to it after byte %d is lost", p.Path, p.next)
+	case p.truncated:
+		p.reportGap(rotationFix, lost, p.Path, "truncated", p.next)
 	case p.Growing:
-		p.reportGap(rotationFix, "%s was deleted, replaced or truncated and no copy was found: anything written to it after byte %d is lost", p.Path, p.next)
+		p.reportGap(rotationFix, lost, p.Path, "deleted, replaced or truncated", p.next)
 	}
 }
 
 // shorten moves a part to a copy that ends before what was seen of it.
-func (p *part) shorten(end mark) {
+func (p *part) shorten(end signature) {
 	if p.Growing {
-		p.reportGap("Lines written between copying and truncating a log are in no file. Rotate when the node is quiet, or read its journal with --unit.",
-			"the copy of %s has %d bytes, and %d had been seen: lines written while it was rotated may be lost", p.Path, end.Seen, p.Seen)
+		p.reportGap(copyFix,
+			"the copy of %s has %d bytes, and %d had been seen: lines written while it was rotated may be lost",
+			p.Path, end.Seen, p.Seen)
 	}
-	if p.mark = end; p.next > end.Seen {
+	p.signature = end
+	if p.next > end.Seen {
 		p.endStream(true)
 		p.next, p.Offset = end.Seen, end.Seen
 	}

@@ -1,14 +1,9 @@
-// Package logfile reads one log through its rotations.
-//
-// A log is a sequence of parts. Each part is what was written to one file before
-// that was renamed, copied and truncated, compressed or deleted. Parts are known
-// by their content, and kept open while they may grow. Whenever the names around
-// the log change, a survey finds out where each part now is; a file that holds
-// none of them is a new part.
 package logfile
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"sidenote/annotator"
@@ -23,17 +18,20 @@ type Set struct {
 	Decode  Decoder
 	// Buffer is what files are read into.
 	Buffer []byte
+	// MaxOpen is how many descriptors the logs may hold together.
+	MaxOpen int
 	// Warn is given a problem each time that it is met.
 	Warn func(error)
 	// Gap is told of lines that may be lost.
 	Gap func(info annotator.StreamInfo, message, fix string)
 
-	// Moved is set when there is something new to save.
-	Moved bool
+	// Unsaved is set when there is something new to save.
+	Unsaved bool
 
-	logs   map[string]*Log
-	owners map[uint64]*part // by inode
-	open   sync.Map         // of *file
+	logs        map[string]*Log
+	owners      map[uint64]*part // by inode
+	descriptors descriptors
+	reading     sync.Map // the parts' files, each with the size at which it was opened
 }
 
 // Saved is what a log needs to resume.
@@ -53,7 +51,7 @@ func (s *Set) Add(info annotator.StreamInfo, pinned bool, saved Saved) *Log {
 	if s.logs == nil {
 		s.logs, s.owners = map[string]*Log{}, map[uint64]*part{}
 	}
-	l := &Log{set: s, path: info.Path, info: info, pinned: pinned, skipped: saved.Skipped, unsure: true}
+	l := &Log{set: s, path: info.Path, info: info, pinned: pinned, skipped: saved.Skipped, needsSurvey: true}
 	for _, at := range saved.Parts {
 		if at.HeadSize <= 0 || at.Offset < 0 || at.Offset > at.Seen {
 			s.Warn(fmt.Errorf("the saved position in %s is impossible, so it is read from its start", at.Path))
@@ -68,19 +66,49 @@ func (s *Set) Add(info annotator.StreamInfo, pinned bool, saved Saved) *Log {
 
 // Remove closes a log's files. What it has read past its saved position is dropped.
 func (s *Set) Remove(l *Log) {
-	for _, p := range l.parts {
+	l.forget(func(p *part) bool {
 		p.detach()
-	}
+		return true
+	})
 	delete(s.logs, l.path)
+}
+
+// Merge ends a log that has turned out to be a rotated file of another, which goes on where it was.
+func (s *Set) Merge(rotated, into *Log) {
+	for _, p := range rotated.parts {
+		p.log, p.foundAt = into, nil
+	}
+	into.parts, into.needsSurvey = slices.Concat(rotated.parts, into.parts), true
+	if into.skipped == nil {
+		into.skipped = map[string]skipped{}
+	}
+	maps.Copy(into.skipped, rotated.skipped)
+	rotated.parts = nil
+	s.Remove(rotated)
+}
+
+// MayHoldMore reports whether the log's files may have had lines that were not read.
+func (s Saved) MayHoldMore() bool {
+	return slices.ContainsFunc(s.Parts, func(at position) bool { return at.Growing })
+}
+
+// Abandon reports the gaps of a log whose folder has not come back, and notes in saved that it has.
+func (s *Set) Abandon(info annotator.StreamInfo, saved Saved) {
+	for i, at := range saved.Parts {
+		p := part{position: at, log: &Log{set: s, info: info}, next: at.Offset}
+		p.giveUp()
+		saved.Parts[i].Growing = false
+	}
 }
 
 // Lag gives how many bytes the open files hold that have not been read.
 func (s *Set) Lag() (bytes int64) {
-	for key := range s.open.Range {
-		f := key.(*file)
-		if info, err := f.stored.Stat(); err == nil {
-			bytes += max(0, info.Size()-f.consumed.Load())
+	for key, value := range s.reading.Range {
+		f, size := key.(*file), value.(int64)
+		if info, err := f.stored.Load().Stat(); err == nil { // it fails for a parked file
+			size = info.Size()
 		}
+		bytes += max(0, size-f.consumed.Load())
 	}
 	return bytes
 }

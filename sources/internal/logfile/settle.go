@@ -1,117 +1,140 @@
 package logfile
 
 import (
+	"errors"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"time"
+
+	"sidenote/sources/internal/folders"
 )
 
-// settle acts on a survey: parts move to their homes, those that are nowhere
-// are given up, and the remaining strangers become parts.
+// settle acts on a survey: parts move to where they were found, the remaining
+// candidates become new parts, and the parts that are nowhere are given up.
 func (s *survey) settle() {
 	for _, p := range s.parts {
-		s.move(p, s.homes[p])
+		s.move(p, s.found[p])
 	}
 	if i := slices.IndexFunc(s.parts, (*part).isLive); i >= 0 { // a link may have been pointed back
 		live := s.parts[i]
 		s.parts = append(slices.Delete(s.parts, i, i+1), live)
 	}
-	s.forget(func(p *part) bool {
-		gone := p.home == nil && p.file == nil && !s.blind
-		if gone && p.HeadSize > 0 {
-			p.giveUp()
-		}
-		return gone
+	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool {
+		return !c.otherName && (c.live || len(c.file.start) > 0) && !s.isTaken(c) && s.addPart(c)
 	})
-	for _, c := range s.strangers {
-		if !c.stray && (c.live || len(c.start) > 0) && !s.isTaken(c) {
-			s.adopt(c)
-		}
+	s.dropMissing(s.now, func(*part) bool { return true })
+	maps.DeleteFunc(s.skipped, func(path string, old skipped) bool {
+		return !slices.ContainsFunc(s.files, func(f listedFile) bool {
+			return f.path == path && inodeOf(f.info) == old.Inode && s.holder(f.info) == nil
+		})
+	})
+	if len(s.skipped) == 0 {
+		s.skipped = nil
 	}
-	for path, old := range s.skipped {
-		if !slices.ContainsFunc(s.entries, func(e entry) bool { return e.path == path && inodeOf(e.info) == old.Inode && s.holder(e) == nil }) {
-			delete(s.skipped, path)
-		}
-	}
-	s.surveyed = s.entries
+	s.surveyed = s.files
 }
 
-func (s *survey) move(p *part, home *entry) {
-	wasRotated := p.isLive() && (home == nil || !home.live)
-	if wasRemoved := p.isNamed(p.home) && !p.isNamed(home); wasRotated || wasRemoved {
-		p.changed = s.now
+// move records where a part was found, which may be nowhere.
+func (s *survey) move(p *part, to *listedFile) {
+	wasRotated := p.isLive() && (to == nil || !to.live)
+	wasRemoved := p.isOpenAt(p.foundAt) && !p.isOpenAt(to)
+	if wasRotated || wasRemoved {
+		p.changedAt = s.now
 	}
-	if p.home = home; home == nil {
+	p.foundAt = to
+	if p.file != nil {
+		p.file.nameless = !p.isOpenAt(to)
+	}
+	if to == nil {
 		return
+	}
+	if p.isOpenAt(to) {
+		p.file.path = to.path
 	}
 	if s.set.owners[p.Inode] == p {
 		delete(s.set.owners, p.Inode)
 	}
-	s.set.Moved = s.set.Moved || p.Path != home.path || p.Inode != inodeOf(home.info)
-	p.Path, p.Inode, p.searched = home.path, inodeOf(home.info), false
-	s.set.owners[p.Inode] = p
+	before := p.position
+	p.Path, p.Inode, p.Folder = to.path, inodeOf(to.info), s.folderIDs[filepath.Dir(to.path)]
+	if p.file != nil {
+		p.Born = birthOf(to.path)
+	}
+	p.searched, p.awaitedAt, s.set.owners[p.Inode] = false, time.Time{}, p
+	s.set.Unsaved = s.set.Unsaved || p.position != before
 }
 
-// isTaken reports whether a part has the file already, under another name.
-func (s *survey) isTaken(c *stranger) bool {
-	p := s.set.owners[inodeOf(c.file.info)]
+// isTaken reports whether a part has the file already, under another name and perhaps in another log.
+func (s *survey) isTaken(c *candidate) bool {
+	p := s.set.owners[inodeOf(c.info)]
 	switch {
-	case p == nil, p.cut:
+	case p == nil, p.truncated:
 		return false
-	case p.file != nil && !os.SameFile(p.file.info, c.file.info):
-		return false
-	case p.file == nil && (p.log == s.Log || !s.fits(c.file, p.mark, same)):
+	case p.file != nil && !p.file.isParked():
+		if !os.SameFile(p.file.info, c.info) {
+			return false
+		}
+	case p.file == nil && p.log == s.Log, !p.wasLastIn(c.path, c.info), !s.fits(c.file, p.signature, same):
 		return false
 	}
-	if info, err := os.Stat(p.Path); err != nil || !os.SameFile(info, c.file.info) {
-		p.Path, p.log.unsure = c.path, true // its log may not know where it went
+	if info, err := os.Stat(p.Path); err != nil || !os.SameFile(info, c.info) {
+		p.Path, p.log.needsSurvey = c.path, true // its log may not know where it went
 	}
-	s.unsure = true // in case that log lets go of it
+	s.needsSurvey = true // in case that log lets go of it
 	return true
 }
 
-func (s *survey) adopt(c *stranger) {
+// addPart makes a new part of a candidate, unless that cannot be read.
+func (s *survey) addPart(c *candidate) bool {
 	start, err := s.startOf(c)
-	p := &part{log: s.Log, next: start}
-	if p.Offset = start; err == nil {
-		p.mark, err = c.markAt(start)
+	p := &part{position: position{Offset: start}, log: s.Log, next: start}
+	if err == nil {
+		p.signature, err = c.file.signatureAt(start)
 	}
 	if err != nil {
-		s.set.Warn(err)
-		s.unsure = true
-		return
-	}
-	s.parts = slices.Insert(s.parts, s.placeOf(c), p)
-	p.attach(c.file, s.now)
-	s.move(p, c.entry)
-	c.file = nil
-}
-
-// placeOf gives a new part's place: before the first one whose file has a newer name.
-func (s *survey) placeOf(c *stranger) int {
-	rank := func(e *entry) int {
-		return slices.IndexFunc(s.entries, func(other entry) bool { return other.path == e.path })
-	}
-	for i, p := range s.parts {
-		if p.home != nil && !p.home.stray && rank(p.home) > rank(c.entry) {
-			return i
+		if !errors.Is(err, errMoved) {
+			s.set.Warn(err)
 		}
+		s.needsSurvey = true
+		return false
 	}
-	return len(s.parts)
+	// It goes before the first part whose file has a newer name.
+	place := slices.IndexFunc(s.parts, func(other *part) bool {
+		return other.foundAt != nil && !other.foundAt.otherName && other.foundAt.rank > c.rank
+	})
+	if place < 0 {
+		place = len(s.parts)
+	}
+	s.parts = slices.Insert(s.parts, place, p)
+	p.attach(c.file, s.now)
+	s.move(p, c.listedFile)
+	return true
 }
 
 // startOf gives the offset at which to begin a new part.
-func (s *survey) startOf(c *stranger) (int64, error) {
-	old, found := s.skipped[c.path]
-	switch {
-	case !found || old.Inode != inodeOf(c.file.info) || old.Size > c.file.info.Size():
-		return 0, nil
-	case c.packed != nil && c.live:
-		return c.lineStart(c.size())
-	case c.packed != nil:
-		return c.size(), nil
-	case c.live:
-		return c.lineStart(old.Size)
+func (s *survey) startOf(c *candidate) (int64, error) {
+	size := c.file.info.Size()
+	switch old, found := s.skipped[c.path]; {
+	case found && old.Inode == inodeOf(c.info) && old.Size <= size:
+		size = old.Size
+	case s.isOlderThanFirstStart(c.file.info.ModTime()):
+		s.skippedLate = true
+	case c.alreadyRead > 0:
+		size = c.alreadyRead
 	default:
-		return old.Size, nil
+		return 0, nil
 	}
+	if c.file.packed != nil {
+		size = c.file.size()
+	}
+	if c.live {
+		return c.file.lineStart(size)
+	}
+	return size, nil
+}
+
+// isOlderThanFirstStart allows for coarse time stamps, and trusts no clock that has been set back since.
+func (s *survey) isOlderThanFirstStart(written time.Time) bool {
+	return written.Add(folders.StampStep(written)).Before(s.skipBefore) && s.skipBefore.Before(s.now)
 }

@@ -12,158 +12,290 @@ import (
 	"sidenote/sources/internal/folders"
 )
 
-// A survey finds out which part each of a log's files holds. A rotation may go
-// on meanwhile, so it adds or gives up parts only if the files have held still.
+// A survey finds out which of a log's files holds which part.
+//
+// It can err in two ways. If it misses that a file holds a part, the file is read
+// again from its start: events are repeated, and a false gap may be reported. If it
+// takes a new file for a known part, the start of that file is skipped: lines are
+// lost without a word. So its passes go from the strongest evidence to the weakest,
+// and where the evidence is split, they choose the repeat.
+//
+// One loss cannot be avoided. A new file that has a missing part's first line, and
+// the same window of bytes before the same offset, looks just like a copy of it.
 type survey struct {
 	*Log
-	now       time.Time
-	entries   []entry
-	homes     map[*part]*entry
-	strangers []*stranger
+	now        time.Time
+	files      []listedFile
+	folderIDs  map[string]uint64
+	found      map[*part]*listedFile
+	candidates []*candidate
 }
 
-// A stranger is an open file that no part has claimed yet.
-type stranger struct {
-	*entry
-	*file
+// A candidate is an open file that has not been matched with a part yet.
+type candidate struct {
+	*listedFile
+	file *file
+	// alreadyRead is how much of its start is known to be in another part.
+	alreadyRead int64
 }
 
-func (s *survey) run() bool {
-	defer s.drop(func(*stranger) bool { return true })
-	if !s.recognise() {
-		return false
-	}
-	s.match(same, func(p *part, c *stranger) bool { return p.file == nil && !p.cut && p.Inode == inodeOf(c.file.info) })
-	s.drop(s.isCopyOfLive)
-	// A copy that outlives its original is no stranger: if that was truncated just now, start again.
-	for _, p := range s.parts {
-		if p.file != nil && !p.intact() && p.file == nil {
-			return false
+func newSurvey(l *Log, files []listedFile, now time.Time) *survey {
+	s := &survey{Log: l, now: now, files: files, folderIDs: map[string]uint64{}, found: map[*part]*listedFile{}}
+	for _, f := range files {
+		if dir := filepath.Dir(f.path); s.folderIDs[dir] == 0 {
+			s.folderIDs[dir] = FolderID(dir)
 		}
 	}
-	s.match(same, func(p *part, c *stranger) bool { return !c.live || p.file == nil && !p.cut })
-	s.searchStrays()
-	if again, _ := s.family(); !sameFiles(s.entries, again) || slices.ContainsFunc(s.strangers, wasTruncated) {
+	return s
+}
+
+// run reports false if the files did not hold still, since a rotation or a copy is
+// under way. No part has then been added or given up, and the caller tries again soon.
+func (s *survey) run() bool {
+	defer s.discard(func(*candidate) bool { return true })
+	s.refreshOpenParts()
+	if s.awaitsCopy() || !s.matchUnchanged() {
 		return false
 	}
-	s.match(shorter, func(p *part, c *stranger) bool { return !c.live && !c.stray && p.Done == stamp{} })
+	s.matchRenamed()
+	s.discard(s.isCopyOfLive)
+	if s.openFileWasTruncated() {
+		return false
+	}
+	s.matchCopies()
+	s.matchCopyOfOpenFile()
+	s.searchOtherNames()
+	if !s.heldStill() {
+		return false
+	}
+	s.matchShorterCopies()
 	s.settle()
 	return true
 }
 
-// recognise places the parts whose files are open or unchanged, and opens the other files.
-func (s *survey) recognise() bool {
+// refreshOpenParts makes sure that an open file still says where its part is.
+func (s *survey) refreshOpenParts() {
+	anyMissing := slices.ContainsFunc(s.parts, func(p *part) bool { return p.foundAt == nil && p.hasText() })
 	for _, p := range s.parts {
-		if p.file != nil && p.file.packed == nil && p.HeadSize == 0 {
-			if err := p.file.identify(s.set.Decode); err != nil {
+		switch {
+		case p.file == nil:
+		case p.file.isParked(): // without a descriptor, its inode may be another file's by now
+			p.detach()
+		case p.hasText() || p.file.packed != nil:
+		case anyMissing && slices.ContainsFunc(s.files, func(f listedFile) bool { return p.isOpenAt(&f) }):
+			p.detach() // it was empty, and may have become a copy of the missing part: make it a candidate again
+		default:
+			err := p.file.identify()
+			if err != nil {
 				s.set.Warn(err)
 				p.detach()
-			} else {
-				p.setHead(p.file.start)
+				continue
 			}
+			p.setHead(p.file.start)
 		}
 	}
-	for i := range s.entries {
-		e := &s.entries[i]
-		if p := s.known(e); p != nil {
-			if s.homes[p] == nil || !e.stray { // it may have two names
-				s.homes[p] = e
-			}
+}
+
+// matchUnchanged is the first pass, which reads nothing: it finds the parts whose files
+// are open, or as they were when they were closed. It opens the other files as candidates.
+func (s *survey) matchUnchanged() (heldStill bool) {
+	var others []*listedFile
+	for i := range s.files {
+		listed := &s.files[i]
+		switch p := s.unchangedPartIn(listed); {
+		case p == nil:
+			others = append(others, listed)
+		case s.found[p] == nil || !listed.otherName: // it may have two names
+			s.found[p] = listed
+		}
+	}
+	for _, listed := range others {
+		if s.isUnfinishedArchive(listed.path) {
 			continue
 		}
-		if s.isUnfinished(e.path) {
-			continue
-		}
-		switch f, err := openFile(e.path, s.set.Decode); {
+		switch f, err := s.set.openFile(listed.path); {
 		case folders.IsAbsent(err):
 			return false
 		case err != nil:
 			s.set.Warn(err)
-			_, old := s.skipped[e.path]
+			_, isOld := s.skipped[listed.path]
 			retry := !errors.As(err, new(notText))
-			s.unsure, s.blind = s.unsure || retry, s.blind || retry && !old
-		case !os.SameFile(f.info, e.info):
+			s.needsSurvey, s.unreadable = s.needsSurvey || retry, s.unreadable || retry && !isOld
+		case !os.SameFile(f.info, listed.info):
 			f.close()
 			return false
 		default:
-			s.strangers = append(s.strangers, &stranger{e, f})
+			s.candidates = append(s.candidates, &candidate{listedFile: listed, file: f})
 		}
 	}
 	return true
 }
 
-func (s *survey) known(e *entry) *part {
-	if p := s.holder(*e); p != nil {
+func (s *survey) unchangedPartIn(listed *listedFile) *part {
+	if p := s.holder(listed.info); p != nil {
 		return p
 	}
+	stamp, inode := stampOf(listed.info), inodeOf(listed.info)
 	for _, p := range s.parts {
 		// A line that was left half written is due once the file has been rotated.
-		if p.Done == stampOf(e.info) && p.Inode == inodeOf(e.info) && (e.live || p.Offset >= p.Seen) {
+		if p.Done == stamp && p.Inode == inode && (listed.live || p.Offset >= p.Seen) {
 			return p
 		}
 	}
 	return nil
 }
 
-func (s *survey) drop(unwanted func(*stranger) bool) {
-	s.strangers = slices.DeleteFunc(s.strangers, func(c *stranger) bool {
-		if c.file != nil && unwanted(c) {
-			c.close()
-			c.file = nil
-		}
-		return c.file == nil
+// matchRenamed finds the closed parts that are still in the same file, under any name.
+// It comes before matchCopies so that an original is preferred to its copy.
+func (s *survey) matchRenamed() {
+	s.match(same, func(p *part, c *candidate) bool {
+		return p.file == nil && !p.truncated && p.Inode == inodeOf(c.info)
 	})
 }
 
-// match gives each part without a home the newest allowed stranger that fits it this way.
-func (s *survey) match(want fit, allowed func(*part, *stranger) bool) {
+// openFileWasTruncated must be asked after isCopyOfLive. If copytruncate truncated the live
+// file in between, its copy no longer looks like one, and would be read as a new part.
+func (s *survey) openFileWasTruncated() bool {
+	return slices.ContainsFunc(s.parts, func(p *part) bool { return p.file != nil && !p.intact() && p.file == nil })
+}
+
+// matchCopies finds parts by content alone: in the copy that copytruncate made, in an
+// archive, or in a folder that was copied while their files were closed. A file that was
+// seen to be truncated is never the live one again, even if it is given the same bytes.
+func (s *survey) matchCopies() {
+	s.match(same, func(p *part, c *candidate) bool { return !c.live || p.file == nil && !p.truncated })
+}
+
+// searchOtherNames looks once, in its folder, for a missing part that was given a name
+// that rotation does not give. Finding one changes the listing, and so starts another survey.
+// A part that is moved to another folder is not found, and is a gap unless it is open.
+func (s *survey) searchOtherNames() {
+	for _, p := range s.parts {
+		if s.found[p] != nil || p.searched {
+			continue
+		}
+		dir := filepath.Dir(p.Path)
+		names, _ := s.set.Folders.List(dir) // the log's listing reports errors
+		for _, name := range names {
+			if path := filepath.Join(dir, name); s.holdsUnderOtherName(p, path) {
+				p.Path = path
+			}
+		}
+		p.searched = true
+	}
+}
+
+func (s *survey) holdsUnderOtherName(p *part, path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	prefix := strings.TrimSuffix(filepath.Base(s.path), filepath.Ext(s.path))
+	// A log that comes as this one goes is no copy of it, however alike they are.
+	mayBeCopy := strings.HasPrefix(filepath.Base(path), prefix) && (s.set.logs[path] == nil || s.liveFile() != nil)
+	isListed := func(f listedFile) bool { return os.SameFile(f.info, info) }
+	if !mayBeCopy && !p.wasLastIn(path, info) || slices.ContainsFunc(s.files, isListed) || s.isUnfinishedArchive(path) {
+		return false
+	}
+	f, err := s.set.openFile(path)
+	if err != nil {
+		return false
+	}
+	defer f.close()
+	return s.fits(f, p.signature, same)
+}
+
+// heldStill reports whether the files are still those that were listed, and no candidate was truncated.
+func (s *survey) heldStill() bool {
+	again, _ := s.list() // an error was reported the first time
+	return sameFiles(s.files, again) && !slices.ContainsFunc(s.candidates, func(c *candidate) bool {
+		var start signature
+		start.setHead(c.file.start)
+		fit, err := c.file.fit(start)
+		return err == nil && fit != same
+	})
+}
+
+// matchShorterCopies is the last pass, with only a first line for evidence. If the writer
+// went on while copytruncate copied, the copy ends before what was read. Lines that were
+// written then and not read are lost, so this is a gap.
+func (s *survey) matchShorterCopies() {
+	s.match(shorter, func(p *part, c *candidate) bool { return !c.live && !c.otherName && !p.isDone() })
+}
+
+// match gives each part that has not been found the newest allowed candidate that fits it this way.
+func (s *survey) match(want fit, allowed func(*part, *candidate) bool) {
 	for _, p := range slices.Backward(s.parts) {
-		for _, c := range slices.Backward(s.strangers) {
-			if s.homes[p] == nil && c.file != nil && allowed(p, c) && s.fits(c.file, p.mark, want) {
+		for i := len(s.candidates) - 1; i >= 0 && s.found[p] == nil; i-- {
+			if c := s.candidates[i]; allowed(p, c) && s.fits(c.file, p.signature, want) {
 				s.claim(p, c, want)
 			}
 		}
 	}
-	s.drop(func(*stranger) bool { return false })
 }
 
-func (s *survey) fits(f *file, m mark, want fit) bool {
-	if m.HeadSize == 0 || !f.startsLike(m) {
+func (s *survey) fits(f *file, with signature, want fit) bool {
+	if !with.hasText() || !f.startsLike(with) {
 		return false
 	}
-	got, err := f.fit(m)
+	got, err := f.fit(with)
 	if err != nil {
-		s.set.Warn(err)
-		s.blind = true
+		s.unreadable = true
+		if !errors.Is(err, errMoved) {
+			s.set.Warn(err)
+		}
 	}
 	return got == want
 }
 
-func (s *survey) claim(p *part, c *stranger, how fit) {
-	if p.file != nil { // the original is still open, and may have more
-		c.close()
-	} else {
-		if how == shorter {
-			end, _ := c.markAt(c.size()) // a wrong mark only leads to another survey
-			p.shorten(end)
-		}
-		p.attach(c.file, s.now)
+// claim records that a candidate holds a part, and takes it off the list.
+func (s *survey) claim(p *part, c *candidate, how fit) {
+	s.found[p] = c.listedFile
+	s.candidates = slices.DeleteFunc(s.candidates, func(other *candidate) bool { return other == c })
+	if p.file != nil && s.inNewFolder(p) && c.file.size() >= p.limit(s.now) {
+		p.detach() // the writer has gone on in the copy
 	}
-	s.homes[p], c.file = c.entry, nil
+	if p.file != nil { // the original is still open, and may have more
+		c.file.close()
+		return
+	}
+	if how == shorter {
+		end, _ := c.file.signatureAt(c.file.size()) // a wrong signature only leads to another survey
+		p.shorten(end)
+	}
+	p.attach(c.file, s.now)
 }
 
-// isUnfinished recognises an archive that may be half written, since its source is still there.
-func (s *survey) isUnfinished(path string) bool {
+// discard closes candidates, and takes them off the list.
+func (s *survey) discard(unwanted func(*candidate) bool) {
+	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool {
+		if !unwanted(c) {
+			return false
+		}
+		c.file.close()
+		return true
+	})
+}
+
+func (s *survey) liveFile() *listedFile {
+	if n := len(s.files); n > 0 && s.files[n-1].live {
+		return &s.files[n-1]
+	}
+	return nil
+}
+
+// isUnfinishedArchive recognises an archive that may be half written, since its source is still there.
+func (s *survey) isUnfinishedArchive(path string) bool {
 	extension := filepath.Ext(path)
 	if extension != ".gz" && extension != ".zst" {
 		return false
 	}
-	source, err := openFile(strings.TrimSuffix(path, extension), s.set.Decode)
+	source, err := s.set.openFile(strings.TrimSuffix(path, extension))
 	if err != nil {
 		return !folders.IsAbsent(err)
 	}
 	defer source.close()
-	archive, err := openFile(path, s.set.Decode)
+	archive, err := s.set.openFile(path)
 	if err != nil {
 		return true
 	}
@@ -172,56 +304,22 @@ func (s *survey) isUnfinished(path string) bool {
 	return archive.packed == nil || bytes.HasPrefix(source.start, archive.start)
 }
 
-// isCopyOfLive recognises the first step of copytruncate.
-func (s *survey) isCopyOfLive(c *stranger) bool {
-	last := s.entries[len(s.entries)-1]
-	if c.live || !last.live {
+// isCopyOfLive recognises the first step of copytruncate: a rotated file whose text
+// the live file still has. It is left alone until the live file has been truncated.
+func (s *survey) isCopyOfLive(c *candidate) bool {
+	if c.live || s.liveFile() == nil {
 		return false
 	}
-	live, err := openFile(last.path, s.set.Decode)
+	live, err := s.set.openFile(s.liveFile().path)
 	if err != nil {
 		return false
 	}
 	defer live.close()
-	var end mark
-	if end.setHead(c.start); !live.startsLike(end) {
+	var end signature
+	end.setHead(c.file.start)
+	if !live.startsLike(end) {
 		return false
 	}
-	end, err = c.markAt(c.size())
+	end, err = c.file.signatureAt(c.file.size())
 	return err == nil && s.fits(live, end, same)
-}
-
-func wasTruncated(c *stranger) bool {
-	var start mark
-	start.setHead(c.start)
-	fit, err := c.fit(start)
-	return err == nil && fit != same
-}
-
-// searchStrays looks once, in its folder, for a part that was given a name that
-// rotation does not usually give. Finding one changes the family, and so starts another survey.
-func (s *survey) searchStrays() {
-	prefix := strings.TrimSuffix(filepath.Base(s.path), filepath.Ext(s.path))
-	for _, p := range s.parts {
-		if s.homes[p] != nil || p.searched {
-			continue
-		}
-		dir := filepath.Dir(p.Path)
-		names, _ := s.set.Folders.List(dir) // the family's listing reports errors
-		for _, name := range names {
-			path := filepath.Join(dir, name)
-			info, err := os.Stat(path)
-			if err != nil || !info.Mode().IsRegular() || inodeOf(info) != p.Inode && !strings.HasPrefix(name, prefix) ||
-				slices.ContainsFunc(s.entries, func(e entry) bool { return os.SameFile(e.info, info) }) || s.isUnfinished(path) {
-				continue
-			}
-			if f, err := openFile(path, s.set.Decode); err == nil {
-				if s.fits(f, p.mark, same) {
-					p.Path = path
-				}
-				f.close()
-			}
-		}
-		p.searched = true
-	}
 }

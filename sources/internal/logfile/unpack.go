@@ -3,7 +3,6 @@ package logfile
 import (
 	"errors"
 	"io"
-	"math"
 )
 
 // A Decoder gives the text that stored bytes hold.
@@ -24,11 +23,13 @@ func (u *unpacker) read(buffer []byte, offset int64) []byte {
 	if u.text == nil || offset < u.at-int64(len(u.last)) {
 		u.close()
 		text, err := u.open()
-		if u.at, u.last, u.ended, u.damage = 0, nil, err != nil, err; err == nil {
+		u.at, u.last, u.ended, u.damage = 0, nil, err != nil, err
+		if err == nil {
 			u.text = text
 		}
 	}
-	if u.skipTo(offset); u.at < offset {
+	u.skipTo(offset)
+	if u.at < offset {
 		return nil
 	}
 	n := copy(buffer, u.last[len(u.last)-int(u.at-offset):])
@@ -47,7 +48,8 @@ func (u *unpacker) skipTo(offset int64) {
 func (u *unpacker) fill(buffer []byte) (filled int) {
 	for filled < len(buffer) && !u.ended {
 		n, err := u.text.Read(buffer[filled:])
-		if filled, u.ended = filled+n, err != nil; u.ended && !errors.Is(err, io.EOF) {
+		filled, u.ended = filled+n, err != nil
+		if u.ended && !errors.Is(err, io.EOF) {
 			u.damage = err
 		}
 	}
@@ -55,11 +57,6 @@ func (u *unpacker) fill(buffer []byte) (filled int) {
 	u.last = append(u.last, buffer[max(0, filled-window):filled]...)
 	u.last = u.last[max(0, len(u.last)-window):]
 	return filled
-}
-
-func (u *unpacker) size() int64 {
-	u.skipTo(math.MaxInt64)
-	return u.at
 }
 
 func (u *unpacker) close() {

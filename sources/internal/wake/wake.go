@@ -5,6 +5,9 @@ package wake
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
 	"sync"
 	"syscall"
 
@@ -12,72 +15,126 @@ import (
 	"github.com/nxadm/tail/watch"
 )
 
-// A Watcher watches paths, which need not exist. A process can watch a path
+// Changes is what has happened since the last [Watcher.Take].
+type Changes struct {
+	// Paths is true for a path that was created, renamed or removed, and false for one that was only written to.
+	Paths map[string]bool
+	// Overflowed is set if events were dropped, so that anything may have changed.
+	Overflowed bool
+}
+
+// A Watcher watches single files and whole folders. A process can watch a file
 // only once. Its methods are for one goroutine.
 type Watcher struct {
 	// C receives when [Watcher.Take] has something.
 	C chan struct{}
 
-	warn     func(error)
-	disabled bool
-	watched  map[string]bool
+	warn           func(error)
+	files, folders watchList
+	folderEvents   *fsnotify.Watcher // nil if folders are not watched
 
 	mutex   sync.Mutex
-	changed map[string]bool
+	changes Changes
 }
 
 // New returns a watcher, which watches nothing if the system has no room for one.
 func New(warn func(error)) *Watcher {
-	w := &Watcher{C: make(chan struct{}, 1), warn: warn, watched: map[string]bool{}, changed: map[string]bool{}}
-	// The library ends the process if it cannot have an instance, so try one first.
-	trial, err := fsnotify.NewWatcher()
-	if err == nil {
-		err = trial.Close()
+	w := &Watcher{C: make(chan struct{}, 1), warn: warn}
+	err := w.startFiles()
+	// Elsewhere a folder's watch takes a descriptor for each file in it, or keeps the folder from being deleted.
+	if err == nil && runtime.GOOS == "linux" {
+		err = w.startFolders()
 	}
-	if w.disabled = err != nil; w.disabled {
+	if err != nil {
 		warn(fmt.Errorf("cannot watch files, so they are polled, which is slower: %w", err))
 	}
 	return w
 }
 
-// Watch makes these clean paths the watched ones. Those that are new count as
-// changed, since they may have been before the watch began.
-func (w *Watcher) Watch(paths map[string]bool) {
-	for path := range w.watched {
-		if !paths[path] {
-			w.drop(path)
-		}
+// startFiles starts nxadm/tail's watcher. That ends the process if it cannot have an inotify
+// instance at its first use, so one is tried first, and then handed over at once.
+func (w *Watcher) startFiles() error {
+	trial, err := fsnotify.NewWatcher()
+	if err == nil {
+		err = trial.Close()
 	}
-	for path := range paths {
-		if !w.watched[path] && !w.disabled {
-			w.add(path)
-		}
+	if err != nil {
+		return err
 	}
+	_ = watch.RemoveWatch(os.DevNull) // any call starts it, and this one watches nothing
+	w.files = watchList{watched: map[string]fs.FileInfo{}, add: w.addFile, remove: watch.RemoveWatchCreate}
+	return nil
 }
 
-func (w *Watcher) drop(path string) {
-	delete(w.watched, path)
-	_ = watch.RemoveWatchCreate(path) // it fails if the folder is gone, and the watch with it
-}
-
-func (w *Watcher) add(path string) {
+func (w *Watcher) addFile(path string) error {
 	err := watch.WatchCreate(path)
 	// Even a failed watch has a channel, and an unread one blocks every other.
 	events := watch.Events(path)
 	go func() {
-		for range events {
-			w.note(path)
+		for event := range events {
+			w.note(event)
 		}
 	}()
-	if w.watched[path] = true; errors.Is(err, syscall.ENOSPC) { // other errors are the path's, and met in reading it
-		w.warn(errors.New("no inotify watches are left, so some files are polled, which is slower: raise fs.inotify.max_user_watches"))
-	}
-	w.note(path)
+	return err
 }
 
-func (w *Watcher) note(path string) {
+// startFolders uses fsnotify itself, since nxadm/tail needs a goroutine for each name and cannot wait for a new one.
+func (w *Watcher) startFolders() error {
+	events, err := fsnotify.NewWatcher()
+	if err != nil {
+		return err
+	}
+	w.folderEvents = events
+	w.folders = watchList{watched: map[string]fs.FileInfo{}, add: events.Add, remove: events.Remove}
+	go func() {
+		for event := range events.Events {
+			w.note(event)
+		}
+	}()
+	go func() {
+		for range events.Errors {
+			w.update(func(c *Changes) { c.Overflowed = true })
+		}
+	}()
+	return nil
+}
+
+// Close ends all watches.
+func (w *Watcher) Close() {
+	w.files.set(nil)
+	if w.folderEvents != nil {
+		_ = w.folderEvents.Close() // nothing is lost with it
+	}
+}
+
+// Watch makes these clean paths the watched ones. Each comes with the folder that it is, or
+// is in, so that the watch is renewed when another folder takes that one's place. The files
+// need not exist. It returns the paths that are newly watched, and may have changed just before.
+func (w *Watcher) Watch(files, folders map[string]fs.FileInfo) (added map[string]bool) {
+	added, noRoom := w.files.set(files)
+	addedFolders, noRoomForFolders := w.folders.set(folders)
+	for path := range addedFolders {
+		added[path] = true
+	}
+	if noRoom || noRoomForFolders {
+		w.warn(errors.New("no inotify watches are left, so some files are polled, which is slower: " +
+			"raise fs.inotify.max_user_watches"))
+	}
+	return added
+}
+
+func (w *Watcher) note(event fsnotify.Event) {
+	w.update(func(c *Changes) {
+		if c.Paths == nil {
+			c.Paths = map[string]bool{}
+		}
+		c.Paths[event.Name] = c.Paths[event.Name] || event.Op&(fsnotify.Create|fsnotify.Rename|fsnotify.Remove) != 0
+	})
+}
+
+func (w *Watcher) update(change func(*Changes)) {
 	w.mutex.Lock()
-	w.changed[path] = true
+	change(&w.changes)
 	w.mutex.Unlock()
 	select {
 	case w.C <- struct{}{}:
@@ -85,14 +142,49 @@ func (w *Watcher) note(path string) {
 	}
 }
 
-// Take gives the paths that have changed since the last call.
-func (w *Watcher) Take() map[string]bool {
+// Take gives what has changed since the last call.
+func (w *Watcher) Take() Changes {
 	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if len(w.changed) == 0 {
-		return nil
+	changes := w.changes
+	w.changes = Changes{}
+	w.mutex.Unlock()
+	for path, moved := range changes.Paths {
+		if moved { // a new folder may get the old one's inode, and then passes for it
+			w.folders.drop(path)
+		}
 	}
-	changed := w.changed
-	w.changed = map[string]bool{}
-	return changed
+	return changes
+}
+
+// A watchList is the watches of one kind. The zero value watches nothing.
+type watchList struct {
+	watched     map[string]fs.FileInfo
+	add, remove func(path string) error
+}
+
+func (l *watchList) set(wanted map[string]fs.FileInfo) (added map[string]bool, noRoom bool) {
+	added = map[string]bool{}
+	for path, folder := range l.watched {
+		if !os.SameFile(folder, wanted[path]) {
+			l.drop(path)
+		}
+	}
+	for path, folder := range wanted {
+		if l.watched != nil && l.watched[path] == nil {
+			// Other errors are the path's, and are met in reading it.
+			noRoom = errors.Is(l.add(path), syscall.ENOSPC) || noRoom
+			added[path] = true
+		}
+		if l.watched != nil {
+			l.watched[path] = folder
+		}
+	}
+	return added, noRoom
+}
+
+func (l *watchList) drop(path string) {
+	if l.watched[path] != nil {
+		delete(l.watched, path)
+		_ = l.remove(path) // it fails if the folder is gone, and the watch with it
+	}
 }

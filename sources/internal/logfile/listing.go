@@ -1,0 +1,149 @@
+package logfile
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"sidenote/sources/internal/folders"
+	"sidenote/sources/internal/rotation"
+)
+
+// A listedFile is a file that may hold a part of the log.
+type listedFile struct {
+	path string
+	info fs.FileInfo
+	rank int // its place in the listing
+	// live is set for the file at the log's own path.
+	live bool
+	// otherName is set if rotation gives no such name. The file then counts only if it holds a known part.
+	otherName bool
+}
+
+// A stamp tells whether a file has changed, without opening it. A rename keeps it.
+type stamp struct {
+	Size int64 `json:"size"`
+	Time int64 `json:"time"`
+}
+
+func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
+
+// FolderID gives a number that changes when another folder takes this one's
+// place, by a copy or a mount. It is 0 if there is no folder.
+func FolderID(dir string) uint64 {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return 0
+	}
+	return max(1, inodeOf(info)+uint64(birthOf(dir)))
+}
+
+// list gives the log's files: rotated ones oldest first, those under other names,
+// and the live one. Its error means that some may be missing.
+func (l *Log) list() (files []listedFile, err error) {
+	live, namedAfter := l.resolve()
+	listed := map[string]bool{live.path: true}
+	add := func(f listedFile) {
+		var statErr error
+		if f.info == nil {
+			f.info, statErr = os.Stat(f.path)
+		}
+		switch {
+		case folders.IsAbsent(statErr):
+		case statErr != nil:
+			err = statErr
+		case f.info.Mode().IsRegular():
+			f.rank, listed[f.path] = len(files), true
+			files = append(files, f)
+		case f.live && l.pinned:
+			l.set.Warn(fmt.Errorf(
+				"%s is not a regular file, so it is not read; a FIFO must exist before sidenote starts", l.path))
+		}
+	}
+	for _, log := range namedAfter {
+		names, listErr := l.set.Folders.List(filepath.Dir(log))
+		if listErr != nil {
+			l.set.Warn(listErr)
+		}
+		for _, path := range rotation.Of(log, names) {
+			if !listed[path] {
+				add(listedFile{path: path})
+			}
+		}
+	}
+	for _, p := range l.parts {
+		if !listed[p.Path] {
+			add(listedFile{path: p.Path, otherName: true})
+		}
+	}
+	if live.path != "" {
+		add(live)
+	}
+	return files, err
+}
+
+// resolve gives the live file, and the paths that rotated files are named after: a link has two.
+func (l *Log) resolve() (live listedFile, namedAfter []string) {
+	live, namedAfter = listedFile{path: l.path, live: true}, []string{l.path}
+	if info, err := os.Lstat(l.path); err == nil && info.Mode()&fs.ModeSymlink == 0 {
+		live.info = info
+		return live, namedAfter
+	}
+	switch target, err := filepath.EvalSymlinks(l.path); {
+	case err != nil, target == l.path:
+		return live, namedAfter
+	case l.set.logs[target] != nil: // that log reads it
+		return listedFile{}, namedAfter
+	default:
+		return listedFile{path: target, live: true}, append(namedAfter, target)
+	}
+}
+
+func sameFiles(a, b []listedFile) bool {
+	return slices.EqualFunc(a, b, func(a, b listedFile) bool {
+		return a.path == b.path && a.live == b.live && os.SameFile(a.info, b.info)
+	})
+}
+
+// changed reports whether anything but the growth of an open file has happened since the last survey.
+func (l *Log) changed(surveyed, now []listedFile) bool {
+	if !sameFiles(surveyed, now) {
+		return true
+	}
+	for i, f := range now {
+		if stampOf(f.info) != stampOf(surveyed[i].info) && l.holder(f.info) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// holder gives the part that has this file open.
+func (l *Log) holder(info fs.FileInfo) *part {
+	for _, p := range l.parts {
+		if p.file != nil && os.SameFile(p.file.info, info) {
+			return p
+		}
+	}
+	return nil
+}
+
+const (
+	// A log with more than manyFiles is listed only once in listTimePerFile for each,
+	// unless its folder or its live file changes. So idling costs the same for any number.
+	manyFiles       = 32
+	listTimePerFile = 10 * time.Millisecond
+)
+
+// mayPutOffListing reports whether a log with many files seems unchanged at a glance.
+func (l *Log) mayPutOffListing(now time.Time) bool {
+	n := len(l.surveyed)
+	if n <= manyFiles || now.Sub(l.listedAt) > time.Duration(n)*listTimePerFile || l.folder.Changed() {
+		return false
+	}
+	live, _ := l.resolve()
+	return live.info != nil && !l.changed(l.surveyed[n-1:], []listedFile{live})
+}

@@ -1,0 +1,94 @@
+package logfile
+
+import (
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// These are a survey's passes for a log, or its whole folder, that is replaced by
+// a copy of itself: by cp -a, by rsync, or by being mounted anew.
+
+// matchCopyOfOpenFile finds out whether the new live file is a copy of an open one
+// that has lost its name. If it has all of that, the part goes on in it. If it is an
+// earlier copy, it becomes a new part that begins where the two differ.
+func (s *survey) matchCopyOfOpenFile() {
+	last := len(s.candidates) - 1
+	if last < 0 || !s.candidates[last].live || s.candidates[last].file.packed != nil {
+		return
+	}
+	c := s.candidates[last]
+	for _, p := range slices.Backward(s.parts) {
+		isOpenText := p.file != nil && p.file.packed == nil && p.hasText()
+		if s.found[p] != nil || !isOpenText || !c.file.startsLike(p.signature) {
+			continue
+		}
+		size := p.limit(s.now)
+		if p.file == nil {
+			continue
+		}
+		shared, newFolder := sharedLength(p.file, c.file), s.inNewFolder(p)
+		// The same bytes, written anew in the same folder, are a program that fails as it did before.
+		isRewritten := !newFolder && c.file.size() == size && stampOf(c.file.info) != stampOf(p.file.info)
+		switch {
+		case shared == size && !isRewritten:
+			p.detach()
+			s.claim(p, c, same)
+			return
+		case newFolder:
+			c.alreadyRead = max(c.alreadyRead, shared)
+		}
+	}
+}
+
+// copyPause is how long a copy may stand still before it is taken to be complete.
+const copyPause = 2 * time.Second
+
+// copyProgress follows the files that may be unfinished copies.
+type copyProgress struct {
+	bytes         int64
+	began, grewAt time.Time
+}
+
+// awaitsCopy holds a survey back while files are being copied into a new folder. Taken too
+// early, half a file would be a new part and be read again, and half an archive a damaged one.
+func (s *survey) awaitsCopy() bool {
+	moved := slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return !s.inNewFolder(p) })
+	var bytes int64
+	for _, f := range s.files {
+		if len(moved) > 0 && (!f.live || s.isStartOfOne(f.path, moved)) {
+			bytes += 1 + f.info.Size()
+		}
+	}
+	progress := &s.copying
+	if bytes != progress.bytes {
+		if s.now.Sub(progress.grewAt) >= copyPause {
+			progress.began = s.now
+		}
+		progress.bytes, progress.grewAt = bytes, s.now
+	}
+	return bytes > 0 && s.now.Sub(progress.grewAt) < copyPause && s.now.Sub(progress.began) < longLinger
+}
+
+// inNewFolder is [part.lostItsFolder] for a folder in which there are files.
+func (s *survey) inNewFolder(p *part) bool {
+	id := s.folderIDs[filepath.Dir(p.Path)]
+	return p.hasText() && p.Folder != 0 && id != 0 && id != p.Folder
+}
+
+// isStartOfOne reports whether a file begins like one of the parts, and is not as long yet.
+func (s *survey) isStartOfOne(path string, parts []*part) bool {
+	f, err := s.set.openFile(path)
+	if err != nil {
+		return false
+	}
+	defer f.close()
+	halfALine := !slices.Contains(f.start, '\n')
+	return slices.ContainsFunc(parts, func(p *part) bool {
+		whole := p.Seen
+		if p.file != nil && p.file.packed == nil {
+			whole = max(whole, p.limit(s.now))
+		}
+		return (halfALine || f.startsLike(p.signature)) && f.size() < whole
+	})
+}

@@ -1,0 +1,126 @@
+package sources
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/internal/node"
+	"sidenote/internal/paths"
+	"sidenote/sources/internal/folders"
+	"sidenote/sources/internal/logfile"
+)
+
+// A log that goes with its folder may be a deleted replica's, or come back with a mount or
+// a copy. Its position is kept for the second case, and pruned for the first.
+const (
+	// keptFolders is for how many of the folders that went last the positions are kept.
+	keptFolders = 16
+	// Nothing is pruned for removalTime, in which the rest of a tree may be removed too, nor
+	// while a glob's root is missing, nor for restoreTime after another has taken its place.
+	removalTime = 5 * time.Second
+	restoreTime = time.Hour
+	// gapTime is how long a folder may be away before what was unread in it is reported as a gap.
+	gapTime = 10 * time.Minute
+)
+
+// retire stops following a log that has no files. If it comes back, a search finds it.
+func (f *follower) retire(log *followedLog) {
+	saved := log.saved()
+	f.remove(log)
+	if len(saved.Parts) > 0 {
+		saved.GoneAt, saved.KeepUntil = time.Now(), log.keepUntil
+		f.saved.Logs[log.info.Path] = saved
+	}
+}
+
+// noteRoots keeps the positions below a root that is not the folder it was.
+func (f *follower) noteRoots(now time.Time) {
+	for _, pattern := range f.patterns {
+		if !folders.IsGlob(pattern) {
+			continue
+		}
+		id := logfile.FolderID(folders.Root(pattern))
+		if id == f.saved.Roots[pattern] {
+			continue
+		}
+		f.saved.Roots[pattern], f.set.Unsaved, f.needsSearch = id, true, true
+		for _, log := range f.logs {
+			if log.pattern == pattern {
+				log.keepUntil, f.due[log] = now.Add(restoreTime), true
+			}
+		}
+		for path, saved := range f.saved.Logs {
+			if saved.Pattern == pattern {
+				saved.KeepUntil = now.Add(restoreTime)
+				f.saved.Logs[path] = saved
+			}
+		}
+	}
+}
+
+// prune drops the positions of logs that are not expected back.
+func (f *follower) prune(now time.Time) {
+	f.noteRoots(now)
+	var gone []string
+	for path, saved := range f.saved.Logs {
+		isExpected := f.saved.Roots[saved.Pattern] == 0 || now.Before(saved.KeepUntil)
+		if !saved.GoneAt.IsZero() && now.Sub(saved.GoneAt) >= removalTime && !isExpected {
+			gone = append(gone, path)
+		}
+	}
+	slices.SortFunc(gone, func(a, b string) int { return f.saved.Logs[b].GoneAt.Compare(f.saved.Logs[a].GoneAt) })
+	kept := map[string]bool{}
+	for _, path := range gone {
+		saved, dir := f.saved.Logs[path], filepath.Dir(path)
+		if len(kept) < keptFolders {
+			kept[dir] = true
+		}
+		if saved.MayHoldMore() && (!kept[dir] || now.Sub(saved.GoneAt) >= gapTime) {
+			f.set.Abandon(fileInfo(path), saved.Saved)
+		}
+		if !kept[dir] {
+			delete(f.saved.Logs, path)
+			f.set.Unsaved = true
+		}
+	}
+}
+
+// nodePruner gives a function that removes the nodes and replicas which have neither
+// a position nor a place on the disk. Any goroutine may call that function.
+func (f *follower) nodePruner() func(annotator.Nodes) {
+	known := map[replicaKey]bool{}
+	note := func(info annotator.StreamInfo) {
+		known[replicaOf(info)], known[replicaKey{node: info.Node}] = true, true
+	}
+	for _, log := range f.logs {
+		note(log.info)
+	}
+	for path := range f.saved.Logs {
+		note(fileInfo(path))
+	}
+	isGone := func(key replicaKey, path string) bool {
+		if known[key] {
+			return false
+		}
+		_, err := os.Stat(path)
+		return folders.IsAbsent(err)
+	}
+	return func(nodes annotator.Nodes) {
+		for dir, facts := range nodes {
+			replicas := folders.Root(node.Dir(dir).ModuleLogs())
+			switch {
+			case !filepath.IsAbs(dir): // a journal's or a pipe's
+			case isGone(replicaKey{node: dir}, dir):
+				delete(nodes, dir)
+			case paths.Exists(replicas):
+				maps.DeleteFunc(facts.Replicas, func(replica, _ string) bool {
+					return isGone(replicaKey{dir, replica}, filepath.Join(replicas, replica))
+				})
+			}
+		}
+	}
+}
