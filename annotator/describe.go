@@ -54,6 +54,7 @@ func (w *worker) describe(e *Event, r *entry, stream *StreamInfo) (replica strin
 	case r.Kind == dialect.ModuleJSON && r.Level == LevelPanic:
 		e.Trace = w.module.Trace()
 		e.Trace = e.Trace[:min(len(e.Trace), maxTrace)]
+		w.options.redactEach(e.Trace)
 	case r.isUnreadable():
 		advice := unreadable[r.Kind]
 		e.Message, e.Fix, e.Confidence = cmp.Or(e.Message, advice.message), advice.fix, High
@@ -80,15 +81,16 @@ func restore(e *Event) {
 	}
 }
 
-// intern gives a lasting copy of a name that many entries share.
+// intern gives a lasting, redacted copy of a name that many entries share.
 func (w *worker) intern(name string) string {
 	kept, ok := w.names[name]
 	if !ok && name != "" {
 		if len(w.names) == 0 || len(w.names) > 4096 {
 			w.names = map[string]string{}
 		}
-		kept = strings.ToValidUTF8(strings.Clone(name[:min(len(name), maxCapture)]), "\ufffd")
-		w.names[kept] = kept
+		name = strings.ToValidUTF8(strings.Clone(name[:min(len(name), maxCapture)]), "\ufffd")
+		kept = w.options.redact(name)
+		w.names[name] = kept
 	}
 	return kept
 }

@@ -1,6 +1,7 @@
 package annotator
 
 import (
+	"regexp"
 	"strings"
 	"time"
 
@@ -37,7 +38,10 @@ type Options struct {
 	DatabaseNames map[string]string
 	Labels        map[string]string
 	Host          string
-	KeepSecrets   bool
+	// KeepSecrets turns all redaction off.
+	KeepSecrets bool
+	// Redact adds to the built-in shapes of secrets. Of a pattern with groups, only those are replaced.
+	Redact []*regexp.Regexp
 	// Milestones also emits starts, stops and publishes, and sets [Event.After].
 	// Database then lets events of no database pass, which may follow from its publish.
 	Milestones bool

@@ -107,6 +107,7 @@ func (w *worker) passOn(j *job, text string) bool {
 		return false
 	}
 	if w.options.wants(&e) {
+		w.options.redactSaved(&e)
 		restore(&e)
 		j.results = append(j.results, result{time: e.Time, event: len(j.events)})
 		j.events = append(j.events, e)
@@ -136,9 +137,7 @@ func (w *worker) clean(r *entry) {
 	if !utf8.ValidString(message) {
 		message = strings.ToValidUTF8(message, "\ufffd")
 	}
-	if !w.options.KeepSecrets {
-		message = scrub.Secrets(message)
-	}
+	message = w.options.redact(message)
 	if message != r.parsed.Message || r.Kind == dialect.ModuleJSON && !r.isQuiet() {
 		w.masked = append(w.masked[:0], message...)
 		w.ownHits = w.matcher.Scan(w.ownHits, w.masked)

@@ -85,6 +85,7 @@ func flagNames(cmd *cobra.Command) map[string]bool {
 func setFlag(flag *pflag.Flag, value *yaml.Node) error {
 	_, takesList := flag.Value.(pflag.SliceValue)
 	_, takesPairs := flag.Value.(pairs)
+	_, takesRegexps := flag.Value.(regexps)
 	var texts []string
 	switch {
 	case value.Tag == "!!null":
@@ -96,7 +97,7 @@ func setFlag(flag *pflag.Flag, value *yaml.Node) error {
 		texts = []string{fmt.Sprint(on)}
 	case value.Kind == yaml.ScalarNode:
 		texts = []string{value.Value}
-	case value.Kind == yaml.SequenceNode && (takesList || takesPairs):
+	case value.Kind == yaml.SequenceNode && (takesList || takesPairs || takesRegexps):
 		if value.Decode(&texts) != nil {
 			return errors.New("expected a list of plain values")
 		}

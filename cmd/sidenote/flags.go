@@ -87,6 +87,7 @@ func (p *pipelineFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.Mute, "mute", nil, "treat this `slug` as no problem (repeatable)")
 	flags.Var(pairs{&o.Labels}, "label", "add a label to every event (repeatable)")
 	flags.Var(pairs{&o.DatabaseNames}, "database-name", "name a database, as `IDENTITY=NAME` (repeatable)")
+	flags.Var(regexps{&o.Redact}, "redact", "also redact what this `regexp` matches, or only its groups (repeatable)")
 	flags.BoolVar(&o.KeepSecrets, "no-redact", false, "leave tokens and passwords in the output")
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,6 +59,24 @@ func (p pairs) Set(text string) error {
 		*p.value = map[string]string{}
 	}
 	(*p.value)[key] = value
+	return nil
+}
+
+// regexps is a repeatable flag of regular expressions.
+type regexps struct{ value *[]*regexp.Regexp }
+
+func (regexps) String() string { return "" }
+func (regexps) Type() string   { return "regexp" }
+
+func (r regexps) Set(text string) error {
+	pattern, err := regexp.Compile(text)
+	if err != nil {
+		return err
+	}
+	if pattern.MatchString("") {
+		return errors.New("this matches the empty text: is it an unset variable, or a * in place of a +?")
+	}
+	*r.value = append(*r.value, pattern)
 	return nil
 }
 

@@ -1,0 +1,169 @@
+package redact
+
+import "strings"
+
+// A keyKind says what a key's name tells of its value.
+type keyKind uint8
+
+const (
+	notSecret keyKind = iota
+	// maybeSecret is a name such as key or token_value, whose value counts only if it looks random.
+	maybeSecret
+	// token is the word token, which errors also use in sentences of their own.
+	token
+	// password is a name whose value may be any word.
+	password
+	authorization
+	cookie
+)
+
+// keyEndings are how names end, in lower case and without punctuation. So "secret" covers client_secret and appSecret.
+var keyEndings = []struct {
+	kind    keyKind
+	endings []string
+}{
+	{password, strings.Fields(`
+		password passwort passwd pwd passphrase passcode passwordhash passwordconfirmation secret token credential
+		credentials mnemonic seedphrase sessid sessionid secretkeybase apikey accesskey accountkey adminkey appkey
+		applicationkey authkey clientkey encryptionkey functionskey hmackey licensekey masterkey privatekey
+		privkey secretkey serverkey servicekey sessionkey sharedkey signingkey subscriptionkey`)},
+	{authorization, []string{"authorization"}},
+	{cookie, []string{"cookie", "cookies"}},
+}
+
+// maybeSecretParts make a name suspect wherever they stand in it.
+var maybeSecretParts = strings.Fields(`
+	apikey appid assertion auth bearer code cred creds hmac jwt key keys otp pass password pat psk pw secret secrets
+	session sid sig signature ticket token tokens webhook`)
+
+// keyTrigrams has three letters, in any case, of each word that can introduce a secret.
+var keyTrigrams = func() (table [1 << 15]bool) {
+	stems := append([]string{"pwd", "cookie", "basic", "identity", "mnemonic", "seed"}, maybeSecretParts...)
+	for _, stem := range stems {
+		for first := range byte(32) { // any letter may stand before a stem of two
+			trigram := uint(first)
+			for i := range min(3, len(stem)) {
+				trigram = nextTrigram(trigram, stem[i])
+			}
+			table[trigram] = true
+		}
+	}
+	return table
+}()
+
+func nextTrigram(last uint, c byte) uint { return (last<<5 | uint(c&31)) & (1<<15 - 1) }
+
+// nextWord gives the word that starts at this offset, and whether it has one of the keyTrigrams.
+func nextWord(text string, start int) (word span, mayBeKey bool) {
+	end, trigram := start, uint(0)
+	for ; end < len(text) && wordBytes[text[end]]; end++ {
+		trigram = nextTrigram(trigram, text[end])
+		mayBeKey = mayBeKey || keyTrigrams[trigram]
+	}
+	return span{start, end}, mayBeKey
+}
+
+// maxKey bounds the length of a key's name.
+const maxKey = 64
+
+func kindOf(text string, word span) keyKind {
+	name := strings.TrimLeft(text[word.start:word.end], "-")
+	if len(name) < 2 || len(name) > maxKey {
+		return notSecret
+	}
+	switch {
+	case isAnyOf(name, "token", "credential", "credentials"):
+		return token
+	case name == "PWD" || name == "OLDPWD": // a shell's folder, or a password in a connection string
+		return token
+	case isAnyOf(name, "key") && isAnyOf(wordBefore(text, word.start), "api", "access", "license", "private", "secret"):
+		return password
+	}
+	var buffer [maxKey]byte
+	bare := buffer[:0]
+	for i := range len(name) {
+		if letters[name[i]] {
+			bare = append(bare, name[i]|0x20)
+		}
+	}
+	for _, group := range keyEndings {
+		for _, ending := range group.endings {
+			start := len(bare) - len(ending)
+			if start >= 0 && bare[start] == ending[0] && string(bare[start:]) == ending {
+				return group.kind
+			}
+		}
+	}
+	kind, count := notSecret, 0
+	for part := range parts(name) {
+		count++
+		if count > 1 && (isAnyOf(part, "pass", "pw") || part == "KEY") && strings.HasSuffix(name, part) {
+			return password
+		}
+		if isAnyOf(part, maybeSecretParts...) {
+			kind = maybeSecret
+		}
+	}
+	return kind
+}
+
+// A link is what stands between a key and its value.
+type link uint8
+
+const (
+	noLink link = iota
+	// assignment is = and its like, after which there is always a value.
+	assignment
+	// colon is also how an error gives its cause.
+	colon
+	// space is a sentence's, or that after a command's flag.
+	space
+	// comma is in a pair such as ("token", "..."), but also in a list of names.
+	comma
+)
+
+// links has the longer of two similar signs first.
+var links = []struct {
+	sign string
+	link link
+}{
+	{"::", noLink}, {"://", noLink}, {"==", colon}, {"=>", assignment}, {"=", assignment}, {":=", assignment},
+	{"->", colon}, {":", colon}, {",", comma},
+}
+
+// isFiller reports whether a word may stand between a key and its value, as in "API key provided: ...".
+func isFiller(word string) bool {
+	switch word {
+	case "is", "was", "provided", "given", "used", "value", "header":
+		return true
+	}
+	return false
+}
+
+// linkAfter gives the link that follows a key, and where the value starts.
+func linkAfter(text string, key span) (link, int) {
+	at := key.end + len(quoteAt(text, key.end))
+	if byteAt(text, at) == '(' && quoteAt(text, at+1) != "" { // as in Password("...")
+		return assignment, at + 1
+	}
+	if byteAt(text, at) == ']' { // as in headers["token"] = ...
+		at++
+	}
+	spaced := at + len(blanks.peek(text, at))
+	if word := lowerCase.peek(text, spaced); spaced > at && isFiller(word) {
+		at = spaced + len(word)
+		spaced = at + len(blanks.peek(text, at))
+	}
+	if isOneOf(byteAt(text, spaced), ":=-,") {
+		for _, l := range links {
+			if strings.HasPrefix(text[spaced:], l.sign) {
+				at = spaced + len(l.sign)
+				return l.link, at + len(blanks.peek(text, at))
+			}
+		}
+	}
+	if spaced > at {
+		return space, spaced
+	}
+	return noLink, at
+}

@@ -1,0 +1,112 @@
+// Package redact replaces the secrets in a text. Start with [Text].
+//
+// It goes through the text word by word, and asks each shape whether a secret
+// starts at or follows that word. A shape that finds nothing looks only a bounded
+// way ahead or back, and a secret that is found is skipped, so the time is linear.
+// A text with escapes is searched a second time without them.
+// docs/events.md lists the shapes, and what they miss.
+package redact
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Mark stands in a secret's place.
+const Mark = "[redacted]"
+
+// A span is a range of a text's bytes. The zero span is none.
+type span struct{ start, end int }
+
+func (s span) isEmpty() bool { return s.end <= s.start }
+
+// Text replaces the secrets of the built-in shapes, and the matches of the user's own
+// patterns. Of a pattern with groups, it replaces those. Without a secret it returns text itself.
+func Text(text string, own []*regexp.Regexp) string {
+	secrets := append(find(text), findEscaped(text)...)
+	for _, pattern := range own {
+		secrets = appendMatches(secrets, text, pattern)
+	}
+	if len(secrets) == 0 {
+		return text
+	}
+	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for i, secret := range secrets {
+		if i == 0 || secret.start > done { // secrets that touch share a mark
+			out.WriteString(text[done:secret.start])
+			out.WriteString(Mark)
+		}
+		done = max(done, secret.end)
+	}
+	out.WriteString(text[done:])
+	return out.String()
+}
+
+func find(text string) (secrets []span) {
+	lastKey := -1 // the end of the last secret-like key that no shape found a value for
+	for at := 0; at < len(text); at++ {
+		if !wordBytes[text[at]] {
+			continue
+		}
+		word, mayBeKey := nextWord(text, at)
+		next := byteAt(text, word.end)
+		// Most words pass none of these tests, which keeps a text without secrets cheap.
+		var secret span
+		if word.end-word.start >= minRandom || next == '.' || text[at] == '-' {
+			secret = firstOf(text, word, pemBlock, knownToken)
+		}
+		if secret.isEmpty() && next == ':' && byteAt(text, word.end+1) != ' ' {
+			secret = firstOf(text, word, urlCredentials, userAndPassword)
+		}
+		if secret.isEmpty() && byteAt(text, at-1) == '/' {
+			secret = urlPathSecret(text, word)
+		}
+		kind := notSecret
+		if secret.isEmpty() && mayBeKey {
+			secret, kind = firstOf(text, word, postgresLogin, schemeCredentials), kindOf(text, word)
+		}
+		if secret.isEmpty() && kind != notSecret {
+			secret = keyedValue(text, word, kind)
+		}
+		if secret.isEmpty() && lastKey >= 0 && at-lastKey <= maxNearby {
+			secret = nearbyToken(text, word)
+		}
+		at = word.end
+		if !secret.isEmpty() {
+			secrets, at, lastKey = append(secrets, secret), max(at, secret.end-1), -1
+		} else if kind > maybeSecret {
+			lastKey = word.end
+		}
+	}
+	return secrets
+}
+
+// A shape gives the secret that a word of a text is, or introduces.
+type shape func(text string, word span) span
+
+func firstOf(text string, word span, shapes ...shape) span {
+	for _, shape := range shapes {
+		if secret := shape(text, word); !secret.isEmpty() {
+			return secret
+		}
+	}
+	return span{}
+}
+
+func appendMatches(secrets []span, text string, pattern *regexp.Regexp) []span {
+	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
+		if len(match) > 2 {
+			match = match[2:]
+		}
+		for bounds := range slices.Chunk(match, 2) {
+			if secret := (span{bounds[0], bounds[1]}); !secret.isEmpty() {
+				secrets = append(secrets, secret)
+			}
+		}
+	}
+	return secrets
+}
