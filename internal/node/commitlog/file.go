@@ -1,0 +1,134 @@
+package commitlog
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"sidenote/internal/node/internal/raw"
+)
+
+// A HeaderState says what a segment begins with.
+type HeaderState int
+
+// The states.
+const (
+	HeaderSound HeaderState = iota
+	HeaderShort
+	BadMagic
+	// OtherFormat is the right magic with an unknown format or kind of checksum.
+	OtherFormat
+)
+
+// The window is small enough to stay in the processor's cache.
+const (
+	windowSize = 256 << 10
+	firstRead  = 8 << 10
+)
+
+var windows = sync.Pool{New: func() any { return new([windowSize]byte) }}
+
+// A File is an open segment, as long as it was when it was opened.
+// Positions and Size count bytes after decompression.
+//
+// Its methods give no errors: after a failed read, or the end of its context,
+// their results mean nothing, and [File.Close] says why.
+type File struct {
+	Header     HeaderState
+	Compressed bool
+	Size       int64
+	// Progress, if set, is told of the bytes on disk that were read.
+	Progress func(bytes int64)
+
+	ctx    context.Context
+	file   *os.File
+	stored int64
+	data   io.ReaderAt
+	err    error
+
+	buffer *[windowSize]byte
+	window []byte // the bytes from start on
+	start  int64
+}
+
+// Open opens the segment as it would be after an edit. The zero Edit changes nothing.
+func (s Segment) Open(ctx context.Context, edit Edit) (*File, error) {
+	file, info, err := raw.Open(s.Path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{ctx: ctx, file: file, stored: info.Size(), buffer: windows.Get().(*[windowSize]byte)}
+	f.data, f.Size = edited{file, edit}, edit.SizeAfter(info.Size())
+	if strings.HasPrefix(string(f.peek(0, 4)), raw.ZstdMagic) {
+		frames, err := openFrames(ctx, f.data, f.Size)
+		if err != nil {
+			return nil, errors.Join(err, f.Close())
+		}
+		f.Compressed, f.data, f.Size, f.window = true, frames, frames.size(), nil
+	}
+	switch start := f.peek(0, HeaderSize); {
+	case int64(len(start)) < HeaderSize:
+		f.Header = HeaderShort
+	case string(start[:len(magic)]) != magic:
+		f.Header = BadMagic
+	case string(start[:len(magic)+2]) != Header[:len(magic)+2]:
+		f.Header = OtherFormat
+	}
+	return f, nil
+}
+
+// Close gives the first error that reading met.
+func (f *File) Close() error {
+	windows.Put(f.buffer)
+	f.buffer, f.window = nil, nil
+	return errors.Join(f.err, f.file.Close())
+}
+
+// peek gives the bytes from position on: at least so many of them, as far as
+// the file and the window allow. They are good until the next call.
+func (f *File) peek(position, atLeast int64) []byte {
+	if offset := position - f.start; offset >= 0 && offset <= int64(len(f.window))-atLeast {
+		return f.window[offset:]
+	}
+	if f.err == nil {
+		f.err = f.ctx.Err()
+	}
+	if f.err != nil || position < 0 || position >= f.Size {
+		return nil
+	}
+	ahead := int64(firstRead)
+	if offset := position - f.start; offset >= 0 && offset <= int64(len(f.window)) {
+		if f.start+int64(len(f.window)) == f.Size {
+			return f.window[offset:]
+		}
+		ahead = max(ahead, 4*int64(len(f.window)))
+	}
+	n, err := f.data.ReadAt(f.buffer[:min(max(ahead, atLeast), windowSize, f.Size-position)], position)
+	if errors.Is(err, io.EOF) { // it was cut meanwhile
+		f.Size = position + int64(n)
+	} else if err != nil {
+		f.err = err
+	}
+	f.window, f.start = f.buffer[:n], position
+	if f.Progress != nil && f.Size > 0 {
+		f.Progress(int64(float64(n) * float64(f.stored) / float64(f.Size)))
+	}
+	return f.window
+}
+
+// each passes on a range of bytes, piece by piece. It reports whether all were there.
+func (f *File) each(position, size int64, visit func([]byte)) bool {
+	for size > 0 {
+		piece := f.peek(position, 1)
+		if len(piece) == 0 {
+			return false
+		}
+		piece = piece[:min(int64(len(piece)), size)]
+		visit(piece)
+		position, size = position+int64(len(piece)), size-int64(len(piece))
+	}
+	return true
+}

@@ -1,0 +1,169 @@
+package commitlog
+
+import (
+	"bytes"
+	"hash/crc32"
+	"math"
+	"slices"
+
+	"sidenote/internal/node/internal/raw"
+)
+
+// Bounds on mending.
+const (
+	maxMendedCommits = 64
+	// In a longer commit, some bit or other would too often seem to explain any damage.
+	maxFlipSearch = 4 << 20
+	maxMendedSize = 256 << 20
+)
+
+// Mend works out what the damaged commits from an entry up to a position were, where their own
+// checksums confirm it: one flipped bit anywhere, or any damage to a header.
+// It gives the patches, and the entry that they lead up to.
+func (f *File) Mend(from Entry, end int64) (patches []Patch, reached Entry) {
+	if f.Compressed {
+		return f.mendFrame(from, end)
+	}
+	for len(patches) < maxMendedCommits && from.Position+framingSize <= end {
+		c, patch, ok := f.mendHeader(from, end)
+		if !ok {
+			c, patch, ok = f.mendBit(from, end)
+		}
+		if !ok {
+			break
+		}
+		patches, from = append(patches, patch), Entry{c.Next(), c.End()}
+	}
+	return patches, from
+}
+
+// mendHeader tries the headers that the commit's place allows.
+func (f *File) mendHeader(at Entry, end int64) (Commit, Patch, bool) {
+	claimed := f.Claimed(at.Position)
+	sizes := []int64{claimed.Size, end - at.Position}
+	for bit := range 32 {
+		sizes = append(sizes, framingSize+((claimed.Size-framingSize)^(1<<bit)))
+	}
+	for _, size := range sizes {
+		if size < framingSize || size > min(end-at.Position, maxMendedSize) {
+			continue
+		}
+		for _, count := range slices.Compact([]uint16{1, claimed.Count}) {
+			c := Commit{Position: at.Position, Size: size, First: at.Transaction, Count: count}
+			header := c.header()
+			computed, stored := f.checksums(crc32.Checksum(header, castagnoli), c.Position+CommitHeaderSize, size-framingSize)
+			if computed == stored {
+				return c, f.patchTo(c.Position, header), true
+			}
+		}
+	}
+	return Commit{}, Patch{}, false
+}
+
+// patchTo gives the shortest patch that puts these bytes at a position.
+func (f *File) patchTo(position int64, right []byte) Patch {
+	present := f.peek(position, int64(len(right)))
+	for len(right) > 1 && len(present) > 0 && right[0] == present[0] {
+		position, right, present = position+1, right[1:], present[1:]
+	}
+	for len(right) > 1 && len(right) <= len(present) && right[len(right)-1] == present[len(right)-1] {
+		right = right[:len(right)-1]
+	}
+	return Patch{Position: position, Data: right}
+}
+
+func (f *File) mendBit(at Entry, end int64) (Commit, Patch, bool) {
+	c := f.Claimed(at.Position)
+	if c.First != at.Transaction || c.Size < framingSize || c.End() > end || c.Size > maxFlipSearch {
+		return c, Patch{}, false
+	}
+	computed, stored := f.checksums(0, c.Position, c.Size-checksumSize)
+	offset, mask, found := raw.FindFlip(crc32.Castagnoli, computed^stored, c.Size-checksumSize)
+	present := f.peek(c.Position+offset, 1)
+	inCount := offset == 16 || offset == 17
+	if !found || len(present) == 0 || offset < CommitHeaderSize && !inCount {
+		return c, Patch{}, false
+	}
+	if inCount {
+		c.Count ^= uint16(mask) << (8 * (offset - 16))
+	}
+	return c, Patch{Position: c.Position + offset, Data: []byte{present[0] ^ mask}}, true
+}
+
+// MendHeader gives the patch that puts the segment's own header right.
+func (f *File) MendHeader() Patch { return f.patchTo(0, []byte(Header)) }
+
+// mendFrame tries each bit of the compressed frames in which the first damaged commit begins.
+// Its patch is to the compressed file.
+func (f *File) mendFrame(from Entry, end int64) ([]Patch, Entry) {
+	const maxStored, maxSpan = 8 << 10, 1 << 20
+	z := f.data.(*frames)
+	if from.Position >= end || end-from.Position > maxSpan {
+		return nil, from
+	}
+	first, last := z.at(from.Position), z.at(end-1)
+	start := z.bounds[first].plain
+	damaged := make([]byte, z.bounds[last+1].plain-start)
+	if _, err := z.ReadAt(damaged, start); err != nil {
+		return nil, from
+	}
+	z.current = -1 // its decoder is borrowed
+	for i := first; i <= min(last, first+1); i++ {
+		lower, upper := z.bounds[i], z.bounds[i+1]
+		if upper.stored-lower.stored > maxStored {
+			break
+		}
+		stored, trial := make([]byte, upper.stored-lower.stored), slices.Clone(damaged)
+		if _, err := z.file.ReadAt(stored, lower.stored); err != nil {
+			break
+		}
+		for bit := 0; bit < len(stored)*8 && f.ctx.Err() == nil; bit++ {
+			stored[bit/8] ^= 1 << (bit % 8)
+			if z.unpack(stored, trial[lower.plain-start:upper.plain-start]) {
+				if next, ok := soundThrough(trial[from.Position-start:end-start], from.Transaction); ok {
+					return []Patch{{Position: lower.stored + int64(bit/8), Data: stored[bit/8:][:1]}}, Entry{next, end}
+				}
+			}
+			stored[bit/8] ^= 1 << (bit % 8)
+		}
+	}
+	return nil, from
+}
+
+// soundThrough reports whether data is nothing but sound commits, from this transaction on.
+func soundThrough(data []byte, next uint64) (uint64, bool) {
+	for len(data) >= framingSize {
+		c := parseHeader(data, 0)
+		if c.First != next || c.Size > int64(len(data)) ||
+			crc32.Checksum(data[:c.Size-checksumSize], castagnoli) != le.Uint32(data[c.Size-checksumSize:]) {
+			return 0, false
+		}
+		data, next = data[c.Size:], c.Next()
+	}
+	return next, len(data) == 0
+}
+
+// Blank gives the patches that fill the bytes from one entry to another with
+// one commit, in which the transactions between the two change nothing.
+func Blank(from, to Entry) (_ []Patch, ok bool) {
+	count, zeros := to.Transaction-from.Transaction, to.Position-from.Position-framingSize
+	if count == 0 || count > math.MaxUint16 || zeros < int64(count) || zeros > maxMendedSize {
+		return nil, false
+	}
+	header := Commit{Size: zeros + framingSize, First: from.Transaction, Count: uint16(count)}.header()
+	checksum, block := crc32.Checksum(header, castagnoli), make([]byte, 4096)
+	for left := zeros; left > 0; left -= int64(len(block)) {
+		checksum = crc32.Update(checksum, castagnoli, block[:min(left, int64(len(block)))])
+	}
+	return []Patch{
+		{Position: from.Position, Data: header},
+		{Position: from.Position + CommitHeaderSize, Zeros: zeros},
+		{Position: to.Position - checksumSize, Data: le.AppendUint32(nil, checksum)},
+	}, true
+}
+
+// BlankSegment gives a whole segment that holds one transaction, which changes nothing.
+func BlankSegment(transaction uint64) []byte {
+	commit := append(Commit{Size: framingSize + 1, First: transaction, Count: 1}.header(), 0)
+	return bytes.Join([][]byte{[]byte(Header), commit, le.AppendUint32(nil, crc32.Checksum(commit, castagnoli))}, nil)
+}

@@ -1,0 +1,159 @@
+package commitlog
+
+import (
+	"cmp"
+	"hash/crc32"
+	"slices"
+	"time"
+)
+
+// Bounds on the work that one damaged segment can cause. The search itself is linear.
+const (
+	maxRuns = 1000
+	// searchBudget is how many bytes are checksummed for what only looks like a commit.
+	searchBudget = 1 << 30
+)
+
+// A Run is a row of sound commits with consecutive numbers. Only the first of a scan can be empty.
+type Run struct {
+	Start, End int64
+	// First is its first transaction, and Next the one after its last.
+	First, Next uint64
+	Head, Tail  Commit
+	// From and Until are the first and last times that its commits give.
+	From, Until time.Time
+	// AfterBlank is the transaction after its last commit that changes nothing, or 0. No node writes those.
+	AfterBlank uint64
+	// Stop says what is at End, and Claimed what the header there says.
+	Stop    Stop
+	Claimed Commit
+}
+
+// Count gives the number of its transactions.
+func (r Run) Count() uint64 { return r.Next - r.First }
+
+// A Scan is what lies between a position and the end of a segment.
+type Scan struct {
+	Runs []Run
+	// Abandoned is set if the search for further runs gave up.
+	Abandoned bool
+}
+
+// Scan reads from a position, where it expects a transaction, to the end. Behind damage, it searches for sound commits.
+func (f *File) Scan(from Entry) (scan Scan) {
+	budget := int64(searchBudget)
+	for {
+		run := f.run(from)
+		scan.Runs = append(scan.Runs, run)
+		next, found := run.Claimed, run.Stop == Jump
+		if run.Stop == Short || run.Stop == Mismatch {
+			next, found = f.search(run, &budget)
+		}
+		if !found || len(scan.Runs) == maxRuns {
+			scan.Abandoned = found || budget < 0
+			return scan
+		}
+		from = Entry{next.First, next.Position}
+	}
+}
+
+func (f *File) run(from Entry) Run {
+	r := Run{Start: from.Position, End: from.Position, First: from.Transaction, Next: from.Transaction}
+	var earliest, latest int64
+	add := func(c Commit, payload []byte) {
+		if r.End == r.Start {
+			r.Head = c
+		}
+		r.Tail, r.End, r.Next = c, c.End(), c.Next()
+		if _, micros := inputs(payload); micros != 0 {
+			earliest, latest = cmp.Or(earliest, micros), micros
+		} else if len(payload) > 0 && payload[0] == 0 {
+			r.AfterBlank = r.Next
+		}
+	}
+	for {
+		// Most commits lie whole in the window, and need none of CommitAt's care.
+		for window := f.peek(r.End, framingSize); len(window) >= framingSize; {
+			c := parseHeader(window, r.End)
+			if c.Size > int64(len(window)) || c.First != r.Next {
+				break
+			}
+			covered := window[:c.Size-checksumSize]
+			c.Checksum = le.Uint32(window[len(covered):])
+			if crc32.Update(0, castagnoli, covered) != c.Checksum {
+				break
+			}
+			add(c, covered[CommitHeaderSize:])
+			window = window[c.Size:]
+		}
+		c, stop := f.CommitAt(r.End)
+		if stop == Sound && c.First != r.Next {
+			stop = Jump
+		}
+		if stop != Sound {
+			r.Stop, r.Claimed, r.From, r.Until = stop, c, timeOf(earliest), timeOf(latest)
+			return r
+		}
+		add(c, f.payloadStart(c))
+	}
+}
+
+// search goes byte by byte from the end of a run to the next sound commit with a plausible number.
+func (f *File) search(after Run, budget *int64) (_ Commit, found bool) {
+	const maxJump = 1 << 32
+	for position := after.End + 1; *budget >= 0; position++ {
+		window := f.peek(position, framingSize)
+		if len(window) < framingSize {
+			break
+		}
+		i := 0
+		for ; i < len(window)-framingSize; i++ {
+			header := window[i : i+CommitHeaderSize]
+			if le.Uint64(header[8:]) == 0 && le.Uint16(header[16:]) != 0 && le.Uint64(header)-after.Next < maxJump {
+				break
+			}
+		}
+		position += int64(i)
+		switch c, stop := f.CommitAt(position); {
+		case stop == Sound && c.First >= after.Next:
+			return c, true
+		case stop != Short:
+			*budget -= c.Size
+		}
+	}
+	return Commit{}, false
+}
+
+// Points reports whether an index entry leads to a sound commit with its number.
+func (f *File) Points(entry Entry) bool {
+	if f.Claimed(entry.Position).First != entry.Transaction {
+		return false
+	}
+	_, stop := f.CommitAt(entry.Position)
+	return stop == Sound
+}
+
+// LastSound gives the last entry that [File.Points] accepts.
+func (f *File) LastSound(index []Entry) (_ Entry, found bool) {
+	for _, entry := range slices.Backward(index) {
+		if f.Points(entry) {
+			return entry, true
+		}
+	}
+	return Entry{}, false
+}
+
+// TimeAt gives the time of the first commit from a position on that has one, among the next few.
+func (f *File) TimeAt(position int64) time.Time {
+	for range 100 {
+		c := f.Claimed(position)
+		if c.Size == 0 || c.End() > f.Size {
+			break
+		}
+		if _, at := f.Call(c); !at.IsZero() {
+			return at
+		}
+		position = c.End()
+	}
+	return time.Time{}
+}

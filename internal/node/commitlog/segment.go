@@ -1,0 +1,121 @@
+// Package commitlog reads the segments and indexes of a database's commitlog,
+// in format 1, which every release from 1.0.0 writes. It streams, trusts no
+// length that it reads, and takes no lock. Start with [List] and [Segment.Open].
+package commitlog
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"sidenote/internal/node/internal/raw"
+)
+
+// The endings of the files' names.
+const (
+	SegmentSuffix = ".stdb.log"
+	indexSuffix   = ".stdb.ofs"
+)
+
+// Header begins every segment: the magic, the format, the kind of checksum, and two spare bytes.
+const Header = magic + "\x01\x00\x00\x00"
+
+const (
+	magic = "(ds)^2"
+	// HeaderSize is where a segment's first commit starts.
+	HeaderSize = int64(len(Header))
+)
+
+// A Segment is one file of a commitlog.
+type Segment struct {
+	Path string
+	// First is the transaction that its name gives.
+	First    uint64
+	Size     int64
+	Modified time.Time
+}
+
+// Name gives the file name of the segment that starts with this transaction.
+func Name(first uint64) string { return fmt.Sprintf("%020d%s", first, SegmentSuffix) }
+
+// IndexPath is where the segment's index is, if it has one.
+func (s Segment) IndexPath() string { return strings.TrimSuffix(s.Path, SegmentSuffix) + indexSuffix }
+
+// List gives the segments in dir, oldest first, and those of which only the index is left.
+// Like the node, it passes over symbolic links.
+func List(dir string) (segments, gone []Segment, _ error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	var indexed []Segment
+	for _, entry := range entries {
+		digits, _, _ := strings.Cut(entry.Name(), ".")
+		first, err := strconv.ParseUint(digits, 10, 64)
+		s := Segment{Path: filepath.Join(dir, Name(first)), First: first}
+		switch {
+		case err != nil || !entry.Type().IsRegular():
+		case entry.Name() == filepath.Base(s.IndexPath()):
+			indexed = append(indexed, s)
+		case entry.Name() == Name(first):
+			info, err := entry.Info()
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			} else if err != nil {
+				return nil, nil, err
+			}
+			s.Size, s.Modified = info.Size(), info.ModTime()
+			segments = append(segments, s)
+		}
+	}
+	present := make(map[uint64]bool, len(segments))
+	for _, s := range segments {
+		present[s.First] = true
+	}
+	return segments, slices.DeleteFunc(indexed, func(s Segment) bool { return present[s.First] }), nil
+}
+
+// An Entry of an index says where a commit starts.
+type Entry struct {
+	Transaction uint64
+	Position    int64
+}
+
+// maxIndexEntries is four times what the index of a segment of the default size holds.
+const maxIndexEntries = 1 << 20
+
+// ReadIndex gives the entries of the segment's index. A missing index has none.
+func (s Segment) ReadIndex() (entries []Entry, _ error) {
+	file, _, err := raw.Open(s.IndexPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	buffer := make([]byte, 4096)
+	for len(entries) < maxIndexEntries {
+		n, err := file.ReadAt(buffer, int64(len(entries))*16)
+		for entry := range slices.Chunk(buffer[:n-n%16], 16) {
+			transaction := binary.LittleEndian.Uint64(entry)
+			if transaction == 0 {
+				return entries, nil
+			}
+			entries = append(entries, Entry{transaction, int64(binary.LittleEndian.Uint64(entry[8:]))})
+		}
+		if errors.Is(err, io.EOF) {
+			return entries, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return nil, &fs.PathError{Op: "read", Path: s.IndexPath(), Err: fmt.Errorf("more than %d entries", maxIndexEntries)}
+}

@@ -1,0 +1,71 @@
+// Package snapshot lists a database's snapshots and checks their hashes, which
+// needs no schema. It knows version 0, which every release from 1.0.0 writes.
+package snapshot
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The endings of the names.
+const (
+	usableSuffix   = ".snapshot_dir"
+	invalidSuffix  = ".invalid_snapshot"
+	lockSuffix     = ".lock"
+	manifestSuffix = ".snapshot_bsatn"
+)
+
+// A Snapshot is a folder that holds a database's state after one transaction.
+type Snapshot struct {
+	Path        string
+	Transaction uint64
+	Modified    time.Time
+	// Invalid is set if the node has renamed it, so as not to use it again. It may be sound.
+	Invalid bool
+	// Locked is set while it is written or compressed, and stays so if that was cut short.
+	Locked bool
+}
+
+// Name gives the folder name of the snapshot of a transaction.
+func Name(transaction uint64) string { return fmt.Sprintf("%020d%s", transaction, usableSuffix) }
+
+// ManifestPath is the file that lists its objects.
+func (s Snapshot) ManifestPath() string {
+	return filepath.Join(s.Path, fmt.Sprintf("%020d%s", s.Transaction, manifestSuffix))
+}
+
+// List gives the snapshots in dir, oldest first.
+func List(dir string) (snapshots []Snapshot, _ error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		suffix := filepath.Ext(entry.Name())
+		digits := strings.TrimSuffix(entry.Name(), suffix)
+		transaction, err := strconv.ParseUint(digits, 10, 64)
+		if err != nil || digits+usableSuffix != Name(transaction) || suffix != usableSuffix && suffix != invalidSuffix {
+			continue
+		}
+		info, err := entry.Info()
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		_, locked := slices.BinarySearchFunc(entries, digits+lockSuffix, func(e fs.DirEntry, name string) int {
+			return cmp.Compare(e.Name(), name)
+		})
+		path := filepath.Join(dir, entry.Name())
+		snapshots = append(snapshots, Snapshot{path, transaction, info.ModTime(), suffix == invalidSuffix, locked})
+	}
+	return snapshots, nil
+}

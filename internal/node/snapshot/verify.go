@@ -1,0 +1,214 @@
+package snapshot
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/zeebo/blake3"
+
+	"sidenote/internal/node/internal/raw"
+)
+
+// The sizes of what is read.
+const (
+	hashSize     = 32
+	pageDataSize = 65472
+	bufferSize   = 128 << 10 // above any page
+	// maxManifest lists the pages of 128 GiB.
+	maxManifest = 64 << 20
+	maxBlob     = 4 << 30
+	maxWindow   = 16 << 20
+)
+
+// A State is what reading a snapshot showed.
+type State int
+
+// The states.
+const (
+	Sound State = iota
+	// Unfinished has no manifest, which is written last.
+	Unfinished
+	// Missing lacks an object.
+	Missing
+	// Damaged has a file that fails its hash.
+	Damaged
+	// OtherFormat has a sound manifest of an unknown version.
+	OtherFormat
+)
+
+// A Result is the state of a snapshot.
+type Result struct {
+	State State
+	// Path is the first file at fault.
+	Path string
+	// Identity is that of its database, if its manifest is sound.
+	Identity string
+}
+
+type hash = [hashSize]byte
+
+type manifest struct {
+	Result
+	blobs, pages []hash
+}
+
+// A reader holds what reading needs, for reuse.
+type reader struct {
+	buffer   []byte
+	hasher   *blake3.Hasher
+	decoder  *zstd.Decoder // without goroutines, so it needs no closing
+	progress func(int64)
+}
+
+var readers = sync.Pool{New: func() any {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)) // valid options
+	return &reader{buffer: make([]byte, bufferSize), hasher: blake3.New(), decoder: decoder}
+}}
+
+// Identify reads only the manifest.
+func (s Snapshot) Identify() (Result, error) {
+	r := readers.Get().(*reader)
+	defer readers.Put(r)
+	r.progress = func(int64) {}
+	m, err := r.manifest(s)
+	return m.Result, err
+}
+
+// Verify checks the manifest and every object, and tells progress of the bytes that it has read.
+// An error means that something could not be read, which says nothing about the snapshot.
+func (s Snapshot) Verify(ctx context.Context, progress func(bytes int64)) (Result, error) {
+	r := readers.Get().(*reader)
+	defer readers.Put(r)
+	r.progress = progress
+	m, err := r.manifest(s)
+	if err != nil || m.State != Sound {
+		return m.Result, err
+	}
+	for i, want := range append(m.blobs, m.pages...) {
+		if err := ctx.Err(); err != nil {
+			return Result{}, err
+		}
+		hashOf, name := r.hashPage, hex.EncodeToString(want[:])
+		if i < len(m.blobs) {
+			hashOf = r.hashBlob
+		}
+		path := filepath.Join(s.Path, "objects", name[:2], name[2:])
+		r.hasher.Reset()
+		switch whole, err := r.read(path, hashOf); {
+		case errors.Is(err, fs.ErrNotExist):
+			return Result{Missing, path, m.Identity}, nil
+		case err != nil:
+			return Result{}, err
+		case !whole || hash(r.hasher.Sum(nil)) != want:
+			return Result{Damaged, path, m.Identity}, nil
+		}
+	}
+	return m.Result, nil
+}
+
+// read hands a file to use, decompressed if need be. whole is false if its content was at fault.
+func (r *reader) read(path string, use func(io.Reader) error) (whole bool, _ error) {
+	file, info, err := raw.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	defer r.progress(info.Size())
+	var content io.Reader = file
+	if n, _ := file.ReadAt(r.buffer[:4], 0); string(r.buffer[:n]) == raw.ZstdMagic { // an error comes again below
+		content, err = r.decoder, r.decoder.Reset(file)
+	}
+	if err == nil {
+		err = use(content)
+	}
+	if _, ofDisk := errors.AsType[*fs.PathError](err); ofDisk {
+		return false, err
+	}
+	return err == nil, nil
+}
+
+func (r *reader) hashBlob(content io.Reader) error {
+	_, err := io.CopyBuffer(r.hasher, io.LimitReader(content, maxBlob), r.buffer)
+	return err
+}
+
+var errShape = errors.New("not of a page's shape")
+
+// hashPage hashes a page as the node does: its rows first, then its header without the lengths and its own hash.
+func (r *reader) hashPage(content io.Reader) error {
+	n, err := io.ReadFull(content, r.buffer)
+	if !errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.Join(errShape, err)
+	}
+	page := raw.Cursor{Rest: r.buffer[:n]}
+	fixed, bitmap, variable := page.Bytes(6), page.Bytes(8*page.Uint(4)), page.Bytes(8)
+	if page.Short || len(page.Rest) < pageDataSize {
+		return errShape
+	}
+	for _, part := range [][]byte{page.Rest[len(page.Rest)-pageDataSize:], fixed, bitmap, variable} {
+		_, _ = r.hasher.Write(part) // a hash takes everything
+	}
+	return nil
+}
+
+func (r *reader) manifest(s Snapshot) (manifest, error) {
+	var data []byte
+	path := s.ManifestPath()
+	whole, err := r.read(path, func(content io.Reader) (err error) {
+		data, err = io.ReadAll(io.LimitReader(content, maxManifest+1))
+		return err
+	})
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return manifest{Result: Result{State: Unfinished, Path: path}}, nil
+	case err != nil:
+		return manifest{}, err
+	case len(data) > maxManifest:
+		return manifest{}, &fs.PathError{Op: "read", Path: path, Err: raw.ErrTooLarge}
+	case !whole || len(data) < hashSize || blake3.Sum256(data[hashSize:]) != hash(data):
+		return manifest{Result: Result{State: Damaged, Path: path}}, nil
+	}
+	m, ok := parseManifest(data[hashSize:])
+	if !ok {
+		return manifest{Result: Result{State: OtherFormat, Path: path}}, nil
+	}
+	return m, nil
+}
+
+func parseManifest(data []byte) (m manifest, ok bool) {
+	c := raw.Cursor{Rest: data}
+	array := func(size uint64) []byte { return c.Bytes(size * c.Uint(4)) }
+	hashes := func(list []hash) []hash {
+		if h := array(1); len(h) != hashSize {
+			c.Short = true
+		} else if hash(h) != (hash{}) { // zeros stand for an absent page
+			list = append(list, hash(h))
+		}
+		return list
+	}
+	if !bytes.Equal(array(1), []byte("txyz")) || c.Uint(1) != 0 {
+		return m, false
+	}
+	m.Identity = c.Identity()
+	c.Bytes(8) // the replica
+	array(2)   // the module ABI
+	c.Bytes(8) // the transaction
+	for blobs := c.Uint(4); blobs > 0 && !c.Short; blobs-- {
+		m.blobs = hashes(m.blobs)
+		c.Bytes(4) // its uses
+	}
+	for tables := c.Uint(4); tables > 0 && !c.Short; tables-- {
+		c.Bytes(4) // its id
+		for pages := c.Uint(4); pages > 0 && !c.Short; pages-- {
+			m.pages = hashes(m.pages)
+		}
+	}
+	return m, !c.Short
+}
