@@ -101,6 +101,8 @@ const (
 	InModule Scope = "module"
 	// OutsideModule limits a record to everything else.
 	OutsideModule Scope = "outside-module"
+	// InCheck marks the advice for a finding of `sidenote check`. It matches no text.
+	InCheck Scope = "check"
 )
 
 // Severity is the harm that an error does. The zero value is none.

@@ -36,7 +36,7 @@ func newRule(record *Record, order int) (rule, error) {
 	if !slices.Contains([]Role{"", Wrapper, Final}, record.Role) {
 		return rule{}, fmt.Errorf("unknown role %q: use %s or %s", record.Role, Wrapper, Final)
 	}
-	if !slices.Contains([]Scope{"", InModule, OutsideModule}, record.Only) {
+	if !slices.Contains([]Scope{"", InModule, OutsideModule, InCheck}, record.Only) {
 		return rule{}, fmt.Errorf(`unknown value %q of "only": use %s or %s`, record.Only, InModule, OutsideModule)
 	}
 	pattern, err := template.Parse(record.MessagePattern)

@@ -1,6 +1,6 @@
 // Package node knows what a SpacetimeDB node is: the layout of its data
-// directory and its process. It only reads, reports facts and judges nothing.
-// Start with [Find] or a [Dir].
+// directory, its process, and its ping and metrics. It only reads, reports facts
+// and judges nothing. Its sub-packages read the formats. Start with [Find] or a [Dir].
 package node
 
 import (
@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"sidenote/internal/paths"
 )
 
@@ -23,6 +21,7 @@ const (
 	logName       = "spacetime-standalone.log"
 	logsName      = "logs"
 	metadataName  = "metadata.toml"
+	configName    = "config.toml"
 	pidName       = "spacetime.pid"
 	replicasName  = "replicas"
 	controlDBName = "control-db"
@@ -40,6 +39,9 @@ const (
 // dataName is the data directory's own name under a root directory.
 const dataName = "data"
 
+// privateKeyName is the signing key's name in the CLI's folder. The public key's has ".pub" added.
+const privateKeyName = "id_ecdsa"
+
 // A Dir is the path of a node's data directory.
 type Dir string
 
@@ -51,24 +53,59 @@ func (d Dir) Log() string { return d.join(logsName, logName) }
 // ModuleLogs is a glob that matches the logs of all modules.
 func (d Dir) ModuleLogs() string { return d.join(replicasName, "*", moduleLogsName, "*.log") }
 
+// Logs is the folder of the node's log file.
+func (d Dir) Logs() string { return d.join(logsName) }
+
+// Metadata is the file that records the highest version that has run here.
+func (d Dir) Metadata() string { return d.join(metadataName) }
+
+// Config is the node's configuration file.
+func (d Dir) Config() string { return d.join(configName) }
+
+// PIDFile is the file that a running node keeps locked.
+func (d Dir) PIDFile() string { return d.join(pidName) }
+
 // ControlDB is the folder of the control database.
 func (d Dir) ControlDB() string { return d.join(controlDBName) }
+
+// Programs is the folder of the modules that were published.
+func (d Dir) Programs() string { return d.join(programsName) }
+
+// Replicas is the folder that holds every replica.
+func (d Dir) Replicas() string { return d.join(replicasName) }
 
 // Replica is the folder of the replica with this id.
 func (d Dir) Replica(id string) Replica { return Replica(d.join(replicasName, id)) }
 
+// ReplicaIDs lists the replicas' folders, in the order in which they were made.
+func (d Dir) ReplicaIDs() (ids []string, _ error) {
+	entries, err := os.ReadDir(d.Replicas())
+	for _, entry := range entries {
+		if strings.Trim(entry.Name(), "0123456789") == "" && !entry.Type().IsRegular() {
+			ids = append(ids, entry.Name())
+		}
+	}
+	slices.SortStableFunc(ids, func(a, b string) int { return len(a) - len(b) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return ids, err
+}
+
 // A Replica is the path of the folder that holds one database's files.
 type Replica string
 
-// Version gives the highest version that has run here, or "" if that is not known.
-func (d Dir) Version() string {
-	var metadata struct{ Version string }
-	data, err := os.ReadFile(d.join(metadataName))
-	if err != nil || toml.Unmarshal(data, &metadata) != nil {
-		return ""
-	}
-	return metadata.Version
-}
+// Commitlog is the folder of its segments.
+func (r Replica) Commitlog() string { return filepath.Join(string(r), commitlogName) }
+
+// Snapshots is the folder of its snapshots.
+func (r Replica) Snapshots() string { return filepath.Join(string(r), snapshotsName) }
+
+// ModuleLogs is the folder of its module's daily logs.
+func (r Replica) ModuleLogs() string { return filepath.Join(string(r), moduleLogsName) }
+
+// Lock is the file that the node keeps locked while the database is open.
+func (r Replica) Lock() string { return filepath.Join(string(r), lockName) }
 
 // Used returns nil if a node has run here, and otherwise why none can be seen.
 func (d Dir) Used() (err error) {
@@ -86,7 +123,12 @@ func (d Dir) Below() Dir { return Dir(d.join(dataName)) }
 // Require fails if no node has run here. Its error names the data directory just
 // below or above, if there is one. A folder that may not be searched passes,
 // since nothing is known of it.
-func (d Dir) Require() error {
+func (d Dir) Require() error { return d.require(": give a folder of logs as an argument") }
+
+// Recognize is [Dir.Require] for a command that reads no logs.
+func (d Dir) Recognize() error { return d.require("") }
+
+func (d Dir) require(hint string) error {
 	if err := d.Used(); err == nil || errors.Is(err, fs.ErrPermission) {
 		return nil
 	}
@@ -99,8 +141,8 @@ func (d Dir) Require() error {
 			return fmt.Errorf("%s is no data directory of a node, but %s is: give that", d, other)
 		}
 	}
-	return fmt.Errorf("%s is no data directory of a node (it has no %s, %s or %s/%s): give a folder of logs as an argument",
-		d, metadataName, replicasName, logsName, logName)
+	return fmt.Errorf("%s is no data directory of a node (it has no %s, %s or %s/%s)%s",
+		d, metadataName, replicasName, logsName, logName, hint)
 }
 
 // A Location is where a log file lies in a data directory. The zero value is outside any.
@@ -137,7 +179,8 @@ func DailyLog(folder string, at time.Time) (path string, ok bool) {
 
 // IsData reports whether a name is one of a node's or its CLI's files that hold no log.
 func IsData(name string) bool {
-	names := []string{metadataName, controlDBName, programsName, pidName, commitlogName, snapshotsName, lockName, "cli.toml", "id_ecdsa"}
+	names := []string{metadataName, controlDBName, programsName, pidName, commitlogName, snapshotsName, lockName, "cli.toml",
+		privateKeyName}
 	return slices.Contains(names, name) || strings.Contains(name, ".stdb")
 }
 

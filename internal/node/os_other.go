@@ -8,9 +8,13 @@ import (
 	"runtime"
 )
 
-func probeProcess(fs.FileInfo, int) (State, string) {
-	return Unknown, "it has a spacetime.pid, which a node that died leaves behind too"
+func findProcess(Dir, fs.FileInfo, int) Presence {
+	return Presence{State: Unknown, Evidence: "it has a spacetime.pid, which a node that died leaves behind too"}
 }
+
+func statOf(info fs.FileInfo) stat { return stat{stored: info.Size()} }
+
+func hasACL(string) bool { return true }
 
 // MeasureDisk would measure the file system that holds a folder.
 func MeasureDisk(string) (Disk, error) {

@@ -4,23 +4,15 @@ package node
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"runtime"
 	"syscall"
 )
 
-func probeProcess(pidFile fs.FileInfo, pid int) (State, string) {
-	if stat, ok := pidFile.Sys().(*syscall.Stat_t); ok && runtime.GOOS == "linux" {
-		return probeProc("/proc", stat.Ino, pid)
-	}
-	switch {
-	case pid <= 0:
-		return Unknown, "spacetime.pid names no process"
-	case errors.Is(syscall.Kill(pid, 0), syscall.ESRCH): // signal 0 only asks
-		return Stopped, processGone
-	default:
-		return Running, fmt.Sprintf("process %d of spacetime.pid exists", pid)
+func statOf(info fs.FileInfo) stat {
+	s := info.Sys().(*syscall.Stat_t)
+	return stat{
+		device: uint64(s.Dev), inode: s.Ino, shared: s.Nlink > 1, //nolint:unconvert // its type differs by system
+		user: s.Uid, group: s.Gid, stored: min(s.Size, s.Blocks*512),
 	}
 }
 
@@ -30,8 +22,12 @@ func MeasureDisk(dir string) (Disk, error) {
 	if err := syscall.Statfs(dir, &stat); err != nil {
 		return Disk{}, err
 	}
+	return diskOf(&stat)
+}
+
+func diskOf(stat *syscall.Statfs_t) (Disk, error) {
 	if stat.Blocks == 0 {
 		return Disk{}, errors.New("its file system gives no size")
 	}
-	return Disk{stat.Bavail * uint64(stat.Bsize), stat.Blocks * uint64(stat.Bsize), stat.Files > 0 && stat.Ffree == 0}, nil
+	return Disk{stat.Bavail * blockSize(stat), stat.Blocks * blockSize(stat), stat.Files > 0 && stat.Ffree == 0}, nil
 }

@@ -2,61 +2,129 @@ package node
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"sidenote/internal/node/controldb"
+	"sidenote/internal/node/internal/raw"
+	"sidenote/internal/paths"
 )
 
 // A State says whether a node runs in a data directory.
 type State string
 
-// The states.
+// The states. Only a [Probe] or a suspended process can show NotResponding.
 const (
-	Running State = "running"
-	Stopped State = "stopped"
-	Unknown State = "unknown"
+	Running       State = "running"
+	NotResponding State = "not-responding"
+	Stopped       State = "stopped"
+	Unknown       State = "unknown"
 )
 
 // processGone does not say why: SIGTERM leaves the pid file behind, as a crash does.
 const processGone = "the process in spacetime.pid has ended"
 
-// State tells whether a node runs here, and how that is known. A node locks
-// spacetime.pid. That lock is never tried here: a node that started in the
-// same instant would fail.
-func (d Dir) State() (_ State, evidence string) {
-	path := d.join(pidName)
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return Stopped, "it has no spacetime.pid"
-	case err != nil:
-		return Unknown, err.Error()
-	}
-	text, _ := os.ReadFile(path)                            // the lock may be visible without it
-	pid, _ := strconv.Atoi(strings.TrimSpace(string(text))) // a full disk leaves the file empty
-	return probeProcess(info, pid)
+// A Presence is what this machine shows of the node that holds a data directory.
+type Presence struct {
+	State State
+	// Evidence says how the state is known.
+	Evidence string
+	// Process is set for a running node, on Linux, if its process is visible.
+	Process *Process
+	// locked has the inodes on which that process holds a lock.
+	locked map[uint64]bool
 }
 
-// probeProc looks for a pid file's lock, and then for its process, in a proc file system.
-func probeProc(proc string, inode uint64, pid int) (State, string) {
-	locks, locksErr := os.ReadFile(filepath.Join(proc, "locks"))
-	for line := range strings.Lines(string(locks)) {
-		// 1: FLOCK ADVISORY WRITE 817 08:01:131 0 EOF. Overlays and btrfs give another device here than stat does.
-		f := strings.Fields(line)
-		if len(f) > 5 && f[1] == "FLOCK" && f[3] == "WRITE" && strings.HasSuffix(f[5], fmt.Sprintf(":%d", inode)) {
-			return Running, "process " + f[4] + " holds its lock"
+// Presence looks for the node. A node locks spacetime.pid and its control
+// database. Those locks are never tried here: a node that started in the same instant would fail.
+func (d Dir) Presence() Presence {
+	info, err := os.Stat(d.PIDFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		if info, err := os.Stat(controldb.LogPath(d.ControlDB())); err == nil {
+			if presence := findProcess(d, info, 0); presence.State == Running {
+				return presence
+			}
 		}
+		return Presence{State: Stopped, Evidence: "it has no spacetime.pid"}
+	} else if err != nil {
+		return Presence{State: Unknown, Evidence: err.Error()}
 	}
-	command, _ := os.ReadFile(filepath.Join(proc, strconv.Itoa(pid), "cmdline")) // empty if the process is gone
-	if program, _, _ := strings.Cut(string(command), "\x00"); strings.HasPrefix(filepath.Base(program), "spacetime") {
-		return Running, fmt.Sprintf("process %d", pid)
+	text, _ := raw.ReadFile(d.PIDFile(), 64)                // the lock may be visible without it
+	pid, _ := strconv.Atoi(strings.TrimSpace(string(text))) // a full disk leaves the file empty
+	return findProcess(d, info, pid)
+}
+
+// State is the short form of [Dir.Presence].
+func (d Dir) State() (_ State, evidence string) {
+	presence := d.Presence()
+	return presence.State, presence.Evidence
+}
+
+// HasOpen tells whether the node has a database open, if its locks are visible.
+func (p Presence) HasOpen(r Replica) (open, known bool) {
+	if p.locked == nil {
+		return false, p.State == Stopped
 	}
-	const wholeMachine = "pid:[4026531836]" // the kernel's first namespace
-	if namespace, _ := os.Readlink(filepath.Join(proc, "self", "ns", "pid")); namespace != wholeMachine || locksErr != nil {
-		return Unknown, "no process in this container holds spacetime.pid: the node died, or it runs outside"
+	info, err := os.Stat(r.Lock())
+	if err != nil {
+		return false, errors.Is(err, fs.ErrNotExist)
 	}
-	return Stopped, processGone
+	return p.locked[statOf(info).inode], true
+}
+
+// A Process is a node's process at one moment. PID and Started together tell it from any other.
+type Process struct {
+	PID     int
+	Started time.Time
+	// Suspended is set while a signal such as SIGSTOP holds it.
+	Suspended bool
+	User      User
+
+	proc       string // where the proc file system is
+	args       []string
+	startTicks uint64
+}
+
+// Flag gives the value of a flag on its command line, or "".
+func (p *Process) Flag(name string) string { return flagValue(p.args, name) }
+
+// InMemory reports whether it keeps its databases off the disk.
+func (p *Process) InMemory() bool { return slices.Contains(p.args, "--in-memory") }
+
+func (p *Process) path(names ...string) string {
+	return filepath.Join(p.proc, strconv.Itoa(p.PID), filepath.Join(names...))
+}
+
+// resolve makes one of its paths absolute, if its working directory can be read.
+func (p *Process) resolve(path string) string {
+	if cwd, err := os.Readlink(p.path("cwd")); err == nil && path != "" && !filepath.IsAbs(path) {
+		return filepath.Join(cwd, path)
+	}
+	return path
+}
+
+// sees reports whether its --data-dir is this directory. In a container, its paths mean something else.
+func (p *Process) sees(d Dir) bool {
+	dir := p.resolve(p.Flag("--data-dir"))
+	return filepath.IsAbs(dir) && paths.Same(dir, string(d))
+}
+
+// OpenFiles is what a process has open.
+type OpenFiles struct {
+	Count, Limit uint64
+	// Deleted are the segments and the control database that it still writes to, though they have no name any more.
+	Deleted []DeletedFile
+}
+
+// A DeletedFile exists only until its process ends.
+type DeletedFile struct {
+	// Path is where it was, as the process knew it, and Descriptor where it can still be read.
+	Path, Descriptor string
+	// Replica is "" for the control database.
+	Replica string
 }

@@ -54,14 +54,15 @@ func TestOnlyTheWholeMachineProvesANodeDead(t *testing.T) {
 		for _, err := range []error{
 			os.MkdirAll(filepath.Join(proc, "self", "ns"), 0o700),
 			os.Symlink(namespace, filepath.Join(proc, "self", "ns", "pid")),
-			os.WriteFile(filepath.Join(proc, "locks"), []byte("1: FLOCK  ADVISORY  WRITE 817 08:01:1131 0 EOF\n"), 0o600),
+			os.WriteFile(filepath.Join(proc, "locks"), []byte("1: FLOCK  ADVISORY  WRITE 817 08:01:0 0 EOF\n"), 0o600),
 		} {
 			if err != nil {
 				t.Fatal(err)
 			}
 		}
-		if got, evidence := probeProc(proc, 131, 817); got != want {
-			t.Errorf("in %s: got %s (%s), want %s", namespace, got, evidence, want)
+		unlocked, err := os.Stat(proc)
+		if got := findInProc(proc, Dir(proc), unlocked, 817); err != nil || got.State != want {
+			t.Errorf("in %s: got %+v, %v; want %s", namespace, got, err, want)
 		}
 	}
 }

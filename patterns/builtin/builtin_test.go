@@ -101,7 +101,11 @@ func TestRecordsRankFirstForTheirOwnMessages(t *testing.T) {
 			if len(matches) > 0 {
 				winner = matches[0].Record.Slug
 			}
-			if winner != r.Slug {
+			if r.Only == patterns.InCheck {
+				if slices.ContainsFunc(matches, func(m patterns.Match) bool { return m.Record == r }) {
+					t.Errorf("%s is for a finding, but matches %q", r.Slug, text)
+				}
+			} else if winner != r.Slug {
 				if outranked[r.Slug] != winner {
 					t.Errorf("%s: %s ranks first for %q", r.Slug, winner, text)
 				}

@@ -31,7 +31,7 @@ const (
 
 var windows = sync.Pool{New: func() any { return new([windowSize]byte) }}
 
-// A File is an open segment, as long as it was when it was opened.
+// A File is an open segment, as long as it was when it was listed.
 // Positions and Size count bytes after decompression.
 //
 // Its methods give no errors: after a failed read, or the end of its context,
@@ -68,6 +68,8 @@ func (s Segment) Open(ctx context.Context, edit Edit) (*File, error) {
 			return nil, errors.Join(err, f.Close())
 		}
 		f.Compressed, f.data, f.Size, f.window = true, frames, frames.size(), nil
+	} else {
+		f.Size, f.window = edit.SizeAfter(min(s.Size, info.Size())), nil
 	}
 	switch start := f.peek(0, HeaderSize); {
 	case int64(len(start)) < HeaderSize:

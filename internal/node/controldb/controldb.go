@@ -62,6 +62,21 @@ type Contents struct {
 // LogPath is the file that holds the records. The node keeps it locked.
 func LogPath(dir string) string { return filepath.Join(dir, "db") }
 
+// OtherFiles lists the files beside the log that a start reads.
+func OtherFiles(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir) // Read tells of an error
+	for _, entry := range entries {
+		if entry.Name() == settingsName || isSnapshot(entry.Name()) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+const settingsName = "conf"
+
+func isSnapshot(name string) bool { return strings.HasPrefix(name, "snap.") && strings.Count(name, ".") == 1 }
+
 // Read reads the control database in dir. If there is none, the error is [fs.ErrNotExist].
 func Read(dir string) (*Contents, error) {
 	r := replay{dir: dir, pages: pages{}}
@@ -94,7 +109,7 @@ func Read(dir string) (*Contents, error) {
 // readSettings reads the conf file, which sled writes anew if it is missing or nearly empty.
 func (r *replay) readSettings() error {
 	const settings = "segment_size: 524288\nuse_compression: false\nversion: 0.34\n"
-	path := filepath.Join(r.dir, "conf")
+	path := filepath.Join(r.dir, settingsName)
 	data, err := raw.ReadFile(path, maxFileSize)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -112,7 +127,7 @@ func (r *replay) readSettings() error {
 func (r *replay) readRecovered() error {
 	entries, err := os.ReadDir(r.dir)
 	for _, entry := range slices.Backward(entries) {
-		if !strings.HasPrefix(entry.Name(), "snap.") || strings.Count(entry.Name(), ".") > 1 {
+		if !isSnapshot(entry.Name()) {
 			continue
 		}
 		path := filepath.Join(r.dir, entry.Name())

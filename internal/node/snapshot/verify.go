@@ -149,10 +149,16 @@ func (r *reader) hashPage(content io.Reader) error {
 	}
 	page := raw.Cursor{Rest: r.buffer[:n]}
 	fixed, bitmap, variable := page.Bytes(6), page.Bytes(8*page.Uint(4)), page.Bytes(8)
-	if page.Short || len(page.Rest) < pageDataSize {
+	const some, none = 0, 1
+	ownHash := page.Uint(1)
+	if ownHash > none || ownHash == some && len(page.Bytes(page.Uint(4))) != hashSize {
 		return errShape
 	}
-	for _, part := range [][]byte{page.Rest[len(page.Rest)-pageDataSize:], fixed, bitmap, variable} {
+	rows := page.Bytes(page.Uint(4))
+	if len(rows) != pageDataSize {
+		return errShape
+	}
+	for _, part := range [][]byte{rows, fixed, bitmap, variable} {
 		_, _ = r.hasher.Write(part) // a hash takes everything
 	}
 	return nil

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"sidenote/cmd/sidenote/internal/progress"
+	"sidenote/internal/check"
+	"sidenote/internal/node"
+	"sidenote/internal/paths"
+	"sidenote/patterns"
+	"sidenote/sinks"
+)
+
+type checkCommand struct {
+	options          check.Options
+	catalog          catalogFlags
+	output           outputFlags
+	dataDir, nodeURL string
+	failOn           patterns.Severity
+}
+
+func newCheck() *cobra.Command {
+	var c checkCommand
+	cmd := &cobra.Command{
+		Use:   "check [DATA_DIR]",
+		Short: "Say what the node's next start will do, before it loses data",
+		Long: `Check reads a node's data directory, live, stopped or a copy, and says for each
+database whether it will open, what it will lose, what is lost already and where
+the disk went. With no argument it takes this machine's node. It changes
+nothing: a recovery is printed as commands, for you to run.
+
+Exit status 1 means that something could not be checked.`,
+		Example: `  sidenote check
+  sidenote check /backups/monday --deep --fail-on error
+  sidenote check --database shop --format json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				if err := c.takeArgument(args[0], cmd.Flags().Changed); err != nil {
+					return err
+				}
+			}
+			return c.run(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&c.dataDir, "data-dir", "", "the data directory, as a `folder` in a config (default: look for it)")
+	flags.StringVar(&c.options.Database, "database", "", "check one database, by its `name`, its identity or the start of that")
+	flags.BoolVar(&c.options.Deep, "deep", false, "verify every segment and snapshot, not only what the next start reads")
+	flags.Var(severityValue{&c.failOn}, "fail-on", "exit with status 3 if a finding is this severe or worse")
+	flags.Var(oneOf(&c.output.format, formatJSON, formatPretty), "format", "the output's format (default: pretty on a terminal, else json)")
+	flags.StringVar(&c.nodeURL, "node-url", "", "ask the node at this `URL` whether it is well (default: where its process listens)")
+	flags.BoolVar(&c.options.NoProbe, "no-probe", false, "do not connect to the node")
+	flags.StringArrayVar(&c.catalog.paths, "catalog", nil, "take advice from the records at this `path` too (repeatable)")
+	return cmd
+}
+
+// takeArgument lets a directory on the command line replace the config's node, whose address is not this one's.
+func (c *checkCommand) takeArgument(dir string, given func(flag string) bool) error {
+	switch {
+	case dir == "":
+		return usagef("the data directory's path is empty")
+	case given("data-dir"):
+		return usagef("give the data directory once: as an argument, or with --data-dir")
+	case !given("node-url") && !paths.Same(dir, c.dataDir):
+		c.nodeURL = ""
+	}
+	c.dataDir = dir
+	return nil
+}
+
+func (c *checkCommand) run(ctx context.Context) (err error) {
+	if c.nodeURL != "" {
+		if c.options.Probe, err = node.NewProbe(c.nodeURL); err != nil {
+			return usagef("--node-url: %w", err)
+		}
+	}
+	dir, err := c.findDir()
+	if err != nil {
+		return err
+	}
+	if len(c.catalog.paths) > 0 {
+		if c.options.Catalog, err = c.catalog.load(); err != nil {
+			return err
+		}
+	}
+	stopBar := func() {}
+	c.options.OnReading = func(position func() (read, total int64)) { stopBar = progress.Start(position).Stop }
+	report, err := check.Run(ctx, dir, c.options)
+	stopBar()
+	switch {
+	case errors.As(err, new(check.NoSuchDatabase)):
+		return usagef("--database %s: %w", c.options.Database, err)
+	case ctx.Err() != nil:
+		return errors.New("the check was interrupted, so there is no result")
+	case err != nil:
+		return err
+	}
+	switch err := c.write(report); {
+	case err != nil && !stdoutClosed(err):
+		return err
+	case report.Incomplete:
+		return exitFailed
+	case c.failOn != 0 && report.Severity >= c.failOn:
+		return exitFailOn
+	}
+	return nil
+}
+
+func (c *checkCommand) findDir() (node.Dir, error) {
+	if c.dataDir == "" {
+		dir, err := node.Find()
+		if err != nil {
+			return "", fmt.Errorf("%w\nName the data directory: sidenote check DATA_DIR", err)
+		}
+		return dir, nil
+	}
+	dir := node.Dir(c.dataDir)
+	if _, err := os.Stat(c.dataDir); err != nil {
+		return "", err
+	}
+	return dir, dir.Recognize()
+}
+
+func (c *checkCommand) write(report *check.Report) error {
+	if c.output.isPretty(os.Stdout) {
+		return report.WriteText(os.Stdout, terminalOf(os.Stdout), sinks.SeverityStyle)
+	}
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(report)
+}

@@ -1,0 +1,109 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"sync"
+
+	"sidenote/internal/incident"
+	"sidenote/patterns"
+	"sidenote/patterns/builtin"
+)
+
+// The slugs of the findings. patterns/builtin/advice/check.toml has their advice.
+const (
+	CommitsStranded      = "check-commits-stranded"
+	CommitDamaged        = "check-commit-damaged"
+	ReplayStopsShort     = "check-replay-stops-short"
+	StartKillsNode       = "check-start-kills-node"
+	SegmentHeaderDamaged = "check-segment-header-damaged"
+	FirstCommitUnusable  = "check-first-commit-unusable"
+	CommitsOutOfOrder    = "check-commits-out-of-order"
+	SegmentMissing       = "check-segment-missing"
+	LastSegmentSealed    = "check-last-segment-compressed"
+	StartsEmpty          = "check-starts-empty"
+	SnapshotAhead        = "check-snapshot-ahead-of-log"
+	SnapshotBlocksStart  = "check-snapshot-blocks-start"
+	ForeignData          = "check-foreign-data"
+	ProgramBlocksStart   = "check-program-blocks-start"
+	DatabaseDenied       = "check-database-permission-denied"
+	DatabaseNoReplica    = "check-database-without-replica"
+
+	SegmentsOverlap   = "check-segments-overlap"
+	IndexBeyondLog    = "check-index-beyond-log"
+	SnapshotDiscarded = "check-snapshot-discarded"
+	WasEmptied        = "check-database-was-emptied"
+
+	IndexAheadOfSync = "check-index-ahead-of-sync"
+	HistoryDamaged   = "check-history-damaged"
+	SnapshotDamaged  = "check-snapshot-damaged"
+	ProgramDamaged   = "check-program-damaged"
+	StubKept         = "check-stray-bytes"
+	BlanksReplayed   = "check-blank-commits"
+	WriteDenied      = "check-write-permission-denied"
+	TornWrite        = "check-torn-write"
+
+	MetadataBroken    = "check-metadata-broken"
+	VersionRefused    = "check-version-refused"
+	ConfigBroken      = "check-config-broken"
+	HalfKeyPair       = "check-half-key-pair"
+	KeysMissing       = "check-keys-missing"
+	NodeDenied        = "check-node-permission-denied"
+	ControlDBMissing  = "check-control-db-missing"
+	ControlDBDamaged  = "check-control-db-damaged"
+	ControlDBOldPart  = "check-control-db-old-damage"
+	ReplicaUnreferred = "check-unreferenced-replicas"
+	DiskFull          = "check-disk-full"
+	DiskFilling       = "check-disk-filling"
+
+	NodeSuspended     = "check-node-suspended"
+	NodeNotResponding = "check-node-not-responding"
+	NodeInMemory      = "check-node-in-memory"
+	DeletedFileInUse  = "check-deleted-file-in-use"
+	DatabaseFailing   = "check-database-failed-to-open"
+	ReducerQueue      = "check-reducer-queue"
+	OutgoingQueue     = "check-outgoing-queue"
+	DescriptorsLow    = "check-descriptors-near-limit"
+)
+
+// builtinRecords is loaded only once there is a finding, which keeps the check of a healthy node quick.
+var builtinRecords = sync.OnceValues(func() (map[string]*patterns.Record, error) {
+	records, err := builtin.Records()
+	bySlug := map[string]*patterns.Record{}
+	for _, record := range records {
+		if record.Only == patterns.InCheck {
+			bySlug[record.Slug] = &record
+		}
+	}
+	return bySlug, err
+})
+
+// advise gives each finding its record's words and severity. The catalog may be nil.
+func advise(findings []incident.Finding, catalog *patterns.Catalog, replicaPath func(id string) string) error {
+	records := map[string]*patterns.Record{}
+	if catalog != nil && len(findings) > 0 {
+		for _, record := range catalog.Records() {
+			if record.Only == patterns.InCheck {
+				records[record.Slug] = record
+			}
+		}
+	}
+	for i := range findings {
+		f := &findings[i]
+		if f.Record = records[f.Slug]; f.Record == nil {
+			defaults, err := builtinRecords()
+			if f.Record = defaults[f.Slug]; f.Record == nil {
+				return fmt.Errorf("built-in catalog: %w", cmp.Or(err, fmt.Errorf("no record has the slug %s", f.Slug)))
+			}
+		}
+		f.Fault, f.Title, f.Severity, f.Cause = f.Record.Fault, f.Record.Title, f.Record.Severity, f.Record.Documentation
+		f.Steps = make([]string, len(f.Record.Solutions))
+		for j, step := range f.Record.Solutions {
+			if f.Steps[j] = step; f.Replica != "" {
+				f.Steps[j] = strings.ReplaceAll(step, "replicas/<id>", replicaPath(f.Replica))
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,242 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"sidenote/internal/incident"
+	"sidenote/internal/node"
+	"sidenote/internal/node/commitlog"
+	"sidenote/internal/node/snapshot"
+	"sidenote/internal/text"
+)
+
+// judgeHistory looks for losses that have already happened, and for damage that the next start does not meet.
+func (v *verdict) judgeHistory(s *start) {
+	decided := len(v.findings) > 0 && v.findings[0].Slug != TornWrite && v.findings[0].Slug != StubKept
+	for _, g := range s.segments {
+		if g != s.obstacle.segment {
+			v.soundly(func() { v.judgeSegment(s, g, decided) })
+		}
+	}
+	v.soundly(func() { v.findLeftovers(s, decided) })
+	v.soundly(func() { v.findDiscarded(s, decided) })
+	v.soundly(func() { v.findEmptied(s) })
+	if s.outcome == Starts && s.segments[0].First > 0 && s.snapshot != nil {
+		v.find(HistoryDamaged, v.path.Commitlog(), "The commitlog begins with transaction %d, so the database "+
+			"depends on snapshot %d.", s.segments[0].First, s.snapshot.Transaction)
+	}
+	if s.outcome == Starts && s.blanks && !v.writing {
+		v.find(BlanksReplayed, v.path.Commitlog(), "The next start replays transactions that a recovery has emptied.")
+	}
+	for _, g := range v.segments {
+		if g.scan.Abandoned {
+			v.fail(fmt.Errorf("%s: it is damaged in so many places that the search for sound commits gave up", g.Path))
+		}
+	}
+}
+
+// soundly drops the findings of a look during which a read failed.
+func (v *verdict) soundly(look func()) {
+	findings, failures := len(v.findings), len(v.failures)
+	if look(); len(v.failures) > failures {
+		v.findings = v.findings[:findings]
+	}
+}
+
+// maxOldTail bounds what the default check reads at the end of a segment that the start does not need.
+const maxOldTail = 16 << 20
+
+func (v *verdict) judgeSegment(s *start, g *segment, decided bool) {
+	v.probe(g)
+	from := g.lastIndexed
+	switch {
+	case v.Deep:
+		from = g.beginning()
+	case g.scan.Runs != nil:
+		from.Position = g.scan.Runs[0].Start
+	case g.length-from.Position > maxOldTail:
+		return
+	}
+	runs := v.runs(g, from)
+	// limit is the transaction from which the history goes on elsewhere.
+	limit, isLast := s.end, g == s.tail.segment
+	if !isLast {
+		limit = v.after(g).First
+	}
+	reach := survivorsIn(runs).next
+	if !isLast && v.findOverlap(s, g, runs, limit) {
+		return
+	}
+	if !(isLast && decided && g.lastClaimed.Transaction <= reach) {
+		v.findIndexBeyond(g, limit, isLast)
+	}
+	damage := slices.IndexFunc(runs, func(run commitlog.Run) bool { return run.Next < limit && run.Stop != commitlog.Jump })
+	needed := s.outcome != Starts || s.obstacle.kind != noObstacle
+	switch {
+	case needed && (s.snapshot == nil || limit > s.snapshot.Transaction+1):
+	case g.header != commitlog.HeaderSound:
+		v.offer(v.find(HistoryDamaged, g.Path, "The segment does not begin with a commitlog's header."), v.mendOld(s, g, runs))
+	case damage >= 0 && (place{g, runs[damage:]}).broken():
+		v.offer(v.find(HistoryDamaged, g.Path, "%s.", v.describe(place{g, runs[damage:]})), v.mendOld(s, g, runs))
+	case damage >= 0:
+		v.find(HistoryDamaged, g.Path, "No segment after this one holds %s.", span(runs[damage].Next, limit))
+	}
+}
+
+// findOverlap looks for transactions whose numbers the next segment has used again.
+func (v *verdict) findOverlap(s *start, g *segment, runs []commitlog.Run, limit uint64) bool {
+	fork := slices.IndexFunc(runs, func(run commitlog.Run) bool { return run.Next >= limit })
+	if fork < 0 {
+		return false
+	}
+	p := place{g, runs[fork:]}
+	behind := v.behind(p)
+	next := max(behind.next, p.run().Next)
+	if next <= limit {
+		return false
+	}
+	f := v.find(SegmentsOverlap, g.Path, "An earlier start dropped %s, and the next segment uses their numbers again.", span(limit, next))
+	if p.broken() {
+		f.Detail = v.describe(p) + ". " + f.Detail
+	}
+	if behind.count > 0 {
+		f.Detail += fmt.Sprintf(" This segment still holds %s.", behind)
+	}
+	f.TransactionsLost, f.LostFrom, f.LostUntil = next-limit, behind.from, behind.until
+	v.offer(f, v.switchHistory(s, p, limit))
+	if s.end-min(limit, s.end) > f.TransactionsLost {
+		f.Commands = nil // going back would lose more than it gains, so it is only listed
+	}
+	return true
+}
+
+// findIndexBeyond looks for an index entry of a transaction that the log no longer has.
+func (v *verdict) findIndexBeyond(g *segment, limit uint64, isLast bool) {
+	// A killed node loses what is in its write buffer.
+	const writeBuffer = 8 << 10
+	claim := g.lastClaimed
+	if claim.Transaction < max(limit, 1) || isLast && v.writing {
+		return
+	}
+	slug := IndexBeyondLog
+	if !v.release.indexesAfterSync() && claim.Position <= g.length+writeBuffer {
+		slug = IndexAheadOfSync
+	}
+	f := v.find(slug, g.IndexPath(), "The index lists transaction %d at byte %s, but the segment has none from %d on.",
+		claim.Transaction, text.Number(claim.Position), limit)
+	f.TransactionsLost = claim.Transaction + 1 - limit
+}
+
+// findLeftovers looks for traces of later segments: an index without one, or an empty one beyond the end.
+func (v *verdict) findLeftovers(s *start, decided bool) {
+	if decided && s.outcome != Starts || v.writing {
+		return
+	}
+	for _, g := range slices.Backward(v.gone) {
+		index, err := g.ReadIndex()
+		v.fail(err)
+		last := max(g.First, lastPlausible(commitlog.Entry{Transaction: g.First}, index).Transaction)
+		if g.First >= s.end || g.First > s.tail.segment.First {
+			f := v.find(IndexBeyondLog, g.IndexPath(), "The segment that began with transaction %d is gone, and its index is left.", g.First)
+			f.TransactionsLost = last + 1 - min(g.First, s.end)
+			return
+		}
+	}
+	if last := v.segments[len(v.segments)-1]; last.First > s.end && !decided {
+		f := v.find(IndexBeyondLog, last.Path, "This empty segment follows transaction %d, but the commitlog ends with %d.",
+			last.First-1, s.end-1)
+		f.TransactionsLost = last.First - s.end
+	}
+}
+
+// findDiscarded looks for a sound snapshot that a start has marked invalid, because the log ended before it.
+func (v *verdict) findDiscarded(s *start, decided bool) {
+	for _, candidate := range slices.Backward(v.snapshots) {
+		// A node that takes a snapshot of the same transaction again marks the first one invalid.
+		taken := func(other *storedSnapshot) bool { return other.Transaction == candidate.Transaction && !other.Invalid }
+		if !candidate.Invalid || slices.ContainsFunc(v.snapshots, taken) || !v.isOwnAndSound(candidate) {
+			continue
+		}
+		if len(v.findings) > 0 && v.findings[len(v.findings)-1].Slug == SegmentsOverlap {
+			return
+		}
+		f := v.find(SnapshotDiscarded, candidate.Path, "Snapshot %d is sound, but an earlier start marked it invalid: "+
+			"the commitlog ended before it then.", candidate.Transaction)
+		if candidate.Transaction >= s.end && !decided {
+			f.TransactionsLost = candidate.Transaction + 1 - s.end
+			v.offer(f, []*plan{v.fromSnapshot(s, candidate)})
+		}
+		return
+	}
+}
+
+// findEmptied looks for a second initialization, after which the present log began.
+func (v *verdict) findEmptied(s *start) {
+	if s.outcome != Starts || s.segments[0].First > 0 {
+		return
+	}
+	times, err := v.path.Initializations()
+	if err != nil {
+		v.notes = append(v.notes, fmt.Sprintf("whether it was emptied earlier, which its module's log shows (%v).", err))
+	}
+	if len(times) < 2 {
+		return
+	}
+	again := times[len(times)-1]
+	v.read(s.segments[0], func(file *commitlog.File) {
+		// The first transaction has no time of its own before the call of init.
+		if first := file.TimeAt(commitlog.HeaderSize); first.IsZero() || first.Sub(again).Abs() < first.Sub(times[0]).Abs() || first.After(again) {
+			f := v.find(WasEmptied, v.path.Commitlog(), "It was set up at %s UTC, and again from nothing at %s UTC.", clock(times[0]), clock(again))
+			f.LostFrom, f.LostUntil = times[0], again
+		}
+	})
+}
+
+// judgeSpares looks at what the next start can do without.
+func (v *verdict) judgeSpares(s *start) {
+	var worst *incident.Finding
+	others := 0
+	for _, candidate := range slices.Backward(v.snapshots) {
+		problem, path := v.spareProblem(candidate)
+		switch {
+		case problem == "" || candidate == s.obstacle.snapshot:
+		case worst == nil:
+			worst = v.find(SnapshotDamaged, path, "Snapshot %d %s.", candidate.Transaction, problem)
+		default:
+			others++
+		}
+	}
+	if others > 0 {
+		worst.Detail += " " + text.Plural(others, "older one is", "older ones are") + " unusable too."
+	}
+	if s.obstacle.kind != noProgram {
+		if problem := v.programProblem(v.Deep); problem != "" {
+			v.find(ProgramDamaged, v.dir.Program(v.database.Program), "The file of its first module %s.", problem)
+		}
+	}
+	for _, folder := range []string{v.path.Commitlog(), v.path.Snapshots(), v.path.ModuleLogs()} {
+		if v.user.Denied(folder, node.Write) {
+			v.find(WriteDenied, folder, "%s", v.denial(folder))
+			break
+		}
+	}
+}
+
+// spareProblem says what is wrong with a snapshot that was read, or is to be with --deep.
+func (v *verdict) spareProblem(s *storedSnapshot) (problem, path string) {
+	switch {
+	case s.Invalid, s.Locked && v.writing:
+		return "", ""
+	case s.Locked:
+		return "was left locked, so the node passes over it", s.Path
+	case s.verified == nil && !v.Deep:
+		return "", ""
+	}
+	result := v.verify(s)
+	if result.State == snapshot.Sound || result.State == snapshot.OtherFormat || result.State == snapshot.Unfinished && v.writing {
+		return "", ""
+	}
+	return snapshotProblem(result.State), cmp.Or(result.Path, s.Path)
+}

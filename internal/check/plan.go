@@ -1,0 +1,226 @@
+package check
+
+import (
+	"slices"
+
+	"sidenote/internal/node/commitlog"
+)
+
+// The methods of recovery.
+const (
+	methodMend     = "mend"
+	methodCut      = "cut"
+	methodBlank    = "blank"
+	methodSnapshot = "snapshot"
+	methodSetAside = "set-aside"
+)
+
+// Bounds on a plan, which has to fit on a screen or two.
+const (
+	maxPatches = 64
+	maxSteps   = 16
+)
+
+// A plan is a change to a replica's files. It is tried out on a view of them before it is offered.
+type plan struct {
+	method, summary string
+	// view is the replica as it would be, and result its start.
+	view   *replica
+	result *start
+	// aside are the files and folders that move to the backup.
+	aside []string
+	// revive is a snapshot on which a new log is founded.
+	revive *storedSnapshot
+	// blanked counts the transactions that are emptied.
+	blanked uint64
+	patches int
+}
+
+func (r *replica) newPlan(method string) *plan {
+	view := *r
+	view.segments, view.snapshots = slices.Clone(r.segments), slices.Clone(r.snapshots)
+	view.writing, view.failures = false, nil
+	return &plan{method: method, view: &view}
+}
+
+// change replaces a segment in the view by an edited one.
+func (p *plan) change(g *segment, patches []commitlog.Patch, cutFrom, cutTo int64, keepIndex bool) *segment {
+	edit := commitlog.Edit{Patches: append(slices.Clone(g.edit.Patches), patches...), CutFrom: cutFrom, CutTo: cutTo}
+	changed := &segment{Segment: g.Segment, edit: edit, noIndex: g.noIndex || !keepIndex}
+	if changed.noIndex && !g.noIndex {
+		p.aside = append(p.aside, g.IndexPath())
+	}
+	p.view.segments[slices.Index(p.view.segments, g)] = changed
+	p.patches += len(patches)
+	return changed
+}
+
+// dropFrom sets aside the segments that begin with a transaction or later, and what is left of such.
+func (p *plan) dropFrom(first uint64) {
+	p.view.segments = slices.DeleteFunc(p.view.segments, func(g *segment) bool {
+		if g.First >= first {
+			p.aside = append(p.aside, g.Path, g.IndexPath())
+		}
+		return g.First >= first
+	})
+	for _, g := range p.view.gone {
+		if g.First >= first {
+			p.aside = append(p.aside, g.IndexPath())
+		}
+	}
+}
+
+func (p *plan) dropSnapshots(unwanted func(*storedSnapshot) bool) {
+	p.view.snapshots = slices.DeleteFunc(p.view.snapshots, func(s *storedSnapshot) bool {
+		if unwanted(s) {
+			p.aside = append(p.aside, s.Path)
+		}
+		return unwanted(s)
+	})
+}
+
+// gapEnd is where the sound commits go on after a place.
+func (p place) gapEnd() commitlog.Entry {
+	if len(p.runs) > 1 {
+		return commitlog.Entry{Transaction: p.runs[1].First, Position: p.runs[1].Start}
+	}
+	return commitlog.Entry{Position: p.segment.length}
+}
+
+func (p place) gapStart() commitlog.Entry {
+	return commitlog.Entry{Transaction: p.run().Next, Position: p.run().End}
+}
+
+func (r *replica) mend(p place) (patches []commitlog.Patch, reached commitlog.Entry) {
+	r.probe(p.segment)
+	r.read(p.segment, func(file *commitlog.File) { patches, reached = file.Mend(p.gapStart(), p.gapEnd().Position) })
+	return patches, reached
+}
+
+// mendFrom repairs a segment from a place on, as far as the method allows, and up to a transaction.
+// It reports whether it changed anything.
+func (p *plan) mendFrom(from place, limit uint64) bool {
+	g := p.view.probe(from.segment)
+	if g.edit.CutFrom != g.edit.CutTo { // positions have moved
+		return false
+	}
+	var patches []commitlog.Patch
+	keepIndex := true
+	for i := 0; i < len(from.runs) && from.runs[i].Next < limit && p.patches+len(patches) < maxPatches; i++ {
+		here := place{g, from.runs[i:]}
+		if to, ok := here.surplus(); ok && !g.compressed {
+			p.change(g, patches, here.run().End, to, keepIndex && to == g.length)
+			return true
+		}
+		if !here.broken() {
+			break
+		}
+		mended, reached := p.view.mend(here)
+		patches = append(patches, mended...)
+		if reached == here.gapEnd() {
+			continue
+		}
+		end := here.gapEnd()
+		if len(here.runs) == 1 && p.view.after(g) != nil {
+			end.Transaction = p.view.after(g).First
+		}
+		blank, ok := commitlog.Blank(reached, end)
+		if !ok || p.method != methodBlank || g.compressed || reached.Transaction == 0 {
+			break
+		}
+		patches, keepIndex = append(patches, blank...), false
+		p.blanked += end.Transaction - reached.Transaction
+	}
+	if len(patches) > 0 {
+		p.change(g, patches, 0, 0, keepIndex)
+	}
+	return len(patches) > 0
+}
+
+// surplus gives the end of bytes that hold no transaction of their own: a repeated commit, or the stub of a torn one.
+func (p place) surplus() (end int64, ok bool) {
+	run := p.run()
+	if run.Stop == commitlog.Jump {
+		return run.Claimed.End(), run.Claimed.First == run.Tail.First && run.Claimed.Checksum == run.Tail.Checksum
+	}
+	return p.gapEnd().Position, len(p.runs) > 1 && p.runs[1].First == run.Next
+}
+
+// limitOf is the transaction from which the history goes on in a later segment.
+func (s *start) limitOf(g *segment) uint64 {
+	if next := slices.Index(s.segments, g) + 1; next < len(s.segments) {
+		return s.segments[next].First
+	}
+	return ^uint64(0)
+}
+
+// step removes what is in the way of a start, and reports whether it could.
+func (p *plan) step(s *start) bool {
+	o := s.obstacle
+	switch o.kind {
+	case noObstacle:
+		return s.tail.broken() && p.mendFrom(s.tail, s.limitOf(s.tail.segment))
+	case badSnapshot, foreignData:
+		p.dropSnapshots(func(other *storedSnapshot) bool { return other == o.snapshot })
+		return o.snapshot != nil
+	case badHeader:
+		if p.mendHeader(o.segment, o.runs) {
+			return true
+		}
+	case badCommit, noFirstCommit, outOfOrder:
+		if p.mendFrom(o.place, s.limitOf(o.segment)) {
+			return true
+		}
+	case missingHistory:
+	default:
+		return false
+	}
+	return p.method == methodCut && p.cut(o)
+}
+
+// mendHeader rewrites the header of a segment that has sound commits.
+func (p *plan) mendHeader(g *segment, runs []commitlog.Run) (changed bool) {
+	if g.compressed || survivorsIn(runs).count == 0 {
+		return false
+	}
+	p.view.read(g, func(file *commitlog.File) {
+		p.change(g, []commitlog.Patch{file.MendHeader()}, 0, 0, true)
+		changed = true
+	})
+	return changed
+}
+
+// cut ends the log before an obstacle.
+func (p *plan) cut(o obstacle) bool {
+	g := o.segment
+	switch {
+	case o.kind == badHeader, o.kind == missingHistory, g.compressed, o.run().End == commitlog.HeaderSize:
+		p.dropFrom(g.First)
+	case g.edit.CutFrom != g.edit.CutTo:
+		return false
+	default:
+		p.change(g, nil, o.run().End, g.Size, false)
+		p.dropFrom(g.First + 1)
+	}
+	return true
+}
+
+// complete takes steps until the database starts with all that the method can save. It gives nil if it does not start.
+func (p *plan) complete() *plan {
+	for range maxSteps {
+		if p.result = p.view.predict(); len(p.view.failures) > 0 {
+			return nil
+		}
+		if p.step(p.result) {
+			continue
+		}
+		if p.result.outcome != Starts || p.result.obstacle.kind != noObstacle || len(p.view.failures) > 0 {
+			return nil
+		}
+		if p.method == methodCut { // the start would mark them invalid, and they would pass for a new loss
+			p.dropSnapshots(func(s *storedSnapshot) bool { return s.Transaction >= p.result.end })
+		}
+		return p
+	}
+	return nil
+}

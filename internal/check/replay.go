@@ -1,0 +1,126 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"sidenote/internal/node"
+	"sidenote/internal/node/commitlog"
+)
+
+// A replayer follows the node's reading of the log. At a bad commit the node goes on
+// with the next segment, and fails only if anything at all can be read after the error.
+type replayer struct {
+	*replica
+	*start
+	// started is set once a transaction was applied, and previous is the last commit of those.
+	started  bool
+	previous commitlog.Commit
+	// failed is the last bad commit, unless a sound one came after it.
+	failed place
+}
+
+func (r *replica) replay(s *start) {
+	first := slices.IndexFunc(s.segments, func(g *segment) bool { return g.First > s.kept })
+	if first < 0 {
+		first = len(s.segments)
+	}
+	if first == 0 && s.end > 0 {
+		s.obstacle = at(missingHistory, place{segment: s.segments[0]})
+	}
+	if first == 0 || s.newSegment && s.kept >= s.end {
+		return
+	}
+	p := replayer{replica: r, start: s}
+	for _, segment := range s.segments[first-1:] {
+		if !p.readSegment(segment) {
+			return
+		}
+	}
+	if p.failed.segment == nil {
+		return
+	}
+	run, inLast := p.failed.run(), p.failed.segment == s.tail.segment
+	readsOn := run.Stop == commitlog.Mismatch && p.failed.segment.length-run.Claimed.End() >= commitlog.CommitHeaderSize
+	if inLast && !s.newSegment && readsOn {
+		s.refuse(at(badCommit, p.failed))
+	} else if s.kept < s.end {
+		s.obstacle = at(badCommit, p.failed)
+	}
+}
+
+// readSegment reports whether the replay goes on.
+func (p *replayer) readSegment(g *segment) bool {
+	if !p.may(p.start, g.Path, node.Read) {
+		return false
+	}
+	if p.probe(g).header != commitlog.HeaderSound {
+		p.refuse(at(badHeader, place{g, p.runs(g, g.beginning())}))
+		return false
+	}
+	from := g.beginning()
+	if !p.started {
+		from = p.seek(g, p.kept)
+	}
+	runs := p.runs(g, from)
+	for i, run := range runs {
+		if run.End > run.Start && !p.apply(run) {
+			p.stopAt(g, runs, i)
+			return false
+		}
+		if here := (place{g, runs[i:]}); here.broken() {
+			p.failed = here
+		}
+		if run.Stop != commitlog.Jump {
+			break
+		}
+	}
+	return true
+}
+
+// apply reports whether a run has the number that is due.
+func (p *replayer) apply(run commitlog.Run) bool {
+	repeats := run.First == p.previous.First && run.Head.Checksum == p.previous.Checksum
+	switch {
+	case !p.started && run.Next <= p.kept:
+	case !p.started && run.First <= p.kept, p.started && (run.First == p.kept || repeats):
+		if !p.started || !run.Until.IsZero() {
+			p.keptTime = run.Until
+		}
+		p.blanks = p.blanks || run.AfterBlank > p.kept
+		p.started, p.previous, p.kept = true, run.Tail, run.Next
+	default:
+		return false
+	}
+	p.failed = place{}
+	return true
+}
+
+// stopAt ends the replay at a run that is out of order.
+func (p *replayer) stopAt(g *segment, runs []commitlog.Run, i int) {
+	run := runs[i]
+	switch {
+	case p.failed.segment != nil:
+		p.obstacle = at(badCommit, p.failed)
+	case i > 0:
+		p.obstacle = at(outOfOrder, place{g, runs[i-1:]})
+	case run.First > p.kept:
+		p.obstacle = at(missingHistory, place{segment: g})
+	default:
+		p.obstacle = at(outOfOrder, place{g, append([]commitlog.Run{emptyRunBefore(run, p.kept)}, runs...)})
+	}
+	p.obstacle.expected = p.kept
+	nothingFollows := run.Head == run.Tail && run.Next == p.end && g == p.tail.segment && !p.tail.broken()
+	if !p.started || !nothingFollows {
+		p.outcome = Refuses
+	}
+	if !p.started {
+		p.keptTime = time.Time{}
+	}
+}
+
+func emptyRunBefore(run commitlog.Run, expected uint64) commitlog.Run {
+	return commitlog.Run{
+		Start: run.Start, End: run.Start, First: expected, Next: expected, Stop: commitlog.Jump, Claimed: run.Head,
+	}
+}

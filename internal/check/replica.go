@@ -1,0 +1,214 @@
+package check
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+
+	"sidenote/internal/node"
+	"sidenote/internal/node/commitlog"
+	"sidenote/internal/node/controldb"
+	"sidenote/internal/node/snapshot"
+)
+
+// A replica is one database's files, as they were listed at one moment. It reads each on demand, and once.
+type replica struct {
+	*checker
+	database controldb.Database
+	path     node.Replica
+	// writing is set if a node has it open, so that its newest files may be unfinished.
+	writing bool
+
+	segments  []*segment
+	gone      []commitlog.Segment // of which only the index is left
+	snapshots []*storedSnapshot
+	// failures are the reads that failed. Nothing that rests on one may be reported.
+	failures []error
+}
+
+type segment struct {
+	commitlog.Segment
+	edit    commitlog.Edit
+	noIndex bool
+
+	probed     bool
+	header     commitlog.HeaderState
+	compressed bool
+	length     int64 // after decompression
+	// lastIndexed is the last entry of its index that is right, or else its beginning.
+	lastIndexed commitlog.Entry
+	// lastClaimed is the last entry that is plausible, and no other commit contradicts.
+	lastClaimed commitlog.Entry
+	scan        commitlog.Scan // the one that began earliest
+}
+
+func (s *segment) beginning() commitlog.Entry {
+	return commitlog.Entry{Transaction: s.First, Position: commitlog.HeaderSize}
+}
+
+type storedSnapshot struct {
+	snapshot.Snapshot
+	verified *snapshot.Result
+}
+
+// listReplica lists the snapshots first, so that on a live node none is newer than the log.
+func (c *checker) listReplica(database controldb.Database) *replica {
+	r := &replica{checker: c, database: database, path: c.dir.Replica(database.Replica)}
+	r.writing, _ = c.presence.HasOpen(r.path)
+	snapshots, snapshotsErr := snapshot.List(r.path.Snapshots())
+	for _, s := range snapshots {
+		r.snapshots = append(r.snapshots, &storedSnapshot{Snapshot: s})
+	}
+	segments, gone, segmentsErr := commitlog.List(r.path.Commitlog())
+	for _, s := range segments {
+		r.segments = append(r.segments, &segment{Segment: s})
+	}
+	r.gone = gone
+	for _, err := range []error{snapshotsErr, segmentsErr} {
+		if !errors.Is(err, fs.ErrNotExist) {
+			r.fail(err)
+		}
+	}
+	return r
+}
+
+// sameFiles reports whether two listings show no write between them.
+func (r *replica) sameFiles(other *replica) bool {
+	return slices.EqualFunc(r.segments, other.segments, func(a, b *segment) bool { return a.Segment == b.Segment }) &&
+		slices.EqualFunc(r.snapshots, other.snapshots, func(a, b *storedSnapshot) bool { return a.Snapshot == b.Snapshot })
+}
+
+func (r *replica) fail(err error) {
+	if err != nil {
+		r.failures = append(r.failures, err)
+	}
+}
+
+// read opens a segment for the time of a call.
+func (r *replica) read(s *segment, use func(*commitlog.File)) {
+	file, err := s.Open(r.ctx, s.edit)
+	if err == nil {
+		file.Progress = r.advance
+		use(file)
+		err = file.Close()
+	}
+	r.fail(err)
+}
+
+// index gives a segment's index as the node sees it, which opens it for writing too.
+func (r *replica) index(s *segment) []commitlog.Entry {
+	if s.noIndex || r.user.Denied(s.IndexPath(), node.Read|node.Write) {
+		return nil
+	}
+	index, err := s.ReadIndex()
+	r.fail(err)
+	return index
+}
+
+// probe reads a segment's header and index.
+func (r *replica) probe(s *segment) *segment {
+	if s.probed {
+		return s
+	}
+	s.probed, s.lastIndexed = true, s.beginning()
+	index := r.index(s)
+	r.read(s, func(file *commitlog.File) {
+		s.header, s.compressed, s.length = file.Header, file.Compressed, file.Size
+		if entry, found := file.LastSound(index); found {
+			s.lastIndexed = entry
+		}
+		claim := lastPlausible(s.beginning(), index)
+		if _, stop := file.CommitAt(claim.Position); stop != commitlog.Sound {
+			s.lastClaimed = claim
+		}
+	})
+	return s
+}
+
+// lastPlausible gives the last entry before the index turns to noise, or the zero Entry.
+func lastPlausible(previous commitlog.Entry, index []commitlog.Entry) (last commitlog.Entry) {
+	const maxPosition = 1 << 40
+	beginning := previous
+	for _, entry := range index {
+		if entry.Transaction < previous.Transaction || entry.Position < beginning.Position ||
+			entry.Position > maxPosition || entry.Transaction-beginning.Transaction > uint64(entry.Position) {
+			break
+		}
+		previous, last = entry, entry
+	}
+	return last
+}
+
+// seek gives the place from which the node reads a segment, to get to a transaction.
+func (r *replica) seek(s *segment, transaction uint64) commitlog.Entry {
+	if transaction <= s.First {
+		return s.beginning()
+	}
+	index := r.index(s)
+	after := slices.IndexFunc(index, func(e commitlog.Entry) bool { return e.Transaction > transaction })
+	if after >= 0 {
+		index = index[:after]
+	}
+	place := s.beginning()
+	if len(index) > 0 {
+		r.read(s, func(file *commitlog.File) {
+			if entry := index[len(index)-1]; file.Points(entry) {
+				place = entry
+			}
+		})
+	}
+	return place
+}
+
+// runs gives at least one run, from a sound commit or the segment's beginning to its end.
+func (r *replica) runs(s *segment, from commitlog.Entry) []commitlog.Run {
+	at := slices.IndexFunc(s.scan.Runs, func(run commitlog.Run) bool {
+		return run.Start == from.Position || run.Start < from.Position && from.Position < run.End
+	})
+	if at >= 0 {
+		return s.scan.Runs[at:]
+	}
+	scan := commitlog.Scan{Runs: []commitlog.Run{{Stop: commitlog.End}}} // if the read fails
+	r.read(s, func(file *commitlog.File) { scan = file.Scan(from) })
+	if s.scan.Runs == nil || from.Position < s.scan.Runs[0].Start {
+		s.scan = scan
+	}
+	return scan.Runs
+}
+
+// verify checks a snapshot's hashes. One that the node's user may not read counts as incomplete.
+func (r *replica) verify(s *storedSnapshot) snapshot.Result {
+	if s.verified != nil {
+		return *s.verified
+	}
+	result := snapshot.Result{State: snapshot.Missing, Path: s.ManifestPath()}
+	if !r.user.Denied(s.Path, node.Search) && !r.user.Denied(s.ManifestPath(), node.Read) {
+		var err error
+		result, err = s.Verify(r.ctx, r.advance)
+		if err == nil && result.State == snapshot.OtherFormat {
+			err = &fs.PathError{Op: "read", Path: result.Path, Err: errUnknownFormat}
+		}
+		if err != nil {
+			r.fail(err)
+			return snapshot.Result{State: snapshot.OtherFormat}
+		}
+	}
+	s.verified = &result
+	return result
+}
+
+var errUnknownFormat = errors.New("its format is unknown")
+
+// isOwnAndSound reports whether a snapshot could serve this database.
+func (r *replica) isOwnAndSound(s *storedSnapshot) bool {
+	result := r.verify(s)
+	return result.State == snapshot.Sound && result.Identity == r.database.Identity
+}
+
+// after gives the segment that follows one, or nil.
+func (r *replica) after(s *segment) *segment {
+	if next := slices.Index(r.segments, s) + 1; next < len(r.segments) {
+		return r.segments[next]
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"sidenote/internal/incident"
+	"sidenote/internal/node"
+	"sidenote/internal/node/controldb"
+)
+
+// checkStartup looks for what ends the node before it listens.
+func (c *checker) checkStartup() {
+	c.checkPermissions()
+	c.checkMetadata()
+	config, err := node.ReadTOML(c.dir.Config())
+	switch {
+	case errors.Is(err, node.ErrSyntax):
+		c.exits(ConfigBroken, c.dir.Config(), "%v.", err)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		c.unreadable(err)
+		c.cannotTell("")
+		return
+	}
+	if problem := configProblem(config, c.release); problem != "" {
+		c.exits(ConfigBroken, c.dir.Config(), "%s.", problem)
+	}
+	c.checkKeys(config)
+}
+
+// exits adds a finding that keeps the node from starting.
+func (c *checker) exits(slug, path, format string, args ...any) *incident.Finding {
+	c.report.Node.NextStart = Exits
+	return c.find(slug, path, format, args...)
+}
+
+func (c *checker) checkMetadata() {
+	path := c.dir.Metadata()
+	metadata, err := node.ReadTOML(path)
+	version, _ := metadata["version"].(string)
+	edition, hasEdition := metadata["edition"].(string)
+	installed := release(c.dir.InstalledVersion())
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, node.ErrSyntax):
+		c.exits(MetadataBroken, path, "%v.", err)
+	case err != nil:
+		c.unreadable(err)
+		c.cannotTell("")
+	case len(metadata) == 0:
+		s := &script{ctx: c.ctx, dir: c.dir}
+		s.expect(path)
+		s.setAside([]string{path})
+		c.offerScript(c.exits(MetadataBroken, path, "The file is empty."), s, methodSetAside,
+			"Set the empty file aside, so that the node writes a new one. This loses nothing, "+
+				"but the node cannot tell then whether it is older than its data.")
+	case !release(version).valid() || !hasEdition:
+		c.exits(MetadataBroken, path, "It lacks a valid version or an edition.")
+	case edition != "standalone":
+		c.exits(VersionRefused, path, "It is of the edition %q, and not of a standalone node.", edition)
+	case installed.valid() && !installed.opens(release(version)):
+		c.exits(VersionRefused, path, "Version %s has run here, and %s is installed.", version, installed)
+	case !installed.valid() && c.presence.State != node.Running:
+		c.skip("Which version is installed: this takes the next start to be one of %s.", version)
+	}
+}
+
+func (c *checker) offerScript(f *incident.Finding, s *script, method, summary string) {
+	commands, err := s.lines()
+	if err != nil {
+		c.unreadable(err)
+	}
+	addRecovery(f, incident.Recovery{Method: method, Summary: summary, Commands: commands})
+}
+
+// checkKeys looks only at whether the two files are there for the node's user.
+func (c *checker) checkKeys(config map[string]any) {
+	keys, known := c.dir.Keys(c.presence.Process, config)
+	if !known {
+		c.skip("The keys that sign tokens: nothing here says where they are.")
+		return
+	}
+	var absent, barred []string
+	for _, path := range []string{keys.Private, keys.Public} {
+		switch _, err := os.Stat(path); {
+		case errors.Is(err, fs.ErrNotExist):
+			absent = append(absent, path)
+		case c.user.Denied(filepath.Dir(path), node.Search):
+			barred = append(barred, filepath.Dir(path))
+		case err != nil:
+			c.skip("The keys that sign tokens: %v.", err)
+			return
+		case c.user.Denied(path, node.Read):
+			barred = append(barred, path)
+		}
+	}
+	switch {
+	case len(barred) == 2 && !c.user.Denied(orParent(filepath.Dir(keys.Private), node.Write|node.Search)) &&
+		c.release.replacesFilesByRename():
+		c.find(KeysMissing, barred[0], "%s It can read neither key, and so replaces both.", c.denial(barred[0]))
+	case len(barred) > 0:
+		c.exits(NodeDenied, barred[0], "%s", c.denial(barred[0]))
+	case len(absent) == 1:
+		c.exits(HalfKeyPair, absent[0], "This key is missing, and the other one is there.")
+	case len(absent) == 2 && len(c.control.Databases) > 0:
+		c.find(KeysMissing, absent[0], "Neither this key nor its public half is there.")
+	}
+}
+
+func (c *checker) checkPermissions() {
+	if c.user.Privileged {
+		return
+	}
+	const change = node.Read | node.Write | node.Search
+	type need struct {
+		path   string
+		access fs.FileMode
+	}
+	needs := []need{
+		{string(c.dir), node.Search}, {c.dir.Config(), node.Read}, {c.dir.PIDFile(), node.Read | node.Write},
+		{c.dir.Metadata(), node.Read | node.Write}, {c.dir.ControlDB(), change},
+		{controldb.LogPath(c.dir.ControlDB()), node.Read | node.Write}, {c.dir.Programs(), 0},
+	}
+	if c.release.replacesFilesByRename() {
+		needs[0].access, needs[3].access = change, node.Read
+	}
+	if _, err := os.Stat(c.dir.Logs()); err == nil { // without it, the node may not log to disk
+		needs = append(needs, need{c.dir.Logs(), node.Search}, need{c.dir.Log(), node.Write})
+	}
+	for _, path := range controldb.OtherFiles(c.dir.ControlDB()) {
+		needs = append(needs, need{path, node.Read})
+	}
+	for _, n := range needs {
+		if path, access := orParent(n.path, n.access); c.user.Denied(path, access) {
+			c.exits(NodeDenied, path, "%s", c.denial(path))
+			return
+		}
+	}
+}
+
+// orParent gives the access that it takes to make a path, if that is not there.
+func orParent(path string, access fs.FileMode) (string, fs.FileMode) {
+	for path != filepath.Dir(path) {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		path, access = filepath.Dir(path), node.Write|node.Search
+	}
+	return path, access
+}
+
+// denial says why the node's user cannot use a path.
+func (c *checker) denial(path string) string {
+	detail := fmt.Sprintf("The node runs as %s (%s)", c.user, c.userEvidence)
+	if info, err := os.Stat(path); err == nil {
+		owner, _ := node.Owner(info)
+		detail += fmt.Sprintf(", but this belongs to %s and has the mode %03o", node.User{ID: owner}, info.Mode().Perm())
+	}
+	return detail + "."
+}

@@ -1,0 +1,224 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"sidenote/internal/incident"
+	"sidenote/internal/node"
+	"sidenote/internal/node/commitlog"
+	"sidenote/internal/node/snapshot"
+	"sidenote/internal/text"
+)
+
+// judgeStart gives at most one finding: the one that decides the next start.
+func (v *verdict) judgeStart(s *start) {
+	var f *incident.Finding
+	switch {
+	case s.obstacle.kind != noObstacle:
+		f = v.findObstacle(s)
+	case s.outcome == Empty:
+		f = v.find(StartsEmpty, v.path.Commitlog(), "Its commitlog holds no transaction, so it starts with no rows "+
+			"and the first module that was ever published to it.")
+		if ahead := v.snapshotAhead(s); ahead != nil {
+			f.Detail += fmt.Sprintf(" A sound snapshot still holds all up to transaction %d.", ahead.Transaction)
+			f.TransactionsLost = ahead.Transaction + 1
+		}
+	default:
+		f = v.findLoss(s)
+	}
+	if f != nil && (v.writing || s.outcome == Empty && v.presence.State != node.Stopped) {
+		f.Detail += " If the running node still serves this database, its memory may be the only whole copy: " +
+			"save the rows with `spacetime sql` before you stop it."
+	}
+	if f != nil {
+		v.offer(f, v.recoveries(s))
+	} else if s.tail.broken() || s.tail.run().Stop == commitlog.Stub {
+		v.findTornWrite(s)
+	}
+}
+
+// Survivors are the sound commits behind a bad one.
+type survivors struct {
+	count       uint64
+	next        uint64 // after the last of them
+	from, until time.Time
+}
+
+func survivorsIn(runs []commitlog.Run) (s survivors) {
+	for _, run := range runs {
+		s.count, s.next = s.count+run.Count(), max(s.next, run.Next)
+		s.from, s.until = cmp.Or(s.from, run.From), cmp.Or(run.Until, s.until)
+	}
+	return s
+}
+
+func (s survivors) String() string {
+	return text.Count(s.count, "sound transaction") + period(s.from, s.until)
+}
+
+// behind gives the survivors of the damage at a place. A last commit that can be mended is no torn write.
+func (r *replica) behind(p place) survivors {
+	s := survivorsIn(p.runs[1:])
+	last := place{p.segment, p.runs[len(p.runs)-1:]}
+	if last.broken() {
+		if patches, reached := r.mend(last); len(patches) > 0 {
+			s.next = reached.Transaction
+		}
+	}
+	return s
+}
+
+// describe says what is wrong at a place.
+func (r *replica) describe(p place) string {
+	run := p.run()
+	problem := "fails its checksum"
+	switch run.Stop {
+	case commitlog.Short:
+		problem = "has a length that reaches beyond the segment's end"
+	case commitlog.Stub:
+		problem = "breaks off within its header"
+	case commitlog.Jump:
+		return fmt.Sprintf("At byte %s, transaction %d stands where %d is due", text.Number(run.End), run.Claimed.First, run.Next)
+	}
+	return fmt.Sprintf("Transaction %d, at byte %s, %s", run.Next, text.Number(run.End), problem)
+}
+
+// findLoss looks for what a start that succeeds leaves behind.
+func (v *verdict) findLoss(s *start) *incident.Finding {
+	var behind survivors
+	if s.tail.broken() {
+		behind = v.behind(s.tail)
+	}
+	if behind.next > s.end {
+		f := v.find(CommitsStranded, s.tail.segment.Path, "%s. The next start keeps all up to transaction %d, and drops %s.",
+			v.describe(s.tail), s.kept-1, span(s.end, behind.next))
+		if behind.count > 0 {
+			f.Detail += fmt.Sprintf(" Among them: %s%s.", behind, v.firstCall(s.tail))
+		}
+		f.TransactionsLost, f.LostFrom, f.LostUntil = behind.next-s.end, behind.from, behind.until
+		return f
+	}
+	if ahead := v.snapshotAhead(s); ahead != nil {
+		f := v.find(SnapshotAhead, ahead.Path, "The commitlog ends with transaction %d, but a sound snapshot has %d. "+
+			"The next start marks that snapshot invalid, and drops %s.", s.end-1, ahead.Transaction, span(s.end, ahead.Transaction+1))
+		f.TransactionsLost, f.LostFrom = ahead.Transaction+1-s.end, s.keptTime
+		return f
+	}
+	return nil
+}
+
+// firstCall names the reducer of the first survivor, after a comma.
+func (r *replica) firstCall(p place) (words string) {
+	r.read(p.segment, func(file *commitlog.File) {
+		if reducer, _ := file.Call(p.runs[1].Head); reducer != "" {
+			words = fmt.Sprintf(", the first a call of %q", reducer)
+		}
+	})
+	return words
+}
+
+// snapshotAhead gives the newest sound snapshot that the start would discard.
+// A live node takes a snapshot before the log has all of its transactions.
+func (r *replica) snapshotAhead(s *start) *storedSnapshot {
+	for _, candidate := range slices.Backward(r.snapshots) {
+		fresh := r.writing && time.Since(candidate.Modified) < time.Minute && s.end > 0
+		if candidate.Transaction >= max(s.end, 1) && !candidate.Invalid && !fresh && r.isOwnAndSound(candidate) {
+			return candidate
+		}
+	}
+	return nil
+}
+
+func (v *verdict) findTornWrite(s *start) {
+	run, last := s.tail.run(), s.tail.segment
+	size := text.Count(last.length-run.End, "byte")
+	if run.Stop == commitlog.Stub && !v.release.cutsStubs() && !last.compressed {
+		f := v.find(StubKept, last.Path, "It ends with %s of an unfinished commit, which %s does not remove.", size, v.release)
+		v.offer(f, v.cutStub(s))
+		return
+	}
+	v.find(TornWrite, last.Path, "After transaction %d come %s that hold no sound commit.", s.end-1, size)
+}
+
+func (v *verdict) findObstacle(s *start) *incident.Finding {
+	switch o := s.obstacle; o.kind {
+	case denied:
+		return v.find(DatabaseDenied, o.path, "%s", v.denial(o.path))
+	case noProgram:
+		return v.find(ProgramBlocksStart, o.path, "Its commitlog holds no transaction, and the file of its first module %s.",
+			v.programProblem(true))
+	case badSnapshot:
+		return v.find(SnapshotBlocksStart, o.path, "Snapshot %d %s, and %s does not try an older one.",
+			o.snapshot.Transaction, snapshotProblem(v.verify(o.snapshot).State), v.release)
+	case foreignData:
+		return v.find(ForeignData, o.path, "%s", v.whose(o))
+	case compressedLast:
+		return v.find(LastSegmentSealed, o.path, "Its last segment is compressed, and %s cannot go on from one.", v.release)
+	default:
+		return v.findInLog(s)
+	}
+}
+
+func (v *verdict) findInLog(s *start) *incident.Finding {
+	o := s.obstacle
+	var slug, detail string
+	switch o.kind {
+	case badHeader:
+		slug, detail = SegmentHeaderDamaged, "The segment does not begin with a commitlog's header"
+	case missingHistory:
+		slug = SegmentMissing
+		detail = fmt.Sprintf("Neither a segment nor a usable snapshot holds %s", span(o.expected, o.segment.First))
+	case noFirstCommit:
+		slug, detail = FirstCommitUnusable, v.describe(o.place)+", and is the first of the last segment"
+	case outOfOrder:
+		slug, detail = CommitsOutOfOrder, v.describe(o.place)
+	default:
+		slug, detail = CommitDamaged, v.describe(o.place)
+	}
+	var behind survivors
+	if o.kind == badCommit || o.kind == noFirstCommit {
+		behind = survivorsIn(o.runs[1:])
+	}
+	if behind.count > 0 {
+		detail += fmt.Sprintf(". Behind it in this segment: %s", behind)
+	}
+	switch s.outcome {
+	case Refuses:
+		return v.find(slug, o.path, "%s. The database does not open.", detail)
+	case KillsNode:
+		return v.find(StartKillsNode, o.path, "%s. Opening the database ends the whole node, each time.", detail)
+	default:
+		f := v.find(ReplayStopsShort, o.path, "%s. Every start drops %s, and all that is written later.", detail, span(s.kept, s.end))
+		f.TransactionsLost, f.LostFrom, f.LostUntil = s.end-s.kept, behind.from, s.tail.run().Until
+		return f
+	}
+}
+
+// whose says which database the files belong to.
+func (v *verdict) whose(o obstacle) string {
+	if o.snapshot == nil {
+		return "The first commit of its log made another database."
+	}
+	identity := v.verify(o.snapshot).Identity
+	detail := fmt.Sprintf("Snapshot %d belongs to the database %s", o.snapshot.Transaction, identity)
+	for _, other := range v.control.Databases {
+		if other.Identity == identity {
+			detail += fmt.Sprintf(", which is %s and should be in replica %s", label(other), other.Replica)
+		}
+	}
+	return detail + "."
+}
+
+func snapshotProblem(state snapshot.State) string {
+	switch state {
+	case snapshot.Damaged:
+		return "has a file that does not match its hash"
+	case snapshot.Missing:
+		return "lacks a file that the node can read"
+	default:
+		return "was never finished"
+	}
+}

@@ -1,0 +1,76 @@
+package node
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"sidenote/internal/node/internal/raw"
+)
+
+// LogStart gives the time of the first entry in the node's log file, or zero.
+func (d Dir) LogStart() time.Time {
+	start, _ := readPart(d.Log(), 0, 64) // then there is no time
+	stamp, _, _ := strings.Cut(string(start), " ")
+	at, _ := time.Parse(time.RFC3339Nano, stamp)
+	return at
+}
+
+// Initializations gives the times, oldest first, at which the node set this database up from nothing,
+// as it notes in the module's log. It reads the start of the oldest log and the end of the newest ones.
+func (r Replica) Initializations() (times []time.Time, _ error) {
+	const headSize, tailSize = 64 << 10, 1 << 20
+	logs, err := os.ReadDir(r.ModuleLogs())
+	logs = slices.DeleteFunc(logs, func(e fs.DirEntry) bool { return filepath.Ext(e.Name()) != ".log" })
+	left := int64(tailSize)
+	for i := len(logs) - 1; i >= 0 && left > 0 && err == nil; i-- {
+		var text []byte
+		text, err = readPart(filepath.Join(r.ModuleLogs(), logs[i].Name()), -left, left)
+		times, left = append(times, initializations(text)...), left-int64(len(text))
+	}
+	if err == nil && left == 0 {
+		var text []byte
+		text, err = readPart(filepath.Join(r.ModuleLogs(), logs[0].Name()), 0, headSize)
+		times = append(times, initializations(text)...)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return slices.CompactFunc(times, time.Time.Equal), err
+}
+
+func initializations(text []byte) (times []time.Time) {
+	const message = "Database initialized"
+	for line := range bytes.Lines(text) {
+		var record struct {
+			Filename, Message string
+			TS                int64
+		}
+		if bytes.Contains(line, []byte(message)) && json.Unmarshal(line, &record) == nil &&
+			record.Message == message && strings.Trim(record.Filename, "_") == "spacetimedb" {
+			times = append(times, time.UnixMicro(record.TS).UTC())
+		}
+	}
+	return times
+}
+
+// readPart reads at most size bytes. A negative position counts from the end.
+func readPart(path string, position, size int64) ([]byte, error) {
+	file, info, err := raw.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	if position < 0 {
+		position = max(0, info.Size()+position)
+	}
+	return io.ReadAll(io.NewSectionReader(file, position, size))
+}

@@ -1,0 +1,23 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+)
+
+func findProcess(_ Dir, _ fs.FileInfo, pid int) Presence {
+	switch {
+	case pid <= 0:
+		return Presence{State: Unknown, Evidence: "spacetime.pid names no process"}
+	case errors.Is(syscall.Kill(pid, 0), syscall.ESRCH): // signal 0 only asks
+		return Presence{State: Stopped, Evidence: processGone}
+	default:
+		return Presence{State: Running, Evidence: fmt.Sprintf("process %d of spacetime.pid exists", pid)}
+	}
+}
+
+func blockSize(stat *syscall.Statfs_t) uint64 { return uint64(stat.Bsize) }
+
+func hasACL(string) bool { return false }

@@ -1,0 +1,55 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// A Usage is the room that the files below a folder take.
+type Usage struct {
+	Bytes int64
+	// Recent is the part in files that were written after a given time.
+	Recent    int64
+	LastWrite time.Time
+}
+
+// MeasureUsage adds up the files below a folder. Hard links count once, and holes not at all.
+// A folder that is not there takes no room.
+func MeasureUsage(ctx context.Context, folder string, recent time.Time) (usage Usage, _ error) {
+	counted := map[uint64]bool{}
+	// The separator makes the walk follow a folder that is a link.
+	err := filepath.WalkDir(folder+string(os.PathSeparator), func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			var info fs.FileInfo
+			if info, err = entry.Info(); err == nil {
+				usage.add(info, recent, counted)
+			}
+		}
+		if err == nil || errors.Is(err, fs.ErrNotExist) { // a live node renames files
+			return ctx.Err()
+		}
+		return err
+	})
+	return usage, err
+}
+
+func (u *Usage) add(info fs.FileInfo, recent time.Time, counted map[uint64]bool) {
+	file := statOf(info)
+	if file.shared {
+		if counted[file.inode] {
+			return
+		}
+		counted[file.inode] = true
+	}
+	u.Bytes += file.stored
+	if info.ModTime().After(recent) {
+		u.Recent += file.stored
+	}
+	if info.ModTime().After(u.LastWrite) {
+		u.LastWrite = info.ModTime().UTC()
+	}
+}
