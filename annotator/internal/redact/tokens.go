@@ -17,8 +17,8 @@ func knownToken(text string, word span) span {
 		return span{}
 	}
 	start := word.start
-	if at := strings.Index(text[word.start:word.end], "eyJ"); at >= 0 && strings.HasPrefix(text[word.end:], ".eyJ") {
-		start = word.start + at
+	if strings.HasPrefix(text[word.end:], ".eyJ") && strings.Contains(text[start:word.end], "eyJ") { // a JWT
+		start += strings.Index(text[start:word.end], "eyJ")
 	} else if !isKnownToken(dottedBytes.peek(text, start)) {
 		return span{}
 	}
