@@ -8,6 +8,7 @@ import (
 	"github.com/coreos/go-systemd/v22/journal"
 
 	"sidenote/annotator"
+	"sidenote/internal/heartbeat"
 	"sidenote/internal/retry"
 )
 
@@ -56,6 +57,7 @@ func (j *Journal) send(ctx context.Context, r *journalRecord) error {
 	for backoff := retry.ForServer(); ctx.Err() == nil; backoff.Wait(ctx) {
 		err := journal.Send(r.message, r.priority, r.fields)
 		if err == nil {
+			heartbeat.Beat(ctx)
 			return nil
 		}
 		if !backoff.Retried() {

@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/heartbeat"
 )
 
 // Watch gives a sink that times the calls to this one. A pipe that nobody reads blocks without ever failing.
 func (m *Monitor) Watch(sink annotator.Sink) annotator.Sink { return watched{sink, m} }
 
-// Blocked gives how long the watched sink has been in its present call.
+// Blocked gives how long the watched sink has been in a call without a [heartbeat.Beat].
 func (m *Monitor) Blocked() time.Duration {
 	if since := m.busySince.Load(); since != nil {
 		return time.Since(*since)
@@ -24,15 +25,22 @@ type watched struct {
 }
 
 func (w watched) Write(ctx context.Context, events []annotator.Event) error {
-	return w.timed(func() error { return w.sink.Write(ctx, events) })
+	return w.timed(ctx, func(ctx context.Context) error { return w.sink.Write(ctx, events) })
 }
 
 func (w watched) Flush(ctx context.Context) error {
-	return w.timed(func() error { return w.sink.Flush(ctx) })
+	return w.timed(ctx, func(ctx context.Context) error { return w.sink.Flush(ctx) })
 }
 
-func (w watched) timed(call func() error) error {
+func (w watched) timed(ctx context.Context, call func(context.Context) error) error {
 	w.monitor.busySince.Store(new(time.Now()))
 	defer w.monitor.busySince.Store(nil)
-	return call()
+	return call(heartbeat.Listen(ctx, w.monitor.noteProgress))
+}
+
+// noteProgress starts the time again. A beat of a sink's background work may come outside any call.
+func (m *Monitor) noteProgress() {
+	if since := m.busySince.Load(); since != nil {
+		m.busySince.CompareAndSwap(since, new(time.Now()))
+	}
 }

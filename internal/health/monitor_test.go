@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/heartbeat"
 )
 
 type alertFunc func(annotator.Event)
@@ -94,6 +95,23 @@ func TestASinkThatBlocksWithoutFailingIsTold(t *testing.T) {
 	watch(t, func(m *Monitor, expect func(bool, ...string)) {
 		_ = m.Watch(slowSink{}).Write(context.Background(), nil)
 		expect(true, "sidenote-output-stalled: sidenote's output has taken no events for 30s")
+	})
+}
+
+type sinkWithHeartbeat struct{ annotator.Sink }
+
+func (sinkWithHeartbeat) Write(ctx context.Context, _ []annotator.Event) error {
+	for range 100 {
+		time.Sleep(20 * time.Second)
+		heartbeat.Beat(ctx)
+	}
+	return nil
+}
+
+func TestASlowSinkIsNotBlocked(t *testing.T) {
+	watch(t, func(m *Monitor, expect func(bool, ...string)) {
+		_ = m.Watch(sinkWithHeartbeat{}).Write(t.Context(), nil)
+		expect(true)
 	})
 }
 

@@ -11,12 +11,15 @@ import (
 	"sync"
 	"time"
 
+	"sidenote/internal/heartbeat"
 	"sidenote/internal/retry"
 )
 
 const (
 	// maxUnsynced bounds the text that is kept to be written again if a sync fails.
 	maxUnsynced = 4 << 20
+	// pieceSize bounds one write to a pipe.
+	pieceSize = 8 << 10
 	// rotationTime is left to logrotate to create the new file, with its owner and mode.
 	rotationTime = 50 * time.Millisecond
 
@@ -100,7 +103,7 @@ func (f *File) Reopen() error {
 func (f *File) persist(ctx context.Context, sync bool) error {
 	backoff := retry.New(firstWait, longestWait)
 	for {
-		err := f.attempt(sync)
+		err := f.attempt(ctx, sync)
 		if err == nil && backoff.Retried() {
 			f.onFailure(nil)
 		}
@@ -121,7 +124,7 @@ func (f *File) canRecover(err error) bool {
 }
 
 // attempt tries once to write the pending text, and to sync it if asked.
-func (f *File) attempt(sync bool) error {
+func (f *File) attempt(ctx context.Context, sync bool) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if len(f.pending) == 0 && !f.dirty {
@@ -132,8 +135,14 @@ func (f *File) attempt(sync bool) error {
 			return err
 		}
 	}
-	if f.written < len(f.pending) {
-		n, err := f.file.Write(f.pending[f.written:])
+	// A long run shows its progress, so that a slow reader of a pipe is not taken for a blocked one.
+	inPieces := f.onFailure != nil && !isRegular(f.file)
+	for ; f.written < len(f.pending); heartbeat.Beat(ctx) {
+		text := f.pending[f.written:]
+		if inPieces {
+			text = firstPiece(text)
+		}
+		n, err := f.file.Write(text)
 		f.written, f.dirty = f.written+n, true
 		if err != nil {
 			f.removeTornLine()
@@ -147,6 +156,15 @@ func (f *File) attempt(sync bool) error {
 		return f.sync()
 	}
 	return nil
+}
+
+// firstPiece ends with a line if it can, so that a warning on the same pipe does not land inside one.
+func firstPiece(text []byte) []byte {
+	text = text[:min(len(text), pieceSize)]
+	if end := bytes.LastIndexByte(text, '\n'); end >= 0 {
+		return text[:end+1]
+	}
+	return text
 }
 
 // sync leaves the text pending if it fails, since the kernel then drops what it held.

@@ -3,10 +3,14 @@ package outfile_test
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"testing"
 
+	"sidenote/internal/heartbeat"
 	"sidenote/internal/outfile"
 )
 
@@ -61,5 +65,26 @@ func TestEachLineIsInOneFileAfterARotation(t *testing.T) {
 		if err != nil || string(rotated) != "old\n" || string(current) != "new\n" {
 			t.Errorf("wrote %q and %q: %v", rotated, current, err)
 		}
+	}
+}
+
+func TestWritingToAPipeShowsItsProgress(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
+	os.Stdout = writer
+	file, _ := outfile.Open("", func(err error) { t.Error(err) }) // stdout is open already
+	text := strings.Repeat("short\n", 10_000) + strings.Repeat("long", 50_000) + "\n"
+	var beats atomic.Int64
+	go func() {
+		ctx := heartbeat.Listen(t.Context(), func() { beats.Add(1) })
+		if err := errors.Join(file.Append(ctx, []byte(text)), writer.Close()); err != nil {
+			t.Error(err)
+		}
+	}()
+	if got, err := io.ReadAll(reader); string(got) != text || int(beats.Load()) < len(text)/(8<<10) {
+		t.Errorf("%d of %d bytes, with %d beats: %v", len(got), len(text), beats.Load(), err)
 	}
 }

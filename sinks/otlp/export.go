@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"sidenote/internal/heartbeat"
 	"sidenote/internal/retry"
 	"sidenote/internal/text"
 	"sidenote/sinks/internal/post"
@@ -104,6 +105,7 @@ func (x *exporter) request(ctx context.Context, entries []entry) (*post.Reply, e
 			if backoff.Retried() {
 				x.options.OnFailure(nil)
 			}
+			heartbeat.Beat(ctx)
 			return reply, nil
 		case ctx.Err() != nil:
 			return nil, errStopped
