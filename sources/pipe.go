@@ -1,16 +1,28 @@
 package sources
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"sync/atomic"
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/retry"
+	"sidenote/internal/text"
+	"sidenote/sources/internal/spool"
 )
+
+// spoolSize bounds the text that a pipe holds in memory while the sink is behind.
+const spoolSize = 16 << 20
+
+// A DropPolicy decides between losing a pipe's lines and holding up the process that writes them.
+type DropPolicy interface {
+	// MayDrop is asked while the named pipe's spool is full. If it agrees, the oldest lines go. It must not block.
+	MayDrop(pipe string) bool
+}
 
 // A Pipe reads stdin to its end, or a FIFO through one writer after another.
 // A pipe keeps nothing, so there is no position to save.
@@ -22,6 +34,8 @@ type Pipe struct {
 	DataDir string
 	// Stderr is set if the pipe is the node's stderr.
 	Stderr bool
+	// Overflow is asked when 16 MiB wait for the sink. Without it, the writer waits and nothing is dropped.
+	Overflow DropPolicy
 }
 
 // IsPipe reports whether a path is one for a [Pipe].
@@ -32,62 +46,87 @@ func IsPipe(path string) bool {
 
 // Read implements [annotator.Source].
 func (p Pipe) Read(ctx context.Context, in *annotator.Intake) error {
-	info := annotator.StreamInfo{Kind: annotator.FromStdin, Node: p.Path}
+	info, name := annotator.StreamInfo{Kind: annotator.FromStdin, Node: p.Path}, "stdin"
+	if p.Path != "-" {
+		info.Kind, info.Path, name = annotator.FromFile, p.Path, p.Path
+	}
 	if p.Stderr {
 		info.Channel = annotator.Stderr
 	}
 	log := liveNodeLog(p.DataDir, time.Time{})
 	defer log.close()
 	info = log.pair(info)
-	buffer := make([]byte, readSize)
-	readOnce := func(pipe io.Reader) error {
-		stream := in.Open(info)
-		defer stream.Close()
-		if err := copyLive(ctx, stream, pipe, buffer); ctx.Err() == nil {
-			return err
-		}
+
+	queue := spool.New(spoolSize, func() bool { return p.Overflow != nil && p.Overflow.MayDrop(name) })
+	defer queue.Close()
+	defer context.AfterFunc(ctx, queue.Close)()
+	failure := make(chan error, 1)
+	// A read of a pipe cannot be cancelled, so nothing waits for this goroutine once ctx is done.
+	go func() {
+		failure <- p.fill(ctx, queue)
+		queue.Close()
+	}()
+	// What the spool holds is no longer in the pipe, so it is delivered even after a stop.
+	err := drain(context.WithoutCancel(ctx), queue, in, info)
+	if err == nil && ctx.Err() == nil {
+		err = <-failure
+	}
+	if ctx.Err() != nil {
 		return nil
 	}
+	return named(name, err)
+}
+
+// fill copies the pipe's text to the spool, with a section for each writer.
+func (p Pipe) fill(ctx context.Context, queue *spool.Spool) error {
+	buffer := make([]byte, readSize)
 	if p.Path == "-" {
-		return named("stdin", readOnce(os.Stdin))
+		return copyText(ctx, queue, os.Stdin, buffer)
 	}
-	info.Kind, info.Path = annotator.FromFile, p.Path
-	fifo, err := openFIFO(ctx, p.Path)
-	if fifo == nil {
+	fifo, err := os.Open(p.Path) // which waits for the first writer
+	if err != nil {
 		return err
 	}
 	// It stays open between writers, so that none of them meets a closed pipe.
-	defer func() { _ = fifo.Close() }() // it was only read
-	var offset atomic.Int64
-	for ctx.Err() == nil {
-		if err := readOnce(countingReader{fifo, &offset}); err != nil {
-			return named(p.Path, err)
+	closeFIFO := func() { _ = fifo.Close() } // it was only read
+	defer closeFIFO()
+	defer context.AfterFunc(ctx, closeFIFO)()
+	for {
+		if err := copyText(ctx, queue, fifo, buffer); err != nil {
+			return err
 		}
-		info.Offset = offset.Load()
-		select {
-		case <-ctx.Done():
-		case <-time.After(annotator.IdleTime):
+		queue.EndSection()
+		if !retry.Sleep(ctx, annotator.IdleTime) {
+			return nil
+		}
+	}
+}
+
+// drain reads each section of the spool as a stream, and tells of the gaps between them.
+func drain(ctx context.Context, queue *spool.Spool, in *annotator.Intake, info annotator.StreamInfo) error {
+	buffer := make([]byte, readSize)
+	var offset atomic.Int64
+	for gap, ok := queue.NextSection(); ok; gap, ok = queue.NextSection() {
+		if gap != (spool.Gap{}) {
+			in.Notice(gapInPipe(gap, annotator.Place{Kind: info.Kind, Path: info.Path, Offset: offset.Load()}))
+		}
+		info.Offset = offset.Add(gap.Bytes)
+		stream := in.Open(info)
+		err := copyLive(ctx, stream, countingReader{queue, &offset}, buffer)
+		stream.Close()
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// openFIFO waits for the first writer. It gives no file if ctx ends before that.
-func openFIFO(ctx context.Context, path string) (*os.File, error) {
-	var fifo *os.File
-	result := make(chan error, 1)
-	go func() {
-		var err error
-		fifo, err = os.Open(path)
-		result <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, nil
-	case err := <-result:
-		if err != nil {
-			return nil, fmt.Errorf("pipe: %w", err)
-		}
-		return fifo, nil
+func gapInPipe(gap spool.Gap, at annotator.Place) annotator.Event {
+	return annotator.Event{
+		Time: time.Now().UTC(), Slug: "sidenote-pipe-gap", Source: at,
+		Message: fmt.Sprintf("dropped %s (%s) of %s while an output was blocked, so that their writer could go on",
+			text.Count(gap.Lines, "line"), text.Bytes(gap.Bytes), cmp.Or(at.Path, "stdin")),
+		Fix: "Repair what sidenote writes to. If a log file or the journal has these lines too, " +
+			"give that to `sidenote replay`.",
 	}
 }

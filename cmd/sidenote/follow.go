@@ -76,7 +76,7 @@ func (f *follow) run(ctx context.Context) (err error) {
 	defer func() { err = w.close(ctx, err) }()
 
 	// The state is locked first, so that a second instance leaves the output alone.
-	var in inputs
+	in := inputs{overflow: w.monitor}
 	defer in.close()
 	if err := f.openInputs(&in, w.monitor.Track(&health.Output{Name: "state"}).Failed); err != nil {
 		return err

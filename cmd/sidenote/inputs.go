@@ -28,6 +28,8 @@ type inputs struct {
 	files   *sources.Files       // nil if it follows none
 	journal *sources.LiveJournal // or nil
 	state   *sources.State       // nil if it reads only pipes
+	// overflow says when a pipe may drop lines.
+	overflow sources.DropPolicy
 	// folders are on the disks that the node and sidenote write to.
 	folders []string
 	// ready is closed once no new line can be missed.
@@ -52,7 +54,8 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 		switch isStderr := i < len(f.stderr); {
 		case slices.Contains(named[:i], path):
 		case sources.IsPipe(path):
-			in.sources = append(in.sources, sources.Pipe{Path: path, DataDir: f.dataDir, Stderr: isStderr})
+			pipe := sources.Pipe{Path: path, DataDir: f.dataDir, Stderr: isStderr, Overflow: in.overflow}
+			in.sources = append(in.sources, pipe)
 		case isStderr:
 			stderr, in.folders = append(stderr, path), append(in.folders, filepath.Dir(path))
 		default:

@@ -156,7 +156,7 @@ func (w *wiring) run(ctx context.Context, folders []string, sources ...annotator
 	if w.otlp != nil {
 		durable = append(durable, w.otlp)
 	}
-	return w.pipeline.Run(ctx, append(all, w.monitor.Watch(durable)), sources...)
+	return w.pipeline.Run(ctx, w.monitor.Watch(append(all, durable...)), sources...)
 }
 
 // close sends the last notifications. Given the command's own result, it returns the final one.

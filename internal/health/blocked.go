@@ -19,6 +19,22 @@ func (m *Monitor) Blocked() time.Duration {
 	return 0
 }
 
+// MayDrop lets a pipe drop lines once the sink has been blocked for stallTime. The pipe's
+// own gap event has to wait for that sink, so this warns at once.
+func (m *Monitor) MayDrop(pipe string) bool {
+	if m.Blocked() < stallTime {
+		return false
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if isDue(&m.lastPipeWarning) {
+		// stderr may be blocked too.
+		go m.warnf("warning: an output is blocked, so the oldest lines of %s are dropped to let their writer go on",
+			pipe)
+	}
+	return true
+}
+
 type watched struct {
 	sink    annotator.Sink
 	monitor *Monitor

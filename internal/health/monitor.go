@@ -53,10 +53,11 @@ type Monitor struct {
 	warnf     func(format string, args ...any)
 	busySince atomic.Pointer[time.Time]
 
-	mutex      sync.Mutex
-	outputs    []*Output
-	fullFolder string
-	firing     map[alert]bool
+	mutex           sync.Mutex
+	outputs         []*Output
+	fullFolder      string
+	firing          map[alert]bool
+	lastPipeWarning time.Time
 }
 
 // New returns a monitor that warns through warnf. Its events obey the options' Host, Labels and Mute.

@@ -98,6 +98,21 @@ func TestASinkThatBlocksWithoutFailingIsTold(t *testing.T) {
 	})
 }
 
+func TestAPipeMayDropOnlyWhileTheSinkHasBeenBlockedFor30s(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := New(&annotator.Options{}, t.Logf)
+		go func() { _ = m.Watch(slowSink{}).Write(t.Context(), nil) }()
+		var got []bool
+		for _, wait := range []time.Duration{29, 2, 30} {
+			time.Sleep(wait * time.Second)
+			got = append(got, m.MayDrop("stdin"))
+		}
+		if !slices.Equal(got, []bool{false, true, false}) {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
 type sinkWithHeartbeat struct{ annotator.Sink }
 
 func (sinkWithHeartbeat) Write(ctx context.Context, _ []annotator.Event) error {

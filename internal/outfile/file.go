@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -32,6 +33,7 @@ const (
 type File struct {
 	path      string
 	onFailure func(error)
+	openPath  func() (*os.File, error)
 
 	mutex sync.Mutex
 	file  *os.File // nil if it must be opened
@@ -48,8 +50,15 @@ type File struct {
 // fail Open. onFailure is given each failed attempt, and nil when writing works again.
 func Open(path string, onFailure func(error)) (*File, error) {
 	f := &File{path: path, onFailure: onFailure}
+	f.openPath = func() (*os.File, error) { return OpenAppend(path) }
 	if path == "" {
 		f.file = os.Stdout
+		return f, nil
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 && onFailure != nil {
+		// Opening a FIFO waits for its reader. Only the first write has to wait for that.
+		f.openPath = sync.OnceValues(f.openPath)
+		go func() { _, _ = f.openPath() }()
 		return f, nil
 	}
 	if err := f.open(); err != nil && (onFailure == nil || !IsDiskFull(err)) {
@@ -221,6 +230,6 @@ func (f *File) reopen() error {
 }
 
 func (f *File) open() (err error) {
-	f.file, err = OpenAppend(f.path)
+	f.file, err = f.openPath()
 	return err
 }

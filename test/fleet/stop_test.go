@@ -60,7 +60,7 @@ func TestAClosedStdoutIsQuietOnlyIfNothingElseDependsOnTheRun(t *testing.T) {
 }
 
 // startOnPipe returns once the command has read from its stdin, which stays open.
-func startOnPipe(t *testing.T, words ...string) (p *process, stdin io.Writer) {
+func startOnPipe(t *testing.T, words ...string) (p *process, stdin *os.File) {
 	reader, writer := pipe(t)
 	p = command(t, words...)
 	p.Stdin = reader
