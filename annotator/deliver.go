@@ -19,42 +19,37 @@ func (d *delivery) deliver(j *job) {
 	stream := j.stream
 	d.batch = d.batch[:0]
 	for i := range j.results {
-		f := &j.results[i]
-		if f.fact != (fact{}) {
-			d.nodes.learn(stream.info.nodeOf(f.writer), f.fact)
-			stream.hasBanner = stream.hasBanner || f.fact.version != ""
+		r := &j.results[i]
+		if r.fact != (fact{}) {
+			d.nodes.learnFromLog(stream.info.nodeOf(r.writer), r.fact)
+			stream.hasBanner = stream.hasBanner || r.fact.version != ""
 		}
 		var e *Event
-		if f.event >= 0 && !stream.info.LearnOnly {
-			e = &j.events[f.event]
-			d.enrich(e, f, &stream.info)
-			if e.Channel == UnknownChannel && stream.hasBanner {
-				e.Channel = Console
-			}
-			if !d.options.wantsDatabase(e) {
-				e = nil
-			}
+		if r.event >= 0 && !stream.info.LearnOnly {
+			e = d.complete(&j.events[r.event], r, stream)
 		}
-		d.batch = stream.window.admit(d.batch, f.time, e, d.options)
+		d.batch = stream.window.admit(d.batch, r.time, e, d.options)
 	}
 	d.write(d.batch)
 	clear(d.batch)
 }
 
-func (d *delivery) enrich(e *Event, f *result, stream *StreamInfo) {
-	node, known := d.nodes[stream.nodeOf(f.writer)]
-	if !known {
-		node = d.nodes[stream.Node]
+// complete enriches an event, and applies the selections that needed that. It gives nil to drop the event.
+func (d *delivery) complete(e *Event, r *result, stream *Stream) *Event {
+	options := d.options
+	if options.Milestones || options.Related {
+		e.After = stream.window.last
 	}
-	if e.Database == "" && f.replica != "" {
-		e.Database = node.Replicas[f.replica]
+	e.OtherDatabase = !d.enrich(e, r, stream)
+	muted := r.muted || e.Severity != 0 && options.mutes(e.Slug, e.Fault, e.Group, e.Fingerprint)
+	if muted && options.Emit == All {
+		e.dropAnnotation()
 	}
-	if name := d.options.DatabaseNames[e.Database]; name != "" {
-		e.DatabaseName = name
+	e.Unselected = e.OtherDatabase || !options.wants(e, muted)
+	if e.Unselected && !options.Related {
+		return nil
 	}
-	if f.record != nil && f.record.FixedIn != "" {
-		e.Upgrade = upgradeAdvice(f.record, node.Version)
-	}
+	return e
 }
 
 func (d *delivery) write(events []Event) {
@@ -101,9 +96,6 @@ func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Even
 	}
 	if e == nil || !o.Until.IsZero() && w.last.After(o.Until) {
 		return batch
-	}
-	if at.IsZero() && o.Milestones {
-		e.After = w.last
 	}
 	if !w.last.Before(o.Since) {
 		return append(batch, *e)

@@ -30,8 +30,8 @@ var unreadable = map[dialect.Kind]struct{ slug, message, fix string }{
 		"Give sidenote one JSON record a line: pipe the file through `jq -c .`, or `jq -c '.[]'` if it is an array."},
 }
 
-// describe fills an event in, with memory of its own. It returns the replica that the entry is about.
-func (w *worker) describe(e *Event, r *entry, stream *StreamInfo) (replica string) {
+// describe fills an event in, with memory of its own.
+func (w *worker) describe(e *Event, r *entry, stream *StreamInfo) {
 	e.Level, e.Truncated, e.Message = r.Level, r.Truncated, strings.Clone(r.parsed.Message)
 	e.Origin, e.Function = Origin{w.intern(r.parsed.File), r.parsed.Line}, w.intern(r.parsed.Function)
 	e.Source = Place{Kind: stream.Kind, Path: stream.Path}
@@ -43,13 +43,14 @@ func (w *worker) describe(e *Event, r *entry, stream *StreamInfo) (replica strin
 	firstLine, _, _ := strings.Cut(r.text, "\n")
 	e.ID = entryID(r.Offset, r.envelope.Cursor, firstLine)
 	if r.inModuleLog() {
-		e.Replica, replica = stream.Replica, stream.Replica
+		e.Replica = stream.Replica
 	} else {
-		e.Database, replica = subjectOf(e.Message)
+		e.Database, e.Replica = subjectOf(e.Message)
 	}
 	if r.Kind == dialect.Node {
 		e.Function, e.Trap = dialect.TrappedFunction(e.Message)
 	}
+	e.InModule = r.inModuleLog() || e.Trap
 	switch {
 	case r.Kind == dialect.ModuleJSON && r.Level == LevelPanic:
 		e.Trace = w.module.Trace()
@@ -58,7 +59,7 @@ func (w *worker) describe(e *Event, r *entry, stream *StreamInfo) (replica strin
 	case r.isUnreadable():
 		advice := unreadable[r.Kind]
 		e.Message, e.Fix, e.Confidence = cmp.Or(e.Message, advice.message), advice.fix, High
-		return ""
+		return
 	}
 	if len(r.matches) > 0 {
 		w.explain(e, r.matches)
@@ -67,7 +68,6 @@ func (w *worker) describe(e *Event, r *entry, stream *StreamInfo) (replica strin
 		w.masked = appendTemplate(w.masked[:0], e.Message)
 		e.Template, e.Fingerprint = string(w.masked), hexID(xxhash.Sum64(w.masked))
 	}
-	return replica
 }
 
 // restore gives an event that was read back the fields that its JSON leaves out.
@@ -79,6 +79,8 @@ func restore(e *Event) {
 	if function, trapped := dialect.TrappedFunction(e.Message); trapped && cmp.Or(e.Function, function) == function {
 		e.Function, e.Trap = function, true
 	}
+	fromNode := strings.HasPrefix(e.Origin.File, "crates/") || e.Source.Kind == FromSidenote || e.Milestone != ""
+	e.InModule = e.Function != "" || !fromNode && (e.Replica != "" || e.Level == LevelPanic)
 }
 
 // intern gives a lasting, redacted copy of a name that many entries share.
@@ -98,6 +100,7 @@ func (w *worker) intern(name string) string {
 func (w *worker) explain(e *Event, matches []patterns.Match) {
 	first := &matches[0]
 	e.Record, e.Confidence, e.Highlight = w.refOf(first.Record), High, slices.Clone(first.Fixed)
+	e.Matched, e.Fault, e.Title = first.Record, first.Record.Fault, first.Record.Title
 	if first.Doubtful {
 		e.Confidence = Low
 	}

@@ -19,7 +19,6 @@ type entry struct {
 	hits      []patterns.Hit
 	milestone Milestone
 	matches   []patterns.Match
-	muted     bool
 }
 
 func (r *entry) inModuleLog() bool {
@@ -51,7 +50,7 @@ func (r *entry) inAnotherProgram() bool {
 
 // isQuiet reports whether an entry is no problem, whatever it says.
 func (r *entry) isQuiet() bool {
-	return r.muted || r.Kind == dialect.Frame || r.inModuleLog() && r.Level.Routine()
+	return r.Kind == dialect.Frame || r.inModuleLog() && r.Level.Routine()
 }
 
 func (r *entry) severity() patterns.Severity {
@@ -61,6 +60,8 @@ func (r *entry) severity() patterns.Severity {
 		return 0
 	case r.milestone == Crash || r.milestone == FailedStart:
 		return patterns.Critical
+	case r.Level == LevelPanic && r.inModuleLog(): // only one call was rolled back
+		ofLevel = patterns.Error
 	case r.Level >= LevelWarn:
 		ofLevel = patterns.Warning + patterns.Severity(r.Level-LevelWarn)
 	}
@@ -70,6 +71,9 @@ func (r *entry) severity() patterns.Severity {
 	first := &r.matches[0]
 	if first.Doubtful && first.Record.Builtin { // a guess neither raises an alarm nor silences one
 		return cmp.Or(min(ofLevel, patterns.Error), min(first.Record.Severity, patterns.Error))
+	}
+	if first.Record.Builtin && r.Level == LevelPanic && r.inModuleLog() {
+		return min(cmp.Or(first.Record.Severity, ofLevel), ofLevel)
 	}
 	// An error that stops something critical, such as a database's start, is critical too.
 	isCriticalContext := func(m patterns.Match) bool {

@@ -32,6 +32,8 @@ type Event struct {
 	Message     string            `json:"message"`
 	Truncated   bool              `json:"truncated,omitempty"`
 	Slug        string            `json:"slug,omitempty"`
+	Fault       string            `json:"fault,omitempty"`
+	Title       string            `json:"title,omitempty"`
 	Fix         string            `json:"fix,omitempty"`
 	Upgrade     string            `json:"upgrade,omitempty"`
 	Severity    patterns.Severity `json:"severity,omitempty"`
@@ -40,6 +42,8 @@ type Event struct {
 	Record      *RecordRef        `json:"record,omitempty"`
 	Also        []Also            `json:"also,omitempty"`
 	Fingerprint string            `json:"fingerprint,omitempty"`
+	Group       string            `json:"group,omitempty"`
+	Evidence    *Evidence         `json:"evidence,omitempty"`
 	Milestone   Milestone         `json:"milestone,omitempty"`
 
 	Origin       Origin   `json:"origin,omitzero"`
@@ -54,6 +58,8 @@ type Event struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	ID     string            `json:"id"`
 
+	// Matched is the whole record. An event that was read back from JSON has none.
+	Matched *patterns.Record `json:"-"`
 	// Cause is the record's explanation, and Highlight is where its words stand in Message.
 	Cause     string          `json:"-"`
 	Highlight []patterns.Span `json:"-"`
@@ -62,11 +68,19 @@ type Event struct {
 	Channel Channel `json:"-"`
 	// Template is the message with `{}` for its values. It is set where Fingerprint is.
 	Template string `json:"-"`
+	// InModule is set for what a module logged, and for its trap.
+	InModule bool `json:"-"`
+	// ReplicaPath is the folder of the database's files, where that is known.
+	ReplicaPath string `json:"-"`
 	// Trap is set when the node reports that a module's function trapped or threw. Function then names it.
 	Trap bool `json:"-"`
-	// After is the last time in the stream before an entry that has none. Only
-	// [Options.Milestones] sets it.
+	// After is the last time in the stream before the entry, which may have none.
+	// Only [Options.Milestones] and [Options.Related] set it.
 	After time.Time `json:"-"`
+	// Unselected is set on what only [Options.Related] lets through. OtherDatabase
+	// is set too if the reason is [Options.Database].
+	Unselected    bool `json:"-"`
+	OtherDatabase bool `json:"-"`
 }
 
 // Confidence says how far to trust a slug.

@@ -49,7 +49,10 @@ func (in *Intake) Learn(nodes Nodes) {
 // Notice emits an event of sidenote's own, unless it is muted. It needs a slug,
 // a message and a fix, and is a warning unless it says otherwise.
 func (in *Intake) Notice(e Event) {
-	if in.pipeline.options.mutes(e.Slug) {
+	e.Group = cmp.Or(e.Group, groupOf(&e))
+	options := &in.pipeline.options
+	e.DatabaseName = cmp.Or(options.DatabaseNames[e.Database], e.DatabaseName)
+	if options.mutes(e.Slug, e.Fault, e.Group) {
 		return
 	}
 	e.Level, e.Confidence, e.Source.Kind = cmp.Or(e.Level, LevelWarn), High, cmp.Or(e.Source.Kind, FromSidenote)
@@ -116,6 +119,8 @@ type Stream struct {
 	framer *frame.Framer
 	job    *job // holds the block being filled
 	lines  int64
+	// lastSkipped is the time of the last entry that was left to the node's log file.
+	lastSkipped time.Time
 
 	// These are the delivering goroutine's.
 	window    window
@@ -147,7 +152,18 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 			return s.info.SkipNodeLog
 		}
 		stamp, _ := dialect.CutStamp(text)
-		return stamp != "" && s.info.NodeLog.Holds(dialect.ParseStamp(stamp))
+		at := dialect.ParseStamp(stamp)
+		if at.IsZero() || !s.info.NodeLog.Holds(at) {
+			return false
+		}
+		s.lastSkipped = at
+		return true
+	case dialect.Crash, dialect.FailedStart:
+		// It has no time of its own, so it needs that of the entry before.
+		if at := s.lastSkipped; !at.IsZero() {
+			s.in.steps <- func(*delivery) { s.window.last = at }
+		}
+		return false
 	case dialect.ModuleJSON:
 		return level.Routine() && options.Emit != All
 	case dialect.ModuleText:

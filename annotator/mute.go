@@ -39,3 +39,10 @@ func (o *Options) dropMuted(e *entry) (all bool) {
 	})
 	return muted == len(strings.FieldsFunc(message[list:], func(r rune) bool { return r == '\n' }))
 }
+
+// dropAnnotation leaves the entry as one that is no problem.
+func (e *Event) dropAnnotation() {
+	e.Slug, e.Fault, e.Title, e.Fix, e.Upgrade, e.Cause, e.Confidence = "", "", "", "", "", "", ""
+	e.Fingerprint, e.Template, e.Group, e.Severity = "", "", "", 0
+	e.Record, e.Matched, e.Captures, e.Also, e.Highlight, e.Evidence = nil, nil, nil, nil, nil, nil
+}

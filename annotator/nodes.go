@@ -1,8 +1,10 @@
 package annotator
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/semver"
@@ -13,17 +15,43 @@ import (
 // Nodes is what has been learnt about each node, by [StreamInfo.Node].
 type Nodes map[string]Node
 
-// A Node is what healthy lines reveal about one node.
+// A Node is what its healthy lines and its data directory reveal about one node.
 type Node struct {
 	Version string `json:"version,omitempty"`
 	// Replicas gives the identity of each replica's database.
 	Replicas map[string]string `json:"replicas,omitempty"`
+	// Registry, if set, knows better than the log, in which a client can forge lines.
+	Registry Registry `json:"-"`
+}
+
+// A Registry is a node's own record of its databases.
+type Registry interface {
+	// Find looks a database up by its replica's id, or else by its identity. Either may be "".
+	Find(replica, identity string) (Database, bool)
+}
+
+// A Database is one of a node's databases. Path is its replica's folder.
+type Database struct {
+	Identity string
+	Names    []string
+	Path     string
+}
+
+// database gives what is known of the database that an entry names in one way or the other.
+func (n Node) database(replica, identity string) Database {
+	identity = cmp.Or(identity, n.Replicas[replica])
+	if n.Registry != nil && replica+identity != "" {
+		if database, found := n.Registry.Find(replica, identity); found {
+			return database
+		}
+	}
+	return Database{Identity: identity}
 }
 
 func (n Nodes) clone() Nodes {
 	copied := make(Nodes, len(n))
 	for key, node := range n {
-		copied[key] = Node{node.Version, maps.Clone(node.Replicas)}
+		copied[key] = Node{node.Version, maps.Clone(node.Replicas), node.Registry}
 	}
 	return copied
 }
@@ -34,7 +62,21 @@ func (n Nodes) merge(other Nodes) {
 		for replica, database := range node.Replicas {
 			n.learn(key, fact{replica: replica, database: database})
 		}
+		if node.Registry != nil {
+			n[key] = Node{n[key].Version, n[key].Replicas, node.Registry}
+		}
 	}
+}
+
+// learnFromLog believes a line about a replica only where the registry has
+// nothing to say, as for a database that was deleted, and then only the first.
+func (n Nodes) learnFromLog(key string, f fact) {
+	if node := n[key]; node.Registry != nil && f.replica != "" {
+		if _, registered := node.Registry.Find(f.replica, ""); registered || node.Replicas[f.replica] != "" {
+			return
+		}
+	}
+	n.learn(key, f)
 }
 
 func (n Nodes) learn(key string, l fact) {
@@ -55,8 +97,8 @@ func (n Nodes) learn(key string, l fact) {
 func upgradeAdvice(record *patterns.Record, version string) string {
 	fixed := "A bug that causes this was fixed in " + record.FixedIn
 	// The node's version says nothing about a module's library, an SDK or the CLI.
-	elsewhere := strings.HasPrefix(record.Subsystem, "module-") || record.Subsystem == "sdk" || record.Subsystem == "cli" ||
-		record.Only == patterns.InModule
+	elsewhere := slices.Contains([]string{"sdk", "cli", "web", "engines", "install", "toolchain"}, record.Subsystem) ||
+		strings.HasPrefix(record.Subsystem, "module-") || record.Only == patterns.InModule
 	running, release := "v"+version, "v"+strings.TrimPrefix(record.FixedIn, "v")
 	switch {
 	case elsewhere || !semver.IsValid(running) || !semver.IsValid(release):

@@ -2,7 +2,6 @@ package annotator
 
 import (
 	"regexp"
-	"strings"
 	"time"
 
 	"sidenote/patterns"
@@ -27,14 +26,15 @@ type Options struct {
 	Workers     int             // by default, one a core and at most eight
 	Emit        Emit
 	MinSeverity patterns.Severity
-	// Mute lists slugs and faults that are no problem here. With [All] their entries pass unannotated.
+	// Mute lists the slugs, faults, groups and fingerprints that are no problem here.
+	// With [All] their entries pass unannotated.
 	Mute []string
 	// Since and Until bound the entries' times, each inclusive, where they are set.
 	Since, Until time.Time
 	// Database keeps only one database's events, and critical ones of the whole
-	// node. It is a name from DatabaseNames, or an identity or the start of one.
+	// node. It is a name, or an identity or the start of one.
 	Database string
-	// DatabaseNames gives names to identities.
+	// DatabaseNames gives names to identities, in place of those that the node has.
 	DatabaseNames map[string]string
 	Labels        map[string]string
 	Host          string
@@ -45,6 +45,12 @@ type Options struct {
 	// Milestones also emits starts, stops and publishes, and sets [Event.After].
 	// Database then lets events of no database pass, which may follow from its publish.
 	Milestones bool
+	// Related also emits what a sink needs to relate events to each other: the
+	// problems and milestones that the other options leave out, and the lines that
+	// tell a replica's database. These have [Event.Unselected] set. It sets [Event.After].
+	Related bool
+	// Witness, if set, examines each problem.
+	Witness Witness
 	// OwnEvents passes on the events that an earlier run wrote as JSON lines.
 	// Otherwise they are skipped. They are never annotated again.
 	OwnEvents bool
@@ -52,32 +58,21 @@ type Options struct {
 
 // needsEveryTime reports whether the times of healthy entries matter too.
 func (o *Options) needsEveryTime() bool {
-	return o.Milestones || !o.Since.IsZero() || !o.Until.IsZero()
+	return o.Milestones || o.Related || !o.Since.IsZero() || !o.Until.IsZero()
 }
 
 // wants applies the selections that need nothing but the event.
-func (o *Options) wants(e *Event) bool {
+func (o *Options) wants(e *Event, muted bool) bool {
 	switch {
-	case o.Milestones && e.Milestone != "":
+	case o.Milestones && e.Milestone != "" && !muted:
 		return true
 	case e.Severity < o.MinSeverity:
 		return false
 	case o.Emit == All:
 		return true
 	case o.Emit == Matched:
-		return e.Slug != "" && !o.mutes(e.Slug)
+		return e.Slug != "" && !muted
 	default:
-		return e.Severity != 0 && !o.mutes(e.Slug)
+		return e.Severity != 0 && !muted
 	}
-}
-
-func (o *Options) wantsDatabase(e *Event) bool {
-	if o.Database == "" {
-		return true
-	}
-	if e.Database == "" {
-		return e.Replica == "" && (e.Severity == patterns.Critical || o.Milestones)
-	}
-	identity := strings.TrimPrefix(strings.ToLower(o.Database), "0x")
-	return strings.EqualFold(e.DatabaseName, o.Database) || strings.HasPrefix(e.Database, identity)
 }

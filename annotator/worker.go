@@ -1,6 +1,7 @@
 package annotator
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -15,13 +16,12 @@ import (
 
 // A result is what a worker passes on about one entry.
 type result struct {
-	time    time.Time
-	event   int // in the job's events, or -1
-	fact    fact
-	replica string
+	time  time.Time
+	event int // in the job's events, or -1
+	fact  fact
+	muted bool
 	// writer is set where one stream carries several programs.
 	writer string
-	record *patterns.Record
 }
 
 // A worker annotates blocks. Until an entry turns out to be wanted it only
@@ -67,23 +67,19 @@ func (w *worker) read(j *job, r *entry) {
 	w.parse(r)
 	f := result{event: -1, fact: r.readMarker(), writer: r.envelope.Writer}
 	mayMatch := w.index.Exhaustive() || slices.ContainsFunc(r.hits, isRecordHit)
-	if mayMatch || !r.Level.Routine() || w.options.Emit == All || r.milestone != "" {
+	if mayMatch || !r.Level.Routine() || w.options.Emit == All || r.milestone != "" || f.fact.replica != "" {
 		w.clean(r)
 		w.match(r)
 	}
-	if w.options.dropMuted(r) {
-		if w.options.Emit != All {
-			return
-		}
-		r.matches, r.muted = nil, true
-	}
+	f.muted = w.options.dropMuted(r)
 	verdict := Event{Severity: r.severity(), Milestone: r.milestone}
 	if len(r.matches) > 0 {
-		f.record, verdict.Slug = r.matches[0].Record, r.matches[0].Record.Slug
+		verdict.Slug = r.matches[0].Record.Slug
 	} else if r.isUnreadable() {
 		verdict.Slug = unreadable[r.Kind].slug
 	}
-	wanted := w.options.wants(&verdict)
+	isRelated := verdict.Severity != 0 || r.milestone != "" || f.fact.replica != ""
+	wanted := w.options.wants(&verdict, f.muted) || w.options.Related && isRelated
 	if wanted || w.options.needsEveryTime() {
 		f.time = r.parsed.Time()
 		if f.time.IsZero() {
@@ -93,7 +89,9 @@ func (w *worker) read(j *job, r *entry) {
 	if wanted {
 		verdict.Time = f.time
 		f.event, j.events = len(j.events), append(j.events, verdict)
-		f.replica = w.describe(&j.events[f.event], r, &j.stream.info)
+		e := &j.events[f.event]
+		w.describe(e, r, &j.stream.info)
+		e.Replica = cmp.Or(e.Replica, w.intern(f.fact.replica))
 	}
 	if wanted || !f.time.IsZero() || f.fact != (fact{}) {
 		j.results = append(j.results, f)
@@ -106,12 +104,10 @@ func (w *worker) passOn(j *job, text string) bool {
 	if json.Unmarshal([]byte(text), &e) != nil {
 		return false
 	}
-	if w.options.wants(&e) {
-		w.options.redactSaved(&e)
-		restore(&e)
-		j.results = append(j.results, result{time: e.Time, event: len(j.events)})
-		j.events = append(j.events, e)
-	}
+	w.options.redactSaved(&e)
+	restore(&e)
+	j.results = append(j.results, result{time: e.Time, event: len(j.events)})
+	j.events = append(j.events, e)
 	return true
 }
 

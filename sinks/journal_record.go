@@ -49,6 +49,13 @@ func journalRecordOf(e *annotator.Event) journalRecord {
 	r.set("SIDENOTE_UPGRADE", e.Upgrade)
 	r.set("SIDENOTE_CONFIDENCE", string(e.Confidence))
 	r.set("SIDENOTE_FINGERPRINT", e.Fingerprint)
+	r.set("SIDENOTE_FAULT", e.Fault)
+	r.set("SIDENOTE_TITLE", e.Title)
+	r.set("SIDENOTE_GROUP", e.Group)
+	if e.Evidence != nil {
+		r.set("SIDENOTE_EVIDENCE", string(e.Evidence.State))
+		r.set("SIDENOTE_EVIDENCE_DETAIL", e.Evidence.Detail)
+	}
 	r.set("SIDENOTE_SEVERITY", e.Severity.String())
 	r.set("SIDENOTE_LEVEL", e.Level.String())
 	r.set("SIDENOTE_FUNCTION", e.Function)

@@ -109,6 +109,12 @@ func (e *eventFields) MarshalLogObject(enc zapcore.ObjectEncoder) error {
 		_ = enc.AddArray("also", (*alsoList)(&e.Also))
 	}
 	addPresent(enc, "fingerprint", e.Fingerprint)
+	addPresent(enc, "fault", e.Fault)
+	addPresent(enc, "title", e.Title)
+	addPresent(enc, "group", e.Group)
+	if e.Evidence != nil {
+		_ = enc.AddObject("evidence", (*evidence)(e.Evidence))
+	}
 	addPresent(enc, "milestone", string(e.Milestone))
 	if e.Truncated {
 		enc.AddBool("truncated", true)
@@ -143,6 +149,7 @@ type (
 	alsoList []annotator.Also
 	also     annotator.Also
 	origin   annotator.Origin
+	evidence annotator.Evidence
 	record   annotator.RecordRef
 	place    annotator.Place
 	labels   map[string]string
@@ -178,6 +185,12 @@ func (r *record) MarshalLogObject(enc zapcore.ObjectEncoder) error {
 	addPresent(enc, "template", r.Template)
 	addPresent(enc, "url", r.URL)
 	addPresent(enc, "advice", r.Advice)
+	return nil
+}
+
+func (e *evidence) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	enc.AddString("state", string(e.State))
+	enc.AddString("detail", e.Detail)
 	return nil
 }
 

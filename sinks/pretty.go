@@ -32,7 +32,16 @@ func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
 		return append(dst, strings.ReplaceAll(text.Printable(e.Message), "\n", "\n  ")+"\n"...)
 	}
 	title := p.Paint(SeverityStyle(e.Severity), oneLine(e.Severity.String()+"["+cmp.Or(e.Slug, "unknown")+"]"))
-	dst = append(dst, strings.TrimSpace(title+" "+p.Paint(dim, headerOf(e)))+"\n"...)
+	header := p.Paint(dim, headerOf(e))
+	if e.Title != "" && e.Confidence == annotator.High {
+		title += " " + p.Paint(bold, oneLine(e.Title))
+		if header != "" {
+			header = "\n  " + p.Paint(dim, "--> ") + header
+		}
+	} else if header != "" {
+		header = " " + header
+	}
+	dst = append(dst, title+header+"\n"...)
 	if where := whereOf(e); where != "" {
 		dst = append(dst, p.Paint(dim, "  --> "+where)+"\n"...)
 	}
@@ -44,6 +53,9 @@ func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
 		}
 	}
 	note(bold, "cause", e.Cause)
+	if e.Evidence != nil && e.Evidence.Detail != e.Message {
+		note(bold, "the node shows", e.Evidence.Detail)
+	}
 	note(help, "fix", e.Fix)
 	note(bold, "upgrade", e.Upgrade)
 	for _, other := range e.Also {

@@ -193,8 +193,8 @@ func (f *follower) learnVersions() {
 			continue
 		}
 		versions[dir] = node.Dir(dir).Version()
-		if versions[dir] != f.versions[dir] {
-			f.in.Learn(annotator.Nodes{dir: {Version: versions[dir]}})
+		if previous, known := f.versions[dir]; !known || versions[dir] != previous {
+			f.in.Learn(annotator.Nodes{dir: describeNode(dir)})
 		}
 	}
 	f.versions = versions

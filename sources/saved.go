@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"sidenote/annotator"
-	"sidenote/internal/node"
 )
 
 // readSize is how much is read at once: enough for a scan to pay off, and
@@ -94,7 +93,7 @@ func (s *Saved) learn(in *annotator.Intake) {
 	nodes := annotator.Nodes{}
 	for _, info := range s.Streams() {
 		if _, done := nodes[info.Node]; !done {
-			nodes[info.Node] = annotator.Node{Version: node.Dir(info.Node).Version()}
+			nodes[info.Node] = describeNode(info.Node)
 		}
 	}
 	in.Learn(nodes)

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,13 +15,11 @@ import (
 	"github.com/gofrs/flock"
 
 	"sidenote/annotator"
+	"sidenote/internal/statefile"
 )
 
 // stateVersion is the format of the state file that this release reads and writes.
 const stateVersion = 1
-
-// temporarySuffix is added to the state file's name while it is written.
-const temporarySuffix = ".new"
 
 // State is a folder in which sources keep their positions between runs. It is
 // safe for concurrent use, and one process holds it at a time.
@@ -78,7 +75,7 @@ func (s *State) Close() error { return s.lock.Close() }
 
 // owns reports whether a file of this name in the state's folder is the state's.
 func (s *State) owns(name string) bool {
-	return name == filepath.Base(s.lock.Path()) || strings.HasPrefix(name, filepath.Base(s.path))
+	return name == filepath.Base(s.lock.Path()) || strings.HasPrefix(name, "state.")
 }
 
 func (s *State) acquire() error {
@@ -148,7 +145,7 @@ func (s *State) load(in *annotator.Intake, section string, value any) bool {
 // showsFailedSave reports whether the last save has left its temporary file behind.
 // Even a full disk mostly has room for an empty one.
 func (s *State) showsFailedSave() bool {
-	info, err := os.Lstat(s.path + temporarySuffix)
+	info, err := os.Lstat(s.path + statefile.TemporarySuffix)
 	return err == nil && info.Mode().IsRegular()
 }
 
@@ -205,33 +202,9 @@ func (s *State) store(section string, value any) error {
 	if err := s.acquire(); err != nil {
 		return err
 	}
-	if err := replaceFile(s.path, append(data, '\n')); err != nil {
+	if err := statefile.Replace(s.path, append(data, '\n')); err != nil {
 		return err
 	}
 	s.written = data
 	return nil
-}
-
-// replaceFile leaves the old content or the new one, whenever power fails. Its
-// temporary name is fixed, so that crashes leave no litter.
-func replaceFile(path string, data []byte) error {
-	file, err := os.OpenFile(path+temporarySuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err == nil {
-		err = file.Sync()
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), path); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

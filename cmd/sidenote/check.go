@@ -18,11 +18,12 @@ import (
 )
 
 type checkCommand struct {
-	options          check.Options
-	catalog          catalogFlags
-	output           outputFlags
-	dataDir, nodeURL string
-	failOn           patterns.Severity
+	options check.Options
+	catalog catalogFlags
+	output  outputFlags
+	dataDir string
+	nodeURL nodeURLFlag
+	failOn  patterns.Severity
 }
 
 func newCheck() *cobra.Command {
@@ -55,7 +56,7 @@ Exit status 1 means that something could not be checked.`,
 	flags.BoolVar(&c.options.Deep, "deep", false, "verify every segment and snapshot, not only what the next start reads")
 	flags.Var(severityValue{&c.failOn}, "fail-on", "exit with status 3 if a finding is this severe or worse")
 	flags.Var(oneOf(&c.output.format, formatJSON, formatPretty), "format", "the output's format (default: pretty on a terminal, else json)")
-	flags.StringVar(&c.nodeURL, "node-url", "", "ask the node at this `URL` whether it is well (default: where its process listens)")
+	c.nodeURL.register(flags)
 	flags.BoolVar(&c.options.NoProbe, "no-probe", false, "do not connect to the node")
 	flags.StringArrayVar(&c.catalog.paths, "catalog", nil, "take advice from the records at this `path` too (repeatable)")
 	return cmd
@@ -76,10 +77,9 @@ func (c *checkCommand) takeArgument(dir string, given func(flag string) bool) er
 }
 
 func (c *checkCommand) run(ctx context.Context) (err error) {
-	if c.nodeURL != "" {
-		if c.options.Probe, err = node.NewProbe(c.nodeURL); err != nil {
-			return usagef("--node-url: %w", err)
-		}
+	c.options.Probe, err = c.nodeURL.probe()
+	if err != nil {
+		return err
 	}
 	dir, err := c.findDir()
 	if err != nil {

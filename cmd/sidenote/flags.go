@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"sidenote/annotator"
+	"sidenote/internal/check/watch"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
 )
@@ -70,6 +71,8 @@ func (c *catalogFlags) read() (_ *patterns.Catalog, _ []patterns.Problem, err er
 
 // pipelineFlags are those of every command that reads logs.
 type pipelineFlags struct {
+	// node is set by the commands that run beside one.
+	node    *localNode
 	catalog catalogFlags
 	options annotator.Options
 	failOn  patterns.Severity
@@ -124,10 +127,15 @@ func (p *pipelineFlags) build() (*annotator.Pipeline, *patterns.Catalog, error) 
 	for i, slug := range o.Mute {
 		slug = strings.TrimSpace(slug) // as in "a, b"
 		o.Mute[i] = slug
-		hasSlug := func(r *patterns.Record) bool { return r.Slug == slug }
-		if !strings.HasPrefix(slug, "sidenote-") && !slices.ContainsFunc(catalog.Records(), hasSlug) {
-			warnf("warning: --mute %s: no record has this slug", slug)
+		isNamed := func(r *patterns.Record) bool { return r.Slug == slug || r.Fault == slug }
+		isHash := len(slug) == 16 && strings.Trim(slug, "0123456789abcdef") == ""
+		if !isHash && !strings.HasPrefix(slug, "sidenote-") && !slices.ContainsFunc(catalog.Records(), isNamed) {
+			warnf("warning: --mute %s: no record has this slug or fault", slug)
 		}
+	}
+	if p.node != nil {
+		p.node.options.Catalog = catalog
+		o.Witness = watch.NewWitness(p.node.dir, p.node.options)
 	}
 	pipeline, err := annotator.New(catalog, o)
 	return pipeline, catalog, err

@@ -5,10 +5,13 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"sidenote/annotator"
+	"sidenote/internal/check/watch"
 	"sidenote/internal/health"
 	"sidenote/internal/text"
 )
@@ -27,6 +30,7 @@ type follow struct {
 	dataDir  string
 	files    []string
 	stderr   stderrFlag
+	nodeURL  nodeURLFlag
 	stateDir string
 	from     startingPoint
 }
@@ -58,6 +62,7 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
 	f.fleet.registerService(flags)
 	f.journal.register(flags)
 	f.stderr.register(flags)
+	f.nodeURL.register(flags)
 	f.journalOut.register(flags)
 	return cmd
 }
@@ -69,6 +74,10 @@ func (f *follow) run(ctx context.Context) (err error) {
 
 	hostname, _ := os.Hostname() // without one, events have no host
 	f.pipeline.options.Host = cmp.Or(f.pipeline.options.Host, hostname)
+	f.pipeline.options.Related = true
+	if err := f.findNode(); err != nil {
+		return err
+	}
 	w, err := wire(&f.pipeline, &f.sinkFlags)
 	if err != nil {
 		return err
@@ -83,6 +92,18 @@ func (f *follow) run(ctx context.Context) (err error) {
 	}
 	if err := w.openOutput(w.outputHealth.Failed); err != nil {
 		return err
+	}
+	if f.pipeline.options.Emit != annotator.All {
+		w.showProblems()
+	}
+	if w.webhook != nil && in.state != nil {
+		if err := w.webhook.Remember(filepath.Join(f.stateDir, "state.chat.json")); err != nil {
+			warn(err)
+		}
+	}
+	if n := f.pipeline.node; n != nil {
+		w.watcher = watch.NewWatcher(n.dir, n.options, filepath.Join(f.stateDir, "state.node.json"), warn)
+		in.sources = append(in.sources, w.watcher)
 	}
 	if err := w.serveMetrics(in.lag); err != nil {
 		return err

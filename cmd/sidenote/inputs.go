@@ -36,7 +36,8 @@ type inputs struct {
 	ready chan struct{}
 }
 
-func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) {
+// findNode settles the data directory: the one that was named or, if nothing was, this machine's.
+func (f *follow) findNode() (err error) {
 	if f.dataDir == "" && len(f.files)+len(f.stderr) == 0 && !f.journal.given() {
 		dir, err := node.Find()
 		if err != nil {
@@ -45,6 +46,11 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 		f.dataDir = string(dir)
 		warnf("following %s", f.dataDir)
 	}
+	f.pipeline.node, err = newLocalNode(f.dataDir, f.nodeURL)
+	return err
+}
+
+func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) {
 	if path := f.output.file(); path != "" {
 		in.folders = append(in.folders, filepath.Dir(path))
 	}

@@ -26,6 +26,7 @@ type reportCommand struct {
 	output      outputFlags
 	journal     journalFlags
 	stderr      stderrFlag
+	nodeURL     nodeURLFlag
 	dataDir     string
 	page, draft string
 	top         int
@@ -59,6 +60,7 @@ how much of its disk is free. It says what it could not see.`,
 	r.output.register(flags)
 	r.journal.register(flags)
 	r.stderr.register(flags)
+	r.nodeURL.register(flags)
 	flags.StringVar(&r.dataDir, "data-dir", "", "this machine's node has its data in this `folder` (default: look for it)")
 	flags.StringVar(&r.page, "html", "", "also write the report to this `file`, as one self-contained page")
 	flags.StringVar(&r.draft, "draft", "", "add the unknown errors to this YAML `file`, as records that lack only a fix")
@@ -70,8 +72,11 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err := r.checkFlags(args); err != nil {
 		return err
 	}
+	if err := r.findNode(args); err != nil {
+		return err
+	}
 	options := &r.pipeline.options
-	options.Milestones, options.OwnEvents = true, true
+	options.Milestones, options.Related, options.OwnEvents = true, true, true
 	switch {
 	case options.Emit == annotator.Matched:
 	case options.Database != "":
@@ -103,7 +108,7 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	}
 	_, r.reading.Lines = pipeline.Progress()
 	r.reading.Filters, r.reading.Labels = filtersOf(options), options.Labels
-	r.describe(input)
+	r.describe(ctx, input)
 	switch blind := r.reading.Lines == 0 && r.reading.Node == nil; {
 	case blind && r.unreadable:
 		return exitFailed

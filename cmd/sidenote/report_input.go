@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -42,6 +43,9 @@ func (r *reportCommand) dropFollowSettings(typed func(flag string) bool, args []
 	if !typed("data-dir") {
 		r.dataDir = ""
 	}
+	if !typed("data-dir") && !typed("node-url") {
+		r.nodeURL = ""
+	}
 	if !typed("stderr") {
 		r.stderr = nil
 	}
@@ -57,9 +61,8 @@ func (r *reportCommand) dropFollowSettings(typed func(flag string) bool, args []
 	}
 }
 
-// findInput opens what was named, or else this machine's node. What was named
-// must be readable. What was only looked for is a blind spot if it is not.
-func (r *reportCommand) findInput(args []string, out *os.File) (input reportInput, err error) {
+// findNode settles the data directory: the one that was named or, if nothing was, this machine's.
+func (r *reportCommand) findNode(args []string) (err error) {
 	if len(args)+len(r.stderr) == 0 && r.dataDir == "" && !r.journal.given() {
 		if info, err := os.Stdin.Stat(); err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || info.Mode().IsRegular()) {
 			warnf("reporting on this machine's node; to read stdin instead, run `sidenote report -`")
@@ -72,13 +75,20 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 		}
 	} else if r.dataDir != "" {
 		if info, err := os.Stat(r.dataDir); err != nil {
-			return input, fmt.Errorf("--data-dir: %w", err)
+			return fmt.Errorf("--data-dir: %w", err)
 		} else if !info.IsDir() {
-			return input, usagef("--data-dir %s: this is no folder; give a log file as an argument", r.dataDir)
+			return usagef("--data-dir %s: this is no folder; give a log file as an argument", r.dataDir)
 		} else if err := node.Dir(r.dataDir).Require(); err != nil {
-			return input, usagef("--data-dir: %w", err)
+			return usagef("--data-dir: %w", err)
 		}
 	}
+	r.pipeline.node, err = newLocalNode(r.dataDir, r.nodeURL)
+	return err
+}
+
+// findInput opens what was named, or else this machine's node. What was named
+// must be readable. What was only looked for is a blind spot if it is not.
+func (r *reportCommand) findInput(args []string, out *os.File) (input reportInput, err error) {
 	fail := func(err error) {
 		r.unreadable = true
 		warnf("%v", err)
@@ -117,7 +127,7 @@ func (r *reportCommand) blindSpot(format string, args ...any) {
 }
 
 // describe notes what has been read, and looks at the node as it is now.
-func (r *reportCommand) describe(input reportInput) {
+func (r *reportCommand) describe(ctx context.Context, input reportInput) {
 	if input.journal != nil && input.journal.Records() > 0 {
 		name := "the journal"
 		if of := slices.Concat(r.journal.units, r.journal.identifiers); len(of) > 0 {
@@ -132,13 +142,14 @@ func (r *reportCommand) describe(input reportInput) {
 	if r.dataDir == "" {
 		return
 	}
-	state, evidence := node.Dir(r.dataDir).State()
-	r.reading.Node = &report.Node{DataDir: r.dataDir, State: string(state), Evidence: evidence}
+	r.reading.Node = &report.Node{DataDir: r.dataDir}
+	if err := r.pipeline.node.describe(ctx, r.pipeline.options.Database, &r.reading); err != nil {
+		r.reading.Node.Incomplete = true
+		r.blindSpot("The node's files: %v", err)
+	}
 	if disk, err := node.MeasureDisk(r.dataDir); err != nil {
 		r.blindSpot("The free space at %s is unknown: %v", r.dataDir, err)
 	} else {
-		r.reading.Node.Disk = &report.Disk{
-			Free: disk.Free, Total: disk.Total, OutOfInodes: disk.OutOfInodes, Full: disk.Full(), Low: disk.Low(),
-		}
+		r.reading.Node.Disk = new(report.Disk(disk))
 	}
 }

@@ -7,12 +7,14 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"sidenote/annotator"
 	"sidenote/cmd/sidenote/internal/tally"
+	"sidenote/internal/check/watch"
 	"sidenote/internal/health"
 	"sidenote/internal/outfile"
 	"sidenote/patterns"
@@ -34,12 +36,14 @@ type wiring struct {
 	// catalog holds a func() (version string, records int).
 	catalog atomic.Value
 
+	watcher      *watch.Watcher // or nil
 	tally        tally.Tally
 	metrics      *metrics.Sink
 	webhook      *webhook.Sink // or nil
 	otlp         *otlp.Sink    // or nil
 	file         *outfile.File
-	output       annotator.Sink // the file, the journal or both
+	output       annotator.Sink  // the file, the journal or both
+	problems     *sinks.Problems // or nil
 	outputHealth *health.Output
 }
 
@@ -108,8 +112,17 @@ func (w *wiring) openOutput(onFailure func(error)) (err error) {
 	if err != nil {
 		return err
 	}
-	w.output, err = w.flags.journalOut.beside(sinks.NewWriter(w.file, flags.formatFor(w.file.OS())), flags)
+	written, err := w.flags.journalOut.beside(sinks.NewWriter(w.file, flags.formatFor(w.file.OS())), flags)
+	w.output = selected{written}
 	return err
+}
+
+// showProblems makes an output that a person watches tell of each problem once.
+func (w *wiring) showProblems() {
+	if out := w.file.OS(); w.flags.output.file() == "" && w.flags.output.isPretty(out) && !bool(w.flags.journalOut) {
+		w.problems = sinks.NewProblems(sinks.NewWriter(w.file, nil), terminalOf(out))
+		w.output = w.problems
+	}
 }
 
 // serveMetrics answers on --listen for as long as the process lives.
@@ -126,6 +139,9 @@ func (w *wiring) serveMetrics(lag func() int64) error {
 		return fmt.Errorf("--listen: %w", err)
 	}
 	w.lag = lag
+	if w.watcher != nil {
+		w.metrics.SetNode(func() metrics.Node { return metricsOf(w.watcher.Status()) })
+	}
 	warnf("serving metrics on http://%s/metrics", listener.Addr())
 	server := &http.Server{
 		Handler:     w.metrics.Handler(),
@@ -146,21 +162,46 @@ func (w *wiring) run(ctx context.Context, folders []string, sources ...annotator
 		go w.monitor.Run(ctx, folders)
 	}
 	// The sinks that never block come first, so that they get the events at which another is stuck.
-	all, durable := sinks.Tee{&w.tally}, sinks.Tee{w.output}
+	counting, durable := sinks.Tee{&w.tally}, sinks.Tee{w.output}
 	if w.flags.fleet.listen != "" {
-		all = append(all, w.metrics)
+		counting = append(counting, w.metrics)
+	}
+	all := sinks.Tee{selected{counting}}
+	if w.watcher != nil {
+		all = append(all, w.watcher)
 	}
 	if w.webhook != nil {
 		all = append(all, w.webhook)
 	}
 	if w.otlp != nil {
-		durable = append(durable, w.otlp)
+		durable = append(durable, selected{w.otlp})
 	}
 	return w.pipeline.Run(ctx, w.monitor.Watch(append(all, durable...)), sources...)
 }
 
+// selected hides from a sink the events that are only there to be related to others.
+type selected struct{ annotator.Sink }
+
+func (s selected) Write(ctx context.Context, events []annotator.Event) error {
+	for i := range events {
+		if events[i].Unselected {
+			events = slices.DeleteFunc(slices.Clone(events), func(e annotator.Event) bool { return e.Unselected })
+			break
+		}
+	}
+	if len(events) == 0 {
+		return nil
+	}
+	return s.Sink.Write(ctx, events)
+}
+
 // close sends the last notifications. Given the command's own result, it returns the final one.
 func (w *wiring) close(ctx context.Context, result error) error {
+	if w.problems != nil && result == nil {
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		result = w.problems.Close(closing)
+	}
 	if result != nil {
 		w.outputHealth.Ended(result)
 	}

@@ -2,7 +2,7 @@
 // what the next start will do, what is lost already, and how to get it back.
 // It opens files for reading only, and takes no lock.
 //
-// [Run] checks everything. [Replicas] and [Live] are its two parts that a watcher repeats.
+// [Run] checks everything. [Host], [Replicas] and [Live] are its parts, that a watcher repeats.
 package check
 
 import (
@@ -116,6 +116,21 @@ func Run(ctx context.Context, dir node.Dir, options Options) (*Report, error) {
 	if !c.Deep && len(databases) > 0 {
 		c.skip("Older segments and snapshots, which the next start does not read: --deep verifies them.")
 	}
+	return c.finish()
+}
+
+// Host checks only what keeps the whole node from starting, and its disk. It does not use the network.
+func Host(ctx context.Context, dir node.Dir, options Options) (*Report, error) {
+	c, err := newChecker(ctx, dir, options)
+	if err != nil {
+		return nil, err
+	}
+	c.report.Node.NextStart = Starts
+	controlErr := c.readControlDB()
+	c.chooseRules()
+	c.checkStartup()
+	c.checkControlDB(controlErr)
+	c.checkDisk(c.control.Databases)
 	return c.finish()
 }
 

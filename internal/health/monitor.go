@@ -25,14 +25,16 @@ const (
 )
 
 // An alert is a kind of event that a monitor sends.
-type alert struct{ slug, fix string }
+type alert struct{ slug, fault, title, fix string }
 
 var (
-	diskFullAlert = alert{"sidenote-disk-full", "Free space on that disk now, but delete nothing from the node's " +
-		"commitlog. Then check that the node is running: it may have stopped without a word in its logs. " +
-		"`sidenote follow` carries on by itself."}
-	stalledAlert = alert{"sidenote-output-stalled", "Repair what sidenote writes to. " +
-		"Until then it may read nothing, and new errors of the node go unreported."}
+	diskFullAlert = alert{"sidenote-disk-full", "disk-full", "The disk is full",
+		"Free space on that disk now, but delete nothing from the node's " +
+			"commitlog. Then check that the node is running: it may have stopped without a word in its logs. " +
+			"`sidenote follow` carries on by itself."}
+	stalledAlert = alert{"sidenote-output-stalled", "sidenote-output-stalled", "sidenote cannot write its events",
+		"Repair what sidenote writes to. " +
+			"Until then it may read nothing, and new errors of the node go unreported."}
 )
 
 // A Counter counts the outputs' failures and drops, by their names.
@@ -113,19 +115,26 @@ func (m *Monitor) update(change func()) {
 	}
 }
 
-// set sends an alert when its trouble begins.
+// set sends an alert when its trouble begins, and says when that is over.
 func (m *Monitor) set(a alert, trouble error) {
-	begins := trouble != nil && !m.firing[a]
+	changed := m.firing[a] != (trouble != nil)
 	m.firing[a] = trouble != nil
-	if !begins || m.Alerts == nil || slices.Contains(m.options.Mute, a.slug) {
+	if !changed || m.Alerts == nil || slices.Contains(m.options.Mute, a.slug) || slices.Contains(m.options.Mute, a.fault) {
 		return
 	}
 	now := time.Now().UTC()
-	_ = m.Alerts.Write(context.Background(), []annotator.Event{{ // nobody is left to tell of a failure
-		Time: now, Level: annotator.LevelError, Message: trouble.Error(), Slug: a.slug, Fix: a.fix,
-		Severity: patterns.Critical, Confidence: annotator.High, Source: annotator.Place{Kind: annotator.FromSidenote},
+	e := annotator.Event{
+		Time: now, Level: annotator.LevelInfo, Severity: patterns.Info, Confidence: annotator.High,
+		Slug: annotator.ProblemOver, Message: "sidenote no longer sees this.", Fix: "Nothing needs doing.",
+		Group: annotator.GroupOf(a.fault, ""), Source: annotator.Place{Kind: annotator.FromSidenote},
 		Host: m.options.Host, Labels: m.options.Labels, ID: fmt.Sprintf("%016x", now.UnixNano()),
-	}})
+	}
+	if trouble != nil {
+		e.Level, e.Severity, e.Message = annotator.LevelError, patterns.Critical, trouble.Error()
+		e.Slug, e.Fault, e.Title, e.Fix = a.slug, a.fault, a.title, a.fix
+		e.Evidence = &annotator.Evidence{State: annotator.Present, Detail: e.Message}
+	}
+	_ = m.Alerts.Write(context.Background(), []annotator.Event{e}) // nobody is left to tell of a failure
 }
 
 func (m *Monitor) fullDisk() error {

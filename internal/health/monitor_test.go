@@ -16,6 +16,8 @@ import (
 	"sidenote/internal/heartbeat"
 )
 
+const over = "sidenote-problem-over: sidenote no longer sees this."
+
 type alertFunc func(annotator.Event)
 
 func (f alertFunc) Write(_ context.Context, events []annotator.Event) error {
@@ -63,7 +65,7 @@ func TestAFullDiskIsToldAtOnceAndOnce(t *testing.T) {
 			output.Failed(nil)
 			expect(false)
 			state.Failed(nil)
-			expect(true)
+			expect(true, over)
 		}
 	})
 }
@@ -80,7 +82,7 @@ func TestOnlyALastingFailureIsTold(t *testing.T) {
 		time.Sleep(time.Minute)
 		expect(false, "sidenote-output-stalled: sidenote's otlp has been failing for 30s: refused")
 		otlp.Failed(nil)
-		expect(true)
+		expect(true, over)
 	})
 }
 

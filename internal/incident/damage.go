@@ -1,6 +1,10 @@
 package incident
 
-import "sidenote/annotator"
+import (
+	"slices"
+
+	"sidenote/annotator"
+)
 
 // A damageAge says how old the damage to a commitlog is that an entry tells of.
 type damageAge uint8
@@ -8,7 +12,7 @@ type damageAge uint8
 const (
 	oldDamage     damageAge = iota + 1 // an earlier start met it too
 	undatedDamage                      // replay met it, and no start in these logs found it
-	newDamage                          // found at the end of the commitlog, at this start
+	newDamage                          // found at this start, or it kept the database from opening
 )
 
 func (a damageAge) String() string { return [...]string{"", "old", "undated", "new"}[a] }
@@ -29,8 +33,9 @@ type damages map[[2]string]*damage
 
 // A damage is all places in a node's commitlogs that have one fault.
 type damage struct {
-	places   int
-	database string // if all places are in one
+	places int
+	// sole is the entry that found the damage, if all places are in one database.
+	sole *entry
 
 	// These are about the node's latest run.
 	start    *Moment
@@ -41,12 +46,20 @@ type damage struct {
 // date tells new damage from old, among entries in order of time.
 func (ds *damages) date(entries []*entry, t *timeline) {
 	for _, e := range entries {
-		if e.damageTag == "" || e.milestone != "" || e.function != "" || e.replica != "" {
+		if !e.ClaimsDamage() || e.Milestone != "" || e.InModule {
+			continue
+		}
+		found, passed := slices.Contains(e.tags(), foundTag), slices.Contains(e.tags(), passedTag)
+		if !found && !passed { // it keeps the database from opening
+			e.damage = newDamage
+			continue
+		}
+		if passed && e.echoOf != nil && !slices.Contains(e.original().tags(), foundTag) {
 			continue
 		}
 		start, previousEnd := t.runAt(e)
 		d := ds.of(e, start)
-		if e.damageTag == passedTag {
+		if passed {
 			d.pass(e)
 			continue
 		}
@@ -58,7 +71,7 @@ func (ds *damages) date(entries []*entry, t *timeline) {
 }
 
 func (ds *damages) of(e *entry, start *Moment) *damage {
-	key := [2]string{e.log.host, e.fault}
+	key := [2]string{e.log.host, e.Fault}
 	if *ds == nil || len(*ds) > maxDamages {
 		*ds = damages{}
 	}
@@ -76,9 +89,9 @@ func (ds *damages) of(e *entry, start *Moment) *damage {
 func (d *damage) find(e *entry) {
 	d.places++
 	if d.places == 1 {
-		d.database = e.database
-	} else if d.database != e.database {
-		d.database = ""
+		d.sole = e
+	} else if d.sole != nil && d.sole.group != e.group {
+		d.sole = nil
 	}
 	e.damage = newDamage
 	if len(d.unpassed) < neighbours {
@@ -90,14 +103,16 @@ func (d *damage) pass(e *entry) {
 	d.passed++
 	switch {
 	case len(d.unpassed) > 0:
-		e.echo(d.unpassed[0])
+		if e.echoOf == nil {
+			e.echo(d.unpassed[0])
+		}
 		d.unpassed = d.unpassed[1:]
 	case d.passed <= d.places || d.start == nil && d.places > 0: // without starts, runs cannot be told apart
 		e.damage = oldDamage
-		if e.database == "" {
-			e.database = d.database
+		if d.sole != nil {
+			e.group, e.database, e.otherDatabase = d.sole.group, d.sole.database, d.sole.otherDatabase
 		}
 	default:
-		e.damage, d.places, d.database = undatedDamage, d.places+1, ""
+		e.damage, d.places, d.sole = undatedDamage, d.places+1, nil
 	}
 }

@@ -1,7 +1,6 @@
 package incident
 
 import (
-	"cmp"
 	"time"
 
 	"sidenote/annotator"
@@ -22,12 +21,12 @@ func withoutDuplicates(entries []*entry) []*entry {
 			continue
 		}
 		ids[e.id] = true
-		words := hash(e.firstLine, e.key.slug, e.replica)
+		words := hash(e.firstLine, e.Slug, e.Replica)
 		if byWords[words] == nil {
 			byWords[words] = &originals{matched: map[logKey]int{}}
 		}
 		oldest := e.at.Add(-annotator.CopyDelay)
-		if IsFatal(e.milestone) { // it may have no time of its own, but a run has only one end
+		if IsFatal(e.Milestone) { // it may have no time of its own, but a run has only one end
 			oldest = lastStart
 		}
 		if original := byWords[words].match(e, oldest); original != nil {
@@ -35,7 +34,7 @@ func withoutDuplicates(entries []*entry) []*entry {
 			continue
 		}
 		kept = append(kept, e)
-		if e.milestone == annotator.Start {
+		if e.Milestone == annotator.Start {
 			lastStart = e.at
 		}
 	}
@@ -45,9 +44,13 @@ func withoutDuplicates(entries []*entry) []*entry {
 
 // merge takes from a copy of an entry what the entry lacks.
 func (e *entry) merge(duplicate *entry) {
-	e.database = cmp.Or(e.database, duplicate.database)
+	if e.database == "" && duplicate.database != "" || e.Evidence == nil && duplicate.Evidence != nil {
+		// The copy is from the data directory, so it has the right group too.
+		e.content, e.offset, e.cursor = duplicate.content, duplicate.offset, duplicate.cursor
+		e.group, e.database, e.otherDatabase = duplicate.group, duplicate.database, duplicate.otherDatabase
+	}
 	if duplicate.timed && !e.timed {
-		e.wording, e.offset, e.cursor = duplicate.wording, duplicate.offset, duplicate.cursor
+		e.content, e.offset, e.cursor = duplicate.content, duplicate.offset, duplicate.cursor
 		e.at, e.timed = duplicate.at, true
 	}
 }
@@ -84,7 +87,7 @@ func (e *entry) mayCopy(earlier *entry) bool {
 	}
 	switch apart := e.at.Sub(earlier.at); {
 	case earlier.at.IsZero(): // without any time, equal words prove nothing about a crash loop
-		return !IsFatal(e.milestone)
+		return !IsFatal(e.Milestone)
 	case e.timed && !earlier.timed: // it came some time after the line before it
 		return true
 	case e.timed:

@@ -2,61 +2,72 @@ package incident
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 )
 
+// A node often logs one failure several times, in other words. All but the most
+// telling of those entries are its echoes, and are not counted again.
+
 const (
-	// echoSpan is how far apart two entries about one event may be.
+	// echoSpan is how far apart two entries about one failure may be.
 	echoSpan = 250 * time.Millisecond
 	// neighbours bounds the search for the other one, on each side.
 	neighbours = 16
 )
 
-// findEchoes marks, among entries in order of time, those that tell of an event
-// again: the trap of a panic, the failed call of a trap, an error that is passed on.
+// findEchoes marks the echoes among entries in order of time.
 func findEchoes(entries []*entry) {
-	for i, e := range entries {
-		if e.severity == 0 || e.milestone != "" || !e.timed {
-			continue
+	for i := range entries {
+		findOriginal(entries, i)
+	}
+}
+
+// findOriginal makes an entry the echo of the nearest one that it repeats, if there is one.
+func findOriginal(entries []*entry, i int) {
+	e := entries[i]
+	for distance := 1; distance <= neighbours && e.echoOf == nil && e.mayEcho(); distance++ {
+		if i >= distance && e.repeats(entries[i-distance], true) {
+			e.echo(entries[i-distance])
 		}
-		for distance := 1; distance <= neighbours && e.echoOf == nil; distance++ {
-			if i >= distance {
-				e.tryEcho(entries[i-distance], true)
-			}
-			if i+distance < len(entries) && e.echoOf == nil {
-				e.tryEcho(entries[i+distance], false)
-			}
+		if i+distance < len(entries) && e.echoOf == nil && e.repeats(entries[i+distance], false) {
+			e.echo(entries[i+distance])
 		}
 	}
 }
 
-func (e *entry) tryEcho(other *entry, earlier bool) {
-	if other.wording == e.wording || other.echoed || other.severity == 0 || other.milestone != "" || !other.timed ||
-		e.at.Sub(other.at).Abs() > echoSpan || !e.log.sameNode(other.log) || !agree(e.database, other.database) {
-		return
+func (e *entry) mayEcho() bool { return e.Severity != 0 && e.Milestone == "" && e.timed && !e.isOwn() }
+
+// repeats reports whether e tells of the same failure as another entry, which came earlier or later.
+func (e *entry) repeats(other *entry, earlier bool) bool {
+	if other.content == e.content || e.at.Sub(other.at).Abs() > echoSpan || !other.mayEcho() ||
+		!e.log.sameNode(other.log) || !agree(e.database, other.database) || !agree(e.Replica, other.Replica) ||
+		slices.Contains(other.echoes, e.name()) { // one panic explains one trap
+		return false
 	}
-	trapOfPanic := earlier && e.isTrap && other.isModulePanic && agree(e.reducer, other.reducer)
-	callOfTrap := earlier && other.isTrap && !e.isTrap && !e.isModulePanic && e.key == other.key
-	if trapOfPanic || callOfTrap || !e.isTrap && e.severity <= other.severity && passesOn(e.firstLine, other.firstLine) {
-		e.echo(other)
+	if e.Trap {
+		return earlier && other.isModulePanic() && agree(e.reducer, other.reducer)
 	}
+	if other.Trap && earlier && !e.isModulePanic() && e.Slug == other.Slug {
+		return true // the failed call, which quotes the trap
+	}
+	return e.Severity <= other.Severity && passesOn(e.firstLine, other.firstLine) || e.rewords(other)
 }
 
-// echo lets other count for both entries.
-func (e *entry) echo(other *entry) {
-	if original := other.original(); original != e {
-		e.echoOf, other.echoed = other, true
-		original.database, original.reducer = cmp.Or(original.database, e.database), cmp.Or(original.reducer, e.reducer)
+// rewords reports whether two entries are different lines about one fault, and the other tells more.
+func (e *entry) rewords(other *entry) bool {
+	if e.Slug == other.Slug || e.InModule && other.InModule && e.Origin != other.Origin || !agree(e.reducer, other.reducer) {
+		return false
 	}
-}
-
-// original is the entry that counts for e.
-func (e *entry) original() *entry {
-	for e.echoOf != nil {
-		e = e.echoOf
-	}
-	return e
+	sameFault := e.Fault != "" && e.Fault == other.Fault
+	sameDamage := e.ClaimsDamage() && other.ClaimsDamage()
+	return (sameFault || sameDamage) && cmp.Or(
+		cmp.Compare(other.Severity, e.Severity),
+		compareBools(other.InModule, e.InModule),
+		compareBools(other.Database+other.Replica != "", e.Database+e.Replica != ""),
+		other.at.Compare(e.at), // the last line has the outcome
+	) > 0
 }
 
 // passesOn reports whether outer is `context: inner` or `inner @ database`.
@@ -69,4 +80,37 @@ func passesOn(outer, inner string) bool {
 	}
 	rest, ok := strings.CutPrefix(outer, inner)
 	return ok && strings.HasPrefix(rest, " @ ")
+}
+
+// echo lets other count for both entries.
+func (e *entry) echo(other *entry) {
+	original := other.original()
+	if original == e {
+		return
+	}
+	e.echoOf, other.echoes = other, append(other.echoes, e.name())
+	if original.database == "" {
+		original.database, original.otherDatabase = e.database, e.otherDatabase && e.database != ""
+	}
+	original.reducer = cmp.Or(original.reducer, e.reducer)
+}
+
+// original is the entry that counts for e.
+func (e *entry) original() *entry {
+	for e.echoOf != nil {
+		e = e.echoOf
+	}
+	return e
+}
+
+// compareBools orders false before true.
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	default:
+		return -1
+	}
 }

@@ -2,106 +2,131 @@ package incident
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
 	"sidenote/annotator"
 	"sidenote/internal/text"
-	"sidenote/patterns"
 )
 
 // What is kept of an event's strings, in bytes, and of its lists.
 const (
-	maxMessage  = 2000
-	maxName     = 200
-	maxCaptures = 8
+	maxMessage = 2000
+	maxName    = 200
+	maxItems   = 8
 )
 
 // An entry is an event while it waits to be compared with its neighbours in time.
 type entry struct {
-	*wording
-	at       time.Time // its own time, or else the last before it
-	timed    bool
-	id       uint64
-	offset   int64
-	cursor   string
-	database string
-	reducer  string
+	*content
+	at     time.Time // its own time, or else the last before it
+	timed  bool
+	id     uint64
+	offset int64
+	cursor string
 
-	echoOf  *entry // the entry that counts for both
-	echoed  bool
+	// These start as the event's own, and are completed from related entries.
+	group, database, reducer string
+	otherDatabase            bool
+
+	echoOf  *entry   // the entry that counts for both
+	echoes  []string // the names of the entries that this one counts for
 	trigger *Moment
 	damage  damageAge
 }
 
-// A wording is what the entries of a storm share.
-type wording struct {
-	key                          groupKey
-	template, message, firstLine string
-	fix, upgrade                 string
-	record                       *patterns.Record // or nil
-	fault, damageTag             string
-	log                          logKey
-	replica                      string
-	captures                     annotator.Captures
-	also                         []string
-	origin                       annotator.Origin
-	source                       annotator.Place
-	milestone                    annotator.Milestone
-	severity                     patterns.Severity
-	isTrap, isModulePanic        bool
-	databaseName, function       string
+// A content is an event in short. The entries of a storm share one.
+type content struct {
+	annotator.Event
+	firstLine string
+	log       logKey
 }
 
-// A groupKey has a fingerprint only where the slug is missing or in doubt.
-type groupKey struct{ repo, slug, fingerprint string }
+func newEntry(e *annotator.Event, c *content) *entry {
+	next := &entry{
+		content: c, at: e.Time.UTC(), timed: !e.Time.IsZero(), id: hash(e.ID) + uint64(e.Time.UnixMicro()),
+		offset: e.Source.Offset, cursor: text.Clip(e.Source.Cursor, maxName),
+		group: c.Group, database: DatabaseOf(&c.Event), reducer: c.Function, otherDatabase: c.OtherDatabase,
+	}
+	if !next.timed {
+		// Without a time in it, the same line at the same offset may well be another entry.
+		next.at, next.id = e.After.UTC(), hash(e.ID, e.Host, e.Source.Path)
+	}
+	return next
+}
 
-func newWording(e *annotator.Event, record *patterns.Record) *wording {
-	w := &wording{
-		key:     groupKey{slug: text.Clip(e.Slug, maxName)},
-		message: text.ClipMiddle(e.Message, maxMessage, "\n…\n"), fix: text.Clip(e.Fix, maxMessage), upgrade: text.Clip(e.Upgrade, maxMessage),
-		record: record, log: logOf(e), replica: text.Clip(e.Replica, maxName),
-		databaseName: text.Clip(cmp.Or(e.DatabaseName, e.Database), maxName), function: text.Clip(e.Function, maxName),
-		origin:    annotator.Origin{File: text.Clip(e.Origin.File, maxName), Line: e.Origin.Line},
-		milestone: annotator.Milestone(text.Clip(string(e.Milestone), maxName)), severity: e.Severity,
-		source: annotator.Place{Kind: annotator.SourceKind(text.Clip(string(e.Source.Kind), maxName)),
-			Path: text.Clip(e.Source.Path, maxMessage), Unit: text.Clip(e.Source.Unit, maxName)},
-		isTrap:        e.Trap,
-		isModulePanic: e.Level == annotator.LevelPanic && e.Milestone == "",
+// newContent keeps none of a long message's memory. An event that was read back
+// from JSON may have any of its strings at any length.
+func newContent(e *annotator.Event) *content {
+	c := &content{Event: *e, log: logOf(e)}
+	c.Message = text.ClipMiddle(e.Message, maxMessage, "\n…\n")
+	c.firstLine, _, _ = strings.Cut(c.Message, "\n")
+	c.Truncated = e.Truncated || c.Message != e.Message
+	// A program that makes its own events may give them no group.
+	c.Group = cmp.Or(e.Group, e.Slug+e.Fingerprint)
+	for _, name := range []*string{&c.Slug, &c.Fault, &c.Title, &c.Fingerprint, &c.Group, &c.ID, &c.Host, &c.Replica,
+		&c.Database, &c.DatabaseName, &c.Function, &c.Origin.File, &c.Source.Unit, &c.Source.Cursor} {
+		*name = text.Clip(*name, maxName)
 	}
-	w.firstLine, _, _ = strings.Cut(w.message, "\n")
-	if e.Record != nil {
-		w.key.repo, w.template = text.Clip(e.Record.Repo, maxName), text.Clip(e.Record.Template, maxMessage)
-	}
-	if e.Fingerprint != "" {
-		w.key.fingerprint, w.template = text.Clip(e.Fingerprint, maxName), e.Template
-	}
-	if record != nil {
-		w.fault = record.Fault
-		if i := slices.IndexFunc(record.Tags, func(tag string) bool { return tag == foundTag || tag == passedTag }); i >= 0 {
-			w.damageTag = record.Tags[i]
+	for _, prose := range []*string{&c.Fix, &c.Upgrade, &c.Source.Path} {
+		if len(*prose) > maxMessage {
+			*prose = text.Clip(*prose, maxMessage)
 		}
 	}
-	for _, c := range e.Captures[:min(len(e.Captures), maxCaptures)] {
-		w.captures = append(w.captures, annotator.Capture{Name: text.Clip(c.Name, maxName), Value: text.Clip(c.Value, maxName)})
+	if c.Message != e.Message {
+		c.Highlight = nil
 	}
-	for _, other := range e.Also[:min(len(e.Also), maxCaptures)] {
-		w.also = append(w.also, text.Clip(other.Slug, maxName))
+	c.Captures, c.Also, c.Trace = clipCaptures(e.Captures), nil, nil
+	for _, also := range e.Also[:min(len(e.Also), maxItems)] {
+		also.Captures = clipCaptures(also.Captures)
+		c.Also = append(c.Also, also)
 	}
-	return w
+	for _, frame := range e.Trace[:min(len(e.Trace), maxItems)] {
+		c.Trace = append(c.Trace, text.Clip(frame, maxName))
+	}
+	return c
 }
 
-// size estimates the memory that a wording holds.
-func (w *wording) size() int {
-	size := 600 + len(w.message) + len(w.template) + len(w.fix) + len(w.upgrade) + len(w.source.Path) + len(w.also)*maxName
-	for _, c := range w.captures {
-		size += 32 + len(c.Name) + len(c.Value)
+// Shorten gives a copy of an event that is small enough to keep.
+func Shorten(e *annotator.Event) annotator.Event { return newContent(e).Event }
+
+func clipCaptures(all annotator.Captures) (kept annotator.Captures) {
+	for _, c := range all[:min(len(all), maxItems)] {
+		kept = append(kept, annotator.Capture{Name: text.Clip(c.Name, maxName), Value: text.Clip(c.Value, maxName)})
 	}
-	return size
+	return kept
 }
 
-func (w *wording) name() string { return nameOf(w.key.slug, w.template) }
+// size estimates the memory that a content holds.
+func (c *content) size() int {
+	const fixed = 1000
+	return fixed + len(c.Message) + len(c.Template) + len(c.Fix) + len(c.Cause) +
+		(len(c.Captures)+len(c.Also)+len(c.Trace))*maxName
+}
+
+// name is what an entry is listed by, under the problem or the moment that it belongs to.
+func (c *content) name() string {
+	if c.Slug != "" {
+		return c.Slug
+	}
+	return "unknown “" + text.OneLine(text.Clip(c.Template, 100)) + "”"
+}
+
+func (c *content) isModulePanic() bool { return c.Level == annotator.LevelPanic && c.Milestone == "" }
+
+func (c *content) subsystem() string {
+	if c.Matched == nil {
+		return ""
+	}
+	return c.Matched.Subsystem
+}
+
+func (c *content) tags() []string {
+	if c.Matched == nil {
+		return nil
+	}
+	return c.Matched.Tags
+}
 
 func (e *entry) when() When {
 	if e.timed {

@@ -5,51 +5,75 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"sidenote/annotator"
 	"sidenote/patterns"
 )
 
-// So many problems with a fingerprint, and so many without, are listed.
+// So many known problems, and so many unknown ones, are listed.
 const maxGroups = 500
 
-// groups holds the problems so far. When there are too many, the least go.
+// groups holds the problems so far, by [annotator.Event.Group]. When there are too many, the least go.
 type groups struct {
-	byKey    map[groupKey]*group
+	byKey    map[string]*group
 	unlisted int64
 }
 
 // A group is a problem while it is being counted.
 type group struct {
-	example              entry // the latest, or the latest that was fatal
-	severity             patterns.Severity
-	count                int64
-	first, last          When
-	times                histogram
-	hosts, databases     tally
-	reducers, echoes     tally
-	values               map[string]*tally
-	fatal, afterPublish  int64
-	publish, crash, upAt *Moment
-	damages              [newDamage + 1]int64
-	keepsNodeDown        bool // fatal, and the node has not been up since
+	example     entry // the latest of the most telling
+	template    string
+	severity    patterns.Severity
+	count       int64
+	first, last When
+	times       histogram
+
+	hosts, databases, reducers, echoes tally
+	values                             map[string]*tally
+
+	fatal, afterPublish int64
+	// began is the publish that set off the first entry, and publish the last that set one off.
+	began, publish, crash *Moment
+	damages               [newDamage + 1]int64
+	// endedAt is the time of sidenote's own event which said that it is over.
+	endedAt time.Time
+
+	// These are set at the end.
+	finding *Finding
+	state   State
+	since   When
 }
 
-func (gs *groups) add(e *entry) {
-	g := gs.byKey[e.key]
+func (gs *groups) of(key string) *group {
+	g := gs.byKey[key]
 	if g == nil {
 		if len(gs.byKey) >= 4*maxGroups {
 			gs.prune()
 		}
 		g = &group{}
-		gs.byKey[e.key] = g
+		gs.byKey[key] = g
 	}
-	g.add(e)
+	return g
 }
 
 func (gs *groups) addEcho(e *entry) {
-	if original := e.original(); original.key != e.key && gs.byKey[original.key] != nil {
-		gs.byKey[original.key].echoes.add(e.name())
+	original := e.original()
+	if g := gs.byKey[original.group]; g != nil && e.name() != original.name() {
+		g.echoes.add(e.name())
+	}
+}
+
+// addFinding confirms the problem that the logs tell of, or else adds one.
+func (gs *groups) addFinding(f *Finding) {
+	g := gs.of(f.Group())
+	if g.count == 0 {
+		e := f.Event()
+		e.Time = time.Time{} // the files do not say since when
+		g.add(newEntry(&e, newContent(&e)))
+	}
+	if g.finding == nil || f.Severity > g.finding.Severity {
+		g.finding, g.severity = f, max(g.severity, f.Severity)
 	}
 }
 
@@ -57,105 +81,141 @@ func (gs *groups) addEcho(e *entry) {
 func (gs *groups) prune() []*group {
 	kept := map[bool]int{}
 	return slices.DeleteFunc(slices.SortedFunc(maps.Values(gs.byKey), worstFirst), func(g *group) bool {
-		known := g.example.key.fingerprint == ""
-		if kept[known]++; kept[known] <= maxGroups {
+		known := g.example.Fingerprint == "" && !g.example.InModule
+		kept[known]++
+		if kept[known] <= maxGroups {
 			return false
 		}
 		gs.unlisted += g.count
-		delete(gs.byKey, g.example.key)
+		delete(gs.byKey, g.example.group)
 		return true
 	})
 }
 
 // ranked gives the groups worst first, with those of one publish together at the place of their worst.
-func (gs *groups) ranked(t *timeline) (ranked []*group) {
+func (gs *groups) ranked(t *timeline, look *Look) (ranked []*group) {
 	for _, g := range gs.byKey {
-		if g.fatal > 0 {
-			g.upAt = t.upAfter(&g.example)
-			g.keepsNodeDown = g.upAt == nil
-		}
+		g.state, g.since = g.judge(t, look)
 	}
 	sorted := gs.prune()
-	placed := map[*Moment]bool{}
-	for _, g := range sorted {
-		switch publish := g.causingPublish(); {
-		case publish == nil:
-			ranked = append(ranked, g)
-		case !placed[publish]:
-			placed[publish] = true
-			ranked = append(ranked, slices.DeleteFunc(slices.Clone(sorted), func(other *group) bool { return other.causingPublish() != publish })...)
+	for i, g := range sorted {
+		if g == nil {
+			continue
+		}
+		ranked = append(ranked, g)
+		for j := i + 1; j < len(sorted) && g.causingPublish() != nil; j++ {
+			if other := sorted[j]; other != nil && other.causingPublish() == g.causingPublish() && other.state == g.state {
+				ranked, sorted[j] = append(ranked, other), nil
+			}
 		}
 	}
 	return ranked
 }
 
-// worstFirst puts first what keeps the node down now, since an older crash may have been more frequent.
+// worstFirst puts first what keeps the node down now, and last what is over.
 func worstFirst(a, b *group) int {
-	latest, byTime := 0, a.first.At().Compare(b.first.At()) // a cause comes before its effects
+	x, y := &a.example, &b.example
+	byEnd, byTime := 0, a.first.At().Compare(b.first.At()) // a cause comes before its effects
+	if a.keepsNodeDown() && b.keepsNodeDown() {
+		byEnd = compareEnds(a, b)
+	}
 	if a.fatal > 0 {
 		byTime = b.last.At().Compare(a.last.At())
 	}
-	if x, y := &a.example, &b.example; a.keepsNodeDown && b.keepsNodeDown {
-		latest = cmp.Or(y.at.Compare(x.at), strings.Compare(x.log.name, y.log.name), cmp.Compare(y.offset, x.offset))
-	}
-	return cmp.Or(latest, cmp.Compare(b.urgency(), a.urgency()), cmp.Compare(b.severity, a.severity), cmp.Compare(b.count, a.count),
-		byTime, strings.Compare(a.example.key.slug, b.example.key.slug),
-		strings.Compare(a.example.key.fingerprint, b.example.key.fingerprint))
+	return cmp.Or(
+		compareBools(a.state == Over, b.state == Over),
+		compareBools(b.keepsNodeDown(), a.keepsNodeDown()), byEnd,
+		compareBools(a.isRefusal(), b.isRefusal()),
+		cmp.Compare(b.severity, a.severity),
+		compareBools(b.finding != nil, a.finding != nil),
+		compareBools(b.fatal > 0, a.fatal > 0),
+		compareBools(b.state == Ongoing, a.state == Ongoing),
+		cmp.Compare(b.count, a.count), byTime,
+		strings.Compare(x.Slug, y.Slug), strings.Compare(x.group, y.group),
+	)
 }
 
-func (g *group) urgency() int64 {
-	if g.keepsNodeDown {
-		return 2
+// compareEnds puts the latest end of the node first. Of several entries about one
+// end, the node's own words come first, and else the earliest: the rest follow from it.
+func compareEnds(a, b *group) int {
+	x, y := &a.example, &b.example
+	oneEnd := x.timed && y.timed && x.at.Sub(y.at).Abs() <= aftermath || !x.timed || !y.timed
+	if oneEnd && (a.fatal == 0 || b.fatal == 0) {
+		return cmp.Or(compareBools(b.fatal > 0, a.fatal > 0), x.at.Compare(y.at))
 	}
-	return min(g.fatal, 1)
+	return cmp.Or(y.at.Compare(x.at), strings.Compare(x.log.name, y.log.name), cmp.Compare(y.offset, x.offset))
 }
 
-// causingPublish gives the publish that set the whole group off, if there is one.
+// keepsNodeDown reports whether the problem ended the node, and nothing shows that it has been up since.
+func (g *group) keepsNodeDown() bool { return IsOutage(&g.example.Event) && g.state != Over }
+
+func (g *group) isRefusal() bool { return g.example.IsRefusal() && g.severity < patterns.Critical }
+
+// causingPublish gives the publish that began the problem, or the last of those that each set it off anew.
 func (g *group) causingPublish() *Moment {
 	if g.afterPublish < g.count {
-		return nil
+		return g.began
 	}
 	return g.publish
 }
 
+// isBetterExample prefers an entry that ended the node, then a more severe one, then a later one.
+func (e *entry) isBetterExample(than *entry) bool {
+	return cmp.Or(compareBools(IsFatal(e.Milestone), IsFatal(than.Milestone)),
+		cmp.Compare(e.Severity, than.Severity), e.at.Compare(than.at)) >= 0
+}
+
 func (g *group) add(e *entry) {
-	fatal := IsFatal(e.milestone)
-	if g.count == 0 || fatal && g.fatal == 0 || fatal == (g.fatal > 0) && !e.at.Before(g.example.at) {
+	if g.count == 0 || e.isBetterExample(&g.example) {
 		g.example = *e
 		g.example.echoOf = nil
 	}
-	if fatal {
+	if g.count == 0 {
+		g.template = e.Template
+	}
+	g.template = mergeTemplates(g.template, e.Template)
+	if IsFatal(e.Milestone) {
 		g.fatal++
 	}
+	byPublish := e.trigger != nil && e.trigger.Kind == annotator.Publish
 	if !e.at.IsZero() && (g.first.At().IsZero() || e.at.Before(g.first.At())) {
-		g.first = e.when()
+		g.first, g.began = e.when(), nil
+		if byPublish {
+			g.began = e.trigger
+		}
 	}
 	if !e.at.Before(g.last.At()) {
 		g.last = e.when()
 	}
+	if byPublish {
+		g.afterPublish, g.publish = g.afterPublish+1, e.trigger
+	} else if e.trigger != nil {
+		g.crash = e.trigger
+	}
 	g.count++
 	g.damages[e.damage]++
-	g.severity = max(g.severity, e.severity)
+	g.severity = max(g.severity, e.Severity)
 	g.times.add(e.at)
+	g.tally(e)
+}
+
+// tally counts whom an entry concerns, and its values.
+func (g *group) tally(e *entry) {
 	g.hosts.add(e.log.host)
 	g.reducers.add(e.reducer)
-	if g.databases.add(e.database); e.database == "" && e.replica != "" {
-		g.databases.add("replica " + e.replica)
+	g.databases.add(e.database)
+	if e.database == "" && e.Replica != "" {
+		g.databases.add("replica " + e.Replica)
 	}
-	for _, c := range e.captures {
+	for _, c := range e.Captures {
 		if g.values == nil {
 			g.values = map[string]*tally{}
 		}
-		if g.values[c.Name] == nil && len(g.values) < maxCaptures {
+		if g.values[c.Name] == nil && len(g.values) < maxItems {
 			g.values[c.Name] = &tally{}
 		}
 		if values := g.values[c.Name]; values != nil {
 			values.add(c.Value)
 		}
-	}
-	if e.trigger != nil && e.trigger.Kind == annotator.Publish {
-		g.afterPublish, g.publish = g.afterPublish+1, e.trigger
-	} else if e.trigger != nil {
-		g.crash = e.trigger
 	}
 }

@@ -7,24 +7,25 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"sidenote/annotator"
-	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
 const (
 	// batchBytes bounds the entries that wait to be compared. Logs are read one
 	// after another, so an entry's copy or echo may come much later.
-	batchBytes = 64 << 20
-	entryBytes = 200
+	batchBytes  = 64 << 20
+	entryBytes  = 250
+	maxReplicas = 100_000
 )
 
 // A History gathers the events of saved logs, in bounded memory. They may come in any order.
 type History struct {
 	records     map[recordKey]*patterns.Record
 	oneDatabase bool
+	replicas    map[[2]string]owner // by node and id
 
 	batch      []*entry
-	wordings   map[uint64]*wording
+	contents   map[uint64]*content
 	room, size int
 
 	groups   groups
@@ -32,6 +33,12 @@ type History struct {
 	damages  damages
 	from, to time.Time
 	summary  Summary
+}
+
+// An owner is a replica's database, and whether that is not the one asked for.
+type owner struct {
+	database string
+	other    bool
 }
 
 // Two repositories may each have a record of one slug.
@@ -43,7 +50,8 @@ type recordKey struct{ repo, slug string }
 func NewHistory(catalog *patterns.Catalog, oneDatabase bool) *History {
 	h := &History{
 		records: map[recordKey]*patterns.Record{}, oneDatabase: oneDatabase,
-		wordings: map[uint64]*wording{}, room: batchBytes, groups: groups{byKey: map[groupKey]*group{}},
+		replicas: map[[2]string]owner{},
+		contents: map[uint64]*content{}, room: batchBytes, groups: groups{byKey: map[string]*group{}},
 	}
 	for _, record := range catalog.Records() {
 		h.records[recordKey{record.Repo, record.Slug}] = record
@@ -51,8 +59,11 @@ func NewHistory(catalog *patterns.Catalog, oneDatabase bool) *History {
 	return h
 }
 
-// Add takes an event. One that is neither a problem nor a milestone is ignored.
+// Add takes an event. It needs those of [annotator.Options.Milestones], and does better with those of Related.
 func (h *History) Add(e *annotator.Event) {
+	if e.Replica != "" && e.Database != "" && len(h.replicas) < maxReplicas {
+		h.replicas[[2]string{e.Node, e.Replica}] = owner{DatabaseOf(e), e.OtherDatabase}
+	}
 	if e.Severity == 0 && e.Milestone == "" {
 		return
 	}
@@ -60,29 +71,20 @@ func (h *History) Add(e *annotator.Event) {
 		h.summary.Batched = true
 		h.settle()
 	}
-	key := hash(e.Message, e.Slug, e.Severity.String(), e.Level.String(), string(e.Milestone), e.Upgrade,
-		e.Function, e.Origin.File, e.Channel.String(), e.Database, e.DatabaseName, e.Replica, e.Host, e.Source.Path, e.Source.Unit)
-	key += uint64(e.Origin.Line)
-	w := h.wordings[key]
-	if w == nil {
-		w = newWording(e, h.recordOf(e))
-		h.wordings[key], h.size = w, h.size+w.size()
+	key := hash(e.Message, e.Slug, e.Group, e.Fingerprint, e.Severity.String(), e.Level.String(), string(e.Milestone),
+		e.Upgrade, e.Function, e.Origin.File, e.Channel.String(), e.Database, e.DatabaseName, e.Replica, e.Host,
+		e.Source.Path, e.Source.Unit) + uint64(e.Origin.Line)
+	c := h.contents[key]
+	if c == nil {
+		c = newContent(e)
+		if c.Matched == nil && e.Record != nil { // it was read back from JSON
+			c.Matched = h.records[recordKey{e.Record.Repo, e.Slug}]
+		}
+		h.contents[key], h.size = c, h.size+c.size()
 	}
-	next := &entry{wording: w, at: e.Time.UTC(), timed: !e.Time.IsZero(), id: hash(e.ID) + uint64(e.Time.UnixMicro()),
-		offset: e.Source.Offset, cursor: text.Clip(e.Source.Cursor, maxName), database: w.databaseName, reducer: w.function}
-	if !next.timed {
-		// Without a time in it, the same line at the same offset may well be another entry.
-		next.at, next.id = e.After.UTC(), hash(e.ID, e.Host, e.Source.Path)
-	}
+	next := newEntry(e, c)
 	h.summary.noteStderr(e, next.at)
 	h.batch, h.size = append(h.batch, next), h.size+entryBytes+len(next.cursor)
-}
-
-func (h *History) recordOf(e *annotator.Event) *patterns.Record {
-	if e.Record == nil {
-		return nil
-	}
-	return h.records[recordKey{e.Record.Repo, e.Slug}]
 }
 
 // settle puts the waiting entries in order of time, ties them to each other and counts them.
@@ -90,31 +92,45 @@ func (h *History) settle() {
 	sortByTime(h.batch)
 	entries := withoutDuplicates(h.batch)
 	h.summary.Duplicates += int64(len(h.batch) - len(entries))
+	for _, e := range entries {
+		// The line that tells whose a replica is comes after the errors of opening it.
+		if owner, known := h.replicas[[2]string{e.Node, e.Replica}]; known && e.database == "" {
+			e.database, e.otherDatabase = owner.database, owner.other
+		}
+	}
 	h.timeline.add(entries)
 	findEchoes(entries)
 	h.damages.date(entries, &h.timeline)
 	h.timeline.blamePublishes(entries)
 	for _, e := range entries {
-		switch {
-		case e.severity == 0:
-		case e.echoOf != nil:
-			continue
-		case h.oneDatabase && e.database == "" && e.severity < patterns.Critical:
-			if e.severity > patterns.Info {
-				h.summary.Unplaced++
-			}
-			continue
-		default:
-			h.groups.add(e)
-		}
-		h.cover(e.at)
+		h.count(e)
 	}
 	for _, e := range entries {
 		h.groups.addEcho(e)
 	}
 	h.timeline.trim()
 	h.batch, h.size = nil, 0
-	clear(h.wordings)
+	clear(h.contents)
+}
+
+func (h *History) count(e *entry) {
+	switch {
+	case e.endsProblem():
+		if g := h.groups.byKey[e.group]; g != nil {
+			g.endedAt = e.at
+		}
+	case e.echoOf != nil, e.Unselected, e.otherDatabase:
+		return
+	case e.Severity == 0:
+	case h.oneDatabase && e.database == "" && e.Severity < patterns.Critical:
+		if e.Severity > patterns.Info {
+			h.summary.Unplaced++
+		}
+		return
+	default:
+		h.groups.of(e.group).add(e)
+	}
+	h.cover(e.at)
 }
 
 func (h *History) cover(at time.Time) {
@@ -129,16 +145,21 @@ func (h *History) cover(at time.Time) {
 	}
 }
 
-// Summary ends the history.
-func (h *History) Summary() *Summary {
+// Summary ends the history. Look is nil if the node itself was not looked at.
+func (h *History) Summary(look *Look) *Summary {
 	h.settle()
+	if look != nil {
+		for i := range look.Findings {
+			h.groups.addFinding(&look.Findings[i])
+		}
+	}
 	s := &h.summary
 	s.Axis = axisOver(h.from, h.to)
-	ranked := h.groups.ranked(&h.timeline)
+	ranked := h.groups.ranked(&h.timeline, look)
 	for _, g := range ranked {
 		s.Problems = append(s.Problems, g.problem(s.Axis))
 	}
-	s.EndsInFailure = len(ranked) > 0 && ranked[0].keepsNodeDown
+	s.EndsInFailure = len(ranked) > 0 && ranked[0].keepsNodeDown()
 	s.Timeline, s.DroppedMoments, s.LastStart = h.timeline.folded(), h.timeline.dropped, h.timeline.lastStart()
 	s.Unlisted = h.groups.unlisted
 	return s

@@ -30,7 +30,7 @@ func TestSeriesAreExactForAnySpan(t *testing.T) {
 		for i := range events {
 			c.Add(&events[i])
 		}
-		r := c.Summary()
+		r := c.Summary(nil)
 		want := make([]int64, r.Axis.Steps)
 		for _, e := range events {
 			want[(e.Time.Unix()-r.Axis.Start.Unix())/r.Axis.Seconds]++
@@ -73,7 +73,7 @@ func TestMemoryIsBoundedAndWhatMattersSurvives(t *testing.T) {
 	if grown := heap() - before; grown > 12<<20 {
 		t.Errorf("holds %d bytes", grown)
 	}
-	r := c.Summary()
+	r := c.Summary(nil)
 	if p := r.Problems; p[0].Severity != patterns.Critical || p[1].Count != flood/10 || p[2].Count != flood/20 || p[1].Values["who"][0].Value != "late and common" {
 		t.Errorf("the first problems are %+v, %+v and %+v", p[0], p[1], p[2])
 	}

@@ -4,13 +4,24 @@ import (
 	"time"
 
 	"sidenote/annotator"
-	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
-// A Problem is all entries of one slug or, where that is missing or in doubt, of one fingerprint.
+// A Problem is all entries of one group, or something that only the node's files show.
 type Problem struct {
-	Slug        string               `json:"slug,omitempty"`
+	Slug  string `json:"slug,omitempty"`
+	Fault string `json:"fault,omitempty"`
+	// Title is the record's, or else the example's own words. Place names its database and source line.
+	Title     string `json:"title"`
+	Place     string `json:"-"`
+	Group     string `json:"group"`
+	Subsystem string `json:"subsystem,omitempty"`
+	State     State  `json:"state"`
+	// Since is when a problem that is over was first known to be.
+	Since    When                `json:"over_since,omitzero"`
+	Evidence *annotator.Evidence `json:"evidence,omitempty"`
+	// Refusal is set for the error that a reducer returns to its caller.
+	Refusal     bool                 `json:"refusal,omitempty"`
 	Fingerprint string               `json:"fingerprint,omitempty"`
 	Template    string               `json:"template,omitempty"`
 	Severity    patterns.Severity    `json:"severity"`
@@ -28,7 +39,7 @@ type Problem struct {
 	Values    map[string][]Count `json:"values,omitempty"`
 	// Echoes are the slugs of entries that told of the same events, and are not counted again.
 	Echoes []Count `json:"echoes,omitempty"`
-	// Publish is set if every entry came right after a publish, to the last of those.
+	// Publish is the publish that began the problem, or the last of those that each set it off anew.
 	Publish *Publish `json:"publish,omitempty"`
 	// Damage is "new", "old" or "undated" for damage to a commitlog.
 	Damage  string   `json:"damage,omitempty"`
@@ -36,8 +47,10 @@ type Problem struct {
 	Example Example  `json:"example"`
 	Cause   string   `json:"cause,omitempty"`
 	Steps   []string `json:"steps,omitempty"`
-	Upgrade string   `json:"upgrade,omitempty"`
-	URL     string   `json:"url,omitempty"`
+	// Commands repair the files of a stopped node. They are made from the files, never from a log.
+	Commands []string `json:"commands,omitempty"`
+	Upgrade  string   `json:"upgrade,omitempty"`
+	URL      string   `json:"url,omitempty"`
 }
 
 // A Publish names the publish that set problems off.
@@ -75,8 +88,9 @@ type Moment struct {
 	Last     When   `json:"last,omitzero"`
 	Host     string `json:"host,omitempty"`
 	Database string `json:"database,omitempty"`
-	// Problem names the cause of a crash or a failed start.
+	// Problem and Title name the cause of a crash or a failed start.
 	Problem string `json:"problem,omitempty"`
+	Title   string `json:"title,omitempty"`
 	// Abrupt marks a start after a run whose end was not logged.
 	Abrupt bool `json:"abrupt,omitempty"`
 	// SetOff are the problems that came of it.
@@ -91,16 +105,6 @@ type Axis struct {
 	Start   time.Time `json:"start"`
 	Seconds int64     `json:"step_seconds"`
 	Steps   int       `json:"steps"`
-}
-
-// Name is what a problem goes by: its slug, or the start of its template.
-func (p *Problem) Name() string { return nameOf(p.Slug, p.Template) }
-
-func nameOf(slug, template string) string {
-	if slug != "" {
-		return slug
-	}
-	return "unknown “" + text.OneLine(text.Clip(template, 100)) + "”"
 }
 
 // At is for ordering only: it may not be the entry's own time.

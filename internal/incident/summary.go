@@ -2,7 +2,6 @@ package incident
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"sidenote/annotator"
@@ -12,8 +11,8 @@ import (
 
 // A Summary is what a [History] has found.
 type Summary struct {
-	// Problems are worst first. EndsInFailure is set if the first is a crash or a
-	// failed start, and the logs show no sign of life after it.
+	// Problems are worst first. EndsInFailure is set if the first ended the node or
+	// its start, and the logs show no sign of life after it.
 	Problems      []*Problem
 	EndsInFailure bool
 	Timeline      []*Moment
@@ -41,22 +40,24 @@ func (s *Summary) noteStderr(e *annotator.Event, at time.Time) {
 	s.FatalInFile = s.FatalInFile || !fromJournal && IsFatal(e.Milestone)
 }
 
-// problem takes the advice from the record, or without one from the event itself.
 func (g *group) problem(axis Axis) *Problem {
 	e := &g.example
-	p := &Problem{Slug: e.key.slug, Fingerprint: e.key.fingerprint, Template: e.template, Severity: g.severity,
+	p := &Problem{
+		Slug: e.Slug, Fault: e.Fault, Title: TitleOf(&e.Event), Group: e.group, Fingerprint: e.Fingerprint,
+		Template: g.template, Subsystem: e.subsystem(), Severity: g.severity, Confidence: e.Confidence,
+		State: g.state, Since: g.since, Evidence: e.Evidence, Refusal: g.isRefusal(), Place: PlaceOf(&e.Event),
 		Count: g.count, First: g.first, Last: g.last, Series: g.times.series(axis), Values: map[string][]Count{},
 		Hosts: g.hosts.top(), Databases: g.databases.top(), Reducers: g.reducers.top(), Echoes: g.echoes.top(),
-		Example: Example{e.when(), e.message, e.also, e.origin, e.source}, Upgrade: e.upgrade, Notes: g.notes()}
-	p.Example.Source.Offset, p.Example.Source.Cursor = e.offset, e.cursor
-	if p.Slug != "" {
-		p.Confidence = annotator.High
-		if p.Fingerprint != "" {
-			p.Confidence = annotator.Low
-		}
+		Example: e.asExample(), Upgrade: e.Upgrade, Notes: g.notes(),
+	}
+	if e.Record != nil && e.Fingerprint == "" {
+		p.Template = text.Clip(e.Record.Template, maxMessage)
+	}
+	if e.InModule {
+		p.Subsystem = "module"
 	}
 	if g.fatal > 0 {
-		p.Milestone = e.milestone
+		p.Milestone = e.Milestone
 	}
 	if publish := g.causingPublish(); publish != nil {
 		p.Publish = &Publish{publish.When, publish.Database}
@@ -69,18 +70,36 @@ func (g *group) problem(axis Axis) *Problem {
 	for name, values := range g.values {
 		p.Values[name] = values.top()
 	}
-	if record := e.record; record != nil {
-		p.Cause, p.URL = patterns.Quote(record.Documentation, e.captures.Get), record.GithubURL
-		for _, step := range record.Solutions {
-			if strings.TrimSpace(step) != "" { // as a draft has it
-				p.Steps = append(p.Steps, patterns.Quote(step, e.captures.Get))
-			}
-		}
-	}
-	if p.Steps == nil && e.fix != "" {
-		p.Steps = []string{e.fix}
-	}
+	g.advise(p)
 	return p
+}
+
+func (e *entry) asExample() Example {
+	example := Example{When: e.when(), Message: e.Message, Origin: e.Origin, Source: e.Source}
+	example.Source.Offset, example.Source.Cursor = e.offset, e.cursor
+	for _, other := range e.Also {
+		example.Also = append(example.Also, text.Clip(other.Slug, maxName))
+	}
+	return example
+}
+
+// advise takes the advice from the node's files, or else from the record, or else from the event itself.
+func (g *group) advise(p *Problem) {
+	e := &g.example
+	if f := g.finding; f != nil {
+		p.Title, p.Cause, p.Steps, p.Commands = f.Title, f.Cause, f.Steps, f.Commands
+		p.Evidence = &annotator.Evidence{State: annotator.Present, Detail: f.Detail}
+		p.Place = PlaceOf(new(f.Event()))
+		return
+	}
+	if e.Matched != nil {
+		p.Cause, p.URL = patterns.Quote(e.Matched.Documentation, e.Captures.Get), e.Matched.GithubURL
+		p.Steps = e.Steps()
+	}
+	// Evidence may have replaced the record's fix.
+	if e.Fix != "" && (p.Steps == nil || e.Evidence.Is(annotator.Absent) && e.Fix != p.Steps[0]) {
+		p.Steps = []string{e.Fix}
+	}
 }
 
 // notes say how a problem hangs together with the rest.
@@ -90,20 +109,16 @@ func (g *group) notes() (notes []string) {
 			notes = append(notes, fmt.Sprintf(format, args...))
 		}
 	}
-	if g.upAt != nil {
-		notes = append(notes, fmt.Sprintf("The node has been up since: the logs show a %s at %s.", g.upAt.Kind, g.upAt.Text()))
-	}
 	note(g.fatal > 0 && g.fatal < g.count, "%d of these ended the node or its start.", g.fatal)
-	note(g.afterPublish > 0 && g.afterPublish < g.count, "%d of these came right after a publish.", g.afterPublish)
+	note(g.afterPublish > 0 && g.afterPublish < g.count && g.began == nil,
+		"%d of these came right after a publish.", g.afterPublish)
 	if publish := g.causingPublish(); publish != nil {
 		note(g.first.At().Before(publish.At()), "It also came right after an earlier publish.")
 	}
-	note(g.damages[newDamage] > 0, "New damage: it was found when the commitlog was opened at this time.")
-	if g.crash != nil {
-		notes = append(notes, "That was at the first start after a crash, which is the likely cause.")
-	}
-	note(g.damages[undatedDamage] > 0, "Probably old damage: this start found none at the end of the commitlog, and the start that first met it is not in these logs.")
-	note(g.damages[oldDamage] > 0, "Old damage, met again %s: an earlier start had met it already, so this is no new loss.", text.Times(g.damages[oldDamage]))
-	note(g.example.key.slug != "" && g.example.key.fingerprint != "", "Low confidence: these words alone do not prove the cause.")
+	note(g.damages[newDamage] > 0, "The damage is new: the node met it when it opened the database at this time.")
+	note(g.crash != nil, "The damage was found at the first start after a crash, which is the likely cause.")
+	note(g.damages[undatedDamage] > 0, "This is probably old damage: the start that first met it is not in these logs.")
+	note(g.damages[oldDamage] > 0, "Later starts met the same damage %s. That is no new loss.", text.Times(g.damages[oldDamage]))
+	note(g.example.Confidence == annotator.Low, "Low confidence: these words alone do not prove the cause.")
 	return notes
 }

@@ -27,12 +27,12 @@ type timeline struct {
 
 func (t *timeline) add(entries []*entry) {
 	for _, e := range entries {
-		if e.milestone == "" {
+		if e.Milestone == "" || e.OtherDatabase || e.Unselected && IsFatal(e.Milestone) {
 			continue
 		}
-		m := &Moment{Kind: e.milestone, When: e.when(), Count: 1, Host: e.log.host, Database: e.database, log: e.log}
-		if e.severity != 0 && IsFatal(e.milestone) {
-			m.Problem = e.name()
+		m := &Moment{Kind: e.Milestone, When: e.when(), Count: 1, Host: e.log.host, Database: e.database, log: e.log}
+		if e.Severity != 0 && IsFatal(e.Milestone) {
+			m.Problem, m.Title = e.name(), TitleOf(&e.Event)
 		}
 		t.moments = append(t.moments, m)
 	}
@@ -67,17 +67,17 @@ func (t *timeline) runAt(e *entry) (start, before *Moment) {
 
 // blamePublishes ties errors, in order of time, to the publish that set them off.
 func (t *timeline) blamePublishes(entries []*entry) {
-	unprovoked := map[groupKey]time.Time{}
+	unprovoked := map[string]time.Time{}
 	for _, e := range entries {
-		if e.severity == 0 || e.milestone != "" || e.echoOf != nil || e.damage != 0 || !e.timed {
+		if e.Severity == 0 || e.Milestone != "" || e.echoOf != nil || e.damage != 0 || !e.timed || e.Unselected {
 			continue
 		}
-		last, seen := unprovoked[e.key]
+		last, seen := unprovoked[e.group]
 		if publish := t.publishBefore(e); publish != nil && (!seen || e.at.Sub(last) > quietSpan) {
 			e.database = cmp.Or(e.database, publish.Database)
 			e.blame(publish)
 		} else {
-			unprovoked[e.key] = e.at
+			unprovoked[e.group] = e.at
 		}
 	}
 }
@@ -98,7 +98,8 @@ func (t *timeline) publishBefore(e *entry) *Moment {
 }
 
 func (e *entry) blame(m *Moment) {
-	if e.trigger = m; e.severity > patterns.Info {
+	e.trigger = m
+	if e.Severity > patterns.Info {
 		m.setOff.add(e.name())
 	}
 }
@@ -108,12 +109,27 @@ func (t *timeline) upAfter(e *entry) (sign *Moment) {
 	for _, m := range slices.Backward(t.moments) {
 		// An entry with no time at all has a place in its own log only.
 		if !IsFatal(m.Kind) && m.log.sameNode(e.log) && m.At().After(e.at) && (!e.at.IsZero() || m.log.name == e.log.name) {
-			if sign = m; m.Kind == annotator.Start {
+			sign = m
+			if m.Kind == annotator.Start {
 				break
 			}
 		}
 	}
 	return sign
+}
+
+// publishAfter gives the first publish of an entry's database since the entry, or nil.
+func (t *timeline) publishAfter(e *entry) *Moment {
+	for _, m := range t.moments {
+		if m.Kind == annotator.Publish && m.At().After(e.at) && m.Database != "" && m.Database == e.database {
+			return m
+		}
+	}
+	return nil
+}
+
+func (t *timeline) endsWithStop() bool {
+	return len(t.moments) > 0 && t.moments[len(t.moments)-1].Kind == annotator.Stop
 }
 
 func (t *timeline) lastStart() time.Time {

@@ -1,13 +1,6 @@
 package node
 
-// A Disk is the room on a file system, for a user who is not root.
-type Disk struct {
-	Free, Total uint64
-	OutOfInodes bool
-}
+import "sidenote/internal/diskspace"
 
-// Full allows for file systems that refuse writes while they still show a little room.
-func (d Disk) Full() bool { return d.OutOfInodes || d.Free < min(16<<20, d.Total/100) }
-
-// Low reports whether the disk is nearly full.
-func (d Disk) Low() bool { return d.Free < min(1<<30, d.Total/10) }
+// A Disk is the room on the file system of a data directory.
+type Disk = diskspace.Space

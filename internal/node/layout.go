@@ -189,3 +189,29 @@ func LeadsToLogs(path string) bool {
 	return slices.Contains([]string{dataName, logsName, replicasName, moduleLogsName}, filepath.Base(path)) ||
 		filepath.Base(filepath.Dir(path)) == replicasName
 }
+
+// HoldsData reports whether more than a node's logs are here: its control database, or a commitlog.
+func (d Dir) HoldsData() bool {
+	if _, err := os.Stat(d.ControlDB()); !errors.Is(err, fs.ErrNotExist) {
+		return true
+	}
+	ids, _ := d.ReplicaIDs() // what cannot be listed shows nothing
+	return slices.ContainsFunc(ids, func(id string) bool { return paths.Exists(d.Replica(id).Commitlog()) })
+}
+
+// LoggedSince reports whether the node's log file has been written to since a time.
+func (d Dir) LoggedSince(at time.Time) bool {
+	info, err := os.Stat(d.Log())
+	return err == nil && !info.ModTime().Before(at) || errors.Is(err, fs.ErrPermission)
+}
+
+// LastSegment gives the path of the commitlog's newest segment, or "".
+func (r Replica) LastSegment() (path string) {
+	entries, _ := os.ReadDir(r.Commitlog()) // in the order of their names, which is that of their transactions
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), ".stdb.log") {
+			path = filepath.Join(r.Commitlog(), entry.Name())
+		}
+	}
+	return path
+}

@@ -29,5 +29,8 @@ func diskOf(stat *syscall.Statfs_t) (Disk, error) {
 	if stat.Blocks == 0 {
 		return Disk{}, errors.New("its file system gives no size")
 	}
-	return Disk{stat.Bavail * blockSize(stat), stat.Blocks * blockSize(stat), stat.Files > 0 && stat.Ffree == 0}, nil
+	return Disk{
+		Free: stat.Bavail * blockSize(stat), Total: stat.Blocks * blockSize(stat),
+		OutOfInodes: stat.Files > 0 && stat.Ffree == 0,
+	}, nil
 }

@@ -29,3 +29,12 @@ func Printable(text string) string {
 	}
 	return out.String()
 }
+
+// ShellWord quotes a text for a POSIX shell, unless it needs no quotes.
+func ShellWord(text string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+:,@"
+	if text != "" && strings.Trim(text, plain) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

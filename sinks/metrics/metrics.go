@@ -58,7 +58,9 @@ type Sink struct {
 	mutex         sync.Mutex
 	bySeverity    [patterns.Critical + 1]int64
 	bySlug        map[series]*slugCount
+	byFault       map[series]*slugCount
 	named         map[string]bool
+	node          func() Node // or nil
 	unknown, gaps int64
 	outputs       map[string]*output
 }
@@ -82,7 +84,8 @@ type output struct {
 func New(options Options) *Sink {
 	s := &Sink{
 		options: options, started: time.Now(),
-		bySlug: map[series]*slugCount{}, named: map[string]bool{}, outputs: map[string]*output{},
+		bySlug: map[series]*slugCount{}, byFault: map[series]*slugCount{},
+		named: map[string]bool{}, outputs: map[string]*output{},
 	}
 	for _, name := range options.Outputs {
 		s.output(name)
@@ -106,16 +109,29 @@ func (s *Sink) Write(_ context.Context, events []annotator.Event) error {
 		} else if strings.HasPrefix(e.Slug, ownPrefix) && strings.HasSuffix(e.Slug, "-gap") {
 			s.gaps++
 		}
-		key := series{s.labelFor(e.Slug), e.Severity}
-		seen := s.bySlug[key]
-		if seen == nil {
-			seen = new(slugCount)
-			s.bySlug[key] = seen
+		// Each slug has one fault, so the bound on slugs holds for faults too.
+		slug := s.labelFor(e.Slug)
+		fault := slug
+		if e.Fault != "" && slug != otherSlug {
+			fault = label(e.Fault)
 		}
-		seen.count, seen.last = seen.count+1, now
+		count(s.bySlug, series{slug, e.Severity}, now)
+		count(s.byFault, series{fault, e.Severity}, now)
 	}
 	return nil
 }
+
+func count(counts map[series]*slugCount, key series, now time.Time) {
+	seen := counts[key]
+	if seen == nil {
+		seen = new(slugCount)
+		counts[key] = seen
+	}
+	seen.count, seen.last = seen.count+1, now
+}
+
+// label makes any name fit, since Prometheus refuses a whole scrape for one bad byte.
+func label(name string) string { return strings.ToValidUTF8(text.Clip(name, maxLabel), "\ufffd") }
 
 // Flush does nothing: counts start again with the process.
 func (*Sink) Flush(context.Context) error { return nil }
@@ -124,8 +140,7 @@ func (s *Sink) labelFor(slug string) string {
 	if slug == "" {
 		return unknownSlug
 	}
-	// A user's record may have any slug, and Prometheus refuses a whole scrape for one bad byte.
-	slug = strings.ToValidUTF8(text.Clip(slug, maxLabel), "\ufffd")
+	slug = label(slug)
 	if s.named[slug] {
 		return slug
 	}

@@ -80,6 +80,23 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		bySlug(float64(seen.count), key.slug, key.severity.String())
 		lastSeen(unixSeconds(seen.last), key.slug, key.severity.String())
 	}
+	byFault := counter("fault_events_total", "Events by fault, or by slug where they have none.", "fault", "severity")
+	faultSeen := gauge("fault_last_seen_timestamp_seconds",
+		"When a fault's latest event was read, in Unix time.", "fault", "severity")
+	for key, seen := range c.byFault {
+		byFault(float64(seen.count), key.slug, key.severity.String())
+		faultSeen(unixSeconds(seen.last), key.slug, key.severity.String())
+	}
+	if c.node != nil {
+		node := c.node()
+		if node.Known {
+			gauge("node_up", "Whether the node runs, and answers if it can be asked.")(oneIf(node.Up))
+		}
+		state := gauge("database_state", "1 for the state that a database is in.", "database", "name", "state")
+		for _, d := range node.Databases {
+			state(1, d.Identity, label(d.Name), d.State)
+		}
+	}
 	failures := counter("sink_failures_total", "Failed attempts to deliver events or save the state.", "sink")
 	failing := gauge("sink_failing", "Whether a sink's latest attempt failed.", "sink")
 	dropped := counter("sink_dropped_events_total", "Events that a sink gave up on.", "sink")

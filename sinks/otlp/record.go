@@ -70,6 +70,13 @@ func attributesOf(e *annotator.Event) attributes {
 	a.text("sidenote.severity", e.Severity.String())
 	a.text("sidenote.confidence", string(e.Confidence))
 	a.text("sidenote.fingerprint", e.Fingerprint)
+	a.text("sidenote.fault", e.Fault)
+	a.text("sidenote.title", e.Title)
+	a.text("sidenote.group", e.Group)
+	if e.Evidence != nil {
+		a.text("sidenote.evidence.state", string(e.Evidence.State))
+		a.text("sidenote.evidence.detail", e.Evidence.Detail)
+	}
 	a.text("sidenote.milestone", string(e.Milestone))
 	if e.Truncated {
 		a.add("sidenote.truncated", &common.AnyValue{Value: &common.AnyValue_BoolValue{BoolValue: true}})

@@ -49,12 +49,17 @@ func (c *Collector) blindSpots(r *Report, summary *incident.Summary) []string {
 	}
 	absence := c.absence(r)
 	add(absence != "", "%s Nothing is known of it: check its identity with `spacetime list`.", absence)
-	const why = "A crash or a failed start, as on a full disk, is written only there. Add it with `--unit`, or name a file that holds it."
-	add(r.Stderr == NotRead, "The node's stderr was not among the sources. "+why)
-	add(r.Stderr == Uncertain, "Nothing shows that the sources hold the stderr of the node's last run. "+why)
-	add(summary.Unplaced > 0, "Left out for naming no database: %s. Run without `--database` to see them.", text.Plural(summary.Unplaced, "error or warning", "errors or warnings"))
-	add(summary.Batched && len(r.Sources) > 1, "There were too many entries to compare all with each other. One that stands in two logs may be counted twice: narrow the report with `--since`.")
-	add(r.Unlisted > 0, "There were too many distinct problems. The least severe and rarest are not listed (%s), and counts may be too low.", text.Plural(r.Unlisted, "entry", "entries"))
-	add(summary.DroppedMoments > 0, "The timeline leaves out its oldest %s.", text.Plural(summary.DroppedMoments, "moment", "moments"))
+	add(r.Stderr != Read, "Crashes: a node writes them, and failed starts, only to stderr. "+
+		"Add `--unit`, or `--stderr FILE`.")
+	add(r.Node != nil && r.Node.Unlogged && summary.ConsoleUntil.IsZero() && r.JournalUntil.IsZero(),
+		"The node's errors: its last run wrote no log file, as with `SPACETIMEDB_DISABLE_DISK_LOGGING`. "+
+			"Add `--unit`, or name a file with its output.")
+	add(summary.Unplaced > 0, "Left out for naming no database: %s. Run without `--database` to see them.",
+		text.Plural(summary.Unplaced, "error or warning", "errors or warnings"))
+	add(summary.Batched && len(r.Sources) > 1,
+		"With so many entries, one that is in two logs may be counted twice. Narrow the report with `--since`.")
+	add(r.Unlisted > 0, "With so many problems, the least severe and rarest are not listed (%s), "+
+		"and counts may be too low.", text.Plural(r.Unlisted, "entry", "entries"))
+	add(summary.DroppedMoments > 0, "The timeline leaves out its oldest %s.", text.Count(summary.DroppedMoments, "moment"))
 	return spots
 }

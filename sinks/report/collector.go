@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"time"
 
 	"sidenote/annotator"
 	"sidenote/internal/incident"
@@ -9,7 +10,8 @@ import (
 )
 
 // A Collector is the sink that gathers a report, in bounded memory. Its pipeline
-// needs [annotator.Options.Milestones], and OwnEvents to read sidenote's JSON lines.
+// needs [annotator.Options.Milestones], does better with Related, and takes OwnEvents
+// to read sidenote's JSON lines.
 type Collector struct {
 	history  *incident.History
 	database string // the only one to report on, or ""
@@ -27,7 +29,7 @@ func NewCollector(catalog *patterns.Catalog, database string) *Collector {
 func (c *Collector) Write(_ context.Context, events []annotator.Event) error {
 	for i := range events {
 		e := &events[i]
-		c.named = c.named || e.Database != "" || e.DatabaseName != ""
+		c.named = c.named || !e.OtherDatabase && (e.Database != "" || e.DatabaseName != "")
 		c.history.Add(e)
 	}
 	return nil
@@ -38,11 +40,13 @@ func (*Collector) Flush(context.Context) error { return nil }
 
 // Report ends the collection.
 func (c *Collector) Report(reading Reading) *Report {
-	summary := c.history.Summary()
+	now := time.Now().UTC()
+	summary := c.history.Summary(reading.look(now))
 	r := &Report{
-		FormatVersion: FormatVersion, Reading: reading, Problems: []*Problem{}, Noise: []*Problem{},
+		FormatVersion: FormatVersion, Time: now, Reading: reading, Problems: []*Problem{}, Noise: []*Problem{},
 		Timeline: summary.Timeline, Axis: summary.Axis, Duplicates: summary.Duplicates, Unlisted: summary.Unlisted,
 	}
+	c.named = c.named || len(reading.Databases) > 0
 	r.Sources = append([]string{}, r.Sources...)
 	for _, p := range summary.Problems {
 		r.Severity = max(r.Severity, p.Severity)
@@ -54,6 +58,18 @@ func (c *Collector) Report(reading Reading) *Report {
 	}
 	r.Stderr = reading.coverage(summary)
 	r.BlindSpots = append(c.blindSpots(r, summary), r.BlindSpots...)
-	r.conclude(summary.EndsInFailure, c.absence(r))
+	r.conclude(summary, c.absence(r))
 	return r
+}
+
+// look gives nil if there is no node.
+func (r *Reading) look(now time.Time) *incident.Look {
+	n := r.Node
+	if n == nil {
+		return nil
+	}
+	return &incident.Look{
+		At: now, Running: n.State == stateRunning || n.State == stateNotResponding, Stopped: n.State == stateStopped,
+		Started: n.Started, Findings: r.Findings,
+	}
 }

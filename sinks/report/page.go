@@ -34,7 +34,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(sum[:]) },
 		"spans":      spans, "number": text.Number[int64], "plural": text.Plural[int64], "entriesIn": entriesIn, "bars": bars,
 		"counts": countsText, "kind": milestoneText, "when": When.Text, "detail": detail,
-		"title": (*Problem).Name, "badge": badge, "span": spanText, "noFix": noFix,
+		"title": named, "badge": badge, "span": spanText, "noFix": noFix,
 		"problemFacts": factsOf, "publish": publishText, "position": position,
 		"facts": r.facts, "opensPublish": r.opensPublish, "chart": r.chart,
 	}).Parse(pageHTML)

@@ -39,7 +39,7 @@ func TestPageInChromium(t *testing.T) {
 	visible := func(selector string) string {
 		return `[...document.querySelectorAll("` + selector + `")].filter(e => e.checkVisibility()).length`
 	}
-	expect(`document.querySelector(".name").textContent`, "disk-full")
+	expect(`document.querySelector(".name").textContent`, "“player 299 is banned”")
 	expect(`[...document.querySelectorAll(".mark")].map(e => e.classList[1]).join()`, "start,publish,crash,start")
 	expect(`Math.max(...[...document.querySelectorAll(".column i")].map(e => e.offsetHeight)) > 80`, true)
 	expect(visible(".problem"), 4)

@@ -18,14 +18,16 @@ const FormatVersion = 1
 
 // A Report is what was found. docs/replay.md describes its fields.
 type Report struct {
-	FormatVersion int    `json:"format_version"`
-	Summary       string `json:"summary"`
-	FirstStep     string `json:"first_step,omitempty"`
+	FormatVersion int `json:"format_version"`
+	// Time is when the report was made. It is shown to people, and left out of the JSON so that equal logs give equal JSON.
+	Time      time.Time `json:"-"`
+	Summary   string    `json:"summary"`
+	FirstStep string    `json:"first_step,omitempty"`
 	// Severity is the worst of the problems and of the node's state.
 	Severity patterns.Severity `json:"severity,omitempty"`
 	Reading
 	Stderr Coverage `json:"stderr"`
-	// Problems are worst first. Noise is what is harmless.
+	// Problems are worst first, and those that are over come last. Noise is what is harmless.
 	Problems []*Problem `json:"problems"`
 	Noise    []*Problem `json:"noise"`
 	Timeline []*Moment  `json:"timeline"`
@@ -38,9 +40,12 @@ type Report struct {
 
 // A Reading is what only the caller knows about a run.
 type Reading struct {
-	Node    *Node    `json:"node,omitempty"`
-	Sources []string `json:"sources"`
-	Lines   int64    `json:"lines"`
+	Node *Node `json:"node,omitempty"`
+	// Databases are the node's, and Findings what its files and its process show. Each is among the problems too.
+	Databases []Database `json:"databases,omitempty"`
+	Findings  []Finding  `json:"findings,omitempty"`
+	Sources   []string   `json:"sources"`
+	Lines     int64      `json:"lines"`
 	// Filters are the flags that narrowed the report.
 	Filters []string          `json:"filters,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
@@ -55,10 +60,24 @@ type Reading struct {
 // A Node is the present state of this machine's node.
 type Node struct {
 	DataDir string `json:"data_dir"`
-	// State is "running", "stopped" or "unknown", and Evidence says how that was told.
+	Version string `json:"version,omitempty"`
+	// State is "running", "not-responding", "stopped" or "unknown", and Evidence says how that was told.
 	State    string `json:"state"`
 	Evidence string `json:"evidence"`
-	Disk     *Disk  `json:"disk,omitempty"`
+	// Started is when its process did, if it runs.
+	Started time.Time `json:"started,omitzero"`
+	Disk    *Disk     `json:"disk,omitempty"`
+	// Incomplete is set if some of its files could not be read, and Unlogged if its last run wrote no log file.
+	Incomplete bool `json:"incomplete,omitempty"`
+	Unlogged   bool `json:"-"`
+}
+
+// A Database is one of the node's.
+type Database struct {
+	Name     string `json:"name,omitempty"`
+	Identity string `json:"identity"`
+	// State is "opens", "failing", "empty", "at-risk" or "unknown".
+	State string `json:"state"`
 }
 
 // A Disk is the file system of a data directory.
@@ -66,9 +85,6 @@ type Disk struct {
 	Free        uint64 `json:"free_bytes"`
 	Total       uint64 `json:"total_bytes"`
 	OutOfInodes bool   `json:"out_of_inodes,omitempty"`
-	// Full and Low are the caller's judgement: no room is left, or little.
-	Full bool `json:"-"`
-	Low  bool `json:"-"`
 }
 
 // Coverage says whether the node's stderr, where alone crashes go, was read.
@@ -85,6 +101,8 @@ const (
 type (
 	// A Problem is all entries of one error.
 	Problem = incident.Problem
+	// A Finding is something that a look at the node showed.
+	Finding = incident.Finding
 	// A Publish names the publish that set problems off.
 	Publish = incident.Publish
 	// An Example is a problem's latest entry, shortened.

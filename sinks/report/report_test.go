@@ -45,10 +45,10 @@ func TestIncidents(t *testing.T) {
 		"in another database":  {logs{{"node", n(1, "INFO", published) + n(1.01, "ERROR", "odd thing @ "+strings.Repeat("ab", 32))}}, "odd×1"},
 
 		"damage, and its repeats": {logs{{"node", start(0) + n(1, "WARN", found) + n(2, "WARN", passed) + start(5) + n(6, "WARN", passed) + start(8) + n(9, "WARN", passed)}},
-			"/srv/data/replicas/1/clog:×1 new; error×2 old"},
+			"/srv/data/replicas/1/clog:×3 new"},
 		"damage from before the logs": {logs{{"node", start(0) + n(1, "WARN", passed)}}, "error×1 undated"},
 		"further damage is not old": {logs{{"node", start(0) + n(1, "WARN", found) + n(2, "WARN", passed) + start(5) + n(6, "WARN", passed) + n(7, "WARN", passed)}},
-			"/srv/data/replicas/1/clog:×1 new; error×2 undated"},
+			"/srv/data/replicas/1/clog:×2 new; error×1 undated"},
 
 		"a file read twice": {logs{{"a", n(1, "ERROR", tableGone)}, {"b", n(1, "ERROR", tableGone)}}, "Query×1"},
 		"a storm in the file and on stdout": {logs{{"file", n(1.0001, "ERROR", tableGone) + n(1.0011, "ERROR", tableGone)},
@@ -59,7 +59,7 @@ func TestIncidents(t *testing.T) {
 		"failed starts with no time": {logs{{"a", portTaken}, {"b", portTaken}}, "Error:×2 failed-start"},
 		"a crash in each run":        {logs{{"a", start(0) + diskFull}, {"b", "\n" + start(5) + diskFull}}, "thread×2 crash"},
 
-		"a crash before a storm": {logs{{"node", start(0) + diskFull + start(1) + n(2, "ERROR", tableGone) + n(3, "ERROR", tableGone)}}, "thread×1 crash; Query×2"},
+		"a crash that is over":   {logs{{"node", start(0) + diskFull + start(1) + n(2, "ERROR", tableGone) + n(3, "ERROR", tableGone)}}, "Query×2; thread×1 crash"},
 		"what keeps it down now": {logs{{"node", start(0) + diskFull + start(1) + diskFull + start(2) + n(3, "INFO", stopped) + portTaken}}, "Error:×1 failed-start; thread×2 crash"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -82,21 +82,21 @@ func TestSummary(t *testing.T) {
 		summary, step string
 		severity      patterns.Severity
 	}{
-		{&Node{State: "stopped", Disk: &Disk{Total: 1 << 30, Full: true}}, log{file, start}, "The node is not running. The node's disk is full.", "Free some space", patterns.Critical},
-		{&Node{State: "running", Disk: &Disk{Free: 1 << 40, Total: 1 << 41, OutOfInodes: true, Full: true}}, log{file, start}, "The node's disk is full.", "Free some space", patterns.Critical},
+		{&Node{State: "stopped", Disk: &Disk{Total: 1 << 30}}, log{file, start}, "The node is not running. Its disk is full.", "Free some space", patterns.Critical},
+		{&Node{State: "running", Disk: &Disk{Free: 1 << 40, Total: 1 << 41, OutOfInodes: true}}, log{file, start}, "Its disk is full.", "Free some space", patterns.Critical},
 		{&Node{State: "stopped", Disk: roomy}, log{file, start}, "do not say why", "Start the node", patterns.Critical},
 		{&Node{State: "stopped", Disk: roomy}, log{file, start + nodeLine(1, "INFO", stopped)}, "shut down at 2026-03-01 10:00:01", "Start the node", patterns.Critical},
-		{&Node{State: "running", Disk: roomy}, log{file, start}, "not the whole picture", "", 0},
+		{&Node{State: "running", Disk: roomy}, log{file, start}, "No problem in 1 line. The node is running. Not checked: crashes.", "", 0},
 		{&Node{State: "unknown", Disk: roomy}, log{file, start}, "may not be running", "", 0},
-		{nil, log{"console", start + diskFull}, "The logs end with a crash: disk-full.", "df -h", patterns.Critical},
-		{nil, log{"console", start + diskFull + nodeLine(2, "INFO", started) + nodeLine(3, "WARN", found)}, "More recent: commitlog", "back up", patterns.Critical},
+		{nil, log{"console", start + diskFull}, "The logs end with a crash: The disk is full [disk-full].", "df -h", patterns.Critical},
+		{nil, log{"console", start + diskFull + nodeLine(2, "INFO", started) + nodeLine(3, "WARN", found)}, "1 problem: A damaged commit", "sidenote check", patterns.Critical},
 		{&Node{State: "running", Disk: roomy}, log{"console", start + portTaken}, "The node is running. The logs end with a failed start", "", patterns.Critical},
 		{&Node{State: "stopped", Disk: roomy}, log{"journal", start + diskFull + nodeLine(2, "INFO", started) +
 			unitLine(50, "A process of this unit has been killed by the OOM killer.") + unitLine(50.1, "Main process exited, code=killed, status=9/KILL")},
-			"The node is not running. The logs end with unit-oom-killed", "", patterns.Critical},
+			"The node is not running. The logs end with: The service was killed for lack of memory", "", patterns.Critical},
 		{&Node{State: "stopped", Disk: roomy}, log{"journal", start + diskFull + unitLine(0.5, "Main process exited, code=exited, status=1/FAILURE")},
-			"The logs end with a crash: disk-full", "", patterns.Critical},
-		{&Node{State: "stopped", Disk: roomy}, log{file, start + nodeLine(1, "WARN", found) + nodeLine(2, "INFO", stopped)}, "shut down", "back up", patterns.Critical},
+			"The logs end with a crash: The disk is full", "", patterns.Critical},
+		{&Node{State: "stopped", Disk: roomy}, log{file, start + nodeLine(1, "WARN", found) + nodeLine(2, "INFO", stopped)}, "shut down", "sidenote check", patterns.Critical},
 		{nil, log{"empty", ""}, "nothing to read", "", 0},
 	} {
 		r := collect(t, test.node, test.log)

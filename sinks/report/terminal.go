@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"sidenote/annotator"
 	"sidenote/internal/incident"
 	"sidenote/internal/text"
 	"sidenote/patterns"
@@ -42,20 +43,23 @@ func (r *Report) WriteText(w io.Writer, terminal sinks.Terminal, top int) error 
 	s := &screen{Terminal: terminal}
 	s.prose("", plain, "", bold, r.Summary)
 	for _, f := range r.facts() {
-		s.prose("  ", dim, fmt.Sprintf("%-7s", f.Label), plain, f.Text)
+		s.prose("  ", dim, fmt.Sprintf("%-10s", f.Label), plain, f.Text)
 	}
-	top = min(top, len(r.Problems))
-	for i, p := range r.Problems[:top] {
+	open, over := r.split()
+	top = min(top, len(open))
+	for i, p := range open[:top] {
 		indent := ""
 		if p.Publish != nil {
 			indent = "  "
 		}
-		if s.line(); r.opensPublish(i) {
+		s.line()
+		if r.opensPublish(i) {
 			s.line(s.paint(bold, publishText(p.Publish)+":"))
 		}
 		s.problem(indent, i, p)
 	}
-	s.brief(r.Problems[top:], top)
+	s.brief(open[top:], top)
+	s.over(over)
 	s.timeline(r.Timeline)
 	s.footer(r)
 	_, err := io.WriteString(w, s.String())
@@ -65,9 +69,16 @@ func (r *Report) WriteText(w io.Writer, terminal sinks.Terminal, top int) error 
 func (s *screen) problem(indent string, i int, p *Problem) {
 	s.line(indent, s.heading(i, p))
 	indent += "   "
-	s.line(indent, text.Times(p.Count), ", ", spanText(p), s.paint(dim, sparkline(p.Series)))
-	for _, line := range excerpt(p.Example.Message) {
-		s.line(indent, s.paint(dim, "| "), s.paint(plain, text.ClipMiddle(line, exampleWidth, " … ")))
+	s.prose(indent, dim, "where: ", plain, p.Place)
+	if !isOnlyFinding(p) {
+		when := strings.TrimPrefix(stateText(p)+"; "+text.Times(p.Count)+", "+spanText(p), "; ")
+		s.line(indent, when, s.paint(dim, sparkline(p.Series)))
+		for _, line := range excerpt(p.Example.Message) {
+			s.line(indent, s.paint(dim, "| "), s.paint(plain, text.ClipMiddle(line, exampleWidth, " … ")))
+		}
+	}
+	if p.Evidence != nil {
+		s.prose(indent, bold, "the node shows: ", plain, p.Evidence.Detail)
 	}
 	s.prose(indent, bold, "cause: ", plain, p.Cause)
 	if p.Steps == nil {
@@ -80,15 +91,43 @@ func (s *screen) problem(indent string, i int, p *Problem) {
 			s.prose(indent, green, "then: ", plain, step)
 		}
 	}
+	if p.Commands != nil {
+		s.prose(indent, green, "repair: ", plain, "`sidenote check` prints the commands.")
+	}
 	s.prose(indent, bold, "upgrade: ", plain, p.Upgrade)
 	s.prose(indent, bold, "note: ", plain, strings.Join(p.Notes, " "))
-	if p.Fingerprint != "" {
+	if p.Fingerprint != "" && p.Template != p.Example.Message {
 		s.prose(indent, dim, "template: ", plain, text.Clip(p.Template, 300))
+	}
+	if isOnlyFinding(p) {
+		return
 	}
 	for _, f := range factsOf(p) {
 		s.prose(indent, dim, f.Label+": ", plain, f.Text)
 	}
 	s.line(indent, s.paint(dim, "example: "+position(p.Example)))
+}
+
+// isOnlyFinding reports whether no log tells of a problem, so that it has no entries to show.
+func isOnlyFinding(p *Problem) bool {
+	return p.Example.Source.Kind == annotator.FromSidenote && p.Last.At().IsZero()
+}
+
+// over gives no advice, since nothing needs doing.
+func (s *screen) over(problems []*Problem) {
+	if len(problems) > 0 {
+		s.line("\n", s.paint(bold, "Over"))
+	}
+	for _, p := range problems[:min(len(problems), briefLines)] {
+		when := fmt.Sprintf("%s, last %s; %s", text.Times(p.Count), p.Last.Text(), stateText(p))
+		s.prose("  ", plain, "- ", plain, text.OneLine(headline(p))+": "+when+".")
+		if p.Evidence != nil {
+			s.prose("    ", dim, "", dim, p.Evidence.Detail)
+		}
+	}
+	if len(problems) > briefLines {
+		s.line(s.paint(dim, fmt.Sprintf("  and %d more", len(problems)-briefLines)))
+	}
 }
 
 // excerpt gives a message's first lines and its last, where the cause is, without a panic's backtrace.
@@ -106,7 +145,7 @@ func excerpt(message string) []string {
 }
 
 func (s *screen) heading(i int, p *Problem) string {
-	return fmt.Sprintf("%d. %s %s", i+1, s.paint(sinks.SeverityStyle(p.Severity), badge(p)), s.paint(bold, p.Name()))
+	return fmt.Sprintf("%d. %s %s", i+1, s.paint(sinks.SeverityStyle(p.Severity), badge(p)), s.paint(bold, named(p)))
 }
 
 func (s *screen) brief(problems []*Problem, before int) {
@@ -156,7 +195,7 @@ func (s *screen) footer(r *Report) {
 	if len(r.Noise) > 0 {
 		kinds := make([]Count, len(r.Noise))
 		for i, p := range r.Noise {
-			kinds[i] = Count{Value: p.Name(), Count: p.Count}
+			kinds[i] = Count{Value: cmp.Or(p.Slug, p.Title), Count: p.Count}
 		}
 		s.prose("", dim, "Harmless: ", dim, text.Plural(entriesIn(r.Noise), "entry", "entries")+" ("+countsText(kinds)+")")
 	}
@@ -168,7 +207,8 @@ func (s *screen) footer(r *Report) {
 		s.line()
 		s.prose("", plain, "", bold, r.Summary)
 	}
-	if shown := len(r.Problems) > 0 && slices.Contains(r.Problems[0].Steps, r.FirstStep); r.FirstStep != "" && (scrolled || !shown) {
+	shown := len(r.Problems) > 0 && strings.HasSuffix(r.FirstStep, firstStepOf(r.Problems[0]))
+	if r.FirstStep != "" && (scrolled || !shown) {
 		if !scrolled {
 			s.line()
 		}

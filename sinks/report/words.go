@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/incident"
 	"sidenote/internal/text"
 )
 
@@ -23,7 +24,11 @@ func present(facts ...fact) []fact {
 func (r *Report) facts() []fact {
 	var node, disk string
 	if n := r.Node; n != nil {
-		node, disk = fmt.Sprintf("%s (%s)", n.State, n.Evidence), "free space unknown at "+n.DataDir
+		node = fmt.Sprintf("%s (%s)", strings.ReplaceAll(n.State, "-", " "), n.Evidence)
+		if n.Version != "" {
+			node += ", version " + n.Version
+		}
+		disk = "free space unknown at " + n.DataDir
 		if n.Disk != nil {
 			disk = fmt.Sprintf("%s free of %s at %s", text.Bytes(n.Disk.Free), text.Bytes(n.Disk.Total), n.DataDir)
 			if n.Disk.OutOfInodes {
@@ -31,39 +36,86 @@ func (r *Report) facts() []fact {
 			}
 		}
 	}
-	const named = 3
+	const listed = 3
 	read := text.Plural(r.Lines, "line", "lines")
 	if len(r.Sources) > 0 {
-		read += " of " + strings.Join(r.Sources[:min(len(r.Sources), named)], ", ")
+		read += " of " + strings.Join(r.Sources[:min(len(r.Sources), listed)], ", ")
 	}
-	if len(r.Sources) > named {
-		read += fmt.Sprintf(" and %d more", len(r.Sources)-named)
+	if len(r.Sources) > listed {
+		read += fmt.Sprintf(" and %d more", len(r.Sources)-listed)
 	}
 	if r.Duplicates > 0 {
 		read += fmt.Sprintf("; %s counted once", text.Plural(r.Duplicates, "repeated entry", "repeated entries"))
 	}
-	stderr := map[Coverage]string{Read: "among the sources", NotRead: "not among the sources, so a crash would not show",
-		Uncertain: "perhaps not among the sources, so a crash might not show"}[r.Stderr]
-	return present(fact{"node", node}, fact{"disk", disk}, fact{"read", read}, fact{"only", strings.Join(r.Filters, " ")}, fact{"stderr", stderr})
+	crashes := "not checked"
+	if r.Stderr == Read {
+		crashes = "checked"
+	}
+	return present(fact{"node", node}, fact{"databases", r.databasesText()}, fact{"disk", disk},
+		fact{"read", read}, fact{"only", strings.Join(r.Filters, " ")}, fact{"crashes", crashes})
+}
+
+// databasesText names those that do not open first.
+func (r *Report) databasesText() string {
+	const shown = 8
+	var sound, others []string
+	for _, d := range r.Databases {
+		if d.State == opens {
+			sound = append(sound, d.text())
+		} else {
+			others = append(others, d.text())
+		}
+	}
+	all := append(others, sound...)
+	if len(all) > shown {
+		all = append(all[:shown], fmt.Sprintf("and %s more", text.Number(len(all)-shown)))
+	}
+	return strings.Join(all, ", ")
 }
 
 // factsOf says whom and what a problem concerns.
 func factsOf(p *Problem) []fact {
-	facts := []fact{{"hosts", countsText(p.Hosts)}, {"databases", countsText(p.Databases)}, {"reducers", countsText(p.Reducers)}}
+	facts := []fact{
+		{"hosts", countsText(p.Hosts)}, {"databases", countsText(p.Databases)}, {"reducers", countsText(p.Reducers)},
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.Values)) {
 		facts = append(facts, fact{"{" + name + "}", countsText(p.Values[name])})
 	}
 	return present(append(facts, fact{"also logged as", countsText(p.Echoes)})...)
 }
 
+// named is a problem's title, with its slug for those who search or script.
+func named(p *Problem) string {
+	title := strings.TrimRight(p.Title, ".")
+	if p.Slug == "" {
+		return "“" + title + "”"
+	}
+	return title + " [" + p.Slug + "]"
+}
+
+// headline also says how bad it is, and where.
 func headline(p *Problem) string {
+	details := []string{badge(p)}
+	if p.Place != "" {
+		details = append(details, p.Place)
+	}
+	if p.Publish != nil {
+		details = append(details, "right after a publish")
+	}
+	return named(p) + " (" + strings.Join(details, ", ") + ")"
+}
+
+// stateText says whether a problem is over, and since when. It is "" if that is not known.
+func stateText(p *Problem) string {
 	switch {
-	case p.Milestone != "":
-		return fmt.Sprintf("%s (a %s, and the node has been up since)", p.Name(), milestoneText(p.Milestone))
-	case p.Publish != nil:
-		return fmt.Sprintf("%s (%s, right after a publish)", p.Name(), p.Severity)
+	case p.State == incident.Ongoing:
+		return "ongoing"
+	case p.State != incident.Over:
+		return ""
+	case p.Since.Time.IsZero():
+		return "over"
 	default:
-		return fmt.Sprintf("%s (%s)", p.Name(), p.Severity)
+		return "over since " + p.Since.Text()
 	}
 }
 
@@ -81,10 +133,16 @@ func spanText(p *Problem) string {
 
 // noFix stands where a problem has no steps.
 func noFix(p *Problem) string {
-	if p.Slug == "" {
+	switch {
+	case p.Slug != "":
+		return "Its record has no fix yet."
+	case p.Refusal:
+		return "The module's own code refused these calls. If it is meant to, `--mute " + p.Group + "` hides this."
+	case p.Subsystem == "module":
+		return "These are the module's own words, so look at its code. `--draft FILE` writes a record for your fix."
+	default:
 		return "No record knows this error (fingerprint " + p.Fingerprint + "). `--draft FILE` writes one for you to fill in."
 	}
-	return "Its record has no fix yet."
 }
 
 func publishText(p *Publish) string {
@@ -93,7 +151,7 @@ func publishText(p *Publish) string {
 
 // detail is what follows a moment's kind.
 func detail(m *Moment) string {
-	parts := []string{cmp.Or(m.Problem, text.ShortName(m.Database))}
+	parts := []string{cmp.Or(m.Title, m.Problem, text.ShortName(m.Database))}
 	if m.Host != "" {
 		parts = append(parts, "on "+m.Host)
 	}

@@ -29,12 +29,13 @@ func TestDiscordsOwnURLGetsAVersion(t *testing.T) {
 }
 
 func TestDiscordsWaitsAreReadInTheUnitOfItsVersion(t *testing.T) {
+	// The first attempt is made after half a second.
 	for _, c := range []struct{ path, header, body, want string }{
-		{"/api/webhooks/1/x", "6500", "", "6.5s"},
-		{"/api/v6/webhooks/1/x", "7", `{"retry_after": 6500}`, "6.5s"},
-		{"/api/webhooks/1/x", "7", "", "7s"},
-		{"/api/webhooks/1/x", "121", `{"retry_after": 120.5}`, "2m0.5s"},
-		{"/api/v10/webhooks/1/x", "1500", "", "25m0s"}, // longer than a message is otherwise tried
+		{"/api/webhooks/1/x", "6500", "", "7s"},
+		{"/api/v6/webhooks/1/x", "7", `{"retry_after": 6500}`, "7s"},
+		{"/api/webhooks/1/x", "7", "", "7.5s"},
+		{"/api/webhooks/1/x", "121", `{"retry_after": 120.5}`, "2m1s"},
+		{"/api/v10/webhooks/1/x", "1500", "", "25m0.5s"}, // longer than a message is otherwise tried
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRigAt(c.path, Discord, func(ctx context.Context, attempt int) (*post.Reply, error) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/incident"
 	"sidenote/internal/text"
 	"sidenote/sinks"
 )
@@ -52,30 +53,31 @@ func (f Format) service() service {
 	}
 }
 
-// A notification is one message: an error's first event, or a count of its repeats.
+// A notification is one message, with the number of events dropped since the last.
 type notification struct {
-	event   annotator.Event
-	count   int
-	repeat  bool
+	incident.Update
 	dropped int
 }
 
 type object = map[string]any
 
 func renderJSON(n notification) []byte {
-	event := json.RawMessage(sinks.JSON().Append(nil, &n.event))
-	return encode(object{"event": event, "count": n.count, "repeat": n.repeat, "dropped": n.dropped})
+	event := json.RawMessage(sinks.JSON().Append(nil, &n.Event))
+	return encode(object{
+		"event": event, "title": n.Title, "place": n.Place, "state": n.State,
+		"count": n.Count, "repeat": n.Repeat, "dropped": n.dropped,
+	})
 }
 
 func renderDiscord(n notification) []byte {
 	const maxContent, suppressEmbeds = 2000, 1 << 2
 	content := fit(maxContent, func(room int) string {
 		lines := []string{"**" + discordText(clip(n.title(), room/4)) + "**"}
-		if !n.repeat {
-			lines = append(lines, codeBlock(clip(n.event.Message, room)))
-			if fix := n.fix(); fix != "" {
-				lines = append(lines, advice(clip(fix, room), discordText))
-			}
+		if quote := n.quote(); quote != "" {
+			lines = append(lines, codeBlock(clip(quote, room/2)))
+		}
+		for _, line := range n.prose() {
+			lines = append(lines, advice(clip(line, room), discordText))
 		}
 		if footer := n.footer(); footer != "" {
 			lines = append(lines, "-# "+discordText(clip(footer, room/2)))
@@ -94,13 +96,12 @@ func renderSlack(n notification) []byte {
 	section := func(text object) object { return object{"type": "section", "text": text} }
 	title := escaped(n.title(), unlink)
 	blocks := []object{section(plain(title))}
-	if !n.repeat {
-		message := escaped(n.event.Message, codeBlock)
-		blocks = append(blocks, section(object{"type": "mrkdwn", "text": message, "verbatim": true}))
-		if fix := n.fix(); fix != "" {
-			render := func(fix string) string { return advice(fix, unlink) }
-			blocks = append(blocks, section(plain(escaped(fix, render))))
-		}
+	if quote := n.quote(); quote != "" {
+		blocks = append(blocks, section(object{"type": "mrkdwn", "text": escaped(quote, codeBlock), "verbatim": true}))
+	}
+	for _, line := range n.prose() {
+		render := func(line string) string { return advice(line, unlink) }
+		blocks = append(blocks, section(plain(escaped(line, render))))
 	}
 	if footer := n.footer(); footer != "" {
 		blocks = append(blocks, object{"type": "context", "elements": []object{plain(escaped(footer, unlink))}})
@@ -116,31 +117,46 @@ func encode(message object) []byte {
 }
 
 func (n *notification) title() string {
-	e := &n.event
-	name := e.Slug
-	if name == "" {
-		name = "unknown error " + e.Fingerprint
-	} else if e.Confidence == annotator.Low {
-		name = "possibly " + name
-	}
-	title := e.Severity.String() + ": " + name
-	if e.Host != "" {
-		title += " on " + e.Host
-	}
-	if n.repeat {
-		title += ", " + text.Count(n.count, "more time")
+	title := n.Heading()
+	if n.Event.Host != "" {
+		title += " · on " + n.Event.Host
 	}
 	return text.OneLine(title)
 }
 
-func (n *notification) fix() string {
-	if fix := text.OneLine(n.event.Fix + " " + n.event.Upgrade); fix != "" {
-		return "Fix: " + fix
+// quote is the log's own text, in a problem's first message.
+func (n *notification) quote() string {
+	if n.Repeat {
+		return ""
 	}
-	return ""
+	return n.Event.Message
 }
 
-// footer says when and where. A count may span databases, so it names none.
+// prose gives the lines after the title: where, what the node shows, and what to do.
+func (n *notification) prose() (lines []string) {
+	add := func(label, prose string) {
+		if prose = text.OneLine(prose); prose != "" {
+			lines = append(lines, label+prose)
+		}
+	}
+	e := &n.Event
+	add("Where: ", n.Place)
+	if n.State != incident.Ongoing {
+		add("", e.Message)
+		return lines
+	}
+	if e.Evidence != nil && e.Evidence.Detail != e.Message && !n.Repeat {
+		add("The node shows: ", e.Evidence.Detail)
+	}
+	if e.Confidence == annotator.Low {
+		add("Possible fix: ", e.Fix+" "+e.Upgrade)
+	} else {
+		add("Fix: ", e.Fix+" "+e.Upgrade)
+	}
+	return lines
+}
+
+// footer says when, and gives the name that `explain` and --mute take.
 func (n *notification) footer() string {
 	var parts []string
 	add := func(label, value string) {
@@ -151,40 +167,20 @@ func (n *notification) footer() string {
 	if n.dropped > 0 {
 		add("not sent since the last message: ", text.Count(n.dropped, "event"))
 	}
-	e := &n.event
-	if !n.repeat {
-		if !e.Time.IsZero() {
-			add("", e.Time.UTC().Format(time.DateTime+" UTC"))
+	e := &n.Event
+	if !e.Time.IsZero() && !n.Repeat {
+		add("", e.Time.UTC().Format(time.DateTime+" UTC"))
+	}
+	if n.State == incident.Ongoing {
+		add("", e.Slug)
+		if e.InModule || e.Slug == "" {
+			add("group ", e.Group)
 		}
-		add("database ", strings.TrimSpace(e.DatabaseName+" "+text.ShortName(e.Database)))
-		add("in ", e.Function)
-		add("from ", e.Source.Path+e.Source.Unit)
+	} else if n.Count > 0 {
+		add("before it ended: ", text.Count(n.Count, "more time"))
 	}
 	for _, key := range slices.Sorted(maps.Keys(e.Labels)) {
 		add(key+"=", e.Labels[key])
 	}
 	return text.OneLine(strings.Join(parts, " · "))
-}
-
-// abridge gives a small copy of an event, which keeps none of a long message's memory.
-func abridge(e *annotator.Event) annotator.Event {
-	const maxMessage, maxCapture, maxItems = 4000, 200, 10
-	captures := func(all annotator.Captures) (kept annotator.Captures) {
-		for _, capture := range all[:min(len(all), maxItems)] {
-			kept = append(kept, annotator.Capture{Name: capture.Name, Value: clip(capture.Value, maxCapture)})
-		}
-		return kept
-	}
-	small := *e
-	small.Message, small.Captures = clip(e.Message, maxMessage), captures(e.Captures)
-	small.Also, small.Trace = nil, nil
-	small.Truncated = e.Truncated || small.Message != e.Message
-	for _, also := range e.Also[:min(len(e.Also), maxItems)] {
-		also.Captures = captures(also.Captures)
-		small.Also = append(small.Also, also)
-	}
-	for _, frame := range e.Trace[:min(len(e.Trace), maxItems)] {
-		small.Trace = append(small.Trace, clip(frame, maxCapture))
-	}
-	return small
 }

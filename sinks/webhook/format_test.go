@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 
 	"sidenote/annotator"
+	"sidenote/internal/incident"
 	"sidenote/patterns"
 )
 
@@ -56,28 +57,43 @@ func slackTexts(t *testing.T, n notification) []string {
 }
 
 func TestMessages(t *testing.T) {
-	n := notification{count: 1, event: annotator.Event{
+	n := firstMessage(annotator.Event{
 		Time: time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC), Severity: patterns.Error, Slug: "no-such-table",
-		Host:    "db1",
+		Title: "No such table", Confidence: annotator.High, Host: "db1", Group: "9f", InModule: true,
 		Message: "no such table: `a_b`\nin <main>", Fix: "Publish a_b with `spacetime publish -s http://x.test <db>`.",
 		DatabaseName: "game", Database: strings.Repeat("c2", 32), Function: "join",
-		Labels: map[string]string{"env": "prod"},
-	}}
+		Origin: annotator.Origin{File: "lib", Line: 4}, Labels: map[string]string{"env": "prod"},
+	})
 	check := func(got, want string) {
 		t.Helper()
 		if got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
 	}
-	const footer = "UTC · database game c2c2c2c2c2c2c2c2 · in join · env=prod"
-	check(discordContent(t, n), "**error\\: no-such-table on db1**\n```\nno such table: 'a_b'\nin <main>\n```\n"+
+	const (
+		footer = "UTC · no-such-table · group 9f · env=prod"
+		body   = "Where: database game, in join at lib:4\n" +
+			"Fix: Publish a_b with `spacetime publish -s http://x.test &lt;db&gt;`.\n"
+	)
+	check(discordContent(t, n), "**error\\: No such table · on db1**\n```\nno such table: 'a_b'\nin <main>\n```\n"+
+		"Where\\: database game, in join at lib\\:4\n"+
 		"Fix\\: Publish a\\_b with `spacetime publish -s http://x.test <db>`.\n-# 2026-03-01 10\\:00\\:00 "+footer)
-	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: no-such-table on db1\n"+
-		"```\nno such table: 'a_b'\nin &lt;main&gt;\n```\n"+
-		"Fix: Publish a_b with `spacetime publish -s http://x.test &lt;db&gt;`.\n2026-03-01 10:00:00 "+footer)
-	n.repeat, n.count, n.dropped = true, 4999, 1
-	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: no-such-table on db1, 4,999 more times\n"+
-		"not sent since the last message: 1 event · env=prod")
+	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: No such table · on db1\n"+
+		"```\nno such table: 'a_b'\nin &lt;main&gt;\n```\n"+body+"2026-03-01 10:00:00 "+footer)
+	n.Repeat, n.Count, n.dropped = true, 4999, 1
+	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: No such table, 4,999 more times · on db1\n"+body+
+		"not sent since the last message: 1 event · no-such-table · group 9f · env=prod")
+	n.State, n.Event, n.Count, n.dropped = incident.Over, incident.OverEvent("9f", "It is back."), 2, 0
+	check(strings.Join(slackTexts(t, n)[1:], "\n"),
+		"over: No such table\nWhere: database game, in join at lib:4\nIt is back.\nbefore it ended: 2 more times")
+}
+
+func firstMessage(e annotator.Event) notification {
+	feed := incident.NewFeed(incident.FeedOptions{})
+	feed.Add(&e, time.Now())
+	feed.Stop(time.Now())
+	update, _ := feed.Next(time.Now())
+	return notification{Update: update}
 }
 
 func FuzzTextStaysTextAndFits(f *testing.F) {
@@ -101,7 +117,7 @@ func FuzzTextStaysTextAndFits(f *testing.F) {
 			DatabaseName: text, Database: text, Source: annotator.Place{Path: text},
 			Labels: map[string]string{text: text},
 		}
-		n := notification{event: abridge(&e), count: 1}
+		n := firstMessage(e)
 		content := discordContent(t, n)
 		prose := inert.ReplaceAllString(strings.Replace(strings.TrimPrefix(content, "**"), "**\n", "\n", 1), " ")
 		if size := len(utf16.Encode([]rune(content))); size > 2000 || mention.MatchString(content) ||

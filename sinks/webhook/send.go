@@ -24,14 +24,70 @@ const retryTime = 10 * time.Minute
 func (s *Sink) sendAll(ctx context.Context) {
 	defer close(s.finished)
 	var notBefore time.Time
-	for s.awaitQueue() {
-		// Waiting comes first, so that a worse message that arrives meanwhile is the one taken.
-		retry.Sleep(ctx, time.Until(notBefore))
-		t, n := s.take()
+	for {
+		n, ok := s.await(ctx, notBefore)
+		if !ok {
+			return
+		}
 		pause, err := s.deliver(ctx, s.service.render(n))
 		notBefore = time.Now().Add(pause)
-		s.finish(t, n, err)
+		s.finish(n, err)
 	}
+}
+
+// await gives the next message. There is none only when the sink is closing.
+func (s *Sink) await(ctx context.Context, notBefore time.Time) (notification, bool) {
+	for {
+		s.mutex.Lock()
+		pending, due, closing := s.feed.Pending(time.Now()), s.feed.Due(), s.closing
+		s.mutex.Unlock()
+		if pending {
+			retry.Sleep(ctx, time.Until(notBefore)) // something more urgent may come meanwhile
+			if n, ok := s.take(); ok {
+				return n, true
+			}
+			continue
+		}
+		if closing {
+			return notification{}, false
+		}
+		var timeout <-chan time.Time
+		if !due.IsZero() {
+			timeout = time.After(time.Until(due))
+		}
+		select {
+		case <-s.wake:
+		case <-timeout:
+		}
+	}
+}
+
+func (s *Sink) take() (notification, bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	update, ok := s.feed.Next(time.Now())
+	return notification{update, s.dropped}, ok
+}
+
+// finish notes what became of a message, and saves what has been told.
+func (s *Sink) finish(n notification, err error) {
+	s.mutex.Lock()
+	if err == nil {
+		s.dropped -= n.dropped
+	} else if n.Count > 0 {
+		s.drop(n.Count, err)
+	}
+	s.feed.Done(n.Update, err == nil, time.Now())
+	memory, file := s.feed.Memory(time.Now()), s.memory
+	s.mutex.Unlock()
+	if file != nil {
+		_ = file.Save(memory) // the state beside it fails too, and warns
+	}
+}
+
+func (s *Sink) drop(events int, reason error) {
+	s.dropped += events
+	s.options.OnDrop(events, reason)
 }
 
 // deliver tries until the webhook takes the message or refuses it for good. It gives the pause before the next.

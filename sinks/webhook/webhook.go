@@ -14,12 +14,17 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/incident"
+	"sidenote/internal/statefile"
 	"sidenote/patterns"
 	"sidenote/sinks/internal/post"
 )
 
 // closeTimeout is how long Close waits for the next delivery.
 const closeTimeout = 5 * time.Second
+
+// maxQueue bounds the messages that wait.
+const maxQueue = 100
 
 // Options configure a [Sink]. All but Format and Version must be set.
 type Options struct {
@@ -55,9 +60,9 @@ type Sink struct {
 	wake, sent, finished chan struct{}
 
 	mutex   sync.Mutex
-	topics  map[topicKey]*topic
-	queue   []*topic // worst first
-	dropped int      // since the last message
+	feed    *incident.Feed
+	memory  *statefile.File // or nil
+	dropped int             // since the last message
 	closing bool
 }
 
@@ -79,23 +84,42 @@ func New(options Options) (*Sink, error) {
 func start(options Options, to *url.URL, post func(context.Context, []byte) (*post.Reply, error)) *Sink {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Sink{
-		options: options, service: options.Format.service(), post: post, stop: stop, topics: map[topicKey]*topic{},
+		options: options, service: options.Format.service(), post: post, stop: stop,
 		oldDiscord: options.Format == Discord && oldDiscordPath.MatchString(to.Path),
 		wake:       make(chan struct{}, 1), sent: make(chan struct{}, 1), finished: make(chan struct{}),
 	}
+	s.feed = incident.NewFeed(incident.FeedOptions{
+		MinSeverity: options.MinSeverity, Interval: options.Interval,
+		MaxQueue: maxQueue, OnDrop: func(events int) { s.drop(events, errQueueFull) },
+	})
 	go s.sendAll(ctx)
 	return s
+}
+
+// Remember keeps what has been told in a file, and takes up what an earlier run
+// left there. After a restart, a problem is then counted or closed, not told again.
+// The sink works after an error too.
+func (s *Sink) Remember(path string) error {
+	var memory incident.Memory
+	file := &statefile.File{Path: path}
+	err := file.Load(&memory)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.memory = file
+	s.feed.Restore(memory, time.Now())
+	signal(s.wake)
+	return err
 }
 
 // Write implements [annotator.Sink].
 func (s *Sink) Write(_ context.Context, events []annotator.Event) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	now := time.Now()
 	for i := range events {
-		if e := &events[i]; e.Severity != 0 && e.Severity >= s.options.MinSeverity {
-			s.note(e)
-		}
+		s.feed.Add(&events[i], now)
 	}
+	signal(s.wake)
 	return nil
 }
 
@@ -105,7 +129,11 @@ func (*Sink) Flush(context.Context) error { return nil }
 // Close sends what is waiting, counts included, for as long as the webhook takes
 // messages. Once ctx is done it has five seconds in all. The rest is dropped.
 func (s *Sink) Close(ctx context.Context) {
-	s.unmuteAll()
+	s.mutex.Lock()
+	s.closing = true
+	s.feed.Stop(time.Now())
+	s.mutex.Unlock()
+	signal(s.wake)
 	giveUp := time.AfterFunc(closeTimeout, s.stop)
 	defer giveUp.Stop()
 	for {

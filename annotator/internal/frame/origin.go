@@ -73,7 +73,7 @@ func (j *joiner) quotingEntry(l *line, kind dialect.Kind, starts bool) *draft {
 func (j *joiner) attribute(l *line, kind dialect.Kind) dialect.Kind {
 	w := j.writerOf(l)
 	w.isNode = w.isNode || kind == dialect.Node || kind == dialect.Banner
-	w.wroteOther = w.wroteOther || kind != dialect.Own && !(kind == dialect.Plain && dialect.MayBeOwn(l.text))
+	w.wroteOther = w.wroteOther || kind != dialect.Own && (kind != dialect.Plain || !dialect.MayBeOwn(l.text))
 	// The CLI writes `Error:` too.
 	if kind == dialect.Failure && (w.isNode || j.Channel == dialect.Stderr || j.Channel == dialect.Console) {
 		return dialect.FailedStart

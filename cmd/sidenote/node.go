@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"sidenote/internal/check"
+	"sidenote/internal/check/watch"
+	"sidenote/internal/node"
+	"sidenote/sinks/metrics"
+	"sidenote/sinks/report"
+)
+
+// nodeURLFlag is where the node is asked whether it is well.
+type nodeURLFlag string
+
+func (u *nodeURLFlag) register(flags *pflag.FlagSet) {
+	flags.StringVar((*string)(u), "node-url", "",
+		"ask the node at this `URL` whether it is well (default: where its process listens)")
+}
+
+// probe gives nil if there is no URL.
+func (u nodeURLFlag) probe() (*node.Probe, error) {
+	if u == "" {
+		return nil, nil
+	}
+	probe, err := node.NewProbe(string(u))
+	if err != nil {
+		return nil, usagef("--node-url: %w", err)
+	}
+	return probe, nil
+}
+
+// A localNode is the node whose logs are held against its process and its files.
+type localNode struct {
+	dir     node.Dir // absolute, as the sources name their node
+	options check.Options
+}
+
+// newLocalNode gives nil if there is no data directory.
+func newLocalNode(dataDir string, url nodeURLFlag) (*localNode, error) {
+	if dataDir == "" && url != "" {
+		return nil, usagef("--node-url needs --data-dir: the node's files say which databases it has")
+	} else if dataDir == "" {
+		return nil, nil
+	}
+	probe, err := url.probe()
+	if err != nil {
+		return nil, err
+	}
+	absolute, err := filepath.Abs(dataDir)
+	return &localNode{node.Dir(absolute), check.Options{Probe: probe}}, err
+}
+
+// metricsOf gives the node as the metrics show it.
+func metricsOf(status watch.Status) (n metrics.Node) {
+	n.Known, n.Up = status.State != "" && status.State != node.Unknown, status.State == node.Running
+	for _, d := range status.Databases {
+		n.Databases = append(n.Databases, metrics.Database{Name: d.Name, Identity: d.Identity, State: string(d.State)})
+	}
+	return n
+}
+
+// describe adds to a report what the node's process and files show now, of one database or of all.
+func (l *localNode) describe(ctx context.Context, database string, reading *report.Reading) error {
+	dir, options := l.dir, l.options
+	options.Database = database
+	presence, started := dir.Presence(), watch.StartOf(dir)
+	n := reading.Node
+	n.State, n.Evidence, n.Version = string(presence.State), presence.Evidence, dir.Version()
+	n.Unlogged = !dir.LoggedSince(started)
+	if !dir.HoldsData() && options.Probe == nil {
+		return nil
+	}
+	checked, err := check.Run(ctx, dir, options)
+	if errors.As(err, new(check.NoSuchDatabase)) { // the logs may know one that has been deleted
+		checked, err = check.Host(ctx, dir, options)
+	}
+	if err != nil {
+		return err
+	}
+	n.State, n.Evidence, n.Version = string(checked.Node.State), checked.Node.StateEvidence, checked.Node.Version
+	n.Incomplete, reading.Findings = checked.Incomplete, checked.Findings
+	if checked.Node.State != node.Stopped {
+		n.Started = started
+	}
+	for _, database := range checked.Databases {
+		open, _ := presence.HasOpen(dir.Replica(database.Replica))
+		state := check.StateOf(database, open, checked.FailsToOpen(database.Identity))
+		reading.Databases = append(reading.Databases,
+			report.Database{Name: database.Name, Identity: database.Identity, State: string(state)})
+	}
+	// No start reads what only --deep does, so that is no blind spot.
+	reading.BlindSpots = append(reading.BlindSpots, slices.DeleteFunc(checked.NotChecked, func(gap string) bool {
+		return strings.Contains(gap, "--deep verifies")
+	})...)
+	return nil
+}

@@ -1,0 +1,51 @@
+package incident
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"sidenote/annotator"
+	"sidenote/internal/text"
+)
+
+// maxTitle bounds a title that is taken from a message.
+const maxTitle = 120
+
+// TitleOf gives one line for people: the record's title, or else the error's own words.
+func TitleOf(e *annotator.Event) string {
+	if e.Confidence == annotator.High && e.Title != "" {
+		return e.Title
+	}
+	words := strings.TrimSpace(e.Message)
+	if first, rest, more := strings.Cut(words, "\n"); more && e.Milestone == annotator.Crash {
+		words = cmp.Or(strings.TrimSpace(rest), first) // a panic's first line only says where
+	}
+	words, _, _ = strings.Cut(words, "\n")
+	return cmp.Or(text.Clip(text.OneLine(words), maxTitle), e.Slug, "An error without a message")
+}
+
+// DatabaseOf gives the name of an event's database, or else its identity, or "".
+func DatabaseOf(e *annotator.Event) string { return cmp.Or(e.DatabaseName, e.Database) }
+
+// PlaceOf says where an error happened: "database shop, in buy at src/lib.rs:41".
+func PlaceOf(e *annotator.Event) string {
+	var parts []string
+	if database := text.ShortName(DatabaseOf(e)); database != "" {
+		parts = append(parts, "database "+database)
+	} else if e.Replica != "" {
+		parts = append(parts, "replica "+e.Replica)
+	}
+	var code []string
+	if e.Function != "" {
+		code = append(code, "in "+e.Function)
+	}
+	// The node's own source line helps only with a crash, and that of a trap not at all.
+	if e.Origin.Line > 0 && (e.InModule && !e.Trap || e.Milestone == annotator.Crash) {
+		code = append(code, fmt.Sprintf("at %s:%d", e.Origin.File, e.Origin.Line))
+	}
+	if code != nil {
+		parts = append(parts, strings.Join(code, " "))
+	}
+	return strings.Join(parts, ", ")
+}

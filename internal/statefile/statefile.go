@@ -1,0 +1,102 @@
+// Package statefile keeps small JSON files whole through crashes and power cuts.
+package statefile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// version is the format of a [File].
+const version = 1
+
+// A File holds one value between runs. It is for what sidenote has told already,
+// so losing it repeats a message and no more. The zero value keeps nothing.
+type File struct {
+	Path            string
+	staged, written []byte
+}
+
+type content struct {
+	Version int `json:"version"`
+	Value   any `json:"value"`
+}
+
+// Load reads the file into value. A file that does not exist leaves value as it is.
+func (f *File) Load(value any) error {
+	data, err := os.ReadFile(f.Path)
+	if f.Path == "" || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var raw json.RawMessage
+	stored := content{Value: &raw}
+	err = json.Unmarshal(data, &stored)
+	if err == nil && stored.Version != version {
+		err = fmt.Errorf("it has version %d, and this sidenote reads version %d", stored.Version, version)
+	}
+	if err == nil && raw != nil {
+		err = json.Unmarshal(raw, value)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is ignored, so some problems may be told again: %w", f.Path, err)
+	}
+	return nil
+}
+
+// Save writes value, unless the file has it already.
+func (f *File) Save(value any) error {
+	f.Stage(value)
+	return f.Commit()
+}
+
+// Stage takes a copy of a value, which must be plain data, and reports whether the file lacks it.
+func (f *File) Stage(value any) (changed bool) {
+	f.staged, _ = json.Marshal(content{version, value}) // plain data cannot fail
+	return f.Path != "" && !bytes.Equal(f.staged, f.written)
+}
+
+// Commit writes the value that was staged last.
+func (f *File) Commit() error {
+	if f.Path == "" || bytes.Equal(f.staged, f.written) {
+		return nil
+	}
+	err := Replace(f.Path, f.staged)
+	if err == nil {
+		f.written = f.staged
+	}
+	return err
+}
+
+// TemporarySuffix ends the name of a file that is being replaced.
+const TemporarySuffix = ".new"
+
+// Replace leaves the old content or the new one, whenever power fails. Its
+// temporary name is fixed, so that crashes leave no litter.
+func Replace(path string, data []byte) error {
+	file, err := os.OpenFile(path+TemporarySuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), path); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
