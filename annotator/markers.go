@@ -22,9 +22,8 @@ type marker struct {
 }
 
 var markers = [...]marker{
-	{opening: dialect.VersionLine, inBanner: true, read: func(rest string) fact {
-		return fact{version: firstWord(rest)}
-	}},
+	{opening: dialect.VersionLine, inBanner: true, read: versionFact},
+	{opening: dialect.WindowsVersionLine, inBanner: true, read: versionFact},
 	{opening: "launching module db=", read: func(rest string) fact {
 		_, replica, _ := strings.Cut(rest, " replica=")
 		return replicaFact(firstWord(replica), rest)
@@ -86,6 +85,8 @@ func firstWord(s string) string {
 	}
 	return s[:min(len(s), 64)]
 }
+
+func versionFact(rest string) fact { return fact{version: firstWord(rest)} }
 
 // replicaFact leaves out replica 0, the trial instance that validates a publish.
 func replicaFact(replica, startsWithIdentity string) fact {

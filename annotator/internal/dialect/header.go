@@ -116,7 +116,7 @@ func parseModuleText(text string) Entry {
 	e := Entry{Stamp: stamp, Message: rest}
 	field, message := cutField(rest)
 	function, location, both := strings.Cut(field, " ")
-	if !both || !isIdentifier(function) {
+	if !both || !isFunction(function) {
 		function, location = "", field
 	}
 	file, line := cutLine(location)
@@ -125,10 +125,24 @@ func parseModuleText(text string) Entry {
 		e.Function, e.File, e.Line, e.Message = function, file, line, message
 	case field == "" || field == "spacetimedb" || field == "external": // 1.0's stand-ins for a file
 		e.Message = message
-	case level == Error && isIdentifier(field) && !strings.HasSuffix(field, "Error") && !strings.HasSuffix(field, "Exception"):
+	case level == Error && isFunction(field) && !isErrorType(field):
 		e.Function, e.Message = field, message // the host, reporting what a function returned
 	}
 	return e
+}
+
+func isErrorType(name string) bool {
+	return strings.HasSuffix(name, "Error") || strings.HasSuffix(name, "Exception")
+}
+
+// isFunction allows the dots of a function in a namespace.
+func isFunction(name string) bool {
+	for part := range strings.SplitSeq(name, ".") {
+		if !isIdentifier(part) {
+			return false
+		}
+	}
+	return true
 }
 
 func isIdentifier(s string) bool {

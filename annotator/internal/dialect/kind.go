@@ -21,7 +21,7 @@ const (
 	UnitStop                // systemd's word that the node has stopped in good order
 	Own                     // one of sidenote's events
 	Withheld                // a journal record that came without its message
-	SpreadJSON              // records that are not one a line
+	SpreadJSON              // JSON whose records cannot be read
 )
 
 // HoldsAnyLine reports whether every line without a header continues an entry of this kind.
@@ -29,8 +29,11 @@ func (k Kind) HoldsAnyLine() bool {
 	return k == Node || k == ModuleText || k == Crash || k == Failure || k == FailedStart
 }
 
-// VersionLine starts the banner's line that gives the node's version.
-const VersionLine = "spacetimedb-standalone version: "
+// VersionLine starts the banner's line that gives the node's version. It names the program's file.
+const (
+	VersionLine        = "spacetimedb-standalone version: "
+	WindowsVersionLine = "spacetimedb-standalone.exe version: "
+)
 
 // Classify glances at a line that is not JSON. It reports whether the line
 // starts an entry wherever it stands.
@@ -47,7 +50,7 @@ func Classify(line string) (kind Kind, level Level, starts bool) {
 		return Crash, Panic, true
 	case strings.HasPrefix(line, "Error: "), line == "Error:", strings.HasPrefix(line, "error: "):
 		return Failure, Error, true
-	case OpensBanner(line), strings.HasPrefix(line, VersionLine):
+	case OpensBanner(line), strings.HasPrefix(line, VersionLine), strings.HasPrefix(line, WindowsVersionLine):
 		return Banner, 0, true
 	}
 	// What systemd says about the unit, among the unit's own lines in `journalctl -o cat`.

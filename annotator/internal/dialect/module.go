@@ -21,7 +21,15 @@ func GlanceAtModuleJSON(line string) Level {
 	if !ok {
 		return 0
 	}
-	switch name, _, _ := strings.Cut(rest[:min(len(rest), 6)], `"`); name {
+	name, _, _ := strings.Cut(rest[:min(len(rest), 6)], `"`)
+	if !strings.HasPrefix(rest[len(name):], `","ts":`) {
+		return 0
+	}
+	return moduleLevel(name)
+}
+
+func moduleLevel(name string) Level {
+	switch name {
 	case "Info":
 		return Info
 	case "Debug":
@@ -46,13 +54,29 @@ func ClassifyJSON(object *fastjson.Value) (Kind, Level) {
 	case !object.Exists("message"):
 	case object.Exists("id") && object.Exists("source", "kind"):
 		return Own, level
-	case level != 0:
+	case level != 0 && isModuleRecord(object):
 		return ModuleJSON, level
 	}
 	return Plain, 0
 }
 
-// IsSpreadJSON reports whether plain text is a journal's or a module's records, pretty-printed or in an array.
+// isModuleRecord tells a module's record from that of a log store, which has a level and a message too.
+// Any two of three signs will do, since tools add fields, drop them and change their case.
+func isModuleRecord(object *fastjson.Value) bool {
+	hasOwnFieldsOnly := true
+	object.GetObject().Visit(func(key []byte, _ *fastjson.Value) {
+		switch string(key) {
+		case "level", "ts", "target", "filename", "line_number", "function", "message", "trace":
+		default:
+			hasOwnFieldsOnly = false
+		}
+	})
+	hasOwnLevel := moduleLevel(View(object.GetStringBytes("level"))) != 0
+	hasOwnField := object.Exists("ts") || object.Exists("line_number")
+	return hasOwnLevel && hasOwnField || hasOwnFieldsOnly && (hasOwnLevel || hasOwnField)
+}
+
+// IsSpreadJSON reports whether text that could not be read as records looks like some, pretty-printed or in an array.
 func IsSpreadJSON(text string) bool {
 	has := func(key string) bool { return strings.Contains(text, `"`+key+`"`) }
 	return (strings.HasPrefix(text, "{\n") || strings.HasPrefix(text, "[\n") || strings.HasPrefix(text, "[{")) &&
@@ -61,14 +85,14 @@ func IsSpreadJSON(text string) bool {
 
 // A ModuleDecoder reads a module's JSON records. What it gives is valid until its next call.
 type ModuleDecoder struct {
-	parser fastjson.Parser
+	parser Parser
 	record *fastjson.Value
 }
 
 // Decode takes a record apart. One that is broken is all message, so that it is not lost.
 func (d *ModuleDecoder) Decode(line string) Entry {
 	var err error
-	d.record, err = d.parser.Parse(line)
+	d.record, _, err = d.parser.Parse(line)
 	if err != nil || d.record.GetStringBytes("message") == nil {
 		d.record = nil
 		return Entry{Message: line}

@@ -11,7 +11,7 @@ const (
 )
 
 func hasDate(s string) bool {
-	return len(s) > secondsLength && s[4] == '-' && s[7] == '-' && s[13] == ':' && s[16] == ':' &&
+	return len(s) >= secondsLength && s[4] == '-' && s[7] == '-' && s[13] == ':' && s[16] == ':' &&
 		(s[10] == 'T' || s[10] == ' ') && isDigit(s[0])
 }
 
@@ -61,6 +61,60 @@ func ParseStamp(stamp string) time.Time {
 		return time.Time{}
 	}
 	return t.UTC()
+}
+
+// StampSize gives the exact length of the ISO 8601 timestamp that s starts with, or 0.
+// Unlike [CutStamp] it leaves the punctuation after it, but takes longer.
+func StampSize(s string) int {
+	if !hasDate(s) {
+		return 0
+	}
+	rest := s[secondsLength:]
+	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && isDigit(rest[1]) {
+		rest = trimDigits(rest[1:])
+	}
+	switch {
+	case strings.HasPrefix(rest, "Z"):
+		rest = rest[1:]
+	case len(rest) < len("+0000") || rest[0] != '+' && rest[0] != '-' || !isDigit(rest[1]):
+	case rest[3] == ':':
+		rest = trimDigits(rest[4:])
+	default:
+		rest = trimDigits(rest[1:])
+	}
+	return len(s) - len(rest)
+}
+
+// ParseTime reads the time that another program has put at the start of s: ISO 8601, or seconds
+// since 1970 in any usual unit. It gives zero if there is none. A local time is one without a zone.
+func ParseTime(s string) (t time.Time, local bool) {
+	if size := StampSize(s); size > 0 {
+		return ParseStamp(s[:size]), !strings.ContainsAny(s[secondsLength:size], "Z+-") &&
+			!strings.HasPrefix(s[size:], " UTC")
+	}
+	const secondsDigits, microsDigits = 10, 16
+	rest := trimDigits(s)
+	whole := len(s) - len(rest)
+	if whole < secondsDigits || whole > secondsDigits+9 || whole%3 != 1 || s[0] != '1' && s[0] != '2' {
+		return time.Time{}, false
+	}
+	number := s[:len(s)-len(trimDigits(strings.TrimPrefix(rest, ".")))]
+	micros, n := int64(0), 0
+	for i := 0; n < microsDigits; i++ {
+		if i >= len(number) {
+			micros, n = micros*10, n+1
+		} else if number[i] != '.' {
+			micros, n = micros*10+int64(number[i]-'0'), n+1
+		}
+	}
+	return FromMicros(micros), false
+}
+
+func trimDigits(s string) string {
+	for s != "" && isDigit(s[0]) {
+		s = s[1:]
+	}
+	return s
 }
 
 // FromMicros gives the time of so many microseconds since 1970, or zero if no log could mean it.

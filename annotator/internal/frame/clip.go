@@ -10,6 +10,9 @@ const (
 	MaxLine = 12 << 20
 )
 
+// smallBuffer is the size of a buffer that is worth keeping for the next line.
+const smallBuffer = 64 << 10
+
 // cutMark holds no quote or line end, so that a line of JSON usually survives it.
 const cutMark = " [... cut by sidenote ...] "
 
@@ -46,7 +49,7 @@ func (c *clip) finish(limit int) []byte {
 
 func (c *clip) reset() {
 	c.bytes, c.cut = c.bytes[:0], false
-	if cap(c.bytes) > 64<<10 {
+	if cap(c.bytes) > smallBuffer {
 		c.bytes = nil
 	}
 }

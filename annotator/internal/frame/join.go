@@ -9,13 +9,16 @@ import (
 )
 
 // Entries leave in the order of their first lines, so an open entry holds up
-// those of other writers. It is ended once this many entries or bytes wait
-// behind it, or once the others' lines are this much later than its last.
+// those of other writers. It is ended once this many entries or bytes wait,
+// its own included, or once the others' lines are this much later than its last.
 const (
 	maxQueued      = 1000
-	maxQueuedBytes = 4 * MaxEntry
+	maxQueuedBytes = 8 * MaxEntry
 	maxSilence     = 200 * time.Millisecond
 )
+
+// maxSpare is how many drafts that are not in use may keep a buffer of some size.
+const maxSpare = 8
 
 // A draft is an entry that is in no block yet.
 type draft struct {
@@ -36,10 +39,13 @@ type draft struct {
 // A joiner makes entries of lines.
 type joiner struct {
 	Config
+	// Recognised is set once an entry has had a shape of SpacetimeDB's.
+	Recognised bool
+
 	queue      []*draft // in the order of their first lines
 	open       []*draft // at most one a lane
 	spare      []*draft
-	queued     int // bytes of the entries in the queue that have ended
+	queued     int // bytes of the entries in the queue
 	count      uint64
 	block      *Block
 	lastCursor string
@@ -53,9 +59,9 @@ type joiner struct {
 // join adds a line to its lane's open entry, or begins an entry with it. Kind,
 // level and starts are what the line looks like by itself.
 func (j *joiner) join(l *line, kind dialect.Kind, level dialect.Level, starts bool) {
-	if quoting := j.quotingEntry(l, kind, starts); quoting != nil {
+	if quoting, quoted := j.quotingEntry(l, kind, starts); quoting != nil {
 		j.count++
-		j.extend(quoting, &line{text: cmp.Or(l.stored, l.text), truncated: l.truncated})
+		j.extend(quoting, &line{text: quoted, truncated: l.truncated})
 		return
 	}
 	j.count++
@@ -121,9 +127,12 @@ func (j *joiner) begin(l *line, kind dialect.Kind, level dialect.Level) {
 	d.holdsAny = kind.HoldsAnyLine() || l.level != 0 || dialect.OpensList(l.text)
 	d.envelope.keep(l.Envelope)
 	d.text.append(l.text, d.limit())
+	j.queued += len(d.text.bytes)
 	j.queue, j.open = append(j.queue, d), append(j.open, d)
-	if kind == dialect.ModuleJSON || kind == dialect.Own || kind == dialect.Withheld || kind == dialect.Frame {
+	switch kind {
+	case dialect.ModuleJSON, dialect.Own, dialect.Withheld, dialect.SpreadJSON, dialect.Frame:
 		j.finish(d)
+	default:
 	}
 }
 
@@ -136,14 +145,16 @@ func (d *draft) limit() int {
 }
 
 func (j *joiner) extend(d *draft, l *line) {
+	j.queued -= len(d.text.bytes)
 	d.text.append("\n", MaxEntry)
 	d.text.append(l.text, MaxEntry)
+	j.queued += len(d.text.bytes)
 	d.last, d.lastTime, d.Truncated = j.count, l.Time, d.Truncated || l.truncated
 }
 
 func (j *joiner) finish(d *draft) {
 	if d != nil && d.open {
-		d.open, j.queued = false, j.queued+len(d.text.bytes)
+		d.open = false
 		i := slices.Index(j.open, d)
 		j.open = append(j.open[:i], j.open[i+1:]...)
 	}
@@ -172,14 +183,17 @@ func (j *joiner) release(now time.Time) {
 		}
 	}
 	ready, reach := 0, uint64(0)
-	if len(j.queue) > maxQueued || j.queued > maxQueuedBytes {
-		j.finish(j.queue[0])
-		ready = 1
+	for size := j.queued; len(j.queue)-ready > maxQueued || size > maxQueuedBytes; ready++ {
+		d := j.queue[ready]
+		// Among many open entries, more of it is likely to come.
+		d.Truncated = d.Truncated || d.open && size > maxQueuedBytes && len(j.open) > 1 && d.last > d.first
+		j.finish(d)
+		size -= len(d.text.bytes)
 	}
 	for i := 0; i < len(j.queue) && !j.queue[i].open; i++ {
 		reach = max(reach, j.queue[i].last)
 		if i+1 == len(j.queue) || j.queue[i+1].first > reach {
-			ready = i + 1
+			ready = max(ready, i+1)
 		}
 	}
 	if ready == 0 {
@@ -194,12 +208,16 @@ func (j *joiner) release(now time.Time) {
 		}
 		j.emit(d.Entry, text, &d.envelope)
 		d.text.reset()
+		if len(j.spare) >= maxSpare && cap(d.text.bytes) > smallBuffer/16 {
+			d.text = clip{}
+		}
 		j.spare = append(j.spare, d)
 	}
 	j.queue = append(j.queue[:0], j.queue[ready:]...)
 }
 
 func (j *joiner) emit(e Entry, text string, envelope *keptEnvelope) {
+	j.Recognised = j.Recognised || dialect.IsRecognised(e.Kind, text)
 	if j.Skip(e.Kind, e.Level, text) {
 		return
 	}

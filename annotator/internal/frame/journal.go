@@ -60,6 +60,7 @@ func NewJournalRecord(field func(name string) string) JournalRecord {
 // Record takes the next record of a stream that is a journal.
 func (f *Framer) Record(r *JournalRecord) {
 	f.Lines++
+	f.order.settled = true // a journal is read oldest first
 	f.journal(r, line{position: position{f.offset, f.lastCursor}})
 	f.offset, f.lastCursor = f.offset+1, r.Cursor
 }
@@ -68,11 +69,15 @@ func (f *Framer) journal(r *JournalRecord, l line) {
 	if r.Identifier == ownIdentifier {
 		return
 	}
-	l.text, l.trimmed, l.lane = r.Message, "", r.StreamID
+	for _, name := range [...]*string{&r.Cursor, &r.Identifier, &r.Unit, &r.StreamID, &r.Container, &r.Priority} {
+		*name = (*name)[:min(len(*name), maxSource)]
+	}
+	l.text, l.lane, l.inExport = r.Message, r.StreamID, true
 	l.Envelope = Envelope{r.Time.UTC(), r.Unit, r.Cursor, cmp.Or(r.Container, r.Unit, r.Identifier)}
 	switch {
 	case r.withheld:
-		f.join(&l, dialect.Withheld, dialect.Warn, true)
+		l.kind, l.ownLevel, l.starts = dialect.Withheld, dialect.Warn, true
+		f.inOrder(&l)
 	case r.Container != "":
 		// The priority only tells stdout from stderr. Podman keeps a line's newline.
 		f.containerLane = append(append(f.containerLane[:0], r.Priority...), r.Container...)
@@ -83,9 +88,8 @@ func (f *Framer) journal(r *JournalRecord, l line) {
 		l.lane = cmp.Or(r.StreamID, r.Unit, r.Identifier)
 		f.rejoin(&l, r.LineBreak == "line-max")
 	default:
-		l.lane, l.level = wholeRecords, levelOfPriority(r.Priority)
+		l.lane, l.level, l.endsEntry = wholeRecords, levelOfPriority(r.Priority), true
 		f.unwrapped(&l)
-		f.end(l.lane)
 	}
 }
 

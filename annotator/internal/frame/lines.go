@@ -3,8 +3,6 @@ package frame
 import (
 	"strings"
 
-	"github.com/valyala/fastjson"
-
 	"sidenote/annotator/internal/dialect"
 )
 
@@ -32,21 +30,31 @@ type Framer struct {
 
 	// Lines counts the lines read.
 	Lines int64
+	// Unread says why some of the stream could not be read as it should be, or is empty.
+	Unread string
 
 	offset    int64 // of the next byte
 	carry     clip  // the line that is not whole yet
 	carriedAt int64
 
-	export        exportReader
-	parser        fastjson.Parser
-	innerParser   fastjson.Parser
-	uncoloured    []byte
-	decoded       []byte
-	partials      []*partial
-	indent        []byte
-	composeNames  []string
-	containerLane []byte
-	shortLane     []byte // of the last line, if `journalctl` printed it
+	// Past MaxLine a line is either overlong, and is cut, or goes to the document as it comes.
+	overlong, inLongLine bool
+	holes                holes
+
+	// The stages that a line passes, in their order.
+	export   exportReader
+	leadIn   heldLines
+	begun    bool // the lead-in is over
+	document document
+	table    table
+	record   record
+	isExport bool // it has had a record
+	partials []*partial
+	prefixes prefixReader
+	order    order
+
+	parser, innerParser                         dialect.Parser
+	uncoloured, decoded, respelt, containerLane []byte
 }
 
 // New returns a framer whose first byte has this offset in its stream.
@@ -63,6 +71,10 @@ func (f *Framer) Write(p []byte) {
 			text, f.offset = text[n:], f.offset+int64(n)
 			continue
 		}
+		if f.inLongLine {
+			text = f.continueLongLine(text)
+			continue
+		}
 		text = f.shortcut(text, has)
 		end := strings.IndexByte(text, '\n')
 		size := end + 1
@@ -72,13 +84,22 @@ func (f *Framer) Write(p []byte) {
 				size = len(text) - len(strings.TrimLeft(text[end:], "\x00"))
 			}
 		}
+		if room := MaxLine - len(f.carry.bytes); !f.overlong && len(text) > room && (end < 0 || end > room) {
+			f.hold(text[:room])
+			text, f.offset = text[room:], f.offset+int64(room)
+			f.beginLongLine()
+			continue
+		}
 		if end < 0 {
 			f.hold(text)
 			f.offset += int64(len(text))
 			break
 		}
 		isHole := end == 0 && text[0] == 0
-		if len(f.carry.bytes) > 0 || end > MaxLine {
+		if text[end] == 0 && (end > 0 || len(f.carry.bytes) > 0) {
+			f.noteHole(f.offset + int64(end))
+		}
+		if len(f.carry.bytes) > 0 {
 			f.hold(text[:end])
 			f.releaseCarry()
 		} else if !isHole {
@@ -87,6 +108,47 @@ func (f *Framer) Write(p []byte) {
 		text, f.offset = text[size:], f.offset+int64(size)
 	}
 	f.Flush()
+	f.dropLargeBuffers()
+}
+
+// beginLongLine hands a line that has reached MaxLine to the document, if it lists records. Any other is cut.
+func (f *Framer) beginLongLine() {
+	start := strings.TrimPrefix(dialect.View(f.carry.bytes), "\ufeff")
+	f.overlong = !f.document.active && (!f.mayHaveTransport() || f.inBareEntry() || !opensList(start))
+	if f.overlong {
+		return
+	}
+	f.endLeadIn()
+	if !f.document.active {
+		f.beginDocument(f.carriedAt)
+	}
+	f.carry, f.inLongLine, f.offset = clip{}, true, f.offset-int64(len(start))
+	rest := f.continueLongLine(start)
+	f.hold(rest)
+	f.offset, f.overlong = f.offset+int64(len(rest)), len(rest) == MaxLine
+}
+
+// continueLongLine returns the text after the line's end, or after the place where it stops being JSON.
+func (f *Framer) continueLongLine(text string) (rest string) {
+	part, _, ends := strings.Cut(text, "\n")
+	taken := len(part) - len(f.scanDocument(part, f.offset))
+	f.offset += int64(taken)
+	if taken < len(part) {
+		f.endDocument()
+	}
+	f.inLongLine = !ends && taken == len(part)
+	return text[taken:]
+}
+
+// dropLargeBuffers lets go of the memory that a huge line took.
+func (f *Framer) dropLargeBuffers() {
+	for _, buffer := range [...]*[]byte{&f.uncoloured, &f.decoded, &f.respelt, &f.record.scratch, &f.table.unquoted} {
+		if cap(*buffer) > smallBuffer {
+			*buffer = nil
+		}
+	}
+	f.record.message = ""
+	clear(f.table.cells)
 }
 
 func (f *Framer) hold(text string) {
@@ -100,13 +162,24 @@ func (f *Framer) releaseCarry() {
 	text := f.carry.finish(MaxLine)
 	f.unwrap(dialect.View(text), f.carriedAt, f.carry.cut)
 	f.carry.reset()
+	f.overlong = false
 }
 
 // Idle ends the open entries, because the stream has nothing more for now.
 // A line that is half written still waits for its end.
 func (f *Framer) Idle() {
+	if len(f.leadIn.lines) > 0 {
+		f.endLeadIn()
+		f.begun = false // a later line may still show a table
+	}
+	if f.document.afterRecord == 0 && !f.inLongLine && len(f.carry.bytes) == 0 {
+		f.endDocument()
+	}
 	for len(f.partials) > 0 {
 		f.releasePartial(0)
+	}
+	if !f.document.active {
+		f.releaseOrdered()
 	}
 	f.endAll()
 	f.Flush()
@@ -118,6 +191,8 @@ func (f *Framer) Close() {
 		f.releaseCarry()
 	}
 	f.endExport()
+	f.endDocument()
+	f.endRow()
 	f.Idle()
 }
 
@@ -141,6 +216,17 @@ func (f *Framer) Safe() Position {
 	}
 	if f.export.active {
 		earlier(position{offset: f.export.offset})
+	}
+	if f.document.active {
+		earlier(position{offset: max(f.document.offset, f.document.afterRecord)})
+	}
+	if len(f.table.row.bytes) > 0 {
+		earlier(f.table.rowStart)
+	}
+	for _, held := range [...][]*line{f.leadIn.lines, f.order.lines} {
+		for _, l := range held {
+			earlier(l.position)
+		}
 	}
 	for _, p := range f.partials {
 		earlier(p.position)

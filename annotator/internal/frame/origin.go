@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,11 +19,11 @@ type writer struct {
 	wroteOther bool
 }
 
-// writerOf remembers the last maxLanes writers.
+// writerOf remembers the last maxQueued writers.
 func (j *joiner) writerOf(l *line) *writer {
 	i := slices.IndexFunc(j.writers, func(w writer) bool { return w.name == l.Writer })
 	if i < 0 {
-		j.writers = append(j.writers[max(0, len(j.writers)+1-maxLanes):], writer{name: strings.Clone(l.Writer)})
+		j.writers = append(j.writers[max(0, len(j.writers)+1-maxQueued):], writer{name: strings.Clone(l.Writer)})
 		i = len(j.writers) - 1
 	}
 	return &j.writers[i]
@@ -54,18 +55,23 @@ func (j *joiner) isModuleLog(l *line, kind dialect.Kind) bool {
 // quotingEntry gives the entry that only quotes a line which seemed to come in a
 // transport, or nil. Directly after an entry that came in none, a transport is
 // believed only around the start of another entry.
-func (j *joiner) quotingEntry(l *line, kind dialect.Kind, starts bool) *draft {
+func (j *joiner) quotingEntry(l *line, kind dialect.Kind, starts bool) (quoting *draft, quoted string) {
 	if l.lane == "" {
-		return nil
+		return nil, ""
 	}
-	bare := j.openIn("")
-	if bare == nil || bare.last != j.count || !bare.Kind.HoldsAnyLine() {
-		return nil
+	quotes := func(d *draft) bool {
+		return d != nil && d.Kind.HoldsAnyLine() && (!starts && l.level == 0 || !j.mayStart(l, kind, d))
 	}
-	if (starts || l.level != 0) && j.mayStart(l, kind, bare) {
-		return nil
+	if bare := j.openIn(""); quotes(bare) && bare.last == j.count {
+		return bare, cmp.Or(l.stored, l.prefixed, l.text)
 	}
-	return bare
+	// The same goes for a prefix within a record, where other writers' records may have come between.
+	if l.outerLane != "" {
+		if bare := j.openIn(l.outerLane); quotes(bare) && (bare.last == j.count || bare.inModuleLog) {
+			return bare, cmp.Or(l.prefixed, l.text)
+		}
+	}
+	return nil, ""
 }
 
 // attribute notes what the first line of an entry says about its writer, and

@@ -2,131 +2,200 @@ package frame
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
 )
 
-// unwrapPrefix removes what Kubernetes, Compose, `docker logs -t` or `journalctl` put before a line.
-func (f *Framer) unwrapPrefix(l *line) bool {
-	more := false
+// maxShapes bounds the shapes of prefix that one stream remembers.
+const maxShapes = 16
+
+// journalShapes are those of `journalctl`. They are known from the start, since
+// systemd's word on a node that never ran comes with no header to learn from.
+var journalShapes = func() (shapes []shape) {
+	for _, time := range []string{
+		"Mar 1 10:00:00", "Mar 1 10:00:00.000000", "2026-03-01T10:00:00+00:00", "Sun 2026-03-01 10:00:00 UTC",
+	} {
+		for _, prefix := range []string{time + " host name[1]: ", time + " name[1]: "} {
+			shapes = append(shapes, shapeOf(prefix, len(prefix)))
+		}
+	}
+	return shapes
+}()
+
+// A prefixReader takes off whatever stands before the entries on a stream's lines.
+// It learns the shapes of that from the lines with a known header.
+type prefixReader struct {
+	shapes []shape // the last to have stood before a header comes first
+	// inBareEntry is set while the last header had no prefix, and any line may continue its entry.
+	inBareEntry bool
+	// last is the source of the last line that had a prefix, until a header comes without one.
+	last     source
+	lastOnce bool // whether no other line has had that shape
+}
+
+// noteBare takes note of a header that has no prefix.
+func (p *prefixReader) noteBare(kind dialect.Kind) {
+	p.inBareEntry, p.last.lane = kind.HoldsAnyLine(), p.last.lane[:0]
+}
+
+// cut takes a line's prefix off, and gives the line the writer and the time that it names.
+// With starts, the line as it is might start an entry too.
+func (p *prefixReader) cut(l *line, starts bool) bool {
+	s, end := p.find(l, starts)
+	if s == nil {
+		return false
+	}
+	prefix := l.text[:end]
+	p.lastOnce = !s.repeated && s.learntAt == l.offset
+	p.last.reset(l)
+	l.prefixed, l.outerLane, l.text = l.text, l.lane, l.text[end:]
+	p.readPrefix(prefix, l)
+	p.last.giveTo(l)
+	if strings.HasSuffix(prefix, `="`) {
+		l.text = unquote(l.prefixed[end-1:])
+	}
+	return true
+}
+
+// adopt gives a line without a prefix to the last writer, where it continues a text of several lines.
+func (p *prefixReader) adopt(l *line) {
+	if len(p.last.lane) > 0 && l.lane == "" && (p.lastOnce || dialect.ContinuesPlain(l.text)) {
+		p.last.giveTo(l)
+	}
+}
+
+// find gives the shape and the length of a line's prefix, or nil.
+func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
+	for i := range p.shapes {
+		s := &p.shapes[i]
+		size, ok := s.match(l.text)
+		if !ok || s.isIndent() && p.inBareEntry {
+			continue
+		}
+		s.repeated = s.repeated || s.learntAt != l.offset
+		if dialect.HeaderOf(l.text[size:]) != dialect.NoHeader {
+			return p.putFirst(*s), size
+		}
+		if found == nil {
+			found, end = s, size
+		}
+	}
+	for i := 0; i < len(journalShapes) && found == nil && !starts && l.lane == ""; i++ {
+		if size, ok := journalShapes[i].match(l.text); ok {
+			found, end = &journalShapes[i], size
+		}
+	}
+	at, header := findHeader(l.text)
+	// Within what a known prefix leaves, a message is far more likely to quote a short header than to have one.
+	if at == 0 || header != dialect.FullHeader && (starts || found != nil && at > end) {
+		return found, end
+	}
+	learnt := shapeOf(l.text, at)
+	if !p.isCredible(&learnt, l.text[:at], header) && (found == nil || at != end) {
+		return found, end
+	}
+	learnt.learntAt, learnt.repeated = l.offset, found != nil
+	return p.putFirst(learnt), at
+}
+
+func (p *prefixReader) putFirst(s shape) *shape {
+	if len(p.shapes) == 0 || !p.shapes[0].equals(&s) {
+		p.shapes = slices.DeleteFunc(p.shapes, func(other shape) bool { return other.equals(&s) })
+		p.shapes = slices.Insert(p.shapes[:min(len(p.shapes), maxShapes-1)], 0, s)
+	}
+	p.shapes[0], p.inBareEntry = s, false
+	return &p.shapes[0]
+}
+
+// findHeader gives the place of the first header in a line, or 0.
+func findHeader(text string) (at int, header dialect.Header) {
+	if strings.HasPrefix(text, `{"`) {
+		return 0, dialect.NoHeader
+	}
+	for at = 1; at < min(len(text), maxPrefix); at++ {
+		if isAlphanumeric(text[at-1]) || text[at] == ' ' {
+			continue
+		}
+		if header = dialect.HeaderOf(text[at:]); header != dialect.NoHeader {
+			return at, header
+		}
+	}
+	return 0, dialect.NoHeader
+}
+
+// isCredible reports whether a program put this text before a header, and no sentence is quoting one.
+// The less a header says, the more the prefix must.
+func (p *prefixReader) isCredible(s *shape, prefix string, header dialect.Header) bool {
+	if strings.Contains(prefix, `"`) && !strings.Contains(prefix, `="`) {
+		return false
+	}
+	endsInBar := strings.HasSuffix(s.tokens, " |") || s.tokens == "w :" || strings.Trim(s.tokens, "> ") == ""
 	switch {
-	case cutCRI(l, &more), f.cutCompose(l), cutPod(l), cutDockerTime(l):
-	case cutSyslog(l):
-		if strings.HasPrefix(l.lane, ownIdentifier+"[") {
-			return true
-		}
-		f.shortLane = append(f.shortLane[:0], l.lane...)
-	case len(f.shortLane) > 0 && strings.HasPrefix(l.text, " "): // a later line of the same journal record
-		l.lane = dialect.View(f.shortLane)
-	default:
+	case header == dialect.FullHeader:
+		return true
+	case s.isIndent():
 		return false
+	case p.inBareEntry:
+		return endsInBar && trimIndent(prefix) == prefix
+	case header == dialect.ShortHeader:
+		return true
 	}
-	if l.lane != "stdout" && l.lane != "stderr" {
-		l.Writer, _, _ = strings.Cut(l.lane, "[") // the same across restarts
-	}
-	f.rejoin(l, more)
-	return true
+	hasTime := strings.Contains(s.tokens, "t") || strings.Contains(s.tokens, "n:n:n")
+	isLineNumber := s.tokens == "n" || s.tokens == "n:"
+	isName := s.tokens[len(s.tokens)-1] == bracketToken && strings.ToLower(prefix) == prefix
+	return endsInBar || isLineNumber || isName || hasTime && !strings.HasSuffix(s.tokens, "w w w")
 }
 
-// cutCRI reads `TIME stdout|stderr F|P TEXT`, where P says that the line goes on.
-func cutCRI(l *line, more *bool) bool {
-	stamp, rest := dialect.CutStamp(l.text)
-	if stamp == "" || !strings.HasPrefix(rest, " stdout ") && !strings.HasPrefix(rest, " stderr ") {
-		return false
+// readPrefix notes the names in a prefix, and gives the line its time.
+func (p *prefixReader) readPrefix(prefix string, l *line) {
+	for prefix != "" {
+		kind, size := nextToken(prefix)
+		token, rest := prefix[:size], prefix[size:]
+		switch kind {
+		case stampToken, numberToken:
+			if l.Time.IsZero() {
+				l.Time, l.localTime = dialect.ParseTime(prefix)
+			}
+			l.text = withoutRepeats(l.text, token)
+		case bracketToken:
+			if inner := token[1 : size-1]; len(inner) <= 2 {
+				p.last.addName(inner) // a number this short is a process's
+			} else {
+				p.readPrefix(inner, l)
+			}
+		case wordToken:
+			l.isOwn = l.isOwn || strings.HasPrefix(token, ownIdentifier+"[")
+			if !isDateOrLevel(token) {
+				p.last.addName(token)
+			}
+		}
+		prefix = rest
 	}
-	stream, rest, _ := strings.Cut(rest[1:], " ")
-	if strings.HasPrefix(rest, "P") {
-		rest += l.trimmed
-	}
-	tag, text, _ := strings.Cut(rest, " ")
-	if tag != "F" && tag != "P" {
-		return false
-	}
-	l.text, l.lane, l.Time, *more = text, stream, dialect.ParseStamp(stamp), tag == "P"
-	return true
 }
 
-// cutDockerTime reads a time with nine decimals, which no node writes.
-func cutDockerTime(l *line) bool {
-	stamp, rest := dialect.CutStamp(l.text)
-	nineDecimals := len(stamp) >= len("2006-01-02T15:04:05.000000000Z") && strings.Trim(stamp[20:29], digits) == ""
-	if !nineDecimals || rest != "" && rest[0] != ' ' {
-		return false
-	}
-	l.text, l.Time = strings.TrimPrefix(rest, " "), dialect.ParseStamp(stamp)
-	return true
+// isDateOrLevel reports whether a word of a prefix may change between the lines of one entry.
+func isDateOrLevel(word string) bool {
+	var buffer [maxName]byte
+	return len(word) <= len("critical") && datesAndLevels[string(appendFolded(buffer[:0], word))]
 }
 
-// cutPod reads `[pod/NAME/CONTAINER] TEXT`, from `kubectl logs --prefix`.
-func cutPod(l *line) bool {
-	if !strings.HasPrefix(l.text, "[pod/") {
-		return false
+var datesAndLevels = func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(`jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun
+		am pm utc trace debug dbg info inf notice warn warning wrn error err critical fatal default unknown i w e`) {
+		set[word] = true
 	}
-	pod, text, closed := strings.Cut(l.text[1:], "]")
-	if closed {
-		l.text, l.lane = strings.TrimPrefix(text, " "), pod
-		cutDockerTime(l)
+	return set
+}()
+
+// unquote reads the value in `key="value"`, and leaves out the pairs after it.
+func unquote(text string) string {
+	quoted, _ := strconv.QuotedPrefix(text) // empty if there is none, which fails next
+	value, err := strconv.Unquote(quoted)
+	if err != nil {
+		return text[1:]
 	}
-	return closed
+	return trimEnd(value)
 }
-
-const digits = "0123456789"
-
-// cutCompose reads `NAME  | TEXT`. Tables look the same, so the name must end in
-// a container's number, or have stood before the start of an entry.
-func (f *Framer) cutCompose(l *line) bool {
-	name, rest, _ := strings.Cut(l.text, " ")
-	rest, piped := strings.CutPrefix(strings.TrimLeft(rest, " "), "|")
-	if !piped || name == "" || !isLetter(name[0]) || rest != "" && rest[0] != ' ' {
-		return false
-	}
-	inner := *l
-	inner.text, inner.lane = strings.TrimPrefix(rest, " "), name
-	timed := cutDockerTime(&inner)
-	stem := strings.TrimRight(name, digits)
-	numbered := stem != name && (strings.HasSuffix(stem, "-") || strings.HasSuffix(stem, "_"))
-	if !numbered && !timed && !slices.Contains(f.composeNames, name) {
-		if _, _, starts := classify(inner.text); !starts {
-			return false
-		}
-		if len(f.composeNames) < maxLanes {
-			f.composeNames = append(f.composeNames, strings.Clone(name))
-		}
-	}
-	*l = inner
-	return true
-}
-
-// cutSyslog reads `TIME [HOST] NAME[PID]: TEXT`. A time such as `Dec 25 07:57:21`
-// has neither year nor zone, and `Fri 2026-12-25 07:57:21 CET` no offset, so they give the line none.
-func cutSyslog(l *line) bool {
-	stamp, rest := dialect.CutStamp(l.text)
-	if full, afterFull := dialect.CutStamp(l.text[min(len("Fri "), len(l.text)):]); full != "" && l.text[3] == ' ' {
-		var zone string
-		zone, rest, _ = strings.Cut(strings.TrimPrefix(afterFull, " "), " ")
-		if zone == "UTC" {
-			stamp = full
-		}
-	} else if stamp == "" {
-		month, afterMonth, _ := strings.Cut(l.text, " ")
-		day, afterDay, _ := strings.Cut(strings.TrimPrefix(afterMonth, " "), " ")
-		clock, _, _ := strings.Cut(afterDay, " ")
-		isDay := month != "" && len(month) <= 8 && day != "" && strings.Trim(day, digits) == ""
-		if !isDay || len(clock) < 8 || clock[2] != ':' || clock[5] != ':' {
-			return false
-		}
-		rest = afterDay[len(clock):]
-	}
-	for range 2 {
-		var word string
-		word, rest, _ = strings.Cut(strings.TrimPrefix(rest, " "), " ")
-		if writer, ok := strings.CutSuffix(word, ":"); ok {
-			l.text, l.lane, l.Time = rest, writer, dialect.ParseStamp(stamp)
-			return true
-		}
-	}
-	return false
-}
-
-func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

@@ -19,8 +19,9 @@ func contentsOf(text string) contents {
 // with the same result: a node's line that another follows is a whole entry.
 // What is left of the text is returned.
 func (f *Framer) shortcut(text string, has contents) string {
-	othersWait := len(f.queue) > 1 || len(f.queue) == 1 && f.openIn("") == nil
-	midRecord := len(f.carry.bytes) > 0 || f.export.active
+	othersWait := len(f.queue) > 1 || len(f.queue) == 1 && f.openIn("") == nil ||
+		len(f.leadIn.lines) > 0 || len(f.order.lines) > 0 || f.order.newestFirst
+	midRecord := len(f.carry.bytes) > 0 || f.export.active || f.document.active || f.table.columns != nil
 	if has.nul || has.carriageReturn || midRecord || othersWait || f.Channel == dialect.ModuleLog {
 		return text
 	}

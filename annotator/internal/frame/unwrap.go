@@ -1,30 +1,38 @@
 package frame
 
 import (
-	"slices"
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/scrub"
 )
 
-// maxLanes bounds what is remembered about interleaved writers.
-const maxLanes = 64
+// maxLeadIn bounds the lines at a stream's start that wait for a header to show how they are stored.
+const maxLeadIn = 200
 
 // A line is a line of the writer's own text. Its strings are borrowed.
 type line struct {
 	text string
-	// stored is the line with its transport, where that is one line too.
-	stored string
-	// trimmed is the white space taken off the end, which a split line needs back.
-	trimmed string
+	// stored is the line with its transport, where that is one line too. Untrimmed also has the white space at its end.
+	stored, untrimmed string
 	// lane tells apart the streams whose lines a transport interleaves, such as
 	// a program's stdout and stderr. It is empty outside any transport.
 	lane string
+	// prefixed and outerLane are the text and the lane before a prefix was taken off.
+	prefixed, outerLane string
 	position
 	Envelope
 	level     dialect.Level // where the transport has one
+	localTime bool          // the envelope's time came without a zone
+	inExport  bool
+	isOwn     bool // the transport says that sidenote wrote it
+	endsEntry bool
 	truncated bool
+
+	// These are what the text looks like by itself.
+	kind     dialect.Kind
+	ownLevel dialect.Level
+	starts   bool
 }
 
 // A position is where a line would be read again.
@@ -36,34 +44,22 @@ type position struct {
 // unwrap takes a stored line out of its transport, if it has one.
 func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 	f.Lines++
+	if f.document.active {
+		f.documentLine(text, offset)
+		return
+	}
 	if f.mayHaveTransport() && f.exportLine(text, offset) {
+		f.endLeadIn()
 		return
 	}
 	l := line{position: position{offset: offset}, truncated: truncated}
-	stored := strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r")
-	text = trimEnd(stored)
-	l.trimmed = stored[len(text):]
-	if strings.IndexByte(text, '\r') >= 0 && f.splitAtReturns(text, l) {
+	l.untrimmed = strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r")
+	l.text = trimEnd(l.untrimmed)
+	if strings.IndexByte(l.text, '\r') >= 0 && f.splitAtReturns(&l) {
 		return
 	}
-	if strings.HasPrefix(text, "←[") { // as a Windows console shows colour codes
-		text = strings.ReplaceAll(text, "←[", "\x1b[")
-	}
-	l.text = f.unindent(uncolour(&f.uncoloured, text))
-	kind, level, starts := classify(l.text)
-	if !starts && strings.Contains(l.text, "\u00a0") && l.text[0] != '{' { // copied from a web page
-		l.text = trimEnd(strings.ReplaceAll(l.text, "\u00a0", " "))
-		kind, level, starts = classify(l.text)
-	}
-	l.stored = l.text
-	switch {
-	case starts:
-		f.shortLane = f.shortLane[:0]
-		f.join(&l, kind, level, true)
-	case !f.mayHaveTransport():
-		f.unwrapped(&l)
-	case !f.unwrapJSON(&l) && !f.unwrapPrefix(&l):
-		f.join(&l, kind, level, false)
+	if f.begun || !f.holdLeadIn(&l) {
+		f.read(&l)
 	}
 }
 
@@ -72,34 +68,139 @@ func (f *Framer) mayHaveTransport() bool {
 	return f.Channel != dialect.NodeLog && f.Channel != dialect.ModuleLog
 }
 
-// unindent undoes the indentation of a pasted log, which it learns from lines that no logger indents.
-func (f *Framer) unindent(text string) string {
-	if text != "" && text[0] != ' ' && text[0] != '\t' {
-		f.indent = f.indent[:0]
-		return text
+// holdLeadIn holds a line back unless it shows how the stream is stored.
+func (f *Framer) holdLeadIn(l *line) bool {
+	probe := *l
+	shows := !f.mayHaveTransport() || opensDocument(l.text) || f.table.learn(l.text)
+	if !shows {
+		f.identify(&probe)
 	}
-	bare := strings.TrimLeft(text, " \t")
-	stamp, _ := dialect.CutStamp(bare)
-	kind, _, starts := classify(bare)
-	if starts && (stamp != "" || kind == dialect.ModuleJSON || kind == dialect.Banner) {
-		f.indent = append(f.indent[:0], text[:len(text)-len(bare)]...)
+	if shows || probe.starts || len(f.leadIn.lines) == maxLeadIn || f.leadIn.size+len(l.text) > smallBuffer {
+		f.endLeadIn()
+		return false
 	}
-	return strings.TrimPrefix(text, dialect.View(f.indent))
+	f.leadIn.add(l)
+	return true
+}
+
+func (f *Framer) endLeadIn() {
+	f.begun = true
+	f.prefixes.noteBare(dialect.Plain)
+	for _, l := range f.leadIn.take() {
+		f.read(l)
+	}
+}
+
+// read frames a stored line, as a record of an export or as text.
+func (f *Framer) read(l *line) {
+	l.stored = l.text
+	switch {
+	case !f.mayHaveTransport():
+	case f.tableLine(l), f.readCRI(l):
+		return
+	case !opensDocument(l.text) || dialect.GlanceAtModuleJSON(l.text) != 0:
+	case l.text[0] == '{' && f.readJSON(l, false):
+		return
+	case !f.inBareEntry() && !l.truncated:
+		f.beginDocument(l.offset)
+		f.documentLine(l.text, l.offset)
+		return
+	}
+	f.readText(l)
+}
+
+// inBareEntry reports whether a line outside any transport would continue an entry.
+func (f *Framer) inBareEntry() bool {
+	bare := f.openIn("")
+	return bare != nil && bare.Kind.HoldsAnyLine()
+}
+
+// unwrapped frames what was inside a transport, which may be several lines.
+func (f *Framer) unwrapped(l *line) {
+	for rest, more := l.text, true; more; {
+		inner := *l
+		inner.text, rest, more = strings.Cut(rest, "\n")
+		inner.text, inner.endsEntry = trimEnd(inner.text), l.endsEntry && !more
+		f.readText(&inner)
+		l.stored = "" // it is quoted once
+	}
+}
+
+func (f *Framer) readText(l *line) {
+	f.identify(l)
+	if !l.isOwn {
+		f.inOrder(l)
+	}
+}
+
+// identify takes the colours and the prefix off a line, and finds out what is left.
+func (f *Framer) identify(l *line) {
+	l.text = uncolour(&f.decoded, l.text)
+	f.classify(l)
+	if !l.starts && !strings.HasPrefix(l.text, "{") {
+		f.mendCopy(l)
+	}
+	if !f.mayHaveTransport() || l.level != 0 {
+		return
+	}
+	switch mayBePrefix := !l.starts || dialect.MayBePrefix(l.kind, l.text); {
+	case mayBePrefix && f.prefixes.cut(l, l.starts):
+		f.classify(l)
+	case l.starts:
+		f.prefixes.noteBare(l.kind)
+	default:
+		f.prefixes.adopt(l)
+	}
+}
+
+// mendCopy undoes what copying from a web page or a console does to a line.
+func (f *Framer) mendCopy(l *line) {
+	text := l.text
+	if strings.Contains(text, "[0m") {
+		f.respelt = scrub.SpeltColour(f.respelt[:0], text)
+		text = dialect.View(f.respelt)
+	}
+	text = trimEnd(strings.ReplaceAll(text, "\u00a0", " "))
+	if len(text) != len(l.text) {
+		l.text = text
+		f.classify(l)
+	}
+}
+
+func (f *Framer) classify(l *line) {
+	if !strings.HasPrefix(l.text, "{") {
+		l.kind, l.ownLevel, l.starts = dialect.Classify(l.text)
+		return
+	}
+	l.kind, l.ownLevel = dialect.ModuleJSON, dialect.GlanceAtModuleJSON(l.text)
+	if l.ownLevel == 0 {
+		l.kind = dialect.Plain
+		if object, _, err := f.innerParser.Parse(l.text); err == nil {
+			l.kind, l.ownLevel = dialect.ClassifyJSON(object)
+		}
+	}
+	l.starts = l.kind != dialect.Plain
 }
 
 // splitAtReturns reads text whose lines end in a bare CR. A CR in a message is left alone.
-func (f *Framer) splitAtReturns(text string, l line) bool {
-	isEntry := func(part string) bool {
-		_, _, starts := classify(uncolour(&f.uncoloured, part))
-		return starts || strings.HasPrefix(part, `{"`) || cutSyslog(&line{text: part})
+func (f *Framer) splitAtReturns(l *line) bool {
+	_, later, _ := strings.Cut(l.text, "\r")
+	hasEntry := false
+	for part := range strings.SplitSeq(later, "\r") {
+		part = uncolour(&f.decoded, part)
+		_, _, starts := dialect.Classify(part)
+		_, header := findHeader(part)
+		if hasEntry = starts || header >= dialect.ShortHeader || strings.HasPrefix(part, `{"`); hasEntry {
+			break
+		}
 	}
-	parts := strings.Split(text, "\r")
-	if !slices.ContainsFunc(parts[1:], isEntry) {
+	if !hasEntry {
 		return false
 	}
-	for _, part := range parts {
-		f.unwrap(part, l.offset, l.truncated && strings.Contains(part, cutMark))
-		l.offset += int64(len(part)) + 1
+	offset := l.offset
+	for part := range strings.SplitSeq(l.text, "\r") {
+		f.unwrap(part, offset, l.truncated && strings.Contains(part, cutMark))
+		offset += int64(len(part)) + 1
 	}
 	return true
 }
@@ -117,92 +218,4 @@ func trimEnd(s string) string {
 		s = s[:len(s)-1]
 	}
 	return s
-}
-
-// unwrapJSON reads a record of `journalctl -o json` or of Docker's json-file driver.
-func (f *Framer) unwrapJSON(l *line) bool {
-	if !strings.HasPrefix(l.text, `{`) {
-		return false
-	}
-	object, err := f.parser.Parse(l.text)
-	if err != nil {
-		return false
-	}
-	if object.Exists("MESSAGE") || object.Exists("__CURSOR") {
-		f.journalJSON(object, l)
-		return true
-	}
-	if !object.Exists("log") || !object.Exists("stream") {
-		kind, level := dialect.ClassifyJSON(object)
-		f.join(l, kind, level, kind != dialect.Plain)
-		return true
-	}
-	text, whole := strings.CutSuffix(dialect.View(object.GetStringBytes("log")), "\n")
-	stamp, _ := dialect.CutStamp(dialect.View(object.GetStringBytes("time")))
-	l.text, l.lane, l.Time = text, dialect.View(object.GetStringBytes("stream")), dialect.ParseStamp(stamp)
-	f.rejoin(l, !whole)
-	return true
-}
-
-// A partial is the start of a line that its transport has split.
-type partial struct {
-	lane string
-	position
-	envelope keptEnvelope
-	text     clip
-}
-
-// rejoin joins the pieces of a split line, and passes whole lines on.
-func (f *Framer) rejoin(l *line, more bool) {
-	i := slices.IndexFunc(f.partials, func(p *partial) bool { return p.lane == l.lane })
-	if i < 0 && !more {
-		f.unwrapped(l)
-		return
-	}
-	if i < 0 {
-		if len(f.partials) == maxLanes {
-			f.releasePartial(0)
-		}
-		p := &partial{lane: strings.Clone(l.lane), position: l.position}
-		p.envelope.keep(l.Envelope)
-		i, f.partials = len(f.partials), append(f.partials, p)
-	}
-	f.partials[i].text.append(l.text, MaxEntry)
-	if !more {
-		f.releasePartial(i)
-	}
-}
-
-func (f *Framer) releasePartial(i int) {
-	p := f.partials[i]
-	f.partials = slices.Delete(f.partials, i, i+1)
-	text := dialect.View(p.text.finish(MaxEntry))
-	l := line{text: text, lane: p.lane, position: p.position, Envelope: p.envelope.view(), truncated: p.text.cut}
-	f.unwrapped(&l)
-}
-
-// unwrapped frames what was inside a transport, which may be several lines.
-func (f *Framer) unwrapped(l *line) {
-	for rest, more := l.text, true; more; {
-		l.text, rest, more = strings.Cut(rest, "\n")
-		l.text = uncolour(&f.decoded, trimEnd(l.text))
-		kind, level, starts := classify(l.text)
-		if !starts && strings.HasPrefix(l.text, `{"`) {
-			if object, err := f.innerParser.Parse(l.text); err == nil {
-				kind, level = dialect.ClassifyJSON(object)
-				starts = kind != dialect.Plain
-			}
-		}
-		f.join(l, kind, level, starts)
-	}
-}
-
-func classify(text string) (kind dialect.Kind, level dialect.Level, starts bool) {
-	if !strings.HasPrefix(text, "{") {
-		return dialect.Classify(text)
-	}
-	if level = dialect.GlanceAtModuleJSON(text); level != 0 {
-		return dialect.ModuleJSON, level, true
-	}
-	return dialect.Plain, 0, false
 }

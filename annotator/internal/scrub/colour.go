@@ -31,3 +31,27 @@ func Colour(dst []byte, text string) []byte {
 		}
 	}
 }
+
+// escapeSpellings are how syslog, pagers, consoles and JSON show the escape character. Some drop it.
+var escapeSpellings = []string{"#033", "^[", "←", "␛", "\ufffd", "ESC", `\u001b`, `\x1b`, `\033`, `\e`}
+
+// SpeltColour appends text to dst without the colour codes whose escape character is spelt out or missing.
+func SpeltColour(dst []byte, text string) []byte {
+	for from := 0; ; {
+		at := strings.IndexByte(text[from:], '[')
+		if at < 0 {
+			return append(dst, text...)
+		}
+		at += from
+		rest := strings.TrimLeft(text[at+1:], "0123456789;")
+		if len(rest) == len(text[at+1:]) || !strings.HasPrefix(rest, "m") {
+			from = at + 1
+			continue
+		}
+		before := text[:at]
+		for _, spelling := range escapeSpellings {
+			before = strings.TrimSuffix(before, spelling)
+		}
+		dst, text, from = append(dst, before...), rest[1:], 0
+	}
+}

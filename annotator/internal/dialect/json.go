@@ -1,0 +1,65 @@
+package dialect
+
+import "github.com/valyala/fastjson"
+
+// maxValues bounds the values that are parsed of one line. Each takes some 100 bytes, however short its text.
+const maxValues = 1 << 16
+
+// A Parser parses JSON in bounded memory. What it gives is valid until its next call.
+type Parser struct{ small fastjson.Parser }
+
+// Parse reports with cut that it has left out what is nested in the value past its first maxValues.
+func (p *Parser) Parse(text string) (value *fastjson.Value, cut bool, err error) {
+	if len(text) <= maxValues/4 {
+		value, err = p.small.Parse(text)
+		return value, false, err
+	}
+	text, cut = prune(text)
+	value, err = new(fastjson.Parser).Parse(text) // its memory is not kept
+	return value, cut, err
+}
+
+// prune drops nested values once there are too many. The outermost object keeps its own fields.
+func prune(text string) (pruned string, cut bool) {
+	var kept, closers []byte
+	from, values := 0, 0 // from is -1 within what is dropped
+	for i := 0; i < len(text) && values < 2*maxValues; i++ {
+		switch c := text[i]; c {
+		case '"':
+			for i++; i < len(text) && text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
+			}
+		case '{', '[':
+			closers = append(closers, c+2) // in ASCII, the closing bracket
+			if from >= 0 || len(closers) > fastjson.MaxDepth {
+				values++
+			}
+		case '}', ']':
+			closers = closers[:max(0, len(closers)-1)]
+			if from < 0 && len(closers) == 1 {
+				from = i + 1
+			}
+		case ',':
+			if from < 0 {
+				continue
+			}
+			values++
+			if values > maxValues && len(closers) > 1 {
+				kept, from = append(kept, text[from:i]...), -1
+				for depth := len(closers) - 1; depth > 0; depth-- {
+					kept = append(kept, closers[depth])
+				}
+			}
+		}
+	}
+	switch {
+	case values >= 2*maxValues || from < 0:
+		return "", true
+	case kept == nil:
+		return text, false
+	default:
+		return View(append(kept, text[from:]...)), true
+	}
+}

@@ -1,0 +1,90 @@
+package dialect
+
+import "strings"
+
+// A Header says how surely the start of a text is the start of an entry, wherever on a line it stands.
+type Header uint8
+
+// The headers, least sure first.
+const (
+	NoHeader Header = iota
+	// WordHeader is `Error:`, which sentences have too.
+	WordHeader
+	// ShortHeader is a crash's, the banner's box, or an entry's without its time.
+	ShortHeader
+	// FullHeader has a time, a level and a place as SpacetimeDB writes them, or the node's name.
+	FullHeader
+)
+
+// HeaderOf tells what header a text starts with.
+func HeaderOf(text string) Header {
+	if strings.HasPrefix(text, `{"`) {
+		return headerOfJSON(text)
+	}
+	if GlanceAtNode(text) != 0 {
+		return FullHeader
+	}
+	text = text[:min(len(text), 1024)]
+	kind, _, starts := Classify(text)
+	switch {
+	case !starts:
+		return NoHeader
+	case kind == Node:
+		stamp, _, rest := cutStampAndLevel(text)
+		if !hasLocation(rest) {
+			return NoHeader
+		}
+		if stamp != "" {
+			return FullHeader
+		}
+	case kind == ModuleText && !HasLoggerStamp(text):
+		if parseModuleText(text).File == "" {
+			return NoHeader
+		}
+	case kind == ModuleText, kind == Banner && !OpensBanner(text):
+		return FullHeader
+	case kind == Failure, kind == Plain:
+		return WordHeader
+	}
+	return ShortHeader
+}
+
+func headerOfJSON(text string) Header {
+	switch {
+	case GlanceAtModuleJSON(text) != 0:
+		return FullHeader
+	case strings.Contains(text, `"message"`) &&
+		(strings.Contains(text, `"source":{"kind"`) || strings.Contains(text, `"line_number"`)):
+		return ShortHeader
+	default:
+		return NoHeader
+	}
+}
+
+// MayBePrefix reports whether what looks like a line's header may be another
+// program's time and level, or an indentation, before the real one.
+func MayBePrefix(kind Kind, line string) bool {
+	switch kind {
+	case Node:
+		return GlanceAtNode(line) == 0
+	case ModuleText:
+		return line[0] == ' ' || !HasLoggerStamp(line)
+	default:
+		return kind == Crash && line[0] == ' '
+	}
+}
+
+// IsRecognised reports whether an entry's shape alone shows that SpacetimeDB or sidenote wrote it.
+func IsRecognised(kind Kind, text string) bool {
+	switch kind {
+	case Plain, SpreadJSON, Withheld:
+		unit, _ := CutUnit(text)
+		return unit == UsualUnit
+	case Node, ModuleText:
+		return HeaderOf(text) != NoHeader
+	case Banner:
+		return !OpensBanner(text) // other programs draw boxes too
+	default:
+		return true
+	}
+}

@@ -1,0 +1,173 @@
+package frame
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"sidenote/annotator/internal/dialect"
+)
+
+// maxPrefix bounds what may stand before an entry on its line.
+const maxPrefix = 512
+
+// The kinds of token in a prefix. A mark of punctuation is a kind of its own.
+const (
+	spaceToken   = ' '
+	wordToken    = 'w' // with the brackets that are attached to it, as in `name[7]`
+	numberToken  = 'n'
+	stampToken   = 't'
+	bracketToken = 'b' // `[...]` or `{...}`
+	cellToken    = 'c' // any text up to a tab
+)
+
+// A shape is what the prefixes of a stream's lines have in common: their kinds of
+// token. So names, numbers and padding may change their widths from line to line.
+type shape struct {
+	tokens string
+	// literal is set instead where the tokens would fit any sentence.
+	literal string
+	// padding is the white space between the prefix and the text.
+	padding int
+
+	// learntAt is the offset of the line that showed it, and repeated says whether another line had it.
+	learntAt int64
+	repeated bool
+}
+
+// shapeOf gives the shape of line[:end].
+func shapeOf(line string, end int) shape {
+	prefix := trimEnd(line[:end])
+	s := shape{padding: end - len(prefix)}
+	var tokens []byte
+	at := len(prefix) - len(trimIndent(prefix))
+	for at < len(prefix) {
+		kind, size := nextToken(line[at:])
+		if tab := strings.IndexByte(line[at:end], '\t'); kind == wordToken && tab > 0 {
+			kind, size = cellToken, tab
+		}
+		tokens, at = append(tokens, kind), at+size
+	}
+	s.tokens = string(tokens)
+	if at > len(prefix) || prefix != "" && strings.Trim(s.tokens, "w :") == "" {
+		s.literal = strings.Clone(trimIndent(prefix))
+	}
+	return s
+}
+
+func (s *shape) isIndent() bool { return s.tokens == "" }
+
+func (s *shape) equals(other *shape) bool {
+	return s.tokens == other.tokens && s.literal == other.literal
+}
+
+// match gives the length of a line's prefix, if that has this shape.
+func (s *shape) match(line string) (end int, ok bool) {
+	rest := trimIndent(line)
+	switch {
+	case s.isIndent():
+		return s.padding, len(line)-len(rest) >= s.padding
+	case s.literal != "":
+		rest, ok = strings.CutPrefix(rest, s.literal)
+	default:
+		rest, ok = s.cutTokens(rest)
+	}
+	padding := min(s.padding, len(rest)-len(trimIndent(rest)))
+	end = len(line) - len(rest) + padding
+	return end, ok && end <= maxPrefix && (padding > 0 || s.padding == 0 || rest == "")
+}
+
+func (s *shape) cutTokens(text string) (rest string, ok bool) {
+	for _, want := range []byte(s.tokens) {
+		if text == "" {
+			return "", false
+		}
+		kind, size := nextToken(text)
+		switch {
+		case want == cellToken:
+			size = strings.IndexByte(text, '\t')
+		case kind == want, want == wordToken && kind == numberToken:
+		case s.tokens == "n:" && kind == '-', s.tokens == "n-" && kind == ':': // the lines around one that grep found
+		default:
+			size = -1
+		}
+		if size < 0 {
+			return "", false
+		}
+		text = text[size:]
+	}
+	return text, true
+}
+
+// nextToken reads the token that text, which is not empty, starts with.
+func nextToken(text string) (kind byte, size int) {
+	first, size := utf8.DecodeRuneInString(text)
+	switch {
+	case first == ' ' || first == '\t':
+		return spaceToken, len(text) - len(trimIndent(text))
+	case first == '[' || first == '{':
+		if size := bracketSize(text); size > 0 {
+			return bracketToken, size
+		}
+	case '0' <= first && first <= '9':
+		if size := dialect.StampSize(text); size > 0 {
+			return stampToken, size
+		}
+		if size := numberSize(text); size > 0 {
+			return numberToken, size
+		}
+		return wordToken, wordSize(text)
+	case unicode.IsLetter(first) || first == '/' || first == '.' || first == '_':
+		return wordToken, wordSize(text)
+	case first >= utf8.RuneSelf:
+		return '|', size // a line or an arrow, drawn
+	}
+	return text[0], 1
+}
+
+func bracketSize(text string) int {
+	const toClosing = ']' - '[' // the same for braces
+	return strings.IndexByte(text[:min(len(text), maxPrefix)], text[0]+toClosing) + 1
+}
+
+// numberSize takes in a unit of time. It is 0 where the digits only start a name.
+func numberSize(text string) int {
+	end := 0
+	for end < len(text) && (isDigit(text[end]) || text[end] == '.' || text[end] == '/') {
+		end++
+	}
+	unit := end
+	for end < len(text) && isAlphanumeric(text[end]) {
+		end++
+	}
+	switch text[unit:end] {
+	case "", "s", "ms", "Z":
+		return end
+	}
+	return 0
+}
+
+func wordSize(text string) int {
+	for i := range min(len(text), maxPrefix) {
+		switch text[i] {
+		case '[':
+			return i + bracketSize(text[i:])
+		case ' ', '\t', ':', '|', ',', ';', '<', '>', '(', ')', '{', '=', '"', ']':
+			return i
+		}
+	}
+	return len(text)
+}
+
+func trimIndent(s string) string {
+	for s != "" && (s[0] == ' ' || s[0] == '\t') {
+		s = s[1:]
+	}
+	return s
+}
+
+const digits = "0123456789"
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func isAlphanumeric(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' }
