@@ -204,7 +204,7 @@ func TestSeverity(t *testing.T) {
 		"thread 'main' panicked at a.rs:1:1:\n" + twice:                                      patterns.Critical,
 		`{"MESSAGE":"Failed to start","PRIORITY":"3","UNIT":"spacetimedb.service"}`:          patterns.Error,
 		"thread 'main' panicked at crates/cli/src/a.rs:1:1:\n" + twice:                       patterns.Warning,
-		"{\n\t\"MESSAGE\" : \"pretty\"\n}":                                                   patterns.Warning,
+		"{\n\t\"MESSAGE\" : \"torn\n}":                                                       patterns.Warning,
 		"db-1 | " + infoLine + "up\ndb-1 | Error: x":                                         patterns.Critical,
 		"db-1 | " + infoLine + "up\nweb-1 | Error: x":                                        patterns.Error,
 		store("docker", "1", infoLine+"up") + store("docker", "2", "Error: x"):               patterns.Critical,

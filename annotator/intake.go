@@ -2,6 +2,8 @@ package annotator
 
 import (
 	"cmp"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"sidenote/annotator/internal/dialect"
@@ -23,6 +25,9 @@ type Intake struct {
 	free     chan *job
 	work     chan *job
 	steps    chan step
+	budget   frame.Budget
+	// huge is held while a block with a huge entry is on its way.
+	huge sync.Mutex
 }
 
 // Sync returns once the sink has durably taken all that was handed over. The
@@ -121,10 +126,13 @@ type Stream struct {
 	lines  int64
 	// lastSkipped is the time of the last entry that was left to the node's log file.
 	lastSkipped time.Time
+	// hasMatch is set by the workers.
+	hasMatch atomic.Bool
 
 	// These are the delivering goroutine's.
-	window    window
-	hasBanner bool // which only a node's console has
+	toldUnread bool
+	window     window
+	hasBanner  bool // which only a node's console has
 }
 
 // Open starts a stream. An idle one holds little memory.
@@ -132,6 +140,7 @@ func (in *Intake) Open(info StreamInfo) *Stream {
 	s := &Stream{info: info, in: in}
 	s.framer = frame.New(frame.Config{
 		Channel: info.Channel,
+		Budget:  &in.budget,
 		Take: func() *frame.Block {
 			s.job = <-in.free
 			s.job.stream = s
@@ -174,6 +183,11 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 }
 
 func (in *Intake) dispatch(j *job) {
+	if j.block.IsHuge() { // one at a time, and before more is read
+		in.huge.Lock()
+		defer in.huge.Unlock()
+		defer in.awaitDelivery()
+	}
 	in.steps <- func(d *delivery) {
 		<-j.done
 		d.deliver(j)
@@ -182,6 +196,12 @@ func (in *Intake) dispatch(j *job) {
 		in.free <- j
 	}
 	in.work <- j
+}
+
+func (in *Intake) awaitDelivery() {
+	done := make(chan struct{})
+	in.steps <- func(*delivery) { close(done) }
+	<-done
 }
 
 // Write takes the stream's next bytes, best some hundred KiB at a time. It
@@ -216,6 +236,7 @@ func (s *Stream) Safe() Position {
 // A half-written line still waits for its end.
 func (s *Stream) Idle() {
 	s.framer.Idle()
+	s.tellIfUnread(false)
 	s.in.steps <- func(d *delivery) { d.write(s.window.release(nil)) }
 }
 
@@ -223,5 +244,6 @@ func (s *Stream) Idle() {
 func (s *Stream) Close() {
 	s.framer.Close()
 	s.count(0)
+	s.tellIfUnread(true)
 	s.Idle()
 }

@@ -54,6 +54,10 @@ type Options struct {
 	// OwnEvents passes on the events that an earlier run wrote as JSON lines.
 	// Otherwise they are skipped. They are never annotated again.
 	OwnEvents bool
+	// OnUnread is told of each stream that is no text, or holds nothing of SpacetimeDB's, when the
+	// stream ends. With Live it is told as soon as the stream is idle. It is called from the sink's goroutine.
+	OnUnread func(Unread)
+	Live     bool
 }
 
 // needsEveryTime reports whether the times of healthy entries matter too.

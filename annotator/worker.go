@@ -58,6 +58,9 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 		}
 		hits = hits[n:]
 	}
+	if j.block.IsHuge() { // or each worker would keep buffers of that size
+		w.module, w.uncoloured, w.masked, w.blockHits, w.ownHits = dialect.ModuleDecoder{}, nil, nil, nil, nil
+	}
 }
 
 func (w *worker) read(j *job, r *entry) {
@@ -70,6 +73,9 @@ func (w *worker) read(j *job, r *entry) {
 	if mayMatch || !r.Level.Routine() || w.options.Emit == All || r.milestone != "" || f.fact.replica != "" {
 		w.clean(r)
 		w.match(r)
+	}
+	if len(r.matches) > 0 && (!r.matches[0].Doubtful || r.severity() > patterns.Info) {
+		j.stream.hasMatch.Store(true)
 	}
 	f.muted = w.options.dropMuted(r)
 	verdict := Event{Severity: r.severity(), Milestone: r.milestone}
@@ -114,10 +120,9 @@ func (w *worker) passOn(j *job, text string) bool {
 func (w *worker) parse(r *entry) {
 	if r.Kind == dialect.ModuleJSON {
 		r.parsed = w.module.Decode(r.text)
-		w.uncoloured = scrub.Colour(w.uncoloured[:0], r.parsed.Message)
-		message := strings.TrimRight(dialect.View(w.uncoloured), " \t\r\n")
-		var cut bool
-		r.parsed.Message, cut = frame.Clip(message)
+		message, cut := frame.Clip(r.parsed.Message)
+		w.uncoloured = scrub.Colour(w.uncoloured[:0], message)
+		r.parsed.Message = strings.TrimRight(dialect.View(w.uncoloured), " \t\r\n")
 		r.Truncated = r.Truncated || cut
 	} else {
 		r.parsed = dialect.Parse(r.Kind, r.text)

@@ -23,12 +23,17 @@ var notLogs = []struct {
 	magic, cause string
 }{
 	{0, "LPKSHHRH", "this is a binary journal: give its folder to --journal-dir"},
-	{0, "(ds)^2", "this is a commitlog segment, not a log: give the data directory, or logs/spacetime-standalone.log in it"},
+	{0, "(ds)^2", "this is a commitlog segment, not a log: " +
+		"give the data directory, or logs/spacetime-standalone.log in it"},
 	{0, "\x00asm", "this is a WebAssembly module, not a log"},
 	{0, "\x7fELF", "this is a program, not a log"},
 	{0, "PK\x03\x04", "this is a zip archive: unpack it and give the folder"},
 	{257, "ustar", "this is a tar archive: unpack it and give the folder"},
 	{0, "\xfd7zXZ\x00", "xz is not supported: pipe it through `xzcat`"},
+	{0, "7z\xbc\xaf", "this is a 7z archive: unpack it and give the folder"},
+	{0, gzipMagic, "this is compressed twice: pipe it through `zcat` or `zstdcat`"},
+	{0, zstdMagic, "this is compressed twice: pipe it through `zcat` or `zstdcat`"},
+	{0, "\xff\xfe\x00\x00", "UTF-32 is not supported: save it as UTF-8"},
 	{4, "1AY&SY", "bzip2 is not supported: pipe it through `bzcat`"},
 }
 

@@ -78,6 +78,8 @@ func (f *follow) run(ctx context.Context) (err error) {
 	if err := f.findNode(); err != nil {
 		return err
 	}
+	f.pipeline.options.Live = true
+	f.pipeline.options.OnUnread = func(u annotator.Unread) { warnf("warning: %v", u) }
 	w, err := wire(&f.pipeline, &f.sinkFlags)
 	if err != nil {
 		return err

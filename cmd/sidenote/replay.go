@@ -52,6 +52,11 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 		}
 	}
 	r.pipeline.options.OwnEvents = r.pipeline.options.Emit == annotator.All
+	var unread []annotator.Unread
+	r.pipeline.options.OnUnread = func(u annotator.Unread) {
+		unread = append(unread, u)
+		warnf("%v", u)
+	}
 	w, err := wire(&r.pipeline, &r.sinkFlags)
 	if err != nil {
 		return err
@@ -79,9 +84,14 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 	}
 	err = w.run(ctx, nil, source)
 	bar.Stop()
+	// Status 0 under --fail-on would be an all-clear.
+	isAllClear := r.pipeline.failOn != 0 && !w.tally.Reached(r.pipeline.failOn)
+	for _, u := range unread {
+		unreadable = unreadable || u.Failed || isAllClear
+	}
 	if err == nil && (r.output.isPretty(out) || isTerminal(os.Stderr)) {
 		_, lines := w.pipeline.Progress()
-		warnf("%s", w.tally.Summary(lines))
+		warnf("%s", w.tally.Summary(lines, unreadable || len(unread) > 0))
 	}
 	if unreadable && (err == nil || stdoutClosed(err)) {
 		return exitFailed

@@ -51,6 +51,9 @@ func (b *Block) Envelope(e *Entry) Envelope {
 	return Envelope{span.time, all[span.unit:span.cursor], all[span.cursor:span.writer], all[span.writer:span.end]}
 }
 
+// IsHuge reports whether the block has an entry far larger than a usual block.
+func (b *Block) IsHuge() bool { return len(b.Text) > 2*blockSize }
+
 // Reset empties the block, and lets go of the memory that a huge entry took.
 func (b *Block) Reset() {
 	if cap(b.Text) > 2*blockSize {

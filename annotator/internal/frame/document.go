@@ -51,7 +51,7 @@ func opensList(text string) bool {
 }
 
 func (f *Framer) beginDocument(offset int64) {
-	f.document = document{active: true, offset: offset, text: f.document.text[:0], open: f.document.open[:0]}
+	f.document = document{active: true, offset: offset, text: f.document.text, open: f.document.open[:0]}
 }
 
 // scanDocument takes the document's next bytes. If they show that it is not
@@ -161,6 +161,7 @@ func (f *Framer) endDocument() {
 			kind: dialect.SpreadJSON, ownLevel: dialect.Warn, starts: true,
 		})
 	}
+	d.text = d.text[:0]
 	if cap(d.text) > smallBuffer {
 		d.text = nil
 	}

@@ -39,8 +39,8 @@ type draft struct {
 // A joiner makes entries of lines.
 type joiner struct {
 	Config
-	// Recognised is set once an entry has had a shape of SpacetimeDB's.
-	Recognised bool
+	// HasEntries is set by the first entry, and Recognised by the first that has a shape of SpacetimeDB's.
+	HasEntries, Recognised bool
 
 	queue      []*draft // in the order of their first lines
 	open       []*draft // at most one a lane
@@ -217,7 +217,7 @@ func (j *joiner) release(now time.Time) {
 }
 
 func (j *joiner) emit(e Entry, text string, envelope *keptEnvelope) {
-	j.Recognised = j.Recognised || dialect.IsRecognised(e.Kind, text)
+	j.HasEntries, j.Recognised = true, j.Recognised || dialect.IsRecognised(e.Kind, text)
 	if j.Skip(e.Kind, e.Level, text) {
 		return
 	}

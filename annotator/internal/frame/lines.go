@@ -2,6 +2,7 @@ package frame
 
 import (
 	"strings"
+	"sync/atomic"
 
 	"sidenote/annotator/internal/dialect"
 )
@@ -16,6 +17,8 @@ const (
 // Config says what a framer reads, and where its blocks come from and go.
 type Config struct {
 	Channel dialect.Channel
+	// Budget is shared by all streams of a run.
+	Budget *Budget
 	// Take gives an empty block, and Give receives it filled.
 	Take func() *Block
 	Give func(*Block)
@@ -36,6 +39,8 @@ type Framer struct {
 	offset    int64 // of the next byte
 	carry     clip  // the line that is not whole yet
 	carriedAt int64
+	lineLimit int           // less than MaxLine while the budget is spent
+	share     *atomic.Int64 // of the budget
 
 	// Past MaxLine a line is either overlong, and is cut, or goes to the document as it comes.
 	overlong, inLongLine bool
@@ -59,7 +64,9 @@ type Framer struct {
 
 // New returns a framer whose first byte has this offset in its stream.
 func New(config Config, offset int64) *Framer {
-	return &Framer{joiner: joiner{Config: config}, offset: offset}
+	f := &Framer{joiner: joiner{Config: config}, offset: offset, lineLimit: MaxLine}
+	f.share = config.Budget.share(f)
+	return f
 }
 
 // Write takes the stream's next bytes and hands over the entries that they complete.
@@ -109,6 +116,7 @@ func (f *Framer) Write(p []byte) {
 	}
 	f.Flush()
 	f.dropLargeBuffers()
+	f.keepToBudget()
 }
 
 // beginLongLine hands a line that has reached MaxLine to the document, if it lists records. Any other is cut.
@@ -155,14 +163,14 @@ func (f *Framer) hold(text string) {
 	if len(f.carry.bytes) == 0 {
 		f.carriedAt = f.offset
 	}
-	f.carry.append(text, MaxLine)
+	f.carry.append(text, f.lineLimit)
 }
 
 func (f *Framer) releaseCarry() {
-	text := f.carry.finish(MaxLine)
+	text := f.carry.finish(f.lineLimit)
 	f.unwrap(dialect.View(text), f.carriedAt, f.carry.cut)
 	f.carry.reset()
-	f.overlong = false
+	f.overlong, f.lineLimit = false, MaxLine
 }
 
 // Idle ends the open entries, because the stream has nothing more for now.
@@ -183,6 +191,7 @@ func (f *Framer) Idle() {
 	}
 	f.endAll()
 	f.Flush()
+	f.countHeld()
 }
 
 // Close ends the stream: what is half written counts as whole.

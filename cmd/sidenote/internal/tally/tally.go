@@ -33,8 +33,8 @@ func (t *Tally) Write(_ context.Context, events []annotator.Event) error {
 // Flush implements [annotator.Sink].
 func (*Tally) Flush(context.Context) error { return nil }
 
-// Summary says in one line what was found in so many lines.
-func (t *Tally) Summary(lines int64) string {
+// Summary says in one line what was found in so many lines. If some input was unread, it gives no all-clear.
+func (t *Tally) Summary(lines int64, someUnread bool) string {
 	var parts []string
 	for severity := patterns.Critical; severity >= patterns.Info; severity-- {
 		if n := t.bySeverity[severity]; n > 0 {
@@ -42,9 +42,12 @@ func (t *Tally) Summary(lines int64) string {
 		}
 	}
 	found := strings.Join(parts, ", ")
-	if len(parts) == 0 {
+	switch {
+	case len(parts) == 0 && someUnread:
+		found = "no verdict, since not all of the input was understood"
+	case len(parts) == 0:
 		found = "nothing to report"
-	} else if t.unknown > 0 {
+	case t.unknown > 0:
 		found += " (" + text.Number(t.unknown) + " unknown)"
 	}
 	return fmt.Sprintf("%s read: %s", text.Count(lines, "line"), found)
