@@ -53,12 +53,19 @@ func headerOfJSON(text string) Header {
 	switch {
 	case GlanceAtModuleJSON(text) != 0:
 		return FullHeader
+	case IsContainerRecord(text):
+		return ShortHeader
 	case strings.Contains(text, `"message"`) &&
 		(strings.Contains(text, `"source":{"kind"`) || strings.Contains(text, `"line_number"`)):
 		return ShortHeader
 	default:
 		return NoHeader
 	}
+}
+
+// IsContainerRecord reports whether JSON starts as Docker stores a line.
+func IsContainerRecord(text string) bool {
+	return strings.HasPrefix(text, `{"log":"`) || strings.HasPrefix(text, `{"log": "`)
 }
 
 // MayBePrefix reports whether what looks like a line's header may be another

@@ -85,12 +85,15 @@ func StampSize(s string) int {
 	return len(s) - len(rest)
 }
 
-// ParseTime reads the time that another program has put at the start of s: ISO 8601, or seconds
-// since 1970 in any usual unit. It gives zero if there is none. A local time is one without a zone.
+// ParseTime reads the time that another program has put at the start of s: ISO 8601, seconds since 1970
+// in any usual unit, or a [Yearless] one. It gives zero if there is none. A local time is one without a zone.
 func ParseTime(s string) (t time.Time, local bool) {
 	if size := StampSize(s); size > 0 {
 		return ParseStamp(s[:size]), !strings.ContainsAny(s[secondsLength:size], "Z+-") &&
 			!strings.HasPrefix(s[size:], " UTC")
+	}
+	if s != "" && !isDigit(s[0]) {
+		return parseYearless(s), true
 	}
 	const secondsDigits, microsDigits = 10, 16
 	rest := trimDigits(s)
@@ -109,6 +112,27 @@ func ParseTime(s string) (t time.Time, local bool) {
 	}
 	return FromMicros(micros), false
 }
+
+// parseYearless reads a time such as `Mar  1 10:00:09`, and passes over a year after the day.
+func parseYearless(s string) time.Time {
+	month := strings.Index("JanFebMarAprMayJunJulAugSepOctNovDec", s[:min(len(s), 3)])
+	s = s[:min(len(s), len("Mar 31, 2026 @ 10:00:09"))]
+	colon := strings.IndexByte(s, ':')
+	if month%3 != 0 || colon < len("Mar 1 10") || len(s) < colon+len(":00:09") || s[3] != ' ' {
+		return time.Time{}
+	}
+	number := func(s string) (n int) {
+		for _, c := range []byte(s[:len(s)-len(trimDigits(s))]) {
+			n = n*10 + int(c-'0')
+		}
+		return n
+	}
+	day, hour, minute, second := number(trimSpaces(s[3:])), number(s[colon-2:]), number(s[colon+1:]), number(s[colon+4:])
+	return time.Date(Yearless, time.Month(month/3+1), day, hour, minute, second, 0, time.UTC)
+}
+
+// Yearless is the year of a time that is only good for telling the order of lines. It is a leap year.
+const Yearless = 4
 
 func trimDigits(s string) string {
 	for s != "" && isDigit(s[0]) {

@@ -103,10 +103,9 @@ func (f *Framer) closeContainer(end int64) {
 	closed := d.open[len(d.open)-1]
 	d.open = d.open[:len(d.open)-1]
 	isElement := len(d.open) == 0 || d.inArray()
-	if isElement && !closed.hasRecords {
-		l := line{text: dialect.View(d.text[closed.start:]), position: position{offset: closed.offset}}
-		closed.hasRecords = f.readJSON(&l, len(d.open) > 0)
-	}
+	l := line{text: dialect.View(d.text[closed.start:]), position: position{offset: closed.offset}}
+	closed.hasRecords = closed.hasRecords || isElement && f.readJSON(&l, len(d.open) > 0) ||
+		l.text[0] == '[' && f.readStrings(&l)
 	if !closed.hasRecords {
 		return
 	}

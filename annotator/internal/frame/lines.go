@@ -47,16 +47,17 @@ type Framer struct {
 	holes                holes
 
 	// The stages that a line passes, in their order.
-	export   exportReader
-	leadIn   heldLines
-	begun    bool // the lead-in is over
-	document document
-	table    table
-	record   record
-	isExport bool // it has had a record
-	partials []*partial
-	prefixes prefixReader
-	order    order
+	export     exportReader
+	leadIn     heldLines
+	begun      bool // the lead-in is over
+	inMarkdown bool // it has had a code fence, which is no line of the log
+	document   document
+	table      table
+	record     record
+	isExport   bool // it has had a record
+	partials   []*partial
+	prefixes   prefixReader
+	order      order
 
 	parser, innerParser                         dialect.Parser
 	uncoloured, decoded, respelt, containerLane []byte

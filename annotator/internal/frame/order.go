@@ -118,7 +118,7 @@ func (f *Framer) releaseOrdered() {
 		// The lines of one record have one offset, and keep their order.
 		slices.SortStableFunc(lines, func(a, b *line) int { return cmp.Compare(b.offset, a.offset) })
 		// An export may list one writer after another.
-		if !slices.ContainsFunc(lines, func(l *line) bool { return l.Time.IsZero() }) {
+		if !slices.ContainsFunc(lines, func(l *line) bool { return l.Time.Year() <= dialect.Yearless }) {
 			slices.SortStableFunc(lines, func(a, b *line) int { return a.Time.Compare(b.Time) })
 		}
 	}
@@ -128,24 +128,31 @@ func (f *Framer) releaseOrdered() {
 	}
 }
 
-// joinInZone takes a time without a zone only once an entry's own time has shown the zone.
 func (f *Framer) joinInZone(l *line) {
-	if o := &f.order; l.localTime && !l.Time.IsZero() {
-		if own := ownTime(l); !own.IsZero() {
-			ahead := l.Time.Sub(own)
-			if zone := ahead.Round(15 * time.Minute); zone.Abs() <= 14*time.Hour && (ahead-zone).Abs() <= time.Minute {
-				o.zone, o.hasZone = zone, true
-			}
-		}
-		l.Time = l.Time.Add(-o.zone)
-		if !o.hasZone {
-			l.Time = time.Time{}
-		}
+	if l.localTime {
+		l.Time = f.order.inUTC(l)
 	}
 	f.join(l, l.kind, l.ownLevel, l.starts)
 	if l.endsEntry {
 		f.end(l.lane)
 	}
+}
+
+// inUTC gives a line's local time once an entry's own time has shown the zone, and zero before that.
+func (o *order) inUTC(l *line) time.Time {
+	if l.Time.Year() <= dialect.Yearless {
+		return time.Time{}
+	}
+	if own := ownTime(l); !own.IsZero() {
+		ahead := l.Time.Sub(own)
+		if zone := ahead.Round(15 * time.Minute); zone.Abs() <= 14*time.Hour && (ahead-zone).Abs() <= time.Minute {
+			o.zone, o.hasZone = zone, true
+		}
+	}
+	if !o.hasZone {
+		return time.Time{}
+	}
+	return l.Time.Add(-o.zone)
 }
 
 func ownTime(l *line) time.Time {

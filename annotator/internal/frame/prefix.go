@@ -55,6 +55,8 @@ func (p *prefixReader) cut(l *line, starts bool) bool {
 	p.last.giveTo(l)
 	if strings.HasSuffix(prefix, `="`) {
 		l.text = unquote(l.prefixed[end-1:])
+	} else if strings.HasPrefix(prefix, "|") { // a row of a drawn table
+		l.text = trimEnd(strings.TrimSuffix(l.text, "|"))
 	}
 	return true
 }
@@ -89,7 +91,10 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 	}
 	at, header := findHeader(l.text)
 	// Within what a known prefix leaves, a message is far more likely to quote a short header than to have one.
-	if at == 0 || header != dialect.FullHeader && (starts || found != nil && at > end) {
+	if at == 0 || header != dialect.FullHeader && found != nil && at > end {
+		return found, end
+	}
+	if starts && header != dialect.FullHeader && !(header == dialect.ShortHeader && isOnlyLikeAHeader(l)) {
 		return found, end
 	}
 	learnt := shapeOf(l.text, at)
@@ -98,6 +103,11 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 	}
 	learnt.learntAt, learnt.repeated = l.offset, found != nil
 	return p.putFirst(learnt), at
+}
+
+// isOnlyLikeAHeader reports whether a line starts with an indentation, or with another program's time and level.
+func isOnlyLikeAHeader(l *line) bool {
+	return l.kind == dialect.Crash || l.kind == dialect.Node && dialect.HeaderOf(l.text) == dialect.NoHeader
 }
 
 func (p *prefixReader) putFirst(s shape) *shape {
@@ -135,17 +145,18 @@ func (p *prefixReader) isCredible(s *shape, prefix string, header dialect.Header
 	switch {
 	case header == dialect.FullHeader:
 		return true
-	case s.isIndent():
-		return false
 	case p.inBareEntry:
 		return endsInBar && trimIndent(prefix) == prefix
 	case header == dialect.ShortHeader:
 		return true
+	case s.isIndent():
+		return false
 	}
 	hasTime := strings.Contains(s.tokens, "t") || strings.Contains(s.tokens, "n:n:n")
-	isLineNumber := s.tokens == "n" || s.tokens == "n:"
-	isName := s.tokens[len(s.tokens)-1] == bracketToken && strings.ToLower(prefix) == prefix
-	return endsInBar || isLineNumber || isName || hasTime && !strings.HasSuffix(s.tokens, "w w w")
+	hasWords := strings.ContainsAny(s.tokens, "wbc")
+	// Capitals alone in brackets are an error's code.
+	isName := s.tokens[len(s.tokens)-1] == bracketToken && strings.ContainsAny(prefix, digits+"aeiou")
+	return endsInBar || !hasWords || isName || hasTime && !strings.HasSuffix(s.tokens, "w w w")
 }
 
 // readPrefix notes the names in a prefix, and gives the line its time.
@@ -169,6 +180,8 @@ func (p *prefixReader) readPrefix(prefix string, l *line) {
 			l.isOwn = l.isOwn || strings.HasPrefix(token, ownIdentifier+"[")
 			if !isDateOrLevel(token) {
 				p.last.addName(token)
+			} else if l.Time.IsZero() {
+				l.Time, l.localTime = dialect.ParseTime(prefix)
 			}
 		}
 		prefix = rest

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,7 @@ var roles = func() map[string]role {
 	byName := map[string]role{}
 	for role, names := range map[role]string{
 		messageRole: "message log line textpayload logline logmessage logentry logs",
-		textRole:    "msg text body raw content shortmessage resultdescription",
+		textRole:    "msg text body raw content output shortmessage resultdescription",
 		timeRole:    "time timestamp ts tsns date datetime dt timeunixnano timegenerated",
 		writerRole: `stream container containername containerid pod podname service servicename app appname unit
 			host hostname instance logstream logstreamname`,
@@ -158,7 +159,7 @@ func (f *Framer) readJSON(l *line, listed bool) bool {
 	r.begin()
 	if value.Type() == fastjson.TypeArray {
 		r.addRow(value.GetArray())
-	} else {
+	} else if !value.Exists("field") || !value.Exists("value") { // or it is only a cell of a row
 		r.addJSON("", value, 0)
 	}
 	isLog := listed || f.isExport || !r.time.IsZero() || value.Exists("stream") ||
@@ -166,7 +167,27 @@ func (f *Framer) readJSON(l *line, listed bool) bool {
 	if r.rank == noRole || !isLog {
 		return false
 	}
-	f.frameRecord(l, strings.HasPrefix(l.text, `{"log":`) && value.Exists("stream"))
+	f.frameRecord(l, dialect.IsContainerRecord(l.text) && value.Exists("stream"))
+	return true
+}
+
+// readStrings frames an array of strings, if they are the lines of a log.
+func (f *Framer) readStrings(l *line) bool {
+	if !strings.HasPrefix(strings.TrimLeft(l.text, "[ \t\r\n"), `"`) {
+		return false
+	}
+	value, _, _ := f.parser.Parse(l.text) // on an error it has no elements
+	hasHeader := func(element *fastjson.Value) bool {
+		return dialect.HeaderOf(uncolour(&f.decoded, dialect.View(element.GetStringBytes()))) != dialect.NoHeader
+	}
+	if !slices.ContainsFunc(value.GetArray(), hasHeader) {
+		return false
+	}
+	for i, element := range value.GetArray() {
+		f.record.begin()
+		f.record.add(messageRole, dialect.View(element.GetStringBytes()))
+		f.frameRecord(&line{position: position{offset: l.offset + int64(i)}}, false)
+	}
 	return true
 }
 

@@ -140,11 +140,13 @@ func numberSize(text string) int {
 	for end < len(text) && isAlphanumeric(text[end]) {
 		end++
 	}
-	switch text[unit:end] {
-	case "", "s", "ms", "Z":
+	const minCounter = 20 // hexadecimal digits of a time or a line's id
+	switch rest := text[unit:end]; {
+	case rest == "", rest == "s", rest == "ms", rest == "Z", end >= minCounter && strings.Trim(rest, digits+"abcdef") == "":
 		return end
+	default:
+		return 0
 	}
-	return 0
 }
 
 func wordSize(text string) int {

@@ -96,6 +96,9 @@ func (f *Framer) read(l *line) {
 	l.stored = l.text
 	switch {
 	case !f.mayHaveTransport():
+	case strings.HasPrefix(l.text, "```") && (f.inMarkdown || !f.inBareEntry()):
+		f.inMarkdown = true
+		return
 	case f.tableLine(l), f.readCRI(l):
 		return
 	case !opensDocument(l.text) || dialect.GlanceAtModuleJSON(l.text) != 0:
@@ -168,18 +171,30 @@ func (f *Framer) mendCopy(l *line) {
 }
 
 func (f *Framer) classify(l *line) {
-	if !strings.HasPrefix(l.text, "{") {
-		l.kind, l.ownLevel, l.starts = dialect.Classify(l.text)
+	l.kind, l.ownLevel, l.starts = glance(l.text)
+	if l.starts || !strings.HasPrefix(l.text, `{"`) {
 		return
 	}
-	l.kind, l.ownLevel = dialect.ModuleJSON, dialect.GlanceAtModuleJSON(l.text)
-	if l.ownLevel == 0 {
-		l.kind = dialect.Plain
-		if object, _, err := f.innerParser.Parse(l.text); err == nil {
-			l.kind, l.ownLevel = dialect.ClassifyJSON(object)
-		}
+	object, _, err := f.innerParser.Parse(l.text)
+	switch {
+	case err != nil:
+	case l.lane != "" && dialect.IsContainerRecord(l.text): // a store has it where its line should be
+		l.text = uncolour(&f.decoded, trimEnd(dialect.View(object.GetStringBytes("log"))))
+		l.kind, l.ownLevel, l.starts = glance(l.text)
+	default:
+		l.kind, l.ownLevel = dialect.ClassifyJSON(object)
+		l.starts = l.kind != dialect.Plain
 	}
-	l.starts = l.kind != dialect.Plain
+}
+
+func glance(text string) (kind dialect.Kind, level dialect.Level, starts bool) {
+	if !strings.HasPrefix(text, "{") {
+		return dialect.Classify(text)
+	}
+	if level = dialect.GlanceAtModuleJSON(text); level != 0 {
+		return dialect.ModuleJSON, level, true
+	}
+	return dialect.Plain, 0, false
 }
 
 // splitAtReturns reads text whose lines end in a bare CR. A CR in a message is left alone.
@@ -188,7 +203,7 @@ func (f *Framer) splitAtReturns(l *line) bool {
 	hasEntry := false
 	for part := range strings.SplitSeq(later, "\r") {
 		part = uncolour(&f.decoded, part)
-		_, _, starts := dialect.Classify(part)
+		_, _, starts := glance(part)
 		_, header := findHeader(part)
 		if hasEntry = starts || header >= dialect.ShortHeader || strings.HasPrefix(part, `{"`); hasEntry {
 			break
