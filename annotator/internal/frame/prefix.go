@@ -156,6 +156,9 @@ func (p *prefixReader) isCredible(s *shape, prefix string, header dialect.Header
 	hasWords := strings.ContainsAny(s.tokens, "wbc")
 	// Capitals alone in brackets are an error's code.
 	isName := s.tokens[len(s.tokens)-1] == bracketToken && strings.ContainsAny(prefix, digits+"aeiou")
+	if _, _, isPrompt := dialect.CutPrompt(prefix + "Error: "); isPrompt {
+		return false
+	}
 	return endsInBar || !hasWords || isName || hasTime && !strings.HasSuffix(s.tokens, "w w w")
 }
 

@@ -127,9 +127,12 @@ func (r *record) addRow(cells []*fastjson.Value) {
 			r.addJSON(dialect.View(name), cell.Get("value"), 0)
 			continue
 		}
-		hadTime := !r.time.IsZero()
-		r.addJSON("time", cell, maxNesting)
-		if text := dialect.View(cell.GetStringBytes()); hadTime && len(text) >= len(longest) {
+		switch text := dialect.View(cell.GetStringBytes()); {
+		case r.time.IsZero() && len(text) <= len(time.RFC3339Nano):
+			r.addJSON("time", cell, maxNesting)
+		case r.time.IsZero():
+			return
+		case len(text) >= len(longest):
 			longest = text
 		}
 	}
