@@ -47,7 +47,8 @@ func (t *table) learnFromNames() bool {
 		}
 		t.columns = append(t.columns, roleOf(name))
 	}
-	return slices.Max(t.columns) >= textRole
+	// A single word is as likely to be a title.
+	return slices.Max(t.columns) >= textRole && (len(t.cells) > 1 || strings.EqualFold(t.cells[0], "message"))
 }
 
 func (t *table) learnFromHeader(text string) bool {
