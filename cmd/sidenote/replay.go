@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -84,11 +85,7 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 	}
 	err = w.run(ctx, nil, source)
 	bar.Stop()
-	// Status 0 under --fail-on would be an all-clear.
-	isAllClear := r.pipeline.failOn != 0 && !w.tally.Reached(r.pipeline.failOn)
-	for _, u := range unread {
-		unreadable = unreadable || u.Failed || isAllClear
-	}
+	unreadable = unreadable || failsTheRun(unread, r.pipeline.failOn != 0 && !w.tally.Reached(r.pipeline.failOn))
 	if err == nil && (r.output.isPretty(out) || isTerminal(os.Stderr)) {
 		_, lines := w.pipeline.Progress()
 		warnf("%s", w.tally.Summary(lines, unreadable || len(unread) > 0))
@@ -97,6 +94,12 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 		return exitFailed
 	}
 	return err
+}
+
+// failsTheRun reports whether inputs that were not understood make the exit status 1.
+// Those that were only not recognised do where a 0 would say that --fail-on found nothing.
+func failsTheRun(unread []annotator.Unread, passesFailOn bool) bool {
+	return slices.ContainsFunc(unread, func(u annotator.Unread) bool { return u.Failed || passesFailOn })
 }
 
 // addSpareProcs lets reading and writing go on while the workers are in libhs: a call

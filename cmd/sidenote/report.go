@@ -84,6 +84,8 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	default:
 		options.Emit = annotator.Problems
 	}
+	var unread []annotator.Unread
+	options.OnUnread = func(u annotator.Unread) { unread = append(unread, u) }
 	pipeline, catalog, err := r.pipeline.build()
 	if err != nil {
 		return err
@@ -103,6 +105,10 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	for _, u := range unread {
+		r.blindSpot("Not understood: %v.", u)
+	}
+	r.reading.Unread = r.unreadable || len(unread) > 0
 	if ctx.Err() != nil {
 		r.blindSpot("Reading was interrupted, so this covers only the start of the logs.")
 	}
@@ -120,7 +126,7 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	switch {
 	case err != nil && !stdoutClosed(err):
 		return err
-	case r.unreadable:
+	case r.unreadable, failsTheRun(unread, r.pipeline.failOn != 0 && found.Severity < r.pipeline.failOn):
 		return exitFailed
 	case r.pipeline.failOn != 0 && found.Severity >= r.pipeline.failOn:
 		return exitFailOn

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -23,6 +24,9 @@ import (
 	"sidenote/sinks/otlp"
 	"sidenote/sinks/webhook"
 )
+
+// softMemoryLimit makes Go collect the garbage of huge lines early, where it would let the heap double.
+const softMemoryLimit = 112 << 20
 
 // A wiring joins the pipeline of replay or follow to its sinks and its health monitor.
 // Call wire, openOutput and run in this order, and close at the end.
@@ -55,6 +59,9 @@ func wire(pipelineFlags *pipelineFlags, flags *sinkFlags) (*wiring, error) {
 	}
 	if err := flags.fleet.check(&pipelineFlags.options); err != nil {
 		return nil, err
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
 	}
 	monitor := health.New(&pipelineFlags.options, warnf)
 	w := &wiring{flags: flags, failOn: pipelineFlags.failOn, pipeline: pipeline, monitor: monitor}

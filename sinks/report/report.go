@@ -55,6 +55,8 @@ type Reading struct {
 	JournalUntil time.Time `json:"-"`
 	// BlindSpots say what the report cannot know.
 	BlindSpots []string `json:"blind_spots"`
+	// Unread is set if a source could not be read, or held nothing of SpacetimeDB's. It rules out an all-clear.
+	Unread bool `json:"-"`
 }
 
 // A Node is the present state of this machine's node.

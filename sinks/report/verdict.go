@@ -26,7 +26,7 @@ const (
 func (r *Report) conclude(summary *incident.Summary, absence string) {
 	r.Summary = absence
 	open, over := r.split()
-	if absence == "" && r.isAllClear() {
+	if absence == "" && !r.Unread && r.isAllClear() {
 		r.sayAllClear()
 		return
 	}
@@ -37,6 +37,8 @@ func (r *Report) conclude(summary *incident.Summary, absence string) {
 	case len(over) > 0:
 		last := slices.MaxFunc(over, func(a, b *Problem) int { return a.Last.At().Compare(b.Last.At()) })
 		r.say("%s over. The last was: %s.", text.Plural(len(over), "problem is", "problems are"), headline(last))
+	case r.Unread:
+		r.say("No verdict: sidenote could not read some of its input as SpacetimeDB's logs. See the blind spots.")
 	case r.Lines == 0 && absence == "":
 		r.say("There was nothing to read, so nothing is known from the logs.")
 	}
