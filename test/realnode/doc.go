@@ -6,6 +6,11 @@
 //
 //	SIDENOTE_NODE=/path/to/spacetimedb-standalone go test -count=1 ./test/realnode
 //
+// TestFixes follows the catalog's advice for faults that it provokes, and counts the
+// rows that are left. Some of its fixes run on 1.2.0, and some need SIDENOTE_NODE_CLI
+// to be the path of the spacetime command. With -update it records the first steps
+// that pass in patterns/builtin/tried.jsonl. TestBackupPage runs docs/backup.md.
+//
 // It builds the Rust module in module/, which takes cargo and the
 // wasm32-unknown-unknown target, unless SIDENOTE_NODE_MODULE is the path of
 // that module already built. With -artifacts, go test keeps the node's data

@@ -1,0 +1,78 @@
+//go:build unix
+
+package realnode
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+)
+
+// The releases that fixes are tried on. The old one is for wordings that the new one no longer has.
+const newRelease, oldRelease = "2.8.3", "1.2.0"
+
+// A bench holds what all sites of one trial share.
+type bench struct {
+	binary, release     string // the node's
+	sidenote, spacetime string
+	module              []byte
+
+	test    *testing.T
+	origins map[layout]*site
+}
+
+// A layout is how a site's commitlog is divided.
+type layout int
+
+const (
+	oneSegment   layout = iota // and no snapshot but the empty first one, so that a start reads every commit
+	manySegments               // with a snapshot at each
+)
+
+func newBench(t *testing.T) *bench {
+	binary := os.Getenv("SIDENOTE_NODE")
+	if binary == "" {
+		t.Skip("set SIDENOTE_NODE to the path of an installed spacetimedb-standalone to run this trial")
+	}
+	version, err := exec.Command(binary, "--version").Output()
+	must(t, err)
+	release := string(regexp.MustCompile(`\d+\.\d+\.\d+`).Find(version))
+	if release != newRelease && release != oldRelease {
+		t.Skipf("fixes are tried on %s and %s, and this is %s", newRelease, oldRelease, version)
+	}
+	return &bench{
+		binary: binary, release: release, sidenote: buildSidenote(t), spacetime: os.Getenv("SIDENOTE_NODE_CLI"),
+		module: loadModule(t), test: t, origins: map[layout]*site{},
+	}
+}
+
+// site gives a healthy site of its own, with the node stopped.
+func (b *bench) site(t *testing.T, l layout) *site {
+	if b.origins[l] == nil {
+		b.origins[l] = b.fill(newSite(t, b, b.test.TempDir()), l)
+	}
+	origin := b.origins[l]
+	s := newSite(t, b, t.TempDir())
+	s.owner = origin.owner
+	s.sh("cp -a '" + origin.root + "'/. .")
+	for _, dir := range []string{s.root, filepath.Dir(s.root)} {
+		must(t, os.Chmod(dir, 0o755)) //nolint:gosec // the node may run as another user
+	}
+	return s
+}
+
+func (*bench) fill(s *site, l layout) *site {
+	if l == manySegments {
+		s.write("data/config.toml", "[logs]\nlevel = \"info\"\n[commitlog]\nmax-segment-size = 8192\n")
+	}
+	s.owner.token = s.newToken()
+	s.publish("trial")
+	s.writeNotes(1, backedUpRows)
+	s.stop()
+	s.sh("cp -a data backup")
+	s.writeNotes(backedUpRows+1, allRows)
+	s.stop()
+	return s
+}

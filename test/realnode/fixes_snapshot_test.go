@@ -1,0 +1,84 @@
+//go:build unix
+
+package realnode
+
+import (
+	"strings"
+	"testing"
+)
+
+var snapshotFixes = []fix{
+	{
+		name: "commitlog moved away", slug: "snapshot-exists-commitlog-may-be-gone",
+		provoke: func(s *site) { s.sh("mv " + replica + "/clog .") },
+		symptom: startedEmpty,
+		says:    []string{"stop the node", "put the original `clog` in place of the new one"},
+		follow: func(s *site) {
+			s.stop()
+			s.sh("cp -a " + replica + " as-it-was; rm -r " + replica + "/clog; mv clog " + replica)
+			s.findings()
+		},
+	},
+	{
+		name: "commitlog deleted", slug: "snapshot-exists-commitlog-may-be-gone", step: 1, layout: manySegments,
+		provoke: func(s *site) { s.sh("rm -r " + replica + "/clog") },
+		symptom: startedEmpty,
+		says:    []string{"prints the commands"}, follow: repair, slack: 20,
+	},
+	{
+		name: "snapshots on a volume that is not mounted", slug: "file-exists",
+		provoke: func(s *site) {
+			s.sh("mv " + replica + "/snapshots unmounted; ln -s " + s.path("volume") + " " + replica + "/snapshots")
+		},
+		says:   []string{"a link to nowhere", "mount what is missing"},
+		follow: func(s *site) { s.sh("mv unmounted volume") },
+	},
+}
+
+// startedEmpty gives the one warning that a database logs when its commitlog is gone.
+func startedEmpty(s *site) string {
+	if s.rows() > 0 {
+		return ""
+	}
+	s.node.await(func() bool { return s.logLine("File exists") != "" })
+	return s.logLine("File exists")
+}
+
+// A tidying is a step for an error that the trial cannot provoke. It can still show that the step loses no row.
+type tidying struct {
+	slug   string
+	step   int
+	says   string
+	follow func(s *site, newestSnapshot string)
+}
+
+var tidyings = []tidying{
+	{"encountered-corrupted-ty-in-source-repo-exp", 1, "move that `.snapshot_dir` out of `snapshots`",
+		func(s *site, snapshot string) { s.sh("mv " + snapshot + " .") }},
+	{"snapshot-lock-file-left-over", 1, "remove the `.lock` file together with the `.snapshot_dir`",
+		func(s *site, snapshot string) {
+			lock := strings.TrimSuffix(snapshot, "snapshot_dir") + "lock"
+			s.sh("touch " + lock + "; rm -r " + lock + " " + snapshot)
+		}},
+	{"failed-to-compress-object-file-path-err", 1, "remove only the files in `snapshots` whose names end in `._tmp`",
+		func(s *site, snapshot string) {
+			s.sh("touch " + snapshot + "/left._tmp; find " + replica + "/snapshots -type f -name '*._tmp' -delete")
+		}},
+}
+
+func TestTidyingSnapshotsLosesNoRows(t *testing.T) {
+	b, records := newBench(t), builtinBySlug(t)
+	if b.release != newRelease {
+		t.Skip("its segments cannot be made small enough for snapshots")
+	}
+	for _, tidy := range tidyings {
+		t.Run(tidy.slug, func(t *testing.T) {
+			s := b.site(t, manySegments)
+			s.step = records[tidy.slug].Solutions[tidy.step]
+			s.expectInStep(tidy.says)
+			snapshots := s.glob(replica + "/snapshots/*.snapshot_dir")
+			tidy.follow(s, snapshots[len(snapshots)-1])
+			s.expectRows(allRows, allRows)
+		})
+	}
+}
