@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -60,8 +61,9 @@ type checker struct {
 	releaseKnown bool
 	bytesRead    *atomic.Int64
 
-	control *controldb.Contents // empty if it could not be read
-	report  *Report
+	launches func() map[[2]string][]time.Time
+	control  *controldb.Contents // empty if it could not be read
+	report   *Report
 }
 
 func newChecker(ctx context.Context, dir node.Dir, options Options) (*checker, error) {
@@ -70,6 +72,7 @@ func newChecker(ctx context.Context, dir node.Dir, options Options) (*checker, e
 		return nil, err
 	}
 	c := &checker{Options: options, ctx: ctx, dir: node.Dir(path), now: time.Now(), bytesRead: new(atomic.Int64)}
+	c.launches = sync.OnceValue(c.dir.Launches)
 	c.presence, c.control = c.dir.Presence(), &controldb.Contents{}
 	c.report = &Report{
 		FormatVersion: FormatVersion, Databases: []Database{}, Findings: []incident.Finding{}, NotChecked: []string{},

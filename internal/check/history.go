@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"sidenote/internal/incident"
 	"sidenote/internal/node"
@@ -180,6 +181,13 @@ func (v *verdict) findEmptied(s *start) {
 	times, err := v.path.Initializations()
 	if err != nil {
 		v.notes = append(v.notes, fmt.Sprintf("whether it was emptied earlier, which its module's log shows (%v).", err))
+	}
+	if len(times) == 1 {
+		// If the whole replica was removed, its module's log went too. One launch is that of the setup itself.
+		launches := v.launches()[[2]string{v.database.Identity, v.database.Replica}]
+		if len(launches) == 2 && launches[1].Before(times[0]) {
+			times = []time.Time{launches[0], times[0]}
+		}
 	}
 	if len(times) < 2 {
 		return

@@ -117,6 +117,7 @@ func (f *Feed) note(e *entry, now time.Time) {
 			t.end(e.Event, Over, now)
 			f.schedule(t, now)
 		}
+	case f.explainsOutage(e):
 	case !e.Unselected && severity >= f.options.MinSeverity:
 		if t == nil || t.isStale(now) {
 			t = f.newTopic(key, now)
@@ -127,6 +128,12 @@ func (f *Feed) note(e *entry, now time.Time) {
 		t.count(e.content, now)
 		f.schedule(t, now)
 	}
+}
+
+// explainsOutage reports whether an entry only confirms the cause of the outage that has been told.
+func (f *Feed) explainsOutage(e *entry) bool {
+	outage := f.topics[outageKey]
+	return outage != nil && outage.Open && outage.closer == nil && !IsOutage(&e.Event) && e.group == outage.Groups[0]
 }
 
 // noteStart ends an outage. Of other problems that cannot be looked at, it is the best news there is.

@@ -77,13 +77,13 @@ func TestAnOutageIsToldOnceAndClosed(t *testing.T) {
 	c.expect(t, "critical: The node crashed: Full")
 	c.add(start, back)
 	c.wait(10 * time.Second)
-	c.expect(t, "over: The node crashed: Full")
+	c.expect(t, "over: The node is back (was: The node crashed: Full)")
 
 	c.add(OwnEvent(NodeDown, patterns.Info, "Stopped", "", ""))
 	c.wait(time.Minute)
 	c.add(back)
 	c.wait(24 * time.Hour)
-	c.expect(t, "info: Stopped", "over: Stopped")
+	c.expect(t, "info: Stopped", "over: The node is back (was: Stopped)")
 }
 
 func TestACrashLoopDoesNotFlap(t *testing.T) {
@@ -96,7 +96,7 @@ func TestACrashLoopDoesNotFlap(t *testing.T) {
 			c.wait(period)
 		}
 		c.wait(time.Hour)
-		if n := len(c.said); n < 2 || n > most || c.said[n-1] != "over: The node crashed: Full" {
+		if n := len(c.said); n < 2 || n > most || c.said[n-1] != "over: The node is back (was: The node crashed: Full)" {
 			t.Errorf("up for %s at a time: %q", period, c.said)
 		}
 	}
@@ -185,7 +185,7 @@ func TestARestartTellsNothingAgain(t *testing.T) {
 	c.Restore(memory, c.now)
 	c.add(known("Error", patterns.Error), back)
 	c.wait(time.Hour)
-	c.expect(t, "over: Down", "error: Error, 1 more time")
+	c.expect(t, "over: The node is back (was: Down)", "error: Error, 1 more time")
 }
 
 func TestMergeTemplates(t *testing.T) {

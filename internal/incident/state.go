@@ -62,7 +62,7 @@ func (g *group) judge(t *timeline, look *Look) (State, When) {
 	if publish := t.publishAfter(e); publish != nil && e.InModule {
 		return Over, publish.When
 	}
-	if recent && look.Running {
+	if recent && look.Running && !restarted {
 		return Ongoing, When{}
 	}
 	return Unknown, When{}

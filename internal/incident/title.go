@@ -25,6 +25,20 @@ func TitleOf(e *annotator.Event) string {
 	return cmp.Or(text.Clip(text.OneLine(words), maxTitle), e.Slug, "An error without a message")
 }
 
+// FixOf gives an event's first step, or else what can be said of an error that no record knows.
+func FixOf(e *annotator.Event) string {
+	switch {
+	case e.Fix != "" || e.Slug != "":
+		return e.Fix
+	case e.IsRefusal():
+		return "The module's own code refused the call. If it is meant to, `--mute " + e.Group + "` hides this."
+	case e.InModule:
+		return "These are the module's own words, so look at its code there."
+	default:
+		return "No record knows this error. `sidenote report --format markdown` gives a hand-over for a bug report."
+	}
+}
+
 // DatabaseOf gives the name of an event's database, or else its identity, or "".
 func DatabaseOf(e *annotator.Event) string { return cmp.Or(e.DatabaseName, e.Database) }
 

@@ -107,7 +107,7 @@ func (t *topic) isNewInOutage(c *content, now time.Time) bool {
 
 // open makes the next message a full one, and due at once.
 func (t *topic) open(c *content, now time.Time) {
-	if !t.Open && t.LastClosed == c.Group && now.Sub(t.ClosedAt) < flapSpan {
+	if !t.Open && c.Severity == patterns.Critical && t.LastClosed == c.Group && now.Sub(t.ClosedAt) < flapSpan {
 		t.Settle = min(2*t.Settle, 2*flapSpan)
 	} else if !t.Open {
 		t.Settle = firstSettle

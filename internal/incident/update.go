@@ -33,6 +33,8 @@ type Update struct {
 func (u *Update) Heading() string {
 	label, title := u.Severity.String(), u.Title
 	switch {
+	case u.State == Over && u.topic != nil && u.topic.Key == outageKey:
+		label, title = "over", "The node is back (was: "+title+")"
 	case u.State == Over:
 		label = "over"
 	case u.State == Unknown:

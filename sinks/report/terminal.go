@@ -119,7 +119,10 @@ func (s *screen) over(problems []*Problem) {
 		s.line("\n", s.paint(bold, "Over"))
 	}
 	for _, p := range problems[:min(len(problems), briefLines)] {
-		when := fmt.Sprintf("%s, last %s; %s", text.Times(p.Count), p.Last.Text(), stateText(p))
+		when := text.Times(p.Count) + "; " + stateText(p)
+		if !p.Last.At().IsZero() {
+			when = fmt.Sprintf("%s, last %s; %s", text.Times(p.Count), p.Last.Text(), stateText(p))
+		}
 		s.prose("  ", plain, "- ", plain, text.OneLine(headline(p))+": "+when+".")
 		if p.Evidence != nil {
 			s.prose("    ", dim, "", dim, p.Evidence.Detail)

@@ -124,12 +124,15 @@ func (n *notification) title() string {
 	return text.OneLine(title)
 }
 
-// quote is the log's own text, in a problem's first message.
+// quote is the log's own text, in a problem's first message. Where the node's
+// files confirm damage, they say it better than its dump of a commit's bytes.
 func (n *notification) quote() string {
-	if n.Repeat {
+	e := &n.Event
+	confirmed := e.Evidence.Is(annotator.Present) && e.ClaimsDamage()
+	if n.Repeat || confirmed || e.Source.Kind == annotator.FromSidenote || e.Message == n.Title {
 		return ""
 	}
-	return n.Event.Message
+	return e.Message
 }
 
 // prose gives the lines after the title: where, what the node shows, and what to do.
@@ -145,13 +148,17 @@ func (n *notification) prose() (lines []string) {
 		add("", e.Message)
 		return lines
 	}
-	if e.Evidence != nil && e.Evidence.Detail != e.Message && !n.Repeat {
+	switch {
+	case n.Repeat:
+	case e.Source.Kind == annotator.FromSidenote:
+		add("", e.Message)
+	case e.Evidence != nil && !incident.IsFatal(e.Milestone):
 		add("The node shows: ", e.Evidence.Detail)
 	}
 	if e.Confidence == annotator.Low {
 		add("Possible fix: ", e.Fix+" "+e.Upgrade)
 	} else {
-		add("Fix: ", e.Fix+" "+e.Upgrade)
+		add("Fix: ", incident.FixOf(e)+" "+e.Upgrade)
 	}
 	return lines
 }

@@ -23,6 +23,8 @@ const (
 	visitsPerRound = 400
 	// publishTime is how long a new database may take to get its first transaction.
 	publishTime = 2 * time.Minute
+	// firstTransactions is more than it takes to set a database up.
+	firstTransactions = 10
 )
 
 // A routine is a check that is repeated although nothing seems to have changed.
@@ -45,6 +47,8 @@ type replica struct {
 	rechecks int
 	// appeared is set for one that was published while we watched, until it has opened.
 	appeared time.Time
+	// changed is when its files last did while it was in use.
+	changed time.Time
 	// created is when the node last set it up from nothing, if its module's log says so.
 	created time.Time
 	checked check.Database
@@ -71,14 +75,18 @@ type fileWatch struct {
 	warned map[string]bool
 }
 
-// watchFiles tells of each finding when it appears, and when it is over.
-func (w *Watcher) watchFiles(ctx context.Context, in *annotator.Intake) {
-	f := &fileWatch{
+func newFileWatch(ctx context.Context, w *Watcher) *fileWatch {
+	return &fileWatch{
 		Watcher: w, ctx: ctx, warned: map[string]bool{}, seen: map[string]map[string]problem{},
 		hostCheck: routine{least: time.Minute, factor: 2000},
 		liveCheck: routine{least: 2 * filesInterval, factor: 200},
 		allDue:    routine{least: time.Minute, factor: 2000},
 	}
+}
+
+// watchFiles tells of each finding when it appears, and when it is over.
+func (w *Watcher) watchFiles(ctx context.Context, in *annotator.Intake) {
+	f := newFileWatch(ctx, w)
 	for ok := true; ok; ok = w.pause(ctx, filesInterval) {
 		if w.isActive() {
 			if events := f.round(); ctx.Err() == nil {
@@ -150,6 +158,9 @@ func (f *fileWatch) visit(presence node.Presence, state node.State) {
 		inUse := open || state == node.Running && (!known || presence.Process == nil)
 		if r.stamp.refresh(path, inUse, r.report) {
 			r.rechecks = 2
+			if inUse && r.report != nil {
+				r.changed = time.Now()
+			}
 		}
 	}
 }
@@ -216,13 +227,17 @@ func (f *fileWatch) checkReplicas(all bool) (checked bool) {
 	for _, r := range due {
 		findingsBefore := len(r.report.About(r.Identity).Findings)
 		r.checked, r.report, r.rechecks = byReplica[r.Replica], report.About(r.Identity), max(0, r.rechecks-1)
-		if times, _ := f.dir.Replica(r.Replica).Initializations(); len(times) > 0 {
+		times, _ := f.dir.Replica(r.Replica).Initializations() // the check says why it fails
+		if len(times) > 0 {
 			r.created = times[len(times)-1]
 		}
-		switch {
-		case r.checked.NextStart == check.Starts && r.checked.LastTransaction != nil, time.Since(r.appeared) > publishTime:
+		last := r.checked.LastTransaction
+		if r.checked.NextStart == check.Starts && last != nil || time.Since(r.appeared) > publishTime {
 			r.appeared = time.Time{}
-		default:
+		}
+		// A visit does not see the first writes to a log that the node has just begun.
+		isBegun := r.checked.NextStart == check.Unknown || last != nil && *last < firstTransactions && len(times) == 0
+		if !r.appeared.IsZero() || isBegun && time.Since(r.changed) < publishTime {
 			r.rechecks = 2
 		}
 		if len(r.report.Findings) != findingsBefore {
@@ -240,6 +255,7 @@ func (f *fileWatch) accept(report *check.Report, err error) *check.Report {
 	} else if !errors.Is(err, context.Canceled) {
 		gaps = []string{err.Error()}
 	}
+	gaps = slices.DeleteFunc(gaps, func(gap string) bool { return strings.HasSuffix(gap, "just now.") }) // it soon will be
 	const maxWarnings = 20
 	for _, gap := range gaps {
 		kind, _, _ := strings.Cut(gap, ":")

@@ -165,7 +165,8 @@ func confirm(e *annotator.Event, findings []incident.Finding) {
 	if f.Path != "" && !strings.Contains(f.Detail, f.Path) {
 		e.Evidence.Detail += " The file is " + f.Path + "."
 	}
-	e.Group = f.Group()
+	// The files know better what is wrong than one of the several lines that the node logs about it.
+	e.Group, e.Title, e.Cause, e.Fix = f.Group(), f.Title, f.Cause, f.Event().Fix
 	if !slices.ContainsFunc(findings, func(other incident.Finding) bool { return other.Database != f.Database }) {
 		e.Database, e.DatabaseName, e.Replica = f.Database, cmp.Or(e.DatabaseName, f.DatabaseName), f.Replica
 	}
