@@ -8,36 +8,42 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
 
-// thousandFiles starts sidenote, with the built-in catalog, on 1,000 module logs that have all been written to today.
-func thousandFiles(b *testing.B, replicas int) (r *rig, events *bufio.Reader, files []string) {
+// manyLogs starts sidenote, with the built-in catalog and `ulimit -n 1024`, on logs that have
+// all been written to just now. It returns when it has read them, and how long that took.
+func manyLogs(b *testing.B, layout string, n int) (r *rig, events *bufio.Reader, took time.Duration) {
 	r = newRig(b)
-	for i := range 1000 {
-		day := time.Now().UTC().AddDate(0, 0, -i/replicas).Format(time.DateOnly)
-		files = append(files, r.path(fmt.Sprintf("data/replicas/%d/module_logs/%s.log", 1+i%replicas, day)))
-		r.append(files[i], moduleLine("earlier"))
+	for i := range n {
+		r.append(r.path(layouts[layout](i)), lineFor(layout, "earlier"))
 	}
 	out, in, err := os.Pipe()
 	r.must(err)
-	r.prepare = func(cmd *exec.Cmd) { cmd.Stdout = in }
+	r.startAfter("ulimit -n 1024")
+	limit := r.prepare
+	r.prepare = func(cmd *exec.Cmd) {
+		limit(cmd)
+		cmd.Stdout = in
+	}
+	began := time.Now()
 	r.launch("follow", "--data-dir", "data", "--state", "state", "--from", "start")
 	r.must(in.Close())
 	events = bufio.NewReader(out)
-	for range files {
+	for range n {
 		_, err := events.ReadString('\n')
 		r.must(err)
 	}
-	return r, events, files
+	return r, events, time.Since(began)
 }
 
 // BenchmarkLatency times the way from an entry's last byte to its event on a pipe.
 func BenchmarkLatency(b *testing.B) {
 	for _, kind := range []string{"node", "module", "new-replica"} {
 		b.Run(kind, func(b *testing.B) {
-			r, events, files := thousandFiles(b, 1000)
+			r, events, _ := manyLogs(b, "replicas", 1000)
 			var times []time.Duration
 			for i := 0; b.Loop(); i++ {
 				time.Sleep(time.Duration(50+i*37%125) * time.Millisecond) // out of step with any timer
@@ -45,7 +51,7 @@ func BenchmarkLatency(b *testing.B) {
 				case "node":
 					r.append(r.log, nodeLine("ERROR", "timed"))
 				case "module":
-					r.append(files[i*389%len(files)], moduleLine("timed"))
+					r.append(r.path(layouts["replicas"](i*389%1000)), moduleLine("timed"))
 				default:
 					r.append(r.path(layouts["replicas"](20_000+i)), moduleLine("timed"))
 				}
@@ -64,15 +70,21 @@ func BenchmarkLatency(b *testing.B) {
 
 // BenchmarkIdle measures what waiting costs, a second a round.
 func BenchmarkIdle(b *testing.B) {
-	for _, replicas := range []int{10, 1000} {
-		b.Run(fmt.Sprint(replicas, "-replicas"), func(b *testing.B) {
-			r, _, _ := thousandFiles(b, replicas)
-			time.Sleep(3 * time.Second) // past the last checkpoint
+	for _, size := range []struct {
+		n      int
+		layout string
+	}{{10, "replicas"}, {1000, "replicas"}, {10_000, "replicas"}, {1500, "days"}, {1500, "rotated"}} {
+		b.Run(fmt.Sprint(size.n, "-", size.layout), func(b *testing.B) {
+			r, _, took := manyLogs(b, size.layout, size.n)
+			r.await("the checkpoint", func() bool { return strings.Count(r.state(), `"offset"`) >= size.n })
+			time.Sleep(10 * time.Second) // until rotated files are closed, and that is saved too
 			before := r.processorTime()
 			for b.Loop() {
 				time.Sleep(time.Second)
 			}
 			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(took.Seconds(), "read-s")
+			b.ReportMetric(float64(r.descriptors()), "descriptors")
 			b.ReportMetric(100*(r.processorTime()-before).Seconds()/b.Elapsed().Seconds(), "%core")
 			b.ReportMetric(float64(r.kilobytes("VmRSS"))*1024/1e6, "RSS-MB")
 			b.ReportMetric(float64(r.kilobytes("VmHWM"))*1024/1e6, "peak-MB")

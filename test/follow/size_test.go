@@ -33,6 +33,13 @@ var layouts = map[string]func(i int) string{
 	"rotated":  func(i int) string { return "data/logs/spacetime-standalone.log-" + dayOf(i) },
 }
 
+func lineFor(layout, message string) string {
+	if layout == "rotated" {
+		return nodeLine("ERROR", message)
+	}
+	return moduleLine(message)
+}
+
 func TestMoreLogsThanDescriptors(t *testing.T) {
 	t.Parallel()
 	const logs, limit = 300, 64
@@ -43,11 +50,7 @@ func TestMoreLogsThanDescriptors(t *testing.T) {
 			writeAll := func(round string) {
 				for i := range logs {
 					want = append(want, fmt.Sprint(round, " ", i))
-					line := moduleLine(want[len(want)-1])
-					if name == "rotated" {
-						line = nodeLine("ERROR", want[len(want)-1])
-					}
-					r.append(r.path(path(i)), line)
+					r.append(r.path(path(i)), lineFor(name, want[len(want)-1]))
 				}
 			}
 			writeAll("before")
