@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/gofrs/flock"
 
 	"sidenote/annotator"
@@ -34,7 +37,7 @@ type State struct {
 
 	mutex   sync.Mutex
 	content stateFile
-	written []byte
+	written uint64 // the hash of what the file holds
 	failing bool
 	// incomplete is set if positions of an earlier run are missing from the file.
 	incomplete bool
@@ -195,16 +198,35 @@ func (s *State) store(section string, value any) error {
 		return err
 	}
 	s.content.Sections[section] = data
-	data, err = json.Marshal(s.content)
-	if err != nil || bytes.Equal(data, s.written) {
+	pieces, err := s.content.pieces()
+	digest := xxhash.New()
+	for _, piece := range pieces {
+		_, _ = digest.Write(piece) // never fails
+	}
+	if err != nil || digest.Sum64() == s.written {
 		return err
 	}
 	if err := s.acquire(); err != nil {
 		return err
 	}
-	if err := statefile.Replace(s.path, append(data, '\n')); err != nil {
+	if err := statefile.Replace(s.path, pieces...); err != nil {
 		return err
 	}
-	s.written = data
+	s.written = digest.Sum64()
 	return nil
+}
+
+// pieces gives what json.Marshal would, without copying sections that may have megabytes.
+func (f stateFile) pieces() ([][]byte, error) {
+	const end = "}}"
+	head, err := json.Marshal(stateFile{Version: f.Version, Nodes: f.Nodes, Sections: map[string]json.RawMessage{}})
+	pieces := [][]byte{bytes.TrimSuffix(head, []byte(end))}
+	for i, name := range slices.Sorted(maps.Keys(f.Sections)) {
+		if i > 0 {
+			pieces = append(pieces, []byte(","))
+		}
+		key, _ := json.Marshal(name) // a string cannot fail
+		pieces = append(pieces, key, []byte(":"), f.Sections[name])
+	}
+	return append(pieces, []byte(end+"\n")), err
 }

@@ -79,12 +79,14 @@ const TemporarySuffix = ".new"
 
 // Replace leaves the old content or the new one, whenever power fails. Its
 // temporary name is fixed, so that crashes leave no litter.
-func Replace(path string, data []byte) error {
+func Replace(path string, pieces ...[]byte) error {
 	file, err := os.OpenFile(path+TemporarySuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
+	for i := 0; i < len(pieces) && err == nil; i++ {
+		_, err = file.Write(pieces[i])
+	}
 	if err == nil {
 		err = file.Sync()
 	}
