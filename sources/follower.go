@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"sidenote/annotator"
@@ -98,7 +100,7 @@ func (f *follower) run(ctx context.Context) {
 		switch {
 		case behind:
 			continue
-		case len(f.due) > 0:
+		case len(f.due) > 0, f.needsSearch:
 			timer.Reset(soonTime)
 		default:
 			timer.Reset(sweepTime - time.Since(sweptAt))
@@ -190,8 +192,13 @@ func (f *follower) poll(ctx context.Context, log *followedLog) (behind bool) {
 	return false
 }
 
+// nodeFirst orders the polls. Of a file's several paths the first gets it, so one that loops through a link comes last.
 func nodeFirst(a, b *followedLog) int {
-	return cmp.Or(cmp.Compare(a.info.Replica, b.info.Replica), cmp.Compare(a.info.Path, b.info.Path))
+	if a.info.Replica != b.info.Replica {
+		return cmp.Compare(a.info.Replica, b.info.Replica)
+	}
+	depth := func(log *followedLog) int { return strings.Count(log.info.Path, string(filepath.Separator)) }
+	return cmp.Or(depth(a)-depth(b), cmp.Compare(a.info.Path, b.info.Path))
 }
 
 // mayRead holds a replica's first lines back until its node's log has been

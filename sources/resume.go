@@ -51,8 +51,8 @@ func (f *follower) resume() {
 		}
 	}
 	f.search()
-	for path, log := range f.logs {
-		if _, known := resumed[path]; known || !skipping[log.pattern] {
+	for _, log := range f.order {
+		if _, known := resumed[log.info.Path]; known || !skipping[log.pattern] {
 			continue
 		}
 		log.SkipPresent()

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -71,6 +72,9 @@ func (f *follow) run(ctx context.Context) (err error) {
 	// This comes first, since a SIGHUP that is not caught ends the process.
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
+
+	// Beside a node, memory counts for more than the collector's time.
+	debug.SetGCPercent(40)
 
 	hostname, _ := os.Hostname() // without one, events have no host
 	f.pipeline.options.Host = cmp.Or(f.pipeline.options.Host, hostname)

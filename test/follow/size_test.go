@@ -94,7 +94,7 @@ func TestNoRoomForWatchesEndsNothing(t *testing.T) {
 
 func TestLinkLoopsGiveEachFileOnce(t *testing.T) {
 	r := newRig(t)
-	r.write(1)
+	r.append(r.log, launchLine(1)+r.errors(1))
 	r.append(r.path(moduleLog), moduleLine("old"))
 	r.must(errors.Join(os.Symlink(".", r.path("data/logs/logs")), os.Symlink("..", r.path("data/logs/data"))))
 	r.start("--from", "start", "--data-dir", "data",
@@ -103,7 +103,7 @@ func TestLinkLoopsGiveEachFileOnce(t *testing.T) {
 	r.down(func() {})
 	r.expectOnlyNewEntries("old")
 	for _, e := range r.events() {
-		if isModule := !strings.HasPrefix(e.Message, "fault"); isModule != (e.Replica == "1") {
+		if isModule := !strings.HasPrefix(e.Message, "fault"); isModule != (e.Database != "") {
 			t.Errorf("got %+v", e)
 		}
 	}

@@ -17,7 +17,7 @@ type file struct {
 	set    *Set
 	path   string
 	info   fs.FileInfo
-	start  []byte    // of the text, when it was last looked at
+	start  []byte    // of the text, when it was last looked at; not kept for a part's plain file
 	packed *unpacker // nil if the stored bytes are the text
 
 	stored   atomic.Pointer[os.File] // nil while it is parked

@@ -17,6 +17,8 @@ const (
 	// longLinger takes its place while nothing shows that the writer has moved on.
 	// It is finite because an open file keeps its disk space.
 	longLinger = time.Minute
+	// removalTime is how long a finished part outlives its file, in case the folder is being removed too.
+	removalTime = 2 * time.Second
 	// A live file is closed once it has been quiet for coldTime, or for crowdedTime
 	// if descriptors are scarce. It is opened again when it changes.
 	coldTime    = 48 * time.Hour
@@ -135,6 +137,9 @@ func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 	// A part that may have had more is left to a survey, if one is due.
 	l.dropMissing(now, func(p *part) bool { return p.isDone() || !p.hasText() || !l.needsSurvey })
 	l.noteEnd(now)
+	if slices.ContainsFunc(l.parts, (*part).wasJustDeleted) && !l.unreadable {
+		return Soon
+	}
 	return need
 }
 
@@ -214,7 +219,11 @@ func (l *Log) dropMissing(now time.Time, eligible func(*part) bool) {
 			p.awaitedAt = now
 		}
 		waiting := !hasLiveText || !p.Growing && now.Sub(p.awaitedAt) < longLinger
-		return waiting && p.hasText() && p.lostItsFolder()
+		if !p.hasText() || !p.lostItsFolder() {
+			return now.Sub(p.deletedAt) < removalTime
+		}
+		p.deletedAt = time.Time{}
+		return waiting
 	}
 	l.forget(func(p *part) bool {
 		gone := p.foundAt == nil && p.file == nil && eligible(p) && !mayComeBack(p)

@@ -78,6 +78,29 @@ func TestEarlierCopyTakesTheFoldersPlace(t *testing.T) {
 	}
 }
 
+func TestFolderThatIsRemovedAFileAtATime(t *testing.T) {
+	play(t, 0, 0, func(w *world) {
+		w.steady = true
+		dir := filepath.Dir(w.path)
+		w.write()
+		w.must(os.Rename(w.path, w.path+".1"))
+		w.reopen()
+		w.write()
+		for range 3 { // until the rotated file is closed
+			w.poll()
+			w.now = w.now.Add(linger)
+		}
+		w.must(os.CopyFS(dir+".copy", os.DirFS(dir)))
+		for _, path := range []string{w.path + ".1", w.path, dir} {
+			w.must(os.Remove(path))
+			w.poll()
+		}
+		w.must(os.Rename(dir+".copy", dir))
+		w.reopen()
+		w.write()
+	})
+}
+
 func TestRemovedLogIsReadUntilItHasLongBeenQuiet(t *testing.T) {
 	play(t, 0, 1, func(w *world) {
 		w.write()

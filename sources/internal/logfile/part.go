@@ -40,6 +40,7 @@ type part struct {
 	pending   bool      // the stream may have an open entry
 	readAt    time.Time // when it last gave bytes
 	changedAt time.Time // when it last grew or moved
+	deletedAt time.Time // when it went from a folder that is still there
 	awaitedAt time.Time // when the log first went on without it
 
 	truncated bool // its file has other content now, so only a copy can hold it
@@ -49,6 +50,8 @@ type part struct {
 func (p *part) isLive() bool { return p.foundAt != nil && p.foundAt.live }
 
 func (p *part) isDone() bool { return p.Done != stamp{} }
+
+func (p *part) wasJustDeleted() bool { return !p.deletedAt.IsZero() }
 
 // isOpenAt reports whether a listed file is the open file itself, and no copy of it.
 func (p *part) isOpenAt(listed *listedFile) bool {
@@ -74,6 +77,7 @@ func (p *part) attach(f *file, now time.Time) {
 	}
 	if f.packed == nil {
 		f.consumed.Store(p.next)
+		f.start = nil // each check reads it anew, and there may be thousands of files
 	}
 	p.log.set.reading.Store(f, f.info.Size())
 }
@@ -113,6 +117,7 @@ func (p *part) intact() bool {
 		return false
 	default:
 		p.setHead(p.file.start) // the first line may have been half written
+		p.file.start = nil
 		return true
 	}
 }

@@ -43,6 +43,9 @@ func (s *survey) move(p *part, to *listedFile) {
 	if wasRotated || wasRemoved {
 		p.changedAt = s.now
 	}
+	if to == nil && p.foundAt != nil && p.file == nil && p.isDone() && p.hasText() {
+		p.deletedAt = s.now
+	}
 	p.foundAt = to
 	if p.file != nil {
 		p.file.nameless = !p.isOpenAt(to)
@@ -61,7 +64,8 @@ func (s *survey) move(p *part, to *listedFile) {
 	if p.file != nil {
 		p.Born = birthOf(to.path)
 	}
-	p.searched, p.awaitedAt, s.set.owners[p.Inode] = false, time.Time{}, p
+	p.searched, p.deletedAt, p.awaitedAt = false, time.Time{}, time.Time{}
+	s.set.owners[p.Inode] = p
 	s.set.Unsaved = s.set.Unsaved || p.position != before
 }
 

@@ -226,6 +226,9 @@ func (s *survey) matchShorterCopies() {
 // match gives each part that has not been found the newest allowed candidate that fits it this way.
 func (s *survey) match(want fit, allowed func(*part, *candidate) bool) {
 	for _, p := range slices.Backward(s.parts) {
+		if p.wasJustDeleted() && !s.inNewFolder(p) {
+			continue // it is kept only for a copy of its folder
+		}
 		for i := len(s.candidates) - 1; i >= 0 && s.found[p] == nil; i-- {
 			if c := s.candidates[i]; allowed(p, c) && s.fits(c.file, p.signature, want) {
 				s.claim(p, c, want)
