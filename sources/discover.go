@@ -18,7 +18,6 @@ import (
 
 // search expands the patterns, and follows the paths that are new.
 func (f *follower) search() {
-	began := time.Now()
 	found := f.expand()
 	for path, pattern := range found {
 		if f.logs[path] != nil || f.isOwn(path) {
@@ -38,7 +37,7 @@ func (f *follower) search() {
 	f.mergeRotated(found)
 	f.learnVersions()
 	f.watch()
-	f.searchedAt, f.searchTook = time.Now(), time.Since(began)
+	f.searchedAt = time.Now()
 }
 
 // expand gives the paths that the patterns match, each with the first pattern that does.

@@ -24,6 +24,8 @@ const (
 	// for what no watch reports. So idling costs the same for any number of them.
 	sweepTime = 125 * time.Millisecond
 	sweepSize = 8
+	// searchPause, for each folder, lies between two searches, so that many new files cannot keep one going.
+	searchPause = 50 * time.Microsecond
 )
 
 // A follower is one run of [Files].
@@ -43,7 +45,6 @@ type follower struct {
 	visits             []folders.Visit
 	awaited            []folders.Visit // those in which a new replica would show, checked out of turn
 	searchedAt         time.Time
-	searchTook         time.Duration
 	needsSearch        bool
 	nextLog, nextVisit int
 
@@ -152,8 +153,7 @@ func (f *follower) sweep() {
 // pass polls the logs that are due, and reports whether any has more to read.
 func (f *follower) pass(ctx context.Context) (behind bool) {
 	f.takeChanges()
-	// Among many folders a search is slow, so it gets a fifth of the time at most.
-	if f.needsSearch && time.Since(f.searchedAt) >= 4*f.searchTook {
+	if f.needsSearch && time.Since(f.searchedAt) >= time.Duration(len(f.visits))*searchPause {
 		f.search()
 	}
 	for _, log := range slices.SortedFunc(maps.Keys(f.due), nodeFirst) {
