@@ -100,7 +100,7 @@ func (p *pipelineFlags) registerWindow(flags *pflag.FlagSet) {
 		`leave out entries before this time (UTC), such as "2026-03-01 10:00" or "2h"`)
 	flags.Var(moment{value: &p.options.Until, endOfDay: true}, "until", "leave out entries after this time")
 	flags.StringVar(&p.options.Database, "database", "",
-		"keep one database, by its `identity`, the start of it, or a name from --database-name")
+		"keep one database, by its `name`, its identity or the start of that")
 }
 
 const hexDigits = "0123456789abcdef"
@@ -143,19 +143,14 @@ func (p *pipelineFlags) build() (*annotator.Pipeline, *patterns.Catalog, error) 
 
 // databaseNames checks --database-name and --database, and gives the names by bare identity.
 func (p *pipelineFlags) databaseNames() (map[string]string, error) {
-	names, wanted := map[string]string{}, p.options.Database
-	known := strings.Trim(bareIdentity(wanted), hexDigits) == ""
+	names := map[string]string{}
 	for key, name := range p.options.DatabaseNames {
 		identity := bareIdentity(key)
 		if len(identity) != 64 || strings.Trim(identity, hexDigits) != "" {
 			return nil, usagef("database-name: %q is not an identity, "+
 				"which has 64 hex digits and comes before the name", key)
 		}
-		names[identity], known = name, known || strings.EqualFold(name, wanted)
-	}
-	if !known {
-		return nil, usagef("--database %s: logs hold only identities; give that (`spacetime list` shows it), "+
-			"or name it with --database-name IDENTITY=%[1]s", wanted)
+		names[identity] = name
 	}
 	return names, nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,8 +13,10 @@ import (
 	"sidenote/internal/check"
 	"sidenote/internal/check/watch"
 	"sidenote/internal/node"
+	"sidenote/internal/text"
 	"sidenote/sinks/metrics"
 	"sidenote/sinks/report"
+	"sidenote/sources"
 )
 
 // nodeURLFlag is where the node is asked whether it is well.
@@ -100,4 +103,37 @@ func (l *localNode) describe(ctx context.Context, database string, reading *repo
 		return strings.Contains(gap, "--deep verifies")
 	})...)
 	return nil
+}
+
+// checkDatabase fails if --database is a name that neither the flags nor a data
+// directory among the inputs know, since a mistyped one would seem healthy.
+func (p *pipelineFlags) checkDatabase(inputs *sources.Saved) error {
+	wanted := p.options.Database
+	if strings.Trim(bareIdentity(wanted), hexDigits) == "" {
+		return nil
+	}
+	names := slices.Collect(maps.Values(p.options.DatabaseNames))
+	dirs := map[node.Dir]bool{}
+	if p.node != nil {
+		dirs[p.node.dir] = true
+	}
+	for _, stream := range inputs.Streams() {
+		dirs[node.Dir(stream.Node)] = true
+	}
+	for dir := range dirs {
+		databases, _ := dir.Databases() // most inputs have none
+		for _, database := range databases {
+			names = append(names, database.Names...)
+		}
+	}
+	switch {
+	case slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, wanted) }):
+		return nil
+	case len(names) > 0:
+		slices.Sort(names)
+		return usagef("--database %s: no database has this name; there are %s", wanted, text.Clip(strings.Join(names, ", "), 200))
+	default:
+		return usagef("--database %s: logs hold only identities; give that (`spacetime list` shows it), "+
+			"add the data directory, or name it with --database-name IDENTITY=%[1]s", wanted)
+	}
 }

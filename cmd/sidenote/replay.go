@@ -75,6 +75,9 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 	}
 	saved := sources.NewSaved(args, os.Stdin, out, onError)
 	saved.AddStderr(r.stderr...)
+	if err := r.pipeline.checkDatabase(saved); err != nil {
+		return err
+	}
 	source, _, err := r.journal.before(saved, &r.pipeline.options, onError)
 	if err != nil {
 		return err

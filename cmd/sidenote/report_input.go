@@ -107,6 +107,9 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 	}
 	input.files = sources.NewSaved(args, os.Stdin, out, fileError)
 	input.files.AddStderr(r.stderr...)
+	if err := r.pipeline.checkDatabase(input.files); err != nil {
+		return input, err
+	}
 	input.files.Skip(r.page)
 	input.files.Skip(r.draft)
 	input.source, input.journal, err = r.journal.before(input.files, &r.pipeline.options, journalError)

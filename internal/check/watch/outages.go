@@ -77,12 +77,12 @@ func (w *Watcher) notePulse(p pulse) (events []annotator.Event) {
 	defer w.mutex.Unlock()
 	m, now := &w.memory, time.Now()
 	wasUp, isFirstLook := !m.Started.IsZero() && m.Outage.State == "", w.status.State == ""
-	restarted := wasUp && p.state == node.Running && !p.started.Equal(m.Started)
+	restarted := wasUp && p.state == node.Running && !p.started.IsZero() && !p.started.Equal(m.Started)
 	if p.state != w.status.State || restarted {
 		w.status.State, w.nodeChanged = p.state, true
 	}
 	switch {
-	case restarted && !isFirstLook && !p.started.IsZero(): // between two pulses
+	case restarted && !isFirstLook: // between two pulses
 		events = append(events, w.downEvent(pulse{}), backEvent(0))
 	case p.state == node.Running && m.Outage.State != "":
 		events = append(events, backEvent(now.Sub(m.Outage.Since)))
@@ -94,7 +94,7 @@ func (w *Watcher) notePulse(p pulse) (events []annotator.Event) {
 	}
 	switch {
 	case p.state == node.Running:
-		m.Started, m.Outage = p.started, outage{}
+		m.Started, m.Outage = cmp.Or(p.started, m.Started, now.UTC()), outage{}
 	case events != nil:
 		m.Outage = outage{p.state, cmp.Or(m.Outage.Since, now.Add(-2*pulseInterval).UTC())}
 	}

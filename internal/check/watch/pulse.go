@@ -45,9 +45,10 @@ type pulseTaker struct {
 func (t *pulseTaker) take(ctx context.Context) pulse {
 	started := StartOf(t.dir)
 	presence, suspended := t.findProcess(started)
+	stopped := pulse{state: node.Stopped, orderly: started.IsZero(), detail: presence.Evidence}
 	switch {
-	case presence.State == node.Stopped:
-		return pulse{state: node.Stopped, orderly: started.IsZero(), detail: presence.Evidence}
+	case presence.State == node.Stopped && t.given == nil:
+		return stopped
 	case suspended:
 		return pulse{node.NotResponding, started, false,
 			fmt.Sprintf("A signal such as SIGSTOP holds process %d.", t.process.PID)}
@@ -68,6 +69,8 @@ func (t *pulseTaker) take(ctx context.Context) pulse {
 	switch {
 	case err == nil:
 		return pulse{node.Running, started, false, "it answers at " + probe.String()}
+	case presence.State == node.Stopped, started.IsZero(): // a node removes its pid file as it shuts down
+		return stopped
 	case age < startTime:
 		return pulse{state: starting, started: started}
 	default:
