@@ -27,7 +27,7 @@ var unreadable = map[dialect.Kind]struct{ slug, message, fix string }{
 		"journalctl left this record's message out, because it has 4096 bytes or more",
 		"Export the journal again with `journalctl --all -o json`, or let sidenote read it with `--unit`."},
 	dialect.SpreadJSON: {"sidenote-json-not-one-a-line", "",
-		"Give sidenote one JSON record a line: pipe the file through `jq -c .`, or `jq -c '.[]'` if it is an array."},
+		"Export the log again, whole. `jq . FILE` shows where the JSON is broken."},
 }
 
 // describe fills an event in, with memory of its own.

@@ -35,28 +35,40 @@ func prefix(header string) func(string) string {
 var lib = Origin{"crates/core/src/lib.rs", 3}
 
 var writers = map[string]writer{
-	"node":     {write: prefix(errorLine), level: LevelError, timed: true, origin: lib},
-	"spans":    {write: prefix(stamp + "  INFO try_init:durability::local::actor: /build/x y/crates/core/src/lib.rs:3: "), level: LevelInfo, timed: true, origin: lib},
-	"windows":  {write: prefix(stamp + `  WARN D:\a\crates\core\src\lib.rs:3: `), level: LevelWarn, timed: true, origin: lib},
+	"node": {write: prefix(errorLine), level: LevelError, timed: true, origin: lib},
+	"spans": {write: prefix(stamp + "  INFO try_init:durability::local::actor: /build/x y/crates/core/src/lib.rs:3: "),
+		level: LevelInfo, timed: true, origin: lib},
+	"windows": {write: prefix(stamp + `  WARN D:\a\crates\core\src\lib.rs:3: `), level: LevelWarn, timed: true,
+		origin: lib},
 	"no stamp": {write: prefix("ERROR crates/core/src/lib.rs:3: "), level: LevelError, origin: lib},
 	"colour": {level: LevelError, timed: true, origin: lib, write: func(m string) string {
-		return "\x1b[2m" + stamp + "\x1b[0m \x1b[31mERROR\x1b[0m \x1b[2mcrates/core/src/lib.rs\x1b[0m\x1b[2m:\x1b[0m\x1b[2m3\x1b[0m\x1b[2m:\x1b[0m " + m[:9] + "\x1b[3m" + m[9:] + "\x1b[0m    "
+		return "\x1b[2m" + stamp + "\x1b[0m \x1b[31mERROR\x1b[0m " +
+			"\x1b[2mcrates/core/src/lib.rs\x1b[0m\x1b[2m:\x1b[0m\x1b[2m3\x1b[0m\x1b[2m:\x1b[0m " +
+			m[:9] + "\x1b[3m" + m[9:] + "\x1b[0m    "
 	}},
 	"module json": {level: LevelError, timed: true, function: "join", after: "\n\"é\"", write: func(m string) string {
-		return `{"level":"Error","ts":1772359200123456,"target":"__spacetimedb__","filename":"__spacetimedb__","function":"join","message":` + strings.ReplaceAll(quoted(m+"\n\"é\""), "d", `\u0064`) + "}"
+		return `{"level":"Error","ts":1772359200123456,"target":"__spacetimedb__","filename":"__spacetimedb__",` +
+			`"function":"join","message":` + strings.ReplaceAll(quoted(m+"\n\"é\""), "d", `\u0064`) + "}"
 	}},
-	"module json, reformatted": {level: LevelPanic, timed: true, origin: Origin{"src/lib.rs", 4}, write: func(m string) string {
-		return `{"filename": "src/lib.rs", "level": "Panic", "line_number": "4", "message": ` + quoted(m) + `, "ts": 1772359200123456.0}`
-	}},
-	"module text": {level: LevelPanic, timed: true, origin: Origin{"src/lib.rs", 40}, function: "join", after: "\n    in game::join",
-		write: func(m string) string { return stamp + " PANIC: join src/lib.rs:40: " + m + "\n    in game::join" }},
-	"module text, returned": {write: prefix(stamp + " ERROR: join: "), level: LevelError, timed: true, function: "join"},
-	"module text, 1.0":      {write: prefix(stamp + " ERROR: : "), level: LevelError, timed: true},
-	"panic": {level: LevelPanic, origin: lib, before: "thread 'main' (7) panicked at /b/crates/core/src/lib.rs:3:9:\n", after: "\nstack backtrace:\n   0: unwind",
+	"module json, reformatted": {level: LevelPanic, timed: true, origin: Origin{"src/lib.rs", 4},
 		write: func(m string) string {
-			return "\nthread 'main' (7) panicked at /b/crates/core/src/lib.rs:3:9:\n" + m + "\nstack backtrace:\n   0: unwind"
+			return `{"filename": "src/lib.rs", "level": "Panic", "line_number": "4", "message": ` + quoted(m) +
+				`, "ts": 1772359200123456.0}`
 		}},
-	"failure": {write: prefix("Error: no start\nCaused by:\n    "), level: LevelError, before: "Error: no start\nCaused by:\n    "},
+	"module text": {level: LevelPanic, timed: true, origin: Origin{"src/lib.rs", 40}, function: "join",
+		after: "\n    in game::join",
+		write: func(m string) string { return stamp + " PANIC: join src/lib.rs:40: " + m + "\n    in game::join" }},
+	"module text, returned": {write: prefix(stamp + " ERROR: join: "), level: LevelError, timed: true,
+		function: "join"},
+	"module text, 1.0": {write: prefix(stamp + " ERROR: : "), level: LevelError, timed: true},
+	"panic": {level: LevelPanic, origin: lib, before: "thread 'main' (7) panicked at /b/crates/core/src/lib.rs:3:9:\n",
+		after: "\nstack backtrace:\n   0: unwind",
+		write: func(m string) string {
+			return "\nthread 'main' (7) panicked at /b/crates/core/src/lib.rs:3:9:\n" + m +
+				"\nstack backtrace:\n   0: unwind"
+		}},
+	"failure": {write: prefix("Error: no start\nCaused by:\n    "), level: LevelError,
+		before: "Error: no start\nCaused by:\n    "},
 }
 
 // A transport stores one line of a writer. Some split it in two.
@@ -80,7 +92,8 @@ var transports = map[string]func(lane, line string) string{
 		if strings.Contains(line, "\x1b") {
 			message = strings.ReplaceAll(fmt.Sprintf("%d", []byte(line)), " ", ",")
 		}
-		return `{"MESSAGE":` + message + `,"_STREAM_ID":"` + lane + `","__CURSOR":"s=1","PRIORITY":"6","__REALTIME_TIMESTAMP":"1772359209000000"}` + "\n"
+		return `{"MESSAGE":` + message + `,"_STREAM_ID":"` + lane +
+			`","__CURSOR":"s=1","PRIORITY":"6","__REALTIME_TIMESTAMP":"1772359209000000"}` + "\n"
 	},
 	"journal export": func(lane, line string) string {
 		message := "MESSAGE=" + line
@@ -99,6 +112,9 @@ var transports = map[string]func(lane, line string) string{
 		return head + " P " + line[:at] + "\n" + head + " F " + line[at:] + "\n"
 	},
 	"compose": func(lane, line string) string { return "\x1b[2K\x1b[36mdb-" + lane + "  | \x1b[0m" + line + "\n" },
+	"export": func(lane, line string) string {
+		return `{"level":"info","message":` + quoted(line) + `,"pod":"db-` + lane + `","time":1772359209000}` + "\n"
+	},
 	"compose, timed": func(lane, line string) string {
 		return "db" + lane + " | 2026-03-01T10:00:09.000000000Z " + line + "\n"
 	},
@@ -140,8 +156,10 @@ func TestEveryRecordInEveryDialect(t *testing.T) {
 				if len(events) != 1 {
 					t.Fatalf("%s in %s: %q", name, transport, messagesOf(events))
 				}
-				if e := events[0]; e.Slug != samples[i].Slug || e.Fix != samples[i].Solutions[0] || !slices.Equal(e.Captures, c.captures) ||
-					e.Message != w.before+c.message+w.after || e.Level != w.level || !e.Time.Equal(want) || e.Origin != w.origin || e.Function != w.function {
+				if e := events[0]; e.Slug != samples[i].Slug || e.Fix != samples[i].Solutions[0] ||
+					!slices.Equal(e.Captures, c.captures) ||
+					e.Message != w.before+c.message+w.after || e.Level != w.level || !e.Time.Equal(want) ||
+					e.Origin != w.origin || e.Function != w.function {
 					t.Fatalf("%s in %s: %+v", name, transport, e)
 				}
 			}
@@ -150,10 +168,12 @@ func TestEveryRecordInEveryDialect(t *testing.T) {
 }
 
 func TestInterleavedWritersStayApart(t *testing.T) {
-	for _, transport := range slices.DeleteFunc(slices.Clone(transportNames), func(s string) bool { return s == "file" || s == "crlf" }) {
+	for _, transport := range slices.DeleteFunc(slices.Clone(transportNames),
+		func(s string) bool { return s == "file" || s == "crlf" }) {
 		text := store(transport, "2", "Error: first") + store(transport, "1", warnLine+"other") +
 			store(transport, "2", "Caused by:") + store(transport, "1", "more")
-		if got := messagesOf(replay(t, Options{}, text)); !slices.Equal(got, []string{"Error: first\nCaused by:", "other\nmore"}) {
+		if got := messagesOf(replay(t, Options{}, text)); !slices.Equal(got,
+			[]string{"Error: first\nCaused by:", "other\nmore"}) {
 			t.Errorf("%s: %q", transport, got)
 		}
 	}
@@ -165,22 +185,29 @@ func TestEntryBoundaries(t *testing.T) {
 		name, text string
 		want       []string
 	}{
-		{"plain lines are entries", "one\n  indented\n\nCaused by:\n  x\ntwo", []string{"one\n  indented\n\nCaused by:\n  x", "two"}},
+		{"plain lines are entries", "one\n  indented\n\nCaused by:\n  x\ntwo",
+			[]string{"one\n  indented\n\nCaused by:\n  x", "two"}},
 		{"but a list holds its errors", "Errors occurred:\none\n\ntwo", []string{"Errors occurred:\none\n\ntwo"}},
-		{"frames join their trap", infoLine + trap + "\n  0: f\n" + infoLine + "  Frame #0: f", []string{trap + "\n  0: f\n  Frame #0: f"}},
+		{"frames join their trap", infoLine + trap + "\n  0: f\n" + infoLine + "  Frame #0: f",
+			[]string{trap + "\n  0: f\n  Frame #0: f"}},
 		{"and no other entry", infoLine + "x\n" + infoLine + "  Frame #0: f", []string{"x", "  Frame #0: f"}},
 		{"an error after a prompt", "Use 3001? [y/N] Error: taken", []string{"Use 3001? [y/N]", "Error: taken"}},
-		{"V8's last words", infoLine + "x\n<--- Last few GCs --->\n#\n# Fatal JavaScript out of memory", []string{"x", "<--- Last few GCs --->\n#\n# Fatal JavaScript out of memory"}},
-		{"the banner", infoLine + "x\n┌──┐\n│  │\n└──┘\nspacetimedb-standalone version: 2.8.3", []string{"x", "┌──┐\n│  │\n└──┘", "spacetimedb-standalone version: 2.8.3"}},
-		{"systemd among the node's lines", infoLine + "x\nspacetimedb.service: Failed", []string{"x", "spacetimedb.service: Failed"}},
+		{"V8's last words", infoLine + "x\n<--- Last few GCs --->\n#\n# Fatal JavaScript out of memory",
+			[]string{"x", "<--- Last few GCs --->\n#\n# Fatal JavaScript out of memory"}},
+		{"the banner", infoLine + "x\n┌──┐\n│  │\n└──┘\nspacetimedb-standalone version: 2.8.3",
+			[]string{"x", "┌──┐\n│  │\n└──┘", "spacetimedb-standalone version: 2.8.3"}},
+		{"systemd among the node's lines", infoLine + "x\nspacetimedb.service: Failed",
+			[]string{"x", "spacetimedb.service: Failed"}},
 		{"a table is no Compose log", "Error: x\nname | level\n2 | y", []string{"Error: x\nname | level\n2 | y"}},
 		{"a named container", "db  | " + warnLine + "x\ndb  | y", []string{"x\ny"}},
-		{"a hole ends a line", infoLine + "torn" + strings.Repeat("\x00", 200_000) + warnLine + "x", []string{"torn", "x"}},
+		{"a hole ends a line", infoLine + "torn" + strings.Repeat("\x00", 200_000) + warnLine + "x",
+			[]string{"torn", "x"}},
 		{"bare returns end lines", infoLine + "a\rb\r" + warnLine + "c\r", []string{"a\nb", "c"}},
 		{"but not within a message", warnLine + "a\rb", []string{"a\rb"}},
 		{"no-break spaces from a web page", strings.ReplaceAll(warnLine+"a b", " ", "\u00a0"), []string{"a b"}},
 		{"bare returns between records", `{"MESSAGE":"a"}` + "\r" + `{"MESSAGE":"b"}`, []string{"a", "b"}},
-		{"an indented paste", "\t" + infoLine + "a\n\tError: b\n\t  c\n  " + `{"level":"Warn","message":"d"}`, []string{"a", "Error: b\n  c", "d"}},
+		{"an indented paste", "\t" + infoLine + "a\n\tError: b\n\t  c\n  " + `{"level":"Warn","message":"d"}`,
+			[]string{"a", "Error: b\n  c", "d"}},
 		{"invalid UTF-8", warnLine + "a\xffb", []string{"a\ufffdb"}},
 		{"a torn record is kept", `{"level":"Error","ts":1,"mess`, []string{`{"level":"Error","ts":1,"mess`}},
 		{"our own journal records", `{"MESSAGE":"Error: x","SYSLOG_IDENTIFIER":"sidenote"}`, []string{}},

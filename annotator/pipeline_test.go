@@ -38,7 +38,7 @@ func TestHealthyLinesAllocateNothing(t *testing.T) {
 	pipeline := pipelineOf(t, samples, Options{Workers: 1})
 	// The second line nominates a record that is not confirmed.
 	lines := infoLine + "all is well\n" + infoLine + "`x` does not exist\n" + `{"level":"Info","ts":1,"message":"hello"}`
-	for _, transport := range []string{"file", "journal json", "compose"} {
+	for _, transport := range []string{"file", "journal json", "journal short", "compose", "export"} {
 		block := []byte(strings.Repeat(store(transport, "1", lines), 1000))
 		run(t, pipeline, func(in *Intake) {
 			stream := in.Open(StreamInfo{})

@@ -12,7 +12,8 @@ import (
 	"sidenote/patterns"
 )
 
-var words = rapid.SampledFrom([]string{"alpha", "beta", "ab", "a", "x.y", `"q"`, `\`, "é", "(z)", "7", " ", " ", "\n  "})
+var words = rapid.SampledFrom([]string{"alpha", "beta", "ab", "a", "x.y", `"q"`, `\`, "é", "(z)", "7", " ", " ",
+	"\n  "})
 
 func phrase(t *rapid.T, most int) string {
 	return strings.Join(rapid.SliceOfN(words, 1, most).Draw(t, "words"), "")
@@ -21,7 +22,8 @@ func phrase(t *rapid.T, most int) string {
 // drawPattern gives a pattern, and the regexp that says what it means.
 func drawPattern(t *rapid.T) (string, *regexp.Regexp) {
 	if rapid.IntRange(0, 4).Draw(t, "kind") == 0 {
-		pattern := rapid.SampledFrom([]string{`\d\d`, `(?i)ALPHA`, `alpha|beta\d`, `^ab+`, `(alpha)+ ?7`, `x\.y$`}).Draw(t, "regexp")
+		pattern := rapid.SampledFrom([]string{`\d\d`, `(?i)ALPHA`, `alpha|beta\d`, `^ab+`, `(alpha)+ ?7`,
+			`x\.y$`}).Draw(t, "regexp")
 		return pattern, regexp.MustCompile(pattern)
 	}
 	pieces := make([]string, rapid.IntRange(1, 3).Draw(t, "pieces"))
@@ -44,11 +46,13 @@ func drawLog(t *rapid.T, records []patterns.Record) (log string) {
 	for range rapid.IntRange(1, 8).Draw(t, "entries") {
 		message := "some text " + phrase(t, 6)
 		if len(records) > 0 && rapid.Bool().Draw(t, "planted") {
-			planted := strings.ReplaceAll(rapid.SampledFrom(records).Draw(t, "record").MessagePattern, "(.+?)", regexp.QuoteMeta(phrase(t, 2)))
+			planted := strings.ReplaceAll(rapid.SampledFrom(records).Draw(t, "record").MessagePattern, "(.+?)",
+				regexp.QuoteMeta(phrase(t, 2)))
 			message += regexp.MustCompile(`\\(.)`).ReplaceAllString(planted, "$1")
 		}
 		w := writers[rapid.SampledFrom(writerNames).Draw(t, "writer")]
-		log += store(rapid.SampledFrom(transportNames).Draw(t, "transport"), rapid.SampledFrom([]string{"1", "2"}).Draw(t, "lane"), w.write(message))
+		log += store(rapid.SampledFrom(transportNames).Draw(t, "transport"),
+			rapid.SampledFrom([]string{"1", "2"}).Draw(t, "lane"), w.write(message))
 	}
 	return log
 }
@@ -76,7 +80,8 @@ func TestEnginesAgreeWithALoopOfRegexps(t *testing.T) {
 		}
 		options := Options{Workers: rapid.IntRange(1, 4).Draw(t, "workers")}
 		got := replayIn(t, pipelineOf(t, records, options), log, rapid.IntRange(1, 300).Draw(t, "size"))
-		if want = slices.DeleteFunc(want, func(e Event) bool { return e.Severity == 0 }); len(got)+len(want) > 0 && !reflect.DeepEqual(got, want) {
+		if want = slices.DeleteFunc(want, func(e Event) bool { return e.Severity == 0 }); len(got)+len(want) > 0 &&
+			!reflect.DeepEqual(got, want) {
 			t.Fatalf("got  %+v\nwant %+v", got, want)
 		}
 	})
@@ -118,8 +123,12 @@ func FuzzEventsDoNotDependOnReadSize(f *testing.F) {
 	}
 	// Read a byte at a time, these go the long way; read at once, through the framer's shortcut.
 	coloured := writers["colour"].write("a coloured line")
-	f.Add(strings.Join([]string{"Error: x", infoLine + "a  ", coloured, coloured, warnLine + "b", "more", infoLine + "f runtime error: y",
-		infoLine + "  Frame #0: f", infoLine + "c #1", errorLine + "d", infoLine + "e", "Error: z", ""}, "\n"), uint8(0))
+	f.Add(strings.Join([]string{"Error: x", infoLine + "a  ", coloured, coloured, warnLine + "b", "more",
+		infoLine + "f runtime error: y",
+		infoLine + "  Frame #0: f", infoLine + "c #1", errorLine + "d", infoLine + "e", "Error: z", ""}, "\n"),
+		uint8(0))
+	f.Add("{\"a\":[\n{\"ts\":1772359209,\"line\":\"b\"},[\"1772359208\",\"Error: c\"]]}\n", uint8(2))
+	f.Add("time;log\n1772359209;\"a\n\"\"b\"\nx\n1772359208;Error: c\n", uint8(2))
 	pipeline := pipelineOf(f, samples, Options{Emit: All, Workers: 1})
 	f.Fuzz(func(t *testing.T, log string, size uint8) {
 		got, want := replayIn(t, pipeline, log, int(size)+1), replayIn(t, pipeline, log, len(log)+1)

@@ -29,7 +29,8 @@ func (s *Stream) tellIfUnread(ended bool) {
 		if framer.Recognised || isEmpty || !isWhole && framer.Lines < minToJudge {
 			return
 		}
-		unread.Cause = "sidenote recognises nothing in it as SpacetimeDB's: no entry of a node or a module, no known error"
+		unread.Cause = "sidenote recognises nothing in it as SpacetimeDB's: " +
+			"no entry of a node or a module, no known error"
 	}
 	// This comes in its turn, so the workers have matched all that was handed over.
 	s.in.steps <- func(*delivery) {

@@ -26,7 +26,7 @@ import (
 )
 
 // softMemoryLimit makes Go collect the garbage of huge lines early, where it would let the heap double.
-const softMemoryLimit = 112 << 20
+const softMemoryLimit = 96 << 20
 
 // A wiring joins the pipeline of replay or follow to its sinks and its health monitor.
 // Call wire, openOutput and run in this order, and close at the end.

@@ -2,25 +2,33 @@ package dialect
 
 import "github.com/valyala/fastjson"
 
-// maxValues bounds the values that are parsed of one line. Each takes some 100 bytes, however short its text.
-const maxValues = 1 << 16
+// The most values that are parsed of one line. Each takes up to 400 bytes, however short its text.
+const (
+	maxValues       = 1 << 16 // the journal gives a coloured line as numbers, one for each byte
+	maxModuleValues = 1 << 12 // a few for each frame of a trace
+	smallJSON       = 16 << 10
+)
 
 // A Parser parses JSON in bounded memory. What it gives is valid until its next call.
 type Parser struct{ small fastjson.Parser }
 
 // Parse reports with cut that it has left out what is nested in the value past its first maxValues.
 func (p *Parser) Parse(text string) (value *fastjson.Value, cut bool, err error) {
-	if len(text) <= maxValues/4 {
+	return p.parse(text, maxValues)
+}
+
+func (p *Parser) parse(text string, maxValues int) (value *fastjson.Value, cut bool, err error) {
+	if len(text) <= smallJSON {
 		value, err = p.small.Parse(text)
 		return value, false, err
 	}
-	text, cut = prune(text)
+	text, cut = prune(text, maxValues)
 	value, err = new(fastjson.Parser).Parse(text) // its memory is not kept
 	return value, cut, err
 }
 
 // prune drops nested values once there are too many. The outermost object keeps its own fields.
-func prune(text string) (pruned string, cut bool) {
+func prune(text string, maxValues int) (pruned string, cut bool) {
 	var kept, closers []byte
 	from, values := 0, 0 // from is -1 within what is dropped
 	for i := 0; i < len(text) && values < 2*maxValues; i++ {

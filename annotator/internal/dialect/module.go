@@ -92,7 +92,7 @@ type ModuleDecoder struct {
 // Decode takes a record apart. One that is broken is all message, so that it is not lost.
 func (d *ModuleDecoder) Decode(line string) Entry {
 	var err error
-	d.record, _, err = d.parser.Parse(line)
+	d.record, _, err = d.parser.parse(line, maxModuleValues)
 	if err != nil || d.record.GetStringBytes("message") == nil {
 		d.record = nil
 		return Entry{Message: line}

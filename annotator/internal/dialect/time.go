@@ -127,7 +127,8 @@ func parseYearless(s string) time.Time {
 		}
 		return n
 	}
-	day, hour, minute, second := number(trimSpaces(s[3:])), number(s[colon-2:]), number(s[colon+1:]), number(s[colon+4:])
+	day := number(trimSpaces(s[3:]))
+	hour, minute, second := number(s[colon-2:]), number(s[colon+1:]), number(s[colon+4:])
 	return time.Date(Yearless, time.Month(month/3+1), day, hour, minute, second, 0, time.UTC)
 }
 

@@ -41,7 +41,8 @@ func (f *Framer) countHeld() {
 }
 
 func (f *Framer) heldBytes() int {
-	return len(f.carry.bytes) + len(f.document.text) + len(f.table.row.bytes) + f.partialBytes() + f.order.size + f.queued
+	return len(f.carry.bytes) + len(f.document.text) + len(f.table.row.bytes) +
+		f.partialBytes() + f.order.size + f.queued
 }
 
 // endEarly ends all that is open, and marks it as cut.

@@ -40,7 +40,8 @@ func (j *joiner) mayStart(l *line, kind dialect.Kind, open *draft) bool {
 		return j.Channel == dialect.OwnOutput || j.Channel == dialect.UnknownChannel && !j.writerOf(l).wroteOther
 	case open != nil && open.inModuleLog:
 		// Another log may have been appended to a module's. It opens with a header or the banner.
-		return kind == dialect.ModuleText || kind == dialect.ModuleJSON || kind == dialect.Node || dialect.OpensBanner(l.text)
+		return kind == dialect.ModuleText || kind == dialect.ModuleJSON || kind == dialect.Node ||
+			dialect.OpensBanner(l.text)
 	default:
 		return true
 	}
@@ -100,5 +101,6 @@ func (j *joiner) isNodesUnit(unit string) bool {
 	if j.Channel == dialect.Console || unit == dialect.UsualUnit {
 		return true
 	}
-	return slices.ContainsFunc(j.writers, func(w writer) bool { return w.isNode && (w.name == unit || !j.severalUnits) })
+	isItsNode := func(w writer) bool { return w.isNode && (w.name == unit || !j.severalUnits) }
+	return slices.ContainsFunc(j.writers, isItsNode)
 }

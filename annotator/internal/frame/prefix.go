@@ -53,9 +53,12 @@ func (p *prefixReader) cut(l *line, starts bool) bool {
 	l.prefixed, l.outerLane, l.text = l.text, l.lane, l.text[end:]
 	p.readPrefix(prefix, l)
 	p.last.giveTo(l)
-	if strings.HasSuffix(prefix, `="`) {
+	switch {
+	case strings.HasSuffix(prefix, `="`):
 		l.text = unquote(l.prefixed[end-1:])
-	} else if strings.HasPrefix(prefix, "|") { // a row of a drawn table
+	case strings.HasSuffix(prefix, "\t"):
+		l.text = unquoteCell(l.text)
+	case strings.HasPrefix(prefix, "|"): // a row of a drawn table
 		l.text = trimEnd(strings.TrimSuffix(l.text, "|"))
 	}
 	return true
@@ -94,7 +97,7 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 	if at == 0 || header != dialect.FullHeader && found != nil && at > end {
 		return found, end
 	}
-	if starts && header != dialect.FullHeader && !(header == dialect.ShortHeader && isOnlyLikeAHeader(l)) {
+	if starts && header != dialect.FullHeader && (header != dialect.ShortHeader || !isOnlyLikeAHeader(l)) {
 		return found, end
 	}
 	learnt := shapeOf(l.text, at)

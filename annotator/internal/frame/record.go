@@ -59,6 +59,7 @@ type record struct {
 	// learntName is that of a field which held a known header, in an export with names of its own.
 	learntName string
 	scratch    []byte
+	number     [32]byte
 }
 
 func (r *record) begin() {
@@ -83,7 +84,8 @@ func (r *record) addJSON(name string, value *fastjson.Value, depth int) {
 	switch value.Type() {
 	case fastjson.TypeString:
 		text := dialect.View(value.GetStringBytes())
-		if field == noRole && r.rank == noRole && name != r.learntName && dialect.HeaderOf(text) >= dialect.ShortHeader {
+		isUnknown := field == noRole && r.rank == noRole && name != r.learntName
+		if isUnknown && dialect.HeaderOf(text) >= dialect.ShortHeader {
 			r.learntName = strings.Clone(name[:min(len(name), maxSource)])
 		}
 		if field == noRole && name != "" && name == r.learntName {
@@ -92,8 +94,7 @@ func (r *record) addJSON(name string, value *fastjson.Value, depth int) {
 		r.add(field, text)
 	case fastjson.TypeNumber:
 		if field == timeRole {
-			var buffer [32]byte
-			r.add(field, dialect.View(value.MarshalTo(buffer[:0])))
+			r.add(field, dialect.View(value.MarshalTo(r.number[:0])))
 		}
 	case fastjson.TypeObject:
 		r.addObject(name, value, depth)

@@ -43,7 +43,7 @@ func shapeOf(line string, end int) shape {
 	at := len(prefix) - len(trimIndent(prefix))
 	for at < len(prefix) {
 		kind, size := nextToken(line[at:])
-		if tab := strings.IndexByte(line[at:end], '\t'); kind == wordToken && tab > 0 {
+		if tab := strings.IndexByte(prefix[at:], '\t'); kind == wordToken && tab > 0 {
 			kind, size = cellToken, tab
 		}
 		tokens, at = append(tokens, kind), at+size
@@ -142,7 +142,9 @@ func numberSize(text string) int {
 	}
 	const minCounter = 20 // hexadecimal digits of a time or a line's id
 	switch rest := text[unit:end]; {
-	case rest == "", rest == "s", rest == "ms", rest == "Z", end >= minCounter && strings.Trim(rest, digits+"abcdef") == "":
+	case rest == "", rest == "s", rest == "ms", rest == "Z":
+		return end
+	case end >= minCounter && strings.Trim(rest, digits+"abcdef") == "":
 		return end
 	default:
 		return 0

@@ -31,7 +31,7 @@ func (t *table) learn(text string) bool {
 		return false
 	}
 	for _, t.separator = range []byte(",;\t") {
-		if t.split(text) && (t.learnFromNames() || t.separator != '\t' && t.learnFromHeader(text)) {
+		if t.split(text) && (t.learnFromNames() || t.learnFromHeader(text)) {
 			return true
 		}
 	}
@@ -55,6 +55,10 @@ func (t *table) learnFromHeader(text string) bool {
 	hasHeader := func(cell string) bool { return dialect.HeaderOf(uncolour(new([]byte), cell)) != dialect.NoHeader }
 	message := slices.IndexFunc(t.cells, hasHeader)
 	if message < 0 || message == 0 && text[0] != '"' {
+		return false
+	}
+	// A prefix may end in a tab as well, and then the message may hold more of them.
+	if t.separator == '\t' && !strings.Contains(text, "\t\""+t.cells[message][:1]) {
 		return false
 	}
 	// The separator may be a message's own, in a line that has a prefix.
@@ -96,6 +100,17 @@ func (t *table) split(text string) (whole bool) {
 		text = text[end+1:]
 	}
 	return true
+}
+
+// unquoteCell takes the quotes off a table's last cell, if they are there for a reason.
+func unquoteCell(text string) string {
+	if len(text) < 3 || text[0] != '"' || text[len(text)-1] != '"' {
+		return text
+	}
+	if inner := text[1 : len(text)-1]; inner[0] == ' ' || strings.Contains(inner, `""`) {
+		return strings.ReplaceAll(inner, `""`, `"`)
+	}
+	return text
 }
 
 // tableLine reports whether a line is a row of the table, or a part of one.
