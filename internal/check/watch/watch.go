@@ -39,6 +39,8 @@ type Watcher struct {
 	lastWords   lastWords
 	nodeChanged bool // since the files were last checked
 	active      bool
+	dirStamp    stamp
+	dataCheck   routine
 }
 
 // memory is what has been told, so that a restart of sidenote does not tell it again.
@@ -70,6 +72,7 @@ type DatabaseStatus struct {
 func NewWatcher(dir node.Dir, options check.Options, statePath string, warn func(error)) *Watcher {
 	options.NoRecoveries = true
 	w := &Watcher{dir: dir, options: options, warn: warn, pause: retry.Sleep, file: statefile.File{Path: statePath}}
+	w.dataCheck.factor = 2000
 	if err := w.file.Load(&w.memory); err != nil {
 		warn(err)
 		w.memory = memory{}
@@ -107,7 +110,13 @@ func (w *Watcher) Status() Status {
 func (w *Watcher) isActive() bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.active = w.active || w.options.Probe != nil || !w.memory.Started.IsZero() || w.dir.HoldsData()
+	w.active = w.active || w.options.Probe != nil || !w.memory.Started.IsZero()
+	// Finding no data takes a look into every replica.
+	if !w.active && (w.dirStamp.update("", string(w.dir)) || w.dataCheck.isDue()) {
+		began := time.Now()
+		w.active = w.dir.HoldsData()
+		w.dataCheck.took(time.Since(began))
+	}
 	return w.active
 }
 
