@@ -2,12 +2,14 @@ package patterns
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Check lints the catalog: duplicate, weak and shadowed patterns, advice that
-// quotes what it may not, and each record's own examples.
+// quotes what it may not, each record's own examples, and the built-in records' ids, faults and titles.
 func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 	index, err := c.Compile(engine)
 	if err != nil {
@@ -20,6 +22,7 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 		builtin bool
 	}
 	seen := map[patternKey]*Record{}
+	byID := map[string]*Record{}
 	var problems []Problem
 	for i := range c.rules {
 		r := &c.rules[i]
@@ -31,6 +34,19 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 			report(false, "duplicate: %s has the same pattern", other.Slug)
 		}
 		seen[key] = r.Record
+		if r.Builtin {
+			if other := byID[r.ID]; other != nil && r.ID != "" {
+				report(false, "duplicate: %s has the same id", other.Slug)
+			}
+			byID[r.ID] = r.Record
+			if !faultName.MatchString(r.Fault) {
+				report(false, "its fault %q is not lower-case words with hyphens between them", r.Fault)
+			}
+			if !isTitle(r.Title) {
+				report(false, "its title %q is not one line of up to %d characters, with no full stop or {{capture}}",
+					r.Title, maxTitle)
+			}
+		}
 		if r.generic && r.Generic == nil && !r.Builtin {
 			report(true, "weak: so little fixed text may match other errors; "+
 				`add some, or set "generic" to true or false`)
@@ -57,6 +73,15 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 		}
 	}
 	return problems, nil
+}
+
+var faultName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+
+const maxTitle = 100
+
+func isTitle(title string) bool {
+	return title != "" && title == strings.Join(strings.Fields(title), " ") &&
+		utf8.RuneCountInString(title) <= maxTitle && !strings.HasSuffix(title, ".") && !strings.Contains(title, "{{")
 }
 
 // winner is the record that ranks first for a text, in a log that this rule applies to.

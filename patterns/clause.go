@@ -41,28 +41,3 @@ func clauseEndsBefore(text string) bool {
 	key, _, isField := strings.Cut(rest, "=")
 	return spaced && (strings.HasPrefix(rest, "(") || strings.HasPrefix(rest, "@") || isField && isName(key))
 }
-
-// trimLeadingCapture shortens a capture that opens its pattern, and so took its line from the start. In
-// "query failed: x is not in scope", the capture of "{name} is not in scope" becomes "x".
-func (m *Match) trimLeadingCapture(text string, earlier []Match) {
-	if !m.rule.shape.OpenStart {
-		return
-	}
-	value := &m.Captures[0]
-	start := value.Start
-	for i := range earlier {
-		for _, span := range earlier[i].Fixed {
-			if span.End < value.End {
-				start = max(start, span.End)
-			}
-		}
-	}
-	rest := strings.TrimLeft(text[start:value.End], ": \t")
-	label, afterLabel, hasLabel := strings.Cut(rest, ": ")
-	if hasLabel && (strings.EqualFold(label, "error") || strings.Trim(label, "0123456789") == "") {
-		rest = afterLabel // `Error: ` on stderr, or the number of a cause
-	}
-	if rest != "" {
-		value.Start = value.End - len(rest)
-	}
-}

@@ -3,6 +3,7 @@ package patterns
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"sidenote/patterns/internal/libhs"
 	"sidenote/patterns/internal/literals"
@@ -51,7 +52,7 @@ func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 	trigrams := countTrigrams(c.rules)
 	for i := range c.rules {
 		r := &c.rules[i]
-		required := r.shape.Required
+		required := withoutNUL(r.shape.Required)
 		if len(required) == 0 || slices.ContainsFunc(required, isTooShort) {
 			index.withoutLiteral = append(index.withoutLiteral, r)
 			continue
@@ -80,6 +81,18 @@ func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 		return nil, fmt.Errorf("unknown engine %q: use %s or %s", engine, Hyperscan, Go)
 	}
 	return index, nil
+}
+
+// withoutNUL gives each literal's longest part that has no NUL byte. libhs refuses a literal that starts with one.
+func withoutNUL(required []string) []string {
+	if !slices.ContainsFunc(required, func(text string) bool { return strings.Contains(text, "\x00") }) {
+		return required
+	}
+	parts := make([]string, len(required))
+	for i, text := range required {
+		parts[i] = slices.MaxFunc(strings.Split(text, "\x00"), func(a, b string) int { return len(a) - len(b) })
+	}
+	return parts
 }
 
 func isTooShort(literal string) bool { return len(literal) < literals.MinLength }

@@ -74,6 +74,7 @@ func (m *Matcher) Match(text string, hits []Hit, context Context) []Match {
 	if len(m.matches) == 0 {
 		return nil
 	}
+	m.confirmWrapped(text, context)
 	return rank(m.matches, text, context)
 }
 
@@ -86,7 +87,7 @@ func (m *Matcher) MatchText(text string, context Context) []Match {
 func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 	m.fixed, m.captures, m.matches = m.fixed[:0], m.captures[:0], m.matches[:0]
 	for _, r := range m.findCandidates(hits) {
-		if r.Only == InCheck || r.Only == InModule && !context.Module || r.Only == OutsideModule && context.Module {
+		if !r.appliesIn(context) {
 			continue
 		}
 		for from, n := 0, 0; n < maxRepeats; n++ {

@@ -148,6 +148,9 @@ func (r *ranking) assignTiers(matches []Match) []Match {
 		m.trimLeadingCapture(r.text, earlier)
 		m.tier, m.Doubtful = r.judge(m, earlier)
 	}
+	for i := range matches {
+		r.trimTrailingCapture(&matches[i], matches[i+1:])
+	}
 	return slices.DeleteFunc(matches, func(m Match) bool { return m.tier == tierDropped })
 }
 

@@ -247,3 +247,24 @@ func TestTrimLeadingCapture(t *testing.T) {
 		}
 	}
 }
+
+func TestYieldsTo(t *testing.T) {
+	in := func(subsystem string) option { return func(r *Record) { r.Subsystem = subsystem } }
+	severe := func(r *Record) { r.Severity = Critical }
+	specific, family := advice("specific"), advice("family")
+	context := known("open", open.ErrorMessage, specific, in("log"), harmless)
+	for _, c := range []struct {
+		want  string
+		cause Record
+	}{
+		{"open cause", known("cause", "Not possible", specific, in("sql"))},
+		{"cause open", known("cause", "Not possible", specific, in("log"))},
+		{"cause open", known("cause", "Not possible", specific, users)},
+		{"cause open", known("cause", disk.ErrorMessage, specific, in("os"))},
+		{"open cause", known("cause", disk.ErrorMessage, family, in("log"))},
+		{"cause open", known("cause", disk.ErrorMessage, family, in("log"), severe)},
+		{"cause open", known("cause", disk.ErrorMessage, family, in("os"))},
+	} {
+		among(t, context, c.cause).expect(inWarning, "could not open the segment: "+c.cause.ErrorMessage, c.want)
+	}
+}

@@ -82,6 +82,17 @@ func (r *Record) DeriveID() string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// DistinctID is the id for a record whose [Record.DeriveID] another record has too. It also depends on the slug.
+func (r *Record) DistinctID() string {
+	sum := sha256.Sum256([]byte(r.DeriveID() + "\x01" + r.Slug))
+	return hex.EncodeToString(sum[:8])
+}
+
+// IsSameFault reports whether two records are one, or are wordings of one fault.
+func (r *Record) IsSameFault(other *Record) bool {
+	return r == other || r.Fault != "" && r.Fault == other.Fault
+}
+
 // A Role says how a record ranks against the errors that follow it in an entry.
 // A record without one ranks below them, since they are its causes.
 type Role string

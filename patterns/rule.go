@@ -21,12 +21,13 @@ const (
 // A rule is a record made ready for matching.
 type rule struct {
 	*Record
-	pattern    template.Pattern
-	shape      *template.Shape
-	names      []string // of the captures
-	fixedBytes int
-	generic    bool
-	order      int // in which the records were loaded
+	pattern     template.Pattern
+	shape       *template.Shape
+	names       []string // of the captures
+	fixedBytes  int
+	generic     bool
+	endsInError bool
+	order       int // in which the records were loaded
 }
 
 func newRule(record *Record, order int) (rule, error) {
@@ -59,7 +60,12 @@ func newRule(record *Record, order int) (rule, error) {
 		r.generic = *record.Generic
 	}
 	r.names = captureNames(record, r.shape)
+	r.endsInError = endsInError(&r)
 	return r, nil
+}
+
+func (r *rule) appliesIn(context Context) bool {
+	return r.Only == "" || r.Only == InModule && context.Module || r.Only == OutsideModule && !context.Module
 }
 
 // captureNames takes each name from the regexp's group, the record's list or the

@@ -13,13 +13,14 @@ const (
 	tierDetail           // follows a record with the role Final
 	tierWrapper          // only passes another error on
 	tierUnsupported      // generic words, which anyone may have written
-	tierVague            // generic words with family advice, after a match with specific advice
+	tierVague            // says less than the specific advice of its context
 	tierCertain
 )
 
 // judge gives a match's tier, and whether its confidence is low. The earlier matches have their tiers already.
 func (r *ranking) judge(m *Match, earlier []Match) (_ tier, doubtful bool) {
-	var isDetail, afterKnownError, afterSpecificAdvice bool
+	var isDetail, afterKnownError bool
+	var context *Match // the nearest with specific advice
 	for i := range earlier {
 		outer := &earlier[i]
 		if outer.tier == tierDropped || m.overridesFinal(outer) {
@@ -30,7 +31,9 @@ func (r *ranking) judge(m *Match, earlier []Match) (_ tier, doubtful bool) {
 		}
 		isDetail = isDetail || m.isDetailOf(outer)
 		afterKnownError = afterKnownError || outer.supportsWhatFollows()
-		afterSpecificAdvice = afterSpecificAdvice || outer.tier == tierCertain && outer.Record.Advice == "specific"
+		if outer.tier == tierCertain && outer.Record.Advice == "specific" {
+			context = outer
+		}
 	}
 	// Generic words need support: some sign that the record's own program wrote them.
 	generic := r.isGeneric(m)
@@ -47,11 +50,23 @@ func (r *ranking) judge(m *Match, earlier []Match) (_ tier, doubtful bool) {
 		return tierWrapper, doubtful
 	case !supported:
 		return tierUnsupported, doubtful
-	case generic && afterSpecificAdvice && m.Record.Advice == "family":
+	case context != nil && m.yieldsTo(context, generic):
 		return tierVague, doubtful
 	default:
 		return tierCertain, doubtful
 	}
+}
+
+// yieldsTo reports whether a match says less than a context with specific advice. Generic words do if they have
+// family advice or are another subsystem's: after "failed to initialize control db", "Unsupported: {}" is not about
+// SQL. Family advice does if the context is the same fault, or is the same subsystem's word that no harm is done.
+func (m *Match) yieldsTo(context *Match, generic bool) bool {
+	inner, outer := m.Record, context.Record
+	sameSubsystem := inner.Subsystem == outer.Subsystem
+	if inner.Advice != "family" {
+		return generic && inner.Builtin && outer.Builtin && !sameSubsystem
+	}
+	return generic || inner.IsSameFault(outer) || sameSubsystem && outer.Severity == Info && inner.Severity < Critical
 }
 
 // overridesFinal reports whether a user's record follows a built-in final one, which then has no say over it. The

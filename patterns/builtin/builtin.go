@@ -43,7 +43,23 @@ func Records() ([]patterns.Record, error) {
 		return nil, err
 	}
 	records, err = advise(records, adviceFiles, families["wrapper"])
+	partIDs(records)
 	return records, errors.Join(err, markTried(records))
+}
+
+// partIDs gives another id to a module's record whose message the node has too, such as that of an unwrap.
+func partIDs(records []patterns.Record) {
+	taken := make(map[string]bool, len(records))
+	for i := range records {
+		if records[i].Only != patterns.InModule {
+			taken[records[i].ID] = true
+		}
+	}
+	for i := range records {
+		if r := &records[i]; r.Only == patterns.InModule && taken[r.ID] {
+			r.ID = r.DistinctID()
+		}
+	}
 }
 
 // readFacts gives each fact as a record with its subsystem's advice.

@@ -123,3 +123,37 @@ func TestRecordsRankFirstForTheirOwnMessages(t *testing.T) {
 		}
 	}
 }
+
+func TestIDsAreDistinctAndOnlyAModulesTwinHasItsOwn(t *testing.T) {
+	records, owners := load(t), map[string]string{}
+	for _, r := range records {
+		if other, taken := owners[r.ID]; taken {
+			t.Errorf("%s and %s share an id", other, r.Slug)
+		}
+		owners[r.ID] = r.Slug
+	}
+	for _, r := range records {
+		if r.ID != r.DeriveID() && (r.Only != patterns.InModule || owners[r.DeriveID()] == "") {
+			t.Errorf("%s has lost the id that errlookup derives", r.Slug)
+		}
+	}
+}
+
+func TestSpecificContextsLead(t *testing.T) {
+	catalog, _ := patterns.NewCatalog(load(t))
+	index, err := catalog.Compile(patterns.Go)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const control, offsets = "failed to initialize control db\n\nCaused by:\n    ", "failed to append to offset index: "
+	for want, text := range map[string]string{
+		"failed-to-initialize-control-db":    control + "database error: Unsupported: an old format",
+		"failed-to-append-to-offset-index-e": offsets + "Key should be monotonically increasing: input: 4, last: 9",
+		"disk-full":                          offsets + "No space left on device (os error 28)",
+	} {
+		matches := index.NewMatcher().MatchText(text, patterns.Context{Logged: true})
+		if len(matches) == 0 || matches[0].Record.Slug != want {
+			t.Errorf("%q does not give %s", text, want)
+		}
+	}
+}
