@@ -12,6 +12,8 @@
 // [Quote] fills a match's values into its record's advice, and [Catalog.Check] lints records. Every [Engine] gives the
 // same results. docs/catalog.md describes the format of records and the rules of ranking.
 //
+// For text that a person has retyped or shortened, [Catalog.NewGuesser] matches approximately.
+//
 // [Hit], [Matcher.Scan], [Matcher.Match] and [Index.Exhaustive] are plumbing: with them, package annotator searches a
 // block of many entries in one pass. Other callers do not need them.
 package patterns

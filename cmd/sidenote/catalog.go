@@ -36,7 +36,7 @@ func newCatalog() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return records.Export(os.Stdout, catalog.Records())
+			return records.Export(os.Stdout, catalog, catalog.Records())
 		},
 	})
 	return cmd
@@ -74,7 +74,7 @@ func newCatalogList(flags *catalogFlags) *cobra.Command {
 	var format formatName
 	cmd := &cobra.Command{
 		Use:     "list [WORD]...",
-		Short:   "List the records that hold all the words, in slug, message or advice",
+		Short:   "List the records that hold all the words, in title, slug, fault, message or advice",
 		Example: "  sidenote catalog list checksum\n  sidenote catalog list --subsystem commitlog --severity critical",
 		RunE: func(_ *cobra.Command, words []string) error {
 			catalog, err := flags.load()
@@ -87,7 +87,7 @@ func newCatalogList(flags *catalogFlags) *cobra.Command {
 				return usageError{err}
 			}
 			if format == formatJSON {
-				return records.Export(os.Stdout, found)
+				return records.Export(os.Stdout, catalog, found)
 			}
 			if len(found) == 0 {
 				warnf("no record fits")

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"sidenote/annotator"
+	"sidenote/cmd/sidenote/internal/ask"
 	"sidenote/cmd/sidenote/internal/records"
+	"sidenote/internal/node"
 	"sidenote/patterns"
 	"sidenote/sources"
 )
@@ -19,17 +19,25 @@ import (
 type explain struct {
 	catalog catalogFlags
 	format  formatName
+	logs    []string
 }
 
 func newExplain() *cobra.Command {
 	var e explain
 	cmd := &cobra.Command{
-		Use:   "explain SLUG|ID|TEXT|-",
+		Use:   "explain TEXT|SLUG|FAULT|ID|GROUP|FINGERPRINT|-",
 		Short: "Show everything known about one error",
-		Long: `Explain takes a slug, a record's id, or the text of an error, also one that no
-log holds, such as the reply to a failed publish. "-" reads the text from stdin.`,
-		Example: `  sidenote explain tableid-table-id-does-not-exist
-  sidenote explain 'Error: Address already in use (os error 98)'`,
+		Long: `Explain takes the text of an error, also one that no log holds, such as the reply
+to a failed publish. "-" reads it from stdin. Text that was retyped or shortened,
+or that describes a trouble without an error line, gets an approximate answer,
+with exit status 1.
+
+It also takes a slug, a fault or a record's id. A group or a fingerprint is looked
+for in the logs of this machine's node, or in those that --logs names.`,
+		Example: `  sidenote explain 'Error: Address already in use (os error 98)'
+  sidenote explain port-in-use
+  sidenote explain my database is empty after a restart
+  sidenote explain --logs saved.log 77cda782f1b2c3d4`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query := strings.TrimSpace(strings.Join(args, " "))
 			if query == "-" || len(args) == 0 && !isTerminal(os.Stdin) {
@@ -40,13 +48,15 @@ log holds, such as the reply to a failed publish. "-" reads the text from stdin.
 				query = string(text)
 			}
 			if strings.TrimSpace(query) == "" {
-				return usagef("explain needs a slug, an id or the text of an error")
+				return usagef("explain needs the text of an error, or a slug, a fault, an id, a group or a fingerprint")
 			}
 			return e.run(cmd.Context(), query)
 		},
 	}
 	e.catalog.register(cmd.Flags())
 	cmd.Flags().Var(oneOf(&e.format, formatJSON, formatPretty), "format", "the output's format (default: pretty)")
+	cmd.Flags().StringArrayVar(&e.logs, "logs", nil,
+		"look for a group or a fingerprint at this `path`: logs, saved events or a data directory (repeatable)")
 	return cmd
 }
 
@@ -55,67 +65,55 @@ func (e *explain) run(ctx context.Context, query string) error {
 	if err != nil {
 		return err
 	}
-	named := func(name string) []*patterns.Record {
-		return slices.DeleteFunc(catalog.Records(), func(r *patterns.Record) bool {
-			return !strings.EqualFold(r.Slug, name) && !strings.EqualFold(r.ID, name)
-		})
+	answers, err := e.answer(ctx, ask.Asker{Catalog: catalog, Engine: e.catalog.engine}, query)
+	switch {
+	case err != nil:
+		return err
+	case len(answers) == 0:
+		return suggest(catalog, query)
+	case e.format == formatJSON:
+		err = records.ExportAnswers(os.Stdout, catalog, answers)
+	default:
+		_, err = os.Stdout.WriteString(records.Present(answers, terminalOf(os.Stdout)))
 	}
-	var event annotator.Event
-	found := named(strings.TrimSpace(query))
-	if len(found) == 0 {
-		event, err = e.annotate(ctx, catalog, query)
-		if err != nil {
-			return err
-		}
-		if event.Record == nil {
-			return suggest(catalog, query)
-		}
-		found = slices.DeleteFunc(named(event.Slug), func(r *patterns.Record) bool {
-			return r.Repo != event.Record.Repo
-		})
+	if inexact := answers[0].Approximate || answers[0].Record == nil; inexact && (err == nil || stdoutClosed(err)) {
+		return exitFailed
 	}
-	if e.format == formatJSON {
-		return records.Export(os.Stdout, found)
-	}
-	pages := make([]string, len(found))
-	for i, record := range found {
-		pages[i] = records.Describe(record, &event, terminalOf(os.Stdout))
-	}
-	_, err = os.Stdout.WriteString(strings.Join(pages, "\n"))
 	return err
 }
 
-// annotate reads pasted text as replay would, and gives the event that matches best.
-func (e *explain) annotate(ctx context.Context, catalog *patterns.Catalog, text string) (annotator.Event, error) {
-	pipeline, err := annotator.New(catalog, annotator.Options{Engine: e.catalog.engine, Emit: annotator.Matched})
-	if err != nil {
-		return annotator.Event{}, err
+func (e *explain) answer(ctx context.Context, asker ask.Asker, query string) ([]ask.Answer, error) {
+	name := strings.TrimSpace(query)
+	if answers := asker.Name(name); len(answers) > 0 {
+		return answers, nil
 	}
-	var best bestMatch
-	source := sources.NewSaved([]string{"-"}, strings.NewReader(text), nil, func(err error) { warnf("%v", err) })
-	err = pipeline.Run(ctx, &best, source)
-	return best.Event, err
+	if ask.IsHash(name) {
+		return e.searchLogs(ctx, asker, name)
+	}
+	if !strings.ContainsAny(name, " \n") && strings.Count(name, "-") > 1 {
+		return nil, nil // a mistyped slug, whose words are no message
+	}
+	return asker.Text(ctx, query)
 }
 
-// bestMatch is a sink that keeps the first of the surest and most severe events.
-type bestMatch struct{ annotator.Event }
-
-func (b *bestMatch) Write(_ context.Context, events []annotator.Event) error {
-	weight := func(e *annotator.Event) int {
-		if e.Confidence == annotator.High && e.Severity > patterns.Info {
-			return int(patterns.Critical + e.Severity)
+func (e *explain) searchLogs(ctx context.Context, asker ask.Asker, hash string) ([]ask.Answer, error) {
+	const hint = "Name the logs or saved events that hold it with --logs, and give the same --catalog as then"
+	logs := e.logs
+	if len(logs) == 0 {
+		dir, err := node.Find()
+		if err != nil {
+			return nil, fmt.Errorf("%s is no record's id. A group or a fingerprint needs logs, but %w\n%s",
+				hash, err, hint)
 		}
-		return int(e.Severity)
+		logs = []string{string(dir)}
 	}
-	for i := range events {
-		if weight(&events[i]) > weight(&b.Event) {
-			b.Event = events[i]
-		}
+	answer, err := asker.Hash(ctx, hash, sources.NewSaved(logs, os.Stdin, nil, warn))
+	if err == nil && answer.Seen == 0 {
+		err = fmt.Errorf("%s is no record's id, and no group or fingerprint in %s\n%s",
+			hash, strings.Join(logs, ", "), hint)
 	}
-	return nil
+	return []ask.Answer{answer}, err
 }
-
-func (*bestMatch) Flush(context.Context) error { return nil }
 
 func suggest(catalog *patterns.Catalog, query string) error {
 	if strings.HasPrefix(query, "sidenote-") {

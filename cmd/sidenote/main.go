@@ -47,6 +47,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 --fail-on was met.`,
 		interruptible(newReport()),
 		interruptible(newCheck()),
 		newExplain(),
+		newRun(),
 		newCatalog(),
 		newVersion(),
 	)

@@ -19,6 +19,14 @@ import (
 // where it looked, or which directories there are to choose from.
 func Find() (Dir, error) { return find("/proc", usualDirs()) }
 
+// RunningDirs gives the data directories of the running nodes that are visible, which they are only on Linux.
+func RunningDirs() (dirs []Dir) {
+	for _, dir := range runningDirs("/proc") {
+		dirs = append(dirs, Dir(dir))
+	}
+	return dirs
+}
+
 func usualDirs() []string {
 	if runtime.GOOS == "windows" {
 		return []string{filepath.Join(os.Getenv("LocalAppData"), "SpacetimeDB", dataName)}

@@ -23,6 +23,17 @@ func (d Dir) LogStart() time.Time {
 	return at
 }
 
+// RecentLog gives the last entries, at most a mebibyte, of what its module logged on the day of a time.
+func (r Replica) RecentLog(day time.Time) (string, error) {
+	const size = 1 << 20
+	path, _ := DailyLog(r.ModuleLogs(), day)
+	text, err := readPart(path, -size, size)
+	if len(text) == size {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+	}
+	return string(text), err
+}
+
 // Initializations gives the times, oldest first, at which the node set this database up from nothing,
 // as it notes in the module's log. It reads the start of the oldest log and the end of the newest ones.
 func (r Replica) Initializations() (times []time.Time, _ error) {

@@ -6,14 +6,16 @@ import (
 	"strings"
 
 	"sidenote/annotator"
+	"sidenote/cmd/sidenote/internal/ask"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/sinks"
 )
 
-// Describe lays a record out, with the values of the event that led to it, if one did.
-func Describe(r *patterns.Record, event *annotator.Event, terminal sinks.Terminal) string {
+// describe lays a record out, with the values of the event that led to it, if one did.
+func describe(answer *ask.Answer, terminal sinks.Terminal) string {
 	var page strings.Builder
+	r, event := answer.Record, &answer.Event
 	section := func(title, body string) {
 		if strings.TrimSpace(body) != "" {
 			page.WriteString("\n" + title + "\n  " + body + "\n")
@@ -30,13 +32,22 @@ func Describe(r *patterns.Record, event *annotator.Event, terminal sinks.Termina
 		}
 		return strings.Join(numbered, "\n  ")
 	}
-	severity, message := cmp.Or(event.Severity, r.Severity, patterns.Error), cmp.Or(r.ErrorMessage, r.MessagePattern)
-	page.WriteString(code(fmt.Sprintf("%s[%s]\n%s", severity, r.Slug, message)) + "\n")
+	if r.Title != "" {
+		page.WriteString(terminal.Paint(bold, text.OneLine(r.Title)) + "\n")
+	}
+	heading := fmt.Sprintf("%s[%s]\n%s", cmp.Or(event.Severity, r.Severity, patterns.Error), r.Slug, messageOf(r))
+	page.WriteString(code(heading) + "\n")
+	if answer.Approximate {
+		section("Approximate match", prose("Your text only resembles this. Compare the two before you act.", 2))
+	}
 	if event.Confidence == annotator.Low {
 		section("Low confidence", "These words alone do not prove the cause.")
 	}
 	section("Cause", prose(r.Documentation, 2))
 	section("What to do", list(r.Solutions))
+	if r.Tried != "" {
+		section("Tried", prose("The first step cleared this fault on a node of SpacetimeDB "+r.Tried+".", 2))
+	}
 	section("Triggered by", prose(r.TriggerScenarios, 2))
 	section("Common situations", prose(r.CommonSituations, 2))
 	section("Example fix", code(r.ExampleFix))
@@ -54,6 +65,18 @@ func Describe(r *patterns.Record, event *annotator.Event, terminal sinks.Termina
 	return page.String()
 }
 
+// messageOf gives the text that a record is about, or says why it has none.
+func messageOf(r *patterns.Record) string {
+	switch {
+	case r.Only == patterns.InCheck:
+		return "(a finding of `sidenote check`, and no line in a log)"
+	case r.MessagePattern == "":
+		return "(a trouble that leaves no error line)"
+	default:
+		return cmp.Or(r.ErrorMessage, r.MessagePattern)
+	}
+}
+
 func factsOf(r *patterns.Record) string {
 	advice, source, status := r.Advice, r.FilePath, ""
 	if r.Builtin && r.Location == "" {
@@ -66,12 +89,16 @@ func factsOf(r *patterns.Record) string {
 		status = fmt.Sprint(r.HTTPStatus)
 	}
 	releases := strings.ReplaceAll(strings.Join(r.Releases, ", "), "..", " to ")
+	pattern := r.MessagePattern
+	if r.Only == patterns.InCheck {
+		pattern = ""
+	}
 	var lines []string
 	for _, fact := range [][2]string{
-		{"advice", advice}, {"releases", releases}, {"fixed in", r.FixedIn},
+		{"fault", r.Fault}, {"advice", advice}, {"tried", r.Tried}, {"releases", releases}, {"fixed in", r.FixedIn},
 		{"subsystem", r.Subsystem}, {"type", r.ErrorType}, {"class", r.ErrorClass}, {"code", r.ErrorCode},
 		{"HTTP status", status}, {"handling", r.HandlingStrategy}, {"role", string(r.Role)}, {"only", string(r.Only)},
-		{"tags", strings.Join(r.Tags, ", ")}, {"pattern", r.MessagePattern}, {"repo", r.Repo}, {"source", source},
+		{"tags", strings.Join(r.Tags, ", ")}, {"pattern", pattern}, {"repo", r.Repo}, {"source", source},
 		{"link", r.GithubURL}, {"id", r.ID}, {"loaded from", r.Location},
 	} {
 		if fact[1] != "" {

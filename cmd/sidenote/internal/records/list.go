@@ -2,9 +2,7 @@
 package records
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -19,7 +17,7 @@ import (
 type Filter struct {
 	Subsystem, Advice string
 	Severity          patterns.Severity
-	// Words must all occur in a record's slug, message or advice, in any letter case.
+	// Words must all occur in a record's slug, fault, title, message or advice, in any letter case.
 	Words []string
 }
 
@@ -38,7 +36,8 @@ func (f Filter) Apply(records []*patterns.Record) ([]*patterns.Record, error) {
 }
 
 func (f Filter) fits(r *patterns.Record) bool {
-	parts := append([]string{r.Slug, r.ErrorMessage, r.MessagePattern, r.Documentation}, r.Solutions...)
+	parts := []string{r.Slug, r.Fault, r.Title, r.ErrorMessage, r.MessagePattern, r.Documentation}
+	parts = append(parts, r.Solutions...)
 	all := strings.ToLower(strings.Join(parts, "\n"))
 	isMissing := func(word string) bool { return !strings.Contains(all, strings.ToLower(word)) }
 	return (f.Subsystem == "" || strings.ToLower(f.Subsystem) == r.Subsystem) &&
@@ -51,8 +50,7 @@ func (f Filter) fits(r *patterns.Record) bool {
 func List(w io.Writer, records []*patterns.Record) error {
 	var rows strings.Builder
 	for _, r := range records {
-		message := text.Clip(text.OneLine(cmp.Or(r.ErrorMessage, r.MessagePattern)), 100)
-		fmt.Fprintf(&rows, "%s\t%s\t%s\n", r.Slug, r.Severity, message)
+		fmt.Fprintf(&rows, "%s\t%s\t%s\n", titleOf(r), r.Severity, r.Slug)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if _, err := io.WriteString(table, text.Printable(rows.String())); err != nil {
@@ -61,18 +59,7 @@ func List(w io.Writer, records []*patterns.Record) error {
 	return table.Flush()
 }
 
-// Export prints the records as JSON lines, in errlookup's format.
-func Export(w io.Writer, records []*patterns.Record) error {
-	out := bufio.NewWriter(w)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	for _, record := range records {
-		whole := *record
-		whole.ID, whole.SchemaVersion = cmp.Or(whole.ID, whole.DeriveID()), patterns.SchemaVersion
-		whole.Solutions = append([]string{}, whole.Solutions...) // empty, never null
-		if err := encoder.Encode(&whole); err != nil {
-			return err
-		}
-	}
-	return out.Flush()
+// titleOf falls back on the message, since a user's record needs no title.
+func titleOf(r *patterns.Record) string {
+	return text.Clip(text.OneLine(cmp.Or(r.Title, messageOf(r))), 100)
 }

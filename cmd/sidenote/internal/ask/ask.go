@@ -1,0 +1,103 @@
+// Package ask finds the records for what a person asks about: a name, the text of an error, the hash of a problem in
+// their logs, or a trouble that has no error line.
+package ask
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"sidenote/annotator"
+	"sidenote/patterns"
+)
+
+// An Answer is a record, and how it was found.
+type Answer struct {
+	// Record is nil for an error in the logs that no record knows.
+	Record *patterns.Record
+	// Event is the entry that led to it, if one did. Of an approximate answer, only its captures are known.
+	Event annotator.Event
+	// Approximate is set if the text only resembles the record, and Whole if it has all of the record's words.
+	Approximate, Whole bool
+	// Seen counts the entries in the logs, if they were searched.
+	Seen int
+}
+
+// An Asker answers from one catalog.
+type Asker struct {
+	Catalog *patterns.Catalog
+	Engine  patterns.Engine
+}
+
+// Name gives the records with this slug or id, or else all wordings of this fault, those with specific advice first.
+func (a Asker) Name(name string) (answers []Answer) {
+	records := a.Catalog.Records()
+	ids, all := IDs(records), slices.Concat(records, troubleRecords())
+	for _, isNamed := range []func(*patterns.Record) bool{
+		func(r *patterns.Record) bool {
+			return strings.EqualFold(r.Slug, name) || strings.EqualFold(ids[r], name)
+		},
+		func(r *patterns.Record) bool { return strings.EqualFold(r.Fault, name) },
+	} {
+		for _, r := range all {
+			if isNamed(r) {
+				answers = append(answers, Answer{Record: r})
+			}
+		}
+		if len(answers) > 0 {
+			break
+		}
+	}
+	slices.SortStableFunc(answers, func(a, b Answer) int { return remoteness(a.Record) - remoteness(b.Record) })
+	return answers
+}
+
+// remoteness orders a fault's records by how directly their advice answers someone who has only its name.
+func remoteness(r *patterns.Record) int {
+	switch {
+	case r.Advice == "family":
+		return 2
+	case r.Role == patterns.Wrapper:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// IDs gives each record's id. One without an id of its own gets errlookup's, unless an earlier record has that.
+func IDs(records []*patterns.Record) map[*patterns.Record]string {
+	ids, taken := make(map[*patterns.Record]string, len(records)), make(map[string]bool, len(records))
+	for _, r := range records {
+		id := r.ID
+		if id == "" {
+			id = r.DeriveID()
+			if taken[id] {
+				id = r.DistinctID()
+			}
+		}
+		ids[r], taken[id] = id, true
+	}
+	return ids
+}
+
+// eachEvent reads a source as replay would.
+func (a Asker) eachEvent(ctx context.Context, options annotator.Options, source annotator.Source, visit visitor) error {
+	options.Engine = a.Engine
+	pipeline, err := annotator.New(a.Catalog, options)
+	if err != nil {
+		return err
+	}
+	return pipeline.Run(ctx, visit, source)
+}
+
+// A visitor is a sink that looks at one event at a time.
+type visitor func(*annotator.Event)
+
+func (v visitor) Write(_ context.Context, events []annotator.Event) error {
+	for i := range events {
+		v(&events[i])
+	}
+	return nil
+}
+
+func (visitor) Flush(context.Context) error { return nil }

@@ -1,0 +1,151 @@
+package ask
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sidenote/annotator"
+	"sidenote/patterns"
+)
+
+// maxGuessed is how much of a text's end is matched approximately, in bytes.
+const maxGuessed = 16 << 10
+
+// A reading is what exact matching makes of a text.
+type reading struct {
+	// best is the first of the surest and most severe events that have a record. It may be empty.
+	best annotator.Event
+	// messages are the last of those that may be errors, redacted and without their headers.
+	messages string
+	// starts says where in them each entry starts.
+	starts []int
+	// inModule is set if a module logged them all, and logged if any has the header of a log.
+	inModule, logged bool
+}
+
+func (a Asker) read(ctx context.Context, text string) (reading, error) {
+	r := reading{inModule: true}
+	var messages []string
+	size := 0
+	err := a.eachEvent(ctx, annotator.Options{Emit: annotator.All}, pasted(text), func(e *annotator.Event) {
+		if e.Matched != nil && slices.Compare(weight(e), weight(&r.best)) > 0 {
+			r.best = *e
+		}
+		if e.Severity != 0 || e.Level == 0 {
+			message := e.Message[:min(len(e.Message), maxGuessed)] + "\n"
+			messages, size = append(messages, message), size+len(message)
+			for size > maxGuessed && len(messages) > 1 {
+				messages, size = messages[1:], size-len(messages[0])
+			}
+			r.inModule, r.logged = r.inModule && e.InModule, r.logged || !e.Time.IsZero()
+		}
+	})
+	at := 0
+	for _, message := range messages {
+		r.starts, at = append(r.starts, at), at+len(message)
+	}
+	r.messages = strings.Join(messages, "")
+	return r, err
+}
+
+// weight orders events. A user's record counts as a problem even if it is harmless, since they wrote it for this text.
+func weight(e *annotator.Event) []int {
+	if e.Matched == nil {
+		return nil
+	}
+	sure := 0
+	if e.Confidence == annotator.High && e.Severity > patterns.Info ||
+		!e.Matched.Builtin && e.Severity == patterns.Info {
+		sure = 1
+	}
+	return []int{sure, int(e.Severity), int(e.Level)}
+}
+
+// Exact gives the event that best explains a text, as replay would read it. It has no slug if no record matches.
+func (a Asker) Exact(ctx context.Context, text string) (annotator.Event, error) {
+	r, err := a.read(ctx, text)
+	return r.best, err
+}
+
+// Text answers for an error as a person brings it. Several answers are a choice, and are all approximate.
+func (a Asker) Text(ctx context.Context, text string) ([]Answer, error) {
+	r, err := a.read(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	guesses := a.Catalog.NewGuesser().Guess(r.messages, patterns.Context{Module: r.inModule})
+	if guess := r.choose(guesses); guess != nil && r.yieldsTo(guess) {
+		return r.answersOf(guess), nil
+	}
+	mayBeQuestion := r.best.Confidence != annotator.High && !r.inModule && !r.logged
+	if answers := troublesIn(text); len(answers) > 0 && mayBeQuestion {
+		return answers, nil
+	}
+	if r.best.Matched == nil {
+		return nil, nil
+	}
+	return []Answer{{Record: r.best.Matched, Event: r.best}}, nil
+}
+
+// choose picks among guesses as among events: each entry's root cause, and of those the first of the most severe.
+func (r *reading) choose(guesses []patterns.Guess) (best *patterns.Guess) {
+	var bestWeight []int
+	taken := map[int]bool{}
+	for i := range guesses {
+		guess := &guesses[i]
+		entry, _ := slices.BinarySearch(r.starts, guess.Fixed[0].Start+1)
+		sure := 0
+		if !guess.Doubtful && guess.Record.Severity != patterns.Info {
+			sure = 1
+		}
+		weight := []int{sure, int(guess.Record.Severity), -entry}
+		if !taken[entry] && slices.Compare(weight, bestWeight) > 0 {
+			best, bestWeight = guess, weight
+		}
+		taken[entry] = true
+	}
+	return best
+}
+
+// yieldsTo reports whether a guess explains the text better than the exact match: it is the retyped cause of that
+// match, or a longer message of which that match is only a part.
+func (r *reading) yieldsTo(guess *patterns.Guess) bool {
+	exact := r.best.Matched
+	if exact == nil {
+		return true
+	}
+	isExact := func(g patterns.Guess) bool { return g.Record.IsSameFault(exact) }
+	sure := r.best.Confidence == annotator.High
+	switch {
+	case !exact.Builtin, guess.Record == exact, sure && (isExact(*guess) || slices.ContainsFunc(guess.Rivals, isExact)):
+		return false
+	case sure && exact.Severity > patterns.Info && !guess.Whole && !r.endsWith(guess):
+		return false
+	case sure && exact.Severity > patterns.Info && guess.Doubtful:
+		return false
+	}
+	// Exact matching has weighed a message that is there to the letter, and knew more about the entry.
+	verbatim, err := regexp.MatchString(guess.Record.MessagePattern, r.messages)
+	return err == nil && !verbatim
+}
+
+// endsWith reports whether a guess reaches the last line, where a text that was cut short ends.
+func (r *reading) endsWith(guess *patterns.Guess) bool {
+	return !strings.Contains(strings.TrimSpace(r.messages[guess.Fixed[len(guess.Fixed)-1].Start:]), "\n")
+}
+
+func (r *reading) answersOf(leader *patterns.Guess) (answers []Answer) {
+	for _, guess := range append([]patterns.Guess{*leader}, leader.Rivals...) {
+		answer := Answer{Record: guess.Record, Approximate: true, Whole: guess.Whole}
+		for i, span := range guess.Captures {
+			if value := strings.TrimSpace(r.messages[span.Start:span.End]); value != "" {
+				capture := annotator.Capture{Name: guess.Names[i], Value: value}
+				answer.Event.Captures = append(answer.Event.Captures, capture)
+			}
+		}
+		answers = append(answers, answer)
+	}
+	return answers
+}

@@ -1,0 +1,92 @@
+package records
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sidenote/cmd/sidenote/internal/ask"
+	"sidenote/internal/text"
+	"sidenote/patterns"
+	"sidenote/sinks"
+)
+
+const bold = "1"
+
+// The most whole pages, and the most choices, that are shown.
+const (
+	maxPages   = 3
+	maxChoices = 8
+)
+
+// Present lays out the answers to one question.
+func Present(answers []ask.Answer, terminal sinks.Terminal) string {
+	first := &answers[0]
+	switch {
+	case first.Seen > 0:
+		return sighting(first, terminal)
+	case !first.Approximate || len(answers) == 1:
+		return pages(answers, terminal)
+	case first.Whole && !answers[1].Whole:
+		return describe(first, terminal) + "\nIf your text was cut short, these fit too:\n" +
+			choices(answers[1:], terminal)
+	default:
+		return fmt.Sprintf("Approximate match: %d faults fit your text. `sidenote explain SLUG` shows one in full.\n",
+			len(answers)) + choices(answers, terminal)
+	}
+}
+
+// sighting shows the newest entry of a problem in the logs, and then its record.
+func sighting(answer *ask.Answer, terminal sinks.Terminal) string {
+	entry := fmt.Sprintf("Seen %s in the logs. The newest:\n\n%s", text.Times(answer.Seen),
+		sinks.Pretty(terminal).Append(nil, &answer.Event))
+	if answer.Record == nil {
+		return entry
+	}
+	return describe(answer, terminal) + "\n" + entry
+}
+
+// pages shows each different advice among a fault's wordings once, and then lists the other wordings.
+func pages(answers []ask.Answer, terminal sinks.Terminal) string {
+	var shown, others []*patterns.Record
+	var parts []string
+	for i := range answers {
+		r := answers[i].Record
+		addsNothing := func(other *patterns.Record) bool {
+			return other.Slug != r.Slug && (slices.Equal(other.Solutions, r.Solutions) || r.Advice == "family")
+		}
+		if len(shown) == maxPages || slices.ContainsFunc(shown, addsNothing) {
+			others = append(others, r)
+		} else {
+			shown, parts = append(shown, r), append(parts, describe(&answers[i], terminal))
+		}
+	}
+	if len(others) > 0 {
+		list := "Other wordings of this fault\n"
+		for _, r := range others {
+			list += text.Printable(fmt.Sprintf("  %s: %s\n", r.Slug, text.Clip(text.OneLine(messageOf(r)), 100)))
+		}
+		parts = append(parts, list)
+	}
+	return strings.Join(parts, "\n")
+}
+
+func choices(answers []ask.Answer, terminal sinks.Terminal) string {
+	const indent = "     "
+	var out strings.Builder
+	for i, answer := range answers[:min(len(answers), maxChoices)] {
+		r := answer.Record
+		fmt.Fprintf(&out, "\n  %d. %s\n", i+1, terminal.Paint(bold, titleOf(r)))
+		lines := []string{"slug: " + r.Slug, "message: " + text.OneLine(messageOf(r))}
+		if len(r.Solutions) > 0 {
+			lines = append(lines, "first step: "+patterns.Quote(r.Solutions[0], answer.Event.Captures.Get))
+		}
+		for _, line := range lines {
+			out.WriteString(indent + terminal.Wrap(line, len(indent)) + "\n")
+		}
+	}
+	if more := len(answers) - maxChoices; more > 0 {
+		fmt.Fprintf(&out, "\n  And %d more. More of the message would tell them apart.\n", more)
+	}
+	return out.String()
+}

@@ -1,0 +1,127 @@
+package spacetime
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/cmd/sidenote/internal/ask"
+	"sidenote/internal/text"
+	"sidenote/sinks"
+)
+
+// A Failure is a command that has failed.
+type Failure struct {
+	Command Command
+	Started time.Time
+	// Output is the end of what it printed.
+	Output string
+}
+
+// Note says what the error is, what the command addressed, and where a local module panicked. It may be empty.
+func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Terminal) (string, error) {
+	output := f.Output
+	if at := strings.LastIndex(output, "\nError: "); at >= 0 && f.Command.PrintsData() {
+		output = output[at:]
+	}
+	event, err := asker.Exact(ctx, output)
+	if err != nil {
+		return "", err
+	}
+	targets, unreadable := f.Command.Targets()
+	if event.Slug == "" && len(targets) == 0 && unreadable == nil {
+		return "", nil
+	}
+	n := note{terminal: terminal}
+	n.diagnosis(&event)
+	for _, target := range targets {
+		n.choice("server", target.Server)
+		n.choice("database", target.Database)
+		n.choice("identity", target.Identity)
+	}
+	if unreadable != nil {
+		n.line("settings", "not known: "+unreadable.Error())
+	}
+	if strings.Contains(output, "fatal error") {
+		for _, target := range slices.DeleteFunc(targets, func(t Target) bool { return !t.IsLocal() }) {
+			n.panic(f.findPanic(ctx, asker, target))
+		}
+	}
+	return n.String(), nil
+}
+
+// findPanic gives the last panic that the target's function logged while the command ran, or nil.
+func (f Failure) findPanic(ctx context.Context, asker ask.Asker, target Target) (found *annotator.Event) {
+	for _, replica := range f.Command.Replicas(target) {
+		for _, day := range slices.CompactFunc([]time.Time{f.Started.UTC(), time.Now().UTC()}, isSameDay) {
+			log, _ := replica.RecentLog(day)    // what cannot be read shows no panic, which the note says
+			panics, _ := asker.Panics(ctx, log) // likewise
+			for i, e := range panics {
+				isItsOwn := target.Function == "" || e.Function == "" || bare(e.Function) == bare(target.Function)
+				if isItsOwn && !e.Time.Before(f.Started.Truncate(time.Microsecond)) {
+					found = &panics[i]
+					found.Source = annotator.Place{Path: replica.ModuleLogs()}
+				}
+			}
+		}
+	}
+	return found
+}
+
+func isSameDay(a, b time.Time) bool { return a.YearDay() == b.YearDay() }
+
+// bare makes "eraseNote" and "erase_note" one name, as a module's case conversion does.
+func bare(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+
+type note struct {
+	strings.Builder
+	terminal sinks.Terminal
+}
+
+const bold = "1"
+
+func (n *note) line(label, prose string) {
+	if prose != "" {
+		fmt.Fprintf(n, "   = %s %s\n", n.terminal.Paint(bold, label+":"),
+			n.terminal.Wrap(prose, len("   = : ")+len(label)))
+	}
+}
+
+func (n *note) diagnosis(e *annotator.Event) {
+	if e.Slug == "" {
+		n.WriteString("\nsidenote: no record knows this error\n")
+		return
+	}
+	label := n.terminal.Paint(sinks.SeverityStyle(e.Severity), fmt.Sprintf("%s[%s]", e.Severity, text.OneLine(e.Slug)))
+	fmt.Fprintln(n, strings.TrimRight("\nsidenote: "+label+" "+n.terminal.Paint(bold, text.OneLine(e.Title)), " "))
+	n.line("cause", e.Cause)
+	n.line("fix", e.Fix)
+	if e.Confidence == annotator.Low {
+		n.line("note", "low confidence: these words alone do not prove the cause")
+	}
+	if len(e.Matched.Solutions) > 1 {
+		n.line("more steps", "`sidenote explain "+text.ShellWord(e.Slug)+"`")
+	}
+}
+
+// choice is not wrapped, so that its paths can be copied.
+func (n *note) choice(label string, c Choice) {
+	if c.Value != "" {
+		fmt.Fprintf(n, "   = %s %s\n", n.terminal.Paint(bold, label+":"),
+			text.Printable(text.OneLine(c.Value+"; from "+c.Source)))
+	}
+}
+
+func (n *note) panic(e *annotator.Event) {
+	if e == nil {
+		n.line("panic", "none found in a module's log on this machine; `spacetime logs` asks the node for it")
+		return
+	}
+	folder := e.Source.Path
+	e.Source = annotator.Place{}
+	fmt.Fprintf(n, "\nsidenote: the module's log in %s has this:\n%s", text.Printable(folder),
+		sinks.Pretty(n.terminal).Append(nil, e))
+}

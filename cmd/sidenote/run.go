@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sidenote/cmd/sidenote/internal/ask"
+	"sidenote/cmd/sidenote/internal/child"
+	"sidenote/cmd/sidenote/internal/spacetime"
+)
+
+// The statuses that a shell gives for a command that it cannot run.
+const (
+	exitCannotRun exitStatus = 126
+	exitNotFound  exitStatus = 127
+)
+
+func newRun() *cobra.Command {
+	var catalog catalogFlags
+	cmd := &cobra.Command{
+		Use:   "run -- spacetime [ARG]...",
+		Short: "Run the spacetime command, and explain its failures",
+		Long: `Run runs a command with its own input, output, terminal, signals and exit status.
+If it fails, a note on stderr names the error, says which server, database and
+identity were used and what chose each, and shows a local module's panic.
+"spacetime start" is executed in sidenote's place, with no notes.`,
+		Example: `  sidenote run -- spacetime publish shop
+  alias spacetime='sidenote run -- spacetime'`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usagef("run needs a command, as in: sidenote run -- spacetime publish")
+			}
+			return runCommand(cmd.Context(), &catalog, args)
+		},
+	}
+	cmd.Flags().SetInterspersed(false) // flags after the command's name are its own
+	catalog.register(cmd.Flags())
+	return cmd
+}
+
+func runCommand(ctx context.Context, catalog *catalogFlags, args []string) error {
+	failure := spacetime.Failure{Command: spacetime.Parse(args[1:]), Started: time.Now()}
+	run, startsNode := child.Run, failure.Command.Name == "start"
+	if startsNode {
+		run = child.Replace
+	}
+	result, err := run(args)
+	if err != nil {
+		warnf("%v", err)
+		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+			return exitNotFound
+		}
+		return exitCannotRun
+	}
+	const interrupted = 130 // what a command exits with when it has caught Ctrl-C
+	if result.Status != 0 && result.Status != interrupted && !startsNode {
+		failure.Output = result.Output
+		if err := addNote(ctx, catalog, failure); err != nil {
+			warnf("no note: %v", err)
+		}
+	}
+	return exitStatus(result.Status)
+}
+
+// addNote loads the catalog only now, so that a command that succeeds does not wait for it.
+func addNote(ctx context.Context, flags *catalogFlags, failure spacetime.Failure) error {
+	catalog, err := flags.load()
+	if err != nil {
+		return err
+	}
+	note, err := failure.Note(ctx, ask.Asker{Catalog: catalog, Engine: flags.engine}, terminalOf(os.Stderr))
+	if err != nil {
+		return err
+	}
+	_, err = os.Stderr.WriteString(note)
+	return err
+}

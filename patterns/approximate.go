@@ -1,0 +1,106 @@
+package patterns
+
+import (
+	"cmp"
+	"slices"
+
+	"sidenote/patterns/internal/retyped"
+)
+
+// A Guess is a record whose message a text may be a retyped or shortened form of.
+type Guess struct {
+	Match
+	// Whole is set if the text has every word of the message.
+	Whole bool
+	// Rivals fit the same words as well, and are each of another fault.
+	Rivals []Guess
+
+	score float64
+}
+
+// A Guesser finds records in text that a person has retyped or shortened. It is too slow and too lenient for logs.
+// It is safe for concurrent use.
+type Guesser struct {
+	rules      []*rule
+	patterns   []retyped.Pattern
+	vocabulary map[string]bool
+}
+
+// NewGuesser prepares the catalog's patterns.
+func (c *Catalog) NewGuesser() *Guesser {
+	g := &Guesser{vocabulary: map[string]bool{}}
+	for i := range c.rules {
+		if r := &c.rules[i]; r.Only != InCheck {
+			g.rules, g.patterns = append(g.rules, r), append(g.patterns, retyped.Parse(r.MessagePattern, g.vocabulary))
+		}
+	}
+	return g
+}
+
+// Guess finds the records in a text, root cause first. Of the context it uses only Module. Without that, a module's
+// records fit too, since people leave out the header that would tell.
+func (g *Guesser) Guess(text string, context Context) []Guess {
+	leaders := keepBest(g.fitAll(text, context))
+	matches := make([]Match, len(leaders))
+	byRecord := map[*Record]Guess{}
+	for i, guess := range leaders {
+		matches[i], byRecord[guess.Record] = guess.Match, guess
+	}
+	r := ranking{text: text, context: Context{Module: context.Module}, listStart: notListed}
+	matches = r.assignTiers(matches)
+	slices.SortStableFunc(matches, rootCauseFirst)
+	guesses := make([]Guess, len(matches))
+	for i, m := range matches {
+		guesses[i] = byRecord[m.Record]
+		guesses[i].Match = m
+	}
+	return guesses
+}
+
+func (g *Guesser) fitAll(text string, context Context) (guesses []Guess) {
+	words := retyped.NewText(text, g.vocabulary)
+	for i, r := range g.rules {
+		if context.Module && !r.appliesIn(context) {
+			continue
+		}
+		fit, ok := g.patterns[i].Find(words)
+		// Generic words are anyone's. They must be all that was brought, and a built-in record's must not be a game's.
+		if !ok || r.generic && (!fit.Alone || r.Builtin && (context.Module || fit.Everyday)) {
+			continue
+		}
+		captures := g.patterns[i].Values(words, fit)
+		if !r.shape.Template || len(captures) != len(r.names) {
+			captures = make([]Span, len(r.names))
+		}
+		match := Match{Record: r.Record, rule: r, Names: r.names, Fixed: fit.Fixed, Captures: captures}
+		guesses = append(guesses, Guess{Match: match, Whole: fit.Whole, score: fit.Score})
+	}
+	return guesses
+}
+
+// keepBest keeps the best guess at each stretch of words, with those that are as good as its rivals.
+func keepBest(guesses []Guess) (leaders []Guess) {
+	slices.SortStableFunc(guesses, func(a, b Guess) int {
+		return cmp.Or(
+			cmp.Compare(b.score, a.score),
+			compareBool(b.Whole, a.Whole),
+			compareBool(a.Record.Builtin, b.Record.Builtin),
+			compareBool(a.Record.Role == Wrapper, b.Record.Role == Wrapper),
+			compareBool(a.Record.Advice == "family", b.Record.Advice == "family"),
+			compareBool(a.Record.Only == InModule, b.Record.Only == InModule),
+		)
+	})
+	for _, guess := range guesses {
+		at := slices.IndexFunc(leaders, func(leader Guess) bool { return guess.isMostlyCovered([]Match{leader.Match}) })
+		if at < 0 {
+			leaders = append(leaders, guess)
+			continue
+		}
+		leader := &leaders[at]
+		sameFault := func(other Guess) bool { return other.Record.IsSameFault(guess.Record) }
+		if guess.score == leader.score && !sameFault(*leader) && !slices.ContainsFunc(leader.Rivals, sameFault) {
+			leader.Rivals = append(leader.Rivals, guess)
+		}
+	}
+	return leaders
+}

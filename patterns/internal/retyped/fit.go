@@ -1,0 +1,262 @@
+package retyped
+
+import (
+	"slices"
+	"strings"
+
+	"sidenote/patterns/internal/template"
+)
+
+// The evidence for a fit is the sum of these, over the words and the punctuation that a text shares with a pattern.
+const (
+	everydayWeight = 1
+	rareWeight     = 2.5
+	coinedWeight   = 4
+	marksWeight    = 0.75
+)
+
+// The evidence that a fit needs. One that is all of the text needs less.
+const (
+	enoughWholeAlone = 3.5
+	enoughWhole      = 5
+	enoughCutAlone   = 5.5
+	enoughPartial    = 6
+	// Each further part that is missing asks for this much more, and each slip for slipCost.
+	omissionCost = 2
+	slipCost     = 4
+)
+
+// minWords is the least of a message that can stand for the whole.
+const minWords = 3
+
+// The most words that a value may have: between fixed text, and where the text breaks off after it.
+const (
+	maxValue    = 80
+	maxCutValue = 10
+)
+
+// A Fit is where a pattern's words are in a text.
+type Fit struct {
+	// Fixed has each word that was found.
+	Fixed []template.Span
+	// Score compares fits of the same words. It is their evidence, less a price for slips.
+	Score float64
+	// Whole is set if no word of the pattern is missing, and Alone if the text holds nothing else.
+	Whole, Alone bool
+	// Everyday is set if any program might have used these words.
+	Everyday bool
+
+	end *step
+}
+
+// A step pairs a word of the pattern with one of the text, and sums up the steps before it.
+type step struct {
+	inPattern, inText int
+	previous          *step
+	evidence          float64
+	words             int
+	// An omission is a part that was left out on purpose, and a slip a word that was dropped, added or replaced.
+	omissions, slips int
+}
+
+func (s *step) score() float64 { return s.evidence - slipCost*float64(s.slips) }
+
+// rank also prefers the steps with fewer omissions.
+func (s *step) rank() float64 { return s.score() - 0.01*float64(s.omissions) }
+
+// Find gives the best fit that has enough evidence.
+func (p Pattern) Find(t *Text) (best Fit, found bool) {
+	if !p.mayFit(t) {
+		return Fit{}, false
+	}
+	var steps [][]*step // by the pattern's word, and then in the order of the text
+	for i, w := range p.words[:p.last()+1] {
+		steps = append(steps, nil)
+		for _, j := range t.places[w.text] {
+			s := p.bestStep(t, steps[:i], i, j)
+			if s == nil {
+				continue
+			}
+			steps[i] = append(steps[i], s)
+			fit, ok := p.endAt(t, s)
+			if ok && (!found || fit.Score > best.Score || fit.Score == best.Score && fit.Whole) {
+				best, found = fit, true
+			}
+		}
+	}
+	for s := best.end; s != nil; s = s.previous {
+		best.Fixed = append(best.Fixed, t.words[s.inText].Span)
+	}
+	slices.Reverse(best.Fixed)
+	return best, found
+}
+
+// mayFit rules most patterns out cheaply: the text has too few of their words.
+func (p Pattern) mayFit(t *Text) bool {
+	shared := 0
+	for _, w := range p.words {
+		if t.places[w.text] != nil {
+			shared++
+		}
+	}
+	return shared > 0 && shared >= min(minWords, p.last()+1)
+}
+
+// bestStep finds the best way to pair the pattern's word i with the text's word j, if there is one.
+func (p Pattern) bestStep(t *Text, earlier [][]*step, i, j int) *step {
+	here := step{inPattern: i, inText: j, evidence: p.weights[i], words: 1}
+	best, found := here, i == 0
+	if i > 0 && (j == 0 || p.gapBefore(i) || strings.ContainsAny(t.words[j].before, "\n:.…\"“`")) {
+		best.omissions, found = 1, true // the opening is left out
+	}
+	for _, steps := range earlier {
+		from, _ := slices.BinarySearchFunc(steps, j-maxValue, func(s *step, j int) int { return s.inText - j })
+		for _, previous := range steps[from:] {
+			if previous.inText >= j {
+				break
+			}
+			// Of equals the nearest wins, which keeps values short.
+			if next, ok := p.follow(t, previous, here); ok && (!found || next.rank() >= best.rank()) {
+				best, found = next, true
+			}
+		}
+	}
+	if !found {
+		return nil
+	}
+	return new(best)
+}
+
+// follow joins a step to the one before, if what lies between them can be accounted for.
+func (p Pattern) follow(t *Text, previous *step, s step) (_ step, ok bool) {
+	missing, extra := s.inPattern-previous.inPattern-1, s.inText-previous.inText-1
+	s.previous, s.omissions, s.slips = previous, previous.omissions, previous.slips
+	s.evidence, s.words = s.evidence+previous.evidence, previous.words+1
+	if missing > 1 && extra > 0 {
+		return s, false
+	}
+	if extra > 0 && (p.gapBefore(s.inPattern) || p.gapBefore(previous.inPattern+1)) {
+		extra = 0 // a value
+	}
+	switch wanted, typed := p.words[s.inPattern].before, t.words[s.inText].before; {
+	case missing == 0 && extra == 0:
+		_, afterValue, hasValue := strings.Cut(wanted, gap)
+		if !hasValue && marks(wanted) != "" && marks(wanted) == marks(typed) ||
+			marks(afterValue) != "" && strings.HasSuffix(marks(typed), marks(afterValue)) {
+			s.evidence += marksWeight
+		}
+	case extra == 0 && hasEllipsis(typed):
+		s.omissions++
+	case missing == 1 && strings.ContainsAny(p.words[s.inPattern-1].text, "0123456789"):
+		return s, false // another number is another error
+	case missing <= 1 && extra <= 1:
+		s.slips++
+	default:
+		return s, false
+	}
+	return s, true
+}
+
+// endAt judges the steps up to this one as a fit.
+func (p Pattern) endAt(t *Text, s *step) (_ Fit, ok bool) {
+	omissions, score := s.omissions, s.score()
+	if s.inPattern < p.last() {
+		cut, inWord := p.isCutAfter(t, s)
+		if !cut {
+			return Fit{}, false
+		}
+		omissions++
+		if inWord {
+			score += everydayWeight
+		}
+	}
+	fit := Fit{Score: score, Whole: omissions == 0 && s.slips == 0, end: s}
+	first, rarest := s, 0.0
+	for at := s; at != nil; at = at.previous {
+		first, rarest = at, max(rarest, p.weights[at.inPattern])
+	}
+	fit.Alone, fit.Everyday = p.isAlone(t, first, s), rarest == everydayWeight
+	if fit.Whole {
+		return fit, score >= enoughWhole || fit.Alone && score >= enoughWholeAlone
+	}
+	enough := enoughPartial + omissionCost*float64(max(omissions-1, 0))
+	if fit.Alone && !fit.Everyday && s.omissions == 0 {
+		enough = enoughCutAlone
+	}
+	return fit, s.words >= minWords && score >= enough
+}
+
+// isCutAfter reports whether the text breaks off after a step, rather than going on with other words.
+func (p Pattern) isCutAfter(t *Text, s *step) (cut, inWord bool) {
+	const pauses = ".,;:?!()\"”"
+	wanted, typed := p.words[s.inPattern+1], t.words[s.inText+1]
+	switch {
+	case t.endsLine(s.inText):
+		return true, false
+	case t.endsLine(s.inText+1) && strings.HasPrefix(wanted.text, typed.text):
+		return true, true
+	case p.gapBefore(s.inPattern + 1):
+		for j := s.inText + 1; j <= s.inText+maxCutValue; j++ {
+			if t.endsLine(j) {
+				return true, false
+			}
+		}
+		return false, false
+	default: // a comment follows the part that was quoted
+		return strings.ContainsAny(typed.before, "\"”") ||
+			strings.ContainsAny(wanted.before, pauses) && strings.ContainsAny(typed.before, pauses), false
+	}
+}
+
+// isAlone reports whether the steps cover all of the text, but for a label such as "Error:". A value
+// at either end has to be one word or set off by a colon, or any sentence with these words would do.
+func (p Pattern) isAlone(t *Text, first, last *step) bool {
+	const near = 20 // words, beyond which the text need not be looked at
+	if first.inText > near {
+		return false
+	}
+	before := strings.Fields(t.source[:t.words[first.inText].Start])
+	if len(before) > 0 && strings.EqualFold(before[0], "error:") {
+		before = before[1:]
+	}
+	after := t.source[t.words[last.inText].End:]
+	opens := !slices.ContainsFunc(before, hasWord) || p.gapBefore(first.inPattern) && len(before) == 1
+	closes := !hasWord(after) || p.gapBefore(last.inPattern+1) &&
+		(len(strings.Fields(after)) <= 1 || strings.Contains(t.words[last.inText+1].before, ":"))
+	return opens && closes
+}
+
+func hasWord(text string) bool { return strings.ContainsFunc(text, isWordRune) }
+
+// Values gives a span for each of the pattern's placeholders. It is empty where the value is not known.
+func (p Pattern) Values(t *Text, fit Fit) (values []template.Span) {
+	placed := map[int]word{}
+	for s := fit.end; s != nil; s = s.previous {
+		placed[s.inPattern] = t.words[s.inText]
+	}
+	for i, w := range p.words {
+		gaps := strings.Count(w.before, gap)
+		values = append(values, make([]template.Span, gaps)...)
+		left, hasLeft := placed[i-1]
+		right, hasRight := placed[i]
+		switch {
+		case gaps != 1:
+			continue
+		case i == 0 && hasRight:
+			left.End = strings.LastIndexByte(t.source[:right.Start], '\n') + 1
+		case i > p.last() && hasLeft:
+			line, _, _ := strings.Cut(t.source[left.End:], "\n")
+			right.Start = left.End + len(line)
+		case !hasLeft || !hasRight:
+			continue
+		}
+		const quotes = " \t\r\n\"'`‘’“”"
+		opening, closing, _ := strings.Cut(w.before, gap)
+		rest := strings.TrimLeft(t.source[left.End:right.Start], quotes+opening)
+		if value := strings.TrimRight(rest, quotes+closing); value != "" && !hasEllipsis(value) {
+			start := right.Start - len(rest)
+			values[len(values)-1] = template.Span{Start: start, End: start + len(value)}
+		}
+	}
+	return values
+}

@@ -1,0 +1,174 @@
+// Package retyped finds a pattern's words in a text that a person has retyped or shortened. Letter case, quotes,
+// white space and most punctuation do not count, "..." stands for anything, and a message may be cut short.
+package retyped
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"sidenote/patterns/internal/template"
+)
+
+// A word is a run of letters and digits, in lower case.
+type word struct {
+	text string
+	template.Span
+	// before is what stands between it and the word before.
+	before string
+}
+
+// gap marks a placeholder in a pattern's text. It is a code point for private use.
+const gap = "\ue000"
+
+func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// split gives a text's words, and then an empty one that stands for its end.
+func split(text string) (words []word) {
+	for at := 0; ; {
+		skipped := strings.IndexFunc(text[at:], isWordRune)
+		if skipped < 0 {
+			return append(words, word{"", template.Span{Start: len(text), End: len(text)}, text[at:]})
+		}
+		start := at + skipped
+		end := len(text) - len(strings.TrimLeftFunc(text[start:], isWordRune))
+		span := template.Span{Start: start, End: end}
+		words = append(words, word{strings.ToLower(text[start:end]), span, text[at:start]})
+		at = end
+	}
+}
+
+func hasEllipsis(separator string) bool {
+	return strings.Contains(separator, "...") || strings.Contains(separator, "…")
+}
+
+// marks gives the punctuation of a separator that people copy faithfully.
+func marks(separator string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(":;,()[]{}<>=/#!-", r) {
+			return r
+		}
+		return -1
+	}, separator)
+}
+
+// A Text is what a person has brought.
+type Text struct {
+	source string
+	words  []word
+	// places has the positions in words of each word.
+	places map[string][]int
+}
+
+// NewText splits a text. It joins a word that a terminal has broken over two lines, if one of the patterns has it.
+func NewText(source string, vocabulary map[string]bool) *Text {
+	t := &Text{source: source, places: map[string][]int{}}
+	for _, w := range split(source) {
+		if n := len(t.words); n > 0 && w.text != "" && (w.before == "\n" || w.before == "\r\n") {
+			last := &t.words[n-1]
+			if vocabulary[last.text+w.text] && (!vocabulary[last.text] || !vocabulary[w.text]) {
+				last.text, last.End = last.text+w.text, w.End
+				continue
+			}
+		}
+		t.words = append(t.words, w)
+	}
+	for i, w := range t.words[:len(t.words)-1] {
+		t.places[w.text] = append(t.places[w.text], i)
+	}
+	return t
+}
+
+// endsLine reports whether the text, a line or a quoted part ends after this word.
+func (t *Text) endsLine(i int) bool {
+	next := t.words[i+1]
+	return next.text == "" || strings.Contains(next.before, "\n") || hasEllipsis(next.before)
+}
+
+// A Pattern is the words of a messagePattern. Its placeholders are in their separators.
+type Pattern struct {
+	words []word
+	// weights says of each word how much it tells about whose message it is.
+	weights []float64
+}
+
+// Parse takes whatever is not literal text in a pattern for a placeholder. It adds the words to a vocabulary.
+func Parse(pattern string, vocabulary map[string]bool) Pattern {
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return Pattern{words: split("")}
+	}
+	parts := []*syntax.Regexp{tree}
+	if tree.Op == syntax.OpConcat {
+		parts = tree.Sub
+	}
+	var text strings.Builder
+	for _, part := range parts {
+		if part.Op == syntax.OpLiteral {
+			text.WriteString(string(part.Rune))
+		} else {
+			text.WriteString(gap)
+		}
+	}
+	// A word that touches a placeholder, as the unit of "{n}s" does, is one word with its value in a text.
+	source := text.String()
+	words := split(source)
+	for i := len(words) - 2; i >= 0; i-- {
+		if strings.HasSuffix(words[i].before, gap) || strings.HasPrefix(words[i+1].before, gap) {
+			words[i+1].before = words[i].before + words[i+1].before
+			words = slices.Delete(words, i, i+1)
+		}
+	}
+	p := Pattern{words: words}
+	for _, w := range words {
+		vocabulary[w.text] = true
+		p.weights = append(p.weights, weight(source[w.Start:w.End]))
+	}
+	return p
+}
+
+// last is the position of the last word.
+func (p Pattern) last() int { return len(p.words) - 2 }
+
+func (p Pattern) gapBefore(i int) bool { return strings.Contains(p.words[i].before, gap) }
+
+// coined matches a name from a program, such as "DecodeError" or "rust_oom".
+var coined = regexp.MustCompile(`[a-z][A-Z]|\w_\w`)
+
+func weight(word string) float64 {
+	switch {
+	case everyday[strings.ToLower(word)] || utf8.RuneCountInString(word) < 3:
+		return everydayWeight
+	case coined.MatchString(word):
+		return coinedWeight
+	default:
+		return rareWeight
+	}
+}
+
+// everyday are the words from which any game or program makes its own errors.
+var everyday = func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(`
+		the and for not was were are has have had been being with without from into this that these those than then
+		there here its you your our can cannot could couldn don doesn does did didn isn must may might should would
+		will won but all any only too more most less least many much few one two own other another same such some
+		still yet again already now out off over when while before after because please try enough longer long short
+		large small big fail failed fails failure error invalid unknown unable missing found find exist exists empty
+		full bad wrong valid allowed required requires need needs denied permission access authorized unauthorized
+		available expired exceeded reached limit maximum max minimum min greater zero negative positive range bounds
+		duplicate taken locked closed ready busy active enabled disabled running started connected disconnected
+		logged registered supported specified get set add remove create delete update insert load save open close
+		read write send start stop join leave move use used using make take give change call perform connect log
+		sign parse check run timed timeout contain created deleted removed added updated changed name names named
+		user users player item items account owner admin member message request action value number type key table
+		row list data file state status time level size length amount count position target slot server client
+		session token password string character characters text new old first last next current identity something
+		went nothing transaction operation`) {
+		set[word] = true
+	}
+	return set
+}()
