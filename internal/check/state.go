@@ -39,17 +39,14 @@ func StateOf(d Database, open, failed bool) DatabaseState {
 	}
 }
 
-// About gives a report with only the findings about one database, or with "" about none. The receiver may be nil.
-func (r *Report) About(identity string) *Report {
-	about := &Report{}
-	if r != nil {
-		for _, f := range r.Findings {
-			if f.Database == identity {
-				about.Findings = append(about.Findings, f)
-			}
+// About gives the findings about one database, or with "" about none. The receiver may be nil.
+func (r *Report) About(identity string) (findings []incident.Finding) {
+	for i := 0; r != nil && i < len(r.Findings); i++ {
+		if r.Findings[i].Database == identity {
+			findings = append(findings, r.Findings[i])
 		}
 	}
-	return about
+	return findings
 }
 
 // FailsToOpen reports whether the running node has tried in vain to open a database. The receiver may be nil.

@@ -2,6 +2,7 @@ package incident
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"sidenote/annotator"
@@ -60,6 +61,9 @@ func (f *Finding) Event() annotator.Event {
 	e.Evidence = &annotator.Evidence{State: annotator.Present, Detail: f.Detail}
 	if len(f.Steps) > 0 {
 		e.Fix = f.Steps[0]
+	}
+	if len(f.Steps) > 1 && !strings.Contains(e.Fix, "sidenote check") {
+		e.Fix += " `sidenote check` has the further steps."
 	}
 	return e
 }

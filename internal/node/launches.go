@@ -21,15 +21,18 @@ var (
 
 // Launches gives, by identity and replica, the first two times at which the
 // node's log says that it launched a database. Releases before 2.0.4 do not say.
-// A client can forge a line with any time, so none counts as earlier than the lines before it.
+// A client can forge a line with any time, so none counts as earlier than the lines
+// before it, or as later than the file.
 func (d Dir) Launches() map[[2]string][]time.Time {
 	launches := map[[2]string][]time.Time{}
-	file, _, err := raw.Open(d.Log())
+	file, info, err := raw.Open(d.Log())
 	if err != nil {
 		return launches // the log is optional
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	const stampSize = len("2026-03-01T10:00:00.123456Z")
+	const layout = "2006-01-02T15:04:05.000000Z"
+	const stampSize = len(layout)
+	lastWrite := info.ModTime().Add(time.Second).UTC().Format(layout)
 	var latest []byte // such stamps sort as text
 	for lines := bufio.NewReader(io.LimitReader(file, launchesSize)); err == nil || errors.Is(err, bufio.ErrBufferFull); {
 		var line []byte
@@ -38,7 +41,7 @@ func (d Dir) Launches() map[[2]string][]time.Time {
 		if len(line) < stampSize || line[stampSize-1] != 'Z' || line[0] != '2' {
 			continue
 		}
-		if bytes.Compare(line[:stampSize], latest) > 0 {
+		if stamp := line[:stampSize]; bytes.Compare(stamp, latest) > 0 && string(stamp) < lastWrite {
 			latest = append(latest[:0], line[:stampSize]...)
 		}
 		if !bytes.Contains(line, []byte("launching module")) {

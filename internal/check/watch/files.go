@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"sidenote/annotator"
 	"sidenote/internal/check"
+	"sidenote/internal/incident"
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
 	"sidenote/internal/retry"
@@ -20,7 +22,7 @@ import (
 
 const (
 	// visitsPerRound bounds the replicas whose files are asked for changes in one round.
-	visitsPerRound = 400
+	visitsPerRound = 300
 	// publishTime is how long a new database may take to get its first transaction.
 	publishTime = 2 * time.Minute
 	// firstTransactions is more than it takes to set a database up.
@@ -42,7 +44,7 @@ func (r *routine) took(spent time.Duration) { r.due = time.Now().Add(max(r.least
 // A replica is what the watcher knows about one database's files.
 type replica struct {
 	controldb.Database
-	stamp stamp
+	stamp replicaStamp
 	// rechecks counts the rounds in which it is still to be checked after a change.
 	rechecks int
 	// appeared is set for one that was published while we watched, until it has opened.
@@ -50,9 +52,10 @@ type replica struct {
 	// changed is when its files last did while it was in use.
 	changed time.Time
 	// created is when the node last set it up from nothing, if its module's log says so.
-	created time.Time
-	checked check.Database
-	report  *check.Report // nil before its first check
+	created   time.Time
+	checked   check.Database
+	findings  []incident.Finding
+	isChecked bool
 }
 
 // A fileWatch is one run of the watcher over the node's files.
@@ -67,7 +70,7 @@ type fileWatch struct {
 
 	host, live                   *check.Report
 	hostStamp                    stamp
-	hostRechecks                 int
+	hostRechecks, liveRounds     int
 	hostCheck, liveCheck, allDue routine
 
 	// seen are the problems of the last round. One is told when a second check shows it too.
@@ -87,11 +90,9 @@ func newFileWatch(ctx context.Context, w *Watcher) *fileWatch {
 // watchFiles tells of each finding when it appears, and when it is over.
 func (w *Watcher) watchFiles(ctx context.Context, in *annotator.Intake) {
 	f := newFileWatch(ctx, w)
-	for ok := true; ok; ok = w.pause(ctx, filesInterval) {
+	for ok := true; ok; ok = retry.Sleep(ctx, filesInterval) {
 		if w.isActive() {
-			if events := f.round(); ctx.Err() == nil {
-				w.tell(in, events)
-			}
+			w.tell(in, f.round())
 		}
 	}
 }
@@ -103,16 +104,16 @@ func (f *fileWatch) round() []annotator.Event {
 	f.nodeChanged = false
 	f.mutex.Unlock()
 
-	presence := f.dir.Presence()
+	presence := sync.OnceValue(f.dir.Presence)
 	listChanged := f.listReplicas()
-	f.visit(presence, state)
+	f.visit(presence)
 	changed := f.checkHost(nodeChanged || listChanged)
 	changed = f.checkLive(state, nodeChanged) || changed
 	changed = f.checkReplicas(nodeChanged) || changed
 	if !changed || f.ctx.Err() != nil {
 		return nil
 	}
-	return f.compare(presence, state)
+	return f.compare(presence(), state)
 }
 
 // listReplicas reads the control database if it has changed. One that cannot be read is a finding of the host's.
@@ -148,17 +149,15 @@ func (f *fileWatch) listReplicas() (changed bool) {
 }
 
 // visit asks the next few replicas' files whether they have changed.
-func (f *fileWatch) visit(presence node.Presence, state node.State) {
+func (f *fileWatch) visit(presence func() node.Presence) {
 	for range min(len(f.replicas), visitsPerRound) {
 		f.next = (f.next + 1) % len(f.replicas)
 		r := f.replicas[f.next]
 		path := f.dir.Replica(r.Replica)
-		open, known := presence.HasOpen(path)
-		// The node writes to an open database all the time.
-		inUse := open || state == node.Running && (!known || presence.Process == nil)
-		if r.stamp.refresh(path, inUse, r.report) {
+		isOpen := func() bool { return mayHaveOpen(presence(), path) }
+		if r.stamp.update(path, r.findings, isOpen) {
 			r.rechecks = 2
-			if inUse && r.report != nil {
+			if r.isChecked && isOpen() {
 				r.changed = time.Now()
 			}
 		}
@@ -167,7 +166,7 @@ func (f *fileWatch) visit(presence node.Presence, state node.State) {
 
 func (f *fileWatch) checkHost(changed bool) (checked bool) {
 	disk, _ := node.MeasureDisk(string(f.dir)) // the check says why it fails
-	state := fmt.Sprint(disk.Full(), disk.Low())
+	state := maphash.Comparable(seed, [2]bool{disk.Full(), disk.Low()})
 	if f.hostStamp.update(state, string(f.dir), f.dir.Config(), f.dir.Metadata(), f.dir.Replicas()) || changed {
 		f.hostRechecks = 2
 	}
@@ -183,7 +182,7 @@ func (f *fileWatch) checkHost(changed bool) (checked bool) {
 func (f *fileWatch) checkLive(state node.State, changed bool) (checked bool) {
 	if state != node.Running && state != "" {
 		if state == node.Stopped {
-			f.live = &check.Report{}
+			f.live = nil
 		}
 		return changed
 	}
@@ -203,7 +202,12 @@ func (f *fileWatch) checkLive(state node.State, changed bool) (checked bool) {
 			r.rechecks = 2
 		}
 	}
-	return true
+	// It takes two rounds to confirm that a finding has come or gone.
+	f.liveRounds = max(0, f.liveRounds-1)
+	if changed || f.live != nil && len(f.live.Findings) > 0 {
+		f.liveRounds = 3
+	}
+	return f.liveRounds > 0
 }
 
 func (f *fileWatch) checkReplicas(all bool) (checked bool) {
@@ -225,8 +229,9 @@ func (f *fileWatch) checkReplicas(all bool) (checked bool) {
 		byReplica[database.Replica] = database
 	}
 	for _, r := range due {
-		findingsBefore := len(r.report.About(r.Identity).Findings)
-		r.checked, r.report, r.rechecks = byReplica[r.Replica], report.About(r.Identity), max(0, r.rechecks-1)
+		findingsBefore := len(r.findings)
+		r.checked, r.findings, r.isChecked = byReplica[r.Replica], report.About(r.Identity), true
+		r.rechecks = max(0, r.rechecks-1)
 		times, _ := f.dir.Replica(r.Replica).Initializations() // the check says why it fails
 		if len(times) > 0 {
 			r.created = times[len(times)-1]
@@ -240,7 +245,7 @@ func (f *fileWatch) checkReplicas(all bool) (checked bool) {
 		if !r.appeared.IsZero() || isBegun && time.Since(r.changed) < publishTime {
 			r.rechecks = 2
 		}
-		if len(r.report.Findings) != findingsBefore {
+		if len(r.findings) != findingsBefore {
 			r.rechecks = max(r.rechecks, 1) // to confirm it
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"sidenote/annotator"
 	"sidenote/internal/incident"
 	"sidenote/internal/node"
+	"sidenote/internal/retry"
 	"sidenote/patterns"
 )
 
@@ -55,7 +56,7 @@ func (w *Watcher) watchProcess(ctx context.Context, in *annotator.Intake) {
 	taker := &pulseTaker{dir: w.dir, given: w.options.Probe}
 	began := time.Now()
 	var previous pulse
-	for w.pause(ctx, pulseInterval) {
+	for ok := true; ok; ok = retry.Sleep(ctx, pulseInterval) {
 		if !w.isActive() {
 			continue
 		}
@@ -79,7 +80,7 @@ func (w *Watcher) notePulse(p pulse) (events []annotator.Event) {
 	wasUp, isFirstLook := !m.Started.IsZero() && m.Outage.State == "", w.status.State == ""
 	restarted := wasUp && p.state == node.Running && !p.started.IsZero() && !p.started.Equal(m.Started)
 	if p.state != w.status.State || restarted {
-		w.status.State, w.nodeChanged = p.state, true
+		w.status.State, w.nodeChanged, w.unsaved = p.state, true, true
 	}
 	switch {
 	case restarted && !isFirstLook: // between two pulses
@@ -96,7 +97,7 @@ func (w *Watcher) notePulse(p pulse) (events []annotator.Event) {
 	case p.state == node.Running:
 		m.Started, m.Outage = cmp.Or(p.started, m.Started, now.UTC()), outage{}
 	case events != nil:
-		m.Outage = outage{p.state, cmp.Or(m.Outage.Since, now.Add(-2*pulseInterval).UTC())}
+		m.Outage = outage{p.state, cmp.Or(m.Outage.Since, now.Add(-pulseInterval).UTC())}
 	}
 	if events != nil {
 		w.lastWords = lastWords{}

@@ -37,13 +37,13 @@ func (f *fileWatch) compare(presence node.Presence, state node.State) (events []
 	}
 	f.status.Databases = nil
 	for _, r := range f.replicas {
-		if r.report == nil || !r.appeared.IsZero() {
+		if !r.isChecked || !r.appeared.IsZero() {
 			continue
 		}
 		open, _ := presence.HasOpen(f.dir.Replica(r.Replica))
 		fails := f.live.FailsToOpen(r.Identity)
 		status := DatabaseStatus{r.Name(), r.Identity, check.StateOf(r.checked, open, fails)}
-		problems := problemsOf(r.report, f.host.About(r.Identity), f.live.About(r.Identity))
+		problems := problemsOf(r.findings, f.host.About(r.Identity), f.live.About(r.Identity))
 		_, wasFailing := f.memory.Problems[r.Identity][incident.DatabaseFailing]
 		emptied := f.emptiedAt(r)
 		if !emptied.IsZero() {
@@ -60,19 +60,16 @@ func (f *fileWatch) compare(presence node.Presence, state node.State) (events []
 	if f.host != nil && !f.host.Incomplete && f.host.Severity < patterns.Critical {
 		events = append(events, f.forgetDeleted()...)
 	}
-	f.seen = now
+	f.seen, f.unsaved = now, true
 	return events
 }
 
 // problemsOf leaves out what the pulse and the database's state tell better.
-func problemsOf(reports ...*check.Report) map[string]problem {
+func problemsOf(findings ...[]incident.Finding) map[string]problem {
 	problems := map[string]problem{}
-	for _, report := range reports {
-		for i := range report.Findings {
-			finding := &report.Findings[i]
-			if !slices.Contains([]string{check.NodeSuspended, check.NodeNotResponding, check.DatabaseFailing}, finding.Slug) {
-				problems[finding.Slug+" "+finding.Path] = problem{finding.Group(), finding.Slug, finding.Severity, finding.Event()}
-			}
+	for _, f := range slices.Concat(findings...) {
+		if !slices.Contains([]string{check.NodeSuspended, check.NodeNotResponding, check.DatabaseFailing}, f.Slug) {
+			problems[f.Slug+" "+f.Path] = problem{f.Group(), f.Slug, f.Severity, f.Event()}
 		}
 	}
 	return problems
@@ -183,7 +180,7 @@ func failingEvent(r *replica, state check.DatabaseState, emptied time.Time) anno
 	case state == check.DatabaseEmpty:
 		title, message = "The database will start empty", fmt.Sprintf("Database %s has no data to open.", r.label())
 	}
-	if findings := r.report.Findings; len(findings) > 0 && findings[0].Severity == patterns.Critical {
+	if findings := r.findings; len(findings) > 0 && findings[0].Severity == patterns.Critical {
 		message, fix = message+" "+findings[0].Detail, findings[0].Event().Fix
 	}
 	e := incident.OwnEvent(incident.DatabaseFailing, patterns.Critical, title, message, fix)

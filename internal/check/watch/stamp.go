@@ -1,59 +1,61 @@
 package watch
 
 import (
-	"fmt"
 	"hash/maphash"
 	"os"
-	"strconv"
 
-	"sidenote/internal/check"
+	"sidenote/internal/incident"
 	"sidenote/internal/node"
 )
 
-// A stamp tells, for a few stats, whether files may have changed.
-type stamp struct {
-	sum uint64
-	// folder is the sum of the commitlog's folder when lastSegment was looked up.
-	folder      uint64
-	lastSegment string
-}
-
 var seed = maphash.MakeSeed()
 
-// update takes the files' stamp together with other state, and reports whether it has changed.
-func (s *stamp) update(state string, paths ...string) (changed bool) {
-	sum := maphash.String(seed, state)
+// A stamp tells, for a few stats, whether files may have changed.
+type stamp uint64
+
+// update takes the stamp of some files together with other state, and reports whether it has changed.
+func (s *stamp) update(state uint64, paths ...string) (changed bool) {
 	for _, path := range paths {
-		sum = maphash.Comparable(seed, [2]uint64{sum, sumOf(path, true)})
+		access, content := sumsOf(path)
+		state = maphash.Comparable(seed, [3]uint64{state, access, content})
 	}
-	changed, s.sum = sum != s.sum, sum
+	changed, *s = stamp(state) != *s, stamp(state)
 	return changed
 }
 
-// refresh is update for a replica. It covers its folders, its last segment and
-// the files of its findings, but not what the node appends to one that is in use.
-func (s *stamp) refresh(replica node.Replica, inUse bool, findings *check.Report) (changed bool) {
-	if folder := sumOf(replica.Commitlog(), true); folder != s.folder {
-		s.folder, s.lastSegment = folder, replica.LastSegment()
-	}
-	state := strconv.FormatUint(s.folder^sumOf(s.lastSegment, !inUse), 16) + strconv.FormatBool(inUse)
-	paths := []string{string(replica)}
-	for i := 0; findings != nil && !inUse && i < len(findings.Findings); i++ {
-		paths = append(paths, findings.Findings[i].Path)
-	}
-	return s.update(state, paths...)
+// A replicaStamp covers a replica's folders, its last segment and the files of its findings.
+type replicaStamp struct {
+	commitlog, layout, content stamp
+	lastSegment                string
 }
 
-// sumOf hashes who may use a file and, if asked, its size and time.
-func sumOf(path string, withContent bool) uint64 {
+// update leaves out what the node appends to a database that it has open.
+func (s *replicaStamp) update(replica node.Replica, findings []incident.Finding, isOpen func() bool) (changed bool) {
+	if s.commitlog.update(0, replica.Commitlog()) {
+		s.lastSegment, changed = replica.LastSegment(), true
+	}
+	access, content := sumsOf(s.lastSegment)
+	var paths []string
+	for i := range findings {
+		paths = append(paths, findings[i].Path)
+	}
+	changed = s.layout.update(access, string(replica)) || changed
+	return s.content.update(content, paths...) && !isOpen() || changed
+}
+
+// sumsOf hashes who may use a file, and its size and time.
+func sumsOf(path string) (access, content uint64) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return maphash.String(seed, fmt.Sprint(err))
+		return maphash.String(seed, err.Error()), 0
 	}
 	user, group := node.Owner(info)
-	facts := [5]int64{int64(info.Mode()), int64(user), int64(group)}
-	if withContent {
-		facts[3], facts[4] = info.Size(), info.ModTime().UnixNano()
-	}
-	return maphash.Comparable(seed, facts)
+	return maphash.Comparable(seed, [3]uint32{uint32(info.Mode()), user, group}),
+		maphash.Comparable(seed, [2]int64{info.Size(), info.ModTime().UnixNano()})
+}
+
+// mayHaveOpen also holds where the node runs, but its locks cannot be seen.
+func mayHaveOpen(presence node.Presence, replica node.Replica) bool {
+	open, known := presence.HasOpen(replica)
+	return open || presence.State != node.Stopped && (!known || presence.Process == nil)
 }

@@ -12,12 +12,11 @@ import (
 	"sidenote/annotator"
 	"sidenote/internal/check"
 	"sidenote/internal/node"
-	"sidenote/internal/retry"
 	"sidenote/internal/statefile"
 )
 
 const (
-	pulseInterval = time.Second
+	pulseInterval = 2 * time.Second
 	filesInterval = 2 * time.Second
 )
 
@@ -27,8 +26,6 @@ type Watcher struct {
 	dir     node.Dir
 	options check.Options
 	warn    func(error)
-	// pause waits between two looks, and reports whether to go on.
-	pause func(context.Context, time.Duration) bool
 
 	saving sync.Mutex
 	file   statefile.File
@@ -41,6 +38,7 @@ type Watcher struct {
 	active      bool
 	dirStamp    stamp
 	dataCheck   routine
+	unsaved     bool // the memory may have changed
 }
 
 // memory is what has been told, so that a restart of sidenote does not tell it again.
@@ -71,7 +69,7 @@ type DatabaseStatus struct {
 // statePath. Of the options it takes Catalog and Probe. Warn is told what cannot be checked.
 func NewWatcher(dir node.Dir, options check.Options, statePath string, warn func(error)) *Watcher {
 	options.NoRecoveries = true
-	w := &Watcher{dir: dir, options: options, warn: warn, pause: retry.Sleep, file: statefile.File{Path: statePath}}
+	w := &Watcher{dir: dir, options: options, warn: warn, file: statefile.File{Path: statePath}}
 	w.dataCheck.factor = 2000
 	if err := w.file.Load(&w.memory); err != nil {
 		warn(err)
@@ -112,7 +110,7 @@ func (w *Watcher) isActive() bool {
 	defer w.mutex.Unlock()
 	w.active = w.active || w.options.Probe != nil || !w.memory.Started.IsZero()
 	// Finding no data takes a look into every replica.
-	if !w.active && (w.dirStamp.update("", string(w.dir)) || w.dataCheck.isDue()) {
+	if !w.active && (w.dirStamp.update(0, string(w.dir)) || w.dataCheck.isDue()) {
 		began := time.Now()
 		w.active = w.dir.HoldsData()
 		w.dataCheck.took(time.Since(began))
@@ -128,7 +126,8 @@ func (w *Watcher) tell(in *annotator.Intake, events []annotator.Event) {
 		in.Notice(e)
 	}
 	w.mutex.Lock()
-	changed := w.file.Stage(w.memory)
+	changed := w.unsaved && w.file.Stage(w.memory)
+	w.unsaved = false
 	w.mutex.Unlock()
 	if !changed {
 		return

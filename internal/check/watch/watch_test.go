@@ -219,7 +219,7 @@ func TestCheckFindsARemovedReplicaByTheNodesLog(t *testing.T) {
 	second := launch(r.shop.Clock.Add(-time.Second))
 	nodetest.Remove(t, string(r.shop.Path))
 	r.shop.Initialize()
-	if !emptied(first + second) {
+	if future := launch(time.Now().Add(time.Hour))[:40] + "\n"; !emptied(first + future + second) {
 		t.Error("the loss is not found")
 	}
 }

@@ -50,7 +50,7 @@ type look struct {
 	// It serves for claims from before at, and for later ones until the files change or it expires.
 	at, expires time.Time
 	started     time.Time
-	stamps      map[string]*stamp
+	stamps      map[string]*replicaStamp
 	comparedAt  time.Time
 }
 
@@ -209,14 +209,14 @@ func (l *look) serves(e *annotator.Event, p pulse, dir node.Dir) bool {
 func (l *look) restamp(dir node.Dir) (changed bool) {
 	presence := dir.Presence()
 	for id, s := range l.stamps {
-		open, known := presence.HasOpen(dir.Replica(id))
-		changed = s.refresh(dir.Replica(id), open || !known, nil) || changed
+		replica := dir.Replica(id)
+		changed = s.update(replica, nil, func() bool { return mayHaveOpen(presence, replica) }) || changed
 	}
 	return changed
 }
 
 func (w *Witness) newLook(key string, p pulse) *look {
-	l := &look{at: time.Now(), started: p.started, stamps: map[string]*stamp{}}
+	l := &look{at: time.Now(), started: p.started, stamps: map[string]*replicaStamp{}}
 	ctx, cancel := context.WithTimeout(context.Background(), lookTime)
 	defer cancel()
 	databases, err := w.dir.Databases()
@@ -225,7 +225,7 @@ func (w *Witness) newLook(key string, p pulse) *look {
 	}
 	if err == nil && len(databases) > 0 {
 		for id := range databases {
-			l.stamps[id] = &stamp{}
+			l.stamps[id] = &replicaStamp{}
 		}
 		l.restamp(w.dir)
 		l.report, _ = check.Replicas(ctx, w.dir, w.options, slices.Collect(maps.Values(databases))...) // nil says it all
