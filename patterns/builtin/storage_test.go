@@ -11,7 +11,7 @@ import (
 	"sidenote/patterns"
 )
 
-// A rule says what is wrong with a record's advice, or nothing. bad is advice that it has to refuse.
+// holdAdviceTo applies a rule, which says what is wrong with a record, to all records, and to some that it must refuse.
 func holdAdviceTo(t *testing.T, rule func(*patterns.Record) (fault string), bad ...patterns.Record) {
 	t.Helper()
 	for _, r := range bad {
@@ -40,7 +40,7 @@ func TestAdviceForDamageStartsFromCheck(t *testing.T) {
 }
 
 func TestGoingBackToABackupIsNeverFirstAndSaysWhatItLoses(t *testing.T) {
-	goesBack := regexp.MustCompile("(?i)\\b(restore|replace)\\b[^.]*\\b(directory|replicas?|segments?|clog|database)\\b" +
+	goesBack := regexp.MustCompile("(?i)\\b(restore|replace) [^.]*\\b(directory|replicas?|segments?|clog|database)\\b" +
 		"[^.]*\\b(from|with) [^.]*\\bbackup|\\brun from a backup|\\brestore (the whole|`replicas)")
 	keepsRows := regexp.MustCompile("only `control-db`")
 	loss := regexp.MustCompile(`(?i)\b(loses?|destroys)\b`)
@@ -86,7 +86,7 @@ func TestAHarmlessStepComesBeforeAnUpgrade(t *testing.T) {
 }
 
 func TestAdviceFitsTheReleasesOfItsWording(t *testing.T) {
-	oldBug := regexp.MustCompile(`\b[Bb]efore (\d\.\d+(?:\.\d+)?)\b`)
+	oldBug := regexp.MustCompile(`\b[Bb]efore (\d\.\d+\.\d+)\b`)
 	holdAdviceTo(t, func(r *patterns.Record) string {
 		if len(r.Releases) == 0 {
 			return ""

@@ -162,10 +162,20 @@ var commitlogFixes = []fix{
 		provoke: func(s *site) { s.sh("rm -r " + replica + "/snapshots/*; mv " + s.segments()[2] + " .") },
 		says:    []string{"Stop the node", "Put a missing segment back into `clog`, from wherever it was moved"},
 		follow: func(s *site) {
-			s.stop()
 			s.expectFinding("commitlog-gap")
-			s.sh("mv *.stdb.log " + replica + "/clog")
+			putSegmentBack(s)
 		},
+	},
+	{
+		name: "missing first segment", slug: "no-connected-snapshot-found-commitlog-starts-at", step: 1,
+		layout:  manySegments,
+		provoke: func(s *site) { s.sh("rm -r " + replica + "/snapshots/*; mv " + s.segments()[0] + " .") },
+		says:    []string{"put back either the earlier segments in `clog`"}, follow: putSegmentBack,
+	},
+	{
+		name: "commitlog and first module gone", slug: "program-hash-not-found",
+		provoke: func(s *site) { s.sh("rm -r data/program-bytes/*; mv " + replica + "/clog .") },
+		says:    []string{"put its `clog` back"}, follow: putCommitlogBack,
 	},
 }
 
@@ -236,6 +246,17 @@ func repair(s *site) {
 		}
 	}
 	s.Fatalf("sidenote check prints no commands: %v", findings)
+}
+
+func putSegmentBack(s *site) {
+	s.stop()
+	s.sh("mv *.stdb.log " + replica + "/clog")
+}
+
+func putCommitlogBack(s *site) {
+	s.stop()
+	s.sh("cp -a " + replica + " as-it-was; rm -r " + replica + "/clog; mv clog " + replica)
+	s.findings()
 }
 
 func restoreReplica(s *site) {

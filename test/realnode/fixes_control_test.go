@@ -3,6 +3,7 @@
 package realnode
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 )
@@ -26,6 +27,21 @@ var controlFixes = []fix{
 			s.stop()
 			fresh := s.glob("data/replicas/*")[0]
 			s.sh("rm -r " + fresh + "; mv aside/replicas/1 " + fresh)
+		},
+	},
+	{
+		name: "publish after losing the control database", slug: "mismatched-database-identity", step: 1,
+		needs: spacetimeCommand,
+		provoke: func(s *site) {
+			s.stop()
+			s.sh("rm -r data/control-db")
+			s.command = publishModule
+		},
+		symptom: func(s *site) string { return cmp.Or(s.start(), s.runCommand()) },
+		says:    []string{"put back only `control-db`"},
+		follow: func(s *site) {
+			s.stop()
+			s.sh("rm -r data/control-db; cp -a backup/control-db data")
 		},
 	},
 }

@@ -13,17 +13,23 @@ var snapshotFixes = []fix{
 		provoke: func(s *site) { s.sh("mv " + replica + "/clog .") },
 		symptom: startedEmpty,
 		says:    []string{"stop the node", "put the original `clog` in place of the new one"},
-		follow: func(s *site) {
-			s.stop()
-			s.sh("cp -a " + replica + " as-it-was; rm -r " + replica + "/clog; mv clog " + replica)
-			s.findings()
-		},
+		follow:  putCommitlogBack,
 	},
 	{
 		name: "commitlog deleted", slug: "snapshot-exists-commitlog-may-be-gone", step: 1, layout: manySegments,
 		provoke: func(s *site) { s.sh("rm -r " + replica + "/clog") },
 		symptom: startedEmpty,
-		says:    []string{"prints the commands"}, follow: repair, slack: 20,
+		says:    []string{"prints the commands"}, follow: repair, slack: 10,
+	},
+	{
+		name: "snapshot set aside twice", slug: "snapshot-already-set-aside", layout: manySegments,
+		provoke: func(s *site) {
+			s.sh("rm " + strings.Join(s.segments()[len(s.segments())-3:], " "))
+			for _, snapshot := range s.glob(replica + "/snapshots/*.snapshot_dir") {
+				s.sh("cp -a " + snapshot + " " + strings.TrimSuffix(snapshot, "snapshot_dir") + "invalid_snapshot")
+			}
+		},
+		says: []string{"run the commands that it prints"}, follow: repair, slack: 10,
 	},
 	{
 		name: "snapshots on a volume that is not mounted", slug: "file-exists",

@@ -4,7 +4,6 @@ package realnode
 
 import (
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -47,11 +46,8 @@ var startFixes = []fix{
 	},
 	{
 		name: "second node", slug: "cannot-take-lock-on-database-spacetime-pid-alread",
-		provoke: func(s *site) {
-			first := newSite(s.T, s.bench, s.root)
-			first.demand(http.MethodGet, "/v1/ping", "", nil)
-		},
-		says: []string{"stop it first", "`spacetime.pid` in the data directory holds its process id"},
+		provoke: func(s *site) { newSite(s.T, s.bench, s.root).mustStart() },
+		says:    []string{"stop it first", "`spacetime.pid` in the data directory holds its process id"},
 		follow: func(s *site) {
 			s.sh("kill $(cat data/spacetime.pid); flock data/spacetime.pid true; flock data/control-db/db true")
 		},
@@ -137,6 +133,21 @@ var startFixes = []fix{
 			s.typed("sudo chown -R <user> <dir>", "sudo ", "", "<user>", "65534", "<dir>", "data")
 			s.typed("chmod -R u+rwX <dir>", "<dir>", "data")
 		},
+	},
+	{
+		name: "public key of root", slug: "unable-to-read-public-key-for-jwt-token-verificati", needs: superuser,
+		provoke: func(s *site) {
+			s.runAsNobody()
+			s.sh("chown 0 keys/id_ecdsa.pub; chmod 600 keys/id_ecdsa.pub")
+		},
+		says:   []string{"readable by the node's user"},
+		follow: func(s *site) { s.sh("chmod 644 keys/id_ecdsa.pub") },
+	},
+	{
+		name: "private key lost", slug: "unable-to-read-private-key-for-jwt-token-signing",
+		provoke: func(s *site) { s.sh("mv keys/id_ecdsa backup") },
+		says:    []string{"restore it from a backup"},
+		follow:  func(s *site) { s.sh("cp -p backup/id_ecdsa keys") },
 	},
 	{
 		name: "full disk", slug: "disk-full",

@@ -78,6 +78,13 @@ func (s *site) start() (failure string) {
 	return s.lastWords()
 }
 
+func (s *site) mustStart() {
+	s.Helper()
+	if failure := s.start(); failure != "" {
+		s.Fatalf("the node did not start: %s", failure)
+	}
+}
+
 func (s *site) answers() bool {
 	status, _ := s.ask(http.MethodGet, "/v1/health", "")
 	return status != 0
@@ -138,9 +145,7 @@ func (s *site) ask(method, path, body string) (status int, reply string) {
 // demand starts the node and makes a request that has to succeed. It decodes the reply into result, if there is one.
 func (s *site) demand(method, path, body string, result any) {
 	s.Helper()
-	if failure := s.start(); failure != "" {
-		s.Fatalf("the node did not start: %s", failure)
-	}
+	s.mustStart()
 	status, reply := s.ask(method, path, body)
 	if status != http.StatusOK {
 		s.Fatalf("%s %s: status %d: %s\n%s", method, path, status, reply, read(s.T, s.path("stderr")))
