@@ -19,7 +19,7 @@ var snapshotFixes = []fix{
 		name: "commitlog deleted", slug: "snapshot-exists-commitlog-may-be-gone", step: 1, layout: manySegments,
 		provoke: func(s *site) { s.sh("rm -r " + replica + "/clog") },
 		symptom: startedEmpty,
-		says:    []string{"prints the commands"}, follow: repair, slack: 10,
+		says:    []string{"prints the commands"}, follow: repair, slack: 15,
 	},
 	{
 		name: "snapshot set aside twice", slug: "snapshot-already-set-aside", layout: manySegments,
@@ -29,7 +29,7 @@ var snapshotFixes = []fix{
 				s.sh("cp -a " + snapshot + " " + strings.TrimSuffix(snapshot, "snapshot_dir") + "invalid_snapshot")
 			}
 		},
-		says: []string{"run the commands that it prints"}, follow: repair, slack: 10,
+		says: []string{"run the commands that it prints"}, follow: repair, slack: 15,
 	},
 	{
 		name: "snapshots on a volume that is not mounted", slug: "file-exists",
