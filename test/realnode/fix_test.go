@@ -42,7 +42,7 @@ const (
 )
 
 func allFixes() []fix {
-	return slices.Concat(commitlogFixes, snapshotFixes, controlFixes, startFixes, commandFixes)
+	return slices.Concat(commitlogFixes, snapshotFixes, controlFixes, findingFixes, startFixes, commandFixes)
 }
 
 func (f *fix) onRelease() string { return cmp.Or(f.release, newRelease) }

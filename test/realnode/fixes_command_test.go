@@ -46,8 +46,8 @@ var commandFixes = []fix{
 		"spacetime call trial writeNote 99 hello", callWriteNote).adding(1),
 	retyped("missing argument", "invalid-arguments-provided-for-reducer-for-da", "one argument for each parameter",
 		"spacetime call trial write_note 99", callWriteNote).adding(1),
-	retyped("missing flag", "cli-required-arguments-missing", "Add each argument listed under the error",
-		"spacetime describe trial", "spacetime describe --json trial"),
+	retyped("missing flag", "describe-needs-json-flag", "`spacetime describe <database> --json`",
+		"spacetime describe trial", "spacetime describe trial --json"),
 	retyped("unknown nickname", "no-such-saved-server-configuration-server-add-a", "Use a nickname from",
 		"spacetime server set-default locl", "spacetime server list | grep local && spacetime server set-default local"),
 	retyped("columns in a subscription", "column-projections-are-not-supported-in-subscripti", "`SELECT * FROM <table>`",
@@ -82,6 +82,16 @@ var commandFixes = []fix{
 		},
 		says:   []string{"`--server local`"},
 		follow: func(s *site) { s.command += " --server local" },
+	},
+	{
+		name: "clearing a locked database", slug: "database-is-locked-and-cannot-be-reset-with-dele", step: 1,
+		needs: spacetimeCommand,
+		provoke: func(s *site) {
+			s.sh("spacetime lock trial")
+			s.command = publishModule + " --delete-data"
+		},
+		says:   []string{"publish with `--delete-data`, which destroys all its data"},
+		follow: func(s *site) { s.typed("spacetime unlock <database>", "<database>", "trial") }, lost: allRows,
 	},
 	{
 		name: "no default server", slug: "no-default-server-configuration-set-an-existing-s", needs: spacetimeCommand,

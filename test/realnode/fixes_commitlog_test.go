@@ -4,12 +4,10 @@ package realnode
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 var (
@@ -162,8 +160,8 @@ var commitlogFixes = []fix{
 		provoke: func(s *site) { s.sh("rm -r " + replica + "/snapshots/*; mv " + s.segments()[2] + " .") },
 		says:    []string{"Stop the node", "Put a missing segment back into `clog`, from wherever it was moved"},
 		follow: func(s *site) {
-			s.expectFinding("commitlog-gap")
 			putSegmentBack(s)
+			s.checkAsTold()
 		},
 	},
 	{
@@ -171,6 +169,31 @@ var commitlogFixes = []fix{
 		layout:  manySegments,
 		provoke: func(s *site) { s.sh("rm -r " + replica + "/snapshots/*; mv " + s.segments()[0] + " .") },
 		says:    []string{"put back either the earlier segments in `clog`"}, follow: putSegmentBack,
+	},
+	{
+		name: "damaged compressed segment", slug: "zstd-data-corruption", step: 1, layout: manySegments,
+		provoke: func(s *site) {
+			s.sh("rm -r " + replica + "/snapshots/*")
+			s.changeFile(s.segments()[0], func(segment []byte) []byte {
+				clear(segment[12:512])
+				return segment
+			})
+		},
+		says: []string{"put back only that file from a backup that already has the next segment too"},
+		follow: func(s *site) {
+			s.stop()
+			s.sh("cp -p " + s.glob("backup/replicas/1/clog/*.stdb.log")[0] + " " + replica + "/clog")
+		},
+	},
+	{
+		// Only a database without a commitlog needs that file, so there are no rows to keep.
+		name: "damaged first module", slug: "hash-mismatch-actual-hash-stored-at-key",
+		provoke: func(s *site) {
+			s.sh("rm -r " + replica)
+			s.changeFile(s.glob("data/program-bytes/*/*")[0], func(program []byte) []byte { return program[1:] })
+		},
+		says:   []string{"restore that file from a backup of `program-bytes`"},
+		follow: func(s *site) { s.sh("cp -a backup/program-bytes data") }, lost: allRows,
 	},
 	{
 		name: "commitlog and first module gone", slug: "program-hash-not-found",
@@ -207,47 +230,6 @@ func (s *site) beginSecondSegment(count int) {
 	s.removeIndexes()
 }
 
-type checkFinding struct {
-	Fault    string
-	Commands []string
-}
-
-// findings runs the check that the step names. It gives the site's directory, so that no other node is looked at.
-func (s *site) findings() []checkFinding {
-	s.Helper()
-	command := "sidenote check"
-	if strings.Contains(s.step, "`sidenote check --deep`") {
-		command += " --deep"
-	}
-	var report struct{ Findings []checkFinding }
-	must(s.T, json.Unmarshal([]byte(s.typed(command, "check", "check data --format json")), &report))
-	return report.Findings
-}
-
-func (s *site) expectFinding(fault string) {
-	s.Helper()
-	findings := s.findings()
-	for _, finding := range findings {
-		if finding.Fault == fault {
-			return
-		}
-	}
-	s.Fatalf("sidenote check does not find %s: %v", fault, findings)
-}
-
-// repair stops the node and runs the commands that sidenote check prints first.
-func repair(s *site) {
-	s.stop()
-	findings := s.findings()
-	for _, finding := range findings {
-		if len(finding.Commands) > 0 {
-			s.sh(strings.Join(finding.Commands, "\n"))
-			return
-		}
-	}
-	s.Fatalf("sidenote check prints no commands: %v", findings)
-}
-
 func putSegmentBack(s *site) {
 	s.stop()
 	s.sh("mv *.stdb.log " + replica + "/clog")
@@ -256,7 +238,7 @@ func putSegmentBack(s *site) {
 func putCommitlogBack(s *site) {
 	s.stop()
 	s.sh("cp -a " + replica + " as-it-was; rm -r " + replica + "/clog; mv clog " + replica)
-	s.findings()
+	s.checkAsTold()
 }
 
 func restoreReplica(s *site) {

@@ -30,7 +30,7 @@ var controlFixes = []fix{
 		},
 	},
 	{
-		name: "publish after losing the control database", slug: "mismatched-database-identity", step: 1,
+		name: "publish after losing the control database", slug: "snapshot-has-incorrect-database-identity-expected", step: 1,
 		needs: spacetimeCommand,
 		provoke: func(s *site) {
 			s.stop()
@@ -54,7 +54,7 @@ func damageControlDB(s *site) {
 func restoreControlDB(s *site) {
 	s.stop()
 	s.sh("cp -a data as-it-was; rm -r data/control-db; cp -a backup/control-db data")
-	s.findings()
+	s.checkAsTold()
 }
 
 // The step warns of a backup from before a database was cleared. This shows that the warning is needed.
