@@ -3,6 +3,7 @@
 package realnode
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -191,6 +192,12 @@ var commitlogFixes = []fix{
 		provoke: func(s *site) {
 			s.sh("rm -r " + replica)
 			s.changeFile(s.glob("data/program-bytes/*/*")[0], func(program []byte) []byte { return program[1:] })
+		},
+		symptom: func(s *site) string {
+			if failure := s.query(); failure != "" {
+				return cmp.Or(s.logLine("hash mismatch"), failure)
+			}
+			return ""
 		},
 		says:   []string{"restore that file from a backup of `program-bytes`"},
 		follow: func(s *site) { s.sh("cp -a backup/program-bytes data") }, lost: allRows,
