@@ -35,7 +35,8 @@ func (s *site) refuses(heading string) {
 }
 
 func TestBackupPage(t *testing.T) {
-	const take, check, restoreOne, restoreAll = "Take a backup", "Check it", "Restore one database", "Restore the whole node"
+	const take, check = "Take a backup", "Check it"
+	const restoreOne, restoreAll = "Restore one database", "Restore the whole node"
 	const later = allRows + 5
 	b := newBench(t)
 	backedUp := func(t *testing.T) *site {

@@ -94,7 +94,8 @@ var commitlogFixes = []fix{
 		says:    runsRepair, follow: repair,
 	},
 	{
-		name: "overwritten header on an old node", slug: "segment-header-does-not-start-with-magic", release: oldRelease,
+		name: "overwritten header on an old node", slug: "segment-header-does-not-start-with-magic",
+		release: oldRelease,
 		provoke: overwriteHeader(0, "XXXXXX"),
 		says:    runsRepair, follow: repair,
 	},
@@ -120,7 +121,9 @@ var commitlogFixes = []fix{
 	{
 		name: "repeated commit", slug: "out-of-order-offset-expected-actual",
 		provoke: func(s *site) {
-			s.changeFile(s.newestSegment(), func(segment []byte) []byte { return append(segment, lastCommitIn(segment)...) })
+			s.changeFile(s.newestSegment(), func(segment []byte) []byte {
+				return append(segment, lastCommitIn(segment)...)
+			})
 		},
 		says: []string{"`sidenote check`", "run the commands that it prints"}, follow: repair,
 	},

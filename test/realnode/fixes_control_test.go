@@ -30,8 +30,8 @@ var controlFixes = []fix{
 		},
 	},
 	{
-		name: "publish after losing the control database", slug: "snapshot-has-incorrect-database-identity-expected", step: 1,
-		needs: spacetimeCommand,
+		name: "publish after losing the control database", slug: "snapshot-has-incorrect-database-identity-expected",
+		step: 1, needs: spacetimeCommand,
 		provoke: func(s *site) {
 			s.stop()
 			s.sh("rm -r data/control-db")

@@ -53,7 +53,8 @@ var startFixes = []fix{
 		},
 	},
 	{
-		name: "data from a newer release", slug: "metadata-toml-indicates-that-this-database-is-from-a", release: oldRelease,
+		name: "data from a newer release", slug: "metadata-toml-indicates-that-this-database-is-from-a",
+		release: oldRelease,
 		provoke: func(s *site) { s.edit("data/metadata.toml", oldRelease, "1.12.0") },
 		says:    []string{"Development:", "a new, empty `--data-dir`"},
 		follow:  startAfresh, lost: allRows,

@@ -71,7 +71,8 @@ func TestTriedStepsAreThoseOfTheTrial(t *testing.T) {
 	for _, claim := range readTried(t) {
 		tries := func(f fix) bool { return f.slug == claim.Slug && f.step == 0 && f.onRelease() == claim.Release }
 		if !slices.ContainsFunc(fixes, tries) {
-			t.Errorf("%s: no fix tries its first step on %s, so take it out of %s", claim.Slug, claim.Release, triedFile)
+			t.Errorf("%s: no fix tries its first step on %s, so take it out of %s",
+				claim.Slug, claim.Release, triedFile)
 		}
 	}
 	for _, f := range fixes {
