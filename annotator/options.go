@@ -22,7 +22,7 @@ const (
 
 // Options configure a [Pipeline]. The zero value emits every problem, redacted.
 type Options struct {
-	Engine      patterns.Engine // by default, the fastest that runs here
+	Engine      patterns.Engine // by default, the fastest for the size of the input
 	Workers     int             // by default, one a core and at most eight
 	Emit        Emit
 	MinSeverity patterns.Severity

@@ -45,7 +45,6 @@ type Pipeline struct {
 
 // New compiles the catalog for a pipeline.
 func New(catalog *patterns.Catalog, options Options) (*Pipeline, error) {
-	options.Engine = cmp.Or(options.Engine, patterns.DefaultEngine())
 	options.Workers = cmp.Or(options.Workers, min(runtime.GOMAXPROCS(0), 8))
 	p := &Pipeline{options: options}
 	if err := p.SetCatalog(catalog); err != nil {
@@ -56,11 +55,18 @@ func New(catalog *patterns.Catalog, options Options) (*Pipeline, error) {
 
 // SetCatalog replaces the catalog, also during a run. On an error the old one stays.
 func (p *Pipeline) SetCatalog(catalog *patterns.Catalog) error {
-	index, err := catalog.Compile(p.options.Engine, markerLiterals()...)
+	index, err := p.compile(catalog)
 	if err == nil {
 		p.index.Store(index)
 	}
 	return err
+}
+
+func (p *Pipeline) compile(catalog *patterns.Catalog) (*patterns.Index, error) {
+	if p.options.Engine == "" {
+		return catalog.CompileLazily(markerLiterals()...)
+	}
+	return catalog.Compile(p.options.Engine, markerLiterals()...)
 }
 
 // Progress gives how much has been read so far.

@@ -78,7 +78,7 @@ func TestEnginesAgreeWithALoopOfRegexps(t *testing.T) {
 				matched++
 			}
 		}
-		options := Options{Workers: rapid.IntRange(1, 4).Draw(t, "workers")}
+		options := Options{Engine: patterns.DefaultEngine(), Workers: rapid.IntRange(1, 4).Draw(t, "workers")}
 		got := replayIn(t, pipelineOf(t, records, options), log, rapid.IntRange(1, 300).Draw(t, "size"))
 		if want = slices.DeleteFunc(want, func(e Event) bool { return e.Severity == 0 }); len(got)+len(want) > 0 &&
 			!reflect.DeepEqual(got, want) {

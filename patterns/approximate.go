@@ -30,7 +30,7 @@ type Guesser struct {
 func (c *Catalog) NewGuesser() *Guesser {
 	g := &Guesser{vocabulary: map[string]bool{}}
 	for i := range c.rules {
-		if r := &c.rules[i]; r.Only != InCheck {
+		if r := c.rules[i].prepare(); r.Only != InCheck {
 			g.rules, g.patterns = append(g.rules, r), append(g.patterns, retyped.Parse(r.MessagePattern, g.vocabulary))
 		}
 	}

@@ -33,7 +33,8 @@ func (p Problem) String() string {
 func NewCatalog(records []Record) (*Catalog, []Problem) {
 	var problems []Problem
 	rules := make([]rule, 0, len(records))
-	bySlug := make(map[string][]int, len(records))
+	// The rules of one slug are a chain, from the newest back.
+	newest, previous := make(map[string]int, len(records)), make([]int, 0, len(records))
 	for i := range records {
 		record := &records[i]
 		if record.fromIndex && (i == 0 || records[i-1].Location != record.Location) {
@@ -41,7 +42,11 @@ func NewCatalog(records []Record) (*Catalog, []Problem) {
 			problems = append(problems, Problem{record, warning, true})
 		}
 		var replaced []int
-		for _, at := range bySlug[record.Slug] {
+		last, known := newest[record.Slug]
+		if !known {
+			last = -1
+		}
+		for at := last; at >= 0; at = previous[at] {
 			if old := rules[at].Record; old != nil && (record.Repo == "" || old.Repo == record.Repo) {
 				replaced = append(replaced, at)
 			}
@@ -50,7 +55,7 @@ func NewCatalog(records []Record) (*Catalog, []Problem) {
 			continue
 		}
 		if len(replaced) > 0 && record.MessagePattern == "" {
-			record = overridden(*rules[replaced[0]].Record, record)
+			record = overridden(*rules[replaced[len(replaced)-1]].Record, record)
 		}
 		r, err := newRule(record, len(rules))
 		if err != nil {
@@ -60,7 +65,7 @@ func NewCatalog(records []Record) (*Catalog, []Problem) {
 		for _, at := range replaced {
 			rules[at].Record = nil
 		}
-		bySlug[record.Slug] = append(bySlug[record.Slug], len(rules))
+		newest[record.Slug], previous = len(rules), append(previous, last)
 		rules = append(rules, r)
 	}
 	return &Catalog{slices.DeleteFunc(rules, func(r rule) bool { return r.Record == nil })}, problems

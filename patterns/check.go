@@ -25,7 +25,7 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 	byID := map[string]*Record{}
 	var problems []Problem
 	for i := range c.rules {
-		r := &c.rules[i]
+		r := c.rules[i].prepare()
 		report := func(warning bool, format string, args ...any) {
 			problems = append(problems, Problem{r.Record, fmt.Sprintf(format, args...), warning})
 		}

@@ -11,7 +11,11 @@ import (
 // messagePattern: `{...}` is a placeholder, `{{` and `}}` are braces.
 // Placeholders that touch become one, since nothing tells where the first ends.
 func PatternOf(message string) string {
+	if !strings.Contains(message, "{") && !strings.Contains(message, "}") {
+		return regexp.QuoteMeta(message)
+	}
 	var pattern strings.Builder
+	pattern.Grow(len(message) + len(template.Placeholder))
 	inPlaceholder := false
 	for message != "" {
 		fixed, size := message, len(message)

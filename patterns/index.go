@@ -46,27 +46,7 @@ type Index struct {
 // Compile builds the index. Most callers give no extra literals. They must be distinct and have four bytes or more,
 // and are searched for in the same pass: a [Hit] on one has its position in extra.
 func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
-	texts := slices.Clone(extra)
-	index := &Index{byLiteral: make([][]*rule, len(texts))}
-	ids := make(map[string]int, len(c.rules))
-	trigrams := countTrigrams(c.rules)
-	for i := range c.rules {
-		r := &c.rules[i]
-		required := withoutNUL(r.shape.Required)
-		if len(required) == 0 || slices.ContainsFunc(required, isTooShort) {
-			index.withoutLiteral = append(index.withoutLiteral, r)
-			continue
-		}
-		for _, text := range required {
-			text = trigrams.rarestWindow(text)
-			id, known := ids[text]
-			if !known {
-				id, ids[text] = len(texts), len(texts)
-				texts, index.byLiteral = append(texts, text), append(index.byLiteral, nil)
-			}
-			index.byLiteral[id] = append(index.byLiteral[id], r)
-		}
-	}
+	index, texts := c.chooseLiterals(extra)
 	switch {
 	case engine == Go, engine == Hyperscan && len(texts) == 0:
 		set := literals.New(texts)
@@ -81,6 +61,43 @@ func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 		return nil, fmt.Errorf("unknown engine %q: use %s or %s", engine, Hyperscan, Go)
 	}
 	return index, nil
+}
+
+// CompileLazily is [Catalog.Compile] with the [DefaultEngine], for an input that may be small. Hyperscan's database
+// takes longer to build than the Go engine needs for megabytes, so that engine stands in until the input proves large.
+func (c *Catalog) CompileLazily(extra ...string) (*Index, error) {
+	if DefaultEngine() == Go {
+		return c.Compile(Go, extra...)
+	}
+	index, texts := c.chooseLiterals(extra)
+	index.newScanner = newLazyDatabase(texts).newScanner
+	return index, nil
+}
+
+// chooseLiterals gives an index that lacks only its scanner, and the literals that the scanner must find.
+func (c *Catalog) chooseLiterals(extra []string) (_ *Index, texts []string) {
+	texts = slices.Grow(slices.Clone(extra), len(c.rules))
+	index := &Index{byLiteral: make([][]*rule, len(texts), cap(texts))}
+	ids := make(map[string]int, len(c.rules))
+	trigrams := countTrigrams(c.rules)
+	for i := range c.rules {
+		r := &c.rules[i]
+		required := withoutNUL(r.required)
+		if len(required) == 0 || slices.ContainsFunc(required, isTooShort) {
+			index.withoutLiteral = append(index.withoutLiteral, r)
+			continue
+		}
+		for _, text := range required {
+			text = trigrams.rarestWindow(text)
+			id, known := ids[text]
+			if !known {
+				id, ids[text] = len(texts), len(texts)
+				texts, index.byLiteral = append(texts, text), append(index.byLiteral, nil)
+			}
+			index.byLiteral[id] = append(index.byLiteral[id], r)
+		}
+	}
+	return index, texts
 }
 
 // withoutNUL gives each literal's longest part that has no NUL byte. libhs refuses a literal that starts with one.

@@ -121,6 +121,9 @@ func (m *Matcher) findCandidates(hits []Hit) []*rule {
 		}
 	}
 	deduplicate()
+	for _, r := range m.candidates {
+		r.prepare()
+	}
 	return m.candidates
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"sidenote/patterns/internal/template"
@@ -18,16 +19,20 @@ const (
 	distinctChars = 18
 )
 
-// A rule is a record made ready for matching.
+// A rule is a record made ready for matching. A run tries few of its rules, so each is prepared on first use.
 type rule struct {
 	*Record
+	order    int      // in which the records were loaded
+	required []string // as in [template.Shape]
+	once     *sync.Once
+
+	// These are set by prepare.
 	pattern     template.Pattern
 	shape       *template.Shape
 	names       []string // of the captures
 	fixedBytes  int
 	generic     bool
 	endsInError bool
-	order       int // in which the records were loaded
 }
 
 func newRule(record *Record, order int) (rule, error) {
@@ -40,11 +45,22 @@ func newRule(record *Record, order int) (rule, error) {
 	if !slices.Contains([]Scope{"", InModule, OutsideModule, InCheck}, record.Only) {
 		return rule{}, fmt.Errorf(`unknown value %q of "only": use %s or %s`, record.Only, InModule, OutsideModule)
 	}
-	pattern, err := template.Parse(record.MessagePattern)
+	required, err := template.Required(record.MessagePattern)
 	if err != nil {
 		return rule{}, fmt.Errorf("unusable messagePattern: %w", err)
 	}
-	r := rule{Record: record, pattern: pattern, shape: pattern.Shape(), order: order}
+	return rule{Record: record, order: order, required: required, once: new(sync.Once)}, nil
+}
+
+// prepare must be called before a rule is matched. It is safe for concurrent use.
+func (r *rule) prepare() *rule {
+	r.once.Do(r.parse)
+	return r
+}
+
+func (r *rule) parse() {
+	r.pattern, _ = template.Parse(r.MessagePattern) // newRule has seen that it is usable
+	r.shape = r.pattern.Shape()
 	words, chars := 0, 0
 	for _, piece := range r.shape.Fixed {
 		r.fixedBytes += len(piece)
@@ -56,12 +72,11 @@ func newRule(record *Record, order int) (rule, error) {
 		}
 	}
 	r.generic = words < distinctWords || chars < distinctChars
-	if record.Generic != nil {
-		r.generic = *record.Generic
+	if r.Generic != nil {
+		r.generic = *r.Generic
 	}
-	r.names = captureNames(record, r.shape)
-	r.endsInError = endsInError(&r)
-	return r, nil
+	r.names = captureNames(r.Record, r.shape)
+	r.endsInError = endsInError(r)
 }
 
 func (r *rule) appliesIn(context Context) bool {

@@ -13,8 +13,11 @@ func TestCaptureNames(t *testing.T) {
 		{"", `took (?P<ms>\d+) of (\w+)`, "ms 2"},
 	} {
 		r, err := newRule(&Record{ErrorMessage: c[0], MessagePattern: c[1]}, 0)
-		if got := strings.Join(r.names, " "); err != nil || got != c[2] {
-			t.Errorf("%s: got %q, %v, want %q", c[1], got, err, c[2])
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(r.prepare().names, " "); got != c[2] {
+			t.Errorf("%s: got %q, want %q", c[1], got, c[2])
 		}
 	}
 }

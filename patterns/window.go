@@ -11,7 +11,7 @@ type trigramCounts [1 << 14]uint32
 func countTrigrams(rules []rule) *trigramCounts {
 	c := new(trigramCounts)
 	for i := range rules {
-		for _, text := range rules[i].shape.Required {
+		for _, text := range rules[i].required {
 			for ; len(text) >= 3; text = text[1:] {
 				*c.of(text)++
 			}
@@ -30,12 +30,13 @@ func (c *trigramCounts) rarestWindow(text string) string {
 	if len(text) <= windowLength {
 		return text
 	}
-	best, least := 0, ^uint32(0)
-	for end := windowLength; end <= len(text); end++ {
-		sum := uint32(0)
-		for at := end - 8; at+3 <= end; at++ {
-			sum += *c.of(text[at:])
-		}
+	sum := uint32(0)
+	for at := windowLength - 8; at+3 <= windowLength; at++ {
+		sum += *c.of(text[at:])
+	}
+	best, least := windowLength, sum
+	for end := windowLength + 1; end <= len(text); end++ {
+		sum += *c.of(text[end-3:]) - *c.of(text[end-9:]) // one trigram enters the eight bytes, and one leaves
 		if sum < least {
 			best, least = end, sum
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"sidenote/cmd/sidenote/internal/records"
 	"sidenote/internal/text"
+	"sidenote/patterns"
 )
 
 func newCatalog() *cobra.Command {
@@ -47,7 +49,7 @@ func checkCatalog(flags *catalogFlags) error {
 	if err != nil {
 		return err
 	}
-	more, err := catalog.Check(flags.engine)
+	more, err := catalog.Check(cmp.Or(flags.engine, patterns.DefaultEngine()))
 	if err != nil {
 		return err
 	}

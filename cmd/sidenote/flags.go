@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -23,11 +22,11 @@ type catalogFlags struct {
 }
 
 func (c *catalogFlags) register(flags *pflag.FlagSet) {
-	c.engine = patterns.DefaultEngine()
 	flags.StringArrayVar(&c.paths, "catalog", nil,
 		"also load the records at this `path`, a file or a folder (repeatable)")
 	flags.BoolVar(&c.noBuiltin, "no-builtin", false, "leave the built-in records out")
 	flags.Var(oneOf(&c.engine, patterns.Hyperscan, patterns.Go), "engine", "the matching engine")
+	flags.Lookup("engine").DefValue = string(patterns.DefaultEngine()) // c.engine stays empty, for a lazy start
 }
 
 // load builds the catalog, and warns of the records that it skips.
@@ -118,8 +117,6 @@ func (p *pipelineFlags) build() (*annotator.Pipeline, *patterns.Catalog, error) 
 		return nil, nil, err
 	}
 	o.DatabaseNames = names
-	// Most of what loading allocates stays, so collecting garbage now only delays the start.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	catalog, err := p.catalog.load()
 	if err != nil {
 		return nil, nil, err

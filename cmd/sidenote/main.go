@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -14,6 +16,7 @@ import (
 )
 
 func main() {
+	postponeFirstCollection()
 	signal.Ignore(syscall.SIGPIPE) // so that a closed stdout is an error that can be handled
 	started := false
 	root := newRoot()
@@ -26,6 +29,18 @@ func main() {
 		err = usageError{err}
 	}
 	os.Exit(int(statusOf(cmd, err)))
+}
+
+// postponeFirstCollection lets the heap reach 20 MB, not 4, before garbage is first collected. Most of what loading
+// the catalog allocates stays, and a short run ends before it gets there.
+func postponeFirstCollection() {
+	const postponing = 500
+	afterCollection := func(usual int) {
+		if current := debug.SetGCPercent(usual); current != postponing {
+			debug.SetGCPercent(current) // the command has chosen its own since
+		}
+	}
+	runtime.AddCleanup(new(*byte), afterCollection, debug.SetGCPercent(postponing))
 }
 
 func newRoot() *cobra.Command {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"sidenote/patterns"
@@ -14,14 +13,11 @@ import (
 type adviceFile struct {
 	name, subsystem string
 
-	Wrappers []string `toml:"wrappers"`
-	Generic  []string `toml:"generic"`
-	Ignore   []string `toml:"ignore"`
-	Advice   []struct {
-		adviceWithMessages
-		Slugs []string `toml:"slugs"`
-	} `toml:"advice"`
-	Records []adviceWithMessages `toml:"record"`
+	Wrappers []string             `toml:"wrappers"`
+	Generic  []string             `toml:"generic"`
+	Ignore   []string             `toml:"ignore"`
+	Advice   []adviceForSlugs     `toml:"advice"`
+	Records  []adviceWithMessages `toml:"record"`
 	// Names gives a fault and a title to single records, such as those with their family's advice.
 	Names map[string][2]string `toml:"names"`
 }
@@ -50,6 +46,12 @@ type adviceWithMessages struct {
 	Type     string            `toml:"type"`
 }
 
+// adviceForSlugs is advice for facts too.
+type adviceForSlugs struct {
+	adviceWithMessages
+	Slugs []string `toml:"slugs"`
+}
+
 func (a *advice) applyTo(r *patterns.Record) {
 	r.Documentation, r.Solutions, r.FixedIn = a.Cause, a.Steps, a.FixedIn
 	r.Fault, r.Title, r.Tags = a.Fault, a.Title, a.Tags
@@ -70,25 +72,36 @@ func AdviceSlugs(text []byte) (named, added []string, err error) {
 	named = slices.Concat(file.Wrappers, file.Generic, file.Ignore)
 	for _, a := range file.Advice {
 		named = append(named, a.Slugs...)
-		added = slices.AppendSeq(added, maps.Keys(a.bySlug()))
+		added = a.appendSlugs(added)
 	}
 	for _, a := range file.Records {
-		added = slices.AppendSeq(added, maps.Keys(a.bySlug()))
+		added = a.appendSlugs(added)
 	}
 	return named, added, nil
 }
 
 func readAdvice() (adviceFiles []adviceFile, err error) {
 	err = eachFile("advice", func(name, subsystem string) error {
-		adviceFiles = append(adviceFiles, adviceFile{name: name, subsystem: subsystem})
-		return readTOML(name, &adviceFiles[len(adviceFiles)-1])
+		text, err := files.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		file, ok := parseAdvice(text)
+		if !ok {
+			file = adviceFile{}
+			err = readTOML(name, &file)
+		}
+		file.name, file.subsystem = name, subsystem
+		adviceFiles = append(adviceFiles, file)
+		return err
 	})
 	return adviceFiles, err
 }
 
 // advise applies the advice files to the facts' records and adds their own.
 func advise(records []patterns.Record, adviceFiles []adviceFile, wrapper advice) ([]patterns.Record, error) {
-	bySlug := make(map[string]int, len(records))
+	facts := len(records)
+	bySlug := make(map[string]int, cap(records))
 	for i := range records {
 		bySlug[records[i].Slug] = i
 	}
@@ -127,43 +140,49 @@ func advise(records []patterns.Record, adviceFiles []adviceFile, wrapper advice)
 			records = a.appendTo(records, subsystem)
 		}
 	}
-	faults = append(faults, applyNames(records, adviceFiles))
+	for i := facts; i < len(records); i++ {
+		bySlug[records[i].Slug] = i
+	}
+	faults = append(faults, applyNames(records, bySlug, adviceFiles))
 	records = slices.DeleteFunc(records, func(r patterns.Record) bool { return ignored[r.Slug] })
 	return records, errors.Join(faults...)
 }
 
 // applyNames comes last, so that it wins over the names of shared advice.
-func applyNames(records []patterns.Record, adviceFiles []adviceFile) error {
-	names := map[string][2]string{}
+func applyNames(records []patterns.Record, bySlug map[string]int, adviceFiles []adviceFile) error {
+	var unknown []string
 	for _, file := range adviceFiles {
-		maps.Copy(names, file.Names)
-	}
-	for i := range records {
-		if name, ok := names[records[i].Slug]; ok {
-			records[i].Fault, records[i].Title = name[0], name[1]
-			delete(names, records[i].Slug)
+		for slug, name := range file.Names {
+			if i, ok := bySlug[slug]; ok {
+				records[i].Fault, records[i].Title = name[0], name[1]
+			} else {
+				unknown = append(unknown, slug)
+			}
 		}
 	}
-	if len(names) > 0 {
-		return fmt.Errorf("[names]: no record has the slugs %s", slices.Sorted(maps.Keys(names)))
+	if len(unknown) > 0 {
+		slices.Sort(unknown)
+		return fmt.Errorf("[names]: no record has the slugs %s", unknown)
 	}
 	return nil
 }
 
-// bySlug gives the messages of both spellings: `slug` with `message`, and `messages.SLUG`.
-func (a *adviceWithMessages) bySlug() map[string]string {
-	if a.Slug == "" {
-		return a.Messages
+// appendSlugs lists the messages of both spellings, `slug` with `message` and `messages.SLUG`, in order.
+func (a *adviceWithMessages) appendSlugs(slugs []string) []string {
+	first := len(slugs)
+	if _, twice := a.Messages[a.Slug]; a.Slug != "" && !twice {
+		slugs = append(slugs, a.Slug)
 	}
-	messages := map[string]string{a.Slug: a.Message}
-	maps.Copy(messages, a.Messages)
-	return messages
+	for slug := range a.Messages {
+		slugs = append(slugs, slug)
+	}
+	slices.Sort(slugs[first:])
+	return slugs
 }
 
 func (a *adviceWithMessages) appendTo(records []patterns.Record, subsystem string) []patterns.Record {
-	messages := a.bySlug()
-	for _, slug := range slices.Sorted(maps.Keys(messages)) {
-		record := newRecord(slug, messages[slug], cmp.Or(a.Type, "exception"), "")
+	for _, slug := range a.appendSlugs(make([]string, 0, 8)) {
+		record := newRecord(slug, cmp.Or(a.Messages[slug], a.Message), cmp.Or(a.Type, "exception"), "")
 		record.Subsystem, record.Advice = subsystem, "specific"
 		a.applyTo(&record)
 		records = append(records, record)

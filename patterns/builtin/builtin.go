@@ -26,6 +26,9 @@ import (
 //go:embed facts advice families.toml releases.jsonl tried.jsonl
 var files embed.FS
 
+// roomForRecords is somewhat more than there are. To grow their slice would copy megabytes.
+const roomForRecords = 5000
+
 // Records builds the built-in records. It fails only if their files are faulty.
 func Records() ([]patterns.Record, error) {
 	var adviceFiles []adviceFile
@@ -72,7 +75,7 @@ func readFacts(families map[string]advice) ([]patterns.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	records := make([]patterns.Record, 0, 4096)
+	records := make([]patterns.Record, 0, roomForRecords)
 	err = eachFile("facts", func(name, subsystem string) error {
 		family, ok := families[subsystem]
 		if !ok {

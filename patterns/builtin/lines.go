@@ -1,9 +1,10 @@
 package builtin
 
 import (
-	"bytes"
+	"bufio"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/valyala/fastjson"
 )
@@ -13,13 +14,16 @@ import (
 type line struct{ *fastjson.Value }
 
 func readLines(name string, use func(line) error) error {
-	data, err := files.ReadFile(name)
+	file, err := files.Open(name)
 	if err != nil {
 		return err
 	}
+	defer file.Close()
 	var parser fastjson.Parser
-	for text := range bytes.Lines(data) {
-		object, err := parser.ParseBytes(text)
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, math.MaxInt)
+	for lines.Scan() {
+		object, err := parser.ParseBytes(lines.Bytes())
 		if err == nil {
 			err = use(line{object})
 		}
@@ -27,27 +31,45 @@ func readLines(name string, use func(line) error) error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return nil
+	return lines.Err()
 }
 
-func (l line) text(key string) string { return string(l.GetStringBytes(key)) }
+func (l line) text(key string) string { return textOf(l.Get(key)) }
 
-func (l line) texts(key string) (texts []string) {
-	for _, value := range l.GetArray(key) {
-		texts = append(texts, string(value.GetStringBytes()))
+func textOf(value *fastjson.Value) string { return string(value.GetStringBytes()) }
+
+func textsOf(value *fastjson.Value) (texts []string) {
+	for _, item := range value.GetArray() {
+		texts = append(texts, textOf(item))
 	}
 	return texts
 }
 
-func (l line) fact() (Fact, error) {
-	f := Fact{
-		Slug: l.text("slug"), Message: l.text("message"), Names: l.texts("names"), Type: l.text("type"),
-		File: l.text("file"), Line: l.GetInt("line"), OtherFiles: l.texts("otherFiles"),
-		Releases: l.texts("releases"),
-	}
+func (l line) fact() (f Fact, err error) {
+	l.GetObject().Visit(func(key []byte, value *fastjson.Value) {
+		switch string(key) {
+		case "slug":
+			f.Slug = textOf(value)
+		case "message":
+			f.Message = textOf(value)
+		case "names":
+			f.Names = textsOf(value)
+		case "type":
+			f.Type = textOf(value)
+		case "severity":
+			err = f.Severity.UnmarshalText(value.GetStringBytes())
+		case "file":
+			f.File = textOf(value)
+		case "line":
+			f.Line = value.GetInt()
+		case "otherFiles":
+			f.OtherFiles = textsOf(value)
+		case "releases":
+			f.Releases = textsOf(value)
+		}
+	})
 	if len(f.Releases) == 0 {
 		return f, errors.New(f.Slug + " is in no release")
 	}
-	err := f.Severity.UnmarshalText(l.GetStringBytes("severity"))
 	return f, err
 }

@@ -3,6 +3,7 @@ package literals
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -23,7 +24,9 @@ const (
 type Set struct {
 	literals []string
 	filter   [1 << filterBits / 64]uint64
-	buckets  [1 << bucketBits][]uint32
+	// A bucket is a chain of literals, each given as its index plus one. Zero ends it.
+	first [1 << bucketBits]uint32
+	next  []uint32
 }
 
 func hash(last4 []byte) uint32 {
@@ -32,12 +35,12 @@ func hash(last4 []byte) uint32 {
 
 // New indexes the literals.
 func New(literals []string) *Set {
-	s := &Set{literals: literals}
-	for i, literal := range literals {
+	s := &Set{literals: literals, next: make([]uint32, len(literals))}
+	for i, literal := range slices.Backward(literals) {
 		h := hash([]byte(literal[len(literal)-MinLength:]))
 		s.filter[h/64] |= 1 << (h % 64)
-		bucket := &s.buckets[h%(1<<bucketBits)]
-		*bucket = append(*bucket, uint32(i))
+		first := &s.first[h%(1<<bucketBits)]
+		s.next[i], *first = *first, uint32(i)+1
 	}
 	return s
 }
@@ -50,8 +53,8 @@ func (s *Set) Scan(hits []Hit, text []byte) []Hit {
 		if s.filter[h/64]&(1<<(h%64)) == 0 {
 			continue
 		}
-		for _, id := range s.buckets[h%(1<<bucketBits)] {
-			if strings.HasSuffix(view[:end], s.literals[id]) {
+		for link := s.first[h%(1<<bucketBits)]; link != 0; link = s.next[link-1] {
+			if id := link - 1; strings.HasSuffix(view[:end], s.literals[id]) {
 				hits = append(hits, Hit{id, uint32(end)})
 			}
 		}

@@ -2,10 +2,7 @@
 // template, and is matched piece by piece in linear time. Any other is an expression, and is matched as a regexp.
 package template
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // Placeholder is how a messagePattern spells a value.
 const Placeholder = "(.+?)"
@@ -45,6 +42,18 @@ func Parse(pattern string) (Pattern, error) {
 	return parseExpression(pattern)
 }
 
+// Required gives the [Shape.Required] or the error that [Parse] would, and for a template costs much less.
+func Required(pattern string) ([]string, error) {
+	if _, longest, ok := split(pattern, make([]string, 0, 8)); ok {
+		return []string{longest}, nil
+	}
+	e, err := parseExpression(pattern)
+	if err != nil {
+		return nil, err
+	}
+	return e.Shape().Required, nil
+}
+
 type template struct {
 	shape  Shape
 	pieces []piece
@@ -53,32 +62,41 @@ type template struct {
 func (t *template) Shape() *Shape { return &t.shape }
 
 func parseTemplate(pattern string) (*template, bool) {
-	parts := strings.Split(strings.Trim(pattern, "\r\n"), Placeholder) // a YAML block ends in a newline
-	t := &template{shape: Shape{Template: true, Groups: make([]string, len(parts)-1)}}
-	longest := ""
-	for i, part := range parts {
-		text, ok := unquote(part)
-		switch {
-		case !ok:
-			return nil, false
-		case text != "":
-			p := newPiece(text)
-			t.pieces, t.shape.Fixed = append(t.pieces, p), append(t.shape.Fixed, text)
-			for _, line := range p {
-				if len(line) > len(longest) {
-					longest = line
-				}
-			}
-		case i == 0:
-			t.shape.OpenStart = true
-		case i == len(parts)-1:
-			t.shape.OpenEnd = true
-		default:
-			return nil, false
+	parts, longest, ok := split(pattern, nil)
+	if !ok {
+		return nil, false
+	}
+	t := &template{shape: Shape{
+		Template: true, Groups: make([]string, len(parts)-1), Required: []string{longest},
+		OpenStart: parts[0] == "", OpenEnd: parts[len(parts)-1] == "",
+	}}
+	for _, text := range parts {
+		if text != "" {
+			t.pieces, t.shape.Fixed = append(t.pieces, appendLines(nil, text)), append(t.shape.Fixed, text)
 		}
 	}
-	t.shape.Required = []string{longest}
-	return t, strings.TrimSpace(longest) != ""
+	return t, true
+}
+
+// split appends the text around a template's placeholders to parts, of which only the first and the last can be empty.
+// It also gives the longest line among them. It fails if the pattern is no template.
+func split(pattern string, parts []string) (_ []string, longest string, ok bool) {
+	pattern = strings.Trim(pattern, "\r\n") // a YAML block ends in a newline
+	for more := true; more; {
+		var quoted string
+		quoted, pattern, more = strings.Cut(pattern, Placeholder)
+		text, ok := unquote(quoted)
+		if !ok || text == "" && more && len(parts) > 0 {
+			return nil, "", false
+		}
+		parts = append(parts, text)
+		for _, line := range appendLines(make(piece, 0, 4), text) {
+			if len(line) > len(longest) {
+				longest = line
+			}
+		}
+	}
+	return parts, longest, strings.TrimSpace(longest) != ""
 }
 
 // unquote undoes regexp.QuoteMeta, and fails on any other regexp syntax.
@@ -168,13 +186,15 @@ func restOfLine(text string, start int) Span {
 // anyhow indents causes.
 type piece []string
 
-var lineBreak = regexp.MustCompile(`[ \t\r]*\n[ \t\r\n]*`)
-
-func newPiece(text string) piece {
-	if !strings.Contains(text, "\n") {
-		return piece{text}
+// appendLines leaves out the white space around each line break.
+func appendLines(p piece, text string) piece {
+	for {
+		line, rest, found := strings.Cut(text, "\n")
+		if !found {
+			return append(p, line)
+		}
+		p, text = append(p, strings.TrimRight(line, " \t\r")), rest[skipSpace(rest, 0):]
 	}
-	return lineBreak.Split(text, -1)
 }
 
 func (p piece) find(text string, from int) (Span, bool) {

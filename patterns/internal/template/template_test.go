@@ -92,3 +92,28 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+func FuzzRequiredAgreesWithParse(f *testing.F) {
+	for _, pattern := range []string{`(.+?) is \(gone\)`, "a \r\n\n  longer line\n", `(.+?)(.+?)x`, `one|other`, `(`, ""} {
+		f.Add(pattern)
+	}
+	f.Fuzz(func(t *testing.T, pattern string) {
+		required, err := Required(pattern)
+		parsed, parseErr := Parse(pattern)
+		if (err == nil) != (parseErr == nil) || err == nil && !slices.Equal(required, parsed.Shape().Required) {
+			t.Errorf("%q: got %q and %v, which Parse does not: %v", pattern, required, err, parseErr)
+		}
+	})
+}
+
+func FuzzLinesOfAPiece(f *testing.F) {
+	for _, text := range []string{"", " one ", "\n", "\na\n", " a \t\r\n\n  b \n c "} {
+		f.Add(text)
+	}
+	lineBreak := regexp.MustCompile(`[ \t\r]*\n[ \t\r\n]*`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, want := appendLines(nil, text), lineBreak.Split(text, -1); !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	})
+}

@@ -1,0 +1,66 @@
+package patterns
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"sidenote/patterns/internal/libhs"
+	"sidenote/patterns/internal/literals"
+)
+
+// largeInput is how many bytes the Go engine scans before Hyperscan's database is compiled.
+const largeInput = 1 << 20
+
+// A lazyDatabase is Hyperscan's database, with the Go engine in its place until it is compiled.
+type lazyDatabase struct {
+	texts    []string
+	standIn  *literals.Set
+	scanned  atomic.Int64
+	start    sync.Once
+	compiled atomic.Pointer[libhs.Database]
+}
+
+func newLazyDatabase(texts []string) *lazyDatabase {
+	return &lazyDatabase{texts: texts, standIn: literals.New(texts)}
+}
+
+// count adds to the bytes scanned, and starts the compilation when they are many.
+func (d *lazyDatabase) count(bytes int) {
+	if d.scanned.Add(int64(bytes)) <= largeInput || len(d.texts) == 0 {
+		return
+	}
+	d.start.Do(func() {
+		if runtime.GOMAXPROCS(0) == 1 {
+			d.compile() // to scan on meanwhile would only take the core from it
+		} else {
+			go d.compile()
+		}
+	})
+}
+
+// compile leaves the stand-in at work if libhs fails, since that finds the same.
+func (d *lazyDatabase) compile() {
+	if database, err := libhs.Compile(d.texts); err == nil {
+		d.compiled.Store(database)
+	}
+}
+
+func (d *lazyDatabase) newScanner() scanner { return &lazyScanner{database: d} }
+
+type lazyScanner struct {
+	database  *lazyDatabase
+	hyperscan scanner // nil until the database is compiled
+}
+
+func (s *lazyScanner) Scan(hits []Hit, text []byte) []Hit {
+	if s.hyperscan == nil {
+		s.database.count(len(text))
+		compiled := s.database.compiled.Load()
+		if compiled == nil {
+			return s.database.standIn.Scan(hits, text)
+		}
+		s.hyperscan = compiled.NewScanner()
+	}
+	return s.hyperscan.Scan(hits, text)
+}

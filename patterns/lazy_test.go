@@ -1,0 +1,32 @@
+package patterns
+
+import (
+	"runtime"
+	"testing"
+)
+
+func TestHyperscanTakesOverOnceTheInputIsLarge(t *testing.T) {
+	if DefaultEngine() != Hyperscan {
+		t.Skip("Hyperscan cannot run here")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that a scan waits for the compilation
+	catalog, _ := NewCatalog([]Record{disk})
+	index, err := catalog.CompileLazily()
+	if err != nil {
+		t.Fatal(err)
+	}
+	matcher := index.NewMatcher()
+	scanner := matcher.scanner.(*lazyScanner)
+	const text = "there is no space on the disk"
+	early := matcher.Scan(nil, []byte(text))
+	if scanner.database.compiled.Load() != nil {
+		t.Error("one line has had the database compiled")
+	}
+	matcher.Scan(nil, make([]byte, largeInput))
+	if scanner.hyperscan == nil {
+		t.Error("a large input is still scanned by the Go engine")
+	}
+	if len(matcher.Match(text, early, inStderr)) != 1 || len(matcher.MatchText(text, inStderr)) != 1 {
+		t.Error("the hits of the two engines do not both lead to the record")
+	}
+}
