@@ -4,6 +4,14 @@
 name: spacetimedb
 
 services:
+  # The folder of the keys must exist before sidenote's container can mask it.
+  prepare:
+    image: clockworklabs/spacetime
+    entrypoint: [mkdir, -p, /home/spacetime/.config]
+    volumes:
+      - node:/home/spacetime
+    network_mode: none
+
   node:
     image: clockworklabs/spacetime
     # Panics and failed starts go only to stderr, so it is copied to a file for sidenote.
@@ -30,6 +38,8 @@ services:
     volumes:
       # The whole home, with the data and the keys: a volume at a path that the image lacks would be root's.
       - node:/home/spacetime
+    depends_on:
+      prepare: {condition: service_completed_successfully}
     restart: unless-stopped
 
   sidenote:
@@ -40,11 +50,15 @@ services:
       - follow
       - --data-dir=/node/.local/share/spacetime/data
       - --stderr=/node/stderr.log
+      # The node's process is not visible from here, so only a ping tells whether it is up.
+      - --node-url=http://node:3000
       - --from=start
       - --host=node
     volumes:
       - node:/node:ro,nocopy
       - state:/var/lib/sidenote
+    tmpfs:
+      - /node/.config:ro,mode=0000 # hides the node's keys
     depends_on: [node]
     read_only: true
     cap_drop: [ALL]

@@ -86,6 +86,9 @@ func (c *checker) checkKeys(config map[string]any) {
 	var absent, barred []string
 	for _, path := range []string{keys.Private, keys.Public} {
 		switch _, err := os.Stat(path); {
+		case node.Masked(path):
+			c.skip("The keys that sign tokens: they are hidden from sidenote.")
+			return
 		case errors.Is(err, fs.ErrNotExist):
 			absent = append(absent, path)
 		case c.user.Denied(filepath.Dir(path), node.Search):

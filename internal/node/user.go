@@ -69,6 +69,21 @@ func (u User) Denied(path string, access fs.FileMode) bool {
 	return allowed&access != access && !hasACL(path)
 }
 
+// Masked reports whether a path is hidden behind a mount without any permission, as by systemd's
+// InaccessiblePaths. What is seen there says nothing about what the node sees.
+func Masked(path string) bool {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		info, err := os.Stat(path)
+		if err != nil || info.Mode().Perm() != 0 {
+			continue
+		}
+		if parent, err := os.Stat(filepath.Dir(path)); err == nil && statOf(parent).device != statOf(info).device {
+			return true
+		}
+	}
+	return false
+}
+
 // serviceUnit is where SpacetimeDB's guide to self-hosting puts the node's unit.
 const serviceUnit = "/etc/systemd/system/spacetimedb.service"
 
