@@ -6,22 +6,71 @@
 groups:
   - name: spacetimedb
     rules:
-      - alert: SpacetimeDBCritical
-        expr: time() - max_over_time(sidenote_slug_last_seen_timestamp_seconds{severity="critical"}[15m]) < 900
+      - alert: SpacetimeDBNodeDown
+        expr: sidenote_node_up == 0
+        for: 1m
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.slug }} on {{ $labels.instance }}"
+          summary: "The node is down or does not answer on {{ $labels.instance }}"
+          description: &run-report Run `sidenote report` on that machine.
+
+      # These two are for a node that is back before SpacetimeDBNodeDown fires. A stop in good order is not critical.
+      - alert: SpacetimeDBNodeRestarted
+        expr: >-
+          time() - max_over_time(
+            sidenote_fault_last_seen_timestamp_seconds{fault="sidenote-node-down", severity="critical"}[15m]) < 900
+          and on (job, instance) sidenote_node_up == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "The node crashed or was killed on {{ $labels.instance }}, and is back"
+          description: *run-report
+
+      - alert: SpacetimeDBCrashLoop
+        expr: increase(sidenote_fault_events_total{fault="sidenote-node-down", severity="critical"}[15m]) >= 2
+        labels:
+          severity: critical
+        annotations:
+          summary: "The node keeps ending on {{ $labels.instance }}"
+          description: *run-report
+
+      # One alert for both states, so that a change between them does not end it.
+      - alert: SpacetimeDBDatabaseFailing
+        expr: max without (state) (sidenote_database_state{state=~"failing|empty"}) == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ or $labels.name $labels.database }} does not open with its data on {{ $labels.instance }}"
+          description: Run `sidenote check` on that machine before you start or restart the node.
+
+      - alert: SpacetimeDBDatabaseAtRisk
+        expr: max without (state) (sidenote_database_state{state="at-risk"}) == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ or $labels.name $labels.database }} would not survive a restart on {{ $labels.instance }}"
+          description: Do not restart the node. Run `sidenote check` on that machine.
+
+      # It leaves out the faults that the rules above tell, since those end when the fault does.
+      - alert: SpacetimeDBCritical
+        expr: >-
+          time() - max_over_time(sidenote_fault_last_seen_timestamp_seconds{severity="critical",
+            fault!~"sidenote-(node-down|node-not-responding|database-failing)"}[15m]) < 900
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.fault }} on {{ $labels.instance }}"
           description: &what-to-do >-
-            {{ if eq $labels.slug "_unknown" }}No record matches it. Run `sidenote report` on that machine.
-            {{- else if eq $labels.slug "_other" }}Its slug is past --metrics-max-slugs. Run `sidenote report` on that machine.
-            {{- else }}Run `sidenote explain` with the slug for the fix.{{ end }}
+            {{ if eq $labels.fault "_unknown" }}No record matches it. {{ end }}
+            {{- if eq $labels.fault "_other" }}Its slug is past --metrics-max-slugs. {{ end -}}
+            Run `sidenote report` on that machine.
 
       # Prometheus copies the series' own label, so this has severity="error".
       - alert: SpacetimeDBError
-        expr: time() - max_over_time(sidenote_slug_last_seen_timestamp_seconds{severity="error"}[15m]) < 900
+        expr: time() - max_over_time(sidenote_fault_last_seen_timestamp_seconds{severity="error"}[15m]) < 900
         annotations:
-          summary: "{{ $labels.slug }} on {{ $labels.instance }}"
+          summary: "{{ $labels.fault }} on {{ $labels.instance }}"
           description: *what-to-do
 
       - alert: SpacetimeDBDiskFull

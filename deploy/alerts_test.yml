@@ -3,59 +3,146 @@
 rule_files: [alerts.yml]
 evaluation_interval: 1m
 tests:
+  - name: an outage is one alert, which ends when the node is back
+    interval: 1m
+    input_series:
+      - series: sidenote_node_up{job="nodes",instance="a"}
+        values: 1x4 0x4 1x30
+      - series: sidenote_fault_last_seen_timestamp_seconds{job="nodes",instance="a",fault="sidenote-node-down",severity="critical"}
+        values: _x5 290x35
+      - series: sidenote_fault_events_total{job="nodes",instance="a",fault="sidenote-node-down",severity="critical"}
+        values: _x5 1x35
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SpacetimeDBNodeDown}
+      - eval_time: 6m
+        alertname: SpacetimeDBNodeDown
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, severity: critical}
+            exp_annotations:
+              summary: The node is down or does not answer on a
+              description: Run `sidenote report` on that machine.
+      - {eval_time: 6m, alertname: SpacetimeDBCritical}
+      - {eval_time: 6m, alertname: SpacetimeDBNodeRestarted}
+      - {eval_time: 10m, alertname: SpacetimeDBNodeDown}
+      - {eval_time: 10m, alertname: SpacetimeDBCritical}
+      - {eval_time: 10m, alertname: SpacetimeDBCrashLoop}
+      - eval_time: 10m
+        alertname: SpacetimeDBNodeRestarted
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, fault: sidenote-node-down, severity: warning}
+            exp_annotations:
+              summary: The node crashed or was killed on a, and is back
+              description: Run `sidenote report` on that machine.
+      - {eval_time: 20m, alertname: SpacetimeDBNodeRestarted}
+
+  - name: a crash loop fires though each scrape finds the node up, and stops in good order do not
+    interval: 1m
+    input_series:
+      - series: sidenote_node_up{job="nodes",instance="a"}
+        values: 1x40
+      - series: sidenote_fault_events_total{job="nodes",instance="a",fault="sidenote-node-down",severity="critical"}
+        values: 1 2 3x38
+      - series: sidenote_fault_events_total{job="nodes",instance="b",fault="sidenote-node-down",severity="info"}
+        values: 1+1x40
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: SpacetimeDBCrashLoop
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, fault: sidenote-node-down, severity: critical}
+            exp_annotations:
+              summary: The node keeps ending on a
+              description: Run `sidenote report` on that machine.
+      - {eval_time: 20m, alertname: SpacetimeDBCrashLoop}
+
+  - name: a database fires by its name, or else its identity, until it opens
+    interval: 1m
+    input_series:
+      - series: sidenote_database_state{job="nodes",instance="a",database="c201",name="shop",state="at-risk"}
+        values: 1 stale
+      - series: sidenote_database_state{job="nodes",instance="a",database="c201",name="shop",state="failing"}
+        values: _ 1 stale
+      - series: sidenote_database_state{job="nodes",instance="a",database="c201",name="shop",state="opens"}
+        values: _ _ 1
+      - series: sidenote_database_state{job="nodes",instance="a",database="c202",state="empty"}
+        values: _ 1 stale
+      - series: sidenote_database_state{job="nodes",instance="a",database="c203",state="unknown"}
+        values: 1 1 1
+    alert_rule_test:
+      - {eval_time: 0m, alertname: SpacetimeDBDatabaseFailing}
+      - eval_time: 0m
+        alertname: SpacetimeDBDatabaseAtRisk
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, database: c201, name: shop, severity: critical}
+            exp_annotations:
+              summary: shop would not survive a restart on a
+              description: Do not restart the node. Run `sidenote check` on that machine.
+      - eval_time: 1m
+        alertname: SpacetimeDBDatabaseFailing
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, database: c201, name: shop, severity: critical}
+            exp_annotations:
+              summary: shop does not open with its data on a
+              description: Run `sidenote check` on that machine before you start or restart the node.
+          - exp_labels: {job: nodes, instance: a, database: c202, severity: critical}
+            exp_annotations:
+              summary: c202 does not open with its data on a
+              description: Run `sidenote check` on that machine before you start or restart the node.
+      - {eval_time: 2m, alertname: SpacetimeDBDatabaseFailing}
+      - {eval_time: 2m, alertname: SpacetimeDBDatabaseAtRisk}
+
   - name: a single error fires in the first scrape of its series, and ends after 15 minutes
     interval: 1m
     input_series:
-      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="no-such-table",severity="error"}
+      - series: sidenote_fault_last_seen_timestamp_seconds{job="nodes",instance="a",fault="no-such-table",severity="error"}
         values: _x30 1790x30
-      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="slow-client",severity="warning"}
+      - series: sidenote_fault_last_seen_timestamp_seconds{job="nodes",instance="a",fault="slow-client",severity="warning"}
         values: _x30 1790x30
     alert_rule_test:
       - {eval_time: 29m, alertname: SpacetimeDBError}
       - eval_time: 30m
         alertname: SpacetimeDBError
         exp_alerts:
-          - exp_labels: {job: nodes, instance: a, slug: no-such-table, severity: error}
+          - exp_labels: {job: nodes, instance: a, fault: no-such-table, severity: error}
             exp_annotations:
               summary: no-such-table on a
-              description: Run `sidenote explain` with the slug for the fix.
+              description: Run `sidenote report` on that machine.
       - {eval_time: 30m, alertname: SpacetimeDBCritical}
       - {eval_time: 45m, alertname: SpacetimeDBError}
 
   - name: an error fires again when it comes back, and stays when sidenote restarts
     interval: 1m
     input_series:
-      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="disk-full",severity="critical"}
+      - series: sidenote_fault_last_seen_timestamp_seconds{job="nodes",instance="a",fault="disk-full",severity="critical"}
         values: 0x29 1790 stale
     alert_rule_test:
       - {eval_time: 29m, alertname: SpacetimeDBCritical}
       - eval_time: 40m
         alertname: SpacetimeDBCritical
         exp_alerts:
-          - exp_labels: {job: nodes, instance: a, slug: disk-full, severity: critical}
+          - exp_labels: {job: nodes, instance: a, fault: disk-full, severity: critical}
             exp_annotations:
               summary: disk-full on a
-              description: Run `sidenote explain` with the slug for the fix.
+              description: Run `sidenote report` on that machine.
 
   - name: the first error past the slug cap fires, and so does the first unknown one
     interval: 1m
     input_series:
-      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="_other",severity="critical"}
+      - series: sidenote_fault_last_seen_timestamp_seconds{job="nodes",instance="a",fault="_other",severity="critical"}
         values: _x30 1790
-      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="_unknown",severity="error"}
+      - series: sidenote_fault_last_seen_timestamp_seconds{job="nodes",instance="a",fault="_unknown",severity="error"}
         values: _x30 1790
     alert_rule_test:
       - eval_time: 30m
         alertname: SpacetimeDBCritical
         exp_alerts:
-          - exp_labels: {job: nodes, instance: a, slug: _other, severity: critical}
+          - exp_labels: {job: nodes, instance: a, fault: _other, severity: critical}
             exp_annotations:
               summary: _other on a
               description: Its slug is past --metrics-max-slugs. Run `sidenote report` on that machine.
       - eval_time: 30m
         alertname: SpacetimeDBError
         exp_alerts:
-          - exp_labels: {job: nodes, instance: a, slug: _unknown, severity: error}
+          - exp_labels: {job: nodes, instance: a, fault: _unknown, severity: error}
             exp_annotations:
               summary: _unknown on a
               description: No record matches it. Run `sidenote report` on that machine.
@@ -63,7 +150,7 @@ tests:
   - name: a missed scrape does not bring an old error back
     interval: 1m
     input_series:
-      - series: sidenote_slug_last_seen_timestamp_seconds{job="nodes",instance="a",slug="no-such-table",severity="error"}
+      - series: sidenote_fault_last_seen_timestamp_seconds{job="nodes",instance="a",fault="no-such-table",severity="error"}
         values: 0x10 stale _x30 0x10
     alert_rule_test:
       - {eval_time: 45m, alertname: SpacetimeDBError}

@@ -87,6 +87,38 @@ sink_dropped_events_total{sink="webhook"} 4
 	})
 }
 
+func TestFaultsAndTheNode(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sink := newSink(nil)
+		for _, slug := range []string{"old-wording", "new-wording", "past-the-cap"} {
+			_ = sink.Write(t.Context(), []annotator.Event{{Slug: slug, Fault: "port-in-use", Severity: patterns.Error}})
+			time.Sleep(time.Minute)
+		}
+		_ = sink.Write(t.Context(), []annotator.Event{{Slug: "sidenote-file-gap", Severity: patterns.Warning}})
+		var node metrics.Node
+		sink.SetNode(func() metrics.Node { return node })
+		if _, page := get(sink, "/metrics"); strings.Contains(page, "sidenote_node_up") {
+			t.Error("a node of which nothing is known is said to be up or down")
+		}
+		node = metrics.Node{Known: true, Databases: []metrics.Database{
+			{Name: "shop\xff", Identity: "c201", State: "empty"}, {Identity: "c202", State: "opens"},
+		}}
+		_, page := get(sink, "/metrics")
+		for want := range strings.Lines(`node_up 0
+database_state{database="c201",name="shop�",state="empty"} 1
+database_state{database="c202",name="",state="opens"} 1
+fault_events_total{fault="port-in-use",severity="error"} 2
+fault_events_total{fault="_other",severity="error"} 1
+fault_events_total{fault="sidenote-file-gap",severity="warning"} 1
+fault_last_seen_timestamp_seconds{fault="port-in-use",severity="error"} 9.4668486e+08
+`) {
+			if !strings.Contains(page, "\nsidenote_"+want) {
+				t.Errorf("no sidenote_%s", want)
+			}
+		}
+	})
+}
+
 func TestHealth(t *testing.T) {
 	if code, text := get(newSink(nil), "/healthz"); code != http.StatusOK || text != "ok\n" {
 		t.Errorf("%d %s", code, text)

@@ -11,6 +11,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"sidenote/internal/node/nodetest"
+	"sidenote/test/internal/binary"
 )
 
 func TestAlertRules(t *testing.T) {
@@ -22,16 +25,12 @@ func TestAlertRules(t *testing.T) {
 	}
 }
 
-func TestPrometheusAlertsOnAFirstAppearance(t *testing.T) {
-	t.Parallel()
-	need(t, "prometheus", "--version")
-	n := newNode(t)
-	n.fail(t, "alpha", 1) // before any scrape, so that its series never changes
-	target := start(t, n.follow("--metrics-max-slugs", "1")...).address(t)
-
+// startPrometheus scrapes a target with the shipped rules, and gives a way to query it.
+func startPrometheus(t *testing.T, target string) (query func(expression string) func() string) {
+	dir := t.TempDir()
 	rules, err := filepath.Abs("../../deploy/alerts.yml")
 	check(t, err)
-	config := appendTo(t, filepath.Join(n.dir, "prometheus.yml"), fmt.Sprintf(`
+	config := appendTo(t, filepath.Join(dir, "prometheus.yml"), fmt.Sprintf(`
 global: {scrape_interval: 500ms, evaluation_interval: 500ms}
 rule_files: [%q]
 scrape_configs: [{job_name: nodes, static_configs: [{targets: [%q]}]}]
@@ -40,18 +39,55 @@ scrape_configs: [{job_name: nodes, static_configs: [{targets: [%q]}]}]
 	check(t, err)
 	address := listener.Addr().String()
 	check(t, listener.Close())
-	start(t, "prometheus", "--config.file", config, "--storage.tsdb.path", filepath.Join(n.dir, "tsdb"),
+	start(t, "prometheus", "--config.file", config, "--storage.tsdb.path", filepath.Join(dir, "tsdb"),
 		"--web.listen-address", address)
-	query := func(expression string) func() string {
+	return func(expression string) func() string {
 		return page("http://" + address + "/api/v1/query?query=" + url.QueryEscape(expression))
 	}
+}
+
+// watch follows a stand-in for a running node, and gives the address of the metrics.
+func watch(t *testing.T, n *nodetest.Node, running *nodetest.Running) string {
+	appendTo(t, filepath.Join(string(n.Dir), "logs", "spacetime-standalone.log"), entry("ERROR", "the gadget broke"))
+	return start(t, binary.Path(), "follow", "--data-dir", string(n.Dir), "--node-url", running.URL, "--from", "start",
+		"--state", t.TempDir(), "--listen", "127.0.0.1:0").address(t)
+}
+
+func TestPrometheusSeesTheNodeAndItsDatabases(t *testing.T) {
+	t.Parallel()
+	need(t, "prometheus", "--version")
+	n := nodetest.New(t)
+	shop := n.Publish("shop").Write(100)
+	running := n.Start()
+	query := startPrometheus(t, watch(t, n, running))
+	const one, none = `,"1"\]`, `"result":\[\]`
+	await(t, one, query("sidenote_node_up"))
+	await(t, one, query(`sidenote_database_state{name="shop",state="opens"}`))
+	alerts := query(`ALERTS{alertname=~"SpacetimeDB(Node|Database).*"}`)
+	await(t, none, alerts)
+
+	running.Kill()
+	shop.FlipBit(30)
+	await(t, `"SpacetimeDBNodeDown","alertstate":"pending"`, alerts)
+	await(t, `"SpacetimeDBDatabaseFailing","alertstate":"firing"[^}]*"name":"shop"`, alerts)
+	await(t, one, query(`sidenote_fault_events_total{fault="sidenote-node-down",severity="critical"}`))
+	shop.FlipBit(30)
+	await(t, none, query(`ALERTS{alertname="SpacetimeDBDatabaseFailing"}`))
+}
+
+func TestPrometheusAlertsOnAFirstAppearance(t *testing.T) {
+	t.Parallel()
+	need(t, "prometheus", "--version")
+	n := newNode(t)
+	n.fail(t, "alpha", 1) // before any scrape, so that its series never changes
+	query := startPrometheus(t, start(t, n.follow("--metrics-max-slugs", "1")...).address(t))
 
 	alerts := query(`ALERTS{alertstate="firing"}`)
-	await(t, `"SpacetimeDBError"[^}]*"severity":"error","slug":"alpha"`, alerts)
+	await(t, `"SpacetimeDBError"[^}]*"fault":"alpha"[^}]*"severity":"error"`, alerts)
 	n.fail(t, "gamma", 1)
-	await(t, `"SpacetimeDBCritical"[^}]*"slug":"_other"`, alerts)
+	await(t, `"SpacetimeDBCritical"[^}]*"fault":"_other"`, alerts)
 	n.fail(t, "unheard-of", 1)
-	await(t, `"SpacetimeDBError"[^}]*"slug":"_unknown"`, alerts)
+	await(t, `"SpacetimeDBError"[^}]*"fault":"_unknown"`, alerts)
 	if all := query("ALERTS")(); strings.Count(all, "alertname") != 3 {
 		t.Errorf("want three alerts: %s", all)
 	}
@@ -68,11 +104,11 @@ scrape_configs: [{job_name: nodes, static_configs: [{targets: [%q]}]}]
 func TestMetricsAreWellFormedAndThoseThatRulesAndDocsName(t *testing.T) {
 	t.Parallel()
 	need(t, "promtool", "--version")
-	n := newNode(t)
-	n.fail(t, "alpha", 1)
-	base := "http://" + start(t, n.follow()...).address(t)
+	n := nodetest.New(t)
+	n.Publish("shop")
+	base := "http://" + watch(t, n, n.Start())
 	await(t, "^200 OK\nok\n$", page(base+"/healthz"))
-	served := await(t, `(?s)^200 OK\n(.*slug="alpha".*)`, page(base+"/metrics"))
+	served := await(t, `(?s)^200 OK\n(.*sidenote_database_state.*sidenote_node_up.*slug="_unknown".*)`, page(base+"/metrics"))
 	lint := exec.Command("promtool", "check", "metrics")
 	lint.Stdin = strings.NewReader(served)
 	if out, err := lint.CombinedOutput(); err != nil {
