@@ -7,6 +7,9 @@ import (
 	"sidenote/patterns"
 )
 
+// Redact treats a text as the pipeline treats an entry's message.
+func (p *Pipeline) Redact(text string) string { return p.options.redact(text) }
+
 // redact replaces a text's secrets, unless they are to be kept.
 func (o *Options) redact(text string) string {
 	if o.KeepSecrets {

@@ -2,9 +2,13 @@ package report
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -45,7 +49,7 @@ func startBrowser(t *testing.T) *browser {
 	check(t, cmd.Start())
 	check(t, theirCommands.Close())
 	check(t, theirReplies.Close())
-	check(t, replies.SetReadDeadline(time.Now().Add(3*time.Minute)))
+	check(t, replies.SetReadDeadline(time.Now().Add(8*time.Minute)))
 	t.Cleanup(func() {
 		_ = commands.Close() // which tells it to quit
 		defer time.AfterFunc(10*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
@@ -117,8 +121,76 @@ func (b *browser) eventsWith(kind, text string) (found []string) {
 
 func (b *browser) eval(expression string) any {
 	b.t.Helper()
-	result, _ := b.call("Runtime.evaluate", object{"expression": expression, "returnByValue": true})["result"].(object)
+	result, _ := b.call("Runtime.evaluate", object{
+		"expression": expression, "returnByValue": true, "awaitPromise": true,
+	})["result"].(object)
 	return result["value"]
+}
+
+func (b *browser) expect(expression string, want any) {
+	b.t.Helper()
+	if got := b.eval(expression); fmt.Sprint(got) != fmt.Sprint(want) {
+		b.t.Errorf("%s = %v, want %v", expression, got, want)
+	}
+}
+
+// show opens a report's page, and gives its URL.
+func (b *browser) show(r *Report) string {
+	var page bytes.Buffer
+	check(b.t, r.WriteHTML(&page))
+	path := filepath.Join(b.t.TempDir(), "report.html")
+	check(b.t, os.WriteFile(path, page.Bytes(), 0o600))
+	b.open("file://" + path)
+	return "file://" + path
+}
+
+// back goes to the previous page, and waits until it has been shown.
+func (b *browser) back() {
+	history := b.call("Page.getNavigationHistory", object{})
+	entries, _ := history["entries"].([]any)
+	current, _ := history["currentIndex"].(float64)
+	previous, _ := entries[int(current)-1].(object)
+	const shown = `"Page.frameStoppedLoading"`
+	before := len(b.eventsWith(shown, ""))
+	b.call("Page.navigateToHistoryEntry", object{"entryId": previous["id"]})
+	for len(b.eventsWith(shown, "")) == before {
+		b.next()
+	}
+	b.settle()
+}
+
+// settle waits for the events that the last action has queued.
+func (b *browser) settle() {
+	b.eval(`new Promise(done => requestAnimationFrame(() => setTimeout(done)))`)
+}
+
+func (b *browser) resize(width, height int) {
+	b.call("Emulation.setDeviceMetricsOverride",
+		object{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
+}
+
+// save keeps the file that a method returns, if the test runs with -artifacts -outputdir DIR.
+func (b *browser) save(name, method string, params object) []byte {
+	data, _ := b.call(method, params)["data"].(string)
+	file, err := base64.StdEncoding.DecodeString(data)
+	check(b.t, err)
+	check(b.t, os.WriteFile(filepath.Join(b.t.ArtifactDir(), name), file, 0o600))
+	return file
+}
+
+// search replaces what is in the search field.
+func (b *browser) search(words string) {
+	b.click("#search")
+	b.eval(`document.getElementById("search").select()`)
+	b.call("Input.insertText", object{"text": words})
+}
+
+// choose picks the option of a menu by typing its name.
+func (b *browser) choose(id, name string) {
+	b.eval(`document.getElementById("` + id + `").focus()`)
+	for _, letter := range name {
+		b.call("Input.dispatchKeyEvent", object{"type": "char", "text": string(letter)})
+	}
 }
 
 // click uses the mouse, so it fails on what a user could not reach.

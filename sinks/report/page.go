@@ -2,15 +2,19 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	_ "embed" // for the page's parts
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
+	"sidenote/internal/incident"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -28,107 +32,171 @@ var (
 func (r *Report) WriteHTML(w io.Writer) error {
 	script := strings.ReplaceAll(pageJS, "\r", "") // as a browser has it when it checks the hash
 	sum := sha256.Sum256([]byte(script))
-	page, err := template.New("page").Funcs(template.FuncMap{
+	layout, err := template.New("page").Funcs(template.FuncMap{
 		"css":        func() template.CSS { return template.CSS(pageCSS) },
 		"script":     func() template.JS { return template.JS(script) },
 		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(sum[:]) },
-		"spans":      spans, "number": text.Number[int64], "plural": text.Plural[int64], "entriesIn": entriesIn, "bars": bars,
+
+		"text": isolated, "prose": prose, "join": strings.Join,
+		"number": text.Number[int64], "plural": text.Plural[int64], "bars": bars,
 		"counts": countsText, "kind": milestoneText, "when": When.Text, "detail": detail,
-		"title": named, "badge": badge, "span": spanText, "noFix": noFix,
-		"problemFacts": factsOf, "publish": publishText, "position": position,
-		"facts": r.facts, "opensPublish": r.opensPublish, "chart": r.chart,
+		"badge": badge, "span": spanText, "state": stateText, "noFix": noFix, "firstStep": firstStepOf,
+		"publish": publishText, "position": position, "tallies": talliesOf, "onlyFinding": isOnlyFinding,
+		"database": Database.text, "facts": r.facts, "chart": r.chart, "made": r.madeText, "version": r.nodeVersion,
 	}).Parse(pageHTML)
 	if err != nil {
 		return err
 	}
 	var html bytes.Buffer
-	if err := page.Execute(&html, r); err != nil {
+	if err := layout.Execute(&html, r.page()); err != nil {
 		return err
 	}
 	_, err = io.WriteString(w, text.Printable(strings.ReplaceAll(html.String(), "\r\n", "\n")))
 	return err
 }
 
-// A span is a piece of advice: prose, or what stood between backticks.
-type span struct {
-	Text string
-	Code bool
+// A page is a report as its template takes it.
+type page struct {
+	*Report
+	// Status is a few words on how things stand now, and Tone the class that colours them.
+	Status, Tone string
+	// Heading is the summary, up to where it names a problem.
+	Heading string
+	// Worst is the worst problem that is not over, or nil.
+	Worst *card
+	// NodeStep is the first step, if it is not Worst's. It then parts the heading from Lead, which introduces Worst.
+	NodeStep, Lead string
+
+	Open, Over, Harmless []card
+	Subsystems           []string
 }
 
-func spans(advice string) (parts []span) {
-	if strings.Count(advice, "`")%2 == 1 {
-		return []span{{Text: advice}}
-	}
-	for i, text := range strings.Split(advice, "`") {
-		parts = append(parts, span{text, i%2 == 1})
-	}
-	return parts
+// A card is a problem with the anchor that links to it.
+type card struct {
+	*Problem
+	ID string
 }
 
-// bars gives a series as the path of an SVG that is one unit a step wide, and 10 high.
-func bars(series []int64) string {
-	var path strings.Builder
-	for i, n := range series {
-		if n > 0 {
-			fmt.Fprintf(&path, "M%d 10h.85v-%.1fh-.85z", i, 2+8*float64(n)/float64(slices.Max(series)))
+func (r *Report) page() *page {
+	open, over := r.split()
+	taken, subsystems := map[string]int{}, map[string]bool{}
+	cardsOf := func(problems []*Problem) (cards []card) {
+		for _, p := range problems {
+			// It holds no rank, so a link still works in the next report.
+			id := cmp.Or(p.Fault, p.Slug, "problem") + "-" + p.Group[:min(len(p.Group), 8)]
+			taken[id]++
+			if taken[id] > 1 {
+				id += fmt.Sprint("-", taken[id])
+			}
+			c := card{p, id}
+			cards, subsystems[c.Area()] = append(cards, c), true
+		}
+		return cards
+	}
+	p := &page{Report: r, Open: cardsOf(open), Over: cardsOf(over), Harmless: cardsOf(r.Noise), NodeStep: r.FirstStep}
+	p.Subsystems = slices.Sorted(maps.Keys(subsystems))
+	p.Status, p.Tone = r.status()
+	p.Heading, _, _ = strings.Cut(r.Summary, " The last was: ")
+	if len(open) > 0 {
+		p.Worst = &p.Open[0]
+		p.Heading, _, _ = strings.Cut(r.Summary, named(open[0]))
+		if strings.HasSuffix(r.FirstStep, firstStepOf(open[0])) {
+			p.NodeStep = ""
+		} else if end := strings.LastIndex(p.Heading, ". "); end >= 0 {
+			p.Heading, p.Lead = p.Heading[:end+1], p.Heading[end+2:]
 		}
 	}
-	return path.String()
+	return p
 }
 
-// A chart is the problems over time, with the moments above them. Lengths are percentages.
-type chart struct {
-	From, To, Step string
-	Peak           int64
-	Columns        []column
-	Marks          []mark
-}
-
-type column struct {
-	Title string
-	Parts []part
-}
-
-type part struct {
-	Severity patterns.Severity
-	Height   float64
-}
-
-type mark struct {
-	*Moment
-	Left float64
-}
-
-func (r *Report) chart() *chart {
-	axis := r.Axis
-	if axis.Steps == 0 {
-		return nil
+// status leaves out what is over. It gives an all-clear only where all that was looked at is well.
+func (r *Report) status() (words, tone string) {
+	open, over := r.split()
+	var worst patterns.Severity
+	for _, p := range open {
+		worst = max(worst, p.Severity)
 	}
-	c := &chart{From: When{Time: axis.Start}.Text(), To: When{Time: axis.TimeAt(axis.Steps)}.Text(), Step: stepText(axis)}
-	counts, totals := make([][patterns.Critical + 1]int64, axis.Steps), make([]int64, axis.Steps)
-	for _, p := range r.Problems {
-		for step, n := range p.Series {
-			counts[step][p.Severity] += n
-			totals[step] += n
-		}
+	n := cmp.Or(r.Node, &Node{})
+	switch space := n.Disk.space(); {
+	case n.State == stateStopped, n.State == stateNotResponding, space.Full():
+		worst = patterns.Critical
+	case space.Low():
+		worst = max(worst, patterns.Warning)
 	}
-	c.Peak = slices.Max(totals)
-	for step := range counts {
-		next := column{Title: When{Time: axis.TimeAt(step)}.Text()}
-		for severity := patterns.Critical; severity > patterns.Info; severity-- {
-			if n := counts[step][severity]; n > 0 {
-				next.Title += fmt.Sprintf(", %s %s", text.Number(n), severity)
-				next.Parts = append(next.Parts, part{severity, percent(float64(n), float64(c.Peak))})
+	mayNotOpen := slices.ContainsFunc(r.Databases, func(d Database) bool { return d.State != opens })
+	switch {
+	case worst > 0:
+		return worst.String(), worst.String()
+	case r.Unread, n.Incomplete, mayNotOpen, r.Node != nil && n.State != stateRunning, r.Node == nil && r.Lines == 0:
+		return "no verdict", "info"
+	case len(r.Filters) > 0:
+		return "nothing within the filters", "info"
+	case r.Node == nil && len(over) > 0:
+		return "over", "info"
+	case r.Node == nil:
+		return "no problem in these logs", "good"
+	case len(r.BlindSpots) > 0:
+		return "all clear, as far as checked", "good"
+	default:
+		return "all clear", "good"
+	}
+}
+
+// IsOver tells the template to give no advice.
+func (c card) IsOver() bool { return c.State == incident.Over }
+
+// Area is the subsystem under which the filter finds it.
+func (c card) Area() string { return cmp.Or(c.Subsystem, "other") }
+
+// Keywords are what the search finds beyond the card's own text.
+func (c card) Keywords() string {
+	words := append([]string{c.Fault, c.Group, c.Fingerprint, c.Severity.String()}, c.Example.Also...)
+	for _, database := range c.Databases {
+		words = append(words, database.Value)
+	}
+	return strings.Join(words, " ")
+}
+
+// Advice is [prose] in which commands are marked for a copy button. A value from a log is never one.
+func (c card) Advice(advice string) template.HTML {
+	return markUp(advice, func(code string) bool {
+		for _, values := range c.Values {
+			for _, v := range values {
+				if code == patterns.Quote("{{value}}", func(string) string { return v.Value }) {
+					return false
+				}
 			}
 		}
-		c.Columns = append(c.Columns, next)
-	}
-	for _, m := range r.Timeline {
-		if at := m.At(); !at.IsZero() {
-			c.Marks = append(c.Marks, mark{m, percent(float64(at.UnixMilli()-axis.Start.UnixMilli())/1000, float64(axis.Seconds)*float64(axis.Steps))})
-		}
-	}
-	return c
+		return looksLikeCommand(code)
+	})
 }
 
-func percent(part, whole float64) float64 { return float64(int(10000*part/whole)) / 100 }
+var looksLikeCommand = regexp.MustCompile(`^(?:[a-z/.][\w./-]*|[A-Z_]+(?:=\S*)?) \S`).MatchString
+
+// prose marks up what stands between backticks.
+func prose(advice string) template.HTML { return markUp(advice, func(string) bool { return false }) }
+
+func markUp(advice string, isCommand func(code string) bool) (html template.HTML) {
+	for _, s := range spans(advice) {
+		switch {
+		case !s.Code:
+			html += isolated(s.Text)
+		case isCommand(s.Text):
+			html += `<code class="command">` + isolated(s.Text) + "</code>"
+		default:
+			html += "<code>" + isolated(s.Text) + "</code>"
+		}
+	}
+	return html
+}
+
+// rightToLeft matches a run of words from the blocks of Unicode that are written so.
+var rightToLeft = func() *regexp.Regexp {
+	const word = `[\x{590}-\x{8ff}\x{fb1d}-\x{fdff}\x{fe70}-\x{fefc}\x{10800}-\x{10fff}\x{1e800}-\x{1efff}]+`
+	return regexp.MustCompile(word + `(?: +` + word + `)*`)
+}()
+
+// isolated escapes a text, and keeps its right-to-left words from reordering the numbers and names beside them.
+func isolated(words string) template.HTML {
+	return template.HTML(rightToLeft.ReplaceAllString(template.HTMLEscapeString(words), "<bdi>$0</bdi>"))
+}

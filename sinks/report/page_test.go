@@ -2,85 +2,310 @@ package report
 
 import (
 	"bytes"
-	"encoding/base64"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"sidenote/patterns"
 )
 
 const markup = `</pre></title><script>window.injected = 1</script><img src=x onerror="window.injected = 2">`
 
-// With -artifacts -outputdir DIR, the screenshots are kept.
-func TestPageInChromium(t *testing.T) {
-	b := startBrowser(t)
-	var storm strings.Builder
+func visible(selector string) string {
+	return `[...document.querySelectorAll("` + selector + `")].filter(e => e.checkVisibility()).length`
+}
+
+func textOf(selector string) string {
+	return `[...document.querySelectorAll("` + selector + `")].map(e => e.textContent).join("|")`
+}
+
+var repair = []string{"cp -a '/srv/my data/replicas/1' /srv/backup &&", "\ttruncate -s 4096 '/srv/my data/<1>.log'"}
+
+// troubled has a running node with a finding, ten further problems, a crash that is over, and a harmless entry.
+func troubled(t *testing.T) *Report {
+	var module, queries strings.Builder
 	for i := range 300 {
-		storm.WriteString(moduleLine(20+float64(i*i)/200, "Error", "join", fmt.Sprintf("player %d is banned", i)))
+		module.WriteString(moduleLine(20+float64(i*i)/200, "Error", "join", fmt.Sprintf("player %d is banned", i)))
 	}
-	r := collect(t, nil,
-		log{"console.log", nodeLine(0, "INFO", started) + nodeLine(100, "INFO", published) + nodeLine(100.1, "ERROR", tableGone) +
-			nodeLine(300, "INFO", "all fine") + diskFull + nodeLine(340, "INFO", started) + nodeLine(340.1, "WARN", noPostgres)},
-		log{"module.jsonl", storm.String() + moduleLine(200, "Warn", `"><b id="injected">`, markup+"\u202e"+strings.Repeat("wide", 100))})
-	var page bytes.Buffer
-	check(t, r.WriteHTML(&page))
-	path := filepath.Join(t.TempDir(), "report.html")
-	check(t, os.WriteFile(path, page.Bytes(), 0o600))
-	b.call("Network.emulateNetworkConditions", object{"offline": true, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1})
-	b.open("file://" + path)
+	module.WriteString(moduleLine(200, "Warn", `"><b id="injected">`, markup+"\u202e"+strings.Repeat("wide", 100)))
+	module.WriteString(moduleLine(201, "Warn", "trade", "sold to שלום 12 34 items"))
+	for i, table := range strings.Fields("ant bee cat dog eel fox gnu") {
+		queries.WriteString(nodeLine(350+float64(i), "WARN",
+			"no such table: `"+table+"_lair`. If the table exists, it may be marked private."))
+	}
+	for i, message := range []string{
+		"sql parser error: Expected an SQL statement, found: SELEC at Line: 1, Column 1",
+		"The literal expression `high` cannot be parsed as type `U32`",
+		"Unsupported: SELECT * FROM player ORDER BY level",
+		"SELECT * is not supported for joins", "Non-inner joins are not supported",
+	} {
+		queries.WriteString(nodeLine(360+float64(i), "WARN", message))
+	}
+	pipeline, catalog := builtinPipeline()
+	c := NewCollector(catalog, "")
+	check(t, pipeline.Run(t.Context(), c, logs{
+		{"console.log", nodeLine(0, "INFO", started) + nodeLine(300, "INFO", "all fine") + diskFull +
+			nodeLine(340, "INFO", started) + nodeLine(340.1, "WARN", noPostgres) + nodeLine(341, "INFO", published) +
+			nodeLine(341.1, "ERROR", tableGone) + queries.String() + nodeLine(480, "ERROR", tableGone)},
+		{"module.jsonl", strings.ReplaceAll(module.String(), `"line_number":7`, `"line_number":null`)},
+	}))
+	return c.Report(Reading{
+		Node: &Node{
+			DataDir: "/srv/my data", Version: "2.8.3", State: stateRunning, Evidence: "process 7 holds its lock",
+			Started: at(339), Disk: &Disk{Free: 50 << 30, Total: 100 << 30},
+		},
+		Databases: []Database{{Name: "arena", State: opens}, {Name: "shop", State: "failing"}},
+		Findings: []Finding{{
+			Slug: "check-commit-damaged", Fault: "commit-damaged", Severity: patterns.Critical,
+			Title: "A damaged commit keeps the database from opening", Database: "c2001", DatabaseName: "shop",
+			Detail: "Transaction 122 fails its checksum.", Commands: repair,
+			Cause: strings.Repeat("The node has to replay this commit, since no snapshot lies behind it. ", 9),
+			Steps: []string{"Stop the node with `systemctl stop spacetimedb`, and back up `replicas/1`.", "Repair it."},
+		}},
+		Sources: []string{"console.log", "module.jsonl"}, Lines: 330,
+	})
+}
 
-	expect := func(expression string, want any) {
-		t.Helper()
-		if got := b.eval(expression); fmt.Sprint(got) != fmt.Sprint(want) {
-			t.Errorf("%s = %v, want %v", expression, got, want)
+// With -artifacts -outputdir DIR, the screenshots and the print are kept.
+func TestPageInChromium(t *testing.T) {
+	b, r := startBrowser(t), troubled(t)
+	b.call("Network.emulateNetworkConditions",
+		object{"offline": true, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1})
+	for _, test := range []func(*browser, *Report){
+		firstScreen, colours, searchAndCounts, backButton, links, copyButtons, expandAll, printing, textStaysText,
+		whatIsOver, allClear,
+	} {
+		b.resize(1200, 900)
+		test(b, r)
+	}
+	for _, request := range b.eventsWith(`"Network.requestWillBeSent"`, "") {
+		if !strings.Contains(request, `"type":"Document"`) {
+			t.Errorf("a page loaded something: %s", request)
 		}
 	}
-	visible := func(selector string) string {
-		return `[...document.querySelectorAll("` + selector + `")].filter(e => e.checkVisibility()).length`
-	}
-	expect(`document.querySelector(".name").textContent`, "“player 299 is banned”")
-	expect(`[...document.querySelectorAll(".mark")].map(e => e.classList[1]).join()`, "start,publish,crash,start")
-	expect(`Math.max(...[...document.querySelectorAll(".column i")].map(e => e.offsetHeight)) > 80`, true)
-	expect(visible(".problem"), 4)
-	expect(visible(".advice"), 1)
-
-	for _, scheme := range []string{"light", "dark"} {
-		for _, width := range []int{1200, 360} {
-			b.call("Emulation.setEmulatedMedia", object{"features": []object{{"name": "prefers-color-scheme", "value": scheme}}})
-			b.call("Emulation.setDeviceMetricsOverride", object{"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false})
-			expect(`getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128`, scheme == "dark")
-			expect(`getComputedStyle(document.body).color.match(/\d+/)[0] < 128`, scheme == "light")
-			expect(`document.documentElement.scrollWidth <= innerWidth`, true)
-			expect(`document.querySelector(".problem > summary").offsetHeight < 110`, true)
-			data, _ := b.call("Page.captureScreenshot", object{"captureBeyondViewport": true})["data"].(string)
-			picture, err := base64.StdEncoding.DecodeString(data)
-			check(t, err)
-			check(t, os.WriteFile(filepath.Join(t.ArtifactDir(), fmt.Sprintf("%s-%d.png", scheme, width)), picture, 0o600))
-		}
-	}
-
-	b.click(".under > summary")
-	expect(visible(".advice"), 2)
-	b.click("#expand")
-	expect(visible(".advice"), 4)
-	expect(`document.documentElement.scrollWidth <= innerWidth`, true)
-
-	expect(`window.injected === undefined && document.querySelectorAll("img, script").length`, 1)
-	expect(fmt.Sprintf("document.body.innerText.includes(%q)", markup+`\u202e`), true)
-
-	b.click("#filter")
-	b.call("Input.insertText", object{"text": "BANNED join"})
-	expect(visible(".problem, .cause"), 1)
-	expect(`document.getElementById("shown").value`, "1 of 5")
-	b.eval(`document.getElementById("filter").select()`)
-	b.call("Input.insertText", object{"text": "wire protocol"})
-	expect(visible("#noise .problem"), 1)
-
-	if requests := b.eventsWith(`"Network.requestWillBeSent"`, ""); len(requests) != 1 {
-		t.Errorf("the page is not all that was loaded: %v", requests)
-	}
-	if complaints := append(b.eventsWith(`"Log.entryAdded"`, ""), b.eventsWith(`"Runtime.exceptionThrown"`, "")...); complaints != nil {
+	complaints := append(b.eventsWith(`"Log.entryAdded"`, ""), b.eventsWith(`"Runtime.exceptionThrown"`, "")...)
+	if complaints != nil {
 		t.Errorf("the browser complained: %v", complaints)
+	}
+}
+
+func firstScreen(b *browser, r *Report) {
+	b.resize(360, 640)
+	b.show(r)
+	b.expect(textOf("h1"), "The node is running, but shop does not open. 11 problems, the worst: ")
+	b.expect(textOf("#worst h2"), "A damaged commit keeps the database from opening")
+	b.expect(textOf(".first"), "First: Stop the node with systemctl stop spacetimedb, and back up replicas/1.")
+	b.expect(visible("#worst .cause"), 1)
+	b.expect(`document.querySelector(".first").getBoundingClientRect().bottom < innerHeight`, true)
+	b.expect(textOf(".masthead span"), r.Time.Format("2006-01-02 15:04")+" UTC · SpacetimeDB 2.8.3")
+	b.expect(textOf(".database"), "arena opens|shop does not open")
+	b.expect(textOf(".about .publish"), "Set off by the publish of c20058ecb87398f4 at 2026-03-01 10:05:41")
+	b.expect(`[...document.querySelectorAll(".mark")].map(e => e.classList[1]).join()`, "start,crash,start,publish")
+
+	// The first step of a stopped node is not that of its worst problem, and is not passed off as it.
+	b.show(collect(b.t, &Node{State: stateStopped}, log{"console", nodeLine(0, "INFO", started) + diskFull +
+		nodeLine(1, "INFO", started) + nodeLine(2, "ERROR", tableGone) + nodeLine(3, "INFO", stopped)}))
+	b.expect(textOf("#status"), "critical")
+	b.expect(textOf(".first strong"), "First:|For this:")
+	b.expect(textOf("header > .first")+`.startsWith("First: Start the node")`, true)
+	b.expect(textOf("h1"), "The node is not running. It was shut down at 2026-03-01 10:00:03.")
+	b.expect(`document.body.textContent.includes("been up")`, false)
+}
+
+func colours(b *browser, r *Report) {
+	b.show(r)
+	b.expect(`Math.max(...[...document.querySelectorAll(".column i")].map(e => e.offsetHeight)) > 80`, true)
+	for _, scheme := range []string{"dark", "light"} {
+		for _, width := range []int{1200, 360} {
+			b.call("Emulation.setEmulatedMedia",
+				object{"features": []object{{"name": "prefers-color-scheme", "value": scheme}}})
+			b.resize(width, 900)
+			b.expect(`getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128`, scheme == "dark")
+			b.expect(`getComputedStyle(document.body).color.match(/\d+/)[0] < 128`, scheme == "light")
+			b.expect(`document.documentElement.scrollWidth <= innerWidth`, true)
+			b.save(fmt.Sprintf("%s-%d.png", scheme, width), "Page.captureScreenshot", object{})
+		}
+	}
+}
+
+func searchAndCounts(b *browser, r *Report) {
+	b.show(r)
+	b.expect(textOf("output"), "11|1|1")
+	b.expect(visible("#open .problem"), 11)
+	for words, want := range map[string]string{
+		"sql":               "7 of 11|0 of 1|1 of 1", // the harmless one is about PostgreSQL
+		"BANNED join":       "1 of 11|0 of 1|0 of 1",
+		"gnu_lair ant_lair": "1 of 11|0 of 1|0 of 1", // its first value and its seventh
+		"table-not-found":   "1 of 11|0 of 1|0 of 1", // a fault
+		arena:               "1 of 11|0 of 1|0 of 1",
+		"os error 28":       "0 of 11|1 of 1|0 of 1",
+	} {
+		b.search(words)
+		b.expect(textOf("output"), want)
+		b.expect(visible("#open .problem")+`+ " of"`, want[:4])
+		b.expect(visible("#no-match"), 0)
+	}
+	b.search("wire protocol")
+	b.expect(visible("#harmless .problem"), 1)
+	b.search("nowhere")
+	b.expect(visible("#no-match"), 1)
+	b.search(" ")
+	b.choose("subsystem", "module")
+	b.expect(textOf("output"), "3 of 11|0 of 1|0 of 1")
+	b.choose("severity", "Error")
+	b.expect(visible(".problem"), 1)
+}
+
+func backButton(b *browser, r *Report) {
+	b.show(r)
+	b.search("banned")
+	b.choose("subsystem", "module")
+	const state = `[...document.querySelectorAll("input, select")].map(e => e.value).join()`
+	for _, leave := range []func(){func() { b.open("about:blank") }, func() { b.click("#worst a") }} {
+		leave()
+		b.back()
+		b.expect(state, "banned,module,")
+		b.expect(visible(".problem"), 1)
+		b.expect(textOf("#open output"), "1 of 11")
+	}
+}
+
+func links(b *browser, r *Report) {
+	b.resize(360, 640)
+	url := b.show(r)
+	b.expect(`new Set([...document.querySelectorAll(".problem .link")].map(a => a.hash)).size`, 13)
+	const inView = `{ const p = document.querySelector(".linked"), top = p.getBoundingClientRect().top;
+		p.querySelector(".advice").checkVisibility() && top >= 0 && top < innerHeight - 50 && "#" + p.id == location.hash }`
+	b.search("banned") // which hides the problem that is linked
+	b.click("#worst a")
+	b.expect(inView, true)
+	b.expect(`document.getElementById("search").value`, "")
+	b.click("#over .link")
+	b.expect(inView, true)
+
+	hash, _ := b.eval(`document.querySelector("#harmless .link").hash`).(string)
+	b.open("about:blank")
+	b.open(url + hash)
+	b.settle()
+	b.expect(inView, true)
+}
+
+func copyButtons(b *browser, r *Report) {
+	b.show(r)
+	b.call("Emulation.setFocusEmulationEnabled", object{"enabled": true})
+	paste := func(button string) string {
+		b.click(button)
+		b.eval(`new Promise(function wait(done) { document.activeElement.ariaLabel == "Copy" ?
+			requestAnimationFrame(() => wait(done)) : done() })`)
+		b.expect(`document.activeElement.ariaLabel`, "Copied")
+		b.eval(`document.body.appendChild(document.createElement("textarea")).focus()`)
+		b.call("Input.dispatchKeyEvent", object{"type": "keyDown", "commands": []string{"paste"}})
+		return `{ const area = document.querySelector("textarea"); area.remove(); area.value }`
+	}
+	b.expect(visible("#worst .copy"), 1) // not for the path
+	b.expect(paste("#worst .copy"), "systemctl stop spacetimedb")
+	b.click("#worst a")
+	b.expect(visible(".repair .copy"), 1)
+	b.save("repair.png", "Page.captureScreenshot", object{})
+	b.expect(paste(".repair .copy"), strings.Join(repair, "\n"))
+
+	b.eval(`delete Navigator.prototype.clipboard`) // as over plain HTTP
+	b.expect(paste("#worst .copy"), "systemctl stop spacetimedb")
+	b.expect(paste(".repair .copy"), strings.Join(repair, "\n"))
+}
+
+func expandAll(b *browser, r *Report) {
+	b.resize(360, 640)
+	b.show(r)
+	b.click("#moments summary")
+	b.click("#expand")
+	b.settle()
+	b.expect(visible(".advice"), 13)
+	b.expect(visible("#moments li"), 4)
+	b.expect(`document.documentElement.scrollWidth <= innerWidth`, true)
+	b.expect(textOf("#expand"), "Collapse all")
+	b.click("#expand")
+	b.expect(visible(".advice, #moments li"), 0)
+}
+
+func printing(b *browser, r *Report) {
+	b.show(r)
+	b.eval(`addEventListener("beforeprint", () => { window.printed = ` + visible(".advice") + ` })`)
+	if pdf := b.save("print.pdf", "Page.printToPDF", object{}); bytes.Count(pdf, []byte("/Type /Page\n")) < 4 {
+		b.t.Errorf("the print is too short to hold every problem")
+	}
+	b.expect(`window.printed`, 13)
+	b.expect(visible(".advice"), 0)
+	b.call("Emulation.setEmulatedMedia",
+		object{"media": "print", "features": []object{{"name": "prefers-color-scheme", "value": "dark"}}})
+	defer b.call("Emulation.setEmulatedMedia", object{})
+	b.expect(`getComputedStyle(document.querySelector(".column i")).printColorAdjust`, "exact")
+	b.expect(`getComputedStyle(document.body).color.match(/\d+/)[0] < 128`, true)
+	b.expect(`[...document.querySelectorAll("pre")].every(e => e.scrollHeight <= e.clientHeight)`, true)
+	b.expect(visible("button, input"), 0)
+}
+
+func textStaysText(b *browser, r *Report) {
+	b.show(r)
+	b.click("#expand")
+	b.expect(`window.injected === undefined && document.querySelectorAll("img, script, #injected").length`, 1)
+	b.expect(fmt.Sprintf("document.body.innerText.includes(%q)", markup+`\u202e`), true)
+	// Without isolation, the numbers behind a Hebrew name are drawn to its left, and swapped.
+	b.expect(`{ const name = [...document.querySelectorAll(".name")].find(e => e.textContent.includes("שלום"));
+		const left = word => {
+			const walker = document.createTreeWalker(name, NodeFilter.SHOW_TEXT), range = new Range();
+			while (!walker.nextNode().data.includes(word));
+			range.setStart(walker.currentNode, walker.currentNode.data.indexOf(word));
+			range.setEnd(walker.currentNode, range.startOffset + word.length);
+			return range.getBoundingClientRect().left;
+		};
+		left("שלום") < left("12") && left("12") < left("34") }`, true)
+
+	b.show(collect(b.t, nil, log{"node", nodeLine(0, "WARN",
+		"no such table: `rm -r data`. If the table exists, it may be marked private.")}))
+	b.expect(textOf("code")+`.includes("rm -r data")`, true)
+	b.expect(textOf(".command")+`.includes("rm -r data")`, false)
+}
+
+func whatIsOver(b *browser, r *Report) {
+	b.show(r)
+	b.expect(textOf("#over .about b"), "over since 2026-03-01 10:05:40")
+	b.expect(`document.querySelectorAll("#over :is(ol, .copy)").length`, 0)
+	b.expect(textOf("#over")+`.includes("What to do")`, false)
+}
+
+func allClear(b *browser, _ *Report) {
+	start := "spacetimedb-standalone version: 2.8.3\n" + nodeLine(0, "INFO", started)
+	running := &Node{State: stateRunning, Evidence: "process 7 holds its lock", Version: "2.8.3", DataDir: "/stdb/data"}
+	for i, log := range []log{{"console", start}, {"console", start + diskFull + nodeLine(9, "INFO", started)}} {
+		b.show(collect(b.t, running, log))
+		b.expect(textOf("#status"), "all clear")
+		b.expect(visible(".first, #worst"), 0)
+		b.save(fmt.Sprintf("all-clear-%d.png", i), "Page.captureScreenshot", object{})
+	}
+}
+
+func TestNoFalseAllClear(t *testing.T) {
+	running := &Node{State: stateRunning}
+	for want, readings := range map[string][]Reading{
+		"all clear":                    {{Node: running}},
+		"all clear, as far as checked": {{Node: running, BlindSpots: []string{"Crashes."}}},
+		"no problem in these logs":     {{Lines: 1}},
+		"nothing within the filters":   {{Node: running, Filters: []string{"--database shpo"}}},
+		"warning":                      {{Node: &Node{State: stateRunning, Disk: &Disk{Free: 500 << 20, Total: 100 << 30}}}},
+		"critical": {
+			{Node: &Node{State: stateStopped}}, {Node: &Node{State: stateNotResponding}},
+			{Node: &Node{State: stateRunning, Disk: &Disk{Total: 1 << 30}}},
+		},
+		"no verdict": {
+			{}, {Lines: 1, Unread: true}, {Node: &Node{State: "unknown"}, Lines: 1},
+			{Node: &Node{State: stateRunning, Incomplete: true}}, {Node: running, Databases: []Database{{State: "unknown"}}},
+		},
+	} {
+		for _, reading := range readings {
+			if got, _ := (&Report{Reading: reading}).status(); got != want {
+				t.Errorf("%+v: got %q, want %q", reading, got, want)
+			}
+		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package report sums events up: what is wrong, since when, and what to do first.
-// A [Collector] is the sink, and its [Report] prints for a terminal, as JSON or as a page.
+// A [Collector] is the sink, and its [Report] prints for a terminal, as JSON, as Markdown or as a page.
 package report
 
 import (
@@ -51,6 +51,8 @@ type Reading struct {
 	Labels  map[string]string `json:"labels,omitempty"`
 	// Channels are those of the sources.
 	Channels []annotator.Channel `json:"-"`
+	// Versions are those of the nodes that wrote the logs, where these say.
+	Versions []string `json:"-"`
 	// JournalUntil is the time of the last record that was read from the journal.
 	JournalUntil time.Time `json:"-"`
 	// BlindSpots say what the report cannot know.

@@ -73,15 +73,54 @@ func (r *Report) databasesText() string {
 	return strings.Join(all, ", ")
 }
 
-// factsOf says whom and what a problem concerns.
-func factsOf(p *Problem) []fact {
-	facts := []fact{
-		{"hosts", countsText(p.Hosts)}, {"databases", countsText(p.Databases)}, {"reducers", countsText(p.Reducers)},
+func (r *Report) madeText() string { return r.Time.Format("2006-01-02 15:04 UTC") }
+
+// nodeVersion is that of the node, or else those that the logs name, or "".
+func (r *Report) nodeVersion() string {
+	if r.Node != nil && r.Node.Version != "" {
+		return r.Node.Version
 	}
+	return text.Clip(strings.Join(r.Versions, ", "), 60)
+}
+
+// A tally is the values that something took in a problem's entries.
+type tally struct {
+	Label  string
+	Counts []Count
+}
+
+// talliesOf says whom and what a problem concerns.
+func talliesOf(p *Problem) []tally {
+	tallies := []tally{{"hosts", p.Hosts}, {"databases", p.Databases}, {"reducers", p.Reducers}}
 	for _, name := range slices.Sorted(maps.Keys(p.Values)) {
-		facts = append(facts, fact{"{" + name + "}", countsText(p.Values[name])})
+		tallies = append(tallies, tally{"{" + name + "}", p.Values[name]})
 	}
-	return present(append(facts, fact{"also logged as", countsText(p.Echoes)})...)
+	tallies = append(tallies, tally{"also logged as", p.Echoes})
+	return slices.DeleteFunc(tallies, func(t tally) bool { return len(t.Counts) == 0 })
+}
+
+// factsOf gives the commonest values of each tally.
+func factsOf(p *Problem) (facts []fact) {
+	for _, t := range talliesOf(p) {
+		facts = append(facts, fact{t.Label, countsText(t.Counts)})
+	}
+	return facts
+}
+
+// A span is a piece of advice: prose, or what stood between backticks.
+type span struct {
+	Text string
+	Code bool
+}
+
+func spans(advice string) (parts []span) {
+	if strings.Count(advice, "`")%2 == 1 {
+		return []span{{Text: advice}}
+	}
+	for i, text := range strings.Split(advice, "`") {
+		parts = append(parts, span{text, i%2 == 1})
+	}
+	return parts
 }
 
 // named is a problem's title, with its slug for those who search or script.

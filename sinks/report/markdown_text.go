@@ -1,0 +1,113 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"sidenote/internal/text"
+)
+
+// A document collects Markdown. All that it is given is redacted, and stays text.
+type document struct {
+	strings.Builder
+	redact func(string) string
+}
+
+func (d *document) heading(level int, words string) {
+	fmt.Fprintf(d, "\n%s %s\n", strings.Repeat("#", level), d.inline(words))
+}
+
+// paragraph writes nothing if there are no words. The label keeps them from opening a list or a quote.
+func (d *document) paragraph(label, words string) {
+	if words != "" {
+		fmt.Fprintf(d, "\n**%s:** %s\n", label, d.inline(words))
+	}
+}
+
+func (d *document) facts(facts []fact) {
+	d.WriteString("\n")
+	for _, f := range present(facts...) {
+		fmt.Fprintf(d, "- %s: %s\n", d.inline(f.Label), d.inline(f.Text))
+	}
+}
+
+func (d *document) list(title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	fmt.Fprintf(d, "\n## %s\n\n", title)
+	for _, item := range items[:min(len(items), briefLines)] {
+		fmt.Fprintf(d, "- %s\n", d.inline(item))
+	}
+	if len(items) > briefLines {
+		fmt.Fprintf(d, "- and %s more\n", text.Number(len(items)-briefLines))
+	}
+}
+
+func (d *document) block(lines string) {
+	lines = text.Printable(d.redact(lines))
+	fence := backticksFor(lines, 3)
+	fmt.Fprintf(d, "\n%stext\n%s\n%[1]s\n", fence, lines)
+}
+
+var (
+	// A word is taken with the harmless punctuation around it.
+	punctuatedWord = regexp.MustCompile(`^([(“"']*)(.*?)([.,;:?)”"']*)$`)
+	// A plain word, number or time means nothing to Markdown. A dot between letters could make a link.
+	plainWord   = regexp.MustCompile(`^(?:[\pL\pM\pN]+(?:['’-][\pL\pM\pN]+)*|×?\d+(?:[.,:]\d+)*|…|)$`)
+	linkedWord = regexp.MustCompile(`(?i)GH-\d|www\.`)
+	backticks   = regexp.MustCompile("`+")
+)
+
+// inline puts each word that is not plain into a code span. Backslashes would not do:
+// forges find mentions, addresses and issue numbers after they have read the escapes.
+func (d *document) inline(words string) string {
+	var out, code strings.Builder
+	// Code is held back until prose follows, since two spans that touch would be read as neither.
+	prose := func(plain string) {
+		if plain != "" {
+			out.WriteString(codeSpan(code.String()) + plain)
+			code.Reset()
+		}
+	}
+	for _, s := range spans(text.Printable(strings.Join(strings.Fields(d.redact(words)), " "))) {
+		if s.Code {
+			code.WriteString(s.Text)
+			continue
+		}
+		for i, word := range strings.Split(s.Text, " ") {
+			if i > 0 {
+				prose(" ")
+			}
+			parts := punctuatedWord.FindStringSubmatch(word)
+			if plainWord.MatchString(parts[2]) && !linkedWord.MatchString(word) {
+				prose(word)
+				continue
+			}
+			prose(parts[1])
+			code.WriteString(parts[2])
+			prose(parts[3])
+		}
+	}
+	return out.String() + codeSpan(code.String())
+}
+
+func codeSpan(code string) string {
+	if code == "" {
+		return ""
+	}
+	ticks := backticksFor(code, 1)
+	if len(ticks) > 1 {
+		code = " " + code + " "
+	}
+	return ticks + code + ticks
+}
+
+// backticksFor gives a run that is longer than any in the text, which therefore cannot close it.
+func backticksFor(text string, least int) string {
+	for _, run := range backticks.FindAllString(text, -1) {
+		least = max(least, len(run)+1)
+	}
+	return strings.Repeat("`", least)
+}
