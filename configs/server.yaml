@@ -3,6 +3,7 @@
 #
 #   journalctl -x -p warning -t sidenote
 #
+# `sidenote report` and `sidenote check` take the sources, names and catalogs from it too.
 # Each key is a flag of `sidenote follow --help`. Restart sidenote after a change.
 version: 1
 
@@ -11,6 +12,9 @@ data-dir: /stdb/data
 
 # Panics, failed starts and OOM kills are only in the journal. No entry comes twice.
 unit: [spacetimedb.service]
+
+# Only if the node's command line has no --listen-addr, or it runs in a container.
+# node-url: http://127.0.0.1:3000
 
 # Write events to the journal, with their true priority.
 journal-out: true
@@ -21,7 +25,7 @@ journal-out: true
 # Only for a first start. `start` also annotates what the logs already hold.
 from: end
 
-# Logs hold only identities. `spacetime list` shows yours.
+# Names come from the node's files. These replace them.
 # database-name:
 #   c200000000000000000000000000000000000000000000000000000000000000: chat
 

@@ -46,6 +46,8 @@ Exit status 1 means that something could not be checked.`,
 				if err := c.takeArgument(args[0], cmd.Flags().Changed); err != nil {
 					return err
 				}
+			} else if c.dataDir == "" {
+				applySystemConfig(cmd)
 			}
 			return c.run(cmd.Context())
 		},

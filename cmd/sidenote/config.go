@@ -27,48 +27,90 @@ func applyConfig(cmd *cobra.Command) error {
 	if err != nil || path == "" {
 		return err
 	}
+	settings, err := readConfig(cmd.Root(), path)
+	if err != nil {
+		return err
+	}
+	for _, s := range settings {
+		if flag := cmd.Flags().Lookup(s.name); flag != nil && !flag.Changed {
+			if _, err := s.apply(flag); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A setting is a key of a config, with its value. Its name is that of the flag.
+type setting struct {
+	path, name string
+	key, value *yaml.Node
+}
+
+func (s setting) wrap(err error) error {
+	return usagef("%s:%d: %s: %w", s.path, s.key.Line, s.key.Value, err)
+}
+
+// apply sets a flag, and gives the value as it would be typed.
+func (s setting) apply(flag *pflag.Flag) ([]string, error) {
+	texts, err := textsFor(flag, s.value)
+	if err == nil {
+		err = setFlag(flag, texts)
+	}
+	if err != nil {
+		return nil, s.wrap(err)
+	}
+	return texts, nil
+}
+
+// readConfig checks the keys against the flags of all commands.
+func readConfig(root *cobra.Command, path string) (settings []setting, _ error) {
+	mapping, err := readMapping(path)
+	if err != nil {
+		return nil, err
+	}
+	known, seen := flagNames(root), map[string]bool{}
+	for pair := range slices.Chunk(mapping, 2) {
+		s := setting{path, strings.ReplaceAll(strings.ToLower(pair[0].Value), "_", "-"), pair[0], pair[1]}
+		switch {
+		case seen[s.name]:
+			return nil, s.wrap(errors.New("given twice"))
+		case s.name == "version" && s.value.Value != configVersion:
+			return nil, s.wrap(fmt.Errorf("this sidenote reads version %s of the config", configVersion))
+		case s.name == "version":
+		case !known[s.name]:
+			return nil, s.wrap(errors.New("unknown key" + didYouMean(s.name, slices.Collect(maps.Keys(known)))))
+		default:
+			settings = append(settings, s)
+		}
+		seen[s.name] = true
+	}
+	return settings, nil
+}
+
+// readMapping gives a file's keys and values in turn.
+func readMapping(path string) ([]*yaml.Node, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return fmt.Errorf("config: %w", err)
+		return nil, fmt.Errorf("config: %w", err)
 	}
-	var root, second yaml.Node
+	var first, second yaml.Node
 	documents := yaml.NewDecoder(bytes.NewReader(data))
-	if err := documents.Decode(&root); errors.Is(err, io.EOF) {
-		return nil
+	if err := documents.Decode(&first); errors.Is(err, io.EOF) {
+		return nil, nil
 	} else if err != nil {
-		return usagef("%s: %w\nIn YAML, indent with spaces, not tabs, "+
+		return nil, usagef("%s: %w\nIn YAML, indent with spaces, not tabs, "+
 			"and quote a value that starts with one of * ` @ %% & !", path, err)
 	}
 	err = documents.Decode(&second)
 	if !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
-		return usagef("%s: a config is one YAML document: remove the `---` between its parts", path)
+		return nil, usagef("%s: a config is one YAML document: remove the `---` between its parts", path)
 	}
-	settings := root.Content[0]
-	if settings.Kind != yaml.MappingNode && settings.Tag != "!!null" {
-		return usagef("%s:%d: expected lines of `key: value`", path, settings.Line)
+	mapping := first.Content[0]
+	if mapping.Kind != yaml.MappingNode && mapping.Tag != "!!null" {
+		return nil, usagef("%s:%d: expected lines of `key: value`", path, mapping.Line)
 	}
-	known, seen := flagNames(cmd.Root()), map[string]bool{}
-	for pair := range slices.Chunk(settings.Content, 2) {
-		var err error
-		key, value := pair[0], pair[1]
-		name := strings.ReplaceAll(strings.ToLower(key.Value), "_", "-")
-		switch flag := cmd.Flags().Lookup(name); {
-		case seen[name]:
-			err = errors.New("given twice")
-		case name == "version" && value.Value != configVersion:
-			err = fmt.Errorf("this sidenote reads version %s of the config", configVersion)
-		case name == "version":
-		case !known[name]:
-			err = errors.New("unknown key" + didYouMean(name, slices.Collect(maps.Keys(known))))
-		case flag != nil && !flag.Changed:
-			err = setFlag(flag, value)
-		}
-		if err != nil {
-			return usagef("%s:%d: %s: %w", path, key.Line, key.Value, err)
-		}
-		seen[name] = true
-	}
-	return nil
+	return mapping.Content, nil
 }
 
 func flagNames(cmd *cobra.Command) map[string]bool {
@@ -82,35 +124,38 @@ func flagNames(cmd *cobra.Command) map[string]bool {
 	return names
 }
 
-func setFlag(flag *pflag.Flag, value *yaml.Node) error {
+func textsFor(flag *pflag.Flag, value *yaml.Node) (texts []string, _ error) {
 	_, takesList := flag.Value.(pflag.SliceValue)
 	_, takesPairs := flag.Value.(pairs)
 	_, takesRegexps := flag.Value.(regexps)
-	var texts []string
 	switch {
 	case value.Tag == "!!null":
 	case flag.Value.Type() == "bool":
 		var on bool // YAML also knows yes, no, on and off
 		if value.Decode(&on) != nil {
-			return errors.New("expected true or false")
+			return nil, errors.New("expected true or false")
 		}
 		texts = []string{fmt.Sprint(on)}
 	case value.Kind == yaml.ScalarNode:
 		texts = []string{value.Value}
 	case value.Kind == yaml.SequenceNode && (takesList || takesPairs || takesRegexps):
 		if value.Decode(&texts) != nil {
-			return errors.New("expected a list of plain values")
+			return nil, errors.New("expected a list of plain values")
 		}
 	case value.Kind == yaml.MappingNode && takesPairs:
 		for pair := range slices.Chunk(value.Content, 2) {
 			if pair[1].Kind != yaml.ScalarNode {
-				return fmt.Errorf("%s: expected a single value", pair[0].Value)
+				return nil, fmt.Errorf("%s: expected a single value", pair[0].Value)
 			}
 			texts = append(texts, pair[0].Value+"="+pair[1].Value)
 		}
 	default:
-		return errors.New("expected a single value")
+		return nil, errors.New("expected a single value")
 	}
+	return texts, nil
+}
+
+func setFlag(flag *pflag.Flag, texts []string) error {
 	for _, text := range texts {
 		if err := flag.Value.Set(text); err != nil {
 			return err

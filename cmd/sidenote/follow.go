@@ -48,7 +48,12 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
   sidenote follow --data-dir /stdb/data --output /var/log/sidenote/events.jsonl
   spacetime start 2>&1 | sidenote follow --file -`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !f.hasSource() {
+				applySystemConfig(cmd)
+			}
+			return f.run(cmd.Context())
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.dataDir, "data-dir", "", "follow the node's log and all module logs in this `folder`")

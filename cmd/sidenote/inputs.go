@@ -36,9 +36,13 @@ type inputs struct {
 	ready chan struct{}
 }
 
+func (f *follow) hasSource() bool {
+	return f.dataDir != "" || len(f.files)+len(f.stderr) > 0 || f.journal.given()
+}
+
 // findNode settles the data directory: the one that was named or, if nothing was, this machine's.
 func (f *follow) findNode() (err error) {
-	if f.dataDir == "" && len(f.files)+len(f.stderr) == 0 && !f.journal.given() {
+	if !f.hasSource() {
 		dir, err := node.Find()
 		if err != nil {
 			return fmt.Errorf("%w\nName the logs with --data-dir, --file or --unit", err)

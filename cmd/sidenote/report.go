@@ -31,9 +31,12 @@ type reportCommand struct {
 	page, draft string
 	top         int
 
-	reading    report.Reading
-	unreadable bool // something that was named
-	noDataDir  bool // none was named, and none found
+	reading report.Reading
+	// ownNode is set if no source was named. serviceFiles are then the globs that the service follows.
+	ownNode      bool
+	serviceFiles []string
+	unreadable   bool // something that was named
+	noDataDir    bool // none was named, and none found
 }
 
 func newReport() *cobra.Command {
@@ -47,24 +50,29 @@ data directory, the journal of spacetimedb.service, whether it is running and
 how much of its disk is free. It says what it could not see.`,
 		Example: `  sidenote report
   sidenote report --since 2h --html report.html
+  sidenote report --format markdown --top 1
   docker logs spacetimedb 2>&1 | sidenote report -
   sidenote report node.log --draft my-errors.yaml`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.dropFollowSettings(cmd.Flags().Changed, args)
+			r.ownNode = len(args)+len(r.stderr) == 0 && r.dataDir == "" && !r.journal.given()
+			if r.ownNode {
+				r.serviceFiles = applySystemConfig(cmd)["file"]
+			}
 			return r.run(cmd.Context(), args)
 		},
 	}
 	flags := cmd.Flags()
 	r.pipeline.register(flags)
 	r.pipeline.registerWindow(flags)
-	r.output.register(flags)
+	r.output.register(flags, formatMarkdown)
 	r.journal.register(flags)
 	r.stderr.register(flags)
 	r.nodeURL.register(flags)
 	flags.StringVar(&r.dataDir, "data-dir", "", "this machine's node has its data in this `folder` (default: look for it)")
 	flags.StringVar(&r.page, "html", "", "also write the report to this `file`, as one self-contained page")
 	flags.StringVar(&r.draft, "draft", "", "add the unknown errors to this YAML `file`, as records that lack only a fix")
-	flags.IntVar(&r.top, "top", 5, "show so many problems in full on a terminal, and a line for each of the rest")
+	flags.IntVar(&r.top, "top", 5, "show so many problems in full on a terminal or in Markdown, and a line for the rest")
 	return cmd
 }
 
@@ -72,10 +80,14 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err := r.checkFlags(args); err != nil {
 		return err
 	}
-	if err := r.findNode(args); err != nil {
+	if err := r.findNode(); err != nil {
 		return err
 	}
 	options := &r.pipeline.options
+	if r.output.format == formatMarkdown && options.KeepSecrets {
+		warnf("note: Markdown is for handing over, so this report is redacted in spite of no-redact")
+		options.KeepSecrets = false
+	}
 	options.Milestones, options.Related, options.OwnEvents = true, true, true
 	switch {
 	case options.Emit == annotator.Matched:
@@ -100,7 +112,7 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	}
 	collector := report.NewCollector(catalog, options.Database)
 	bar := progress.Start(input.files.Progress)
-	err = pipeline.Run(ctx, collector, input.source)
+	err = pipeline.Run(ctx, collector, versionReader{input.source, &r.reading.Versions})
 	bar.Stop()
 	if err != nil {
 		return err
@@ -122,7 +134,11 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 		return fmt.Errorf("found no node to report on: name its logs, or give --data-dir or --unit\n%s", strings.Join(r.reading.BlindSpots, "\n"))
 	}
 	found := collector.Report(r.reading)
-	err = r.write(found, out)
+	// It prints first: when the disk is full, that is all that can work.
+	err = r.print(ctx, found, input, out)
+	if err := r.writeFiles(found); err != nil {
+		return err
+	}
 	switch {
 	case err != nil && !stdoutClosed(err):
 		return err
@@ -168,15 +184,25 @@ func isPage(path string) bool {
 	return strings.EqualFold(string(start), opening)
 }
 
-// write prints first: when the disk is full, that is all that can work.
-func (r *reportCommand) write(found *report.Report, out *outfile.File) error {
-	var printErr, pageErr, draftErr error
-	if r.output.isPretty(out.OS()) {
-		printErr = found.WriteText(out, terminalOf(out.OS()), r.top)
-	} else {
-		printErr = found.WriteJSON(out)
+func (r *reportCommand) print(ctx context.Context, found *report.Report, in reportInput, out *outfile.File) (err error) {
+	switch {
+	case r.output.format == formatMarkdown:
+		var handover report.Handover
+		handover, err = r.handover(ctx, found, in)
+		if err == nil {
+			err = found.WriteMarkdown(out, handover)
+		}
+	case r.output.isPretty(out.OS()):
+		err = found.WriteText(out, terminalOf(out.OS()), r.top)
+	default:
+		err = found.WriteJSON(out)
 	}
-	printErr = cmp.Or(printErr, out.Sync(context.Background()))
+	return cmp.Or(err, out.Sync(context.WithoutCancel(ctx)))
+}
+
+// writeFiles writes the page and the drafts.
+func (r *reportCommand) writeFiles(found *report.Report) error {
+	var pageErr, draftErr error
 	if r.page != "" {
 		var page bytes.Buffer
 		if pageErr = found.WriteHTML(&page); pageErr == nil {
@@ -194,10 +220,7 @@ func (r *reportCommand) write(found *report.Report, out *outfile.File) error {
 			warnf("found no new unknown error to add to %s", r.draft)
 		}
 	}
-	if err := errors.Join(pageErr, draftErr); err != nil {
-		return err // before printErr, which a closed pipe makes no failure
-	}
-	return printErr
+	return errors.Join(pageErr, draftErr)
 }
 
 func filtersOf(o *annotator.Options) (filters []string) {

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/mod/semver"
 
 	"sidenote/annotator"
 	"sidenote/internal/node"
@@ -26,6 +29,24 @@ type reportInput struct {
 	source  annotator.Source
 	files   *sources.Saved
 	journal *sources.SavedJournal // or nil
+}
+
+// A versionReader is a source that also notes the versions of the nodes whose logs it has read.
+type versionReader struct {
+	annotator.Source
+	versions *[]string
+}
+
+func (v versionReader) Read(ctx context.Context, in *annotator.Intake) error {
+	err := v.Source.Read(ctx, in)
+	nodes, _ := in.Sync() // the pipeline reports a sink's failure itself
+	for _, n := range nodes {
+		if semver.IsValid("v"+n.Version) && !slices.Contains(*v.versions, n.Version) {
+			*v.versions = append(*v.versions, n.Version)
+		}
+	}
+	slices.Sort(*v.versions)
+	return err
 }
 
 // dropFollowSettings takes back what a config, which serves follow too, must not
@@ -62,11 +83,13 @@ func (r *reportCommand) dropFollowSettings(typed func(flag string) bool, args []
 }
 
 // findNode settles the data directory: the one that was named or, if nothing was, this machine's.
-func (r *reportCommand) findNode(args []string) (err error) {
-	if len(args)+len(r.stderr) == 0 && r.dataDir == "" && !r.journal.given() {
+func (r *reportCommand) findNode() (err error) {
+	if r.ownNode {
 		if info, err := os.Stdin.Stat(); err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || info.Mode().IsRegular()) {
 			warnf("reporting on this machine's node; to read stdin instead, run `sidenote report -`")
 		}
+	}
+	if r.ownNode && r.dataDir == "" {
 		dir, err := node.Find()
 		r.dataDir = string(dir)
 		if err != nil {
@@ -94,13 +117,23 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 		warnf("%v", err)
 		r.blindSpot("Not read: %v", err)
 	}
-	fileError, journalError, guessJournal := fail, fail, len(args)+len(r.stderr) == 0 && !r.journal.given()
-	if len(args)+len(r.stderr) == 0 {
+	onlyNode := r.ownNode || len(args)+len(r.stderr) == 0
+	fileError, journalError, guessJournal := fail, fail, r.ownNode || onlyNode && !r.journal.given()
+	if onlyNode {
 		fileError = func(err error) { r.blindSpot("Not read: %v", err) }
 	}
 	if guessJournal {
-		r.journal.units = []string{nodeUnit}
 		journalError = func(err error) { r.blindSpot("Not read from the journal: %v", err) }
+	}
+	if guessJournal && !r.journal.given() && len(r.stderr) == 0 {
+		r.journal.units = []string{nodeUnit}
+	}
+	for _, glob := range r.serviceFiles {
+		matches, _ := filepath.Glob(glob) // a bad pattern matches nothing
+		if matches == nil {
+			r.blindSpot("Not read: no file matches %s", glob)
+		}
+		args = append(args, slices.DeleteFunc(matches, sources.IsPipe)...)
 	}
 	if r.dataDir != "" {
 		args = append([]string{r.dataDir}, args...)

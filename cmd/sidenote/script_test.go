@@ -34,6 +34,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ROOT", root)
+			env.Setenv(systemConfigVariable, filepath.Join(env.WorkDir, "etc", "config.yaml"))
 			return nil
 		},
 		Condition: func(name string) (bool, error) {

@@ -35,9 +35,9 @@ type outputFlags struct {
 	format formatName
 }
 
-func (o *outputFlags) register(flags *pflag.FlagSet) {
+func (o *outputFlags) register(flags *pflag.FlagSet, moreFormats ...formatName) {
 	flags.StringVarP(&o.path, "output", "o", "", "append to this `file` instead of writing to stdout")
-	flags.Var(oneOf(&o.format, formatJSON, formatPretty), "format",
+	flags.Var(oneOf(&o.format, append([]formatName{formatJSON, formatPretty}, moreFormats...)...), "format",
 		"the output's format (default: pretty on a terminal, else json)")
 }
 

@@ -3,6 +3,7 @@
 package follow
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"sidenote/internal/node/nodetest"
 	"sidenote/test/internal/binary"
 )
 
@@ -20,11 +22,53 @@ func TestUnitIsValidAndHardened(t *testing.T) {
 	r.append(unit, strings.Replace(r.read("../../deploy/sidenote.service"), "/usr/bin/sidenote", binary.Path(), 1))
 	for _, args := range [][]string{
 		{"verify", "--recursive-errors=no", unit},
-		{"security", "--offline=true", "--threshold=20", unit},
+		{"security", "--offline=true", "--threshold=18", unit},
 	} {
 		if out, err := exec.Command(analyze, args...).CombinedOutput(); err != nil {
 			t.Errorf("%v: %v\n%s", args, err, out)
 		}
+	}
+}
+
+// The masks are those that systemd makes for InaccessiblePaths, and Docker for the Compose file's tmpfs.
+func TestMaskedKeysAreNotCheckedAndRaiseNoAlarm(t *testing.T) {
+	t.Parallel()
+	unshare := need(t, "unshare", "--mount", "setpriv", "--reuid=61000", "true")
+	const asService = `exec setpriv --reuid=61000 --regid=61000 --clear-groups ` +
+		`--inh-caps=+dac_read_search --ambient-caps=+dac_read_search "$0" check "$1" --fail-on warning`
+	for name, mask := range map[string]string{
+		"nothing":  `true`,
+		"a folder": `mount -t tmpfs -o ro,mode=0000 none "$2"`,
+		"a file":   `mount -t tmpfs none /run && install -m 0 /dev/null /run/mask && mount --bind /run/mask "$2/id_ecdsa"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, n := newRig(t), nodetest.NewAt(t, filepath.Join(t.TempDir(), "data"))
+			n.Publish("shop")
+			keys := filepath.Join(string(n.Dir), "keys")
+			nodetest.WriteFile(t, keys+"/id_ecdsa", "made up")
+			nodetest.WriteFile(t, keys+"/id_ecdsa.pub", "made up")
+			nodetest.WriteFile(t, n.Dir.Config(), fmt.Sprintf(
+				"[certificate-authority]\njwt-priv-key-path = '%s/id_ecdsa'\njwt-pub-key-path = '%[1]s/id_ecdsa.pub'\n", keys))
+			r.must(exec.Command("chown", "-R", "61001", string(n.Dir)).Run())
+			r.must(exec.Command("chmod", "-R", "go=", string(n.Dir)).Run())
+			out, err := exec.Command(unshare, "--mount", "sh", "-c", mask+" && "+asService,
+				binary.Path(), string(n.Dir), keys).CombinedOutput()
+			if saysHidden := strings.Contains(string(out), "hidden from sidenote"); err != nil || saysHidden != (mask != "true") {
+				t.Errorf("%v\n%s", err, out)
+			}
+		})
+	}
+}
+
+func TestFollowTakesTheSystemsConfigIfNoSourceIsNamed(t *testing.T) {
+	r := newRig(t)
+	r.append(r.path("system.yaml"), "data-dir: data\nmin-severity: critical\noutput: other.jsonl\n")
+	r.launch("follow", "--output", r.output)
+	r.write(1)
+	r.awaitOutput(`"message"`)
+	r.stop()
+	if r.stderr.count("system.yaml") != 1 {
+		t.Errorf("%s", &r.stderr)
 	}
 }
 
@@ -44,7 +88,7 @@ func TestSampleConfigs(t *testing.T) {
 			// The unit is read by the journal's tests, which have a journald of their own.
 			r.append(r.path("config.yaml"), strings.Replace(config, "unit: [spacetimedb.service]", "unit: []", 1))
 			r.launch("follow", "--config", "config.yaml", "--data-dir", "data", "--output", r.output,
-				"--journal-out=false", "--listen", "127.0.0.1:0", "--otlp-endpoint", "")
+				"--journal-out=false", "--listen", "127.0.0.1:0", "--otlp-endpoint", "", "--node-url", "")
 			r.write(1)
 			r.awaitOutput(map[string]string{
 				"development": "fix: Mend it.",

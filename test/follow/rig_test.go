@@ -149,6 +149,7 @@ func (r *rig) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary.Path(), args...)
 	cmd.Dir = r.dir
 	cmd.Env = []string{"HOME=" + r.dir, "PATH=" + os.Getenv("PATH"), "NOTIFY_SOCKET=" + r.path("notify")}
+	cmd.Env = append(cmd.Env, "SIDENOTE_SYSTEM_CONFIG="+r.path("system.yaml"))
 	return cmd
 }
 
