@@ -42,6 +42,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"counts": countsText, "kind": milestoneText, "when": When.Text, "detail": detail,
 		"badge": badge, "span": spanText, "state": stateText, "noFix": noFix, "firstStep": firstStepOf,
 		"publish": publishText, "position": position, "tallies": talliesOf, "onlyFinding": isOnlyFinding,
+		"repair":   r.repairText,
 		"database": Database.text, "facts": r.facts, "chart": r.chart, "made": r.madeText, "version": r.nodeVersion,
 	}).Parse(pageHTML)
 	if err != nil {
@@ -140,6 +141,16 @@ func (r *Report) status() (words, tone string) {
 	default:
 		return "all clear", "good"
 	}
+}
+
+// repairText says what a problem's commands keep and lose.
+func (r *Report) repairText(p *Problem) string {
+	for _, f := range r.Findings {
+		if len(f.Recoveries) > 0 && slices.Equal(f.Recoveries[0].Commands, p.Commands) {
+			return f.Recoveries[0].Summary
+		}
+	}
+	return "`sidenote check` says what it keeps and loses."
 }
 
 // IsOver tells the template to give no advice.

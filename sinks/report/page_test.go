@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"sidenote/internal/incident"
 	"sidenote/patterns"
 )
 
@@ -59,8 +60,9 @@ func troubled(t *testing.T) *Report {
 			Slug: "check-commit-damaged", Fault: "commit-damaged", Severity: patterns.Critical,
 			Title: "A damaged commit keeps the database from opening", Database: "c2001", DatabaseName: "shop",
 			Detail: "Transaction 122 fails its checksum.", Commands: repair,
-			Cause: strings.Repeat("The node has to replay this commit, since no snapshot lies behind it. ", 9),
-			Steps: []string{"Stop the node with `systemctl stop spacetimedb`, and back up `replicas/1`.", "Repair it."},
+			Recoveries: []incident.Recovery{{Summary: "This loses 68 transactions.", Commands: repair}},
+			Cause:      strings.Repeat("The node has to replay this commit, since no snapshot lies behind it. ", 9),
+			Steps:      []string{"Stop the node with `systemctl stop spacetimedb`, and back up `replicas/1`.", "Repair it."},
 		}},
 		Sources: []string{"console.log", "module.jsonl"}, Lines: 330,
 	})
@@ -206,6 +208,7 @@ func copyButtons(b *browser, r *Report) {
 	b.expect(paste("#worst .copy"), "systemctl stop spacetimedb")
 	b.click("#worst a")
 	b.expect(visible(".repair .copy"), 1)
+	b.expect(textOf(".repair p"), "This loses 68 transactions. Stop the node, and paste this whole.")
 	b.save("repair.png", "Page.captureScreenshot", object{})
 	b.expect(paste(".repair .copy"), strings.Join(repair, "\n"))
 

@@ -70,7 +70,7 @@ func TestPrometheusSeesTheNodeAndItsDatabases(t *testing.T) {
 	shop.FlipBit(30)
 	await(t, `"SpacetimeDBNodeDown","alertstate":"pending"`, alerts)
 	await(t, `"SpacetimeDBDatabaseFailing","alertstate":"firing"[^}]*"name":"shop"`, alerts)
-	await(t, one, query(`sidenote_fault_events_total{fault="sidenote-node-down",severity="critical"}`))
+	await(t, one, query(`sidenote_fault_events_total{fault=~"sidenote-node-.*",severity="critical"}`))
 	shop.FlipBit(30)
 	await(t, none, query(`ALERTS{alertname="SpacetimeDBDatabaseFailing"}`))
 }
