@@ -3,6 +3,7 @@ package patterns
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A placeholder at either end of a pattern has no fixed text to stop it, and so takes the rest of its line.
@@ -47,7 +48,7 @@ func (r *ranking) trimTrailingCapture(m *Match, later []Match) {
 	text := r.text[:min(value.End, value.Start+maxTrimmed)]
 	holdsError := m.rule.endsInError || startsWithMatch(text, value.Start, later)
 	hasFields := !r.context.Module || r.context.Routine // a module's own log has none, but its trap in the node's has
-	depth, words := 0, 1
+	depth := 0
 	for at := value.Start; at < len(text); at++ {
 		ends := false
 		switch text[at] {
@@ -59,11 +60,9 @@ func (r *ranking) trimTrailingCapture(m *Match, later []Match) {
 			ends, depth = depth == 0 && !holdsError, max(depth-1, 0)
 		case ':', ',', ';':
 			if depth == 0 && !holdsError && strings.HasPrefix(text[at+1:], " ") {
-				ends = startsWithMatch(text, at+2, later) && (text[at] == ':' || inFixedText(at+2, later)) ||
-					inFixedText(at, later) || text[at] == ':' && words == 1
+				ends = startsCause(text, value.Start, at, later)
 			}
 		case ' ':
-			words++
 			ends = hasFields && (depth == 0 || holdsError) &&
 				startsField(text[value.Start:at], text[at+1:], holdsError) && !inFixedText(at+1, later)
 		}
@@ -72,6 +71,23 @@ func (r *ranking) trimTrailingCapture(m *Match, later []Match) {
 			return
 		}
 	}
+}
+
+// startsCause reports whether the colon, comma or semicolon at a position leads on from a value to a further cause.
+// One that no record knows counts after a single word, unless that is a label, as in "TypeError: x is null".
+func startsCause(text string, valueStart, at int, later []Match) bool {
+	value := text[valueStart:at]
+	switch {
+	case strings.HasSuffix(value, "Error") || strings.HasSuffix(value, "Exception"):
+		return false
+	case inFixedText(at, later) || inFixedText(at+2, later):
+		return true
+	case text[at] != ':':
+		return false
+	}
+	isLabel := value != "" && unicode.IsUpper(rune(value[0])) &&
+		!strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' })
+	return startsWithMatch(text, at+2, later) || !isLabel && !strings.Contains(value, " ")
 }
 
 // closingQuote gives the position of the quote that closes the one at this position, or else that position.

@@ -30,6 +30,8 @@ func TestTrimTrailingCapture(t *testing.T) {
 		{"begins", begins, `Row { id: 1, name: "a) b=c" }`, " replica=1"},
 		{"begins", begins, "select * from t where id=1 and age=2", ""},
 		{"begins", begins, "a, b, c", ""},
+		{"begins", begins, "Host: example", ""},
+		{"begins", begins, "TypeError: " + disk.ErrorMessage, ""},
 		{"path", "this file is unreadable: ", `C:\my data\0.log`, ": " + disk.ErrorMessage},
 		{"path", "this file is unreadable: ", disk.ErrorMessage + ": truly", ""},
 		{"open", opening, "io: " + disk.ErrorMessage, " database=c200 replica=1"},

@@ -117,6 +117,9 @@ func TestOthersWordsGetNoGuess(t *testing.T) {
 		Quantity must be greater than 0
 		Entity 44 is out of range
 		No such recipe
+		Capturing snapshot of database c200 at TX offset 7
+		Uploading to http://127.0.0.1:3000/v1/database/shop
+		unreadable save at line 3 column 9
 		Too many requests, slow down
 		Unable to join the game because it has already started
 		Character with id 9 was not found in the world`) {

@@ -1,6 +1,7 @@
 package retyped
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 const (
 	everydayWeight = 1
 	rareWeight     = 2.5
-	coinedWeight   = 4
+	coinedWeight   = 5
 	marksWeight    = 0.75
 )
 
@@ -39,7 +40,7 @@ const (
 type Fit struct {
 	// Fixed has each word that was found.
 	Fixed []template.Span
-	// Score compares fits of the same words. It is their evidence, less a price for slips.
+	// Score compares fits of the same words. It is their evidence, less a price for slips and omissions.
 	Score float64
 	// Whole is set if no word of the pattern is missing, and Alone if the text holds nothing else.
 	Whole, Alone bool
@@ -106,8 +107,8 @@ func (p Pattern) mayFit(t *Text) bool {
 func (p Pattern) bestStep(t *Text, earlier [][]*step, i, j int) *step {
 	here := step{inPattern: i, inText: j, evidence: p.weights[i], words: 1}
 	best, found := here, i == 0
-	if i > 0 && (j == 0 || p.gapBefore(i) || strings.ContainsAny(t.words[j].before, "\n:.…\"“`")) {
-		best.omissions, found = 1, true // the opening is left out
+	if i > 0 && p.mayOpenAt(i, t, j) {
+		best.omissions, found = 1, true
 	}
 	for _, steps := range earlier {
 		from, _ := slices.BinarySearchFunc(steps, j-maxValue, func(s *step, j int) int { return s.inText - j })
@@ -125,6 +126,20 @@ func (p Pattern) bestStep(t *Text, earlier [][]*step, i, j int) *step {
 		return nil
 	}
 	return new(best)
+}
+
+// Where a clause starts and ends. The punctuation inside a URL or a number is neither.
+var (
+	clauseStart = regexp.MustCompile(`\n|[:.]\s|\.\.\.|…|\s["“'\x60]$`)
+	clauseEnd   = regexp.MustCompile(`[.,;:?!)]\s|\s\(`)
+)
+
+// mayOpenAt reports whether the words before the pattern's word i may have been left out. A word or two that
+// run on into the rest may not: "capturing a snapshot" is no short form of "error capturing a snapshot".
+func (p Pattern) mayOpenAt(i int, t *Text, j int) bool {
+	typed := t.words[j].before
+	return (j == 0 || clauseStart.MatchString(typed)) &&
+		(i >= minWords || clauseEnd.MatchString(p.words[i].before) || hasEllipsis(typed))
 }
 
 // follow joins a step to the one before, if what lies between them can be accounted for.
@@ -147,14 +162,20 @@ func (p Pattern) follow(t *Text, previous *step, s step) (_ step, ok bool) {
 		}
 	case extra == 0 && hasEllipsis(typed):
 		s.omissions++
-	case missing == 1 && strings.ContainsAny(p.words[s.inPattern-1].text, "0123456789"):
-		return s, false // another number is another error
+	case missing == 1 && isDecisive(p.words[s.inPattern-1].text),
+		extra == 1 && isDecisive(t.words[s.inText-1].text):
+		return s, false
 	case missing <= 1 && extra <= 1:
 		s.slips++
 	default:
 		return s, false
 	}
 	return s, true
+}
+
+// isDecisive reports whether a message means something else without this word: a number or a negation.
+func isDecisive(word string) bool {
+	return strings.ContainsAny(word, "0123456789") || slices.Contains([]string{"no", "not", "cannot", "failed"}, word)
 }
 
 // endAt judges the steps up to this one as a fit.
@@ -183,12 +204,16 @@ func (p Pattern) endAt(t *Text, s *step) (_ Fit, ok bool) {
 	if fit.Alone && !fit.Everyday && s.omissions == 0 {
 		enough = enoughCutAlone
 	}
+	// Only a text that simply breaks off is as good as a whole message with the same words.
+	fit.Score -= omissionCost * float64(s.omissions)
+	if s.inPattern < p.last() && s.inText < len(t.words)-2-maxCutValue {
+		fit.Score -= omissionCost
+	}
 	return fit, s.words >= minWords && score >= enough
 }
 
 // isCutAfter reports whether the text breaks off after a step, rather than going on with other words.
 func (p Pattern) isCutAfter(t *Text, s *step) (cut, inWord bool) {
-	const pauses = ".,;:?!()\"”"
 	wanted, typed := p.words[s.inPattern+1], t.words[s.inText+1]
 	switch {
 	case t.endsLine(s.inText):
@@ -204,7 +229,7 @@ func (p Pattern) isCutAfter(t *Text, s *step) (cut, inWord bool) {
 		return false, false
 	default: // a comment follows the part that was quoted
 		return strings.ContainsAny(typed.before, "\"”") ||
-			strings.ContainsAny(wanted.before, pauses) && strings.ContainsAny(typed.before, pauses), false
+			clauseEnd.MatchString(wanted.before) && clauseEnd.MatchString(typed.before), false
 	}
 }
 

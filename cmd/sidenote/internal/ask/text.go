@@ -131,9 +131,9 @@ func (r *reading) yieldsTo(guess *patterns.Guess) bool {
 	return err == nil && !verbatim
 }
 
-// endsWith reports whether a guess reaches the last line, where a text that was cut short ends.
+// endsWith reports whether a guess reaches the end, but for a value or half a word, as in a text that was cut short.
 func (r *reading) endsWith(guess *patterns.Guess) bool {
-	return !strings.Contains(strings.TrimSpace(r.messages[guess.Fixed[len(guess.Fixed)-1].Start:]), "\n")
+	return len(strings.Fields(r.messages[guess.Fixed[len(guess.Fixed)-1].Start:])) <= 2
 }
 
 func (r *reading) answersOf(leader *patterns.Guess) (answers []Answer) {
