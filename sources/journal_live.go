@@ -23,6 +23,8 @@ const (
 	journalMaxPause = 5 * time.Second
 )
 
+const gapSlug = "sidenote-journal-gap"
+
 // LiveJournal follows a journal, and keeps its place in a [State].
 type LiveJournal struct {
 	query   JournalQuery
@@ -83,6 +85,12 @@ func (j *LiveJournal) Read(ctx context.Context, in *annotator.Intake) error {
 	defer f.nodeLog.close()
 	f.stream = in.Open(journalInfo(j.query, f.nodeLog))
 	f.save() // or what comes while we are down would count as before the first start
+	if f.unsaved && f.skipsPast && !f.state.showsFailedSave() {
+		in.Notice(annotator.Event{
+			Time: time.Now().UTC(), Slug: gapSlug, Message: unsavedStart, Fix: unsavedStartFix,
+			Source: annotator.Place{Kind: annotator.FromJournal, Path: j.query.Dir},
+		})
+	}
 	f.follow(ctx)
 	f.save() // an unfinished entry lies past the position, and is read whole next time
 	return nil
@@ -100,13 +108,14 @@ type journalFollower struct {
 	checkpoint journalCheckpoint
 	// passed counts the records given to the stream, and settled those before the checkpoint.
 	passed, settled int64
+	skipsPast       bool // whether this is a first start from the end
 	savedAt         time.Time
 	unsaved         bool // whether the sink has events that the saved position is behind
 }
 
 func (f *journalFollower) restore() journal.Cursor {
 	if !f.state.load(f.in, f.section, &f.checkpoint) && !f.state.lacksPositions() {
-		f.checkpoint.Cursor = f.start.String()
+		f.checkpoint.Cursor, f.skipsPast = f.start.String(), !f.startTime.IsZero()
 	}
 	if f.checkpoint.DataDir != f.dataDir {
 		f.checkpoint.DataDir, f.checkpoint.DataDirSince = f.dataDir, time.Time{}
@@ -212,7 +221,7 @@ func (f *journalFollower) save() {
 
 func gapInJournal(query JournalQuery, gap *journal.Gap) annotator.Event {
 	e := annotator.Event{
-		Time: gap.Before.Time(), Slug: "sidenote-journal-gap",
+		Time: gap.Before.Time(), Slug: gapSlug,
 		Message: fmt.Sprintf("lines may have been lost: %s no longer has the last record read, of %s, and goes on at %s; it was vacuumed, or is another journal",
 			query, gap.After.Time().Format(time.RFC3339), gap.Before.Time().Format(time.RFC3339)),
 		Fix: "Read that period in the node's own log with `sidenote replay`; it has everything but stderr. " +

@@ -65,11 +65,7 @@ func (f *follower) resume() {
 	f.warnOfAbsent()
 	f.save()
 	if f.set.Unsaved && len(skipping) > 0 && !f.config.State.showsFailedSave() {
-		f.set.Gap(annotator.StreamInfo{Path: f.patterns[0]},
-			"the position of this first start cannot be saved: if sidenote stops before it can, "+
-				"what is written until the next start is skipped",
-			"Make room for the state, or choose another folder with --state. "+
-				"If sidenote has stopped meanwhile, replay the logs of that time.")
+		f.set.Gap(annotator.StreamInfo{Path: f.patterns[0]}, unsavedStart, unsavedStartFix)
 	}
 }
 

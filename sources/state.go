@@ -145,6 +145,14 @@ func (s *State) load(in *annotator.Intake, section string, value any) bool {
 	return err == nil
 }
 
+// The gap event of a first start that leaves no trace in the state's folder.
+const (
+	unsavedStart = "the position of this first start cannot be saved: if sidenote stops before it can, " +
+		"what is written until the next start is skipped"
+	unsavedStartFix = "Make room for the state, or choose another folder with --state. " +
+		"If sidenote has stopped meanwhile, replay the logs of that time."
+)
+
 // showsFailedSave reports whether the last save has left its temporary file behind.
 // Even a full disk mostly has room for an empty one.
 func (s *State) showsFailedSave() bool {

@@ -184,8 +184,9 @@ func (c *checker) judgeMetrics(database controldb.Database, series []node.Metric
 	first, last := series[0], series[len(series)-1]
 	// The counters never fall, so a database that has opened since must be told apart.
 	failing := last.OpenFailures >= last.OpenAttempts
-	if open, known := c.presence.HasOpen(c.dir.Replica(database.Replica)); known && c.presence.Process != nil {
-		failing = failing || !open
+	if last.OpenFailures > 0 && c.presence.Process != nil {
+		open, known := c.presence.HasOpen(c.dir.Replica(database.Replica))
+		failing = failing || known && !open
 	}
 	if last.OpenFailures > 0 && failing {
 		add(DatabaseFailing, "It has failed to open %s since the node started.", text.Times(int64(last.OpenFailures)))
