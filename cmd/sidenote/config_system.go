@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -71,7 +72,7 @@ func readNodeKeys(root *cobra.Command, path string) (map[string][]string, error)
 		values[name] = slices.DeleteFunc(values[name], func(source string) bool {
 			isPipe := sources.IsPipe(source)
 			if isPipe {
-				warnf("note: leaving out `%s: %s` of %s: reading a pipe would take lines from the service", name, source, path)
+				warnf("note: leaving out `%s: %s` of %s: the lines of a pipe are the service's", name, source, path)
 			}
 			return isPipe
 		})
@@ -85,4 +86,13 @@ func readNodeKeys(root *cobra.Command, path string) (map[string][]string, error)
 	})
 	maps.DeleteFunc(values, func(_ string, texts []string) bool { return len(texts) == 0 })
 	return values, nil
+}
+
+// filesMatching expands the service's globs, and leaves its pipes alone.
+func filesMatching(globs ...string) (files []string) {
+	for _, glob := range globs {
+		matches, _ := filepath.Glob(glob) // a bad pattern matches nothing
+		files = append(files, slices.DeleteFunc(matches, sources.IsPipe)...)
+	}
+	return files
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,6 +50,10 @@ for in the logs of this machine's node, or in those that --logs names.`,
 			}
 			if strings.TrimSpace(query) == "" {
 				return usagef("explain needs the text of an error, or a slug, a fault, an id, a group or a fingerprint")
+			}
+			if ask.IsHash(strings.TrimSpace(query)) && len(e.logs) == 0 {
+				service := applySystemConfig(cmd)
+				e.logs = slices.Concat(service["data-dir"], service["stderr"], filesMatching(service["file"]...))
 			}
 			return e.run(cmd.Context(), query)
 		},

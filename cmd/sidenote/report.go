@@ -72,7 +72,8 @@ how much of its disk is free. It says what it could not see.`,
 	flags.StringVar(&r.dataDir, "data-dir", "", "this machine's node has its data in this `folder` (default: look for it)")
 	flags.StringVar(&r.page, "html", "", "also write the report to this `file`, as one self-contained page")
 	flags.StringVar(&r.draft, "draft", "", "add the unknown errors to this YAML `file`, as records that lack only a fix")
-	flags.IntVar(&r.top, "top", 5, "show so many problems in full on a terminal or in Markdown, and a line for the rest")
+	flags.IntVar(&r.top, "top", 5,
+		"show so many problems in full on a terminal or in Markdown, and a line for the rest")
 	return cmd
 }
 
@@ -184,7 +185,8 @@ func isPage(path string) bool {
 	return strings.EqualFold(string(start), opening)
 }
 
-func (r *reportCommand) print(ctx context.Context, found *report.Report, in reportInput, out *outfile.File) (err error) {
+func (r *reportCommand) print(ctx context.Context, found *report.Report, in reportInput, out *outfile.File) error {
+	var err error
 	switch {
 	case r.output.format == formatMarkdown:
 		var handover report.Handover

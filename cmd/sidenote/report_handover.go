@@ -22,10 +22,11 @@ const journalMargin = 10 * time.Minute
 
 // handover reads the logs of the worst problems again, for the healthy entries around them.
 // They go through a pipeline too, which decodes, frames and redacts them.
-func (r *reportCommand) handover(ctx context.Context, found *report.Report, input reportInput) (report.Handover, error) {
+func (r *reportCommand) handover(ctx context.Context, found *report.Report, in reportInput) (report.Handover, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	h := report.Handover{Version: version, System: systemName(), Problems: found.Problems[:min(r.top, len(found.Problems))]}
+	worst := found.Problems[:min(r.top, len(found.Problems))]
+	h := report.Handover{Version: version, System: systemName(), Problems: worst}
 	h.Surroundings = report.NewSurroundings(h.Problems, stop)
 	noRecords, _ := patterns.NewCatalog(nil)
 	pipeline, err := annotator.New(noRecords, annotator.Options{Emit: annotator.All, Redact: r.pipeline.options.Redact})
@@ -33,7 +34,7 @@ func (r *reportCommand) handover(ctx context.Context, found *report.Report, inpu
 		return h, err
 	}
 	h.Redact = pipeline.Redact
-	for _, source := range r.logsOf(h.Problems, input) {
+	for _, source := range r.logsOf(h.Problems, in) {
 		if err := pipeline.Run(ctx, h.Surroundings, source); err != nil && ctx.Err() == nil {
 			warn(err)
 		}

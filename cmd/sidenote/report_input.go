@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -129,11 +128,11 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 		r.journal.units = []string{nodeUnit}
 	}
 	for _, glob := range r.serviceFiles {
-		matches, _ := filepath.Glob(glob) // a bad pattern matches nothing
-		if matches == nil {
+		matches := filesMatching(glob)
+		if len(matches) == 0 {
 			r.blindSpot("Not read: no file matches %s", glob)
 		}
-		args = append(args, slices.DeleteFunc(matches, sources.IsPipe)...)
+		args = append(args, matches...)
 	}
 	if r.dataDir != "" {
 		args = append([]string{r.dataDir}, args...)

@@ -40,8 +40,9 @@ func startBrowser(t *testing.T) *browser {
 	check(t, err)
 	profile, err := os.MkdirTemp("", "chromium") // not t.TempDir: a child may still write to it at the end
 	check(t, err)
-	cmd := exec.Command(path, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--remote-debugging-pipe", "--user-data-dir="+profile)
+	cmd := exec.Command(path, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--hide-scrollbars",
+		"--remote-debugging-pipe", "--user-data-dir="+profile)
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}
@@ -198,6 +199,7 @@ func (b *browser) click(selector string) {
 	at, _ := b.eval(`{ const e = document.querySelector("` + selector + `"); e.scrollIntoView({block: "center"});
 		const r = e.getBoundingClientRect(); ({x: r.x + r.width / 2, y: r.y + r.height / 2}) }`).(object)
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		b.call("Input.dispatchMouseEvent", object{"type": kind, "x": at["x"], "y": at["y"], "button": "left", "clickCount": 1})
+		b.call("Input.dispatchMouseEvent",
+			object{"type": kind, "x": at["x"], "y": at["y"], "button": "left", "clickCount": 1})
 	}
 }

@@ -48,7 +48,8 @@ func checkStaysText(t *testing.T, words string) {
 }
 
 var hostile = []string{
-	"`", "``", "```", "\n```\n", "\r````\r", "~~~", " ", "\n", "\n\n", "@everyone", "#12", "GH-12", "https://example.com",
+	"`", "``", "```", "\n```\n", "\r````\r", "~~~", " ", "\n", "\n\n", "@everyone", "#12",
+	"GH-12", "https://example.com",
 	"www.example.com", "a@example.com", "[a](b)", "![a](b)", "<img src=x>", "<!--", "**", "_a_", "~~a~~", "&amp;", "\\",
 	"| a |\n|---|", ":tada:", "# ", "> ", "word", ".", ":", "(", ")", "www", "1", "\u2028", "\xff",
 }
@@ -79,7 +80,9 @@ func TestSurroundingsAreBoundedAndOfOneLog(t *testing.T) {
 			long.WriteString(nodeLine(50.5, "ERROR", tableGone))
 		}
 	}
-	input := logs{{"a", long.String()}, {"b", nodeLine(0, "WARN", "alone in its log")}, {"c", nodeLine(0, "INFO", "other")}}
+	input := logs{
+		{"a", long.String()}, {"b", nodeLine(0, "WARN", "alone in its log")}, {"c", nodeLine(0, "INFO", "other")},
+	}
 	r := collect(t, nil, input...)
 	_, catalog := builtinPipeline()
 	pipeline, err := annotator.New(catalog, annotator.Options{Emit: annotator.All})

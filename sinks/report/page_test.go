@@ -177,7 +177,8 @@ func links(b *browser, r *Report) {
 	url := b.show(r)
 	b.expect(`new Set([...document.querySelectorAll(".problem .link")].map(a => a.hash)).size`, 13)
 	const inView = `{ const p = document.querySelector(".linked"), top = p.getBoundingClientRect().top;
-		p.querySelector(".advice").checkVisibility() && top >= 0 && top < innerHeight - 50 && "#" + p.id == location.hash }`
+		p.querySelector(".advice").checkVisibility() &&
+		top >= 0 && top < innerHeight - 50 && "#" + p.id == location.hash }`
 	b.search("banned") // which hides the problem that is linked
 	b.click("#worst a")
 	b.expect(inView, true)
@@ -290,19 +291,21 @@ func allClear(b *browser, _ *Report) {
 
 func TestNoFalseAllClear(t *testing.T) {
 	running := &Node{State: stateRunning}
+	nearlyFull := &Node{State: stateRunning, Disk: &Disk{Free: 500 << 20, Total: 100 << 30}}
 	for want, readings := range map[string][]Reading{
 		"all clear":                    {{Node: running}},
 		"all clear, as far as checked": {{Node: running, BlindSpots: []string{"Crashes."}}},
 		"no problem in these logs":     {{Lines: 1}},
 		"nothing within the filters":   {{Node: running, Filters: []string{"--database shpo"}}},
-		"warning":                      {{Node: &Node{State: stateRunning, Disk: &Disk{Free: 500 << 20, Total: 100 << 30}}}},
+		"warning":                      {{Node: nearlyFull}},
 		"critical": {
 			{Node: &Node{State: stateStopped}}, {Node: &Node{State: stateNotResponding}},
 			{Node: &Node{State: stateRunning, Disk: &Disk{Total: 1 << 30}}},
 		},
 		"no verdict": {
 			{}, {Lines: 1, Unread: true}, {Node: &Node{State: "unknown"}, Lines: 1},
-			{Node: &Node{State: stateRunning, Incomplete: true}}, {Node: running, Databases: []Database{{State: "unknown"}}},
+			{Node: &Node{State: stateRunning, Incomplete: true}},
+			{Node: running, Databases: []Database{{State: "unknown"}}},
 		},
 	} {
 		for _, reading := range readings {

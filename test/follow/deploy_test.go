@@ -39,7 +39,7 @@ func TestMaskedKeysAreNotCheckedAndRaiseNoAlarm(t *testing.T) {
 	for name, mask := range map[string]string{
 		"nothing":  `true`,
 		"a folder": `mount -t tmpfs -o ro,mode=0000 none "$2"`,
-		"a file":   `mount -t tmpfs none /run && install -m 0 /dev/null /run/mask && mount --bind /run/mask "$2/id_ecdsa"`,
+		"a file":   `mount -t tmpfs none /run && install -m 0 /dev/null /run/m && mount -B /run/m "$2/id_ecdsa"`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, n := newRig(t), nodetest.NewAt(t, filepath.Join(t.TempDir(), "data"))
@@ -47,13 +47,14 @@ func TestMaskedKeysAreNotCheckedAndRaiseNoAlarm(t *testing.T) {
 			keys := filepath.Join(string(n.Dir), "keys")
 			nodetest.WriteFile(t, keys+"/id_ecdsa", "made up")
 			nodetest.WriteFile(t, keys+"/id_ecdsa.pub", "made up")
-			nodetest.WriteFile(t, n.Dir.Config(), fmt.Sprintf(
-				"[certificate-authority]\njwt-priv-key-path = '%s/id_ecdsa'\njwt-pub-key-path = '%[1]s/id_ecdsa.pub'\n", keys))
+			nodetest.WriteFile(t, n.Dir.Config(), fmt.Sprintf("[certificate-authority]\n"+
+				"jwt-priv-key-path = '%s/id_ecdsa'\njwt-pub-key-path = '%[1]s/id_ecdsa.pub'\n", keys))
 			r.must(exec.Command("chown", "-R", "61001", string(n.Dir)).Run())
 			r.must(exec.Command("chmod", "-R", "go=", string(n.Dir)).Run())
 			out, err := exec.Command(unshare, "--mount", "sh", "-c", mask+" && "+asService,
 				binary.Path(), string(n.Dir), keys).CombinedOutput()
-			if saysHidden := strings.Contains(string(out), "hidden from sidenote"); err != nil || saysHidden != (mask != "true") {
+			saysHidden := strings.Contains(string(out), "hidden from sidenote")
+			if err != nil || saysHidden != (mask != "true") {
 				t.Errorf("%v\n%s", err, out)
 			}
 		})
