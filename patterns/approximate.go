@@ -3,6 +3,7 @@ package patterns
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"sidenote/patterns/internal/retyped"
 )
@@ -21,19 +22,45 @@ type Guess struct {
 // A Guesser finds records in text that a person has retyped or shortened. It is too slow and too lenient for logs.
 // It is safe for concurrent use.
 type Guesser struct {
-	rules      []*rule
-	patterns   []retyped.Pattern
-	vocabulary map[string]bool
+	rules      []guessRule
+	vocabulary func() map[string]bool
+}
+
+// A guessRule has its words at hand. The rest is prepared for the first text that has enough of them.
+type guessRule struct {
+	*rule
+	words   []string
+	once    sync.Once
+	retyped retyped.Pattern
+}
+
+func (r *guessRule) find(text *retyped.Text) (retyped.Fit, bool) {
+	if !text.MayHold(r.words) {
+		return retyped.Fit{}, false
+	}
+	r.once.Do(func() { r.retyped = retyped.Parse(r.prepare().MessagePattern) })
+	return r.retyped.Find(text)
 }
 
 // NewGuesser prepares the catalog's patterns.
 func (c *Catalog) NewGuesser() *Guesser {
-	g := &Guesser{vocabulary: map[string]bool{}}
+	g := &Guesser{rules: make([]guessRule, 0, len(c.rules))}
+	var words []string
 	for i := range c.rules {
-		if r := c.rules[i].prepare(); r.Only != InCheck {
-			g.rules, g.patterns = append(g.rules, r), append(g.patterns, retyped.Parse(r.MessagePattern, g.vocabulary))
+		if r := &c.rules[i]; r.Only != InCheck {
+			words = retyped.AppendWords(words[:0], r.MessagePattern)
+			g.rules = append(g.rules, guessRule{rule: r, words: slices.Clone(words)})
 		}
 	}
+	g.vocabulary = sync.OnceValue(func() map[string]bool {
+		vocabulary := map[string]bool{}
+		for i := range g.rules {
+			for _, word := range g.rules[i].words {
+				vocabulary[word] = true
+			}
+		}
+		return vocabulary
+	})
 	return g
 }
 
@@ -58,21 +85,22 @@ func (g *Guesser) Guess(text string, context Context) []Guess {
 }
 
 func (g *Guesser) fitAll(text string, context Context) (guesses []Guess) {
-	words := retyped.NewText(text, g.vocabulary)
-	for i, r := range g.rules {
+	words := retyped.NewText(text, func(word string) bool { return g.vocabulary()[word] })
+	for i := range g.rules {
+		r := &g.rules[i]
 		if context.Module && !r.appliesIn(context) {
 			continue
 		}
-		fit, ok := g.patterns[i].Find(words)
+		fit, ok := r.find(words)
 		// Generic words are anyone's. They must be all that was brought, and a built-in record's must not be a game's.
 		if !ok || r.generic && (!fit.Alone || r.Builtin && (context.Module || fit.Everyday)) {
 			continue
 		}
-		captures := g.patterns[i].Values(words, fit)
+		captures := r.retyped.Values(words, fit)
 		if !r.shape.Template || len(captures) != len(r.names) {
 			captures = make([]Span, len(r.names))
 		}
-		match := Match{Record: r.Record, rule: r, Names: r.names, Fixed: fit.Fixed, Captures: captures}
+		match := Match{Record: r.Record, rule: r.rule, Names: r.names, Fixed: fit.Fixed, Captures: captures}
 		guesses = append(guesses, Guess{Match: match, Whole: fit.Whole, score: fit.Score})
 	}
 	return guesses

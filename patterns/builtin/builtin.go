@@ -52,15 +52,17 @@ func Records() ([]patterns.Record, error) {
 
 // partIDs gives another id to a module's record whose message the node has too, such as that of an unwrap.
 func partIDs(records []patterns.Record) {
-	taken := make(map[string]bool, len(records))
+	inModule := map[string][]*patterns.Record{}
 	for i := range records {
-		if records[i].Only != patterns.InModule {
-			taken[records[i].ID] = true
+		if r := &records[i]; r.Only == patterns.InModule {
+			inModule[r.ID] = append(inModule[r.ID], r)
 		}
 	}
 	for i := range records {
-		if r := &records[i]; r.Only == patterns.InModule && taken[r.ID] {
-			r.ID = r.DistinctID()
+		if records[i].Only != patterns.InModule {
+			for _, r := range inModule[records[i].ID] {
+				r.ID = r.DistinctID()
+			}
 		}
 	}
 }

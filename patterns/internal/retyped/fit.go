@@ -65,11 +65,8 @@ func (s *step) score() float64 { return s.evidence - slipCost*float64(s.slips) }
 // rank also prefers the steps with fewer omissions.
 func (s *step) rank() float64 { return s.score() - 0.01*float64(s.omissions) }
 
-// Find gives the best fit that has enough evidence.
+// Find gives the best fit that has enough evidence. Ask [Text.MayHold] first.
 func (p Pattern) Find(t *Text) (best Fit, found bool) {
-	if !p.mayFit(t) {
-		return Fit{}, false
-	}
 	var steps [][]*step // by the pattern's word, and then in the order of the text
 	for i, w := range p.words[:p.last()+1] {
 		steps = append(steps, nil)
@@ -90,17 +87,6 @@ func (p Pattern) Find(t *Text) (best Fit, found bool) {
 	}
 	slices.Reverse(best.Fixed)
 	return best, found
-}
-
-// mayFit rules most patterns out cheaply: the text has too few of their words.
-func (p Pattern) mayFit(t *Text) bool {
-	shared := 0
-	for _, w := range p.words {
-		if t.places[w.text] != nil {
-			shared++
-		}
-	}
-	return shared > 0 && shared >= min(minWords, p.last()+1)
 }
 
 // bestStep finds the best way to pair the pattern's word i with the text's word j, if there is one.

@@ -64,12 +64,12 @@ type Text struct {
 }
 
 // NewText splits a text. It joins a word that a terminal has broken over two lines, if one of the patterns has it.
-func NewText(source string, vocabulary map[string]bool) *Text {
+func NewText(source string, isKnown func(word string) bool) *Text {
 	t := &Text{source: source, places: map[string][]int{}}
 	for _, w := range split(source) {
 		if n := len(t.words); n > 0 && w.text != "" && (w.before == "\n" || w.before == "\r\n") {
 			last := &t.words[n-1]
-			if vocabulary[last.text+w.text] && (!vocabulary[last.text] || !vocabulary[w.text]) {
+			if isKnown(last.text+w.text) && (!isKnown(last.text) || !isKnown(w.text)) {
 				last.text, last.End = last.text+w.text, w.End
 				continue
 			}
@@ -95,8 +95,8 @@ type Pattern struct {
 	weights []float64
 }
 
-// Parse takes whatever is not literal text in a pattern for a placeholder. It adds the words to a vocabulary.
-func Parse(pattern string, vocabulary map[string]bool) Pattern {
+// Parse takes whatever is not literal text in a pattern for a placeholder.
+func Parse(pattern string) Pattern {
 	tree, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
 		return Pattern{words: split("")}
@@ -124,7 +124,6 @@ func Parse(pattern string, vocabulary map[string]bool) Pattern {
 	}
 	p := Pattern{words: words}
 	for _, w := range words {
-		vocabulary[w.text] = true
 		p.weights = append(p.weights, weight(source[w.Start:w.End]))
 	}
 	return p

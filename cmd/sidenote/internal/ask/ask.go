@@ -3,6 +3,7 @@
 package ask
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -32,10 +33,14 @@ type Asker struct {
 // Name gives the records with this slug or id, or else all wordings of this fault, those with specific advice first.
 func (a Asker) Name(name string) (answers []Answer) {
 	records := a.Catalog.Records()
-	ids, all := IDs(records), slices.Concat(records, troubleRecords())
+	all := slices.Concat(records, troubleRecords())
+	var ids map[*patterns.Record]string
+	if IsHash(name) { // as every derived id is
+		ids = IDs(records)
+	}
 	for _, isNamed := range []func(*patterns.Record) bool{
 		func(r *patterns.Record) bool {
-			return strings.EqualFold(r.Slug, name) || strings.EqualFold(ids[r], name)
+			return strings.EqualFold(r.Slug, name) || strings.EqualFold(cmp.Or(ids[r], r.ID), name)
 		},
 		func(r *patterns.Record) bool { return strings.EqualFold(r.Fault, name) },
 	} {
