@@ -71,11 +71,13 @@ func (a Asker) Exact(ctx context.Context, text string) (annotator.Event, error) 
 
 // Text answers for an error as a person brings it. Several answers are a choice, and are all approximate.
 func (a Asker) Text(ctx context.Context, text string) ([]Answer, error) {
+	guesser := make(chan *patterns.Guesser, 1)
+	go func() { guesser <- a.Catalog.NewGuesser() }() // it takes as long as the reading
 	r, err := a.read(ctx, text)
 	if err != nil {
 		return nil, err
 	}
-	guesses := a.Catalog.NewGuesser().Guess(r.messages, patterns.Context{Module: r.inModule})
+	guesses := (<-guesser).Guess(r.messages, patterns.Context{Module: r.inModule})
 	if guess := r.choose(guesses); guess != nil && r.yieldsTo(guess) {
 		return r.answersOf(guess), nil
 	}
