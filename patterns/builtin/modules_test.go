@@ -34,6 +34,10 @@ func TestContextOfModuleErrorsChoosesTheFirstStep(t *testing.T) {
 		{"Changing the type of column rank in table guild from (Low: () | High: ()) to (low: () | high: ()), " +
 			"with a renamed variant, requires a manual migration",
 			"enum-variant-renamed", "CASE_CONVERSION_POLICY", ""},
+		// These come from a subsystem whose own advice is about something else.
+		{"thread 'main' panicked at replay.rs:9:1:\n`st_sequence` should exist", "replay-failed", "latest release", ""},
+		{"Field `level` was expected to be `bool` but is `U8`", "sql-type-mismatch", "same type", ""},
+		{"New primitive type U64 is not the same as old primitive type U8", "column-type-changed", "new table", ""},
 		{"TableError: Table with ID `4099` not found in `TxState`.", "migration-lost-table", "two steps", "1.7.0"},
 		{`External attempt to call nonexistent reducer "jump" failed. Have you run ` + "`spacetime generate` recently?",
 			"reducer-not-found", "publish the current module", ""},
