@@ -57,7 +57,9 @@ func (in *Intake) Notice(e Event) {
 	e.Group = cmp.Or(e.Group, groupOf(&e))
 	options := &in.pipeline.options
 	e.DatabaseName = cmp.Or(options.DatabaseNames[e.Database], e.DatabaseName)
-	if options.mutes(e.Slug, e.Fault, e.Group) {
+	// What the node shows is selected like its errors. Gaps and the ends of problems always pass.
+	isMild := e.Evidence != nil && e.Severity < options.MinSeverity
+	if options.mutes(e.Slug, e.Fault, e.Group) || isMild || e.Database != "" && !options.wantsDatabase(&e, nil) {
 		return
 	}
 	e.Level, e.Confidence, e.Source.Kind = cmp.Or(e.Level, LevelWarn), High, cmp.Or(e.Source.Kind, FromSidenote)

@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"sidenote/annotator"
 	"sidenote/internal/check"
 	"sidenote/internal/check/watch"
+	"sidenote/internal/incident"
 	"sidenote/internal/node"
 	"sidenote/internal/text"
 	"sidenote/sinks/metrics"
@@ -69,10 +71,10 @@ func metricsOf(status watch.Status) (n metrics.Node) {
 	return n
 }
 
-// describe adds to a report what the node's process and files show now, of one database or of all.
-func (l *localNode) describe(ctx context.Context, database string, reading *report.Reading) error {
+// describe adds to a report what the node's process and files show now, as far as the flags select it.
+func (l *localNode) describe(ctx context.Context, selection *annotator.Options, reading *report.Reading) error {
 	dir, options := l.dir, l.options
-	options.Database = database
+	options.Database = selection.Database
 	presence, started := dir.Presence(), watch.StartOf(dir)
 	n := reading.Node
 	n.State, n.Evidence, n.Version = string(presence.State), presence.Evidence, dir.Version()
@@ -88,7 +90,11 @@ func (l *localNode) describe(ctx context.Context, database string, reading *repo
 		return err
 	}
 	n.State, n.Evidence, n.Version = string(checked.Node.State), checked.Node.StateEvidence, checked.Node.Version
-	n.Incomplete, reading.Findings = checked.Incomplete, checked.Findings
+	n.Incomplete = checked.Incomplete
+	reading.Findings = slices.DeleteFunc(slices.Clone(checked.Findings), func(f incident.Finding) bool {
+		isMuted := func(name string) bool { return slices.Contains(selection.Mute, name) }
+		return f.Severity < selection.MinSeverity || isMuted(f.Slug) || isMuted(f.Fault) || isMuted(f.Group())
+	})
 	if checked.Node.State != node.Stopped {
 		n.Started = started
 	}
@@ -98,10 +104,8 @@ func (l *localNode) describe(ctx context.Context, database string, reading *repo
 		reading.Databases = append(reading.Databases,
 			report.Database{Name: database.Name, Identity: database.Identity, State: string(state)})
 	}
-	// No start reads what only --deep does, so that is no blind spot.
-	reading.BlindSpots = append(reading.BlindSpots, slices.DeleteFunc(checked.NotChecked, func(gap string) bool {
-		return strings.Contains(gap, "--deep verifies")
-	})...)
+	gaps := slices.DeleteFunc(checked.NotChecked, func(gap string) bool { return gap == check.NotDeep })
+	reading.BlindSpots = append(reading.BlindSpots, gaps...)
 	return nil
 }
 

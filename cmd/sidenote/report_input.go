@@ -178,7 +178,7 @@ func (r *reportCommand) describe(ctx context.Context, input reportInput) {
 		return
 	}
 	r.reading.Node = &report.Node{DataDir: r.dataDir}
-	if err := r.pipeline.node.describe(ctx, r.pipeline.options.Database, &r.reading); err != nil {
+	if err := r.pipeline.node.describe(ctx, &r.pipeline.options, &r.reading); err != nil {
 		r.reading.Node.Incomplete = true
 		r.blindSpot("The node's files: %v", err)
 	}

@@ -117,7 +117,7 @@ func Run(ctx context.Context, dir node.Dir, options Options) (*Report, error) {
 		c.report.Databases[i].Usage = usage[c.report.Databases[i].Replica]
 	}
 	if !c.Deep && len(databases) > 0 {
-		c.skip("Older segments and snapshots, which the next start does not read: --deep verifies them.")
+		c.skip(NotDeep)
 	}
 	return c.finish()
 }

@@ -97,7 +97,7 @@ func (r *replica) judge() *verdict {
 		return v
 	}
 	if r.isBeingMade() {
-		v.notes = append(v.notes, "it is being published just now.")
+		v.notes = append(v.notes, BeingPublished)
 		return v
 	}
 	if r.Deep {
@@ -126,7 +126,7 @@ func (v *verdict) judgeWithoutReplica() {
 		databases, _ := v.dir.Databases() // it was readable a moment ago
 		for _, database := range databases {
 			if database.Identity == v.database.Identity {
-				v.notes = append(v.notes, "it is being published just now.")
+				v.notes = append(v.notes, BeingPublished)
 				return
 			}
 		}

@@ -125,7 +125,7 @@ func (c *checker) checkMetrics(probe *node.Probe, databases []controldb.Database
 			c.skip("Databases that failed to open, and the queues: the node's metrics could not be read (%v).", err)
 			break
 		}
-		samples = append(samples, metrics)
+		samples, c.report.HasMetrics = append(samples, metrics), true
 		watched := slices.ContainsFunc(databases, func(d controldb.Database) bool {
 			return reducersWait(series(samples, d)) || clientsLag(series(samples, d))
 		})

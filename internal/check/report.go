@@ -15,6 +15,12 @@ import (
 // FormatVersion is that of a [Report] as JSON.
 const FormatVersion = 1
 
+// Two things in [Report.NotChecked] that are no cause for worry.
+const (
+	NotDeep        = "Older segments and snapshots, which the next start does not read: --deep verifies them."
+	BeingPublished = "it is being published just now."
+)
+
 // An Outcome is what the next start does.
 type Outcome string
 
@@ -43,6 +49,8 @@ type Report struct {
 	NotChecked []string           `json:"not_checked"`
 	// Incomplete is set if a file could not be read or understood, so that no finding does not mean no harm.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// HasMetrics is set if the node's metrics were read.
+	HasMetrics bool `json:"-"`
 }
 
 // A Node is the state of the whole node.

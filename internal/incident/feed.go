@@ -113,11 +113,13 @@ func (f *Feed) note(e *entry, now time.Time) {
 	case e.Milestone == annotator.Start:
 		f.noteStart(now)
 	case e.endsProblem():
-		if t != nil {
+		if t != nil && t.postponed {
+			delete(f.topics, key)
+		} else if t != nil {
 			t.end(e.Event, Over, now)
 			f.schedule(t, now)
 		}
-	case f.explainsOutage(e):
+	case f.explainsOutage(e) && !e.isOwn():
 	case !e.Unselected && severity >= f.options.MinSeverity:
 		if t == nil || t.isStale(now) {
 			t = f.newTopic(key, now)
@@ -126,6 +128,9 @@ func (f *Feed) note(e *entry, now time.Time) {
 			e.Function = e.reducer
 		}
 		t.count(e.content, now)
+		if f.explainsOutage(e) && !t.Told { // it is told only if it outlasts the outage
+			t.postponed, t.QuietUntil = true, now.AddDate(1, 0, 0)
+		}
 		f.schedule(t, now)
 	}
 }
@@ -141,6 +146,8 @@ func (f *Feed) noteStart(now time.Time) {
 	for _, t := range f.topics {
 		switch {
 		case !t.Open || t.closer != nil:
+			continue
+		case slices.ContainsFunc(t.Groups, isWatchersGroup): // a start may yet fail, and the watcher will know
 			continue
 		case t.Key == outageKey:
 			t.end(OverEvent(t.Groups[0], "The node has started again."), Over, now)
@@ -181,7 +188,7 @@ func (f *Feed) drop(t *topic) {
 // schedule queues a topic whose message is due, or else notes when it will be.
 func (f *Feed) schedule(t *topic, now time.Time) {
 	due, pending := t.due()
-	lastChance := f.stopped && (t.untold > 0 || t.closer != nil)
+	lastChance := f.stopped && !t.postponed && (t.untold > 0 || t.closer != nil)
 	switch {
 	case !pending:
 	case due.After(now) && !lastChance:

@@ -121,6 +121,44 @@ func TestACriticalProblemNeverHasTheLastWord(t *testing.T) {
 	c.expect(t, "critical: Present")
 }
 
+func TestAStartThatFailsEndsNoOutage(t *testing.T) {
+	c := newChat()
+	c.add(down)
+	c.wait(time.Minute)
+	c.add(start)
+	c.wait(time.Hour)
+	c.expect(t, "critical: Down")
+}
+
+func TestAQuickRestartAfterACrashIsOneOutage(t *testing.T) {
+	c := newChat()
+	c.add(crash("Full"), start)
+	c.wait(2 * time.Second)
+	c.add(down, back)
+	c.wait(time.Hour)
+	c.expect(t, "critical: The node crashed: Full", "over: The node is back (was: The node crashed: Full)")
+}
+
+func TestTheCauseOfAnOutageIsToldOnlyIfItOutlastsIt(t *testing.T) {
+	finding := OwnEvent("check-full", patterns.Critical, "Still full", "", "")
+	finding.Group, finding.Evidence = "Full", &annotator.Evidence{State: annotator.Present}
+	for _, mended := range []bool{true, false} {
+		c := newChat()
+		c.add(crash("Full"), finding)
+		c.wait(time.Minute)
+		c.add(back)
+		c.wait(8 * time.Second)
+		want := []string{"critical: The node crashed: Full", "over: The node is back (was: The node crashed: Full)"}
+		if mended {
+			c.add(OverEvent("Full", "Gone."))
+		} else {
+			want = append(want, "critical: Still full")
+		}
+		c.wait(time.Hour)
+		c.expect(t, want...)
+	}
+}
+
 func TestOneFailureIsOneMessage(t *testing.T) {
 	trap, panicked := known("Trap", patterns.Error), known("Panic", patterns.Error)
 	trap.Trap, trap.Function, panicked.Function, panicked.Level = true, "heal", "heal", annotator.LevelPanic

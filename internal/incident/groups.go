@@ -23,6 +23,7 @@ type groups struct {
 // A group is a problem while it is being counted.
 type group struct {
 	example     entry // the latest of the most telling
+	latest      entry
 	template    string
 	severity    patterns.Severity
 	count       int64
@@ -95,7 +96,7 @@ func (gs *groups) prune() []*group {
 // ranked gives the groups worst first, with those of one publish together at the place of their worst.
 func (gs *groups) ranked(t *timeline, look *Look) (ranked []*group) {
 	for _, g := range gs.byKey {
-		g.state, g.since = g.judge(t, look)
+		g.judge(t, look)
 	}
 	sorted := gs.prune()
 	for i, g := range sorted {
@@ -185,7 +186,8 @@ func (g *group) add(e *entry) {
 		}
 	}
 	if !e.at.Before(g.last.At()) {
-		g.last = e.when()
+		g.last, g.latest = e.when(), *e
+		g.latest.echoOf = nil
 	}
 	if byPublish {
 		g.afterPublish, g.publish = g.afterPublish+1, e.trigger

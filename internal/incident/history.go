@@ -116,8 +116,14 @@ func (h *History) settle() {
 func (h *History) count(e *entry) {
 	switch {
 	case e.endsProblem():
-		if g := h.groups.byKey[e.group]; g != nil {
-			g.endedAt = e.at
+		ended := []string{e.group}
+		if e.Slug == NodeBack {
+			ended = watchersGroups
+		}
+		for _, key := range ended {
+			if g := h.groups.byKey[key]; g != nil {
+				g.endedAt = e.at
+			}
 		}
 	case e.echoOf != nil, e.Unselected, e.otherDatabase:
 		return

@@ -86,6 +86,18 @@ func TestMemoryIsBoundedAndWhatMattersSurvives(t *testing.T) {
 	}
 }
 
+func TestAFaultThatGoesOnAfterItsCrashIsNotOver(t *testing.T) {
+	h := emptyHistory()
+	for i, e := range []annotator.Event{crash("Full"), {Milestone: annotator.Start}, known("Full", patterns.Critical), down, back} {
+		e.Time, e.ID = at(float64(100*i)), fmt.Sprint(i)
+		h.Add(&e)
+	}
+	s := h.Summary(nil)
+	if p := s.Problems; len(p) != 2 || p[0].Slug != "Full" || p[0].State != Unknown || p[1].State != Over || s.EndsInFailure {
+		t.Errorf("got %+v and %+v", p[0], p[1])
+	}
+}
+
 func at(seconds float64) time.Time {
 	return time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC).Add(time.Duration(seconds*1e6) * time.Microsecond)
 }

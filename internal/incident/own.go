@@ -2,6 +2,7 @@ package incident
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,6 +68,11 @@ func (f *Finding) Event() annotator.Event {
 	}
 	return e
 }
+
+// watchersGroups are those of the events that [NodeBack] ends.
+var watchersGroups = []string{annotator.GroupOf(NodeDown), annotator.GroupOf(NodeNotResponding)}
+
+func isWatchersGroup(group string) bool { return slices.Contains(watchersGroups, group) }
 
 func (c *content) isOwn() bool { return c.Source.Kind == annotator.FromSidenote }
 

@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"time"
 
 	"sidenote/annotator"
@@ -31,22 +32,29 @@ type Look struct {
 
 // judge gives a group its state and, if it is over, the time since which it is
 // known to be. Look is nil for saved logs, which show no more than a later start.
-func (g *group) judge(t *timeline, look *Look) (State, When) {
-	e := &g.example
+func (g *group) judge(t *timeline, look *Look) {
+	g.state, g.since = g.judgeBy(&g.example, t, look)
+	// The crash that a fault caused may be over while its errors go on.
+	if state, since := g.judgeBy(&g.latest, t, look); g.state == Over && g.latest.at.After(g.example.at) {
+		g.state, g.since = state, since
+		if state != Over {
+			g.example = g.latest
+		}
+	}
+}
+
+func (g *group) judgeBy(e *entry, t *timeline, look *Look) (State, When) {
 	switch {
 	case g.finding != nil:
 		return Ongoing, When{}
 	case g.endedAt.After(e.at):
 		return Over, When{Time: g.endedAt}
 	case IsOutage(&e.Event):
-		return g.judgeOutage(t, look)
+		return judgeOutage(e, t, look)
 	case look == nil:
 		return Unknown, When{}
 	}
-	restart := t.lastStart()
-	if look.Started.After(restart) {
-		restart = look.Started
-	}
+	restart := cmp.Or(look.Started, t.lastStart()) // a client can forge a start in the log
 	restarted, recent := !e.at.IsZero() && restart.After(e.at), look.At.Sub(e.at) < recentSpan
 	switch {
 	case e.Evidence.Is(annotator.Present):
@@ -68,8 +76,7 @@ func (g *group) judge(t *timeline, look *Look) (State, When) {
 	return Unknown, When{}
 }
 
-func (g *group) judgeOutage(t *timeline, look *Look) (State, When) {
-	e := &g.example
+func judgeOutage(e *entry, t *timeline, look *Look) (State, When) {
 	sign := t.upAfter(e)
 	switch {
 	case sign != nil:

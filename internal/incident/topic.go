@@ -59,7 +59,9 @@ type topic struct {
 
 	example annotator.Event
 	untold  int
-	busy    bool // queued, or being sent
+	// postponed is set for a finding that waits for the end of the outage which it explains.
+	postponed bool
+	busy      bool // queued, or being sent
 	// closer is the event that ended the problem, to be told at closeAt.
 	closer      *annotator.Event
 	closerState State
@@ -71,7 +73,7 @@ func (t *topic) count(c *content, now time.Time) {
 	isNews := c.Severity > t.Severity
 	if t.Key == outageKey {
 		isNews = t.isNewInOutage(c, now)
-	} else if c.isOwn() && c.Evidence.Is(annotator.Present) && t.Open && !isNews {
+	} else if c.isOwn() && c.Evidence.Is(annotator.Present) && t.Open && (t.Told || t.untold > 0) && !isNews {
 		// A finding is no repeat. It is news if things have turned out otherwise, as when data is now lost.
 		isNews = c.Slug != t.Slug && c.Slug != DatabaseFailing && now.Sub(t.OpenedAt) > aftermath
 		if !isNews {
@@ -102,7 +104,8 @@ func (t *topic) isNewInOutage(c *content, now time.Time) bool {
 		return c.Severity > t.Severity
 	}
 	t.Groups = append(t.Groups[:min(len(t.Groups), neighbours)], c.Group)
-	return !t.Open || t.closer != nil || IsFatal(c.Milestone) || c.Severity > t.Severity || now.Sub(t.OpenedAt) > aftermath
+	isAnother := t.closer != nil && c.Slug != NodeDown // after a quick restart, that comes after the start
+	return !t.Open || isAnother || IsFatal(c.Milestone) || c.Severity > t.Severity || now.Sub(t.OpenedAt) > aftermath
 }
 
 // open makes the next message a full one, and due at once.
@@ -114,7 +117,7 @@ func (t *topic) open(c *content, now time.Time) {
 	}
 	t.example, t.Title, t.Place = c.Event, headline(c), PlaceOf(&c.Event)
 	t.Slug, t.Severity, t.Refusal = c.Slug, c.Severity, c.IsRefusal()
-	t.Told, t.QuietUntil, t.OpenedAt = false, time.Time{}, now
+	t.Told, t.postponed, t.QuietUntil, t.OpenedAt = false, false, time.Time{}, now
 	t.Open = c.Severity == patterns.Critical || t.Key == outageKey || t.Evidence == annotator.Present
 	if i := slices.Index(t.Groups, c.Group); i > 0 {
 		t.Groups[0], t.Groups[i] = t.Groups[i], t.Groups[0]

@@ -81,7 +81,7 @@ func (t *topic) take(now time.Time, stopping bool) (Update, bool) {
 	case t.untold == 0, t.Told && t.closer != nil, t.QuietUntil.After(now) && !stopping:
 		return u, false
 	case !t.Told:
-		u.Count, t.Told = 1, true
+		u.Count, t.Told, t.postponed = 1, true, false
 	}
 	t.untold -= u.Count
 	t.QuietUntil = now.Add(t.Interval)
@@ -103,6 +103,9 @@ func (t *topic) closingEvent() (annotator.Event, State) {
 func (f *Feed) Done(u Update, delivered bool, now time.Time) {
 	t := u.topic
 	t.busy = false
+	if t.Key == outageKey && u.State == Over {
+		f.resumePostponed(now)
+	}
 	switch {
 	case delivered && u.State == Ongoing:
 		t.Interval = max(t.Interval, min(2*t.Interval, t.maxInterval()))
@@ -110,6 +113,16 @@ func (f *Feed) Done(u Update, delivered bool, now time.Time) {
 		t.Told = false
 	}
 	f.schedule(t, now)
+}
+
+// resumePostponed leaves the findings that explained an outage some time to go too.
+func (f *Feed) resumePostponed(now time.Time) {
+	for _, t := range f.topics {
+		if t.postponed {
+			t.QuietUntil = now.Add(aftermath)
+			f.schedule(t, now)
+		}
+	}
 }
 
 // maxRemembered bounds the problems that outlast a restart.

@@ -119,6 +119,9 @@ func TestTheReportFromDamageToTheAllClear(t *testing.T) {
 	}
 	contains(t, r.FirstStep, r.Problems[0].Title, string(shop.Path))
 	contains(t, r.Problems[0].Evidence.Detail, "Transaction 30")
+	if muted := reportOn(t, n, "--mute", "commitlog-damaged"); len(muted.Problems) > 0 {
+		t.Errorf("it is not muted: %+v", muted.Problems[0])
+	}
 	if other := reportOn(t, n, "--database", "arena"); len(other.Problems) > 0 {
 		t.Errorf("arena has shop's damage: %+v", other.Problems[0])
 	}

@@ -194,7 +194,12 @@ func (f *fileWatch) checkLive(state node.State, changed bool) (checked bool) {
 		retry.Sleep(ctx, pause)
 		began = began.Add(pause)
 	}
-	f.live = f.accept(check.Live(f.ctx, f.dir, options, databasesOf(f.replicas)...))
+	live := f.accept(check.Live(f.ctx, f.dir, options, databasesOf(f.replicas)...))
+	// Without the metrics, nothing shows that a database which failed to open has done so since.
+	failed := slices.ContainsFunc(f.replicas, func(r *replica) bool { return f.live.FailsToOpen(r.Identity) })
+	if changed || !failed || live != nil && live.HasMetrics {
+		f.live = live
+	}
 	f.liveCheck.took(time.Since(began))
 	for _, r := range f.replicas {
 		// The files may say why, even if they have not changed in a way that a visit sees.
@@ -260,7 +265,7 @@ func (f *fileWatch) accept(report *check.Report, err error) *check.Report {
 	} else if !errors.Is(err, context.Canceled) {
 		gaps = []string{err.Error()}
 	}
-	gaps = slices.DeleteFunc(gaps, func(gap string) bool { return strings.HasSuffix(gap, "just now.") }) // it soon will be
+	gaps = slices.DeleteFunc(gaps, func(gap string) bool { return strings.HasSuffix(gap, check.BeingPublished) })
 	const maxWarnings = 20
 	for _, gap := range gaps {
 		kind, _, _ := strings.Cut(gap, ":")

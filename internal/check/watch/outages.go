@@ -40,7 +40,8 @@ func (w *Watcher) Write(_ context.Context, events []annotator.Event) error {
 		case e.Source.Kind == annotator.FromSidenote, now.Sub(cmp.Or(e.Time, now)) > causeSpan:
 		case e.Milestone == annotator.Stop:
 			words.stoppedAt = now
-		case e.Evidence.Is(annotator.Absent): // the node has been up since
+		// A node that runs has either outlived this, or has been restarted since the last pulse.
+		case e.Evidence.Is(annotator.Absent) && (e.Milestone != annotator.Crash || w.status.State == ""):
 		case incident.IsFatal(e.Milestone), incident.IsOutage(e) && now.Sub(words.causeAt) > causeSpan:
 			words.cause, words.causeAt = new(incident.Shorten(e)), now
 		}
@@ -56,8 +57,10 @@ func (w *Watcher) watchProcess(ctx context.Context, in *annotator.Intake) {
 	taker := &pulseTaker{dir: w.dir, given: w.options.Probe}
 	began := time.Now()
 	var previous pulse
+	confirmedAt := began
 	for ok := true; ok; ok = retry.Sleep(ctx, pulseInterval) {
 		if !w.isActive() {
+			confirmedAt = time.Now()
 			continue
 		}
 		now := taker.take(ctx)
@@ -66,6 +69,11 @@ func (w *Watcher) watchProcess(ctx context.Context, in *annotator.Intake) {
 		// One bad pulse may be a hiccup. Waiting for a second also lets the logs say why.
 		confirmed := now.state == node.Running || now.state == previous.state && now.state != starting
 		previous = now
+		if confirmed {
+			confirmedAt = time.Now()
+		} else if time.Since(confirmedAt) > startTime+pulseInterval { // one run after another ends before it answers
+			now, confirmed = pulse{state: node.Stopped}, true
+		}
 		if confirmed && !waitsForBoot && ctx.Err() == nil {
 			w.tell(in, w.notePulse(now))
 		}
@@ -109,7 +117,7 @@ func (w *Watcher) downEvent(p pulse) annotator.Event {
 	words := &w.lastWords
 	var e annotator.Event
 	switch {
-	case time.Since(words.causeAt) < causeSpan && !p.orderly:
+	case time.Since(words.causeAt) < causeSpan && words.causeAt.After(words.stoppedAt):
 		cause := incident.TitleOf(words.cause)
 		e = incident.OwnEvent(incident.NodeDown, patterns.Critical, "The node is down: "+cause,
 			"The node's process has ended. The cause: "+cause+".", cmp.Or(words.cause.Fix, startAgain))

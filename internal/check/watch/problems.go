@@ -114,9 +114,10 @@ func (f *fileWatch) changes(subject string, now map[string]problem, complete boo
 func (f *fileWatch) endings(subject string, gone []problem, goesOn func(problem) bool) (events []annotator.Event) {
 	i := slices.IndexFunc(f.replicas, func(r *replica) bool { return r.Identity == subject })
 	ended := map[string]bool{}
-	slices.SortStableFunc(gone, func(a, b problem) int { // the database's own event says the most
-		return cmp.Compare(rank(b.Slug == incident.DatabaseFailing), rank(a.Slug == incident.DatabaseFailing))
-	})
+	// The database's own event says the most, so it comes first.
+	if at := slices.IndexFunc(gone, func(p problem) bool { return p.Slug == incident.DatabaseFailing }); at > 0 {
+		gone[0], gone[at] = gone[at], gone[0]
+	}
 	for _, p := range gone {
 		e := incident.OverEvent(p.Group, "The node no longer shows this.")
 		switch {
@@ -204,11 +205,4 @@ func worstFirst(problems map[string]problem) []string {
 	return slices.SortedFunc(maps.Keys(problems), func(a, b string) int {
 		return cmp.Or(cmp.Compare(problems[b].Severity, problems[a].Severity), cmp.Compare(a, b))
 	})
-}
-
-func rank(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
@@ -45,7 +46,8 @@ type pulseTaker struct {
 func (t *pulseTaker) take(ctx context.Context) pulse {
 	started := StartOf(t.dir)
 	presence, suspended := t.findProcess(started)
-	stopped := pulse{state: node.Stopped, orderly: started.IsZero(), detail: presence.Evidence}
+	orderly := started.IsZero() && t.lacksPIDFile()
+	stopped := pulse{state: node.Stopped, orderly: orderly, detail: presence.Evidence}
 	switch {
 	case presence.State == node.Stopped && t.given == nil:
 		return stopped
@@ -69,13 +71,18 @@ func (t *pulseTaker) take(ctx context.Context) pulse {
 	switch {
 	case err == nil:
 		return pulse{node.Running, started, false, "it answers at " + probe.String()}
-	case presence.State == node.Stopped, started.IsZero(): // a node removes its pid file as it shuts down
+	case presence.State == node.Stopped, orderly: // a node removes its pid file as it shuts down
 		return stopped
 	case age < startTime:
 		return pulse{state: starting, started: started}
 	default:
 		return pulse{node.NotResponding, started, false, fmt.Sprintf("A ping to %s failed: %v.", probe, err)}
 	}
+}
+
+func (t *pulseTaker) lacksPIDFile() bool {
+	_, err := os.Stat(t.dir.PIDFile())
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // findProcess also learns the address on which the process listens.

@@ -120,6 +120,12 @@ func TestANodeThatEndsHangsAndIsBack(t *testing.T) {
 	}
 	r.expect("info node-back")
 
+	// A failed start removes the pid file, as a stop in good order does.
+	_ = r.watcher.Write(t.Context(), []annotator.Event{{Milestone: annotator.Stop}})
+	_ = r.watcher.Write(t.Context(), []annotator.Event{{Milestone: annotator.FailedStart}})
+	r.expectAfter(pulse{state: node.Stopped, orderly: true}, "critical node-down")
+	r.expect("info node-back")
+
 	// After SIGTERM the pid file stays, and only systemd says that all is in order.
 	_ = r.watcher.Write(t.Context(), []annotator.Event{{Milestone: annotator.Stop}})
 	r.expectAfter(pulse{state: node.Stopped}, "info node-down")
@@ -258,7 +264,8 @@ func TestAClaimIsLoweredOnlyWhenItIsDisprovedForItsOwnTime(t *testing.T) {
 	expect(crash, "warning absent")
 	expect(annotator.Event{After: earlier, Milestone: annotator.Crash}, "critical absent crash")
 	expect(annotator.Event{Milestone: annotator.Crash}, "critical absent crash")
-	expect(annotator.Event{After: now, Milestone: annotator.FailedStart, Channel: annotator.Stderr}, "critical absent failed-start")
+	expect(annotator.Event{After: now, Milestone: annotator.FailedStart}, "critical absent failed-start")
+	expect(annotator.Event{After: now, Milestone: annotator.Crash, Channel: annotator.Stderr}, "critical absent crash")
 	expect(annotator.Event{Time: now, Fault: "disk-full"}, "critical absent") // it may have been full a moment ago
 
 	r.shop.FlipBit(30)

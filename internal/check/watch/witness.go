@@ -40,8 +40,9 @@ type Witness struct {
 	taker    pulseTaker
 	pulse    pulse
 	pulsedAt time.Time
-	waitedAt time.Time
-	looks    map[string]*look // by replica, or "" for all
+	// waitedAt is when we last waited for a run to end, and waitedFor when that run had started.
+	waitedAt, waitedFor time.Time
+	looks               map[string]*look // by replica, or "" for all
 }
 
 // A look is one deep check of one replica, or of all.
@@ -101,16 +102,17 @@ func isClaimant(p pulse, e *annotator.Event) bool {
 func (w *Witness) examineEnd(e *annotator.Event) {
 	p := w.takePulse()
 	isOlder := !e.Time.IsZero() && e.Time.Before(p.started)
-	if p.state != node.Stopped && p.state != node.Unknown && !isOlder && time.Since(w.waitedAt) > patienceTime {
+	hasWaited := func() bool { return time.Since(w.waitedAt) < patienceTime && w.waitedFor.Equal(p.started) }
+	if p.state != node.Stopped && p.state != node.Unknown && !isOlder && !hasWaited() {
 		w.pause(context.Background(), exitTime)
-		w.waitedAt, w.pulsedAt = time.Now(), time.Time{}
+		w.waitedAt, w.waitedFor, w.pulsedAt = time.Now(), p.started, time.Time{}
 		p = w.takePulse()
 	}
 	switch {
 	case p.state == node.Stopped && w.dir.HoldsData():
 		e.Evidence = &annotator.Evidence{State: annotator.Present, Detail: "The node is not running."}
-	// No client can write to stderr alone, and a second node may fail to start beside the first.
-	case isClaimant(p, e) && e.Channel != annotator.Stderr && !isOlder && time.Since(w.waitedAt) < patienceTime:
+	// A second node may fail to start beside the first, and no client can write to stderr alone.
+	case isClaimant(p, e) && e.Milestone == annotator.Crash && e.Channel != annotator.Stderr && !isOlder && hasWaited():
 		disprove(e, "The process that logged this is still running.")
 		e.Milestone = ""
 	case p.state == node.Running:
