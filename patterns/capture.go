@@ -93,9 +93,10 @@ func startsCause(text string, valueStart, at int, later []Match) bool {
 // closingQuote gives the position of the quote that closes the one at this position, or else that position.
 func closingQuote(text string, opening int) int {
 	for at := opening + 1; at < len(text); at++ {
-		if text[at] == text[opening] {
+		switch text[at] {
+		case text[opening]:
 			return at
-		} else if text[at] == '\\' {
+		case '\\':
 			at++
 		}
 	}

@@ -18,7 +18,7 @@ func readLines(name string, use func(line) error) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // it was only read
 	var parser fastjson.Parser
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, math.MaxInt)

@@ -85,7 +85,7 @@ const bold = "1"
 
 func (n *note) line(label, prose string) {
 	if prose != "" {
-		fmt.Fprintf(n, "   = %s %s\n", n.terminal.Paint(bold, label+":"),
+		fmt.Fprintf(&n.Builder, "   = %s %s\n", n.terminal.Paint(bold, label+":"),
 			n.terminal.Wrap(prose, len("   = : ")+len(label)))
 	}
 }
@@ -96,7 +96,8 @@ func (n *note) diagnosis(e *annotator.Event) {
 		return
 	}
 	label := n.terminal.Paint(sinks.SeverityStyle(e.Severity), fmt.Sprintf("%s[%s]", e.Severity, text.OneLine(e.Slug)))
-	fmt.Fprintln(n, strings.TrimRight("\nsidenote: "+label+" "+n.terminal.Paint(bold, text.OneLine(e.Title)), " "))
+	title := n.terminal.Paint(bold, text.OneLine(e.Title))
+	n.WriteString(strings.TrimRight("\nsidenote: "+label+" "+title, " ") + "\n")
 	n.line("cause", e.Cause)
 	n.line("fix", e.Fix)
 	if e.Confidence == annotator.Low {
@@ -110,7 +111,7 @@ func (n *note) diagnosis(e *annotator.Event) {
 // choice is not wrapped, so that its paths can be copied.
 func (n *note) choice(label string, c Choice) {
 	if c.Value != "" {
-		fmt.Fprintf(n, "   = %s %s\n", n.terminal.Paint(bold, label+":"),
+		fmt.Fprintf(&n.Builder, "   = %s %s\n", n.terminal.Paint(bold, label+":"),
 			text.Printable(text.OneLine(c.Value+"; from "+c.Source)))
 	}
 }
@@ -122,6 +123,6 @@ func (n *note) panic(e *annotator.Event) {
 	}
 	folder := e.Source.Path
 	e.Source = annotator.Place{}
-	fmt.Fprintf(n, "\nsidenote: the module's log in %s has this:\n%s", text.Printable(folder),
+	fmt.Fprintf(&n.Builder, "\nsidenote: the module's log in %s has this:\n%s", text.Printable(folder),
 		sinks.Pretty(n.terminal).Append(nil, e))
 }
