@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
@@ -34,24 +33,6 @@ func longest(texts []string) string {
 	return slices.MaxFunc(texts, func(a, b string) int { return len(a) - len(b) })
 }
 
-// regexps lists the patterns for ripgrep, made as easy as it can have them: of
-// several lines only the longest, with no groups and no gap at either end.
-func (c *catalog) regexps() string {
-	var list strings.Builder
-	for i := range c.records {
-		line := longest(strings.Split(c.records[i].MessagePattern, "\n"))
-		line = strings.TrimSuffix(strings.TrimPrefix(line, gap), gap)
-		for _, c := range []byte(strings.ReplaceAll(line, gap, ".+?") + "\n") {
-			if c < utf8.RuneSelf {
-				list.WriteByte(c)
-			} else {
-				fmt.Fprintf(&list, `\x%02x`, c) // as --no-unicode needs it
-			}
-		}
-	}
-	return list.String()
-}
-
 // literals lists each pattern's longest literal.
 func (c *catalog) literals() string {
 	var list strings.Builder
@@ -61,13 +42,13 @@ func (c *catalog) literals() string {
 	return list.String()
 }
 
-// plantable lists the one-line records that any log may hold and that need no context.
+// plantable lists the one-line records that any log may hold, that need no context and have no placeholder's brace.
 func (c *catalog) plantable() (records []*patterns.Record) {
 	for i := range c.records {
 		r := &c.records[i]
 		fixed := strings.Join(pieces(r), " ")
 		if r.Only == "" && r.Role != patterns.Wrapper && r.Generic == nil && r.ErrorType != "panic" &&
-			len(fixed) >= 30 && len(strings.Fields(fixed)) >= 5 && !strings.Contains(fixed, "\n") {
+			len(fixed) >= 30 && len(strings.Fields(fixed)) >= 5 && !strings.ContainsAny(fixed, "\n{") {
 			records = append(records, r)
 		}
 	}
@@ -78,7 +59,7 @@ func (c *catalog) plantable() (records []*patterns.Record) {
 // words are drawn from the whole catalog's. A copy that happens to match a healthy line is drawn again.
 func (c *catalog) multiplied(times int) string {
 	word := regexp.MustCompile(`[A-Za-z]+`)
-	vocabulary := word.FindAllString(c.regexps(), -1)
+	vocabulary := word.FindAllString(c.literals(), -1)
 	random := rand.New(rand.NewPCG(2, 2))
 	draw := func(old string) string {
 		for {
@@ -104,5 +85,5 @@ func (c *catalog) multiplied(times int) string {
 
 func matchesHealthy(pattern string) bool {
 	expression := regexp.MustCompile(pattern)
-	return slices.ContainsFunc(nodeStatements, func(s statement) bool { return expression.MatchString(s.message) })
+	return slices.ContainsFunc(healthyNode, func(s statement) bool { return expression.MatchString(s.message) })
 }

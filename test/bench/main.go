@@ -1,4 +1,4 @@
-// Command bench compares bin/sidenote with ripgrep and with a bare libhs scan,
+// Command bench compares bin/sidenote with the release, with ripgrep and with a bare libhs scan,
 // as whole processes on generated logs, and prints the tables of docs/performance.md.
 package main
 
@@ -17,15 +17,17 @@ type bench struct {
 	runs int
 	// budget is how long one command is run again.
 	budget time.Duration
+	// released is the path of the released build.
+	released string
 	*catalog
 }
 
 func main() {
 	log.SetFlags(0)
-	megabytes := flag.Int("mb", 256, "size of each log, in MB")
+	megabytes := flag.Int("mb", 256, "size of the largest log, in MB")
 	runs := flag.Int("runs", 15, "runs of each command, of which the fastest counts")
 	keep := flag.String("keep", "", "leave the logs in this folder")
-	only := flag.String("only", "", "print just one table: targets or formats")
+	only := flag.String("only", "", "print just one table: targets, formats, growth or check")
 	scanOnly := flag.String("bare", "", "do nothing but scan this log with libhs")
 	flag.Parse()
 	if *scanOnly != "" {
@@ -39,16 +41,24 @@ func main() {
 	}
 	check(os.MkdirAll(b.dir, 0o750))
 	b.catalog = loadCatalog()
-	b.write("patterns", b.regexps())
+	b.dir = must(filepath.Abs(b.dir))
+	b.released = b.buildReleased()
 	b.write("literals", b.literals())
-	fmt.Printf("%s\n\n", machine(len(b.records)))
-	if *only != "formats" {
-		b.budget = 20 * time.Second
-		b.targets()
-	}
-	if *only != "targets" {
-		b.budget = 3 * time.Second
-		b.formats()
+	fmt.Println(machine(len(b.records)))
+	for _, table := range []struct {
+		name   string
+		budget time.Duration
+		print  func()
+	}{
+		{"targets", 4 * time.Second, b.targets},
+		{"formats", time.Second, b.formats},
+		{"growth", time.Second, b.growth},
+	} {
+		if *only == "" || *only == table.name {
+			b.budget = table.budget
+			fmt.Println()
+			table.print()
+		}
 	}
 }
 

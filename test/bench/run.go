@@ -1,13 +1,12 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"math"
 	"os"
 	"os/exec"
@@ -38,6 +37,8 @@ func replay(cores string, args ...string) command {
 	return command{cores, append([]string{sidenote, "replay"}, args...)}
 }
 
+func report(path string) command { return command{twoCores, []string{sidenote, "report", path}} }
+
 func bare(path string) command {
 	return command{oneCore, []string{must(os.Executable()), "-bare", path}}
 }
@@ -47,17 +48,12 @@ func twice(c command) command {
 	return command{twoCores, append([]string{"sh", "-c", `"$@" & "$@" && wait $!`, "sh"}, c.args...)}
 }
 
-// ripgrep only counts the lines that match, with no limit on its automaton. It
-// searches one file on one thread, however many cores it has.
-func ripgrep(args ...string) command {
-	return command{twoCores, append([]string{"rg", "--no-config", "--count", "--text", "--mmap", "--dfa-size-limit=2G", "--regex-size-limit=2G"}, args...)}
+// rgLiterals only counts the lines that have one of the catalog's literals, with no limit on its automaton.
+// ripgrep searches one file on one thread, however many cores it has.
+func (b *bench) rgLiterals(path string) command {
+	return command{twoCores, []string{"rg", "--no-config", "--count", "--text", "--mmap", "--dfa-size-limit=2G",
+		"--regex-size-limit=2G", "-F", "-f", b.path("literals"), path}}
 }
-
-func (b *bench) rgPatterns(path string) command {
-	return ripgrep("--no-unicode", "-f", b.path("patterns"), path)
-}
-
-func (b *bench) rgLiterals(path string) command { return ripgrep("-F", "-f", b.path("literals"), path) }
 
 // race gives the seconds of each command's fastest run, with its output
 // discarded. They take turns, so that a slow spell of the machine hits all
@@ -91,25 +87,30 @@ func peakMemory(c command, stdin io.Reader) float64 {
 	return must(strconv.ParseFloat(strings.TrimSpace(report.String()), 64)) * 1024 / 1e6
 }
 
-// verify makes sure that both engines give the same bytes, and that these are
-// exactly one event for each planted error, with its slug.
+// verify makes sure that both engines give the same bytes, and that these are one
+// event for each planted error, with its slug, and otherwise only harmless ones.
 func verify(s sample) {
-	var sums [2]string
-	for i, engine := range []string{"hyperscan", "go"} {
-		cmd := exec.Command(sidenote, "replay", "--engine", engine, s.path)
-		hash := sha256.New()
-		lines := bufio.NewScanner(io.TeeReader(must(cmd.StdoutPipe()), hash))
-		check(cmd.Start())
-		n := 0
-		for ; lines.Scan(); n++ {
-			if n >= len(s.planted) || !bytes.Contains(lines.Bytes(), append([]byte(`"slug":`), must(json.Marshal(s.planted[n]))...)) {
-				check(fmt.Errorf("%s: event %d is not the planted error: %s", s.path, n+1, lines.Text()))
-			}
+	events := must(exec.Command(sidenote, "replay", "--engine", "hyperscan", s.path).Output())
+	if !bytes.Equal(events, must(exec.Command(sidenote, "replay", "--engine", "go", s.path).Output())) {
+		log.Fatalf("%s: the engines give different bytes", s.path)
+	}
+	found := 0
+	for line := range bytes.Lines(events) {
+		var e struct {
+			Slug, Severity string
+			Source         struct{ Offset int }
 		}
-		check(errors.Join(lines.Err(), cmd.Wait()))
-		if sums[i] = string(hash.Sum(nil)); n != len(s.planted) || sums[i] != sums[0] {
-			check(fmt.Errorf("%s: engine %s gave %d events for %d errors, or other bytes", s.path, engine, n, len(s.planted)))
+		check(json.Unmarshal(line, &e))
+		slug, planted := s.planted[e.Source.Offset]
+		if slug != "" && slug != e.Slug || !planted && e.Severity != "info" {
+			log.Fatalf("%s: this is not what was planted: %s", s.path, line)
 		}
+		if planted {
+			found++
+		}
+	}
+	if found != len(s.planted) {
+		log.Fatalf("%s: %d events for %d errors", s.path, found, len(s.planted))
 	}
 }
 

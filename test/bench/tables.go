@@ -14,20 +14,19 @@ func heading(cells ...string) {
 	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
 }
 
-// formats prints the throughput of every tool on every kind of log.
+// formats prints the throughput of every tool on every kind of log, with 1 % errors.
 func (b *bench) formats() {
-	heading("MB/s", "errors", "sidenote, 2 cores", "1 core", "Go engine, 1 core", "bare libhs", "`rg -F`", "`rg -f`")
+	heading("MB/s", "sidenote, 2 cores", "1 core", "Go engine, 1 core", "bare libhs", "`rg -F`")
 	for _, f := range []format{nodeText, coloured, moduleJSON, journalJSON} {
-		for _, percent := range []int{0, 1, 100} {
-			s := b.generate(f, percent)
-			verify(s)
-			cells := []string{f.name, fmt.Sprint(percent, " %")}
-			for _, seconds := range b.race(replay(twoCores, s.path), replay(oneCore, s.path), replay(oneCore, "--engine", "go", s.path),
-				bare(s.path), b.rgLiterals(s.path), b.rgPatterns(s.path)) {
-				cells = append(cells, fmt.Sprintf("%.0f", float64(s.bytes)/1e6/seconds))
-			}
-			row(cells...)
+		s := b.generate(f.name, b.size, f, 1, b.fromCatalog())
+		verify(s)
+		cells := []string{f.name}
+		for _, seconds := range b.race(replay(twoCores, s.path), replay(oneCore, s.path),
+			replay(oneCore, "--engine", "go", s.path), bare(s.path), b.rgLiterals(s.path)) {
+			cells = append(cells, fmt.Sprintf("%.0f", float64(s.bytes)/1e6/seconds))
 		}
+		row(cells...)
+		check(os.Remove(s.path))
 	}
 }
 
@@ -39,56 +38,90 @@ func atMost(what, format string, target, got float64) {
 	verdict(what, fmt.Sprintf(format+" or less", target), fmt.Sprintf(format, got), got <= target)
 }
 
+func figure(what, format string, got float64) { row(what, "", fmt.Sprintf(format, got), "") }
+
 func verdict(what, target, got string, met bool) {
 	row(what, target, got, map[bool]string{true: "met", false: "**missed**"}[met])
 }
 
-const errorHeader = "2026-03-01T00:00:00.000000Z ERROR crates/core/src/lib.rs:1: "
+const (
+	errorHeader = "2026-03-01T00:00:00.000000Z ERROR crates/core/src/lib.rs:1: "
+	oneError    = "TableId `4097` does not exist"
+)
 
 // targets prints each target with what was measured.
 func (b *bench) targets() {
-	heading("", "Target", "Measured", "")
-	text, errors := b.generate(nodeText, 1), b.generate(nodeText, 100)
-	verify(text)
-	line := b.write("line.log", errorHeader+"TableId `4097` does not exist\n")
-	b.throughput(text, errors)
-
-	t := b.race(replay(twoCores, line), b.rgPatterns(line))
-	atMost("one line of input, against `rg -f`", "%.0f ms", 1e3*t[1], 1e3*t[0])
-	atMost("one line of input, the aim", "%.0f ms", 50, 1e3*t[0])
-
-	piped := func(times int) float64 {
-		copies := make([]io.Reader, times)
-		for i := range copies {
-			copies[i] = must(os.Open(text.path))
-		}
-		return peakMemory(replay(twoCores), io.MultiReader(copies...))
+	text := b.generate("text", b.size, nodeText, 1, b.fromCatalog())
+	storm := b.generate("storm", b.size/5, nodeText, 100, fromStorm)
+	errors := b.generate("errors", b.size/8, nodeText, 100, b.fromCatalog())
+	for _, s := range []sample{text, storm, errors} {
+		verify(s)
 	}
-	atMost("memory", "%.0f MB", 100, piped(1))
-	atMost("memory, ten times the input", "%.0f MB", 100, piped(10))
-	atMost("memory, every line an error", "%.0f MB", 100, peakMemory(replay(twoCores, errors.path), nil))
+	heading("", "Target", "Measured", "")
+	b.incident("A storm of 30 real errors, one core", storm, 3)
+	b.incident("Every line another error, one core", errors, 1.5)
+	b.oneLine()
+	b.quiet(text)
 
-	b.moreRecords(text.path, line)
-	b.longEntries("a 1 MiB line of one literal", "TableId `` does not exist ", 40<<10, line)
-	b.longEntries("an entry of 100,000 lines", "\n` does not exist", 100_000, line)
-	fmt.Println()
+	all := replay(twoCores, "--emit", "all", text.path)
+	t := b.race(all, b.asReleased(all))
+	atLeast("`--emit all`, two cores: against the release", "%.2f times", 2, t[1]/t[0])
+	figure("the same, in lines a second", "%.2f million", float64(text.lines)/1e6/t[0])
+
+	copies := make([]io.Reader, 10)
+	for i := range copies {
+		copies[i] = must(os.Open(text.path))
+	}
+	atMost("Memory: ten times the node text, piped", "%.0f MB", 100, peakMemory(replay(twoCores), io.MultiReader(copies...)))
+	atMost("Memory: the storm", "%.0f MB", 100, peakMemory(replay(twoCores, storm.path), nil))
+	atMost("Memory: every line another error", "%.0f MB", 100, peakMemory(replay(twoCores, errors.path), nil))
+	atMost("Memory: `report` on node text", "%.0f MB", 100, peakMemory(report(text.path), nil))
+	atMost("Memory: `report` on the storm", "%.0f MB", 100, peakMemory(report(storm.path), nil))
 }
 
-func (b *bench) throughput(text, errors sample) {
-	t := b.race(replay(oneCore, text.path), replay(twoCores, text.path), b.rgPatterns(text.path), b.rgLiterals(text.path), bare(text.path),
-		replay(oneCore, b.generate(coloured, 1).path), replay(oneCore, b.generate(moduleJSON, 1).path),
-		replay(oneCore, errors.path), replay(twoCores, "--emit", "all", text.path), twice(bare(text.path)))
-	one, two := t[0], t[1]
-	atLeast("against `rg -f`, two cores", "%.1f times", 10, t[2]/two)
-	atLeast("against `rg -F`, one core", "%.2f times", 1.25, t[3]/one)
-	atLeast("against `rg -F`, two cores", "%.2f times", 2, t[3]/two)
-	atLeast("against the bare scan, one core", "%.0f %%", 60, 100*t[4]/one)
-	atLeast("two cores against one", "%.2f times", 1.6, one/two)
-	row("what the machine gives: two bare scans at once against one", "", fmt.Sprintf("%.2f times", 2*t[4]/t[9]), "")
-	atLeast("coloured text against plain, one core", "%.0f %%", 50, 100*one/t[5])
-	atLeast("module JSON against plain, one core", "%.0f %%", 50, 100*one/t[6])
-	atLeast("every line an error, one core", "%.0f thousand events/s", 150, float64(errors.lines)/1e3/t[7])
-	atLeast("`--emit all`, two cores", "%.2f million lines/s", 1, float64(text.lines)/1e6/t[8])
+// incident measures a log of nothing but errors.
+func (b *bench) incident(what string, s sample, target float64) {
+	one := replay(oneCore, s.path)
+	t := b.race(one, b.asReleased(one), replay(twoCores, s.path), report(s.path), b.asReleased(report(s.path)))
+	atLeast(what+": against the release", "%.2f times", target, t[1]/t[0])
+	figure("the same, in events a second", "%.0f thousand", float64(s.lines)/1e3/t[0])
+	figure("two cores against one", "%.2f times", t[0]/t[2])
+	atMost("`report`'s time against `replay`'s", "%.2f times", 1.2, t[3]/t[2])
+	atLeast("`report` against the release", "%.2f times", 1, t[4]/t[3])
+}
+
+func (b *bench) oneLine() {
+	for _, c := range []command{replay(twoCores, b.line()), {twoCores, []string{sidenote, "explain", oneError}}} {
+		t := b.race(c, b.asReleased(c))
+		atMost("One line through `"+c.args[1]+"`: of the release's time", "%.0f %%", 25, 100*t[0]/t[1])
+		figure("the same, in time", "%.0f ms", 1e3*t[0])
+	}
+}
+
+func (b *bench) line() string { return b.write("line.log", errorHeader+oneError+"\n") }
+
+// quiet measures a log of mostly healthy lines.
+func (b *bench) quiet(s sample) {
+	t := b.race(replay(oneCore, s.path), b.asReleased(replay(oneCore, s.path)), b.rgLiterals(s.path), bare(s.path),
+		replay(twoCores, s.path), twice(bare(s.path)), report(s.path), b.asReleased(report(s.path)))
+	one, released, rg, scan, two, twoScans, reporting, releasedReport := t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7]
+	atLeast("Node text with 1 % errors, one core: against `rg -F`", "%.2f times", 2, rg/one)
+	atLeast("against the bare scan", "%.0f %%", 80, 100*scan/one)
+	atLeast("against the release", "%.2f times", 1, released/one)
+	figure("the same, in bytes a second", "%.0f MB", float64(s.bytes)/1e6/one)
+	figure("two cores against one", "%.2f times", one/two)
+	atLeast("that, of what two bare scans gain over one", "%.0f %%", 90, 100*(one/two)/(2*scan/twoScans))
+	atMost("`report`'s time against `replay`'s", "%.2f times", 1.2, reporting/two)
+	atLeast("`report` against the release", "%.2f times", 1, releasedReport/reporting)
+}
+
+// growth prints how the cost grows with the catalog, and with the size of an entry.
+func (b *bench) growth() {
+	heading("", "Target", "Measured", "")
+	line := b.line()
+	b.moreRecords(b.generate("text", b.size, nodeText, 1, b.fromCatalog()).path, line)
+	b.longEntries("a 1 MiB line of one literal", "TableId `` does not exist ", 40<<10, line)
+	b.longEntries("an entry of 100,000 lines", "\n` does not exist", 100_000, line)
 }
 
 func (b *bench) moreRecords(log, line string) {
@@ -96,7 +129,7 @@ func (b *bench) moreRecords(log, line string) {
 	with := func(records string, logs ...string) command {
 		return replay(oneCore, append([]string{"--no-builtin", "--catalog", records}, logs...)...)
 	}
-	t := b.race(with(few, line), with(many, line), with(few, log, log, log, log), with(many, log, log, log, log))
+	t := b.race(with(few, line), with(many, line), with(few, log, log), with(many, log, log))
 	atMost("ten times the records: time to load", "%.1f times", 10, t[1]/t[0])
 	atMost("ten times the records: memory", "%.1f times", 10, peakMemory(with(many, line), nil)/peakMemory(with(few, line), nil))
 	atLeast("ten times the records: scan speed", "%.0f %%", 33, 100*(t[2]-t[0])/(t[3]-t[1]))
@@ -105,7 +138,7 @@ func (b *bench) moreRecords(log, line string) {
 // longEntries compares entries of count pieces with those of a quarter. If time were quadratic they would take 16 times as long.
 func (b *bench) longEntries(what, piece string, count int, line string) {
 	log := func(name string, count int) command {
-		return replay(oneCore, b.write(name, strings.Repeat(errorHeader+strings.Repeat(piece, count)+"\n", 40)))
+		return replay(oneCore, b.write(name, strings.Repeat(errorHeader+strings.Repeat(piece, count)+"\n", 20)))
 	}
 	t := b.race(replay(oneCore, line), log("quarter.log", count/4), log("whole.log", count))
 	atMost(what+", against a quarter of it", "%.1f times", 6, (t[2]-t[0])/(t[1]-t[0]))
