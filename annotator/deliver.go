@@ -11,13 +11,16 @@ type delivery struct {
 	sink    Sink
 	options *Options
 	nodes   Nodes
-	batch   []Event
 	err     error // the sink's first
 }
 
 func (d *delivery) deliver(j *job) {
 	stream := j.stream
-	d.batch = d.batch[:0]
+	// Events are large, so they stay where they are, unless the window may put earlier ones among them.
+	batch := j.events[:0]
+	if d.options.hasWindow() {
+		batch = nil
+	}
 	for i := range j.results {
 		r := &j.results[i]
 		if r.fact != (fact{}) {
@@ -28,16 +31,15 @@ func (d *delivery) deliver(j *job) {
 		if r.event >= 0 && !stream.info.LearnOnly {
 			e = d.complete(&j.events[r.event], r, stream)
 		}
-		d.batch = stream.window.admit(d.batch, r.time, e, d.options)
+		batch = stream.window.admit(batch, r.time, e, d.options)
 	}
-	d.write(d.batch)
-	clear(d.batch)
+	d.write(batch)
 }
 
 // complete enriches an event, and applies the selections that needed that. It gives nil to drop the event.
 func (d *delivery) complete(e *Event, r *result, stream *Stream) *Event {
 	options := d.options
-	if options.Milestones || options.Related {
+	if options.relates() {
 		e.After = stream.window.last
 	}
 	e.OtherDatabase = !d.enrich(e, r, stream)

@@ -30,13 +30,11 @@ var unreadable = map[dialect.Kind]struct{ slug, message, fix string }{
 		"Export the log again, whole. `jq . FILE` shows where the JSON is broken."},
 }
 
-// describe fills an event in, with memory of its own.
-func (w *worker) describe(e *Event, r *entry, stream *StreamInfo) {
-	e.Level, e.Truncated, e.Message = r.Level, r.Truncated, strings.Clone(r.parsed.Message)
-	e.Origin, e.Function = Origin{w.intern(r.parsed.File), r.parsed.Line}, w.intern(r.parsed.Function)
+// locate adds to an event where its entry stands, and whatever else may differ between repeats of one statement.
+func (w *worker) locate(e *Event, r *entry, stream *StreamInfo) {
 	e.Source = Place{Kind: stream.Kind, Path: stream.Path}
 	e.Source.Unit, e.Source.Cursor = w.intern(r.envelope.Unit), strings.Clone(r.envelope.Cursor)
-	e.Node, e.Channel = stream.Node, stream.Channel
+	e.Node, e.Channel, e.Truncated = stream.Node, stream.Channel, r.Truncated
 	if stream.Kind != FromJournal {
 		e.Source.Offset = r.Offset
 	}
@@ -44,19 +42,26 @@ func (w *worker) describe(e *Event, r *entry, stream *StreamInfo) {
 	e.ID = entryID(r.Offset, r.envelope.Cursor, firstLine)
 	if r.inModuleLog() {
 		e.Replica = stream.Replica
-	} else {
+	}
+	if r.Kind == dialect.ModuleJSON && r.Level == LevelPanic {
+		e.Trace = w.module.Trace()
+		e.Trace = e.Trace[:min(len(e.Trace), maxTrace)]
+		w.options.redactEach(e.Trace)
+	}
+}
+
+// describe fills in what an entry says, with memory of its own.
+func (w *worker) describe(e *Event, r *entry) {
+	e.Level, e.Message = r.Level, strings.Clone(r.parsed.Message)
+	e.Origin, e.Function = Origin{w.intern(r.parsed.File), r.parsed.Line}, w.intern(r.parsed.Function)
+	if !r.inModuleLog() {
 		e.Database, e.Replica = subjectOf(e.Message)
 	}
 	if r.Kind == dialect.Node {
 		e.Function, e.Trap = dialect.TrappedFunction(e.Message)
 	}
 	e.InModule = r.inModuleLog() || e.Trap
-	switch {
-	case r.Kind == dialect.ModuleJSON && r.Level == LevelPanic:
-		e.Trace = w.module.Trace()
-		e.Trace = e.Trace[:min(len(e.Trace), maxTrace)]
-		w.options.redactEach(e.Trace)
-	case r.isUnreadable():
+	if r.isUnreadable() {
 		advice := unreadable[r.Kind]
 		e.Message, e.Fix, e.Confidence = cmp.Or(e.Message, advice.message), advice.fix, High
 		return
@@ -85,8 +90,11 @@ func restore(e *Event) {
 
 // intern gives a lasting, redacted copy of a name that many entries share.
 func (w *worker) intern(name string) string {
+	if name == "" {
+		return ""
+	}
 	kept, ok := w.names[name]
-	if !ok && name != "" {
+	if !ok {
 		if len(w.names) == 0 || len(w.names) > 4096 {
 			w.names = map[string]string{}
 		}

@@ -43,13 +43,11 @@ func groupOf(e *Event) string {
 
 // GroupOf makes an [Event.Group] from whatever tells a problem apart.
 func GroupOf(parts ...string) string {
-	var digest xxhash.Digest
-	digest.Reset()
+	joined := make([]byte, 0, 256)
 	for _, part := range parts {
-		_, _ = digest.WriteString(part) // a hash takes everything
-		_, _ = digest.WriteString("\x00")
+		joined = append(append(joined, part...), 0)
 	}
-	return hexID(digest.Sum64())
+	return hexID(xxhash.Sum64(joined))
 }
 
 // Only built-in records say what kind of advice they have.

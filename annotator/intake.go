@@ -178,7 +178,7 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 	case dialect.ModuleJSON:
 		return level.Routine() && options.Emit != All
 	case dialect.ModuleText:
-		return level.Routine() && options.Emit != All && !options.needsEveryTime()
+		return level.Routine() && options.Emit != All && !options.needsHealthyTimes()
 	default:
 		return kind == dialect.Own && !options.OwnEvents
 	}

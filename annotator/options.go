@@ -60,10 +60,13 @@ type Options struct {
 	Live     bool
 }
 
-// needsEveryTime reports whether the times of healthy entries matter too.
-func (o *Options) needsEveryTime() bool {
-	return o.Milestones || o.Related || !o.Since.IsZero() || !o.Until.IsZero()
-}
+// relates reports whether the sink relates events to each other, for which it needs [Event.After].
+func (o *Options) relates() bool { return o.Milestones || o.Related }
+
+func (o *Options) hasWindow() bool { return !o.Since.IsZero() || !o.Until.IsZero() }
+
+// needsHealthyTimes reports whether the times of healthy entries matter too.
+func (o *Options) needsHealthyTimes() bool { return o.relates() || o.hasWindow() }
 
 // wants applies the selections that need nothing but the event.
 func (o *Options) wants(e *Event, muted bool) bool {

@@ -24,6 +24,15 @@ type result struct {
 	writer string
 }
 
+// A verdict is what follows from an entry's own words, wherever and whenever it was logged.
+type verdict struct {
+	// event is filled in only if it is wanted.
+	event         Event
+	wanted, muted bool
+	// recognised is set if a record shows that the stream is SpacetimeDB's.
+	recognised bool
+}
+
 // A worker annotates blocks. Until an entry turns out to be wanted it only
 // borrows the block's memory, so that a healthy line allocates nothing.
 type worker struct {
@@ -32,35 +41,86 @@ type worker struct {
 	matcher *patterns.Matcher
 	refs    map[*patterns.Record]*RecordRef
 	names   map[string]string
+	repeats repeats
+
+	// messages is what is scanned of a block, and ends has each entry's end in it.
+	messages []byte
+	ends     []uint32
 
 	blockHits, ownHits []patterns.Hit
 	module             dialect.ModuleDecoder
+	clock              dialect.Clock
 	uncoloured, masked []byte
+	verdict            verdict
 }
 
 func (w *worker) annotate(j *job, index *patterns.Index) {
 	if w.index != index {
-		w.index, w.matcher, w.refs = index, index.NewMatcher(), map[*patterns.Record]*RecordRef{}
+		w.index, w.matcher = index, index.NewMatcher()
+		w.refs, w.repeats = map[*patterns.Record]*RecordRef{}, repeats{}
 	}
 	j.results, j.events = j.results[:0], j.events[:0]
-	w.blockHits = w.matcher.Scan(w.blockHits, j.block.Text)
-	hits := w.blockHits
-	readAll := w.options.Emit == All || w.options.needsEveryTime() || index.Exhaustive()
+	hits := w.scan(&j.block)
+	readAll := w.options.Emit == All || w.options.hasWindow() || index.Exhaustive()
+	passed := 0 // the first entry after the last that was read
 	for i := range j.block.Entries {
 		framed := &j.block.Entries[i]
 		n := 0
-		for n < len(hits) && hits[n].End <= uint32(framed.End) {
+		for n < len(hits) && hits[n].End <= w.ends[i] {
 			n++
 		}
 		if n > 0 || readAll || framed.Level >= LevelWarn || framed.Kind == dialect.Own || framed.Kind == dialect.UnitStop {
-			text := dialect.View(j.block.Text[framed.Start:framed.End])
-			w.read(j, &entry{Entry: framed, text: text, envelope: j.block.Envelope(framed), hits: hits[:n]})
+			w.noteLastTime(j, j.block.Entries[passed:i])
+			r := entryOf(&j.block, framed)
+			r.hits, passed = hits[:n], i+1
+			w.read(j, &r)
 		}
 		hits = hits[n:]
 	}
+	w.noteLastTime(j, j.block.Entries[passed:])
 	if j.block.IsHuge() { // or each worker would keep buffers of that size
 		w.module, w.uncoloured, w.masked, w.blockHits, w.ownHits = dialect.ModuleDecoder{}, nil, nil, nil, nil
+		w.messages, w.verdict = nil, verdict{}
 	}
+}
+
+// scan searches a block's entries, all at once. It leaves out the node's headers, which are a third of its log.
+func (w *worker) scan(block *frame.Block) []patterns.Hit {
+	w.messages, w.ends = w.messages[:0], w.ends[:0]
+	for i := range block.Entries {
+		framed := &block.Entries[i]
+		text := dialect.View(block.Text[framed.Start:framed.End])
+		if framed.Kind == dialect.Node {
+			text = dialect.ParseNode(text).Message
+		}
+		w.messages = append(append(w.messages, text...), '\n')
+		w.ends = append(w.ends, uint32(len(w.messages)))
+	}
+	w.blockHits = w.matcher.Scan(w.blockHits, w.messages)
+	return w.blockHits
+}
+
+func entryOf(block *frame.Block, framed *frame.Entry) entry {
+	return entry{Entry: framed, text: dialect.View(block.Text[framed.Start:framed.End]), envelope: block.Envelope(framed)}
+}
+
+// noteLastTime passes on the last time among some healthy entries, which is all that [Event.After] needs of them.
+func (w *worker) noteLastTime(j *job, healthy []frame.Entry) {
+	for i := len(healthy) - 1; i >= 0 && w.options.relates(); i-- {
+		r := entryOf(&j.block, &healthy[i])
+		w.parse(&r)
+		if at := w.timeOf(&r); !at.IsZero() {
+			j.results = append(j.results, result{time: at, event: -1})
+			return
+		}
+	}
+}
+
+func (w *worker) timeOf(r *entry) time.Time {
+	if at := w.clock.Time(&r.parsed); !at.IsZero() {
+		return at
+	}
+	return r.envelope.Time
 }
 
 func (w *worker) read(j *job, r *entry) {
@@ -69,38 +129,57 @@ func (w *worker) read(j *job, r *entry) {
 	}
 	w.parse(r)
 	f := result{event: -1, fact: r.readMarker(), writer: r.envelope.Writer}
+	v := w.verdictOn(r, f.fact)
+	if v.recognised && !j.stream.hasMatch.Load() {
+		j.stream.hasMatch.Store(true)
+	}
+	if v.wanted || w.options.needsHealthyTimes() {
+		f.time = w.timeOf(r)
+	}
+	if v.wanted {
+		f.event, f.muted, j.events = len(j.events), v.muted, append(j.events, v.event)
+		j.events[f.event].Time = f.time
+		w.locate(&j.events[f.event], r, &j.stream.info)
+	}
+	if v.wanted || !f.time.IsZero() || f.fact != (fact{}) {
+		j.results = append(j.results, f)
+	}
+}
+
+// verdictOn judges an entry, unless it is a repeat. The result is valid until the next call.
+func (w *worker) verdictOn(r *entry, f fact) *verdict {
+	said := r.statement()
+	hash := said.hash()
+	if known := w.repeats.find(hash, &said); known != nil {
+		return known
+	}
+	w.judge(&w.verdict, r, f)
+	w.repeats.note(hash, &said, &w.verdict)
+	return &w.verdict
+}
+
+// judge must look at nothing but the entry's statement, and what follows from that.
+func (w *worker) judge(v *verdict, r *entry, f fact) {
+	options := w.options
+	isMarker := r.milestone != "" || f.replica != ""
 	mayMatch := w.index.Exhaustive() || slices.ContainsFunc(r.hits, isRecordHit)
-	if mayMatch || !r.Level.Routine() || w.options.Emit == All || r.milestone != "" || f.fact.replica != "" {
+	if mayMatch || !r.Level.Routine() || options.Emit == All || isMarker && options.relates() || r.severity() != 0 {
 		w.clean(r)
 		w.match(r)
 	}
-	if len(r.matches) > 0 && (!r.matches[0].Doubtful || r.severity() > patterns.Info) {
-		j.stream.hasMatch.Store(true)
-	}
-	f.muted = w.options.dropMuted(r)
-	verdict := Event{Severity: r.severity(), Milestone: r.milestone}
+	*v = verdict{recognised: len(r.matches) > 0 && (!r.matches[0].Doubtful || r.severity() > patterns.Info)}
+	v.muted = options.dropMuted(r)
+	e := &v.event
+	e.Severity, e.Milestone = r.severity(), r.milestone
 	if len(r.matches) > 0 {
-		verdict.Slug = r.matches[0].Record.Slug
+		e.Slug = r.matches[0].Record.Slug
 	} else if r.isUnreadable() {
-		verdict.Slug = unreadable[r.Kind].slug
+		e.Slug = unreadable[r.Kind].slug
 	}
-	isRelated := verdict.Severity != 0 || r.milestone != "" || f.fact.replica != ""
-	wanted := w.options.wants(&verdict, f.muted) || w.options.Related && isRelated
-	if wanted || w.options.needsEveryTime() {
-		f.time = r.parsed.Time()
-		if f.time.IsZero() {
-			f.time = r.envelope.Time
-		}
-	}
-	if wanted {
-		verdict.Time = f.time
-		f.event, j.events = len(j.events), append(j.events, verdict)
-		e := &j.events[f.event]
-		w.describe(e, r, &j.stream.info)
-		e.Replica = cmp.Or(e.Replica, w.intern(f.fact.replica))
-	}
-	if wanted || !f.time.IsZero() || f.fact != (fact{}) {
-		j.results = append(j.results, f)
+	v.wanted = options.wants(e, v.muted) || options.Related && (e.Severity != 0 || isMarker)
+	if v.wanted {
+		w.describe(e, r)
+		e.Replica = cmp.Or(e.Replica, w.intern(f.replica))
 	}
 }
 

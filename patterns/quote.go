@@ -16,6 +16,7 @@ func Quote(advice string, value func(name string) string) string {
 		return advice
 	}
 	var out strings.Builder
+	out.Grow(len(advice) + maxQuoted/2)
 	for inCode := false; ; {
 		before, after, opened := strings.Cut(advice, "{{")
 		name, rest, closed := strings.Cut(after, "}}")
@@ -37,8 +38,22 @@ func Quote(advice string, value func(name string) string) string {
 	}
 }
 
+// isQuotable reports whether a value is short, printable ASCII and without a backtick.
+func isQuotable(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; i == maxQuoted || c < ' ' || c > '~' || c == '`' {
+			return false
+		}
+	}
+	return true
+}
+
 // writeQuoted keeps a value short, on one line and unable to open a code span.
 func writeQuoted(out *strings.Builder, text string) {
+	if isQuotable(text) {
+		out.WriteString(text)
+		return
+	}
 	count := 0
 	for _, r := range text {
 		count++

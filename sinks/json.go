@@ -9,213 +9,166 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"sidenote/annotator"
-	"sidenote/internal/text"
 )
 
+// maxRecords bounds the records that are kept encoded.
+const maxRecords = 10_000
+
+// A jsonFormat appends an event's common fields itself, since a storm spends much of its time here.
+// zap encodes the rare ones, and those that are encoded once for many events.
 type jsonFormat struct {
-	plain  zapcore.Encoder
-	bySlug map[string]*recordEncoder
-	fields eventFields
+	jsonLine
+	records map[*annotator.RecordRef]*encodedRecord
+	// stamp is the last time that was written, and second is its second.
+	stamp  []byte
+	second int64
 }
 
-// A recordEncoder holds the fields that all events of one record share, encoded once.
-type recordEncoder struct {
-	zapcore.Encoder
-	record annotator.RecordRef
-	fix    string // empty if it quotes captures, and so differs between events
+type encodedRecord struct {
+	annotator.RecordRef
+	json string
 }
 
 // JSON is the format of one JSON object a line, as docs/events.md gives it.
 func JSON() Format {
-	return &jsonFormat{bySlug: map[string]*recordEncoder{}, plain: zapcore.NewJSONEncoder(zapcore.EncoderConfig{
-		TimeKey:    "time",
-		EncodeTime: microseconds(),
-		NameKey:    "level", // zap always writes its own level, but leaves an empty name out
-		MessageKey: "message",
-	})}
-}
-
-// microseconds writes times with six decimals. It lays a date out only when the second changes.
-func microseconds() zapcore.TimeEncoder {
-	var second int64
-	var stamp []byte
-	return func(t time.Time, enc zapcore.PrimitiveArrayEncoder) {
-		if stamp == nil || t.Unix() != second {
-			second, stamp = t.Unix(), append(t.UTC().AppendFormat(stamp[:0], "2006-01-02T15:04:05"), ".000000Z"...)
-		}
-		for i, micros := len(stamp)-2, t.Nanosecond()/1000; stamp[i] != '.'; i, micros = i-1, micros/10 {
-			stamp[i] = '0' + byte(micros%10)
-		}
-		enc.AppendByteString(stamp)
-	}
+	return &jsonFormat{jsonLine: newJSONLine(), records: map[*annotator.RecordRef]*encodedRecord{}}
 }
 
 func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {
-	encoder := f.plain
-	f.fields.Event, f.fields.slug, f.fields.fix = e, e.Slug, e.Fix
-	if e.Record != nil {
-		shared := f.encoderFor(e)
-		encoder, f.fields.slug = shared.Encoder, ""
-		if shared.fix != "" {
-			f.fields.fix = ""
-		}
+	f.bytes = append(dst, '{')
+	if !e.Time.IsZero() {
+		f.addTime(e.Time)
 	}
-	f.fields.inline[0] = zap.Inline(&f.fields)
-	entry := zapcore.Entry{Time: e.Time, LoggerName: e.Level.String(), Message: e.Message}
-	line, _ := encoder.EncodeEntry(entry, f.fields.inline[:]) // it writes to memory, and cannot fail
-	dst = text.AppendPrintableJSON(dst, line.Bytes())
-	line.Free()
-	return dst
-}
-
-func (f *jsonFormat) encoderFor(e *annotator.Event) *recordEncoder {
-	fix := e.Fix
-	if known := f.bySlug[e.Slug]; known != nil && known.record == *e.Record {
-		if known.fix == "" || known.fix == fix {
-			return known
-		}
-		fix = ""
-	}
-	if len(f.bySlug) > 10_000 {
-		clear(f.bySlug)
-	}
-	shared := &recordEncoder{f.plain.Clone(), *e.Record, fix}
-	// The fix comes last, so that the fields keep their order whether or not it is shared.
-	_ = shared.AddObject("record", (*record)(e.Record)) // which returns no error
-	addPresent(shared, "slug", e.Slug)
-	addPresent(shared, "fix", fix)
-	f.bySlug[e.Slug] = shared
-	return shared
-}
-
-// eventFields encodes what follows an event's message.
-type eventFields struct {
-	*annotator.Event
-	slug, fix string // unless they are encoded already
-	inline    [1]zapcore.Field
-}
-
-// MarshalLogObject drops the errors of nested values, since none of them returns any.
-func (e *eventFields) MarshalLogObject(enc zapcore.ObjectEncoder) error {
-	addPresent(enc, "slug", e.slug)
-	addPresent(enc, "fix", e.fix)
-	addPresent(enc, "upgrade", e.Upgrade)
-	addPresent(enc, "severity", e.Severity.String())
-	addPresent(enc, "confidence", string(e.Confidence))
-	if len(e.Captures) > 0 {
-		_ = enc.AddObject("captures", (*captures)(&e.Captures))
-	}
-	if len(e.Also) > 0 {
-		_ = enc.AddArray("also", (*alsoList)(&e.Also))
-	}
-	addPresent(enc, "fingerprint", e.Fingerprint)
-	addPresent(enc, "fault", e.Fault)
-	addPresent(enc, "title", e.Title)
-	addPresent(enc, "group", e.Group)
-	if e.Evidence != nil {
-		_ = enc.AddObject("evidence", (*evidence)(e.Evidence))
-	}
-	addPresent(enc, "milestone", string(e.Milestone))
+	f.addPresent(`"level":`, e.Level.String())
+	f.add(`"message":`, e.Message)
+	f.addAnnotation(e)
+	f.addPresent(`"milestone":`, string(e.Milestone))
 	if e.Truncated {
-		enc.AddBool("truncated", true)
+		f.addField(zap.Bool("truncated", true))
 	}
-	if e.Origin.File != "" {
-		_ = enc.AddObject("origin", (*origin)(&e.Origin))
-	}
-	addPresent(enc, "function", e.Function)
-	if len(e.Trace) > 0 {
-		zap.Strings("trace", e.Trace).AddTo(enc)
-	}
-	addPresent(enc, "replica", e.Replica)
-	addPresent(enc, "database", e.Database)
-	addPresent(enc, "database_name", e.DatabaseName)
-	_ = enc.AddObject("source", (*place)(&e.Source))
-	addPresent(enc, "host", e.Host)
+	f.addSubject(e)
+	f.addSource(&e.Source)
+	f.addPresent(`"host":`, e.Host)
 	if len(e.Labels) > 0 {
-		_ = enc.AddObject("labels", labels(e.Labels))
+		f.addLabels(e.Labels)
 	}
-	enc.AddString("id", e.ID)
-	return nil
+	f.add(`"id":`, e.ID)
+	f.close('}')
+	f.bytes[len(f.bytes)-1] = '\n'
+	return f.bytes
 }
 
-func addPresent(enc zapcore.ObjectEncoder, key, value string) {
-	if value != "" {
-		enc.AddString(key, value)
+// addTime writes six decimals. It lays a date out only when the second changes.
+func (f *jsonFormat) addTime(t time.Time) {
+	if f.stamp == nil || t.Unix() != f.second {
+		f.second, f.stamp = t.Unix(), append(t.UTC().AppendFormat(f.stamp[:0], "2006-01-02T15:04:05"), ".000000"...)
+	}
+	for i, micros := len(f.stamp)-1, t.Nanosecond()/1000; f.stamp[i] != '.'; i, micros = i-1, micros/10 {
+		f.stamp[i] = '0' + byte(micros%10)
+	}
+	f.raw(`"time":"`)
+	f.bytes = append(f.bytes, f.stamp...)
+	f.raw(`Z",`)
+}
+
+func (f *jsonFormat) addAnnotation(e *annotator.Event) {
+	if e.Record != nil {
+		f.addRecord(e.Record)
+	}
+	f.addPresent(`"slug":`, e.Slug)
+	f.addPresent(`"fix":`, e.Fix)
+	f.addPresent(`"upgrade":`, e.Upgrade)
+	f.addPresent(`"severity":`, e.Severity.String())
+	f.addPresent(`"confidence":`, string(e.Confidence))
+	f.addCaptures(e.Captures)
+	f.addAlso(e.Also)
+	f.addPresent(`"fingerprint":`, e.Fingerprint)
+	f.addPresent(`"fault":`, e.Fault)
+	f.addPresent(`"title":`, e.Title)
+	f.addPresent(`"group":`, e.Group)
+	if e.Evidence != nil {
+		f.addField(zap.Dict("evidence",
+			zap.String("state", string(e.Evidence.State)), zap.String("detail", e.Evidence.Detail)))
 	}
 }
 
-type (
-	captures annotator.Captures
-	alsoList []annotator.Also
-	also     annotator.Also
-	origin   annotator.Origin
-	evidence annotator.Evidence
-	record   annotator.RecordRef
-	place    annotator.Place
-	labels   map[string]string
-)
-
-func (c *captures) MarshalLogObject(enc zapcore.ObjectEncoder) error {
-	for _, capture := range *c {
-		enc.AddString(capture.Name, capture.Value)
+func (f *jsonFormat) addRecord(r *annotator.RecordRef) {
+	if known := f.records[r]; known != nil && known.RecordRef == *r {
+		f.raw(known.json)
+		return
 	}
-	return nil
-}
-
-func (l *alsoList) MarshalLogArray(enc zapcore.ArrayEncoder) error {
-	for i := range *l {
-		_ = enc.AppendObject((*also)(&(*l)[i]))
+	fields := []zap.Field{
+		zap.String("id", r.ID), zap.String("repo", r.Repo), zap.String("template", r.Template),
+		zap.String("url", r.URL), zap.String("advice", r.Advice),
 	}
-	return nil
-}
-
-func (a *also) MarshalLogObject(enc zapcore.ObjectEncoder) error {
-	enc.AddString("slug", a.Slug)
-	addPresent(enc, "template", a.Template)
-	addPresent(enc, "fix", a.Fix)
-	if len(a.Captures) == 0 {
-		return nil
+	start := len(f.bytes)
+	f.addField(zap.Dict("record", slices.DeleteFunc(fields, func(f zapcore.Field) bool { return f.String == "" })...))
+	if len(f.records) >= maxRecords {
+		clear(f.records)
 	}
-	return enc.AddObject("captures", (*captures)(&a.Captures))
+	f.records[r] = &encodedRecord{*r, string(f.bytes[start:])}
 }
 
-func (r *record) MarshalLogObject(enc zapcore.ObjectEncoder) error {
-	addPresent(enc, "id", r.ID)
-	addPresent(enc, "repo", r.Repo)
-	addPresent(enc, "template", r.Template)
-	addPresent(enc, "url", r.URL)
-	addPresent(enc, "advice", r.Advice)
-	return nil
-}
-
-func (e *evidence) MarshalLogObject(enc zapcore.ObjectEncoder) error {
-	enc.AddString("state", string(e.State))
-	enc.AddString("detail", e.Detail)
-	return nil
-}
-
-func (o *origin) MarshalLogObject(enc zapcore.ObjectEncoder) error {
-	enc.AddString("file", o.File)
-	if o.Line > 0 {
-		enc.AddInt("line", o.Line)
+func (f *jsonFormat) addCaptures(captures annotator.Captures) {
+	if len(captures) == 0 {
+		return
 	}
-	return nil
+	f.raw(`"captures":{`)
+	for _, capture := range captures {
+		f.addPair(capture.Name, capture.Value)
+	}
+	f.close('}')
 }
 
-func (p *place) MarshalLogObject(enc zapcore.ObjectEncoder) error {
-	enc.AddString("kind", string(p.Kind))
-	addPresent(enc, "path", p.Path)
+func (f *jsonFormat) addAlso(list []annotator.Also) {
+	if len(list) == 0 {
+		return
+	}
+	f.raw(`"also":[`)
+	for i := range list {
+		also := &list[i]
+		f.add(`{"slug":`, also.Slug)
+		f.addPresent(`"template":`, also.Template)
+		f.addPresent(`"fix":`, also.Fix)
+		f.addCaptures(also.Captures)
+		f.close('}')
+	}
+	f.close(']')
+}
+
+// addSubject writes where in the code, and in which database, the entry arose.
+func (f *jsonFormat) addSubject(e *annotator.Event) {
+	if e.Origin.File != "" {
+		f.add(`"origin":{"file":`, e.Origin.File)
+		if e.Origin.Line > 0 {
+			f.addNumber(`"line":`, int64(e.Origin.Line))
+		}
+		f.close('}')
+	}
+	f.addPresent(`"function":`, e.Function)
+	if len(e.Trace) > 0 {
+		f.addField(zap.Strings("trace", e.Trace))
+	}
+	f.addPresent(`"replica":`, e.Replica)
+	f.addPresent(`"database":`, e.Database)
+	f.addPresent(`"database_name":`, e.DatabaseName)
+}
+
+func (f *jsonFormat) addSource(p *annotator.Place) {
+	f.add(`"source":{"kind":`, string(p.Kind))
+	f.addPresent(`"path":`, p.Path)
 	if p.Kind == annotator.FromFile || p.Kind == annotator.FromStdin {
-		enc.AddInt64("offset", p.Offset)
+		f.addNumber(`"offset":`, p.Offset)
 	}
-	addPresent(enc, "unit", p.Unit)
-	addPresent(enc, "cursor", p.Cursor)
-	return nil
+	f.addPresent(`"unit":`, p.Unit)
+	f.addPresent(`"cursor":`, p.Cursor)
+	f.close('}')
 }
 
-func (l labels) MarshalLogObject(enc zapcore.ObjectEncoder) error {
-	for _, key := range slices.Sorted(maps.Keys(l)) {
-		enc.AddString(key, l[key])
+func (f *jsonFormat) addLabels(labels map[string]string) {
+	f.raw(`"labels":{`)
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		f.addPair(key, labels[key])
 	}
-	return nil
+	f.close('}')
 }

@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"slices"
 	"time"
 
 	"sidenote/annotator"
@@ -16,11 +17,16 @@ func withoutDuplicates(entries []*entry) []*entry {
 	ids := make(map[uint64]bool, len(entries))
 	byWords := map[uint64]*originals{}
 	var lastStart time.Time
+	oneLog := !slices.ContainsFunc(entries, func(e *entry) bool { return e.log.name != entries[0].log.name })
 	for _, e := range entries {
 		if ids[e.id] {
 			continue
 		}
 		ids[e.id] = true
+		if oneLog { // which holds no copies of its own entries
+			kept = append(kept, e)
+			continue
+		}
 		words := hash(e.firstLine, e.Slug, e.Replica)
 		if byWords[words] == nil {
 			byWords[words] = &originals{matched: map[logKey]int{}}

@@ -27,7 +27,10 @@ func findEchoes(entries []*entry) {
 // findOriginal makes an entry the echo of the nearest one that it repeats, if there is one.
 func findOriginal(entries []*entry, i int) {
 	e := entries[i]
-	for distance := 1; distance <= neighbours && e.echoOf == nil && e.mayEcho(); distance++ {
+	if !e.mayEcho() {
+		return
+	}
+	for distance := 1; distance <= neighbours && e.echoOf == nil; distance++ {
 		if i >= distance && e.repeats(entries[i-distance], true) {
 			e.echo(entries[i-distance])
 		}
@@ -41,7 +44,7 @@ func (e *entry) mayEcho() bool { return e.Severity != 0 && e.Milestone == "" && 
 
 // repeats reports whether e tells of the same failure as another entry, which came earlier or later.
 func (e *entry) repeats(other *entry, earlier bool) bool {
-	if other.content == e.content || e.at.Sub(other.at).Abs() > echoSpan || !other.mayEcho() ||
+	if other.content == e.content || !e.resembles(other) || e.at.Sub(other.at).Abs() > echoSpan || !other.mayEcho() ||
 		!e.log.sameNode(other.log) || !agree(e.database, other.database) || !agree(e.Replica, other.Replica) ||
 		slices.Contains(other.echoes, e.name()) { // one panic explains one trap
 		return false
@@ -53,6 +56,30 @@ func (e *entry) repeats(other *entry, earlier bool) bool {
 		return true // the failed call, which quotes the trap
 	}
 	return e.Severity <= other.Severity && passesOn(e.firstLine, other.firstLine) || e.rewords(other)
+}
+
+// resembles is a quick test that every pair of repeats passes, and few other pairs do.
+func (e *entry) resembles(other *entry) bool {
+	a, b := &e.likeness, &other.likeness
+	return a.trap || b.trap || a.head == b.head || a.tail == b.tail ||
+		a.fault != 0 && a.fault == b.fault || a.damage && b.damage || b.short
+}
+
+// A likeness has what resembles compares. Head and tail are the first line's first and last bytes.
+type likeness struct {
+	head, tail          [8]byte
+	fault               uint64
+	short, trap, damage bool
+}
+
+func likenessOf(c *content) likeness {
+	l := likeness{trap: c.Trap, damage: c.ClaimsDamage()}
+	l.short = copy(l.head[:], c.firstLine) < len(l.head)
+	copy(l.tail[:], c.firstLine[max(0, len(c.firstLine)-len(l.tail)):])
+	if c.Fault != "" {
+		l.fault = hash(c.Fault)
+	}
+	return l
 }
 
 // rewords reports whether two entries are different lines about one fault, and the other tells more.

@@ -1,7 +1,6 @@
 package incident
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -37,6 +36,7 @@ type entry struct {
 
 // A content is an event in short. The entries of a storm share one.
 type content struct {
+	likeness likeness
 	annotator.Event
 	firstLine string
 	log       logKey
@@ -59,26 +59,28 @@ func newEntry(e *annotator.Event, c *content) *entry {
 // from JSON may have any of its strings at any length.
 func newContent(e *annotator.Event) *content {
 	c := &content{Event: *e, log: logOf(e)}
-	c.Message = text.ClipMiddle(e.Message, maxMessage, "\n…\n")
+	// Any of the strings may be a part of the message, which matters only if that is long.
+	clip := text.Clip
+	if len(e.Message) <= maxMessage {
+		clip = clipIfLong
+	} else {
+		c.Message, c.Truncated, c.Highlight = text.ClipMiddle(e.Message, maxMessage, "\n…\n"), true, nil
+	}
 	c.firstLine, _, _ = strings.Cut(c.Message, "\n")
-	c.Truncated = e.Truncated || c.Message != e.Message
 	// A program that makes its own events may give them no group.
-	c.Group = cmp.Or(e.Group, e.Slug+e.Fingerprint)
+	if e.Group == "" {
+		c.Group = e.Slug + e.Fingerprint
+	}
 	for _, name := range []*string{&c.Slug, &c.Fault, &c.Title, &c.Fingerprint, &c.Group, &c.ID, &c.Host, &c.Replica,
 		&c.Database, &c.DatabaseName, &c.Function, &c.Origin.File, &c.Source.Unit, &c.Source.Cursor} {
-		*name = text.Clip(*name, maxName)
+		*name = clip(*name, maxName)
 	}
 	for _, prose := range []*string{&c.Fix, &c.Upgrade, &c.Source.Path} {
-		if len(*prose) > maxMessage {
-			*prose = text.Clip(*prose, maxMessage)
-		}
+		*prose = clipIfLong(*prose, maxMessage)
 	}
-	if c.Message != e.Message {
-		c.Highlight = nil
-	}
-	c.Captures, c.Also, c.Trace = clipCaptures(e.Captures), nil, nil
+	c.Captures, c.Also, c.Trace = clipCaptures(e.Captures, clip), nil, nil
 	for _, also := range e.Also[:min(len(e.Also), maxItems)] {
-		also.Captures = clipCaptures(also.Captures)
+		also.Captures = clipCaptures(also.Captures, clip)
 		c.Also = append(c.Also, also)
 	}
 	for _, frame := range e.Trace[:min(len(e.Trace), maxItems)] {
@@ -90,9 +92,16 @@ func newContent(e *annotator.Event) *content {
 // Shorten gives a copy of an event that is small enough to keep.
 func Shorten(e *annotator.Event) annotator.Event { return newContent(e).Event }
 
-func clipCaptures(all annotator.Captures) (kept annotator.Captures) {
+func clipIfLong(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return text.Clip(s, limit)
+}
+
+func clipCaptures(all annotator.Captures, clip func(string, int) string) (kept annotator.Captures) {
 	for _, c := range all[:min(len(all), maxItems)] {
-		kept = append(kept, annotator.Capture{Name: text.Clip(c.Name, maxName), Value: text.Clip(c.Value, maxName)})
+		kept = append(kept, annotator.Capture{Name: clip(c.Name, maxName), Value: clip(c.Value, maxName)})
 	}
 	return kept
 }

@@ -59,6 +59,9 @@ func (gs *groups) of(key string) *group {
 }
 
 func (gs *groups) addEcho(e *entry) {
+	if e.echoOf == nil {
+		return
+	}
 	original := e.original()
 	if g := gs.byKey[original.group]; g != nil && e.name() != original.name() {
 		g.echoes.add(e.name())

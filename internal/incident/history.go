@@ -80,6 +80,7 @@ func (h *History) Add(e *annotator.Event) {
 		if c.Matched == nil && e.Record != nil { // it was read back from JSON
 			c.Matched = h.records[recordKey{e.Record.Repo, e.Slug}]
 		}
+		c.likeness = likenessOf(c)
 		h.contents[key], h.size = c, h.size+c.size()
 	}
 	next := newEntry(e, c)
@@ -172,15 +173,16 @@ func (h *History) Summary(look *Look) *Summary {
 }
 
 func hash(parts ...string) uint64 {
-	var digest xxhash.Digest
-	digest.Reset()
+	joined := make([]byte, 0, 512)
 	for _, part := range parts {
-		_, _ = digest.WriteString(part) // a hash takes everything
-		_, _ = digest.WriteString("\x00")
+		joined = append(append(joined, part...), 0)
 	}
-	return digest.Sum64()
+	return xxhash.Sum64(joined)
 }
 
 func sortByTime(entries []*entry) {
-	slices.SortStableFunc(entries, func(a, b *entry) int { return a.at.Compare(b.at) })
+	byTime := func(a, b *entry) int { return a.at.Compare(b.at) }
+	if !slices.IsSortedFunc(entries, byTime) {
+		slices.SortStableFunc(entries, byTime)
+	}
 }

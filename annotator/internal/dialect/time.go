@@ -63,6 +63,34 @@ func ParseStamp(stamp string) time.Time {
 	return t.UTC()
 }
 
+// A Clock reads the times of one log's entries. It parses a date only when the second changes.
+type Clock struct {
+	stamp  [secondsLength]byte
+	second time.Time
+}
+
+// Time gives the same as [Entry.Time].
+func (c *Clock) Time(e *Entry) time.Time {
+	if e.Micros != 0 || len(e.Stamp) != nodeStampLength || !hasNodeStamp(e.Stamp) {
+		return e.Time()
+	}
+	var micros time.Duration
+	for _, digit := range []byte(e.Stamp[secondsLength+1 : nodeStampLength-1]) {
+		if !isDigit(digit) {
+			return e.Time()
+		}
+		micros = micros*10 + time.Duration(digit-'0')
+	}
+	if e.Stamp[:secondsLength] != string(c.stamp[:]) {
+		copy(c.stamp[:], e.Stamp)
+		c.second = ParseStamp(e.Stamp[:secondsLength])
+	}
+	if c.second.IsZero() {
+		return e.Time()
+	}
+	return c.second.Add(micros * time.Microsecond)
+}
+
 // StampSize gives the exact length of the ISO 8601 timestamp that s starts with, or 0.
 // Unlike [CutStamp] it leaves the punctuation after it, but takes longer.
 func StampSize(s string) int {

@@ -31,6 +31,22 @@ var keyEndings = []struct {
 	{cookie, []string{"cookie", "cookies"}},
 }
 
+type keyEnding struct {
+	letters string
+	kind    keyKind
+}
+
+// endingsByLastLetter lets a name be compared with only a few of the keyEndings.
+var endingsByLastLetter = func() (table [256][]keyEnding) {
+	for _, group := range keyEndings {
+		for _, ending := range group.endings {
+			last := ending[len(ending)-1]
+			table[last] = append(table[last], keyEnding{ending, group.kind})
+		}
+	}
+	return table
+}()
+
 // maybeSecretParts make a name suspect wherever they stand in it.
 var maybeSecretParts = strings.Fields(`
 	apikey appid assertion auth bearer code cred creds hmac jwt key keys otp pass password pat psk pw secret secrets
@@ -68,7 +84,7 @@ const maxKey = 64
 
 func kindOf(text string, word span) keyKind {
 	name := strings.TrimLeft(text[word.start:word.end], "-")
-	if len(name) < 2 || len(name) > maxKey {
+	if len(name) < 2 || len(name) > maxKey || hexDigits.holdsAll(name) {
 		return notSecret
 	}
 	switch {
@@ -86,12 +102,12 @@ func kindOf(text string, word span) keyKind {
 			bare = append(bare, name[i]|0x20)
 		}
 	}
-	for _, group := range keyEndings {
-		for _, ending := range group.endings {
-			start := len(bare) - len(ending)
-			if start >= 0 && bare[start] == ending[0] && string(bare[start:]) == ending {
-				return group.kind
-			}
+	if len(bare) == 0 {
+		return notSecret
+	}
+	for _, ending := range endingsByLastLetter[bare[len(bare)-1]] {
+		if start := len(bare) - len(ending.letters); start >= 0 && string(bare[start:]) == ending.letters {
+			return ending.kind
 		}
 	}
 	kind, count := notSecret, 0
