@@ -91,7 +91,7 @@ func (w *worker) scan(block *frame.Block) []patterns.Hit {
 		framed := &block.Entries[i]
 		text := dialect.View(block.Text[framed.Start:framed.End])
 		if framed.Kind == dialect.Node {
-			text = dialect.ParseNode(text).Message
+			text = dialect.NodeMessage(text)
 		}
 		w.messages = append(append(w.messages, text...), '\n')
 		w.ends = append(w.ends, uint32(len(w.messages)))

@@ -1,0 +1,107 @@
+package annotator
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"sidenote/annotator/internal/dialect"
+	"sidenote/patterns"
+)
+
+// drawStorm gives entries that repeat a few messages, with values that change what matches and what is a secret.
+func drawStorm(t *rapid.T) (entries []string) {
+	messages := rapid.SliceOfN(rapid.SampledFrom([]string{
+		"TableId `%s` does not exist", "view %s not found in module_def", "login failed: token=%s", "os error %s",
+		`reducer "%s" runtime error: a`, "Errors occurred:\n%s\n\nTableId `1` does not exist", "Database updated, %s",
+	}), 1, 2).Draw(t, "messages")
+	values := rapid.SliceOfN(rapid.SampledFrom([]string{
+		"28", "29", "4096", "1234", "missing", "x7Kq9Zp2Lm4Vb8Rt1", "password=a", "TableId `2` does not exist", "\xff",
+	}), 1, 3).Draw(t, "values")
+	module := func(level, function string) func(string) string {
+		return func(m string) string {
+			return fmt.Sprintf(`{"level":"%s","ts":1,"function":"%s","message":%s}`, level, function, quoted(m))
+		}
+	}
+	headers := rapid.SliceOfN(rapid.SampledFrom([]func(string) string{
+		prefix(errorLine), prefix(infoLine), prefix(stamp + "  WARN crates/core/src/lib.rs:3: "),
+		prefix(stamp + " ERROR crates/core/src/other.rs:3: "), prefix(stamp + " ERROR crates/core/src/lib.rs:4: "),
+		prefix(stamp + " ERROR: crates/core/src/lib.rs:3: "),
+		module("Error", "join"), module("Error", "say"), module("Panic", "join"),
+	}), 1, 3).Draw(t, "headers")
+	for range rapid.IntRange(6, 30).Draw(t, "entries") {
+		message := fmt.Sprintf(rapid.SampledFrom(messages).Draw(t, "message"), rapid.SampledFrom(values).Draw(t, "value"))
+		entries = append(entries, rapid.SampledFrom(headers).Draw(t, "header")(message)+"\n")
+	}
+	return entries
+}
+
+func TestAStormGivesTheEventsOfItsEntriesAlone(t *testing.T) {
+	records := append([]patterns.Record{{Slug: "full", MessagePattern: "os error 28"}}, samples...)
+	rapid.Check(t, func(t *rapid.T) {
+		pipeline := pipelineOf(t, records, rapid.SampledFrom([]Options{
+			{}, {Emit: All}, {Emit: Matched}, {Mute: []string{"table"}}, {KeepSecrets: true},
+			{Redact: []*regexp.Regexp{regexp.MustCompile(`12\d+`)}},
+		}).Draw(t, "options"))
+		entries := drawStorm(t)
+		var want []Event
+		offset := 0
+		for _, entry := range entries { // each run has new workers, which remember nothing
+			want = append(want, run(t, pipeline, func(in *Intake) {
+				stream := in.Open(StreamInfo{Kind: FromFile, Offset: int64(offset)})
+				feed(stream, entry, len(entry))
+				stream.Close()
+			})...)
+			offset += len(entry)
+		}
+		if got := replayIn(t, pipeline, strings.Join(entries, ""), offset); !reflect.DeepEqual(got, want) {
+			t.Fatalf("got  %+v\nwant %+v", got, want)
+		}
+	})
+}
+
+func TestOnlyRepeatsAreRememberedAndOnlySoMany(t *testing.T) {
+	var memory repeats
+	tell := func(message string, times int) (known bool) {
+		said := statement{kind: dialect.Node, level: LevelError, message: message}
+		for range times {
+			memory.note(said.hash(), &said, &verdict{})
+		}
+		return memory.find(said.hash(), &said) != nil
+	}
+	if tell("once", 1) || tell(strings.Repeat("long", maxRememberedBytes), 2) {
+		t.Error("it remembers what it should not")
+	}
+	for i := range 3 * maxRemembered {
+		if !tell(fmt.Sprint(i), 2) || len(memory.known) > maxRemembered {
+			t.Fatalf("repeat %d is forgotten, or %d are too many", i, len(memory.known))
+		}
+	}
+}
+
+func TestAfterIsTheLastTimeAmongHealthyEntriesToo(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var log string
+		for i := range rapid.IntRange(1, 20).Draw(t, "entries") {
+			timed := fmt.Sprintf("2026-03-01T10:00:%02d.000000Z", i)
+			log += rapid.SampledFrom([]string{timed + "  INFO a.rs:1: a", timed + " ERROR a.rs:1: b", panicText,
+				"2026-13-01T10:00:00.000000Z  INFO a.rs:1: no such date"}).Draw(t, "entry") + "\n"
+		}
+		times := func(emit Emit) (after []string) {
+			pipeline := pipelineOf(t, samples, Options{Emit: emit, Milestones: true})
+			for _, e := range replayIn(t, pipeline, log, rapid.IntRange(1, 500).Draw(t, "size")) {
+				if e.Severity != 0 {
+					after = append(after, e.After.String())
+				}
+			}
+			return after
+		}
+		if got, want := times(Problems), times(All); !reflect.DeepEqual(got, want) {
+			t.Fatalf("got  %q\nwant %q", got, want)
+		}
+	})
+}
