@@ -42,12 +42,22 @@ var snapshotFixes = []fix{
 }
 
 // startedEmpty gives the one warning that a database logs when its commitlog is gone.
+// The node's snapshot races with its start, and only one outcome gives that warning, so this may start it again.
 func startedEmpty(s *site) string {
-	if s.rows() > 0 {
-		return ""
+	s.sh("rm -rf unopened; cp -a " + replica + " unopened")
+	for range 10 {
+		if s.rows() > 0 {
+			return ""
+		}
+		s.node.await(func() bool { return s.logLine("SnapshotWorker:")+s.logLine("Captured snapshot") != "" })
+		if warning := s.logLine("File exists"); warning != "" {
+			return warning
+		}
+		s.stop()
+		s.sh("rm -r " + replica + "; cp -a unopened " + replica)
 	}
-	s.node.await(func() bool { return s.logLine("File exists") != "" })
-	return s.logLine("File exists")
+	s.Fatalf("the database starts empty without the warning:\n%s", read(s.T, s.path("stdout")))
+	return ""
 }
 
 // A tidying is a step for an error that the trial cannot provoke. It can still show that the step loses no row.
