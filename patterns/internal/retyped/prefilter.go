@@ -39,7 +39,8 @@ func appendPlainWords(words []string, pattern string) (_ []string, ok bool) {
 		}
 		switch rest := pattern[at:]; {
 		case at > start:
-			if !strings.HasSuffix(pattern[:start], template.Placeholder) && !strings.HasPrefix(rest, template.Placeholder) {
+			afterValue := strings.HasSuffix(pattern[:start], template.Placeholder)
+			if !afterValue && !strings.HasPrefix(rest, template.Placeholder) {
 				words = append(words, strings.ToLower(pattern[start:at]))
 			}
 		case strings.HasPrefix(rest, template.Placeholder):
