@@ -36,7 +36,7 @@ identity were used and what chose each, and shows a local module's panic.
 			if len(args) == 0 {
 				return usagef("run needs a command, as in: sidenote run -- spacetime publish")
 			}
-			return runCommand(cmd.Context(), &catalog, args)
+			return runCommand(cmd, &catalog, args)
 		},
 	}
 	cmd.Flags().SetInterspersed(false) // flags after the command's name are its own
@@ -44,7 +44,7 @@ identity were used and what chose each, and shows a local module's panic.
 	return cmd
 }
 
-func runCommand(ctx context.Context, catalog *catalogFlags, args []string) error {
+func runCommand(cmd *cobra.Command, catalog *catalogFlags, args []string) error {
 	failure := spacetime.Failure{Command: spacetime.Parse(args[1:]), Started: time.Now()}
 	run, startsNode := child.Run, failure.Command.Name == "start"
 	if startsNode {
@@ -61,7 +61,8 @@ func runCommand(ctx context.Context, catalog *catalogFlags, args []string) error
 	const interrupted = 130 // what a command exits with when it has caught Ctrl-C
 	if result.Status != 0 && result.Status != interrupted && !startsNode {
 		failure.Output = result.Output
-		if err := addNote(ctx, catalog, failure); err != nil {
+		failure.Command.DataDirs = applySystemConfig(cmd)["data-dir"] // only now, so that a success stays silent
+		if err := addNote(cmd.Context(), catalog, failure); err != nil {
 			warnf("no note: %v", err)
 		}
 	}

@@ -15,6 +15,8 @@ type Command struct {
 	args []string
 	// flags has each flag by its long name. One without a value has "".
 	flags map[string]string
+	// DataDirs are further places in which its database is looked for.
+	DataDirs []string
 }
 
 // valueFlags take the next argument as their value. `--yes` and `--delete-data` take one only after "=".

@@ -25,6 +25,9 @@ func (c Command) Replicas(t Target) (replicas []node.Replica) {
 	if root := c.flags["root-dir"]; root != "" {
 		dirs = append(dirs, node.Dir(root).Below())
 	}
+	for _, dir := range c.DataDirs {
+		dirs = append(dirs, node.Dir(dir))
+	}
 	if dir, err := node.Find(); err == nil {
 		dirs = append(dirs, dir)
 	}
