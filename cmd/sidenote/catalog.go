@@ -94,7 +94,7 @@ func newCatalogList(flags *catalogFlags) *cobra.Command {
 			if len(found) == 0 {
 				warnf("no record fits")
 			}
-			return records.List(os.Stdout, found)
+			return records.List(os.Stdout, found, isTerminal(os.Stdout))
 		},
 	}
 	cmd.Flags().StringVar(&filter.Subsystem, "subsystem", "", "only the records of the subsystem with this `name`")

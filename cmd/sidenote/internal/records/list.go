@@ -46,11 +46,15 @@ func (f Filter) fits(r *patterns.Record) bool {
 		!slices.ContainsFunc(f.Words, isMissing)
 }
 
-// List prints a line for each record.
-func List(w io.Writer, records []*patterns.Record) error {
+// List prints a line for each record. For a person it starts with the title, and for a script with the slug.
+func List(w io.Writer, records []*patterns.Record, forPerson bool) error {
 	var rows strings.Builder
 	for _, r := range records {
-		fmt.Fprintf(&rows, "%s\t%s\t%s\n", titleOf(r), r.Severity, r.Slug)
+		first, last := r.Slug, titleOf(r)
+		if forPerson {
+			first, last = last, first
+		}
+		fmt.Fprintf(&rows, "%s\t%s\t%s\n", first, r.Severity, last)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if _, err := io.WriteString(table, text.Printable(rows.String())); err != nil {
