@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"sidenote/internal/order"
 	"sidenote/patterns/internal/retyped"
 )
 
@@ -111,11 +112,11 @@ func keepBest(guesses []Guess) (leaders []Guess) {
 	slices.SortStableFunc(guesses, func(a, b Guess) int {
 		return cmp.Or(
 			cmp.Compare(b.score, a.score),
-			compareBool(b.Whole, a.Whole),
-			compareBool(a.Record.Builtin, b.Record.Builtin),
-			compareBool(a.Record.Role == Wrapper, b.Record.Role == Wrapper),
-			compareBool(a.Record.Advice == "family", b.Record.Advice == "family"),
-			compareBool(a.Record.Only == InModule, b.Record.Only == InModule),
+			order.Bools(b.Whole, a.Whole),
+			order.Bools(a.Record.Builtin, b.Record.Builtin),
+			order.Bools(a.Record.Role == Wrapper, b.Record.Role == Wrapper),
+			order.Bools(a.Record.Advice == "family", b.Record.Advice == "family"),
+			order.Bools(a.Record.Only == InModule, b.Record.Only == InModule),
 		)
 	})
 	for _, guess := range guesses {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"sidenote/internal/order"
 )
 
 // Several records can match one entry. Ranking picks the one that names the root cause, in four stages:
@@ -90,25 +92,13 @@ func (r *ranking) compareStrength(a, b *Match) int {
 		return a.rule.fixedBytes - b.rule.fixedBytes
 	}
 	return cmp.Or(
-		compareBool(!a.Record.Builtin, !b.Record.Builtin),
-		compareBool(r.isFromItsFile(a), r.isFromItsFile(b)),
-		compareBool(r.isFromItsLine(a), r.isFromItsLine(b)),
-		compareBool(a.Record.Only != "", b.Record.Only != ""),
+		order.Bools(!a.Record.Builtin, !b.Record.Builtin),
+		order.Bools(r.isFromItsFile(a), r.isFromItsFile(b)),
+		order.Bools(r.isFromItsLine(a), r.isFromItsLine(b)),
+		order.Bools(a.Record.Only != "", b.Record.Only != ""),
 		a.rule.order-b.rule.order, // the record that was loaded later
 		b.start()-a.start(),       // the earlier match of one record
 	)
-}
-
-// compareBool puts true above false.
-func compareBool(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	default:
-		return -1
-	}
 }
 
 // isFromItsFile reports whether a source file that holds the record's message wrote the entry.

@@ -129,7 +129,7 @@ func suggest(catalog *patterns.Catalog, query string) error {
 		return fmt.Errorf("no record matches; `sidenote catalog list WORD` searches all %d", len(catalog.Records()))
 	}
 	warnf("no record matches; these are near:")
-	if err := records.List(os.Stderr, near); err != nil {
+	if err := records.List(os.Stderr, near, true); err != nil {
 		return err
 	}
 	return exitFailed

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"sidenote/internal/order"
 )
 
 // A node often logs one failure several times, in other words. All but the most
@@ -91,8 +93,8 @@ func (e *entry) rewords(other *entry) bool {
 	sameDamage := e.ClaimsDamage() && other.ClaimsDamage()
 	return (sameFault || sameDamage) && cmp.Or(
 		cmp.Compare(other.Severity, e.Severity),
-		compareBools(other.InModule, e.InModule),
-		compareBools(other.Database+other.Replica != "", e.Database+e.Replica != ""),
+		order.Bools(other.InModule, e.InModule),
+		order.Bools(other.Database+other.Replica != "", e.Database+e.Replica != ""),
 		other.at.Compare(e.at), // the last line has the outcome
 	) > 0
 }
@@ -128,16 +130,4 @@ func (e *entry) original() *entry {
 		e = e.echoOf
 	}
 	return e
-}
-
-// compareBools orders false before true.
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	default:
-		return -1
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/order"
 	"sidenote/patterns"
 )
 
@@ -171,7 +172,7 @@ func (f *Feed) newTopic(key string, now time.Time) *topic {
 func (f *Feed) forget(now time.Time) {
 	idle := slices.DeleteFunc(slices.Collect(maps.Values(f.topics)), func(t *topic) bool { return t.busy })
 	slices.SortFunc(idle, func(a, b *topic) int {
-		return cmp.Or(compareBools(b.isStale(now), a.isStale(now)), compareUrgency(a, b), a.LastSeen.Compare(b.LastSeen))
+		return cmp.Or(order.Bools(b.isStale(now), a.isStale(now)), compareUrgency(a, b), a.LastSeen.Compare(b.LastSeen))
 	})
 	for _, t := range idle[:len(idle)/2] {
 		f.drop(t)

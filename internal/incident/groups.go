@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/order"
 	"sidenote/patterns"
 )
 
@@ -127,13 +128,13 @@ func worstFirst(a, b *group) int {
 		byTime = b.last.At().Compare(a.last.At())
 	}
 	return cmp.Or(
-		compareBools(a.state == Over, b.state == Over),
-		compareBools(b.keepsNodeDown(), a.keepsNodeDown()), byEnd,
-		compareBools(a.isRefusal(), b.isRefusal()),
+		order.Bools(a.state == Over, b.state == Over),
+		order.Bools(b.keepsNodeDown(), a.keepsNodeDown()), byEnd,
+		order.Bools(a.isRefusal(), b.isRefusal()),
 		cmp.Compare(b.severity, a.severity),
-		compareBools(b.finding != nil, a.finding != nil),
-		compareBools(b.fatal > 0, a.fatal > 0),
-		compareBools(b.state == Ongoing, a.state == Ongoing),
+		order.Bools(b.finding != nil, a.finding != nil),
+		order.Bools(b.fatal > 0, a.fatal > 0),
+		order.Bools(b.state == Ongoing, a.state == Ongoing),
 		cmp.Compare(b.count, a.count), byTime,
 		strings.Compare(x.Slug, y.Slug), strings.Compare(x.group, y.group),
 	)
@@ -145,7 +146,7 @@ func compareEnds(a, b *group) int {
 	x, y := &a.example, &b.example
 	oneEnd := x.timed && y.timed && x.at.Sub(y.at).Abs() <= aftermath || !x.timed || !y.timed
 	if oneEnd && (a.fatal == 0 || b.fatal == 0) {
-		return cmp.Or(compareBools(b.fatal > 0, a.fatal > 0), x.at.Compare(y.at))
+		return cmp.Or(order.Bools(b.fatal > 0, a.fatal > 0), x.at.Compare(y.at))
 	}
 	return cmp.Or(y.at.Compare(x.at), strings.Compare(x.log.name, y.log.name), cmp.Compare(y.offset, x.offset))
 }
@@ -165,7 +166,7 @@ func (g *group) causingPublish() *Moment {
 
 // isBetterExample prefers an entry that ended the node, then a more severe one, then a later one.
 func (e *entry) isBetterExample(than *entry) bool {
-	return cmp.Or(compareBools(IsFatal(e.Milestone), IsFatal(than.Milestone)),
+	return cmp.Or(order.Bools(IsFatal(e.Milestone), IsFatal(than.Milestone)),
 		cmp.Compare(e.Severity, than.Severity), e.at.Compare(than.at)) >= 0
 }
 

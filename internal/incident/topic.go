@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/order"
 	"sidenote/patterns"
 )
 
@@ -191,8 +192,8 @@ func compareUrgency(a, b *topic) int {
 		func(t *topic) bool { return !t.example.InModule && t.Severity >= patterns.Error },
 		func(t *topic) bool { return !t.Refusal },
 	} {
-		if order := compareBools(holds(a), holds(b)); order != 0 {
-			return order
+		if result := order.Bools(holds(a), holds(b)); result != 0 {
+			return result
 		}
 	}
 	return int(a.Severity) - int(b.Severity)
