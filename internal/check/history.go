@@ -78,7 +78,7 @@ func (v *verdict) judgeSegment(s *start, g *segment, decided bool) {
 	switch {
 	case needed && (s.snapshot == nil || limit > s.snapshot.Transaction+1):
 	case g.header != commitlog.HeaderSound:
-		v.offer(v.find(HistoryDamaged, g.Path, "The segment does not begin with a commitlog's header."), v.mendOld(s, g, runs))
+		v.offer(v.find(HistoryDamaged, g.Path, "%s.", headerProblem(g)), v.mendOld(s, g, runs))
 	case damage >= 0 && (place{g, runs[damage:]}).broken():
 		v.offer(v.find(HistoryDamaged, g.Path, "%s.", v.describe(place{g, runs[damage:]})), v.mendOld(s, g, runs))
 	case damage >= 0:

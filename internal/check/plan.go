@@ -117,6 +117,9 @@ func (p *plan) mendFrom(from place, limit uint64) bool {
 		}
 		mended, reached := p.view.mend(here)
 		patches = append(patches, mended...)
+		if g.compressed { // one bit there can explain several gaps
+			break
+		}
 		if reached == here.gapEnd() {
 			continue
 		}
@@ -125,7 +128,7 @@ func (p *plan) mendFrom(from place, limit uint64) bool {
 			end.Transaction = p.view.after(g).First
 		}
 		blank, ok := commitlog.Blank(reached, end)
-		if !ok || p.method != methodBlank || g.compressed || reached.Transaction == 0 {
+		if !ok || p.method != methodBlank || reached.Transaction == 0 {
 			break
 		}
 		patches, keepIndex = append(patches, blank...), false
@@ -164,7 +167,7 @@ func (p *plan) step(s *start) bool {
 		p.dropSnapshots(func(other *storedSnapshot) bool { return other == o.snapshot })
 		return o.snapshot != nil
 	case badHeader:
-		if p.mendHeader(o.segment, o.runs) {
+		if p.mendHeader(o.segment, p.view.runs(o.segment, o.segment.beginning())) {
 			return true
 		}
 	case badCommit, noFirstCommit, outOfOrder:
@@ -178,16 +181,20 @@ func (p *plan) step(s *start) bool {
 	return p.method == methodCut && p.cut(o)
 }
 
-// mendHeader rewrites the header of a segment that has sound commits.
-func (p *plan) mendHeader(g *segment, runs []commitlog.Run) (changed bool) {
-	if g.compressed || survivorsIn(runs).count == 0 {
+// mendHeader rewrites a segment's header. In a compressed one, the commits tell best which bit is wrong.
+func (p *plan) mendHeader(g *segment, runs []commitlog.Run) bool {
+	if !g.edit.IsZero() {
 		return false
 	}
-	p.view.read(g, func(file *commitlog.File) {
-		p.change(g, []commitlog.Patch{file.MendHeader()}, 0, 0, true)
-		changed = true
-	})
-	return changed
+	if g.compressed && g.header != commitlog.BadTable && p.mendFrom(place{g, runs}, runs[0].Next+1) {
+		return true
+	}
+	var patches []commitlog.Patch
+	p.view.read(g, func(file *commitlog.File) { patches = file.MendHeader() })
+	if patches != nil {
+		p.change(g, patches, 0, 0, true)
+	}
+	return patches != nil
 }
 
 // cut ends the log before an obstacle.

@@ -131,8 +131,13 @@ func (r *replica) mendOld(now *start, g *segment, runs []commitlog.Run) []*plan 
 		return nil
 	}
 	p, limit := r.newPlan(methodMend), min(now.limitOf(g), now.end)
-	changed := g.header != commitlog.HeaderSound && p.mendHeader(g, runs) || p.mendFrom(place{g, runs}, limit)
-	if p.result = p.view.predict(); !changed || p.result.outcome != Starts || p.result.kept < now.kept {
+	if changed := g.header != commitlog.HeaderSound && p.mendHeader(g, runs) || p.mendFrom(place{g, runs}, limit); !changed {
+		return nil
+	}
+	mended := p.view.probe(p.view.segments[slices.Index(r.segments, g)])
+	p.result = p.view.predict()
+	if mended.header != commitlog.HeaderSound || survivorsIn(p.view.runs(mended, mended.beginning())).count == 0 ||
+		p.result.outcome != Starts || p.result.kept < now.kept {
 		return nil
 	}
 	p.summary = p.action() + " This loses nothing."

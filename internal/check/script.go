@@ -115,7 +115,7 @@ func (s *script) lines() ([]string, error) {
 		chain = append(chain, fmt.Sprintf("{ ! command -v flock > /dev/null || { exec 9< %s && flock -n 9; }; }", s.name(log)))
 	}
 	chain = slices.Concat(chain, s.guards, []string{`backup=sidenote-backup-$(date +%Y%m%d-%H%M%S)-$$ && mkdir -m 700 "$backup"`},
-		s.backups, []string{"sync"}, s.steps, []string{"sync"})
+		s.backups, s.steps)
 	for i := range chain {
 		if chain[i] += " &&"; i > 0 {
 			chain[i] = "  " + chain[i]

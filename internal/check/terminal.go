@@ -40,7 +40,7 @@ type page struct {
 // WriteText writes the report for people.
 func (r *Report) WriteText(out io.Writer, terminal Terminal, severityStyle func(patterns.Severity) string) error {
 	p := &page{Terminal: terminal, severityStyle: severityStyle}
-	p.line(0, p.Paint(bold, p.Wrap(r.Summary, 0)))
+	p.line(0, p.Paint(bold, p.Wrap(oneLine(r.Summary), 0)))
 	p.WriteString("\n")
 	p.node(r.Node)
 	p.databases(r.Databases)
@@ -58,7 +58,7 @@ func (r *Report) WriteText(out io.Writer, terminal Terminal, severityStyle func(
 			p.line(2, fmt.Sprintf("and %s more, which --format json lists", text.Number(len(r.NotChecked)-i)))
 			break
 		}
-		p.line(2, "- "+p.Wrap(note, 4))
+		p.line(2, "- "+p.Wrap(oneLine(note), 4))
 	}
 	_, err := io.WriteString(out, p.String())
 	return err
@@ -166,11 +166,11 @@ func (p *page) finding(f incident.Finding, withAdvice bool) {
 	if f.Path != "" {
 		p.line(2, oneLine(f.Path))
 	}
-	p.line(2, p.Wrap(strings.ReplaceAll(f.Detail, "\n", `\n`), 2))
+	p.line(2, p.Wrap(oneLine(f.Detail), 2))
 	if withAdvice {
 		p.line(2, p.Wrap(f.Cause, 2))
 		for i, step := range f.Steps {
-			p.line(2, fmt.Sprintf("%d. %s", i+1, p.Wrap(strings.ReplaceAll(step, "\n", `\n`), 5)))
+			p.line(2, fmt.Sprintf("%d. %s", i+1, p.Wrap(oneLine(step), 5)))
 		}
 	}
 	for i, recovery := range f.Recoveries {

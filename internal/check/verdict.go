@@ -167,7 +167,7 @@ func (v *verdict) findInLog(s *start) *incident.Finding {
 	var slug, detail string
 	switch o.kind {
 	case badHeader:
-		slug, detail = SegmentHeaderDamaged, "The segment does not begin with a commitlog's header"
+		slug, detail = SegmentHeaderDamaged, headerProblem(o.segment)
 	case missingHistory:
 		slug = SegmentMissing
 		detail = fmt.Sprintf("Neither a segment nor a usable snapshot holds %s", span(o.expected, o.segment.First))
@@ -210,6 +210,13 @@ func (v *verdict) whose(o obstacle) string {
 		}
 	}
 	return detail + "."
+}
+
+func headerProblem(g *segment) string {
+	if g.header == commitlog.BadTable {
+		return "The table that ends this compressed segment is damaged"
+	}
+	return "The segment does not begin with a commitlog's header"
 }
 
 func snapshotProblem(state snapshot.State) string {

@@ -11,6 +11,10 @@
 // to be the path of the spacetime command. With -update it records the first steps
 // that pass in patterns/builtin/tried.jsonl. TestBackupPage runs docs/backup.md.
 //
+// The tests named TestCheck hold "sidenote check" against what the node does with
+// damaged files, and run on 1.2.0 too. SIDENOTE_NODE_FAULTS is the number of
+// random faults (default 30), and SIDENOTE_NODE_SEED chooses them.
+//
 // It builds the Rust module in module/, which takes cargo and the
 // wasm32-unknown-unknown target, unless SIDENOTE_NODE_MODULE is the path of
 // that module already built. With -artifacts, go test keeps the node's data

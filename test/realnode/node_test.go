@@ -43,7 +43,10 @@ func newNode(t *testing.T, binary string) *node {
 
 func (n *node) launch(t *testing.T, dataDir, addr string) *process {
 	t.Helper()
-	cmd := exec.Command(n.binary, "start", "--non-interactive", "--listen-addr", addr, "--data-dir", dataDir, "--jwt-key-dir", n.keyDir)
+	cmd := exec.Command(n.binary, "start", "--listen-addr", addr, "--data-dir", dataDir, "--jwt-key-dir", n.keyDir)
+	if help, _ := exec.Command(n.binary, "start", "--help").Output(); bytes.Contains(help, []byte("--non-interactive")) {
+		cmd.Args = append(cmd.Args, "--non-interactive") // 1.x never asks
+	}
 	// These variables could turn the log file off, or a profiler's port on.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SPACETIMEDB_") })
 	return startProcess(t, cmd, n.stderr)

@@ -21,6 +21,8 @@ const (
 	BadMagic
 	// OtherFormat is the right magic with an unknown format or kind of checksum.
 	OtherFormat
+	// BadTable is a compressed segment whose table of frames is damaged.
+	BadTable
 )
 
 // The window is small enough to stay in the processor's cache.
@@ -78,12 +80,17 @@ func (s Segment) Open(ctx context.Context, edit Edit) (*File, error) {
 		f.Header = BadMagic
 	case string(start[:len(magic)+2]) != Header[:len(magic)+2]:
 		f.Header = OtherFormat
+	case f.Compressed && f.frames().badTable:
+		f.Header = BadTable
 	}
 	return f, nil
 }
 
 // Close gives the first error that reading met.
 func (f *File) Close() error {
+	if f.Compressed {
+		raw.Decoders.Put(f.frames().decoder)
+	}
 	windows.Put(f.buffer)
 	f.buffer, f.window = nil, nil
 	return errors.Join(f.err, f.file.Close())

@@ -3,7 +3,6 @@ package commitlog
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
@@ -14,13 +13,8 @@ import (
 	"sidenote/internal/node/internal/raw"
 )
 
-// Limits on what a compressed segment may claim. The node writes frames of 4 KiB.
-const (
-	maxFrames    = 4 << 20
-	maxWindow    = 16 << 20
-	maxFrameSize = 16 << 20
-	maxUnpacked  = 16 << 30
-)
+// maxUnpacked limits what a compressed segment may claim.
+const maxUnpacked = 16 << 30
 
 // A boundary is where a frame starts, in the file and after decompression.
 type boundary struct{ stored, plain int64 }
@@ -30,33 +24,44 @@ type boundary struct{ stored, plain int64 }
 type frames struct {
 	file io.ReaderAt
 	// bounds has one more element than there are frames.
-	bounds  []boundary
-	decoder *zstd.Decoder // without goroutines, so it needs no closing
+	bounds   []boundary
+	badTable bool
+	decoder  *zstd.Decoder
 	// current is the frame that the decoder is in, and position how far it has got.
 	current  int
 	position int64
 	broken   bool
 }
 
-func openFrames(ctx context.Context, file io.ReaderAt, size int64) (*frames, error) {
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
-	if err != nil {
+func openFrames(ctx context.Context, file io.ReaderAt, size int64) (_ *frames, err error) {
+	f := &frames{file: file, decoder: raw.Decoders.Get().(*zstd.Decoder), current: -1}
+	f.bounds, err = readSeekTable(file, size)
+	f.badTable = errors.Is(err, errBadTable)
+	if err := readFailure(err); err != nil {
 		return nil, err
 	}
-	f := &frames{file: file, decoder: decoder, current: -1}
-	if f.bounds, err = readSeekTable(file, size); err != nil || f.bounds != nil {
-		return f, err
+	if last := len(f.bounds) - 2; last >= 0 {
+		// Nothing else confirms the size that the table gives the last frame.
+		if plain, err := f.measure(ctx, f.bounds[last].stored, f.bounds[last+1].stored); errors.Is(err, io.EOF) {
+			f.bounds[last+1].plain = f.bounds[last].plain + plain
+		}
+		return f, nil
 	}
 	// Without its table, the file counts as one frame that ends where decompression fails.
-	var plain int64
-	err = decoder.Reset(io.NewSectionReader(file, 0, size))
-	for err == nil && plain < maxUnpacked && ctx.Err() == nil {
-		var n int64
-		n, err = io.CopyN(io.Discard, decoder, windowSize)
-		plain += n
-	}
+	plain, err := f.measure(ctx, 0, size)
 	f.bounds = []boundary{{}, {size, plain}}
 	return f, errors.Join(ctx.Err(), readFailure(err))
+}
+
+// measure decompresses a part of the file. Its error is io.EOF if all was well.
+func (f *frames) measure(ctx context.Context, from, to int64) (plain int64, _ error) {
+	err := f.decoder.Reset(io.NewSectionReader(f.file, from, to-from))
+	for err == nil && plain < maxUnpacked && ctx.Err() == nil {
+		var n int64
+		n, err = io.CopyN(io.Discard, f.decoder, windowSize)
+		plain += n
+	}
+	return plain, err
 }
 
 // readFailure keeps an error of the disk, and drops one of the data.
@@ -65,40 +70,6 @@ func readFailure(err error) error {
 		return err
 	}
 	return nil
-}
-
-// readSeekTable reads the table that ends a file in zstd's seekable format. It gives nil if there is no sound one.
-func readSeekTable(file io.ReaderAt, size int64) ([]boundary, error) {
-	const tableMagic, headerSize, footerSize, withChecksums = 0x8f92eab1, 8, 9, 0x80
-	footer := make([]byte, footerSize)
-	if _, err := file.ReadAt(footer, max(0, size-footerSize)); err != nil {
-		return nil, readFailure(err)
-	}
-	count, entrySize := int64(binary.LittleEndian.Uint32(footer)), int64(8)
-	if footer[4]&withChecksums != 0 {
-		entrySize += 4
-	}
-	start := size - footerSize - count*entrySize
-	if binary.LittleEndian.Uint32(footer[5:]) != tableMagic || count > maxFrames || start < headerSize {
-		return nil, nil
-	}
-	table := raw.Cursor{Rest: make([]byte, count*entrySize)}
-	if _, err := file.ReadAt(table.Rest, start); err != nil {
-		return nil, readFailure(err)
-	}
-	bounds := make([]boundary, 1, count+1)
-	for i := range count {
-		stored, plain := int64(table.Uint(4)), int64(table.Uint(4))
-		table.Bytes(uint64(entrySize - 8))
-		if plain > maxFrameSize {
-			return nil, nil
-		}
-		bounds = append(bounds, boundary{bounds[i].stored + stored, bounds[i].plain + plain})
-	}
-	if end := bounds[count]; end.stored != start-headerSize || end.plain > maxUnpacked {
-		return nil, nil
-	}
-	return bounds, nil
 }
 
 func (f *frames) size() int64 { return f.bounds[len(f.bounds)-1].plain }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"hash/crc32"
 	"math"
+	"math/bits"
 	"slices"
 
 	"sidenote/internal/node/internal/raw"
@@ -22,7 +23,7 @@ const (
 // It gives the patches, and the entry that they lead up to.
 func (f *File) Mend(from Entry, end int64) (patches []Patch, reached Entry) {
 	if f.Compressed {
-		return f.mendFrame(from, end)
+		return f.mendCompressed(from, end)
 	}
 	for len(patches) < maxMendedCommits && from.Position+framingSize <= end {
 		c, patch, ok := f.mendHeader(from, end)
@@ -90,57 +91,20 @@ func (f *File) mendBit(at Entry, end int64) (Commit, Patch, bool) {
 	return c, Patch{Position: c.Position + offset, Data: []byte{present[0] ^ mask}}, true
 }
 
-// MendHeader gives the patch that puts the segment's own header right.
-func (f *File) MendHeader() Patch { return f.patchTo(0, []byte(Header)) }
-
-// mendFrame tries each bit of the compressed frames in which the first damaged commit begins.
-// Its patch is to the compressed file.
-func (f *File) mendFrame(from Entry, end int64) ([]Patch, Entry) {
-	const maxStored, maxSpan = 8 << 10, 1 << 20
-	z := f.data.(*frames)
-	if from.Position >= end || end-from.Position > maxSpan {
-		return nil, from
+// MendHeader gives the patch that puts the segment's own header right, if it can be worked out.
+func (f *File) MendHeader() []Patch {
+	switch start := f.peek(0, HeaderSize); {
+	case f.Header == HeaderSound, f.Header == HeaderShort, len(start) == 0:
+		return nil
+	case f.Header == BadTable:
+		return f.mendTable()
+	case f.Compressed:
+		return f.flipInFrames(0, HeaderSize, func(data []byte) bool { return string(data) == Header })
+	case bits.OnesCount32(le.Uint32(start)^le.Uint32([]byte(raw.ZstdMagic))) == 1:
+		return []Patch{f.patchTo(0, []byte(raw.ZstdMagic))}
+	default:
+		return []Patch{f.patchTo(0, []byte(Header))}
 	}
-	first, last := z.at(from.Position), z.at(end-1)
-	start := z.bounds[first].plain
-	damaged := make([]byte, z.bounds[last+1].plain-start)
-	if _, err := z.ReadAt(damaged, start); err != nil {
-		return nil, from
-	}
-	z.current = -1 // its decoder is borrowed
-	for i := first; i <= min(last, first+1); i++ {
-		lower, upper := z.bounds[i], z.bounds[i+1]
-		if upper.stored-lower.stored > maxStored {
-			break
-		}
-		stored, trial := make([]byte, upper.stored-lower.stored), slices.Clone(damaged)
-		if _, err := z.file.ReadAt(stored, lower.stored); err != nil {
-			break
-		}
-		for bit := 0; bit < len(stored)*8 && f.ctx.Err() == nil; bit++ {
-			stored[bit/8] ^= 1 << (bit % 8)
-			if z.unpack(stored, trial[lower.plain-start:upper.plain-start]) {
-				if next, ok := soundThrough(trial[from.Position-start:end-start], from.Transaction); ok {
-					return []Patch{{Position: lower.stored + int64(bit/8), Data: stored[bit/8:][:1]}}, Entry{next, end}
-				}
-			}
-			stored[bit/8] ^= 1 << (bit % 8)
-		}
-	}
-	return nil, from
-}
-
-// soundThrough reports whether data is nothing but sound commits, from this transaction on.
-func soundThrough(data []byte, next uint64) (uint64, bool) {
-	for len(data) >= framingSize {
-		c := parseHeader(data, 0)
-		if c.First != next || c.Size > int64(len(data)) ||
-			crc32.Checksum(data[:c.Size-checksumSize], castagnoli) != le.Uint32(data[c.Size-checksumSize:]) {
-			return 0, false
-		}
-		data, next = data[c.Size:], c.Next()
-	}
-	return next, len(data) == 0
 }
 
 // Blank gives the patches that fill the bytes from one entry to another with

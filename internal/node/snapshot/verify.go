@@ -24,7 +24,6 @@ const (
 	// maxManifest lists the pages of 128 GiB.
 	maxManifest = 64 << 20
 	maxBlob     = 4 << 30
-	maxWindow   = 16 << 20
 )
 
 // A State is what reading a snapshot showed.
@@ -63,13 +62,11 @@ type manifest struct {
 type reader struct {
 	buffer   []byte
 	hasher   *blake3.Hasher
-	decoder  *zstd.Decoder // without goroutines, so it needs no closing
 	progress func(int64)
 }
 
 var readers = sync.Pool{New: func() any {
-	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)) // valid options
-	return &reader{buffer: make([]byte, bufferSize), hasher: blake3.New(), decoder: decoder}
+	return &reader{buffer: make([]byte, bufferSize), hasher: blake3.New()}
 }}
 
 // Identify reads only the manifest.
@@ -123,7 +120,9 @@ func (r *reader) read(path string, use func(io.Reader) error) (whole bool, _ err
 	defer r.progress(info.Size())
 	var content io.Reader = file
 	if n, _ := file.ReadAt(r.buffer[:4], 0); string(r.buffer[:n]) == raw.ZstdMagic { // an error comes again below
-		content, err = r.decoder, r.decoder.Reset(file)
+		decoder := raw.Decoders.Get().(*zstd.Decoder)
+		defer raw.Decoders.Put(decoder)
+		content, err = decoder, decoder.Reset(file)
 	}
 	if err == nil {
 		err = use(content)

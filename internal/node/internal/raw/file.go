@@ -48,6 +48,3 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	}
 	return data[:n], err
 }
-
-// ZstdMagic begins a compressed file.
-const ZstdMagic = "\x28\xb5\x2f\xfd"

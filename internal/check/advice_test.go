@@ -1,0 +1,58 @@
+package check
+
+import (
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"sidenote/internal/node"
+)
+
+func TestEverySlugHasARecordAndIsInTheManual(t *testing.T) {
+	source, sourceErr := os.ReadFile("advice.go")
+	manual, manualErr := os.ReadFile("../../docs/check.md")
+	records, err := builtinRecords()
+	if err != nil || sourceErr != nil || manualErr != nil {
+		t.Fatal(err, sourceErr, manualErr)
+	}
+	slugs := slices.Sorted(slices.Values(regexp.MustCompile(`\bcheck-[a-z-]+`).FindAllString(string(source), -1)))
+	if want := slices.Sorted(maps.Keys(records)); !slices.Equal(slugs, want) {
+		t.Errorf("the code has\n%s\nand the catalog\n%s", slugs, want)
+	}
+	for slug, record := range records {
+		if record.Fault == "" || record.Title == "" || !strings.Contains(string(manual), "`"+slug+"`") {
+			t.Errorf("%s lacks a fault, a title or its place in the manual", slug)
+		}
+	}
+}
+
+func TestDiskForecast(t *testing.T) {
+	const gib = 1 << 30
+	for _, c := range []struct {
+		disk   node.Disk
+		growth int64
+		days   time.Duration
+		slug   string
+	}{
+		{node.Disk{Free: 100 * gib, Total: 200 * gib}, gib, 100, ""},
+		{node.Disk{Free: 100 * gib, Total: 200 * gib}, 10 * gib, 10, DiskFilling},
+		{node.Disk{Free: 100 * gib, Total: 200 * gib}, 1, 0, ""},
+		{node.Disk{Free: gib / 2, Total: 200 * gib}, 0, 0, DiskFilling},
+		{node.Disk{Free: 4096, Total: 200 * gib}, 0, 0, DiskFull},
+		{node.Disk{Free: 100 * gib, Total: 200 * gib, OutOfInodes: true}, 0, 0, DiskFull},
+	} {
+		checker := &checker{now: time.Unix(1e9, 0), report: &Report{}}
+		checker.judgeDisk(c.disk, 0, c.growth)
+		var slug string
+		for _, f := range checker.report.Findings {
+			slug += f.Slug
+		}
+		if days := max(0, checker.report.Node.Disk.FullAt.Sub(checker.now)/day); slug != c.slug || days != c.days {
+			t.Errorf("%+v: got %q, and full in %d days", c, slug, days)
+		}
+	}
+}
