@@ -53,6 +53,7 @@ func main() {
 		{"targets", 4 * time.Second, b.targets},
 		{"formats", time.Second, b.formats},
 		{"growth", time.Second, b.growth},
+		{"check", 10 * time.Second, b.checks},
 	} {
 		if *only == "" || *only == table.name {
 			b.budget = table.budget

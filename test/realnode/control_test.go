@@ -93,7 +93,7 @@ func TestCheckPredictsBadSettings(t *testing.T) {
 	r := newTrial(t, "")
 	r.shutDown(t)
 	restore := r.keep(t)
-	const logs = "[logs]\ndirectives = [\"info\"]\n"
+	const logs = "[logs]\ndirectives = [\"info\", \"spacetimedb_standalone=debug\"]\n"
 	for _, c := range [][2]string{
 		{"metadata.toml", ""}, {"metadata.toml", "version = \"1.0\"\nedition = \"standalone\"\n"},
 		{"config.toml", logs + "[oops"}, {"config.toml", logs + "level = \"loud\"\n"}, {"config.toml", logs + logs},

@@ -5,7 +5,7 @@ package realnode
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
+	endian "encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -23,6 +23,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"sidenote/internal/check"
+	"sidenote/test/internal/binary"
 )
 
 // A trial is a node with the module published, and sidenote.
@@ -36,13 +37,16 @@ type trial struct {
 const smallSegments = "[commitlog]\nmax-segment-size = 16384\n"
 
 func newTrial(t *testing.T, config string) *trial {
-	binary := os.Getenv("SIDENOTE_NODE")
-	if binary == "" {
+	standalone := os.Getenv("SIDENOTE_NODE")
+	if standalone == "" {
 		t.Skip("set SIDENOTE_NODE to the path of an installed spacetimedb-standalone to run this trial")
 	}
-	r := &trial{newNode(t, binary), buildSidenote(t), loadModule(t)}
+	r := &trial{newNode(t, standalone), binary.Path(), loadModule(t)}
+	if r.sidenote == "" {
+		r.sidenote = buildSidenote(t)
+	}
 	must(t, os.MkdirAll(r.dataDir, 0o755))
-	config = "[logs]\ndirectives = [\"info\"]\n" + config
+	config = "[logs]\ndirectives = [\"info\", \"spacetimedb_standalone=debug\"]\n" + config
 	must(t, os.WriteFile(filepath.Join(r.dataDir, "config.toml"), []byte(config), 0o644))
 	r.start(t)
 	r.publish(t, r.module)
@@ -156,8 +160,8 @@ func (r *trial) commits(t *testing.T) (commits []commit) {
 			must(t, err)
 		}
 		for at := 10; at < len(log); {
-			size := 26 + int(binary.LittleEndian.Uint32(log[at+18:]))
-			commits = append(commits, commit{path, at, size, binary.LittleEndian.Uint64(log[at:]), log[at+22 : at+size-4]})
+			size := 26 + int(endian.LittleEndian.Uint32(log[at+18:]))
+			commits = append(commits, commit{path, at, size, endian.LittleEndian.Uint64(log[at:]), log[at+22 : at+size-4]})
 			at += size
 		}
 	}
