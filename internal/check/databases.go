@@ -104,8 +104,10 @@ func (r *replica) judge() *verdict {
 		r.scanAll()
 	}
 	s := r.predict()
-	if o := s.obstacle; !r.releaseKnown && o.kind == badHeader && o.segment.header == commitlog.OtherFormat {
-		r.fail(&fs.PathError{Op: "read", Path: o.path, Err: errUnknownFormat})
+	for _, g := range r.segments {
+		if !r.releaseKnown && r.probe(g).header == commitlog.OtherFormat {
+			r.fail(&fs.PathError{Op: "read", Path: g.Path, Err: errUnknownFormat})
+		}
 	}
 	if len(r.failures) > 0 && s.obstacle.kind != denied {
 		return v

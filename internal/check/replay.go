@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"time"
 
 	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
@@ -55,7 +54,10 @@ func (p *replayer) readSegment(g *segment) bool {
 		return false
 	}
 	if p.probe(g).header != commitlog.HeaderSound {
-		p.refuse(at(badHeader, place{g, p.runs(g, g.beginning())}))
+		p.obstacle = at(badHeader, place{g, p.runs(g, g.beginning())})
+		if g != p.tail.segment && p.limitOf(g) < p.end {
+			p.outcome = Refuses
+		}
 		return false
 	}
 	from := g.beginning()
@@ -113,9 +115,6 @@ func (p *replayer) stopAt(g *segment, runs []commitlog.Run, i int) {
 	nothingFollows := run.Head == run.Tail && run.Next == p.end && g == p.tail.segment && !p.tail.broken()
 	if !p.started || !nothingFollows {
 		p.outcome = Refuses
-	}
-	if !p.started {
-		p.keptTime = time.Time{}
 	}
 }
 

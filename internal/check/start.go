@@ -146,6 +146,7 @@ func (r *replica) resume(s *start, last *segment) {
 	s.end, s.keptTime, s.newSegment = run.Next, run.Until, s.tail.broken() || last.compressed
 	empty := run.End == commitlog.HeaderSize
 	switch {
+	case last.header == commitlog.OtherFormat && s.tail.broken() && !empty: // the node does not get to look at it
 	case last.header != commitlog.HeaderSound:
 		s.refuse(at(badHeader, s.tail))
 	case last.compressed && !r.release.resumesCompressedSegment():

@@ -115,6 +115,7 @@ var starts = []struct {
 	{"flip and scribble", "2.8.3", oneSegment, all(flip(10), scribble(30)), "refuses: commit-damaged", []string{"cut: starts 29", "blank: starts 99: blank-commits"}},
 	{"bad magic", "2.8.3", oneSegment, header(0, 0, "oops"), "refuses: segment-header-damaged", []string{"mend: starts 99"}},
 	{"bad version", "2.8.3", oneSegment, header(0, 6, "\x02"), "refuses: segment-header-damaged", []string{"mend: starts 99"}},
+	{"bad version and torn write", "1.2.0", oneSegment, all(header(0, 6, "\x00"), cut(99, 40)), "starts 0: replay-stops-short", []string{"mend: starts 98: torn-write"}},
 	{"spare bytes", "2.8.3", oneSegment, header(0, 8, "xx"), "starts 99", nil},
 	{"repeated commit", "2.8.3", oneSegment, repeatLast, "refuses: commits-out-of-order", []string{"mend: starts 99"}},
 

@@ -191,6 +191,8 @@ func (p *Process) OpenFiles() (files OpenFiles, _ error) {
 		}
 	}
 	slices.SortFunc(files.Deleted, func(a, b DeletedFile) int { return cmp.Compare(a.Path, b.Path) })
+	// Some releases have a segment open twice.
+	files.Deleted = slices.CompactFunc(files.Deleted, func(a, b DeletedFile) bool { return a.Path == b.Path })
 	return files, err
 }
 

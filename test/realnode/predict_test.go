@@ -179,7 +179,7 @@ func (r *trial) observe(t *testing.T) (o observation) {
 	r.shutDown(t)
 	o.stderr = string(read(t, r.stderr))
 	switch end := logEnd.FindSubmatch(r.logs(t)); {
-	case strings.Contains(o.stderr, "panicked"):
+	case strings.Count(o.stderr, "panicked") > strings.Count(o.stderr, "was cancelled"): // a stop can cause those
 		o.outcome = check.KillsNode
 	case status != http.StatusOK:
 		o.outcome = check.Refuses

@@ -83,6 +83,7 @@ func (f *File) CommitAt(position int64) (Commit, Stop) {
 	case c.End() > f.Size:
 		return c, Short
 	}
+	f.peek(position, min(c.Size, windowSize)) // so that the window still has its start afterwards
 	computed, stored := f.checksums(0, position, c.Size-checksumSize)
 	if c.Checksum = stored; computed != stored || f.err != nil {
 		return c, Mismatch

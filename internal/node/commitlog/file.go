@@ -54,6 +54,7 @@ type File struct {
 	buffer *[windowSize]byte
 	window []byte // the bytes from start on
 	start  int64
+	ahead  int64 // the size of the last read, which grows while reading goes straight on
 }
 
 // Open opens the segment as it would be after an edit. The zero Edit changes nothing.
@@ -113,8 +114,9 @@ func (f *File) peek(position, atLeast int64) []byte {
 		if f.start+int64(len(f.window)) == f.Size {
 			return f.window[offset:]
 		}
-		ahead = max(ahead, 4*int64(len(f.window)))
+		ahead = max(ahead, min(4*f.ahead, windowSize))
 	}
+	f.ahead = ahead
 	n, err := f.data.ReadAt(f.buffer[:min(max(ahead, atLeast), windowSize, f.Size-position)], position)
 	if errors.Is(err, io.EOF) { // it was cut meanwhile
 		f.Size = position + int64(n)

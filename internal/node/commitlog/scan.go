@@ -59,43 +59,85 @@ func (f *File) Scan(from Entry) (scan Scan) {
 
 func (f *File) run(from Entry) Run {
 	r := Run{Start: from.Position, End: from.Position, First: from.Transaction, Next: from.Transaction}
-	var earliest, latest int64
-	add := func(c Commit, payload []byte) {
-		if r.End == r.Start {
-			r.Head = c
-		}
-		r.Tail, r.End, r.Next = c, c.End(), c.Next()
-		if _, micros := inputs(payload); micros != 0 {
-			earliest, latest = cmp.Or(earliest, micros), micros
-		} else if len(payload) > 0 && payload[0] == 0 {
-			r.AfterBlank = r.Next
-		}
-	}
-	for {
-		// Most commits lie whole in the window, and need none of CommitAt's care.
-		for window := f.peek(r.End, framingSize); len(window) >= framingSize; {
-			c := parseHeader(window, r.End)
-			if c.Size > int64(len(window)) || c.First != r.Next {
-				break
-			}
-			covered := window[:c.Size-checksumSize]
-			c.Checksum = le.Uint32(window[len(covered):])
-			if crc32.Update(0, castagnoli, covered) != c.Checksum {
-				break
-			}
-			add(c, covered[CommitHeaderSize:])
-			window = window[c.Size:]
+	for careful := int64(0); ; {
+		if r.End > r.Start && r.End >= careful {
+			careful = f.addWindow(&r)
 		}
 		c, stop := f.CommitAt(r.End)
 		if stop == Sound && c.First != r.Next {
 			stop = Jump
 		}
 		if stop != Sound {
-			r.Stop, r.Claimed, r.From, r.Until = stop, c, timeOf(earliest), timeOf(latest)
+			r.Stop, r.Claimed = stop, c
 			return r
 		}
-		add(c, f.payloadStart(c))
+		if r.End == r.Start {
+			r.Head = c
+		}
+		r.Tail, r.End, r.Next = c, c.End(), c.Next()
+		r.note(f.payloadStart(c), c.Next())
 	}
+}
+
+// note takes in what the start of a sound commit's payload shows.
+func (r *Run) note(payload []byte, next uint64) {
+	_, micros := inputs(payload)
+	if at := timeOf(micros); !at.IsZero() {
+		r.From, r.Until = cmp.Or(r.From, at), at
+	} else if len(payload) > 0 && payload[0] == 0 {
+		r.AfterBlank = next
+	}
+}
+
+// restart, xored into a right checksum, takes a CRC that runs over it back to its first state.
+var restart = func() uint32 {
+	state := ^uint32(0)
+	for range 32 { // each step undoes one bit of input
+		if state>>31 == 1 {
+			state = (state^crc32.Castagnoli)<<1 | 1
+		} else {
+			state <<= 1
+		}
+	}
+	return ^state
+}()
+
+// addWindow adds the commits that lie whole in the window to a run. One CRC over them all is several
+// times as fast as one for each. If that fails, it adds none, and gives the position where they end.
+func (f *File) addWindow(r *Run) (doubtful int64) {
+	window, next := f.peek(r.End, framingSize), r.Next
+	end, last, firstCall, lastCall := 0, -1, -1, -1
+	for len(window)-end > framingSize {
+		commit := window[end:]
+		size, flags := framingSize+int64(le.Uint32(commit[18:])), commit[CommitHeaderSize]
+		if size > int64(len(commit)) || le.Uint64(commit) != next || flags == 0 {
+			break
+		}
+		if flags&hasInputs != 0 {
+			lastCall = end
+			if firstCall < 0 {
+				firstCall = end
+			}
+		}
+		checksum := commit[size-checksumSize:]
+		le.PutUint32(checksum, le.Uint32(checksum)^restart)
+		next, last, end = next+uint64(le.Uint16(commit[16:])), end, end+int(size)
+	}
+	if end == 0 {
+		return 0
+	}
+	f.window, f.start = window[end:], r.End+int64(end) // what was changed must not be read again
+	if crc32.Checksum(window[:end], castagnoli) != 0 {
+		return f.start
+	}
+	for _, at := range []int{firstCall, lastCall} {
+		if at >= 0 {
+			r.note(window[at+CommitHeaderSize:at+int(parseHeader(window[at:], 0).Size)-checksumSize], next)
+		}
+	}
+	r.Tail = parseHeader(window[last:], r.End+int64(last))
+	r.Tail.Checksum, r.End, r.Next = le.Uint32(window[end-checksumSize:])^restart, f.start, next
+	return 0
 }
 
 // search goes byte by byte from the end of a run to the next sound commit with a plausible number.
