@@ -88,7 +88,8 @@ func (c *checkCommand) run(ctx context.Context) (err error) {
 		return err
 	}
 	if len(c.catalog.paths) > 0 {
-		if c.options.Catalog, err = c.catalog.load(); err != nil {
+		c.options.Catalog, err = c.catalog.load()
+		if err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -91,18 +90,21 @@ func advise(findings []incident.Finding, catalog *patterns.Catalog, replicaPath 
 	}
 	for i := range findings {
 		f := &findings[i]
-		if f.Record = records[f.Slug]; f.Record == nil {
+		f.Record = records[f.Slug]
+		if f.Record == nil {
 			defaults, err := builtinRecords()
-			if f.Record = defaults[f.Slug]; f.Record == nil {
-				return fmt.Errorf("built-in catalog: %w", cmp.Or(err, fmt.Errorf("no record has the slug %s", f.Slug)))
+			if err != nil {
+				return fmt.Errorf("built-in catalog: %w", err)
 			}
+			f.Record = defaults[f.Slug] // a test holds the slugs to the catalog
 		}
 		f.Fault, f.Title, f.Severity, f.Cause = f.Record.Fault, f.Record.Title, f.Record.Severity, f.Record.Documentation
 		f.Steps = make([]string, len(f.Record.Solutions))
 		for j, step := range f.Record.Solutions {
-			if f.Steps[j] = step; f.Replica != "" {
-				f.Steps[j] = strings.ReplaceAll(step, "replicas/<id>", replicaPath(f.Replica))
+			if f.Replica != "" {
+				step = strings.ReplaceAll(step, "replicas/<id>", replicaPath(f.Replica))
 			}
+			f.Steps[j] = step
 		}
 	}
 	return nil

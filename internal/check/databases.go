@@ -152,7 +152,8 @@ func (r *replica) isBeingMade() bool {
 func (r *replica) scanAll() {
 	for _, s := range r.segments {
 		failures := len(r.failures)
-		if r.runs(s, s.beginning()); len(r.failures) > failures {
+		r.runs(s, s.beginning())
+		if len(r.failures) > failures {
 			s.scan, r.failures = commitlog.Scan{}, r.failures[:failures]
 		}
 	}

@@ -1,15 +1,11 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
-	"sidenote/internal/incident"
-	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
-	"sidenote/internal/node/snapshot"
 	"sidenote/internal/text"
 )
 
@@ -41,7 +37,8 @@ func (v *verdict) judgeHistory(s *start) {
 // soundly drops the findings of a look during which a read failed.
 func (v *verdict) soundly(look func()) {
 	findings, failures := len(v.findings), len(v.failures)
-	if look(); len(v.failures) > failures {
+	look()
+	if len(v.failures) > failures {
 		v.findings = v.findings[:findings]
 	}
 }
@@ -194,57 +191,11 @@ func (v *verdict) findEmptied(s *start) {
 	}
 	again := times[len(times)-1]
 	v.read(s.segments[0], func(file *commitlog.File) {
-		// The first transaction has no time of its own before the call of init.
-		if first := file.TimeAt(commitlog.HeaderSize); first.IsZero() || first.Sub(again).Abs() < first.Sub(times[0]).Abs() || first.After(again) {
+		// The call of init comes just before the node notes the set-up. An earlier call shows that the old log is back.
+		first := file.TimeAt(commitlog.HeaderSize)
+		if first.IsZero() || again.Sub(first) < min(first.Sub(times[0]), time.Minute) {
 			f := v.find(WasEmptied, v.path.Commitlog(), "It was set up at %s UTC, and again from nothing at %s UTC.", clock(times[0]), clock(again))
 			f.LostFrom, f.LostUntil = times[0], again
 		}
 	})
-}
-
-// judgeSpares looks at what the next start can do without.
-func (v *verdict) judgeSpares(s *start) {
-	var worst *incident.Finding
-	others := 0
-	for _, candidate := range slices.Backward(v.snapshots) {
-		problem, path := v.spareProblem(candidate)
-		switch {
-		case problem == "" || candidate == s.obstacle.snapshot:
-		case worst == nil:
-			worst = v.find(SnapshotDamaged, path, "Snapshot %d %s.", candidate.Transaction, problem)
-		default:
-			others++
-		}
-	}
-	if others > 0 {
-		worst.Detail += " " + text.Plural(others, "older one is", "older ones are") + " unusable too."
-	}
-	if s.obstacle.kind != noProgram {
-		if problem := v.programProblem(v.Deep); problem != "" {
-			v.find(ProgramDamaged, v.dir.Program(v.database.Program), "The file of its first module %s.", problem)
-		}
-	}
-	for _, folder := range []string{v.path.Commitlog(), v.path.Snapshots(), v.path.ModuleLogs()} {
-		if v.user.Denied(folder, node.Write) {
-			v.find(WriteDenied, folder, "%s", v.denial(folder))
-			break
-		}
-	}
-}
-
-// spareProblem says what is wrong with a snapshot that was read, or is to be with --deep.
-func (v *verdict) spareProblem(s *storedSnapshot) (problem, path string) {
-	switch {
-	case s.Invalid, s.Locked && v.writing:
-		return "", ""
-	case s.Locked:
-		return "was left locked, so the node passes over it", s.Path
-	case s.verified == nil && !v.Deep:
-		return "", ""
-	}
-	result := v.verify(s)
-	if result.State == snapshot.Sound || result.State == snapshot.OtherFormat || result.State == snapshot.Unfinished && v.writing {
-		return "", ""
-	}
-	return snapshotProblem(result.State), cmp.Or(result.Path, s.Path)
 }

@@ -116,6 +116,7 @@ func TestPermissionsAreTheNodesUsers(t *testing.T) {
 		{shop.Path.Lock(), 0o444, check.Starts, "refuses: database-permission-denied"},
 		{string(shop.Path), 0o000, check.Starts, "refuses: database-permission-denied"},
 		{shop.Path.Commitlog(), 0o555, check.Starts, "starts 149: write-permission-denied"},
+		{shop.Path.ModuleLogs(), 0o555, check.Starts, "kills-node: database-permission-denied"},
 		{n.Control.Path(), 0o444, check.Exits, "starts 149: node-permission-denied"},
 		{string(n.Dir), 0o555, check.Exits, "starts 149: node-permission-denied"},
 	} {

@@ -215,7 +215,8 @@ func (p *plan) cut(o obstacle) bool {
 // complete takes steps until the database starts with all that the method can save. It gives nil if it does not start.
 func (p *plan) complete() *plan {
 	for range maxSteps {
-		if p.result = p.view.predict(); len(p.view.failures) > 0 {
+		p.result = p.view.predict()
+		if len(p.view.failures) > 0 {
 			return nil
 		}
 		if p.step(p.result) {

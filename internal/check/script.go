@@ -117,7 +117,8 @@ func (s *script) lines() ([]string, error) {
 	chain = slices.Concat(chain, s.guards, []string{`backup=sidenote-backup-$(date +%Y%m%d-%H%M%S)-$$ && mkdir -m 700 "$backup"`},
 		s.backups, s.steps)
 	for i := range chain {
-		if chain[i] += " &&"; i > 0 {
+		chain[i] += " &&"
+		if i > 0 {
 			chain[i] = "  " + chain[i]
 		}
 	}

@@ -77,7 +77,8 @@ func (s *start) refuse(o obstacle) { s.outcome, s.obstacle = Refuses, o }
 func (r *replica) predict() *start {
 	s := &start{outcome: Starts, segments: r.segments}
 	for _, step := range []func(*start){r.enter, r.findEnd, r.restore, r.replay, r.launch} {
-		if step(s); s.outcome != Starts {
+		step(s)
+		if s.outcome != Starts {
 			break
 		}
 	}
@@ -106,9 +107,6 @@ func (r *replica) enter(s *start) {
 	r.mayMake(s, r.path.Lock(), node.Write)
 	r.mayMake(s, r.path.Commitlog(), node.Read|node.Search)
 	r.mayMake(s, r.path.Snapshots(), node.Read|node.Search)
-	today, _ := node.DailyLog(r.path.ModuleLogs(), r.now)
-	r.mayMake(s, r.path.ModuleLogs(), node.Search)
-	r.mayMake(s, today, node.Write)
 }
 
 func (r *replica) findEnd(s *start) {
@@ -212,9 +210,14 @@ func (r *replica) isForeign(first *segment) (foreign bool) {
 	return foreign
 }
 
-// launch is what follows the replay: the first write, or the first module for an empty database.
+// launch is what follows the replay: the module's log, the first write, or the first module for an empty database.
 func (r *replica) launch(s *start) {
+	today, _ := node.DailyLog(r.path.ModuleLogs(), r.now)
+	r.mayMake(s, r.path.ModuleLogs(), node.Search)
+	r.mayMake(s, today, node.Write)
 	switch {
+	case s.obstacle.kind == denied: // the node panics over a log that it cannot open
+		s.outcome = KillsNode
 	case s.kept < s.end && r.release.panicsAfterShortReplay():
 		s.outcome = KillsNode
 	case s.kept > 0:

@@ -146,7 +146,11 @@ func (v *verdict) findTornWrite(s *start) {
 func (v *verdict) findObstacle(s *start) *incident.Finding {
 	switch o := s.obstacle; o.kind {
 	case denied:
-		return v.find(DatabaseDenied, o.path, "%s", v.denial(o.path))
+		f := v.find(DatabaseDenied, o.path, "%s", v.denial(o.path))
+		if s.outcome == KillsNode {
+			f.Detail += " Opening the database ends the whole node, each time."
+		}
+		return f
 	case noProgram:
 		return v.find(ProgramBlocksStart, o.path, "Its commitlog holds no transaction, and the file of its first module %s.",
 			v.programProblem(true))

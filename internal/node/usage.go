@@ -25,7 +25,8 @@ func MeasureUsage(ctx context.Context, folder string, recent time.Time) (usage U
 	err := filepath.WalkDir(folder+string(os.PathSeparator), func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			var info fs.FileInfo
-			if info, err = entry.Info(); err == nil {
+			info, err = entry.Info()
+			if err == nil {
 				usage.add(info, recent, counted)
 			}
 		}

@@ -85,7 +85,8 @@ func (f *File) CommitAt(position int64) (Commit, Stop) {
 	}
 	f.peek(position, min(c.Size, windowSize)) // so that the window still has its start afterwards
 	computed, stored := f.checksums(0, position, c.Size-checksumSize)
-	if c.Checksum = stored; computed != stored || f.err != nil {
+	c.Checksum = stored
+	if computed != stored || f.err != nil {
 		return c, Mismatch
 	}
 	return c, Sound

@@ -75,7 +75,9 @@ func OtherFiles(dir string) (paths []string) {
 
 const settingsName = "conf"
 
-func isSnapshot(name string) bool { return strings.HasPrefix(name, "snap.") && strings.Count(name, ".") == 1 }
+func isSnapshot(name string) bool {
+	return strings.HasPrefix(name, "snap.") && strings.Count(name, ".") == 1
+}
 
 // Read reads the control database in dir. If there is none, the error is [fs.ErrNotExist].
 func Read(dir string) (*Contents, error) {

@@ -94,7 +94,8 @@ func (r *replay) segment(s segment, data []byte, last bool) error {
 		}
 		m, ok := soundMessage(data[at:], s)
 		if !ok {
-			if at, ok = r.passDamage(s, data, at, last); !ok {
+			at, ok = r.passDamage(s, data, at, last)
+			if !ok {
 				return nil
 			}
 			continue

@@ -28,13 +28,13 @@ type Database struct {
 	// Clock is the time of that transaction.
 	Clock time.Time
 
-	n        *Node
-	id       uint64
-	stored   []byte // its identity
-	commits  map[uint64]Commit
-	segment  uint64 // the one that is written
-	size     int64
-	entries  int64
+	n       *Node
+	id      uint64
+	stored  []byte // its identity
+	commits map[uint64]Commit
+	segment uint64 // the one that is written
+	size    int64
+	entries int64
 }
 
 // A Commit says where a transaction was written.

@@ -172,8 +172,9 @@ func (r *trial) observe(t *testing.T) (o observation) {
 	must(t, os.RemoveAll(filepath.Join(r.dataDir, "logs")))
 	must(t, os.RemoveAll(r.stderr))
 	r.start(t)
-	var status int
-	if status, o.rows = r.query(t); status == http.StatusOK {
+	status, rows := r.query(t)
+	o.rows = rows
+	if status == http.StatusOK {
 		r.try(http.MethodPost, databasePath+"/call/write_note", `[1000000, "after the start"]`)
 	}
 	r.shutDown(t)

@@ -1,0 +1,58 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"sidenote/internal/incident"
+	"sidenote/internal/node"
+	"sidenote/internal/node/snapshot"
+	"sidenote/internal/text"
+)
+
+// judgeSpares looks at what the next start can do without.
+func (v *verdict) judgeSpares(s *start) {
+	var worst *incident.Finding
+	others := 0
+	for _, candidate := range slices.Backward(v.snapshots) {
+		problem, path := v.spareProblem(candidate)
+		switch {
+		case problem == "" || candidate == s.obstacle.snapshot:
+		case worst == nil:
+			worst = v.find(SnapshotDamaged, path, "Snapshot %d %s.", candidate.Transaction, problem)
+		default:
+			others++
+		}
+	}
+	if others > 0 {
+		worst.Detail += " " + text.Plural(others, "older one is", "older ones are") + " unusable too."
+	}
+	if s.obstacle.kind != noProgram {
+		if problem := v.programProblem(v.Deep); problem != "" {
+			v.find(ProgramDamaged, v.dir.Program(v.database.Program), "The file of its first module %s.", problem)
+		}
+	}
+	for _, folder := range []string{v.path.Commitlog(), v.path.Snapshots(), v.path.ModuleLogs()} {
+		if v.user.Denied(folder, node.Write) {
+			v.find(WriteDenied, folder, "%s", v.denial(folder))
+			break
+		}
+	}
+}
+
+// spareProblem says what is wrong with a snapshot that was read, or is to be with --deep.
+func (v *verdict) spareProblem(s *storedSnapshot) (problem, path string) {
+	switch {
+	case s.Invalid, s.Locked && v.writing:
+		return "", ""
+	case s.Locked:
+		return "was left locked, so the node passes over it", s.Path
+	case s.verified == nil && !v.Deep:
+		return "", ""
+	}
+	result := v.verify(s)
+	if result.State == snapshot.Sound || result.State == snapshot.OtherFormat || result.State == snapshot.Unfinished && v.writing {
+		return "", ""
+	}
+	return snapshotProblem(result.State), cmp.Or(result.Path, s.Path)
+}
