@@ -54,13 +54,17 @@ Exit status 1 means that something could not be checked.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.dataDir, "data-dir", "", "the data directory, as a `folder` in a config (default: look for it)")
-	flags.StringVar(&c.options.Database, "database", "", "check one database, by its `name`, its identity or the start of that")
-	flags.BoolVar(&c.options.Deep, "deep", false, "verify every segment and snapshot, not only what the next start reads")
+	flags.StringVar(&c.options.Database, "database", "",
+		"check one database, by its `name`, its identity or the start of that")
+	flags.BoolVar(&c.options.Deep, "deep", false,
+		"verify every segment and snapshot, not only what the next start reads")
 	flags.Var(severityValue{&c.failOn}, "fail-on", "exit with status 3 if a finding is this severe or worse")
-	flags.Var(oneOf(&c.output.format, formatJSON, formatPretty), "format", "the output's format (default: pretty on a terminal, else json)")
+	flags.Var(oneOf(&c.output.format, formatJSON, formatPretty), "format",
+		"the output's format (default: pretty on a terminal, else json)")
 	c.nodeURL.register(flags)
 	flags.BoolVar(&c.options.NoProbe, "no-probe", false, "do not connect to the node")
-	flags.StringArrayVar(&c.catalog.paths, "catalog", nil, "take advice from the records at this `path` too (repeatable)")
+	flags.StringArrayVar(&c.catalog.paths, "catalog", nil,
+		"take advice from the records at this `path` too (repeatable)")
 	return cmd
 }
 
@@ -108,10 +112,12 @@ func (c *checkCommand) run(ctx context.Context) (err error) {
 	switch err := c.write(report); {
 	case err != nil && !stdoutClosed(err):
 		return err
-	case report.Incomplete:
+	case report.Unreadable:
 		return exitFailed
 	case c.failOn != 0 && report.Severity >= c.failOn:
 		return exitFailOn
+	case report.Incomplete && report.Severity < patterns.Critical: // what is unknown may be worse
+		return exitFailed
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ func TestCheck(t *testing.T) {
 			future := at("future")
 			future.SetVersion("9.0.0")
 			future.Publish("shop")
+			nodetest.WriteFile(t, at("broken").Dir.Metadata(), "")
+			nodetest.WriteFile(t, filepath.Join(at("unreadable").Dir.ControlDB(), "snap.1", "file"), "")
 			return nil
 		},
 	})

@@ -98,7 +98,8 @@ func advise(findings []incident.Finding, catalog *patterns.Catalog, replicaPath 
 			}
 			f.Record = defaults[f.Slug] // a test holds the slugs to the catalog
 		}
-		f.Fault, f.Title, f.Severity, f.Cause = f.Record.Fault, f.Record.Title, f.Record.Severity, f.Record.Documentation
+		f.Fault, f.Title = f.Record.Fault, f.Record.Title
+		f.Severity, f.Cause = f.Record.Severity, f.Record.Documentation
 		f.Steps = make([]string, len(f.Record.Solutions))
 		for j, step := range f.Record.Solutions {
 			if f.Replica != "" {

@@ -202,7 +202,8 @@ func (c *checker) chooseRules() {
 	}
 	c.releaseKnown = c.release.known()
 	if !c.releaseKnown {
-		c.cannotTell(fmt.Sprintf("The next start: the release is %s, and sidenote knows %s to %s. Findings go by %[3]s.",
+		c.cannotTell(fmt.Sprintf(
+			"The next start: the release is %s, and sidenote knows %s to %s. Findings go by %[3]s.",
 			cmp.Or(string(c.release), "not recorded"), oldestRelease, newestRelease))
 		c.release = newestRelease
 	}
@@ -231,7 +232,8 @@ func (c *checker) sleep(span time.Duration) {
 
 // find adds a finding about the whole node.
 func (c *checker) find(slug, path, format string, args ...any) *incident.Finding {
-	c.report.Findings = append(c.report.Findings, incident.Finding{Slug: slug, Path: path, Detail: fmt.Sprintf(format, args...)})
+	c.report.Findings = append(c.report.Findings,
+		incident.Finding{Slug: slug, Path: path, Detail: fmt.Sprintf(format, args...)})
 	return &c.report.Findings[len(c.report.Findings)-1]
 }
 
@@ -251,7 +253,7 @@ func (c *checker) skip(format string, args ...any) {
 
 // unreadable lists a file that could not be read.
 func (c *checker) unreadable(err error) {
-	c.report.Incomplete = true
+	c.report.Incomplete, c.report.Unreadable = true, true
 	if failed, ok := errors.AsType[*fs.PathError](err); !ok {
 		c.skip("%v.", err)
 	} else if errors.Is(err, fs.ErrPermission) {

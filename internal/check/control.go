@@ -35,7 +35,8 @@ func (c *checker) checkControlDB(readErr error) {
 		return
 	}
 	if c.control.Malformed > 0 {
-		c.cannotTell(fmt.Sprintf("%s of the control database, whose format is unknown.", text.Count(c.control.Malformed, "record")))
+		c.cannotTell(fmt.Sprintf("%s of the control database, whose format is unknown.",
+			text.Count(c.control.Malformed, "record")))
 	}
 	if len(c.control.Damage) > 0 {
 		c.findControlDamage()
@@ -47,7 +48,7 @@ func (c *checker) checkControlDB(readErr error) {
 		bytes, names = bytes+replica.Bytes, append(names, replica.Replica)
 	}
 	switch what := fmt.Sprintf("%s (%s) with %s", text.Count(len(names), "replica"), list(names), text.Bytes(bytes)); {
-	case len(unreferenced) == 0:
+	case len(unreferenced) == 0, c.deletedFiles()[""]:
 	case readErr != nil:
 		c.find(ControlDBMissing, c.dir.ControlDB(), "It is not there, so nothing refers to %s.", what)
 	case !c.control.Used && len(c.control.Damage) == 0:
@@ -74,7 +75,8 @@ func (c *checker) findControlDamage() {
 	slug, worst, effect := ControlDBDamaged, 0, ""
 	switch {
 	case in(controldb.InRecovered) >= 0:
-		worst, effect = in(controldb.InRecovered), "The node exits at its next start, and may erase the records behind the damage."
+		worst = in(controldb.InRecovered)
+		effect = "The node exits at its next start, and may erase the records behind the damage."
 		c.report.Node.NextStart = Exits
 	case in(controldb.InTail) >= 0:
 		worst, effect = in(controldb.InTail), "The next start erases every record from there on, without a word."
@@ -95,7 +97,8 @@ func (c *checker) findControlDamage() {
 		for _, d := range damage {
 			s.patch(d.Path, commitlog.Patch{Position: d.Position, Data: []byte{d.Right}})
 		}
-		c.offerScript(f, s, methodMend, "Put the flipped bit back. The record's own checksum confirms it. This loses nothing.")
+		c.offerScript(f, s, methodMend,
+			"Put the flipped bit back. The record's own checksum confirms it. This loses nothing.")
 	}
 }
 
@@ -124,7 +127,8 @@ func (c *checker) listUnreferenced() (unreferenced []Unreferenced) {
 			c.skip("The size of replica %s: %v.", id, err)
 		}
 		identity := identityOf(path)
-		unreferenced = append(unreferenced, Unreferenced{id, string(path), identity, names[identity], usage.Bytes, usage.LastWrite})
+		unreferenced = append(unreferenced,
+			Unreferenced{id, string(path), identity, names[identity], usage.Bytes, usage.LastWrite})
 	}
 	return unreferenced
 }

@@ -22,6 +22,8 @@ type verdict struct {
 	row      Database
 	findings []incident.Finding
 	notes    []string
+	// beingPublished is set if there is nothing to judge yet.
+	beingPublished bool
 }
 
 func (v *verdict) find(slug, path, format string, args ...any) *incident.Finding {
@@ -52,38 +54,51 @@ func (c *checker) checkDatabases(databases []controldb.Database) {
 	troubled := func(v *verdict) bool { return len(v.findings)+len(v.failures) > 0 }
 	if c.presence.State != node.Stopped && slices.ContainsFunc(verdicts, troubled) {
 		c.sleep(settling)
+		c.presence = c.dir.Presence()
 		inParallel(len(databases), func(i int) {
 			if !troubled(verdicts[i]) {
 				return
 			}
-			if again := c.listReplica(databases[i]); !again.sameFiles(verdicts[i].replica) {
+			again := c.listReplica(databases[i])
+			if opened := again.writing && !verdicts[i].writing; opened || !again.sameFiles(verdicts[i].replica) {
 				again.writing = true
 				verdicts[i] = again.judge()
 			}
 		})
 	}
-	deleted := map[string]bool{}
-	for _, f := range c.report.Findings {
-		deleted[f.Database] = deleted[f.Database] || f.Slug == DeletedFileInUse
-	}
+	deleted := c.deletedFiles()
 	for _, v := range verdicts {
 		c.report.Databases = append(c.report.Databases, v.row)
-		if !deleted[v.database.Identity] { // else their advice, to stop the node, would lose that file
+		if !deleted[v.database.Identity] {
 			c.report.Findings = append(c.report.Findings, v.findings...)
 		}
 		for _, err := range v.failures {
 			c.unreadable(err)
 		}
+		if v.beingPublished {
+			c.skip("%s: %s", label(v.database), BeingPublished)
+		}
 		for _, note := range v.notes {
 			c.skip("%s: %s", label(v.database), note)
 		}
-		c.report.Incomplete = c.report.Incomplete || v.row.NextStart == Unknown
+		c.report.Incomplete = c.report.Incomplete || v.row.NextStart == Unknown && !v.beingPublished
 	}
+}
+
+// deletedFiles tells for which databases, or for "" the control database, the node writes to a deleted file.
+// Other findings about those would say to stop the node, which loses that file.
+func (c *checker) deletedFiles() map[string]bool {
+	deleted := map[string]bool{}
+	for _, f := range c.report.Findings {
+		deleted[f.Database] = deleted[f.Database] || f.Slug == DeletedFileInUse
+	}
+	return deleted
 }
 
 func (r *replica) judge() *verdict {
 	d := r.database
-	v := &verdict{replica: r, row: Database{Name: d.Name(), Identity: d.Identity, Replica: d.Replica, NextStart: Unknown}}
+	v := &verdict{replica: r}
+	v.row = Database{Name: d.Name(), Identity: d.Identity, Replica: d.Replica, NextStart: Unknown}
 	if len(d.Names) > 1 {
 		v.row.Names = d.Names
 	}
@@ -97,7 +112,7 @@ func (r *replica) judge() *verdict {
 		return v
 	}
 	if r.isBeingMade() {
-		v.notes = append(v.notes, BeingPublished)
+		v.beingPublished = true
 		return v
 	}
 	if r.Deep {
@@ -128,7 +143,7 @@ func (v *verdict) judgeWithoutReplica() {
 		databases, _ := v.dir.Databases() // it was readable a moment ago
 		for _, database := range databases {
 			if database.Identity == v.database.Identity {
-				v.notes = append(v.notes, BeingPublished)
+				v.beingPublished = true
 				return
 			}
 		}
@@ -139,7 +154,7 @@ func (v *verdict) judgeWithoutReplica() {
 
 // isBeingMade reports whether a live node has just begun this log, and not yet written to it.
 func (r *replica) isBeingMade() bool {
-	if open, known := r.presence.HasOpen(r.path); known && !open || len(r.segments) != 1 {
+	if _, known := r.presence.HasOpen(r.path); known && !r.writing || len(r.segments) != 1 {
 		return false
 	}
 	only := r.segments[0]

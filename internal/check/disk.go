@@ -23,7 +23,9 @@ const (
 
 // checkDisk gives the usage of the chosen databases, by replica. The forecast takes in all of them.
 func (c *checker) checkDisk(chosen []controldb.Database) map[string]Usage {
-	all := slices.DeleteFunc(slices.Clone(c.control.Databases), func(d controldb.Database) bool { return d.Replica == "" })
+	all := slices.DeleteFunc(slices.Clone(c.control.Databases), func(d controldb.Database) bool {
+		return d.Replica == ""
+	})
 	usages, failures := make([]Usage, len(all)), make([]error, len(all))
 	inParallel(len(all), func(i int) { usages[i], failures[i] = c.measure(c.dir.Replica(all[i].Replica)) })
 	logs, err := node.MeasureUsage(c.ctx, c.dir.Logs(), c.now.Add(-growthWindow))
@@ -53,7 +55,8 @@ func (c *checker) judgeDisk(disk node.Disk, logBytes, growth int64) {
 	detail := fmt.Sprintf("%s of %s are free.", text.Bytes(disk.Free), text.Bytes(disk.Total))
 	if days := float64(disk.Free) / float64(growth); growth > 0 && days < 3650 {
 		report.FullAt = c.now.Add(time.Duration(days * float64(day))).UTC().Truncate(time.Second)
-		detail += fmt.Sprintf(" At %s a day, it is full on %s.", text.Bytes(growth), report.FullAt.Format(time.DateOnly))
+		detail += fmt.Sprintf(" At %s a day, it is full on %s.", text.Bytes(growth),
+			report.FullAt.Format(time.DateOnly))
 	}
 	switch {
 	case disk.OutOfInodes:
@@ -92,7 +95,8 @@ func (c *checker) measure(replica node.Replica) (Usage, error) {
 	return usage, nil
 }
 
-// writtenSince gives the bytes of commitlog that came after a time, and when they began. What it cannot read, it leaves out.
+// writtenSince gives the bytes of commitlog that came after a time, and when they began.
+// What it cannot read, it leaves out.
 func writtenSince(ctx context.Context, replica node.Replica, since time.Time) (bytes int64, from time.Time) {
 	segments, _, _ := commitlog.List(replica.Commitlog())
 	for _, s := range slices.Backward(segments) {

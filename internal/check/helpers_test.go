@@ -29,7 +29,9 @@ func run(t *testing.T, n *nodetest.Node, options check.Options) *check.Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	report.Findings = slices.DeleteFunc(report.Findings, func(f incident.Finding) bool { return f.Slug == check.DiskFilling })
+	report.Findings = slices.DeleteFunc(report.Findings, func(f incident.Finding) bool {
+		return f.Slug == check.DiskFilling
+	})
 	return report
 }
 

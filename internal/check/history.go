@@ -70,7 +70,9 @@ func (v *verdict) judgeSegment(s *start, g *segment, decided bool) {
 	if !(isLast && decided && g.lastClaimed.Transaction <= reach) {
 		v.findIndexBeyond(g, limit, isLast)
 	}
-	damage := slices.IndexFunc(runs, func(run commitlog.Run) bool { return run.Next < limit && run.Stop != commitlog.Jump })
+	damage := slices.IndexFunc(runs, func(run commitlog.Run) bool {
+		return run.Next < limit && run.Stop != commitlog.Jump
+	})
 	needed := s.outcome != Starts || s.obstacle.kind != noObstacle
 	switch {
 	case needed && (s.snapshot == nil || limit > s.snapshot.Transaction+1):
@@ -95,7 +97,8 @@ func (v *verdict) findOverlap(s *start, g *segment, runs []commitlog.Run, limit 
 	if next <= limit {
 		return false
 	}
-	f := v.find(SegmentsOverlap, g.Path, "An earlier start dropped %s, and the next segment uses their numbers again.", span(limit, next))
+	f := v.find(SegmentsOverlap, g.Path, "An earlier start dropped %s, and the next segment uses their numbers again.",
+		span(limit, next))
 	if p.broken() {
 		f.Detail = v.describe(p) + ". " + f.Detail
 	}
@@ -137,13 +140,15 @@ func (v *verdict) findLeftovers(s *start, decided bool) {
 		v.fail(err)
 		last := max(g.First, lastPlausible(commitlog.Entry{Transaction: g.First}, index).Transaction)
 		if g.First >= s.end || g.First > s.tail.segment.First {
-			f := v.find(IndexBeyondLog, g.IndexPath(), "The segment that began with transaction %d is gone, and its index is left.", g.First)
+			f := v.find(IndexBeyondLog, g.IndexPath(),
+				"The segment that began with transaction %d is gone, and its index is left.", g.First)
 			f.TransactionsLost = last + 1 - min(g.First, s.end)
 			return
 		}
 	}
 	if last := v.segments[len(v.segments)-1]; last.First > s.end && !decided {
-		f := v.find(IndexBeyondLog, last.Path, "This empty segment follows transaction %d, but the commitlog ends with %d.",
+		f := v.find(IndexBeyondLog, last.Path,
+			"This empty segment follows transaction %d, but the commitlog ends with %d.",
 			last.First-1, s.end-1)
 		f.TransactionsLost = last.First - s.end
 	}
@@ -153,7 +158,9 @@ func (v *verdict) findLeftovers(s *start, decided bool) {
 func (v *verdict) findDiscarded(s *start, decided bool) {
 	for _, candidate := range slices.Backward(v.snapshots) {
 		// A node that takes a snapshot of the same transaction again marks the first one invalid.
-		taken := func(other *storedSnapshot) bool { return other.Transaction == candidate.Transaction && !other.Invalid }
+		taken := func(other *storedSnapshot) bool {
+			return other.Transaction == candidate.Transaction && !other.Invalid
+		}
 		if !candidate.Invalid || slices.ContainsFunc(v.snapshots, taken) || !v.isOwnAndSound(candidate) {
 			continue
 		}
@@ -162,9 +169,13 @@ func (v *verdict) findDiscarded(s *start, decided bool) {
 		}
 		f := v.find(SnapshotDiscarded, candidate.Path, "Snapshot %d is sound, but an earlier start marked it invalid: "+
 			"the commitlog ended before it then.", candidate.Transaction)
-		if candidate.Transaction >= s.end && !decided {
-			f.TransactionsLost = candidate.Transaction + 1 - s.end
+		if !decided {
 			v.offer(f, []*plan{v.fromSnapshot(s, candidate)})
+		}
+		if candidate.Transaction >= s.end {
+			f.TransactionsLost = candidate.Transaction + 1 - s.end
+		} else {
+			f.Commands = nil // the present log has got further, so going back is only listed
 		}
 		return
 	}
@@ -177,7 +188,8 @@ func (v *verdict) findEmptied(s *start) {
 	}
 	times, err := v.path.Initializations()
 	if err != nil {
-		v.notes = append(v.notes, fmt.Sprintf("whether it was emptied earlier, which its module's log shows (%v).", err))
+		v.notes = append(v.notes,
+			fmt.Sprintf("whether it was emptied earlier, which its module's log shows (%v).", err))
 	}
 	if len(times) == 1 {
 		// If the whole replica was removed, its module's log went too. One launch is that of the setup itself.
@@ -194,7 +206,8 @@ func (v *verdict) findEmptied(s *start) {
 		// The call of init comes just before the node notes the set-up. An earlier call shows that the old log is back.
 		first := file.TimeAt(commitlog.HeaderSize)
 		if first.IsZero() || again.Sub(first) < min(first.Sub(times[0]), time.Minute) {
-			f := v.find(WasEmptied, v.path.Commitlog(), "It was set up at %s UTC, and again from nothing at %s UTC.", clock(times[0]), clock(again))
+			f := v.find(WasEmptied, v.path.Commitlog(), "It was set up at %s UTC, and again from nothing at %s UTC.",
+				clock(times[0]), clock(again))
 			f.LostFrom, f.LostUntil = times[0], again
 		}
 	})

@@ -60,8 +60,10 @@ func TestMetrics(t *testing.T) {
 		open   bool
 		want   string
 	}{
-		{map[string][]int{"module_host_init_attempts_total": {2}, "module_host_init_failures_total": {2}}, false, ": database-failed-to-open"},
-		{map[string][]int{"module_host_init_attempts_total": {3}, "module_host_init_failures_total": {2}}, false, ": database-failed-to-open"},
+		{map[string][]int{"module_host_init_attempts_total": {2}, "module_host_init_failures_total": {2}}, false,
+			": database-failed-to-open"},
+		{map[string][]int{"module_host_init_attempts_total": {3}, "module_host_init_failures_total": {2}}, false,
+			": database-failed-to-open"},
 		{map[string][]int{"module_host_init_attempts_total": {3}, "module_host_init_failures_total": {2}}, true, ""},
 		{map[string][]int{reducers: {40}}, true, ": reducer-queue"},
 		{map[string][]int{reducers: {40}, "num_txns_total": {1, 2, 3, 4}}, true, ""},
@@ -119,6 +121,16 @@ func TestGrowingFilesShowAWriterThatIsNotVisible(t *testing.T) {
 	expect(t, run(t, n, check.Options{}), "refuses: first-commit-unusable")
 	grow := func(context.Context, time.Duration) { nodetest.Append(t, shop.Segment(100), []byte("more")) }
 	expect(t, run(t, n, check.Options{Sleep: grow}), "starts 99")
+}
+
+func TestPublishUnderWayIsNoEmptyDatabase(t *testing.T) {
+	n := nodetest.New(t)
+	shop, running := n.Publish("shop").BeginSegment(0), n.Start()
+	expect(t, run(t, n, check.Options{}), "empty: starts-empty")
+	report := run(t, n, check.Options{Sleep: func(context.Context, time.Duration) { running.Open(shop) }})
+	if expect(t, report, "unknown"); report.Incomplete {
+		t.Errorf("got %+v", report)
+	}
 }
 
 func TestSuspendedProcessNearItsLimit(t *testing.T) {

@@ -79,8 +79,9 @@ func TestInstalledVersionDecides(t *testing.T) {
 func TestKeys(t *testing.T) {
 	n, keys := nodetest.New(t), t.TempDir()
 	n.Publish("shop")
-	nodetest.WriteFile(t, n.Dir.Config(), fmt.Sprintf("[certificate-authority]\njwt-priv-key-path = %q\njwt-pub-key-path = %q",
-		keys+"/private", keys+"/public"))
+	nodetest.WriteFile(t, n.Dir.Config(),
+		fmt.Sprintf("[certificate-authority]\njwt-priv-key-path = %q\njwt-pub-key-path = %q",
+			keys+"/private", keys+"/public"))
 	expectNode(t, run(t, n, check.Options{}), check.Starts, "starts 0: keys-missing")
 	nodetest.WriteFile(t, keys+"/private", "")
 	expectNode(t, run(t, n, check.Options{}), check.Exits, "starts 0: half-key-pair")
@@ -170,7 +171,8 @@ func TestControlDB(t *testing.T) {
 	nodetest.Flip(t, n.Control.Path(), at+30, 2)
 	report := run(t, n, check.Options{})
 	expectNode(t, report, check.Starts, "starts 0: control-db-damaged")
-	if lobby := report.Databases[1]; lobby.Name != "lobby" || lobby.NextStart != check.Refuses || !paste(t, report.Findings[0].Commands) {
+	lobby := report.Databases[1]
+	if lobby.Name != "lobby" || lobby.NextStart != check.Refuses || !paste(t, report.Findings[0].Commands) {
 		t.Errorf("got %+v", report)
 	}
 	expectNode(t, run(t, n, check.Options{}), check.Starts, "starts 0")
@@ -258,10 +260,12 @@ func TestAUsersRecordOverridesTheAdvice(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	catalog, _ := patterns.NewCatalog(append(records, patterns.Record{Slug: check.TornWrite, Severity: patterns.Error, Solutions: []string{"Call Ada."}}))
+	catalog, _ := patterns.NewCatalog(append(records,
+		patterns.Record{Slug: check.TornWrite, Severity: patterns.Error, Solutions: []string{"Call Ada."}}))
 	n := nodetest.New(t)
 	oneSegment(n).Cut(99, 40)
-	if f := run(t, n, check.Options{Catalog: catalog}).Findings[0]; f.Severity != patterns.Error || f.Steps[0] != "Call Ada." || f.Title == "" {
+	f := run(t, n, check.Options{Catalog: catalog}).Findings[0]
+	if f.Severity != patterns.Error || f.Steps[0] != "Call Ada." || f.Title == "" {
 		t.Errorf("got %+v", f)
 	}
 }

@@ -117,7 +117,8 @@ func (r *replica) switchHistory(now *start, at place, fork uint64) []*plan {
 	if p.complete() == nil || p.result.kept <= fork {
 		return nil
 	}
-	p.summary = fmt.Sprintf("Go back to the dropped transactions. This keeps them, up to transaction %d", p.result.kept-1)
+	p.summary = fmt.Sprintf("Go back to the dropped transactions. This keeps them, up to transaction %d",
+		p.result.kept-1)
 	if now.end > fork {
 		p.summary += fmt.Sprintf(", and loses the %s written since", text.Count(now.end-fork, "transaction"))
 	}
@@ -131,7 +132,8 @@ func (r *replica) mendOld(now *start, g *segment, runs []commitlog.Run) []*plan 
 		return nil
 	}
 	p, limit := r.newPlan(methodMend), min(now.limitOf(g), now.end)
-	if changed := g.header != commitlog.HeaderSound && p.mendHeader(g, runs) || p.mendFrom(place{g, runs}, limit); !changed {
+	changed := g.header != commitlog.HeaderSound && p.mendHeader(g, runs) || p.mendFrom(place{g, runs}, limit)
+	if !changed {
 		return nil
 	}
 	mended := p.view.probe(p.view.segments[slices.Index(r.segments, g)])
@@ -163,7 +165,9 @@ func (r *replica) offer(f *incident.Finding, plans []*plan) {
 			r.fail(err)
 			continue
 		}
-		addRecovery(f, incident.Recovery{Method: p.method, Summary: p.summary, LastTransaction: new(p.result.kept - 1), Commands: commands})
+		addRecovery(f, incident.Recovery{
+			Method: p.method, Summary: p.summary, LastTransaction: new(p.result.kept - 1), Commands: commands,
+		})
 	}
 }
 

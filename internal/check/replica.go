@@ -75,7 +75,9 @@ func (c *checker) listReplica(database controldb.Database) *replica {
 // sameFiles reports whether two listings show no write between them.
 func (r *replica) sameFiles(other *replica) bool {
 	return slices.EqualFunc(r.segments, other.segments, func(a, b *segment) bool { return a.Segment == b.Segment }) &&
-		slices.EqualFunc(r.snapshots, other.snapshots, func(a, b *storedSnapshot) bool { return a.Snapshot == b.Snapshot })
+		slices.EqualFunc(r.snapshots, other.snapshots, func(a, b *storedSnapshot) bool {
+			return a.Snapshot == b.Snapshot
+		})
 }
 
 func (r *replica) fail(err error) {

@@ -49,6 +49,8 @@ type Report struct {
 	NotChecked []string           `json:"not_checked"`
 	// Incomplete is set if a file could not be read or understood, so that no finding does not mean no harm.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Unreadable narrows that to a read that failed.
+	Unreadable bool `json:"-"`
 	// HasMetrics is set if the node's metrics were read.
 	HasMetrics bool `json:"-"`
 }
@@ -126,25 +128,26 @@ func (r *Report) finish() {
 }
 
 func (r *Report) summary() string {
-	const blind = "Not everything could be checked"
 	problems := 0
 	for _, f := range r.Findings {
 		if f.Severity > patterns.Info {
 			problems++
 		}
 	}
+	doesNotStart := func(d Database) bool { return d.NextStart != Starts }
 	var verdict string
 	switch {
 	case r.Incomplete:
-		verdict = blind + ", so this is no all-clear."
-	case r.Node.NextStart != Starts || slices.ContainsFunc(r.Databases, func(d Database) bool { return d.NextStart != Starts }):
+		verdict = "Not everything could be checked, so this is no all-clear."
+	case r.Node.NextStart != Starts || slices.ContainsFunc(r.Databases, doesNotStart):
 		verdict = "See the next start of each database."
 	case len(r.Databases) == 0:
 		verdict = "The node will start. It has no databases."
 	case len(r.Databases) == 1:
 		verdict = fmt.Sprintf("The node will start, and %s will open with its data.", r.Databases[0].Label())
 	default:
-		verdict = fmt.Sprintf("The node will start, and its %s will open with their data.", text.Count(len(r.Databases), "database"))
+		verdict = fmt.Sprintf("The node will start, and its %s will open with their data.",
+			text.Count(len(r.Databases), "database"))
 	}
 	if problems == 0 && !r.Incomplete {
 		return "No problem found. " + verdict

@@ -112,9 +112,11 @@ func (s *script) lines() ([]string, error) {
 		fmt.Sprintf("{ [ ! -e %s ] || { exec 8< %[1]s && flock -n 8; }; }", s.name(s.dir.PIDFile())),
 	}
 	if log := controldb.LogPath(s.dir.ControlDB()); paths.Exists(log) {
-		chain = append(chain, fmt.Sprintf("{ ! command -v flock > /dev/null || { exec 9< %s && flock -n 9; }; }", s.name(log)))
+		chain = append(chain,
+			fmt.Sprintf("{ ! command -v flock > /dev/null || { exec 9< %s && flock -n 9; }; }", s.name(log)))
 	}
-	chain = slices.Concat(chain, s.guards, []string{`backup=sidenote-backup-$(date +%Y%m%d-%H%M%S)-$$ && mkdir -m 700 "$backup"`},
+	chain = slices.Concat(chain, s.guards,
+		[]string{`backup=sidenote-backup-$(date +%Y%m%d-%H%M%S)-$$ && mkdir -m 700 "$backup"`},
 		s.backups, s.steps)
 	for i := range chain {
 		chain[i] += " &&"
@@ -154,7 +156,8 @@ func (r *replica) commands(p *plan) ([]string, error) {
 		s.do("printf '%s' > %s", octal(commitlog.BlankSegment(p.revive.Transaction)), s.name(first))
 		s.own(first, "644", string(r.path))
 		if p.revive.Invalid {
-			s.do("mv %s %s", s.name(p.revive.Path), s.name(filepath.Join(r.path.Snapshots(), snapshot.Name(p.revive.Transaction))))
+			s.do("mv %s %s", s.name(p.revive.Path),
+				s.name(filepath.Join(r.path.Snapshots(), snapshot.Name(p.revive.Transaction))))
 		}
 	}
 	return s.lines()

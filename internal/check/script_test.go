@@ -15,7 +15,8 @@ import (
 )
 
 func TestCommandsWorkWithOddPaths(t *testing.T) {
-	for _, name := range []string{"it's my data", `$(touch x) "a" \ ! *`, "-n", "tab\there", "new\nline\n", "\x1b[31m\xff%s", "żółć"} {
+	for _, name := range []string{"it's my data", `$(touch x) "a" \ ! *`, "-n", "tab\there", "new\nline\n",
+		"\x1b[31m\xff%s", "żółć"} {
 		n := nodetest.NewAt(t, filepath.Join(t.TempDir(), name))
 		shop := oneSegment(n)
 		sound := contents(t, n.Dir.Replicas())
@@ -124,7 +125,8 @@ func TestAnyFlippedBitComesBack(t *testing.T) {
 		report := run(t, n, check.Options{})
 		if len(report.Findings) == 0 { // a bit that nothing reads
 			expect(t, run(t, n, check.Options{Deep: true}), "starts 149")
-		} else if !paste(t, report.Findings[0].Commands) || verdict(run(t, n, check.Options{Deep: true})) != "starts 149" ||
+		} else if !paste(t, report.Findings[0].Commands) ||
+			verdict(run(t, n, check.Options{Deep: true})) != "starts 149" ||
 			i%3 > 0 && string(nodetest.ReadFile(t, path)) != string(sound) {
 			t.Fatalf("bit %d of %s: %+v", bit, path, report.Findings)
 		}

@@ -51,7 +51,8 @@ func (v *verdict) spareProblem(s *storedSnapshot) (problem, path string) {
 		return "", ""
 	}
 	result := v.verify(s)
-	if result.State == snapshot.Sound || result.State == snapshot.OtherFormat || result.State == snapshot.Unfinished && v.writing {
+	beingWritten := result.State == snapshot.Unfinished && v.writing
+	if result.State == snapshot.Sound || result.State == snapshot.OtherFormat || beingWritten {
 		return "", ""
 	}
 	return snapshotProblem(result.State), cmp.Or(result.Path, s.Path)

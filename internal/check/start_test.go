@@ -221,7 +221,8 @@ func TestNextStartAndRecoveries(t *testing.T) {
 				}
 				after := run(t, n, check.Options{Deep: true})
 				if kept := after.Databases[0].LastTransaction; kept == nil || *kept != *recovery.LastTransaction {
-					t.Errorf("%s promised transaction %d: %s", recovery.Method, *recovery.LastTransaction, verdict(after))
+					t.Errorf("%s promised transaction %d: %s", recovery.Method, *recovery.LastTransaction,
+						verdict(after))
 				}
 				got = append(got, recovery.Method+": "+verdict(after))
 			}
@@ -243,7 +244,8 @@ func TestStrandedTransactionsAreCountedAndTimed(t *testing.T) {
 		!strings.Contains(f.Detail, "8 sound transactions") || report.Databases[0].LastTime.Unix() != second(89) {
 		t.Errorf("got %+v, and %+v", f, report.Databases[0])
 	}
-	if f.Database != shop.Identity || f.DatabaseName != "shop" || f.Replica != shop.Replica || f.Path != shop.Segment(0) ||
+	if f.Database != shop.Identity || f.DatabaseName != "shop" || f.Replica != shop.Replica ||
+		f.Path != shop.Segment(0) ||
 		!strings.Contains(f.Steps[0], string(shop.Path)) {
 		t.Errorf("the finding does not say where it is: %+v", f)
 	}
@@ -266,7 +268,8 @@ func TestGoingBackIsNotTheDefaultOnceItLosesMore(t *testing.T) {
 	n := nodetest.New(t)
 	all(length(90), restart(90, 50))(t, oneSegment(n))
 	f := run(t, n, check.Options{}).Findings[0]
-	if f.Commands != nil || len(f.Recoveries) != 1 || !strings.Contains(f.Recoveries[0].Summary, "loses the 50 transactions") {
+	if f.Commands != nil || len(f.Recoveries) != 1 ||
+		!strings.Contains(f.Recoveries[0].Summary, "loses the 50 transactions") {
 		t.Errorf("got %+v", f)
 	}
 }
@@ -279,7 +282,8 @@ func TestSwappedReplicas(t *testing.T) {
 			nodetest.Remove(t, shop.Path.Snapshots(), lobby.Path.Snapshots())
 		}
 		spare := string(n.Dir.Replica("spare"))
-		for _, move := range [][2]string{{string(shop.Path), spare}, {string(lobby.Path), string(shop.Path)}, {spare, string(lobby.Path)}} {
+		for _, move := range [][2]string{{string(shop.Path), spare}, {string(lobby.Path), string(shop.Path)},
+			{spare, string(lobby.Path)}} {
 			if err := os.Rename(move[0], move[1]); err != nil {
 				t.Fatal(err)
 			}

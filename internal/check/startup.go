@@ -160,7 +160,8 @@ func (c *checker) denial(path string) string {
 	detail := fmt.Sprintf("The node runs as %s (%s)", c.user, c.userEvidence)
 	if info, err := os.Stat(path); err == nil {
 		owner, _ := node.Owner(info)
-		detail += fmt.Sprintf(", but this belongs to %s and has the mode %03o", node.User{ID: owner}, info.Mode().Perm())
+		detail += fmt.Sprintf(", but this belongs to %s and has the mode %03o", node.User{ID: owner},
+			info.Mode().Perm())
 	}
 	return detail + "."
 }

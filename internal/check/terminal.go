@@ -81,11 +81,13 @@ func (p *page) node(n Node) {
 		state += fmt.Sprintf(" (process %d)", n.PID)
 	}
 	p.line(0, "Node  "+oneLine(n.DataDir))
-	p.line(6, p.Wrap(fmt.Sprintf("%s, %s; next start: %s", cmp.Or(oneLine(n.Version), "unknown version"), state, n.NextStart), 6))
+	version := cmp.Or(oneLine(n.Version), "unknown version")
+	p.line(6, p.Wrap(fmt.Sprintf("%s, %s; next start: %s", version, oneLine(state), n.NextStart), 6))
 	if n.Disk == nil {
 		return
 	}
-	disk := fmt.Sprintf("%s free of %s; the node's logs take %s", text.Bytes(n.Disk.FreeBytes), text.Bytes(n.Disk.TotalBytes), text.Bytes(n.Disk.LogBytes))
+	disk := fmt.Sprintf("%s free of %s; the node's logs take %s", text.Bytes(n.Disk.FreeBytes),
+		text.Bytes(n.Disk.TotalBytes), text.Bytes(n.Disk.LogBytes))
 	if n.Disk.BytesPerDay > 0 {
 		disk += fmt.Sprintf("; it grows by %s a day", text.Bytes(n.Disk.BytesPerDay))
 	}
@@ -130,7 +132,8 @@ func (p *page) databases(databases []Database) {
 			last = fmt.Sprint(*d.LastTransaction)
 		}
 		rows = append(rows, strings.Join([]string{
-			oneLine(d.Label()), cmp.Or(d.Replica, "-"), string(d.NextStart), last, orDash(!d.LastTime.IsZero(), clock(d.LastTime)),
+			oneLine(d.Label()), cmp.Or(d.Replica, "-"), string(d.NextStart), last,
+			orDash(!d.LastTime.IsZero(), clock(d.LastTime)),
 			text.Bytes(d.CommitlogBytes), text.Bytes(d.SnapshotBytes), text.Bytes(d.LogBytes),
 			orDash(d.BytesPerDay > 0, text.Bytes(d.BytesPerDay)),
 		}, "\t"))
@@ -162,7 +165,8 @@ func (p *page) finding(f incident.Finding, withAdvice bool) {
 	if f.Database != "" {
 		title = oneLine(cmp.Or(f.DatabaseName, text.ShortName(f.Database))) + ": " + title
 	}
-	p.line(0, "\n"+p.Paint(p.severityStyle(f.Severity), f.Severity.String())+" "+p.Paint(bold, title)+" "+p.Paint(dim, "["+f.Slug+"]"))
+	severity := p.Paint(p.severityStyle(f.Severity), f.Severity.String())
+	p.line(0, "\n"+severity+" "+p.Paint(bold, title)+" "+p.Paint(dim, "["+f.Slug+"]"))
 	if f.Path != "" {
 		p.line(2, oneLine(f.Path))
 	}
@@ -178,7 +182,8 @@ func (p *page) finding(f incident.Finding, withAdvice bool) {
 		if len(f.Recoveries) > 1 {
 			heading = fmt.Sprintf("Recovery %d of %d:", i+1, len(f.Recoveries))
 		}
-		p.line(0, "\n  "+p.Paint(bold, heading)+" "+strings.TrimPrefix(p.Wrap(heading+" "+recovery.Summary, 2), heading+" ")+"\n")
+		summary := strings.TrimPrefix(p.Wrap(heading+" "+recovery.Summary, 2), heading)
+		p.line(0, "\n  "+p.Paint(bold, heading)+summary+"\n")
 		for _, command := range recovery.Commands {
 			p.line(4, text.Printable(command))
 		}

@@ -24,7 +24,8 @@ func TestLongTableKeepsTheTrouble(t *testing.T) {
 	for i := range 30 {
 		n.Publish(fmt.Sprint("game-", i))
 	}
-	if page := show(t, run(t, n, check.Options{})); strings.Count(page, "\n") > 36 || !strings.Contains(page, "and 10 smaller") {
+	page := show(t, run(t, n, check.Options{}))
+	if strings.Count(page, "\n") > 36 || !strings.Contains(page, "and 10 smaller") {
 		t.Errorf("a healthy node:\n%s", page)
 	}
 	nodetest.Remove(t, string(n.Publish("tiny").Path))

@@ -81,7 +81,8 @@ func (r *replica) describe(p place) string {
 	case commitlog.Stub:
 		problem = "breaks off within its header"
 	case commitlog.Jump:
-		return fmt.Sprintf("At byte %s, transaction %d stands where %d is due", text.Number(run.End), run.Claimed.First, run.Next)
+		return fmt.Sprintf("At byte %s, transaction %d stands where %d is due", text.Number(run.End), run.Claimed.First,
+			run.Next)
 	}
 	return fmt.Sprintf("Transaction %d, at byte %s, %s", run.Next, text.Number(run.End), problem)
 }
@@ -93,7 +94,8 @@ func (v *verdict) findLoss(s *start) *incident.Finding {
 		behind = v.behind(s.tail)
 	}
 	if behind.next > s.end {
-		f := v.find(CommitsStranded, s.tail.segment.Path, "%s. The next start keeps all up to transaction %d, and drops %s.",
+		f := v.find(CommitsStranded, s.tail.segment.Path,
+			"%s. The next start keeps all up to transaction %d, and drops %s.",
 			v.describe(s.tail), s.kept-1, span(s.end, behind.next))
 		if behind.count > 0 {
 			f.Detail += fmt.Sprintf(" Among them: %s%s.", behind, v.firstCall(s.tail))
@@ -103,7 +105,8 @@ func (v *verdict) findLoss(s *start) *incident.Finding {
 	}
 	if ahead := v.snapshotAhead(s); ahead != nil {
 		f := v.find(SnapshotAhead, ahead.Path, "The commitlog ends with transaction %d, but a sound snapshot has %d. "+
-			"The next start marks that snapshot invalid, and drops %s.", s.end-1, ahead.Transaction, span(s.end, ahead.Transaction+1))
+			"The next start marks that snapshot invalid, and drops %s.",
+			s.end-1, ahead.Transaction, span(s.end, ahead.Transaction+1))
 		f.TransactionsLost, f.LostFrom = ahead.Transaction+1-s.end, s.keptTime
 		return f
 	}
@@ -136,7 +139,8 @@ func (v *verdict) findTornWrite(s *start) {
 	run, last := s.tail.run(), s.tail.segment
 	size := text.Count(last.length-run.End, "byte")
 	if run.Stop == commitlog.Stub && !v.release.cutsStubs() && !last.compressed {
-		f := v.find(StubKept, last.Path, "It ends with %s of an unfinished commit, which %s does not remove.", size, v.release)
+		f := v.find(StubKept, last.Path, "It ends with %s of an unfinished commit, which %s does not remove.", size,
+			v.release)
 		v.offer(f, v.cutStub(s))
 		return
 	}
@@ -152,7 +156,8 @@ func (v *verdict) findObstacle(s *start) *incident.Finding {
 		}
 		return f
 	case noProgram:
-		return v.find(ProgramBlocksStart, o.path, "Its commitlog holds no transaction, and the file of its first module %s.",
+		return v.find(ProgramBlocksStart, o.path,
+			"Its commitlog holds no transaction, and the file of its first module %s.",
 			v.programProblem(true))
 	case badSnapshot:
 		return v.find(SnapshotBlocksStart, o.path, "Snapshot %d %s, and %s does not try an older one.",
@@ -160,7 +165,8 @@ func (v *verdict) findObstacle(s *start) *incident.Finding {
 	case foreignData:
 		return v.find(ForeignData, o.path, "%s", v.whose(o))
 	case compressedLast:
-		return v.find(LastSegmentSealed, o.path, "Its last segment is compressed, and %s cannot go on from one.", v.release)
+		return v.find(LastSegmentSealed, o.path, "Its last segment is compressed, and %s cannot go on from one.",
+			v.release)
 	default:
 		return v.findInLog(s)
 	}
@@ -195,7 +201,8 @@ func (v *verdict) findInLog(s *start) *incident.Finding {
 	case KillsNode:
 		return v.find(StartKillsNode, o.path, "%s. Opening the database ends the whole node, each time.", detail)
 	default:
-		f := v.find(ReplayStopsShort, o.path, "%s. Every start drops %s, and all that is written later.", detail, span(s.kept, s.end))
+		f := v.find(ReplayStopsShort, o.path, "%s. Every start drops %s, and all that is written later.", detail,
+			span(s.kept, s.end))
 		f.TransactionsLost, f.LostFrom, f.LostUntil = s.end-s.kept, behind.from, s.tail.run().Until
 		return f
 	}

@@ -20,7 +20,8 @@ func TestDatabasesAndTheirStamp(t *testing.T) {
 	n := nodetest.New(t)
 	shop, before := n.Publish("shop"), n.Dir.DatabasesStamp()
 	databases, err := n.Dir.Databases()
-	if got := databases[shop.Replica]; err != nil || got.Name() != "shop" || got.Identity != shop.Identity || n.Dir.DatabasesStamp() != before {
+	got := databases[shop.Replica]
+	if err != nil || got.Name() != "shop" || got.Identity != shop.Identity || n.Dir.DatabasesStamp() != before {
 		t.Errorf("got %+v, %v", databases, err)
 	}
 	shop.AddName("market")
@@ -37,7 +38,8 @@ func TestChecksumIsThatOfCksum(t *testing.T) {
 		if err != nil {
 			t.Skip("needs cksum")
 		}
-		if sum, n, err := node.Checksum(t.Context(), path); err != nil || !strings.HasPrefix(string(want), fmt.Sprint(sum, n, " ")) {
+		sum, n, err := node.Checksum(t.Context(), path)
+		if err != nil || !strings.HasPrefix(string(want), fmt.Sprint(sum, n, " ")) {
 			t.Errorf("got %d %d, %v; want %s", sum, n, err, want)
 		}
 	}
@@ -46,7 +48,8 @@ func TestChecksumIsThatOfCksum(t *testing.T) {
 func TestInitializationsAreTheNodesOwnLines(t *testing.T) {
 	shop := nodetest.New(t).Publish("shop")
 	log, _ := node.DailyLog(shop.Path.ModuleLogs(), nodetest.Epoch)
-	nodetest.Append(t, log, bytes.Repeat([]byte(`{"ts":5,"filename":"src/lib.rs","message":"Database initialized"}`+"\n"), 20000))
+	nodetest.Append(t, log,
+		bytes.Repeat([]byte(`{"ts":5,"filename":"src/lib.rs","message":"Database initialized"}`+"\n"), 20000))
 	shop.Clock = shop.Clock.AddDate(0, 0, 3)
 	times, err := shop.Initialize().Path.Initializations()
 	if err != nil || len(times) != 2 || !times[0].Equal(nodetest.Epoch) {
@@ -55,12 +58,14 @@ func TestInitializationsAreTheNodesOwnLines(t *testing.T) {
 }
 
 func TestProbeTakesOnlyAnAddress(t *testing.T) {
-	for _, address := range []string{"", "127.0.0.1:1", "ftp://a", "http://", "http://a?x=", "http://a/v1/database/shop/sql"} {
+	for _, address := range []string{"", "127.0.0.1:1", "ftp://a", "http://", "http://a?x=",
+		"http://a/v1/database/shop/sql"} {
 		if _, err := node.NewProbe(address); err == nil {
 			t.Errorf("%q was taken", address)
 		}
 	}
-	if probe, err := node.NewProbe(" https://me:secret@a/node/ "); err != nil || strings.Contains(probe.String(), "secret") {
+	probe, err := node.NewProbe(" https://me:secret@a/node/ ")
+	if err != nil || strings.Contains(probe.String(), "secret") {
 		t.Errorf("got %v, %v", probe, err)
 	}
 }
@@ -91,7 +96,8 @@ spacetime_total_outgoing_queue_length{db="ID"} 554
 `, "ID", shop.Identity)
 	})
 	probe, _ := node.NewProbe(running.URL)
-	if got, err := probe.Metrics(t.Context()); err != nil || got[shop.Identity] != (node.Metrics{Transactions: 12, OutgoingQueue: 554}) {
+	got, err := probe.Metrics(t.Context())
+	if err != nil || got[shop.Identity] != (node.Metrics{Transactions: 12, OutgoingQueue: 554}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	running.Hang(true)

@@ -12,7 +12,8 @@ func TestFindDataDir(t *testing.T) {
 	root := t.TempDir()
 	at := func(name string) string { return filepath.Join(root, name) }
 	put := func(name, content string) {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(at(name)), 0o700), os.WriteFile(at(name), []byte(content), 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(at(name)), 0o700),
+			os.WriteFile(at(name), []byte(content), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -33,7 +34,8 @@ func TestFindDataDir(t *testing.T) {
 	put("custom/metadata.toml", "")
 	put("proc/2/cmdline", "/bin/spacetimedb-standalone\x00start\x00--data-dir\x00"+at("custom")+"\x00--in-memory\x00")
 	expect(at("custom"), "")
-	put("proc/2/cmdline", "spacetimedb-standalone\x00start\x00--data-dir\x00"+at("stdb")+"\x00--data-dir="+at("custom")+"\x00")
+	put("proc/2/cmdline", "spacetimedb-standalone\x00start\x00--data-dir\x00"+at("stdb")+
+		"\x00--data-dir="+at("custom")+"\x00")
 	expect(at("custom"), "") // the node takes the last
 	put("proc/3/cmdline", "spacetimedb-standalone\x00start\x00--data-dir=home\x00")
 	if err := os.Symlink(root, at("proc/3/cwd")); err != nil {

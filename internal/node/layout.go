@@ -179,8 +179,10 @@ func DailyLog(folder string, at time.Time) (path string, ok bool) {
 
 // IsData reports whether a name is one of a node's or its CLI's files that hold no log.
 func IsData(name string) bool {
-	names := []string{metadataName, controlDBName, programsName, pidName, commitlogName, snapshotsName, lockName, "cli.toml",
-		privateKeyName}
+	names := []string{
+		metadataName, controlDBName, programsName, pidName, commitlogName, snapshotsName, lockName,
+		"cli.toml", privateKeyName,
+	}
 	return slices.Contains(names, name) || strings.Contains(name, ".stdb")
 }
 

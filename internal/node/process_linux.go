@@ -33,7 +33,8 @@ func findInProc(proc string, d Dir, lockFile fs.FileInfo, pid int) Presence {
 		if l.inode != file.inode {
 			continue
 		}
-		// Overlays and btrfs give another device here than stat does, but so does a copy made by a file system's snapshot.
+		// Overlays and btrfs give another device here than stat does.
+		// But a file system's snapshot has the same inodes too, and is not the node's directory.
 		process := readProcess(proc, l.pid)
 		if l.device != device && process != nil && process.lacks(lockFile) {
 			continue
@@ -47,12 +48,14 @@ func findInProc(proc string, d Dir, lockFile fs.FileInfo, pid int) Presence {
 	if process := readProcess(proc, pid); process != nil && process.isNode() {
 		dir := process.resolve(process.Flag("--data-dir"))
 		if process.lacks(lockFile) || filepath.IsAbs(dir) && Dir(dir).Used() == nil && !process.sees(d) {
-			return Presence{State: Stopped, Evidence: fmt.Sprintf("process %d of spacetime.pid uses another directory", pid)}
+			evidence := fmt.Sprintf("process %d of spacetime.pid uses another directory", pid)
+			return Presence{State: Stopped, Evidence: evidence}
 		}
 		return Presence{State: Running, Evidence: fmt.Sprintf("process %d", pid), Process: process}
 	}
 	const wholeMachine = "pid:[4026531836]" // the kernel's first namespace
-	if namespace, _ := os.Readlink(filepath.Join(proc, "self", "ns", "pid")); namespace != wholeMachine || locksErr != nil {
+	namespace, _ := os.Readlink(filepath.Join(proc, "self", "ns", "pid"))
+	if namespace != wholeMachine || locksErr != nil {
 		return Presence{
 			State:    Unknown,
 			Evidence: "no process in this container holds spacetime.pid: the node died, or it runs outside",

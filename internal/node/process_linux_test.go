@@ -148,7 +148,8 @@ func TestURLIsThatOfTheProcessesOwnSocket(t *testing.T) {
 	}
 	p := readProcess("/proc", os.Getpid())
 	for args, want := range map[string]string{
-		"": "", "--pg-port " + ports[0]: "http://127.0.0.1:" + ports[1], "-l 0.0.0.0:" + ports[0]: "http://127.0.0.1:" + ports[0],
+		"": "", "--pg-port " + ports[0]: "http://127.0.0.1:" + ports[1],
+		"-l 0.0.0.0:" + ports[0]: "http://127.0.0.1:" + ports[0],
 	} {
 		p.args = strings.Fields(args)
 		if got, err := p.URL(); got != want {

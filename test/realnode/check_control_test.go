@@ -43,7 +43,8 @@ func TestCheckReadsTheNames(t *testing.T) {
 			report = r.check(t, "--no-probe")
 			return len(slugs(report)) > 0 || slices.Equal(report.Databases[0].Names, names)
 		}) || len(slugs(report)) > 0 {
-			t.Fatalf("round %d: %d names of %d, and %+v", round, len(report.Databases[0].Names), len(names), report.Findings)
+			t.Fatalf("round %d: %d names of %d, and %+v", round, len(report.Databases[0].Names), len(names),
+				report.Findings)
 		}
 	}
 	t.Logf("the log has %d bytes", len(read(t, filepath.Join(r.dataDir, "control-db", "db"))))
@@ -75,7 +76,8 @@ func TestCheckPredictsDamagedControlDB(t *testing.T) {
 			damaged, report := r.keep(t), r.check(t)
 			starts, knows := r.startsAndKnows(t)
 			t.Logf("after the %s, byte %d: starts %v, knows the database %v", when, at, starts, knows)
-			if starts != (report.Node.NextStart == check.Starts) || starts && knows != (report.Databases[0].NextStart == check.Starts) {
+			if starts != (report.Node.NextStart == check.Starts) || starts &&
+				knows != (report.Databases[0].NextStart == check.Starts) {
 				t.Errorf("predicted %+v", report)
 			}
 			damaged()
@@ -92,14 +94,17 @@ func TestCheckPredictsDamagedControlDB(t *testing.T) {
 func TestCheckPredictsBadSettings(t *testing.T) {
 	r := newTrial(t, "")
 	r.shutDown(t)
+	r.observe(t) // after a restart, sled relies on its log
 	restore := r.keep(t)
 	const logs = "[logs]\ndirectives = [\"info\", \"spacetimedb_standalone=debug\"]\n"
 	for _, c := range [][2]string{
 		{"metadata.toml", ""}, {"metadata.toml", "version = \"1.0\"\nedition = \"standalone\"\n"},
 		{"config.toml", logs + "[oops"}, {"config.toml", logs + "level = \"loud\"\n"}, {"config.toml", logs + logs},
 		{"config.toml", "\ufeff" + strings.ReplaceAll(logs, "\n", "\r\n") + "level = \"INFO\"\n[unknown]\nkey = 1\n"},
-		{"config.toml", logs + "[commitlog]\nmax-segment-size = \"1GiB\"\n"}, {"config.toml", logs + "[websocket]\nidle-timeout = 30\n"},
+		{"config.toml", logs + "[commitlog]\nmax-segment-size = \"1GiB\"\n"},
+		{"config.toml", logs + "[websocket]\nidle-timeout = 30\n"},
 		{"config.toml", logs + "[certificate-authority]\njwt-pub-key-path = \"key\"\n"},
+		{"control-db/db", ""},
 		{"control-db/conf", "nothing that sled knows"}, {"control-db/snap.00000000000FFFFF", "nothing that sled knows"},
 	} {
 		restore()

@@ -30,7 +30,8 @@ func TestCheckRaisesNoAlarmUnderLoad(t *testing.T) {
 			for !done.Load() {
 				n := id.Add(1)
 				text := strings.Repeat("x", int(n%13*n%11)*100)
-				if status, _ := r.try(http.MethodPost, databasePath+"/call/write_note", fmt.Sprintf("[%d, %q]", n, text)); status == http.StatusOK {
+				status, _ := r.try(http.MethodPost, databasePath+"/call/write_note", fmt.Sprintf("[%d, %q]", n, text))
+				if status == http.StatusOK {
 					written.Add(1)
 				}
 			}
@@ -46,11 +47,13 @@ func TestCheckRaisesNoAlarmUnderLoad(t *testing.T) {
 	checks := 0
 	for ; checks < 12 || written.Load() < 1500; checks++ {
 		report := r.check(t, fmt.Sprint("--deep=", checks%4 == 0))
-		if len(slugs(report)) > 0 || report.Databases[0].NextStart != check.Starts || report.Node.NextStart != check.Starts {
+		if len(slugs(report)) > 0 || report.Databases[0].NextStart != check.Starts ||
+			report.Node.NextStart != check.Starts {
 			t.Fatalf("check %d: %+v", checks, report)
 		}
 	}
-	t.Logf("%d checks during %d writes, with %d segments", checks, written.Load(), len(r.files(t, "replicas/*/clog/*.stdb.log")))
+	t.Logf("%d checks during %d writes, with %d segments", checks, written.Load(),
+		len(r.files(t, "replicas/*/clog/*.stdb.log")))
 }
 
 func TestCheckSeesLiveTrouble(t *testing.T) {

@@ -5,6 +5,7 @@ package realnode
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -40,11 +41,42 @@ func TestCheckPredictsRandomFaults(t *testing.T) {
 			for i := range setting(t, "SIDENOTE_NODE_FAULTS", "30") / 2 {
 				t.Run(fmt.Sprint(i), func(t *testing.T) {
 					restore()
-					random := rand.New(rand.NewPCG(uint64(setting(t, "SIDENOTE_NODE_SEED", "1")), uint64(i+len(config)<<20)))
+					random := rand.New(rand.NewPCG(uint64(setting(t, "SIDENOTE_NODE_SEED", "1")),
+						uint64(i+len(config)<<20)))
 					t.Log("fault:", r.damage(t, random, commits))
 					r.holdAgainstNode(t, h)
 				})
 			}
+		})
+	}
+}
+
+func TestCheckPredictsRareFaults(t *testing.T) {
+	r := newTrial(t, smallSegments)
+	h := r.work(t, 40)
+	r.shutDown(t)
+	commits := r.commits(t)
+	h.number(t, commits)
+	restore, last := r.keep(t), commits[len(commits)-1]
+	log := filepath.Dir(last.segment)
+	next := filepath.Join(log, fmt.Sprintf("%020d.stdb.log", last.transaction+1))
+	const header = "(ds)^2\x01\x00\x00\x00"
+	for name, fault := range map[string]func() error{
+		"no header":     func() error { return os.WriteFile(next, nil, 0o644) },
+		"only a header": func() error { return os.WriteFile(next, []byte(header), 0o644) },
+		"a lone stub":   func() error { return os.WriteFile(next, []byte(header+"stub"), 0o644) },
+		"no commitlog":  func() error { return os.RemoveAll(log) },
+		"only the first": func() (err error) {
+			for _, path := range r.files(t, "replicas/*/clog/*")[2:] {
+				err = errors.Join(err, os.Remove(path))
+			}
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			restore()
+			must(t, fault())
+			r.holdAgainstNode(t, h)
 		})
 	}
 }
@@ -62,7 +94,8 @@ func (r *trial) damage(t *testing.T, random *rand.Rand, commits []commit) (done 
 		if !bytes.HasPrefix(log, []byte("(ds)^2")) || c.position+c.size > len(log) {
 			at, c.position, c.size = random.IntN(len(log)), 0, 0
 		}
-		kind := []string{"flip", "flip", "length", "zero", "cut", "cut header", "header", "repeat", "remove"}[random.IntN(9)]
+		kind := []string{"flip", "flip", "length", "zero", "cut", "cut header", "header", "repeat",
+			"remove"}[random.IntN(9)]
 		switch kind {
 		case "length":
 			at = min(c.position+18+random.IntN(4), len(log)-1)
@@ -85,7 +118,8 @@ func (r *trial) damage(t *testing.T, random *rand.Rand, commits []commit) (done 
 		} else {
 			must(t, os.WriteFile(c.segment, log, 0o644))
 		}
-		done = append(done, fmt.Sprintf("%s at %d of %s (transaction %d)", kind, at, filepath.Base(c.segment), c.transaction))
+		done = append(done,
+			fmt.Sprintf("%s at %d of %s (transaction %d)", kind, at, filepath.Base(c.segment), c.transaction))
 	}
 	snapshots := r.files(t, "replicas/*/snapshots/*.snapshot_dir")
 	for _, folder := range snapshots[len(snapshots)-random.IntN(2)*random.IntN(len(snapshots)+1):] {
@@ -117,8 +151,8 @@ func (r *trial) holdAgainstNode(t *testing.T, h history) {
 		if !maps.Equal(got.rows, h.rowsAfter(*last)) || got.logEnd != *last && !short {
 			t.Errorf("predicted transaction %d, but the node has %d, and %d rows", *last, got.logEnd, len(got.rows))
 		}
-		r.recoverAfterStart(t, h, report)
 	}
+	r.recoverAfterStart(t, h, report)
 	for _, f := range report.Findings {
 		for _, recovery := range f.Recoveries {
 			damaged()
@@ -129,11 +163,15 @@ func (r *trial) holdAgainstNode(t *testing.T, h history) {
 
 // recoverAfterStart wants transactions that the start has stranded to be found, and brought back, even now.
 func (r *trial) recoverAfterStart(t *testing.T, h history, before *check.Report) {
-	if len(before.Findings) == 0 || before.Findings[0].Slug != check.CommitsStranded {
+	traces := map[string]string{
+		check.CommitsStranded: check.SegmentsOverlap, check.SnapshotAhead: check.SnapshotDiscarded,
+		check.StartsEmpty: check.WasEmptied,
+	}
+	if len(before.Findings) == 0 || traces[before.Findings[0].Slug] == "" {
 		return
 	}
 	after := r.check(t)
-	at := slices.Index(slugs(after), check.SegmentsOverlap)
+	at := slices.Index(slugs(after), traces[before.Findings[0].Slug])
 	if at < 0 {
 		t.Fatalf("the loss does not show after the start: %+v", after.Findings)
 	}
@@ -154,7 +192,8 @@ func (r *trial) recover(t *testing.T, h history, recovery incident.Recovery) {
 	case got.outcome != check.Starts || got.logEnd != last:
 		t.Errorf("%s promised transaction %d, but the node gave %+v", recovery.Method, last, got)
 	case recovery.Method != "blank" && !maps.Equal(got.rows, h.rowsAfter(last)):
-		t.Errorf("%s promised the rows of transaction %d:\n%v\nbut the node has\n%v", recovery.Method, last, h.rowsAfter(last), got.rows)
+		t.Errorf("%s promised the rows of transaction %d:\n%v\nbut the node has\n%v", recovery.Method, last,
+			h.rowsAfter(last), got.rows)
 	}
 }
 
@@ -184,7 +223,8 @@ func (r *trial) observe(t *testing.T) (o observation) {
 		o.outcome = check.KillsNode
 	case status != http.StatusOK:
 		o.outcome = check.Refuses
-	case end == nil || bytes.Contains(r.logs(t)[bytes.LastIndex(r.logs(t), []byte("listening on")):], []byte("from external storage")):
+	case end == nil || bytes.Contains(r.logs(t)[bytes.LastIndex(r.logs(t), []byte("listening on")):],
+		[]byte("from external storage")):
 		o.outcome = check.Empty
 	default:
 		o.outcome = check.Starts

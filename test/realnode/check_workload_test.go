@@ -125,7 +125,8 @@ func (r *trial) work(t *testing.T, steps int) (h history) {
 			r.request(t, http.MethodPut, databasePath, string(r.module)+string(section), http.StatusOK)
 		case kind == 0 && len(ids) > 0:
 			id := ids[random.IntN(len(ids))]
-			r.post(t, databasePath+"/sql", fmt.Sprintf("UPDATE note SET text = '%s' WHERE id = %d", mark, id), http.StatusOK)
+			r.post(t, databasePath+"/sql", fmt.Sprintf("UPDATE note SET text = '%s' WHERE id = %d", mark, id),
+				http.StatusOK)
 			rows[id] = mark
 		case kind == 1 && len(ids) > 0:
 			id := ids[random.IntN(len(ids))]
@@ -161,7 +162,8 @@ func (r *trial) commits(t *testing.T) (commits []commit) {
 		}
 		for at := 10; at < len(log); {
 			size := 26 + int(endian.LittleEndian.Uint32(log[at+18:]))
-			commits = append(commits, commit{path, at, size, endian.LittleEndian.Uint64(log[at:]), log[at+22 : at+size-4]})
+			commits = append(commits,
+				commit{path, at, size, endian.LittleEndian.Uint64(log[at:]), log[at+22 : at+size-4]})
 			at += size
 		}
 	}

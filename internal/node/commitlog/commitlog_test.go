@@ -50,7 +50,8 @@ func TestScanFindsEveryCommitThatDamageLeaves(t *testing.T) {
 		sound, starts := segment(d, sizes)
 		from := rapid.IntRange(starts[0], len(sound)-1).Draw(r, "from")
 		damaged := bytes.Clone(sound)
-		copy(damaged[from:], bytes.Repeat([]byte{rapid.Byte().Draw(r, "noise")}, rapid.IntRange(0, 5000).Draw(r, "length")))
+		copy(damaged[from:],
+			bytes.Repeat([]byte{rapid.Byte().Draw(r, "noise")}, rapid.IntRange(0, 5000).Draw(r, "length")))
 		var want, got uint64
 		for i := range sizes {
 			if bytes.Equal(sound[starts[i]:starts[i+1]], damaged[starts[i]:starts[i+1]]) {
@@ -111,12 +112,13 @@ func TestEditsAreSeenAndNotWritten(t *testing.T) {
 	}
 	blank, _ := commitlog.Blank(at(1), at(3))
 	dir := t.TempDir()
-	read(t, dir, sound, commitlog.Edit{Patches: blank, CutFrom: at(3).Position, CutTo: at(4).Position}, func(file *commitlog.File) {
-		runs := file.Scan(beginning).Runs
-		if len(runs) != 2 || runs[0].AfterBlank != 3 || runs[0].Stop != commitlog.Jump || runs[1].First != 4 {
-			t.Errorf("got %+v", runs)
-		}
-	})
+	read(t, dir, sound, commitlog.Edit{Patches: blank, CutFrom: at(3).Position, CutTo: at(4).Position},
+		func(file *commitlog.File) {
+			runs := file.Scan(beginning).Runs
+			if len(runs) != 2 || runs[0].AfterBlank != 3 || runs[0].Stop != commitlog.Jump || runs[1].First != 4 {
+				t.Errorf("got %+v", runs)
+			}
+		})
 	if !bytes.Equal(nodetest.ReadFile(t, filepath.Join(dir, commitlog.Name(0))), sound) {
 		t.Error("the file has changed")
 	}
@@ -150,7 +152,8 @@ func TestCompressedSegmentReadsPastABadFrame(t *testing.T) {
 		"cut":           {sound[:second+20], 1, 19},
 	} {
 		read(t, t.TempDir(), c.content, commitlog.Edit{}, func(file *commitlog.File) {
-			if runs := file.Scan(beginning).Runs; !file.Compressed || len(runs) != c.runs || runs[len(runs)-1].Next != c.next {
+			runs := file.Scan(beginning).Runs
+			if !file.Compressed || len(runs) != c.runs || runs[len(runs)-1].Next != c.next {
 				t.Errorf("%s: %+v", name, runs)
 			}
 		})
@@ -169,7 +172,8 @@ func TestListTakesWhatTheNodeTakes(t *testing.T) {
 		t.Fatalf("got %+v, %+v, %v", segments, gone, err)
 	}
 	index, err := segments[0].ReadIndex()
-	if want := (commitlog.Entry{Transaction: 20, Position: d.Commit(20).Position}); err != nil || len(index) != 1 || index[0] != want {
+	want := (commitlog.Entry{Transaction: 20, Position: d.Commit(20).Position})
+	if err != nil || len(index) != 1 || index[0] != want {
 		t.Errorf("the index has %+v, %v", index, err)
 	}
 }

@@ -52,7 +52,8 @@ func (f *File) mendHeader(at Entry, end int64) (Commit, Patch, bool) {
 		for _, count := range slices.Compact([]uint16{1, claimed.Count}) {
 			c := Commit{Position: at.Position, Size: size, First: at.Transaction, Count: count}
 			header := c.header()
-			computed, stored := f.checksums(crc32.Checksum(header, castagnoli), c.Position+CommitHeaderSize, size-framingSize)
+			computed, stored := f.checksums(crc32.Checksum(header, castagnoli), c.Position+CommitHeaderSize,
+				size-framingSize)
 			if computed == stored {
 				return c, f.patchTo(c.Position, header), true
 			}

@@ -24,7 +24,8 @@ var errBadTable = errors.New("damaged seek table")
 // locateTable gives where the table's entries are. Their count is 0 if there is no table.
 func locateTable(file io.ReaderAt, size int64) (start, count, entrySize int64, _ error) {
 	footer, header := make([]byte, tableFooterSize), make([]byte, tableHeaderSize)
-	if _, err := file.ReadAt(footer, max(0, size-tableFooterSize)); err != nil || le.Uint32(footer[5:]) != tableFooterMagic {
+	if _, err := file.ReadAt(footer, max(0, size-tableFooterSize)); err != nil ||
+		le.Uint32(footer[5:]) != tableFooterMagic {
 		return 0, 0, 0, err
 	}
 	count, entrySize = int64(le.Uint32(footer)), 8

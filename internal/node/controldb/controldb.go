@@ -86,7 +86,9 @@ func Read(dir string) (*Contents, error) {
 		return nil, err
 	}
 	file, info, err := raw.Open(LogPath(dir))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) && r.recovered > 0 {
+		return &Contents{Damage: []Damage{{Path: LogPath(dir), Place: InRecovered}}}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }() // it was only read

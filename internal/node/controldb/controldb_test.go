@@ -46,7 +46,8 @@ func TestSplitTreeWithPrefixesAndABlob(t *testing.T) {
 	identity := nodetest.ReadFile(t, n.Dir.Replica("1").Commitlog()+"/00000000000000000000.stdb.log")[33:65]
 	text, number := nodetest.Sized[string], nodetest.Varint
 	leaf := func(next uint64, low string, prefix byte, key string) []byte {
-		return slices.Concat(number(next), []byte{0, 0, prefix}, text(low), text(""), []byte{0, 1}, text(key), nodetest.Sized(identity))
+		return slices.Concat(number(next), []byte{0, 0, prefix}, text(low), text(""), []byte{0, 1}, text(key),
+			nodetest.Sized(identity))
 	}
 	n.Control.Message(8, 300, leaf(70000, "", 0, "alpha"))
 	blob := append([]byte{9}, leaf(0, "zone-", 4, "-one")...)
@@ -54,7 +55,8 @@ func TestSplitTreeWithPrefixesAndABlob(t *testing.T) {
 	nodetest.WriteFile(t, path, append(binary.LittleEndian.AppendUint32(nil, crc32.ChecksumIEEE(blob)), blob...))
 	n.Control.Message(9, 70000, binary.LittleEndian.AppendUint64(nil, 77))
 	n.Control.Message(10, 70000, slices.Concat([]byte{0}, text("-two"), nodetest.Sized(identity)))
-	n.Control.Message(8, n.Control.Page("dns"), slices.Concat(make([]byte, 6), []byte{1, 2}, text(""), text("zone-"), number(300), number(70000)))
+	n.Control.Message(8, n.Control.Page("dns"),
+		slices.Concat(make([]byte, 6), []byte{1, 2}, text(""), text("zone-"), number(300), number(70000)))
 	if got := read(t, n); fmt.Sprint(got.Databases[0].Names) != "[alpha zone-one zone-two]" {
 		t.Errorf("got %+v", got)
 	}
@@ -84,7 +86,8 @@ func TestEveryFlippedBitIsFound(t *testing.T) {
 
 func TestPlaceOfDamage(t *testing.T) {
 	for want, then := range map[controldb.Place]func(*nodetest.Sled){
-		controldb.InTail: func(*nodetest.Sled) {}, controldb.InRecovered: (*nodetest.Sled).Restart, controldb.InOlder: (*nodetest.Sled).NextSegment,
+		controldb.InTail: func(*nodetest.Sled) {}, controldb.InRecovered: (*nodetest.Sled).Restart,
+		controldb.InOlder: (*nodetest.Sled).NextSegment,
 	} {
 		n := nodetest.New(t)
 		n.Publish("shop")
@@ -111,7 +114,8 @@ func TestTornLastRecordIsNoDamageUntilItWasReliedOn(t *testing.T) {
 
 func TestOtherFormatIsNotRead(t *testing.T) {
 	n, settings := nodetest.New(t), []byte("segment_size: 524288\nuse_compression: false\nversion: 1.0\n")
-	nodetest.WriteFile(t, filepath.Join(n.Dir.ControlDB(), "conf"), binary.LittleEndian.AppendUint32(settings, crc32.ChecksumIEEE(settings)))
+	nodetest.WriteFile(t, filepath.Join(n.Dir.ControlDB(), "conf"),
+		binary.LittleEndian.AppendUint32(settings, crc32.ChecksumIEEE(settings)))
 	if _, err := controldb.Read(n.Dir.ControlDB()); !errors.Is(err, controldb.ErrFormat) {
 		t.Errorf("got %v", err)
 	}
@@ -121,7 +125,8 @@ func TestOtherFormatIsNotRead(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	n := nodetest.New(f)
 	n.Publish("shop")
-	f.Add(nodetest.ReadFile(f, n.Control.Path()), byte(8), uint16(2), []byte{3, 0, 0, 1, 1, 'a', 0, 0, 1, 1, 'b', 1, 'c'})
+	f.Add(nodetest.ReadFile(f, n.Control.Path()), byte(8), uint16(2),
+		[]byte{3, 0, 0, 1, 1, 'a', 0, 0, 1, 1, 'b', 1, 'c'})
 	f.Fuzz(func(t *testing.T, log []byte, kind byte, page uint16, body []byte) {
 		n := nodetest.New(t)
 		nodetest.WriteFile(t, n.Control.Path(), log)

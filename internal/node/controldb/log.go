@@ -109,7 +109,8 @@ func parseMessage(data []byte) (m message, ok bool) {
 
 // difference is zero if the checksum matches.
 func (m message) difference() uint32 {
-	return crc32.Update(crc32.ChecksumIEEE(m.body), crc32.IEEETable, m.header[4:]) ^ ^binary.LittleEndian.Uint32(m.header)
+	stored := ^binary.LittleEndian.Uint32(m.header)
+	return crc32.Update(crc32.ChecksumIEEE(m.body), crc32.IEEETable, m.header[4:]) ^ stored
 }
 
 func soundMessage(data []byte, s segment) (message, bool) {

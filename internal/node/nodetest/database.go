@@ -61,8 +61,10 @@ func (n *Node) Publish(name string) *Database {
 	keccak := sha3.NewLegacyKeccak256()
 	keccak.Write([]byte(module))
 	WriteFile(n.t, n.Dir.Program(hex.EncodeToString(keccak.Sum(nil))), module)
-	n.Control.Set("database", key(d.id), slices.Concat(le.AppendUint64(nil, d.id), d.stored, make([]byte, 33), keccak.Sum(nil)))
-	n.Control.Set("replica", key(d.id+1), slices.Concat(le.AppendUint64(le.AppendUint64(nil, d.id+1), d.id), make([]byte, 8), []byte{1}))
+	n.Control.Set("database", key(d.id),
+		slices.Concat(le.AppendUint64(nil, d.id), d.stored, make([]byte, 33), keccak.Sum(nil)))
+	n.Control.Set("replica", key(d.id+1),
+		slices.Concat(le.AppendUint64(le.AppendUint64(nil, d.id+1), d.id), make([]byte, 8), []byte{1}))
 	d.AddName(name)
 	WriteFile(n.t, d.Path.Lock(), "")
 	return d.Initialize().Snapshot()
@@ -138,7 +140,8 @@ func (d *Database) Encode(rows int) []byte {
 	for i := range rows {
 		payload = append(payload, byte(uint64(i)*31+d.Next))
 	}
-	commit := le.AppendUint32(le.AppendUint16(le.AppendUint64(le.AppendUint64(nil, d.Next), 0), 1), uint32(len(payload)))
+	commit := le.AppendUint32(le.AppendUint16(le.AppendUint64(le.AppendUint64(nil, d.Next), 0), 1),
+		uint32(len(payload)))
 	commit = append(commit, payload...)
 	return le.AppendUint32(commit, crc32.Checksum(commit, castagnoli))
 }
@@ -148,7 +151,8 @@ func (d *Database) Compress(first uint64) *Database {
 	var file, table []byte
 	for plain := range slices.Chunk(ReadFile(d.n.t, d.Segment(first)), 4096) {
 		frame := packer.EncodeAll(plain, nil)
-		file, table = append(file, frame...), le.AppendUint32(le.AppendUint32(table, uint32(len(frame))), uint32(len(plain)))
+		file = append(file, frame...)
+		table = le.AppendUint32(le.AppendUint32(table, uint32(len(frame))), uint32(len(plain)))
 	}
 	table = le.AppendUint32(append(le.AppendUint32(table, uint32(len(table)/8)), 0), 0x8f92eab1)
 	file = append(le.AppendUint32(le.AppendUint32(file, 0x184d2a5e), uint32(len(table))), table...)

@@ -43,7 +43,8 @@ func (d *Database) SnapshotOf(pages int) *Database {
 		manifest = append(manifest, store(hash, page)...)
 	}
 	hash := blake3.Sum256(manifest)
-	WriteFile(d.n.t, filepath.Join(folder, fmt.Sprintf("%020d.snapshot_bsatn", transaction)), append(hash[:], manifest...))
+	WriteFile(d.n.t, filepath.Join(folder, fmt.Sprintf("%020d.snapshot_bsatn", transaction)),
+		append(hash[:], manifest...))
 	return d
 }
 

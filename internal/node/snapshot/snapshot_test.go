@@ -47,8 +47,10 @@ func TestVerify(t *testing.T) {
 		"no page":         {func(d database) { nodetest.Remove(t, d.Page(0)) }, snapshot.Missing},
 		"manifest":        {func(d database) { nodetest.Flip(t, manifestOf(d), 50, 0) }, snapshot.Damaged},
 		"no manifest":     {func(d database) { nodetest.Remove(t, manifestOf(d)) }, snapshot.Unfinished},
-		"version 1":       {func(d database) { writeManifest(t, d, []byte("\x04\x00\x00\x00txyz\x01")) }, snapshot.OtherFormat},
-		"does not unpack": {func(d database) { nodetest.WriteFile(t, d.Page(0), "\x28\xb5\x2f\xfdoops") }, snapshot.Damaged},
+		"version 1": {func(d database) { writeManifest(t, d, []byte("\x04\x00\x00\x00txyz\x01")) },
+			snapshot.OtherFormat},
+		"does not unpack": {func(d database) { nodetest.WriteFile(t, d.Page(0), "\x28\xb5\x2f\xfdoops") },
+			snapshot.Damaged},
 		"blob": {func(d database) {
 			objects, _ := filepath.Glob(d.SnapshotPath(0) + "/objects/*/*")
 			for _, path := range objects {
