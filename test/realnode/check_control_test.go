@@ -33,10 +33,6 @@ func TestCheckReadsTheNames(t *testing.T) {
 			must(t, err)
 			r.request(t, http.MethodPut, "/v1/database/"+identity+"/names", string(body), http.StatusOK)
 		}
-		if round%3 == 2 {
-			r.shutDown(t)
-			r.start(t)
-		}
 		slices.Sort(names)
 		var report *check.Report
 		if !r.await(func() bool { // the node syncs these a moment later
@@ -45,6 +41,10 @@ func TestCheckReadsTheNames(t *testing.T) {
 		}) || len(slugs(report)) > 0 {
 			t.Fatalf("round %d: %d names of %d, and %+v", round, len(report.Databases[0].Names), len(names),
 				report.Findings)
+		}
+		if round%3 == 2 {
+			r.shutDown(t)
+			r.start(t)
 		}
 	}
 	t.Logf("the log has %d bytes", len(read(t, filepath.Join(r.dataDir, "control-db", "db"))))
