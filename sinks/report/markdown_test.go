@@ -69,6 +69,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 
 func FuzzMarkdown(f *testing.F) {
 	f.Add(strings.Join(hostile, ""))
+	f.Add("to`a@example.com<img src=x>`")
 	f.Fuzz(checkStaysText)
 }
 

@@ -15,20 +15,20 @@ type document struct {
 }
 
 func (d *document) heading(level int, words string) {
-	fmt.Fprintf(d, "\n%s %s\n", strings.Repeat("#", level), d.inline(words))
+	fmt.Fprintf(&d.Builder, "\n%s %s\n", strings.Repeat("#", level), d.inline(words))
 }
 
 // paragraph writes nothing if there are no words. The label keeps them from opening a list or a quote.
 func (d *document) paragraph(label, words string) {
 	if words != "" {
-		fmt.Fprintf(d, "\n**%s:** %s\n", label, d.inline(words))
+		fmt.Fprintf(&d.Builder, "\n**%s:** %s\n", label, d.inline(words))
 	}
 }
 
 func (d *document) facts(facts []fact) {
 	d.WriteString("\n")
 	for _, f := range present(facts...) {
-		fmt.Fprintf(d, "- %s: %s\n", d.inline(f.Label), d.inline(f.Text))
+		fmt.Fprintf(&d.Builder, "- %s: %s\n", d.inline(f.Label), d.inline(f.Text))
 	}
 }
 
@@ -36,28 +36,29 @@ func (d *document) list(title string, items []string) {
 	if len(items) == 0 {
 		return
 	}
-	fmt.Fprintf(d, "\n## %s\n\n", title)
+	fmt.Fprintf(&d.Builder, "\n## %s\n\n", title)
 	for _, item := range items[:min(len(items), briefLines)] {
-		fmt.Fprintf(d, "- %s\n", d.inline(item))
+		fmt.Fprintf(&d.Builder, "- %s\n", d.inline(item))
 	}
 	if len(items) > briefLines {
-		fmt.Fprintf(d, "- and %s more\n", text.Number(len(items)-briefLines))
+		fmt.Fprintf(&d.Builder, "- and %s more\n", text.Number(len(items)-briefLines))
 	}
 }
 
 func (d *document) block(lines string) {
 	lines = text.Printable(d.redact(lines))
 	fence := backticksFor(lines, 3)
-	fmt.Fprintf(d, "\n%stext\n%s\n%[1]s\n", fence, lines)
+	fmt.Fprintf(&d.Builder, "\n%stext\n%s\n%[1]s\n", fence, lines)
 }
 
 var (
 	// A word is taken with the harmless punctuation around it.
-	punctuatedWord = regexp.MustCompile(`^([(“"']*)(.*?)([.,;:?)”"']*)$`)
+	punctuatedWord = regexp.MustCompile(`^([(“"]*)(.*?)([.,;:?)”"]*)$`)
 	// A plain word, number or time means nothing to Markdown. A dot between letters could make a link.
-	plainWord   = regexp.MustCompile(`^(?:[\pL\pM\pN]+(?:['’-][\pL\pM\pN]+)*|×?\d+(?:[.,:]\d+)*|…|)$`)
+	plainWord  = regexp.MustCompile(`^(?:[\pL\pM\pN]+(?:['’-][\pL\pM\pN]+)*|×?\d+(?:[.,:]\d+)*|…|)$`)
 	linkedWord = regexp.MustCompile(`(?i)GH-\d|www\.`)
-	backticks   = regexp.MustCompile("`+")
+	endsInWord = regexp.MustCompile(`[^ (“"]$`)
+	backticks  = regexp.MustCompile("`+")
 )
 
 // inline puts each word that is not plain into a code span. Backslashes would not do:
@@ -73,6 +74,9 @@ func (d *document) inline(words string) string {
 	}
 	for _, s := range spans(text.Printable(strings.Join(strings.Fields(d.redact(words)), " "))) {
 		if s.Code {
+			if code.Len() == 0 && endsInWord.MatchString(out.String()[max(0, out.Len()-4):]) {
+				prose(" ") // or some parsers take the word and the backtick for the start of a mail address
+			}
 			code.WriteString(s.Text)
 			continue
 		}

@@ -185,7 +185,7 @@ func noFix(p *Problem) string {
 }
 
 func publishText(p *Publish) string {
-	return "Set off by the publish of " + cmp.Or(text.ShortName(p.Database), "a database") + " at " + p.When.Text()
+	return "Set off by the publish of " + cmp.Or(text.ShortName(p.Database), "a database") + " at " + p.Text()
 }
 
 // detail is what follows a moment's kind.
