@@ -32,6 +32,9 @@ func subjectOf(message string) (database, replica string) {
 
 // replicaIn reads the id in a replica's path.
 func replicaIn(head string) string {
+	if strings.IndexByte(head, '/') < 0 && strings.IndexByte(head, '\\') < 0 {
+		return ""
+	}
 	_, rest, _ := strings.Cut(head, "replicas")
 	if !strings.HasPrefix(rest, "/") && !strings.HasPrefix(rest, `\`) {
 		return ""

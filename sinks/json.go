@@ -18,16 +18,21 @@ const maxRecords = 10_000
 // zap encodes the rare ones, and those that are encoded once for many events.
 type jsonFormat struct {
 	jsonLine
-	records map[*annotator.RecordRef]*encodedRecord
+	records  map[*annotator.RecordRef]*encodedRecord
+	noRecord encodedRecord
 	// stamp is the last time that was written, and second is its second.
 	stamp  []byte
 	second int64
 }
 
+// An encodedRecord has the JSON of the fields that most events of one record share.
 type encodedRecord struct {
 	annotator.RecordRef
-	json string
+	json                    string
+	slug, fix, fault, title encodedField
 }
+
+type encodedField struct{ value, json string }
 
 // JSON is the format of one JSON object a line, as docs/events.md gives it.
 func JSON() Format {
@@ -72,19 +77,20 @@ func (f *jsonFormat) addTime(t time.Time) {
 }
 
 func (f *jsonFormat) addAnnotation(e *annotator.Event) {
+	shared := &f.noRecord
 	if e.Record != nil {
-		f.addRecord(e.Record)
+		shared = f.addRecord(e.Record)
 	}
-	f.addPresent(`"slug":`, e.Slug)
-	f.addPresent(`"fix":`, e.Fix)
+	f.addShared(&shared.slug, `"slug":`, e.Slug)
+	f.addShared(&shared.fix, `"fix":`, e.Fix)
 	f.addPresent(`"upgrade":`, e.Upgrade)
 	f.addPresent(`"severity":`, e.Severity.String())
 	f.addPresent(`"confidence":`, string(e.Confidence))
 	f.addCaptures(e.Captures)
 	f.addAlso(e.Also)
 	f.addPresent(`"fingerprint":`, e.Fingerprint)
-	f.addPresent(`"fault":`, e.Fault)
-	f.addPresent(`"title":`, e.Title)
+	f.addShared(&shared.fault, `"fault":`, e.Fault)
+	f.addShared(&shared.title, `"title":`, e.Title)
 	f.addPresent(`"group":`, e.Group)
 	if e.Evidence != nil {
 		f.addField(zap.Dict("evidence",
@@ -92,10 +98,23 @@ func (f *jsonFormat) addAnnotation(e *annotator.Event) {
 	}
 }
 
-func (f *jsonFormat) addRecord(r *annotator.RecordRef) {
+// addShared keeps the JSON of the first value that it is given.
+func (f *jsonFormat) addShared(first *encodedField, key, value string) {
+	if value == first.value {
+		f.raw(first.json)
+		return
+	}
+	start := len(f.bytes)
+	f.addPresent(key, value)
+	if first.value == "" {
+		*first = encodedField{value, string(f.bytes[start:])}
+	}
+}
+
+func (f *jsonFormat) addRecord(r *annotator.RecordRef) *encodedRecord {
 	if known := f.records[r]; known != nil && known.RecordRef == *r {
 		f.raw(known.json)
-		return
+		return known
 	}
 	fields := []zap.Field{
 		zap.String("id", r.ID), zap.String("repo", r.Repo), zap.String("template", r.Template),
@@ -106,7 +125,8 @@ func (f *jsonFormat) addRecord(r *annotator.RecordRef) {
 	if len(f.records) >= maxRecords {
 		clear(f.records)
 	}
-	f.records[r] = &encodedRecord{*r, string(f.bytes[start:])}
+	f.records[r] = &encodedRecord{RecordRef: *r, json: string(f.bytes[start:])}
+	return f.records[r]
 }
 
 func (f *jsonFormat) addCaptures(captures annotator.Captures) {

@@ -1,6 +1,7 @@
 package sinks
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"strconv"
 
@@ -82,19 +83,21 @@ func plainLength(s string) int {
 		}
 		return len(s)
 	}
-	// Eight bytes are tested at a time, and the last eight may overlap those before.
-	for at, last := 0, len(s)-8; ; at = min(at+8, last) {
-		b := s[at : at+8]
-		word := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		// Each term sets the top bit of a byte that fails one of the tests above.
-		const each = 0x0101010101010101
-		failed := ((word - each*' ') | (word + each) | ((word ^ each*'"') - each) | ((word ^ each*'\\') - each)) & (each * 0x80)
-		if failed != 0 {
-			return at + bits.TrailingZeros64(failed)/8
-		}
-		if at == last {
-			return len(s)
+	last := len(s) - 8
+	for at := 0; at < last; at += 8 {
+		if marks := markNotPlain(wordOf(s[at : at+8])); marks != 0 {
+			return at + bits.TrailingZeros64(marks)/8
 		}
 	}
+	return last + bits.TrailingZeros64(markNotPlain(wordOf(s[last:])))/8
+}
+
+func wordOf(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s)) }
+
+// markNotPlain makes plainLength's tests on eight bytes at once. It sets the top bit of the first that fails one.
+func markNotPlain(word uint64) uint64 {
+	const each = 0x0101010101010101
+	controls, beyondASCII := word-each*' ', word+each
+	quotes, backslashes := (word^each*'"')-each, (word^each*'\\')-each
+	return (controls | beyondASCII | quotes | backslashes) & (each * 0x80)
 }

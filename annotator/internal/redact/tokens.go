@@ -9,6 +9,15 @@ var tokenPrefixes = strings.Fields(`
 	sq0atp- sq0csp- xkeysib- xai- gsk_ pplx- r8_ sbp_ sb_secret_ hvs. dckr_pat_ lin_api_ ntn_ sntrys_ sntryu_ tskey-
 	AGE-SECRET-KEY-`)
 
+// tokenOpeners has the first byte of each token that isKnownToken knows: a JWT's, Discord's and the tokenPrefixes'.
+var tokenOpeners = func() *byteSet {
+	set := setOf("eMNO")
+	for _, prefix := range tokenPrefixes {
+		set[prefix[0]] = true
+	}
+	return set
+}()
+
 var dottedBytes = setOf(allLetters + allDigits + "_-.")
 
 // knownToken finds a token that its own form gives away.
@@ -19,7 +28,7 @@ func knownToken(text string, word span) span {
 	start := word.start
 	if strings.HasPrefix(text[word.end:], ".eyJ") && strings.Contains(text[start:word.end], "eyJ") { // a JWT
 		start += strings.Index(text[start:word.end], "eyJ")
-	} else if !isKnownToken(dottedBytes.peek(text, start)) {
+	} else if !tokenOpeners[text[start]] || !isKnownToken(dottedBytes.peek(text, start)) {
 		return span{}
 	}
 	return span{start, start + len(strings.TrimRight(text[start:dottedBytes.skip(text, start)], "."))}

@@ -7,6 +7,9 @@ import "strings"
 // itself; otherwise the result is in buffer, which it also returns.
 func Echoes(buffer []byte, message string) (blotted []byte, changed bool) {
 	buffer = buffer[:0]
+	if !strings.Contains(message, `="`) && !strings.Contains(message, "xecuting") { // rare first bytes are found sooner
+		return buffer, false
+	}
 	blot := func(start, end int) {
 		if !changed {
 			buffer, changed = append(buffer, message...), true

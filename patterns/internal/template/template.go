@@ -203,7 +203,7 @@ func (p piece) find(text string, from int) (Span, bool) {
 		opening = "\n"
 	}
 	for from < len(text) {
-		i := strings.Index(text[from:], opening)
+		i := index(text[from:], opening)
 		if i < 0 {
 			break
 		}
@@ -237,4 +237,29 @@ func (p piece) restAt(text string, at int) (end int, ok bool) {
 
 func skipSpace(text string, at int) int {
 	return len(text) - len(strings.TrimLeft(text[at:], " \t\r\n"))
+}
+
+// index is strings.Index, but searches from the first of the words' bytes that is not very common in logs.
+// strings.Index stops at each occurrence of the first byte, which is often a space.
+func index(text, words string) int {
+	skip := 0
+	for skip < len(words)-1 && common[words[skip]] {
+		skip++
+	}
+	for at := 0; at+len(words) <= len(text); at++ {
+		found := strings.Index(text[at+skip:], words[skip:])
+		if found < 0 {
+			break
+		}
+		at += found
+		if text[at:at+skip] == words[:skip] {
+			return at
+		}
+	}
+	return -1
+}
+
+var common = [256]bool{
+	' ': true, 'e': true, 't': true, 'a': true, 'o': true, 'i': true, 'n': true, 's': true, 'r': true,
+	'c': true, 'd': true, 'f': true, 'b': true, // as in the digits of an identity
 }
