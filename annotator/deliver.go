@@ -100,13 +100,21 @@ func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Even
 		return batch
 	}
 	if !w.last.Before(o.Since) {
-		return append(batch, *e)
+		return appendEvent(batch, e)
 	}
 	w.undated = append(w.undated, *e)
 	if len(w.undated) == maxUndated {
 		return w.release(batch)
 	}
 	return batch
+}
+
+// appendEvent does not copy an event that is in its place already.
+func appendEvent(batch []Event, e *Event) []Event {
+	if n := len(batch); n < cap(batch) && &batch[:n+1][n] == e {
+		return batch[:n+1]
+	}
+	return append(batch, *e)
 }
 
 func (w *window) release(batch []Event) []Event {

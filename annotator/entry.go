@@ -21,6 +21,10 @@ type entry struct {
 	matches   []patterns.Match
 }
 
+func (r *entry) load(block *frame.Block, framed *frame.Entry) {
+	r.Entry, r.text, r.envelope = framed, dialect.View(block.Text[framed.Start:framed.End]), block.Envelope(framed)
+}
+
 func (r *entry) inModuleLog() bool {
 	return r.Kind == dialect.ModuleJSON || r.Kind == dialect.ModuleText
 }

@@ -35,7 +35,8 @@ type repeats struct {
 
 type repeat struct {
 	statement
-	verdict
+	verdict verdict
+	event   Event
 }
 
 // hash gives 0 for a statement that is not to be remembered.
@@ -46,14 +47,17 @@ func (s *statement) hash() uint64 {
 	return xxhash.Sum64String(s.message) + uint64(s.line)
 }
 
-func (r *repeats) find(hash uint64, s *statement) *verdict {
+func (r *repeats) find(hash uint64, s *statement) *repeat {
+	if hash == 0 {
+		return nil
+	}
 	if known := r.known[hash]; known != nil && known.statement == *s {
-		return &known.verdict
+		return known
 	}
 	return nil
 }
 
-func (r *repeats) note(hash uint64, s *statement, v *verdict) {
+func (r *repeats) note(hash uint64, s *statement, v verdict, e *Event) {
 	seen := &r.seenOnce[hash%uint64(len(r.seenOnce))]
 	if hash == 0 || *seen != hash {
 		*seen = hash
@@ -62,7 +66,7 @@ func (r *repeats) note(hash uint64, s *statement, v *verdict) {
 	if r.known == nil || len(r.known) == maxRemembered {
 		r.known = map[uint64]*repeat{}
 	}
-	kept := &repeat{*s, *v}
+	kept := &repeat{*s, v, *e}
 	kept.function, kept.file, kept.message = strings.Clone(s.function), strings.Clone(s.file), strings.Clone(s.message)
 	r.known[hash] = kept
 }

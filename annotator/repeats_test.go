@@ -69,7 +69,7 @@ func TestOnlyRepeatsAreRememberedAndOnlySoMany(t *testing.T) {
 	tell := func(message string, times int) (known bool) {
 		said := statement{kind: dialect.Node, level: LevelError, message: message}
 		for range times {
-			memory.note(said.hash(), &said, &verdict{})
+			memory.note(said.hash(), &said, verdict{}, &Event{})
 		}
 		return memory.find(said.hash(), &said) != nil
 	}

@@ -6,7 +6,7 @@ const identityLength = 64
 
 func leadingIdentity(s string) string {
 	n := 0
-	for n < len(s) && isHex(s[n]) {
+	for n < len(s) && hexDigits[s[n]] {
 		n++
 	}
 	if n != identityLength {
@@ -15,8 +15,13 @@ func leadingIdentity(s string) string {
 	return s[:n]
 }
 
-// isHex does not branch, since no processor can predict the digits of an identity.
-func isHex(c byte) bool { return c >= '0' && uint64(0x7e0000000003ff)>>(c-'0')&1 != 0 }
+// hexDigits is a table, since no processor can predict the digits of an identity.
+var hexDigits = func() (table [256]bool) {
+	for _, c := range "0123456789abcdef" {
+		table[c] = true
+	}
+	return table
+}()
 
 // databaseCues are what the node writes before a database's identity, and not before a client's.
 var databaseCues = [...]string{
@@ -46,22 +51,24 @@ func replicaIn(head string) string {
 func identityIn(head string) string {
 	// Every run of 64 hex digits covers one of these positions.
 	for probe := identityLength - 1; probe < len(head); probe += identityLength {
-		start := probe
-		for start >= 0 && probe-start < identityLength && isHex(head[start]) {
+		start := probe + 1
+		for lowest := start - identityLength; start > lowest && hexDigits[head[start-1]]; {
 			start--
 		}
-		identity, before := leadingIdentity(head[start+1:]), head[:start+1]
-		if identity == "" {
-			continue
-		}
-		for _, cue := range databaseCues {
-			if strings.HasSuffix(before, cue) {
+		if start <= probe && announcesDatabase(head[:start]) {
+			if identity := leadingIdentity(head[start:]); identity != "" {
 				return identity
 			}
 		}
-		if strings.HasSuffix(before, " for ") && strings.Contains(before, "init replica ") {
-			return identity
-		}
 	}
 	return ""
+}
+
+func announcesDatabase(before string) bool {
+	for _, cue := range &databaseCues {
+		if n := len(before) - len(cue); n >= 0 && before[n] == cue[0] && before[n:] == cue {
+			return true
+		}
+	}
+	return strings.HasSuffix(before, " for ") && strings.Contains(before, "init replica ")
 }

@@ -26,8 +26,6 @@ type result struct {
 
 // A verdict is what follows from an entry's own words, wherever and whenever it was logged.
 type verdict struct {
-	// event is filled in only if it is wanted.
-	event         Event
 	wanted, muted bool
 	// recognised is set if a record shows that the stream is SpacetimeDB's.
 	recognised bool
@@ -43,15 +41,10 @@ type worker struct {
 	names   map[string]string
 	repeats repeats
 
-	// messages is what is scanned of a block, and ends has each entry's end in it.
-	messages []byte
-	ends     []uint32
-
 	blockHits, ownHits []patterns.Hit
 	module             dialect.ModuleDecoder
 	clock              dialect.Clock
 	uncoloured, masked []byte
-	verdict            verdict
 }
 
 func (w *worker) annotate(j *job, index *patterns.Index) {
@@ -60,54 +53,36 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 		w.refs, w.repeats = map[*patterns.Record]*RecordRef{}, repeats{}
 	}
 	j.results, j.events = j.results[:0], j.events[:0]
-	hits := w.scan(&j.block)
+	w.blockHits = w.matcher.Scan(w.blockHits, j.block.Text)
+	hits := w.blockHits
 	readAll := w.options.Emit == All || w.options.hasWindow() || index.Exhaustive()
 	passed := 0 // the first entry after the last that was read
 	for i := range j.block.Entries {
 		framed := &j.block.Entries[i]
 		n := 0
-		for n < len(hits) && hits[n].End <= w.ends[i] {
+		for n < len(hits) && hits[n].End <= uint32(framed.End) {
 			n++
 		}
 		if n > 0 || readAll || framed.Level >= LevelWarn || framed.Kind == dialect.Own || framed.Kind == dialect.UnitStop {
 			w.noteLastTime(j, j.block.Entries[passed:i])
-			r := entryOf(&j.block, framed)
-			r.hits, passed = hits[:n], i+1
+			r := entry{hits: hits[:n]}
+			r.load(&j.block, framed)
 			w.read(j, &r)
+			passed = i + 1
 		}
 		hits = hits[n:]
 	}
 	w.noteLastTime(j, j.block.Entries[passed:])
 	if j.block.IsHuge() { // or each worker would keep buffers of that size
 		w.module, w.uncoloured, w.masked, w.blockHits, w.ownHits = dialect.ModuleDecoder{}, nil, nil, nil, nil
-		w.messages, w.verdict = nil, verdict{}
 	}
-}
-
-// scan searches a block's entries, all at once. It leaves out the node's headers, which are a third of its log.
-func (w *worker) scan(block *frame.Block) []patterns.Hit {
-	w.messages, w.ends = w.messages[:0], w.ends[:0]
-	for i := range block.Entries {
-		framed := &block.Entries[i]
-		text := dialect.View(block.Text[framed.Start:framed.End])
-		if framed.Kind == dialect.Node {
-			text = dialect.NodeMessage(text)
-		}
-		w.messages = append(append(w.messages, text...), '\n')
-		w.ends = append(w.ends, uint32(len(w.messages)))
-	}
-	w.blockHits = w.matcher.Scan(w.blockHits, w.messages)
-	return w.blockHits
-}
-
-func entryOf(block *frame.Block, framed *frame.Entry) entry {
-	return entry{Entry: framed, text: dialect.View(block.Text[framed.Start:framed.End]), envelope: block.Envelope(framed)}
 }
 
 // noteLastTime passes on the last time among some healthy entries, which is all that [Event.After] needs of them.
 func (w *worker) noteLastTime(j *job, healthy []frame.Entry) {
 	for i := len(healthy) - 1; i >= 0 && w.options.relates(); i-- {
-		r := entryOf(&j.block, &healthy[i])
+		var r entry
+		r.load(&j.block, &healthy[i])
 		w.parse(&r)
 		if at := w.timeOf(&r); !at.IsZero() {
 			j.results = append(j.results, result{time: at, event: -1})
@@ -129,7 +104,10 @@ func (w *worker) read(j *job, r *entry) {
 	}
 	w.parse(r)
 	f := result{event: -1, fact: r.readMarker(), writer: r.envelope.Writer}
-	v := w.verdictOn(r, f.fact)
+	next := len(j.events)
+	j.events = append(j.events, Event{})
+	e := &j.events[next]
+	v := w.verdictOn(e, r, f.fact)
 	if v.recognised && !j.stream.hasMatch.Load() {
 		j.stream.hasMatch.Store(true)
 	}
@@ -137,29 +115,31 @@ func (w *worker) read(j *job, r *entry) {
 		f.time = w.timeOf(r)
 	}
 	if v.wanted {
-		f.event, f.muted, j.events = len(j.events), v.muted, append(j.events, v.event)
-		j.events[f.event].Time = f.time
-		w.locate(&j.events[f.event], r, &j.stream.info)
+		f.event, f.muted, e.Time = next, v.muted, f.time
+		w.locate(e, r, &j.stream.info)
+	} else {
+		j.events = j.events[:next]
 	}
 	if v.wanted || !f.time.IsZero() || f.fact != (fact{}) {
 		j.results = append(j.results, f)
 	}
 }
 
-// verdictOn judges an entry, unless it is a repeat. The result is valid until the next call.
-func (w *worker) verdictOn(r *entry, f fact) *verdict {
+// verdictOn judges an entry, unless it is a repeat. It describes a wanted one in e.
+func (w *worker) verdictOn(e *Event, r *entry, f fact) verdict {
 	said := r.statement()
 	hash := said.hash()
 	if known := w.repeats.find(hash, &said); known != nil {
-		return known
+		*e = known.event
+		return known.verdict
 	}
-	w.judge(&w.verdict, r, f)
-	w.repeats.note(hash, &said, &w.verdict)
-	return &w.verdict
+	v := w.judge(e, r, f)
+	w.repeats.note(hash, &said, v, e)
+	return v
 }
 
 // judge must look at nothing but the entry's statement, and what follows from that.
-func (w *worker) judge(v *verdict, r *entry, f fact) {
+func (w *worker) judge(e *Event, r *entry, f fact) verdict {
 	options := w.options
 	isMarker := r.milestone != "" || f.replica != ""
 	mayMatch := w.index.Exhaustive() || slices.ContainsFunc(r.hits, isRecordHit)
@@ -167,9 +147,8 @@ func (w *worker) judge(v *verdict, r *entry, f fact) {
 		w.clean(r)
 		w.match(r)
 	}
-	*v = verdict{recognised: len(r.matches) > 0 && (!r.matches[0].Doubtful || r.severity() > patterns.Info)}
+	v := verdict{recognised: len(r.matches) > 0 && (!r.matches[0].Doubtful || r.severity() > patterns.Info)}
 	v.muted = options.dropMuted(r)
-	e := &v.event
 	e.Severity, e.Milestone = r.severity(), r.milestone
 	if len(r.matches) > 0 {
 		e.Slug = r.matches[0].Record.Slug
@@ -181,6 +160,7 @@ func (w *worker) judge(v *verdict, r *entry, f fact) {
 		w.describe(e, r)
 		e.Replica = cmp.Or(e.Replica, w.intern(f.replica))
 	}
+	return v
 }
 
 // passOn takes an event that sidenote wrote earlier as it is.

@@ -48,50 +48,6 @@ func cutStampAndLevel(text string) (stamp string, level Level, rest string) {
 
 // ParseNode reads `TIME LEVEL [SPANS: ]FILE:LINE: MESSAGE`.
 func ParseNode(text string) Entry {
-	if place, message := cutUsualHeader(text); place != "" {
-		file, line := cutLine(place)
-		return Entry{Stamp: text[:nodeStampLength], File: file, Line: line, Message: message}
-	}
-	return parseAnyNode(text)
-}
-
-// NodeMessage gives the message of [ParseNode] with less work.
-func NodeMessage(text string) string {
-	if place, message := cutUsualHeader(text); place != "" {
-		return message
-	}
-	return parseAnyNode(text).Message
-}
-
-// cutUsualHeader reads a header that is spaced as the node spaces it, with no space in its spans or its path.
-// The place, `FILE:LINE`, is empty for any other.
-func cutUsualHeader(text string) (place, message string) {
-	if GlanceAtNode(text) == 0 {
-		return "", ""
-	}
-	fields := text[nodeStampLength+len(" ERROR "):]
-	message = fields
-	for range 2 {
-		space := strings.IndexByte(message, ' ')
-		if space < 1 || message[space-1] != ':' {
-			break
-		}
-		place, message = message[:space-1], message[space+1:]
-		number := len(place)
-		for number > 0 && isDigit(place[number-1]) {
-			number--
-		}
-		if digits := len(place) - number; digits > 0 && digits <= 9 && strings.HasSuffix(place[:number], ".rs:") {
-			if strings.IndexByte(fields[:len(fields)-len(message)], '\n') >= 0 {
-				break
-			}
-			return place, message
-		}
-	}
-	return "", ""
-}
-
-func parseAnyNode(text string) Entry {
 	stamp, _, rest := cutStampAndLevel(text)
 	e := Entry{Stamp: stamp, Message: rest}
 	for range 2 {
