@@ -72,7 +72,8 @@ func (c *checker) findControlDamage() {
 			forgotten = append(forgotten, label(database))
 		}
 	}
-	slug, worst, effect := ControlDBDamaged, 0, ""
+	var effect string
+	slug, worst := ControlDBDamaged, 0
 	switch {
 	case in(controldb.InRecovered) >= 0:
 		worst = in(controldb.InRecovered)

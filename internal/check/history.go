@@ -67,7 +67,7 @@ func (v *verdict) judgeSegment(s *start, g *segment, decided bool) {
 	if !isLast && v.findOverlap(s, g, runs, limit) {
 		return
 	}
-	if !(isLast && decided && g.lastClaimed.Transaction <= reach) {
+	if told := isLast && decided && g.lastClaimed.Transaction <= reach; !told {
 		v.findIndexBeyond(g, limit, isLast)
 	}
 	damage := slices.IndexFunc(runs, func(run commitlog.Run) bool {

@@ -241,8 +241,9 @@ func listeners(folder string) (found []listener) {
 	if err != nil {
 		return nil
 	}
-	v4, _ := tables.NetTCP() // either family may be absent
-	v6, _ := tables.NetTCP6()
+	// Either family may be absent.
+	v4, _ := tables.NetTCP()  //nolint:staticcheck // netlink cannot show another process's network
+	v6, _ := tables.NetTCP6() //nolint:staticcheck // the same
 	for _, line := range append(v4, v6...) {
 		if line.St != unix.BPF_TCP_LISTEN {
 			continue
