@@ -48,8 +48,11 @@ func (r *entry) inUsersSource() bool {
 
 // inAnotherProgram reports whether a panic's place shows that it was not the node's.
 func (r *entry) inAnotherProgram() bool {
-	others := []string{"crates/cli/", "crates/update/", "crates/codegen/", "crates/sdk/", "sdks/rust/", "spacetimedb-sdk-"}
-	return r.inUsersSource() || slices.ContainsFunc(others, func(part string) bool { return strings.Contains(r.parsed.File, part) })
+	others := []string{
+		"crates/cli/", "crates/update/", "crates/codegen/", "crates/sdk/", "sdks/rust/", "spacetimedb-sdk-",
+	}
+	isInPath := func(part string) bool { return strings.Contains(r.parsed.File, part) }
+	return r.inUsersSource() || slices.ContainsFunc(others, isInPath)
 }
 
 // isQuiet reports whether an entry is no problem, whatever it says.

@@ -39,7 +39,7 @@ type repeat struct {
 	event   Event
 }
 
-// hash gives 0 for a statement that is not to be remembered.
+// hash gives 0 for a statement that is not worth remembering: a healthy one, or a long one.
 func (s *statement) hash() uint64 {
 	if s.level.Routine() || len(s.function)+len(s.file)+len(s.message) > maxRememberedBytes {
 		return 0

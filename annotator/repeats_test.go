@@ -34,7 +34,8 @@ func drawStorm(t *rapid.T) (entries []string) {
 		module("Error", "join"), module("Error", "say"), module("Panic", "join"),
 	}), 1, 3).Draw(t, "headers")
 	for range rapid.IntRange(6, 30).Draw(t, "entries") {
-		message := fmt.Sprintf(rapid.SampledFrom(messages).Draw(t, "message"), rapid.SampledFrom(values).Draw(t, "value"))
+		value := rapid.SampledFrom(values).Draw(t, "value")
+		message := fmt.Sprintf(rapid.SampledFrom(messages).Draw(t, "message"), value)
 		entries = append(entries, rapid.SampledFrom(headers).Draw(t, "header")(message)+"\n")
 	}
 	return entries

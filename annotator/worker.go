@@ -63,7 +63,8 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 		for n < len(hits) && hits[n].End <= uint32(framed.End) {
 			n++
 		}
-		if n > 0 || readAll || framed.Level >= LevelWarn || framed.Kind == dialect.Own || framed.Kind == dialect.UnitStop {
+		alwaysRead := framed.Level >= LevelWarn || framed.Kind == dialect.Own || framed.Kind == dialect.UnitStop
+		if n > 0 || readAll || alwaysRead {
 			w.noteLastTime(j, j.block.Entries[passed:i])
 			r := entry{hits: hits[:n]}
 			r.load(&j.block, framed)

@@ -108,8 +108,8 @@ func (b *bench) generate(name string, size int, f format, percent int, errors er
 }
 
 var (
-	adjectives = strings.Fields("active old ranked daily guild world local rare open spare next lost top idle new shared")
-	nouns      = strings.Fields("player item quest match chat wallet tile party trade score spell pet zone mail bid loot")
+	adjectives = strings.Fields("hot old low daily guild far local rare open own next lost top idle new big")
+	nouns      = strings.Fields("hero item quest map chat coin tile team trade score spell pet zone mail bid loot")
 )
 
 // withValues fills a statement's placeholders.

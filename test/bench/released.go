@@ -18,7 +18,7 @@ func (b *bench) buildReleased() string {
 	for _, args := range [][]string{
 		{"git", "archive", "--output", source + ".tar", releasedCommit},
 		{"tar", "-x", "-f", source + ".tar", "-C", source},
-		{"go", "build", "-C", source, "-trimpath", "-o", program, "./cmd/sidenote"},
+		{"go", "build", "-C", source, "-o", program, "./cmd/sidenote"},
 	} {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Stderr = os.Stderr

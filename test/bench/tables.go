@@ -72,7 +72,8 @@ func (b *bench) targets() {
 	for i := range copies {
 		copies[i] = must(os.Open(text.path))
 	}
-	atMost("Memory: ten times the node text, piped", "%.0f MB", 100, peakMemory(replay(twoCores), io.MultiReader(copies...)))
+	piped := peakMemory(replay(twoCores), io.MultiReader(copies...))
+	atMost("Memory: ten times the node text, piped", "%.0f MB", 100, piped)
 	atMost("Memory: the storm", "%.0f MB", 100, peakMemory(replay(twoCores, storm.path), nil))
 	atMost("Memory: every line another error", "%.0f MB", 100, peakMemory(replay(twoCores, errors.path), nil))
 	atMost("Memory: `report` on node text", "%.0f MB", 100, peakMemory(report(text.path), nil))
@@ -127,19 +128,23 @@ func (b *bench) growth() {
 func (b *bench) moreRecords(log, line string) {
 	few, many := b.write("few.jsonl", b.multiplied(1)), b.write("many.jsonl", b.multiplied(10))
 	with := func(records string, logs ...string) command {
-		return replay(oneCore, append([]string{"--no-builtin", "--catalog", records}, logs...)...)
+		flags := []string{"--engine", "hyperscan", "--no-builtin", "--catalog", records}
+		return replay(oneCore, append(flags, logs...)...)
 	}
 	t := b.race(with(few, line), with(many, line), with(few, log, log), with(many, log, log))
 	atMost("ten times the records: time to load", "%.1f times", 10, t[1]/t[0])
-	atMost("ten times the records: memory", "%.1f times", 10, peakMemory(with(many, line), nil)/peakMemory(with(few, line), nil))
+	memory := peakMemory(with(many, line), nil) / peakMemory(with(few, line), nil)
+	atMost("ten times the records: memory", "%.1f times", 10, memory)
 	atLeast("ten times the records: scan speed", "%.0f %%", 33, 100*(t[2]-t[0])/(t[3]-t[1]))
 }
 
-// longEntries compares entries of count pieces with those of a quarter. If time were quadratic they would take 16 times as long.
+// longEntries compares entries of count pieces with those of a quarter.
+// If time were quadratic they would take 16 times as long.
 func (b *bench) longEntries(what, piece string, count int, line string) {
 	log := func(name string, count int) command {
-		return replay(oneCore, b.write(name, strings.Repeat(errorHeader+strings.Repeat(piece, count)+"\n", 20)))
+		entries := strings.Repeat(errorHeader+strings.Repeat(piece, count)+"\n", 20)
+		return replay(oneCore, "--engine", "hyperscan", b.write(name, entries))
 	}
-	t := b.race(replay(oneCore, line), log("quarter.log", count/4), log("whole.log", count))
+	t := b.race(replay(oneCore, "--engine", "hyperscan", line), log("quarter.log", count/4), log("whole.log", count))
 	atMost(what+", against a quarter of it", "%.1f times", 6, (t[2]-t[0])/(t[1]-t[0]))
 }
