@@ -49,7 +49,8 @@ type journalCheckpoint struct {
 // NewLiveJournal checks that the journal can be read, and notes its end for a
 // first run that is not fromStart. If the node's data directory is followed too,
 // name it: entries that its log file holds are then left to that.
-func NewLiveJournal(query JournalQuery, state *State, dataDir string, fromStart bool, warn func(error)) (_ *LiveJournal, err error) {
+func NewLiveJournal(query JournalQuery, state *State, dataDir string, fromStart bool,
+	warn func(error)) (_ *LiveJournal, err error) {
 	if err := query.Check(warn); err != nil {
 		return nil, err
 	}
@@ -221,8 +222,10 @@ func (f *journalFollower) save() {
 
 func gapInJournal(query JournalQuery, gap *journal.Gap) annotator.Event {
 	e := annotator.Event{
-		Time: gap.Before.Time(), Slug: gapSlug,
-		Message: fmt.Sprintf("lines may have been lost: %s no longer has the last record read, of %s, and goes on at %s; it was vacuumed, or is another journal",
+		Time: gap.Before.Time(),
+		Slug: gapSlug,
+		Message: fmt.Sprintf(
+			"lines may have been lost: %s no longer has the last record read, of %s, and goes on at %s; it was vacuumed, or is another journal",
 			query, gap.After.Time().Format(time.RFC3339), gap.Before.Time().Format(time.RFC3339)),
 		Fix: "Read that period in the node's own log with `sidenote replay`; it has everything but stderr. " +
 			"To keep more of the journal, set `Storage=persistent` and raise `SystemMaxUse=` in journald.conf.",

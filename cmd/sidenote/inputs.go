@@ -19,7 +19,8 @@ import (
 type stderrFlag []string
 
 func (s *stderrFlag) register(flags *pflag.FlagSet) {
-	flags.StringArrayVar((*[]string)(s), "stderr", nil, "also read this `file` as the node's stderr, where crashes go (repeatable)")
+	flags.StringArrayVar((*[]string)(s), "stderr", nil,
+		"also read this `file` as the node's stderr, where crashes go (repeatable)")
 }
 
 // inputs are what follow reads.
@@ -74,7 +75,8 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 	}
 	followsFiles := f.dataDir != "" || len(globs)+len(stderr) > 0
 	if followsFiles || f.journal.given() {
-		if in.state, err = f.openState(); err != nil {
+		in.state, err = f.openState()
+		if err != nil {
 			return err
 		}
 		in.state.OnFailure, in.folders = onStateFailure, append(in.folders, f.stateDir)
@@ -102,9 +104,12 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 		if len(globs) > 0 {
 			advice = "That is fine if --file names a file with its stderr; otherwise add --stderr, or --unit for a systemd service."
 		}
-		warnf("note: a node writes its panics and failed starts only to stderr, so crashes are not seen in its log files. %s", advice)
+		warnf(
+			"note: a node writes its panics and failed starts only to stderr, so crashes are not seen in its log files. %s",
+			advice)
 	}
-	if in.sources = append(in.sources, in.files); f.dataDir != "" {
+	in.sources = append(in.sources, in.files)
+	if f.dataDir != "" {
 		in.folders = append(in.folders, f.dataDir)
 	}
 	return nil
@@ -133,7 +138,8 @@ func warn(err error) { warnf("warning: %v", err) }
 func (f *follow) openState() (*sources.State, error) {
 	if f.stateDir == "" {
 		var err error
-		if f.stateDir, err = defaultStateDir(); err != nil {
+		f.stateDir, err = defaultStateDir()
+		if err != nil {
 			return nil, fmt.Errorf("no place for the state (%w): name a folder with --state", err)
 		}
 	}

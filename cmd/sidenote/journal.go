@@ -22,7 +22,8 @@ type journalFlags struct {
 
 func (j *journalFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&j.units, "unit", "u", nil, "read this systemd `unit` from the journal (repeatable)")
-	flags.StringArrayVarP(&j.identifiers, "identifier", "t", nil, "read the journal's records with this syslog `identifier` (repeatable)")
+	flags.StringArrayVarP(&j.identifiers, "identifier", "t", nil,
+		"read the journal's records with this syslog `identifier` (repeatable)")
 	flags.StringVar(&j.dir, "journal-dir", "", "read the journal files in this `folder` instead of this machine's")
 }
 
@@ -32,7 +33,8 @@ func (j *journalFlags) given() bool { return len(j.units)+len(j.identifiers) > 0
 func (j *journalFlags) query() (sources.JournalQuery, error) {
 	query := sources.JournalQuery{Dir: j.dir, Identifiers: j.identifiers}
 	for _, unit := range j.units {
-		if unit = strings.TrimSpace(unit); unit == "" || strings.ContainsAny(unit, "*?[") {
+		unit = strings.TrimSpace(unit)
+		if unit == "" || strings.ContainsAny(unit, "*?[") {
 			return query, usagef("--unit %q: give a unit's whole name, and repeat the flag for several", unit)
 		}
 		if !slices.Contains([]string{".service", ".scope", ".socket", ".mount", ".timer", ".target"}, path.Ext(unit)) {
@@ -42,7 +44,8 @@ func (j *journalFlags) query() (sources.JournalQuery, error) {
 	}
 	for _, identifier := range j.identifiers {
 		if identifier == "" || identifier == "sidenote" {
-			return query, usagef("--identifier %q: give the node's identifier; sidenote never reads its own records", identifier)
+			return query, usagef("--identifier %q: give the node's identifier; sidenote never reads its own records",
+				identifier)
 		}
 	}
 	return query, nil
@@ -50,7 +53,8 @@ func (j *journalFlags) query() (sources.JournalQuery, error) {
 
 // before gives a source that reads the journal once and then the files, and the
 // journal's part of it. Without a journal flag it gives the files and nil.
-func (j *journalFlags) before(files *sources.Saved, window *annotator.Options, onError func(error)) (annotator.Source, *sources.SavedJournal, error) {
+func (j *journalFlags) before(files *sources.Saved, window *annotator.Options,
+	onError func(error)) (annotator.Source, *sources.SavedJournal, error) {
 	if !j.given() {
 		return files, nil, nil
 	}
@@ -78,7 +82,8 @@ func (j *journalFlags) live(state *sources.State, dataDir string, fromStart bool
 type journalOut bool
 
 func (j *journalOut) register(flags *pflag.FlagSet) {
-	flags.BoolVar((*bool)(j), "journal-out", false, "write events to the journal instead of stdout; --output still gets them too")
+	flags.BoolVar((*bool)(j), "journal-out", false,
+		"write events to the journal instead of stdout; --output still gets them too")
 }
 
 // beside gives the sink for events, where text is the one that writes to the output.
@@ -88,7 +93,8 @@ func (j journalOut) beside(text annotator.Sink, output *outputFlags) (annotator.
 		return text, nil
 	}
 	if isJournal, _ := systemd.StdoutIsJournalStream(); isJournal && output.path == "-" {
-		return nil, usagef("stdout is the journal here, so --journal-out with --output - would write every event twice: drop one")
+		return nil, usagef(
+			"stdout is the journal here, so --journal-out with --output - would write every event twice: drop one")
 	}
 	journal, err := sinks.NewJournal(warn)
 	switch {

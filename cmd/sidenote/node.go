@@ -135,7 +135,8 @@ func (p *pipelineFlags) checkDatabase(inputs *sources.Saved) error {
 		return nil
 	case len(names) > 0:
 		slices.Sort(names)
-		return usagef("--database %s: no database has this name; there are %s", wanted, text.Clip(strings.Join(names, ", "), 200))
+		return usagef("--database %s: no database has this name; there are %s", wanted,
+			text.Clip(strings.Join(names, ", "), 200))
 	default:
 		return usagef("--database %s: logs hold only identities; give that (`spacetime list` shows it), "+
 			"add the data directory, or name it with --database-name IDENTITY=%[1]s", wanted)

@@ -69,9 +69,11 @@ how much of its disk is free. It says what it could not see.`,
 	r.journal.register(flags)
 	r.stderr.register(flags)
 	r.nodeURL.register(flags)
-	flags.StringVar(&r.dataDir, "data-dir", "", "this machine's node has its data in this `folder` (default: look for it)")
+	flags.StringVar(&r.dataDir, "data-dir", "",
+		"this machine's node has its data in this `folder` (default: look for it)")
 	flags.StringVar(&r.page, "html", "", "also write the report to this `file`, as one self-contained page")
-	flags.StringVar(&r.draft, "draft", "", "add the unknown errors to this YAML `file`, as records that lack only a fix")
+	flags.StringVar(&r.draft, "draft", "",
+		"add the unknown errors to this YAML `file`, as records that lack only a fix")
 	flags.IntVar(&r.top, "top", 5,
 		"show so many problems in full on a terminal or in Markdown, and a line for the rest")
 	return cmd
@@ -133,7 +135,8 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	case blind && r.unreadable:
 		return exitFailed
 	case blind && r.noDataDir:
-		return fmt.Errorf("found no node to report on: name its logs, or give --data-dir or --unit\n%s", strings.Join(r.reading.BlindSpots, "\n"))
+		return fmt.Errorf("found no node to report on: name its logs, or give --data-dir or --unit\n%s",
+			strings.Join(r.reading.BlindSpots, "\n"))
 	}
 	found := collector.Report(r.reading)
 	// It prints first: when the disk is full, that is all that can work.
@@ -208,7 +211,8 @@ func (r *reportCommand) writeFiles(found *report.Report) error {
 	var pageErr, draftErr error
 	if r.page != "" {
 		var page bytes.Buffer
-		if pageErr = found.WriteHTML(&page); pageErr == nil {
+		pageErr = found.WriteHTML(&page)
+		if pageErr == nil {
 			pageErr = os.WriteFile(r.page, page.Bytes(), 0o640)
 		}
 		if pageErr == nil {
@@ -217,8 +221,10 @@ func (r *reportCommand) writeFiles(found *report.Report) error {
 	}
 	if r.draft != "" {
 		var added int
-		if added, draftErr = found.AppendDrafts(r.draft); draftErr == nil && added > 0 {
-			warnf("added %s to %s: fill in the solutions, and load it with --catalog", text.Count(added, "draft"), r.draft)
+		added, draftErr = found.AppendDrafts(r.draft)
+		if draftErr == nil && added > 0 {
+			warnf("added %s to %s: fill in the solutions, and load it with --catalog", text.Count(added, "draft"),
+				r.draft)
 		} else if draftErr == nil {
 			warnf("found no new unknown error to add to %s", r.draft)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"os"
@@ -126,7 +127,11 @@ func (w *wiring) openOutput(onFailure func(error)) (err error) {
 
 // showProblems makes an output that a person watches tell of each problem once.
 func (w *wiring) showProblems() {
-	if out := w.file.OS(); w.flags.output.file() == "" && w.flags.output.isPretty(out) && !bool(w.flags.journalOut) {
+	out := w.file.OS()
+	info, err := out.Stat()
+	isKept := w.flags.output.file() != "" || bool(w.flags.journalOut) ||
+		err == nil && info.Mode()&fs.ModeSocket != 0 // as the journal is, under systemd
+	if w.flags.output.isPretty(out) && !isKept {
 		w.problems = sinks.NewProblems(sinks.NewWriter(w.file, nil), terminalOf(out))
 		w.output = w.problems
 	}

@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
@@ -34,7 +31,7 @@ func (s *script) name(path string) string {
 	if err != nil {
 		s.err = err
 	}
-	return quote(relative)
+	return text.ShellWord(relative)
 }
 
 func (s *script) do(format string, args ...any) {
@@ -61,7 +58,7 @@ func (s *script) patch(path string, patch commitlog.Patch) {
 	if patch.Data == nil {
 		s.do("dd if=/dev/zero count=%d %s", patch.Zeros, target)
 	} else {
-		s.do("printf '%s' | dd %s", octal(patch.Data), target)
+		s.do("printf '%s' | dd %s", text.Octal(patch.Data), target)
 	}
 }
 
@@ -74,7 +71,7 @@ func (s *script) edit(path string, size int64, edit commitlog.Edit) {
 		s.do("dd if=/dev/null of=%s bs=1 seek=%d 2>/dev/null", s.name(path), edit.CutFrom)
 	}
 	if edit.CutFrom < edit.CutTo && edit.CutTo < size {
-		s.do(`tail -c +%d "$backup"/%s >> %s`, edit.CutTo+1, quote(filepath.Base(path)), s.name(path))
+		s.do(`tail -c +%d "$backup"/%s >> %s`, edit.CutTo+1, text.ShellWord(filepath.Base(path)), s.name(path))
 	}
 }
 
@@ -108,7 +105,7 @@ func (s *script) lines() ([]string, error) {
 		return nil, s.err
 	}
 	chain := []string{
-		"( cd " + quote(string(s.dir)),
+		"( cd " + text.ShellWord(string(s.dir)),
 		fmt.Sprintf("{ [ ! -e %s ] || { exec 8< %[1]s && flock -n 8; }; }", s.name(s.dir.PIDFile())),
 	}
 	if log := controldb.LogPath(s.dir.ControlDB()); paths.Exists(log) {
@@ -153,7 +150,7 @@ func (r *replica) commands(p *plan) ([]string, error) {
 			s.own(log, "755", string(r.path))
 		}
 		first := filepath.Join(log, commitlog.Name(p.revive.Transaction))
-		s.do("printf '%s' > %s", octal(commitlog.BlankSegment(p.revive.Transaction)), s.name(first))
+		s.do("printf '%s' > %s", text.Octal(commitlog.BlankSegment(p.revive.Transaction)), s.name(first))
 		s.own(first, "644", string(r.path))
 		if p.revive.Invalid {
 			s.do("mv %s %s", s.name(p.revive.Path),
@@ -161,30 +158,4 @@ func (r *replica) commands(p *plan) ([]string, error) {
 		}
 	}
 	return s.lines()
-}
-
-var plainWord = regexp.MustCompile(`^[\w/][\w/.-]*$`)
-
-// quote makes a path one word of POSIX shell. A character that a terminal would act on is written as an escape.
-func quote(path string) string {
-	switch {
-	case plainWord.MatchString(path):
-		return path
-	case !utf8.ValidString(path) || text.Printable(path) != path || strings.ContainsAny(path, "\n\t"):
-		if strings.HasSuffix(path, "\n") { // which the shell would strip
-			path += "/."
-		}
-		return `"$(printf '` + octal([]byte(path)) + `')"`
-	default:
-		return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-	}
-}
-
-// octal writes bytes as printf's escapes.
-func octal(data []byte) string {
-	var escapes strings.Builder
-	for _, b := range data {
-		fmt.Fprintf(&escapes, `\%03o`, b)
-	}
-	return escapes.String()
 }

@@ -119,7 +119,8 @@ func (m *Monitor) update(change func()) {
 func (m *Monitor) set(a alert, trouble error) {
 	changed := m.firing[a] != (trouble != nil)
 	m.firing[a] = trouble != nil
-	if !changed || m.Alerts == nil || slices.Contains(m.options.Mute, a.slug) || slices.Contains(m.options.Mute, a.fault) {
+	if !changed || m.Alerts == nil || slices.Contains(m.options.Mute, a.slug) ||
+		slices.Contains(m.options.Mute, a.fault) {
 		return
 	}
 	now := time.Now().UTC()

@@ -86,7 +86,8 @@ func likenessOf(c *content) likeness {
 
 // rewords reports whether two entries are different lines about one fault, and the other tells more.
 func (e *entry) rewords(other *entry) bool {
-	if e.Slug == other.Slug || e.InModule && other.InModule && e.Origin != other.Origin || !agree(e.reducer, other.reducer) {
+	if e.Slug == other.Slug || e.InModule && other.InModule && e.Origin != other.Origin ||
+		!agree(e.reducer, other.reducer) {
 		return false
 	}
 	sameFault := e.Fault != "" && e.Fault == other.Fault

@@ -109,7 +109,8 @@ func (gs *groups) ranked(t *timeline, look *Look) (ranked []*group) {
 		}
 		ranked = append(ranked, g)
 		for j := i + 1; j < len(sorted) && g.causingPublish() != nil; j++ {
-			if other := sorted[j]; other != nil && other.causingPublish() == g.causingPublish() && other.state == g.state {
+			if other := sorted[j]; other != nil && other.causingPublish() == g.causingPublish() &&
+				other.state == g.state {
 				ranked, sorted[j] = append(ranked, other), nil
 			}
 		}

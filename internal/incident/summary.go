@@ -118,7 +118,8 @@ func (g *group) notes() (notes []string) {
 	note(g.damages[newDamage] > 0, "The damage is new: the node met it when it opened the database at this time.")
 	note(g.crash != nil, "The damage was found at the first start after a crash, which is the likely cause.")
 	note(g.damages[undatedDamage] > 0, "This is probably old damage: the start that first met it is not in these logs.")
-	note(g.damages[oldDamage] > 0, "Later starts met the same damage %s. That is no new loss.", text.Times(g.damages[oldDamage]))
+	note(g.damages[oldDamage] > 0, "Later starts met the same damage %s. That is no new loss.",
+		text.Times(g.damages[oldDamage]))
 	note(g.example.Confidence == annotator.Low, "Low confidence: these words alone do not prove the cause.")
 	return notes
 }

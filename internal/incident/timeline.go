@@ -108,7 +108,8 @@ func (e *entry) blame(m *Moment) {
 func (t *timeline) upAfter(e *entry) (sign *Moment) {
 	for _, m := range slices.Backward(t.moments) {
 		// An entry with no time at all has a place in its own log only.
-		if !IsFatal(m.Kind) && m.log.sameNode(e.log) && m.At().After(e.at) && (!e.at.IsZero() || m.log.name == e.log.name) {
+		if !IsFatal(m.Kind) && m.log.sameNode(e.log) && m.At().After(e.at) &&
+			(!e.at.IsZero() || m.log.name == e.log.name) {
 			sign = m
 			if m.Kind == annotator.Start {
 				break
@@ -150,13 +151,14 @@ func (t *timeline) folded() []*Moment {
 		if m.Kind != annotator.FailedStart { // it may have failed because the node was running
 			running[m.Host] = m.Kind == annotator.Start || m.Kind == annotator.Publish
 		}
-		if n := len(folded) - 1; n >= 0 && m.Kind == annotator.Stop && folded[n].Kind == m.Kind && folded[n].Host == m.Host {
-			continue // the node and systemd both tell of one stop
-		}
-		if n := len(folded) - 1; n >= 0 && IsFatal(m.Kind) && m.SetOff == nil &&
-			folded[n].Kind == m.Kind && folded[n].Problem == m.Problem && folded[n].Host == m.Host {
-			folded[n].Count, folded[n].Last = folded[n].Count+1, m.When
-			continue
+		if n := len(folded) - 1; n >= 0 && folded[n].Kind == m.Kind && folded[n].Host == m.Host {
+			if m.Kind == annotator.Stop {
+				continue // the node and systemd both tell of one stop
+			}
+			if IsFatal(m.Kind) && m.SetOff == nil && folded[n].Problem == m.Problem {
+				folded[n].Count, folded[n].Last = folded[n].Count+1, m.When
+				continue
+			}
 		}
 		folded = append(folded, m)
 	}

@@ -110,7 +110,8 @@ func (r Replica) Lock() string { return filepath.Join(string(r), lockName) }
 // Used returns nil if a node has run here, and otherwise why none can be seen.
 func (d Dir) Used() (err error) {
 	for _, path := range []string{d.join(metadataName), d.join(replicasName), d.Log()} {
-		if _, err = os.Stat(path); err == nil {
+		_, err = os.Stat(path)
+		if err == nil {
 			break
 		}
 	}

@@ -10,7 +10,8 @@ import (
 // its text. Newlines and tabs stay.
 func Printable(text string) string {
 	steers := func(r rune) bool {
-		return unicode.IsControl(r) && r != '\n' && r != '\t' || r >= 0x600 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+		return unicode.IsControl(r) && r != '\n' && r != '\t' ||
+			r >= 0x600 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 	}
 	text = strings.ToValidUTF8(text, "\ufffd")
 	if !strings.ContainsFunc(text, steers) {
@@ -28,13 +29,4 @@ func Printable(text string) string {
 		}
 	}
 	return out.String()
-}
-
-// ShellWord quotes a text for a POSIX shell, unless it needs no quotes.
-func ShellWord(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+:,@"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

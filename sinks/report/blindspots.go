@@ -60,6 +60,7 @@ func (c *Collector) blindSpots(r *Report, summary *incident.Summary) []string {
 		"With so many entries, one that is in two logs may be counted twice. Narrow the report with `--since`.")
 	add(r.Unlisted > 0, "With so many problems, the least severe and rarest are not listed (%s), "+
 		"and counts may be too low.", text.Plural(r.Unlisted, "entry", "entries"))
-	add(summary.DroppedMoments > 0, "The timeline leaves out its oldest %s.", text.Count(summary.DroppedMoments, "moment"))
+	add(summary.DroppedMoments > 0, "The timeline leaves out its oldest %s.",
+		text.Count(summary.DroppedMoments, "moment"))
 	return spots
 }

@@ -57,7 +57,8 @@ func (r *Report) AppendDrafts(path string) (added int, err error) {
 		if err != nil {
 			return 0, err
 		}
-		fmt.Fprintf(&drafts, "\n---\n# Seen %s, as in %+q\n%s", text.Times(p.Count), text.Clip(p.Example.Message, 200), record)
+		fmt.Fprintf(&drafts, "\n---\n# Seen %s, as in %+q\n%s", text.Times(p.Count), text.Clip(p.Example.Message, 200),
+			record)
 		existing, added = append(existing, patterns.Record{MessagePattern: string(d.MessagePattern)}), added+1
 	}
 	return added, appendRecords(path, drafts.Bytes(), len(existing))
@@ -76,9 +77,11 @@ func appendRecords(path string, text []byte, records int) error {
 	if err == nil {
 		_, err = file.Write(text)
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		if loaded, loadErr := patterns.Load(path); loadErr != nil || len(loaded) != records {
-			err = fmt.Errorf("%s is left as it is: drafts can only be added to YAML in UTF-8, so name another file", path)
+			err = fmt.Errorf("%s is left as it is: drafts can only be added to YAML in UTF-8, so name another file",
+				path)
 		}
 	}
 	if err != nil && before != nil {
@@ -94,8 +97,12 @@ func draftOf(p *Problem) (_ draft, ok bool) {
 		template = strings.NewReplacer("{", "{{", "}", "}}").Replace(line)
 	}
 	return draft{
-		Slug: slugOf(template, p.Fingerprint), ErrorMessage: quoted(template), MessagePattern: quoted(patterns.PatternOf(template)),
-		Severity: p.Severity.String(), Tags: []string{"fingerprint-" + p.Fingerprint}, Solutions: []quoted{""},
+		Slug:           slugOf(template, p.Fingerprint),
+		ErrorMessage:   quoted(template),
+		MessagePattern: quoted(patterns.PatternOf(template)),
+		Severity:       p.Severity.String(),
+		Tags:           []string{"fingerprint-" + p.Fingerprint},
+		Solutions:      []quoted{""},
 	}, p.Fingerprint != "" && template != ""
 }
 

@@ -19,7 +19,8 @@ const FormatVersion = 1
 // A Report is what was found. docs/replay.md describes its fields.
 type Report struct {
 	FormatVersion int `json:"format_version"`
-	// Time is when the report was made. It is shown to people, and left out of the JSON so that equal logs give equal JSON.
+	// Time is when the report was made. It is shown to people, and left out of the JSON so that equal logs give equal
+	// JSON.
 	Time      time.Time `json:"-"`
 	Summary   string    `json:"summary"`
 	FirstStep string    `json:"first_step,omitempty"`

@@ -135,7 +135,8 @@ func (s *screen) over(problems []*Problem) {
 
 // excerpt gives a message's first lines and its last, where the cause is, without a panic's backtrace.
 func excerpt(message string) []string {
-	lines := slices.DeleteFunc(strings.Split(message, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	lines := slices.DeleteFunc(strings.Split(message, "\n"),
+		func(line string) bool { return strings.TrimSpace(line) == "" })
 	if end := slices.IndexFunc(lines, func(line string) bool {
 		return strings.HasPrefix(line, "note: run with") || strings.EqualFold(line, "stack backtrace:")
 	}); end > 0 {
@@ -184,7 +185,8 @@ func (s *screen) timeline(moments []*Moment) {
 		if incident.IsFatal(m.Kind) {
 			style = sinks.SeverityStyle(patterns.Critical)
 		}
-		s.line(s.paint(dim, fmt.Sprintf("  %*s  ", width, m.Text())), s.paint(style, milestoneText(m.Kind)), " ", s.paint(plain, detail(m)))
+		s.line(s.paint(dim, fmt.Sprintf("  %*s  ", width, m.Text())), s.paint(style, milestoneText(m.Kind)), " ",
+			s.paint(plain, detail(m)))
 		for _, c := range m.SetOff {
 			s.line(strings.Repeat(" ", width+6), s.paint(dim, "set off "), s.paint(plain, countsText([]Count{c})))
 		}
@@ -200,7 +202,8 @@ func (s *screen) footer(r *Report) {
 		for i, p := range r.Noise {
 			kinds[i] = Count{Value: cmp.Or(p.Slug, p.Title), Count: p.Count}
 		}
-		s.prose("", dim, "Harmless: ", dim, text.Plural(entriesIn(r.Noise), "entry", "entries")+" ("+countsText(kinds)+")")
+		s.prose("", dim, "Harmless: ", dim,
+			text.Plural(entriesIn(r.Noise), "entry", "entries")+" ("+countsText(kinds)+")")
 	}
 	for _, spot := range r.BlindSpots {
 		s.prose("", sinks.SeverityStyle(patterns.Warning), "Blind spot: ", plain, spot)

@@ -138,7 +138,8 @@ func (n *notification) quote() string {
 // prose gives the lines after the title: where, what the node shows, and what to do.
 func (n *notification) prose() (lines []string) {
 	add := func(label, prose string) {
-		if prose = text.OneLine(prose); prose != "" {
+		prose = text.OneLine(prose)
+		if prose != "" {
 			lines = append(lines, label+prose)
 		}
 	}

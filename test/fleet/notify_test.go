@@ -23,7 +23,7 @@ func TestAStormInAReplayIsAMessageAndACount(t *testing.T) {
 	if p.status() != 0 || p.stderr.String() != "" || strings.Count(told.String(), "\n") != 3 {
 		t.Fatalf("%s\n%s", &p.stderr, told)
 	}
-	await(t, `(?s)Fix: Mend alpha\..*error: alpha, 9,999 more times`, told.String)
+	await(t, `(?s)Fix: Mend alpha\..*error: the alpha gadget broke, 9,999 more times`, told.String)
 
 	hook, told = mock(t, http.StatusOK)
 	config := appendTo(t, filepath.Join(n.dir, "config.yaml"), "webhook: "+hook+"\nwebhook-min-severity: critical\n")

@@ -28,7 +28,7 @@ func TestReportFindsTheCrashThatTheDataDirectoryLacks(t *testing.T) {
 
 	found := report(start(hour(1).Add(80 * time.Microsecond)))
 	contains(t, found, `"summary":"The node is not running.`)
-	contains(t, found, `The logs end with a crash: disk-full."`)
+	contains(t, found, `The logs end with a crash: The disk is full [disk-full]."`)
 	contains(t, found, `"stderr":"read"`)
 	contains(t, found, `"count":1},{"kind":"crash","time":"2025-03-01T02:00:00Z"`)
 

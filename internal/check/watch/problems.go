@@ -149,7 +149,9 @@ func (f *fileWatch) forgetDeleted() (events []annotator.Event) {
 	maps.DeleteFunc(f.memory.Created, func(replica string, _ time.Time) bool { return !exists[replica] })
 	for subject, told := range f.memory.Problems {
 		if !exists[subject] {
-			events = append(events, f.endings(subject, slices.Collect(maps.Values(told)), func(problem) bool { return false })...)
+			events = append(
+				events,
+				f.endings(subject, slices.Collect(maps.Values(told)), func(problem) bool { return false })...)
 			delete(f.memory.Problems, subject)
 		}
 	}
@@ -176,7 +178,8 @@ func failingEvent(r *replica, state check.DatabaseState, emptied time.Time) anno
 	switch {
 	case !emptied.IsZero():
 		title = "The database has started empty"
-		message = fmt.Sprintf("Database %s was set up anew at %s UTC, without its data.", r.label(), emptied.Format(time.DateTime))
+		message = fmt.Sprintf("Database %s was set up anew at %s UTC, without its data.", r.label(),
+			emptied.Format(time.DateTime))
 		fix = "Stop the node before more is written, and put the replica's folder back, or restore it from a backup."
 	case state == check.DatabaseEmpty:
 		title, message = "The database will start empty", fmt.Sprintf("Database %s has no data to open.", r.label())

@@ -230,7 +230,11 @@ func (w *Witness) newLook(key string, p pulse) *look {
 			l.stamps[id] = &replicaStamp{}
 		}
 		l.restamp(w.dir)
-		l.report, _ = check.Replicas(ctx, w.dir, w.options, slices.Collect(maps.Values(databases))...) // nil says it all
+		l.report, _ = check.Replicas(
+			ctx,
+			w.dir,
+			w.options,
+			slices.Collect(maps.Values(databases))...) // nil says it all
 	}
 	l.comparedAt = time.Now()
 	l.expires = l.comparedAt.Add(max(patienceTime, 20*time.Since(l.at)))

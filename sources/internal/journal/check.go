@@ -19,7 +19,8 @@ func (q Query) Check(warn func(error)) error {
 	if info, statErr := os.Stat(q.Dir); q.Dir != "" && statErr != nil {
 		err = fmt.Errorf("journal folder: %w", statErr)
 	} else if q.Dir != "" && !info.IsDir() {
-		err = fmt.Errorf("%s is a file: name the folder that holds the journal, or pass an export as a plain argument", q.Dir)
+		err = fmt.Errorf("%s is a file: name the folder that holds the journal, or pass an export as a plain argument",
+			q.Dir)
 	}
 	if h != nil {
 		defer h.close()
@@ -38,13 +39,17 @@ func (q Query) Check(warn func(error)) error {
 	}
 	switch used, _ := h.GetUsage(); {
 	case files.readable == 0 && q.Dir == "":
-		return errors.New("this machine has no journal in /run/log/journal or /var/log/journal: is journald running, with Storage= other than none?")
+		return errors.New(
+			"this machine has no journal in /run/log/journal or /var/log/journal: is journald running, with Storage= other than none?")
 	case files.readable == 0:
 		warn(fmt.Errorf("%s holds no journal files (*.journal)", q.Dir))
 		return nil
 	case used == 0:
-		return fmt.Errorf("libsystemd can open no file of %s: they are damaged, another machine's, or from a newer systemd; "+
-			"run `journalctl --all -o json` where they were written, and pipe that in", q)
+		return fmt.Errorf(
+			"libsystemd can open no file of %s: they are damaged, another machine's, or from a newer systemd; "+
+				"run `journalctl --all -o json` where they were written, and pipe that in",
+			q,
+		)
 	}
 	for _, unit := range q.Units {
 		err = cmp.Or(err, q.expect(h, warn, "unit "+unit, "_SYSTEMD_UNIT", unitTerms(unit)...))

@@ -18,13 +18,15 @@ func (q Query) Scan(ctx context.Context, since, until time.Time, take func(*anno
 	}
 	defer h.close()
 	selection := newSelection(q)
-	if err = h.narrow(selection.candidates()...); err == nil && since.UnixMicro() > 0 {
+	err = h.narrow(selection.candidates()...)
+	if err == nil && since.UnixMicro() > 0 {
 		err = h.SeekRealtimeUsec(uint64(since.UnixMicro()))
 	}
 	var damage error
 	for err == nil && ctx.Err() == nil {
 		var more bool
-		if more, err = h.step(); !more {
+		more, err = h.step()
+		if !more {
 			break
 		}
 		cursor, record, err := selection.read(h)
@@ -36,7 +38,8 @@ func (q Query) Scan(ctx context.Context, since, until time.Time, take func(*anno
 			take(record)
 		}
 	}
-	if err = cmp.Or(err, damage); err != nil {
+	err = cmp.Or(err, damage)
+	if err != nil {
 		return fmt.Errorf("part of %s could not be read; `journalctl --verify` checks its files: %w", q, err)
 	}
 	return nil

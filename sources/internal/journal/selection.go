@@ -96,7 +96,8 @@ func (s *selection) wants(h *handle) bool {
 		return true
 	}
 	if slices.ContainsFunc(s.terms, satisfied) {
-		if len(s.Identifiers) > 0 && slices.Contains(s.Identifiers, h.field("SYSLOG_IDENTIFIER")) && h.field("_SYSTEMD_UNIT") != "" {
+		if len(s.Identifiers) > 0 && slices.Contains(s.Identifiers, h.field("SYSLOG_IDENTIFIER")) &&
+			h.field("_SYSTEMD_UNIT") != "" {
 			s.hosts[h.field("_SYSTEMD_UNIT")] = true
 		}
 		return true
@@ -105,14 +106,16 @@ func (s *selection) wants(h *handle) bool {
 	case "kernel":
 		return s.isOOMKill(h.field("MESSAGE"))
 	case "driver":
-		return h.field("MESSAGE_ID") == suppressedID && (s.hosts[h.field("OBJECT_SYSTEMD_UNIT")] || s.isIdentifier(h.field("OBJECT_COMM")))
+		return h.field("MESSAGE_ID") == suppressedID &&
+			(s.hosts[h.field("OBJECT_SYSTEMD_UNIT")] || s.isIdentifier(h.field("OBJECT_COMM")))
 	default:
 		return false
 	}
 }
 
 func (s *selection) isIdentifier(process string) bool {
-	return slices.ContainsFunc(s.Identifiers, func(identifier string) bool { return processName(identifier) == process })
+	return slices.ContainsFunc(s.Identifiers,
+		func(identifier string) bool { return processName(identifier) == process })
 }
 
 var (
@@ -135,5 +138,6 @@ func (s *selection) isOOMKill(message string) bool {
 	if pid != s.victim || s.cgroup == "/" || len(s.Units) == 0 {
 		return isNode || s.isIdentifier(process)
 	}
-	return s.isIdentifier(process) || slices.ContainsFunc(s.Units, func(unit string) bool { return strings.Contains(s.cgroup+"/", "/"+unit+"/") })
+	return s.isIdentifier(process) ||
+		slices.ContainsFunc(s.Units, func(unit string) bool { return strings.Contains(s.cgroup+"/", "/"+unit+"/") })
 }

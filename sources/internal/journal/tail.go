@@ -94,7 +94,8 @@ func (t *Tail) Wait(timeout time.Duration) error {
 func (t *Tail) Next() (step Step, ok bool, err error) {
 	// A vacuum wipes the file under a reader, which a second attempt gets past.
 	for range 2 {
-		if step, ok, err = t.next(); err == nil {
+		step, ok, err = t.next()
+		if err == nil {
 			break
 		}
 		t.Release()
@@ -104,7 +105,8 @@ func (t *Tail) Next() (step Step, ok bool, err error) {
 
 func (t *Tail) next() (step Step, ok bool, err error) {
 	if t.handle == nil {
-		if t.handle, err = open(t.selection.Dir); err == nil {
+		t.handle, err = open(t.selection.Dir)
+		if err == nil {
 			t.handle.Wait(0) // starts to watch; a failure shows in the next Wait
 			err = t.seek()
 		}
@@ -112,7 +114,8 @@ func (t *Tail) next() (step Step, ok bool, err error) {
 			return step, false, err
 		}
 	}
-	if ok, err = t.handle.step(); !ok {
+	ok, err = t.handle.step()
+	if !ok {
 		return step, false, err
 	}
 	cursor, record, err := t.selection.read(t.handle)
@@ -155,7 +158,8 @@ func (t *Tail) seek() error {
 	if !found && h.Wait(0) == filesChanged { // its file may have been renamed just as the folder was listed
 		found, err = h.find(t.last)
 	}
-	if t.lastGone = !found && err == nil; !t.lastGone {
+	t.lastGone = !found && err == nil
+	if !t.lastGone {
 		return err
 	}
 	// Seeking to a record that is gone goes by the clock, which may have been set

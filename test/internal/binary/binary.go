@@ -40,7 +40,8 @@ func build(dir string) error {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", path, "sidenote/cmd/sidenote").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", path,
+		"sidenote/cmd/sidenote").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	if err := os.Chmod(dir, 0o755); err != nil { // some tests run it as another user

@@ -38,7 +38,8 @@ func describe(answer *ask.Answer, terminal sinks.Terminal) string {
 	heading := fmt.Sprintf("%s[%s]\n%s", cmp.Or(event.Severity, r.Severity, patterns.Error), r.Slug, messageOf(r))
 	page.WriteString(code(heading) + "\n")
 	if answer.Approximate {
-		section("Approximate match", prose("Your text only resembles this. Make sure that it is your case before you act.", 2))
+		section("Approximate match",
+			prose("Your text only resembles this. Make sure that it is your case before you act.", 2))
 	}
 	if event.Confidence == annotator.Low {
 		section("Low confidence", "These words alone do not prove the cause.")
