@@ -113,7 +113,6 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	addSpareProcs()
 	collector := report.NewCollector(catalog, options.Database)
 	bar := progress.Start(input.files.Progress)
 	err = pipeline.Run(ctx, collector, versionReader{input.source, &r.reading.Versions})
