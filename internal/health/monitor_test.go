@@ -96,6 +96,7 @@ func (slowSink) Write(context.Context, []annotator.Event) error {
 func TestASinkThatBlocksWithoutFailingIsTold(t *testing.T) {
 	watch(t, func(m *Monitor, expect func(bool, ...string)) {
 		_ = m.Watch(slowSink{}).Write(context.Background(), nil)
+		time.Sleep(checkInterval)
 		expect(true, "sidenote-output-stalled: sidenote's output has taken no events for 30s", over)
 	})
 }
