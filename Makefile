@@ -18,7 +18,8 @@ demo: build
 	bin/sidenote replay --format pretty test/logs/demo.log
 
 # The packages' own tests run in both builds. Those in test/ drive the binary and are slow, so they run once.
-OWN_TESTS = $$(go list ./... | grep -v '^sidenote/test/')
+# So do the extractor's: its grammars need cgo, and are slow to compile again.
+OWN_TESTS = $$(go list ./... | grep -v -e '^sidenote/test/' -e /sidenote-extract)
 
 test: test-race test-portable test-binary
 
@@ -27,21 +28,21 @@ test-race:
 	@deploy/install-packages test
 	GORACE=atexit_sleep_ms=0 go test -race -count=1 $(OWN_TESTS)
 
-# The extractor's grammars need cgo.
 test-portable:
-	CGO_ENABLED=0 go test -count=1 $$(echo "$(OWN_TESTS)" | grep -v /sidenote-extract)
+	CGO_ENABLED=0 go test -count=1 $(OWN_TESTS)
 
 test-binary: build
 	@deploy/install-packages test
-	go test -count=1 ./test/...
+	go test -count=1 ./test/... ./cmd/sidenote-extract/...
 	SIDENOTE_TEST_BINARY=$(CURDIR)/bin/sidenote go test -C test/collector -count=1 -vet=off .
 
+# Of the other systems' builds it matters only that they compile, which is quicker without optimising.
 lint: $(GOLANGCI_LINT)
 	@deploy/install-packages build
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
 	cd test/collector && $(CURDIR)/$(GOLANGCI_LINT) run
-	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build -o /dev/null ./cmd/sidenote || exit; done
+	for os in darwin windows; do CGO_ENABLED=0 GOOS=$$os go build -gcflags='all=-N -l' -o /dev/null ./cmd/sidenote || exit; done
 
 # Compiling it takes minutes, so conda-forge's build is preferred where it can be had.
 $(GOLANGCI_LINT):
