@@ -36,6 +36,8 @@ test-binary: build
 	go test -count=1 ./test/... ./cmd/sidenote-extract/...
 	SIDENOTE_TEST_BINARY=$(CURDIR)/bin/sidenote go test -C test/collector -count=1 -vet=off .
 
+# The linter's cache names files by their full path, so one that is shared with another checkout gives false findings.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 # Of the other systems' builds it matters only that they compile, which is quicker without optimising.
 lint: $(GOLANGCI_LINT)
 	@deploy/install-packages build
