@@ -28,7 +28,7 @@ func (d *delivery) enrich(e *Event, r *result, stream *Stream) (wanted bool) {
 		e.DatabaseName = database.Names[0]
 	}
 	e.DatabaseName = cmp.Or(d.options.DatabaseNames[e.Database], e.DatabaseName)
-	e.Fix = withPath(e.Fix, e.ReplicaPath)
+	e.Fix = text.WithReplica(e.Fix, e.ReplicaPath)
 	if e.Severity != 0 && e.Group == "" {
 		e.Group = groupOf(e)
 	}
@@ -45,18 +45,10 @@ func (e *Event) Steps() (steps []string) {
 	}
 	for _, step := range e.Matched.Solutions {
 		if strings.TrimSpace(step) != "" { // as a draft has it
-			steps = append(steps, withPath(patterns.Quote(step, e.Captures.Get), e.ReplicaPath))
+			steps = append(steps, text.WithReplica(patterns.Quote(step, e.Captures.Get), e.ReplicaPath))
 		}
 	}
 	return steps
-}
-
-// withPath puts a replica's real folder into advice. It may stand in a command, so it is quoted if need be.
-func withPath(advice, path string) string {
-	if path == "" || strings.Contains(path, "`") {
-		return advice
-	}
-	return strings.ReplaceAll(advice, "replicas/<id>", text.ShellWord(path))
 }
 
 // wantsDatabase is given the database's names in the node's own records.

@@ -2,10 +2,11 @@ package check
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 
 	"sidenote/internal/incident"
+	"sidenote/internal/node"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
 )
@@ -79,7 +80,7 @@ var builtinRecords = sync.OnceValues(func() (map[string]*patterns.Record, error)
 })
 
 // advise gives each finding its record's words and severity. The catalog may be nil.
-func advise(findings []incident.Finding, catalog *patterns.Catalog, replicaPath func(id string) string) error {
+func advise(findings []incident.Finding, catalog *patterns.Catalog, dir node.Dir) error {
 	records := map[string]*patterns.Record{}
 	if catalog != nil && len(findings) > 0 {
 		for _, record := range catalog.Records() {
@@ -103,7 +104,7 @@ func advise(findings []incident.Finding, catalog *patterns.Catalog, replicaPath 
 		f.Steps = make([]string, len(f.Record.Solutions))
 		for j, step := range f.Record.Solutions {
 			if f.Replica != "" {
-				step = strings.ReplaceAll(step, "replicas/<id>", replicaPath(f.Replica))
+				step = text.WithReplica(step, string(dir.Replica(f.Replica)))
 			}
 			f.Steps[j] = step
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"sidenote/internal/incident"
 	"sidenote/internal/node"
 )
 
@@ -27,6 +28,16 @@ func TestEverySlugHasARecordAndIsInTheManual(t *testing.T) {
 		if record.Fault == "" || record.Title == "" || !strings.Contains(string(manual), "`"+slug+"`") {
 			t.Errorf("%s lacks a fault, a title or its place in the manual", slug)
 		}
+	}
+}
+
+func TestAStepQuotesItsReplicasPath(t *testing.T) {
+	findings := []incident.Finding{{Slug: CommitDamaged, Replica: "7"}}
+	if err := advise(findings, nil, `/Ann's "new" data`); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := findings[0].Steps[0], "`"+`'/Ann'\''s "new" data/replicas/7'`+"`"; !strings.Contains(got, want) {
+		t.Errorf("got %s, want it with %s", got, want)
 	}
 }
 

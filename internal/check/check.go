@@ -159,8 +159,7 @@ func Live(ctx context.Context, dir node.Dir, options Options, databases ...contr
 }
 
 func (c *checker) finish() (*Report, error) {
-	replicaPath := func(id string) string { return string(c.dir.Replica(id)) }
-	if err := cmp.Or(c.ctx.Err(), advise(c.report.Findings, c.Catalog, replicaPath)); err != nil {
+	if err := cmp.Or(c.ctx.Err(), advise(c.report.Findings, c.Catalog, c.dir)); err != nil {
 		return nil, err
 	}
 	c.report.finish()
