@@ -2,20 +2,11 @@ package annotator
 
 import (
 	"context"
-	"flag"
-	"os"
 	"slices"
-	"testing"
 
+	_ "sidenote/internal/seeded"
 	"sidenote/patterns"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil { // the command line may still choose another
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 type fataler interface{ Fatal(...any) }
 

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	_ "sidenote/internal/seeded"
 )
 
 func TestWording(t *testing.T) {

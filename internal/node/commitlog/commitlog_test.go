@@ -12,6 +12,7 @@ import (
 
 	"sidenote/internal/node/commitlog"
 	"sidenote/internal/node/nodetest"
+	_ "sidenote/internal/seeded"
 )
 
 var beginning = commitlog.Entry{Position: commitlog.HeaderSize}
