@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,8 @@ import (
 	"sidenote/internal/check/watch"
 	"sidenote/internal/health"
 	"sidenote/internal/text"
+	"sidenote/sinks/otlp"
+	"sidenote/sources"
 )
 
 type startingPoint string
@@ -89,6 +92,7 @@ func (f *follow) run(ctx context.Context) (err error) {
 	}
 	f.pipeline.options.Live = true
 	f.pipeline.options.OnUnread = func(u annotator.Unread) { warnf("warning: %v", u) }
+	f.fleet.whenRefused = f.refusalPolicy()
 	w, err := wire(&f.pipeline, &f.sinkFlags)
 	if err != nil {
 		return err
@@ -129,6 +133,20 @@ func (f *follow) run(ctx context.Context) (err error) {
 		}
 	}()
 	return w.run(ctx, in.folders, in.sources...)
+}
+
+// refusalPolicy keeps OTLP's receiver from ending a run that reads a pipe, which would break the pipe's writer.
+func (f *follow) refusalPolicy() otlp.RefusalPolicy {
+	named := slices.Concat(f.stderr, f.files)
+	files := slices.DeleteFunc(slices.Clone(named), sources.IsPipe)
+	switch {
+	case len(files) == len(named):
+		return otlp.Fail
+	case len(files) > 0 || f.dataDir != "" || f.journal.given():
+		return otlp.Retry // no position may pass an event that was not delivered
+	default:
+		return otlp.Drop // a pipe's events cannot wait for long, and the other outputs need not
+	}
 }
 
 // reload reopens the output and loads the catalogs again.

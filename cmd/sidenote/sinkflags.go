@@ -81,6 +81,8 @@ type fleetFlags struct {
 	webhook  webhook.Options
 	listen   string
 	maxSlugs int
+	// whenRefused is no flag: it follows from the sources.
+	whenRefused otlp.RefusalPolicy
 }
 
 func (f *fleetFlags) register(flags *pflag.FlagSet) {

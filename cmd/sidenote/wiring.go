@@ -88,7 +88,7 @@ func (w *wiring) openOTLP() (err error) {
 	}
 	status := w.monitor.Track(&health.Output{Name: "otlp"})
 	w.otlp, err = otlp.New(otlp.Options{
-		Endpoint: flags.endpoint, Getenv: os.Getenv, Version: version,
+		Endpoint: flags.endpoint, Getenv: os.Getenv, Version: version, WhenRefused: flags.whenRefused,
 		OnFailure: status.Failed, OnDrop: status.Dropped, OnIgnored: warn,
 	})
 	if err != nil {

@@ -20,7 +20,10 @@ import (
 	"sidenote/sinks/internal/post"
 )
 
-var errStopped = errors.New("stopped before the receiver had taken every event")
+var (
+	errStopped = errors.New("stopped before the receiver had taken every event")
+	errWebPage = errors.New("the answer is a web page, so this is no OTLP/HTTP receiver: check the endpoint")
+)
 
 // Loki's answers that OTLP does not know.
 const (
@@ -37,6 +40,7 @@ type exporter struct {
 	post    func(ctx context.Context, body []byte) (*post.Reply, error)
 	scope   *common.InstrumentationScope
 	zipper  *gzip.Writer
+	failing bool // OnFailure was last given an error
 }
 
 func newExporter(s *settings, options Options) *exporter {
@@ -55,14 +59,47 @@ func newExporter(s *settings, options Options) *exporter {
 	return x
 }
 
+// A refusedError is an answer that is not about the records, and that OTLP allows no retry after.
+type refusedError struct{ error }
+
 // export returns nil once each entry has been taken, or reported as dropped.
 func (x *exporter) export(ctx context.Context, entries []entry) error {
+	for backoff := retry.ForServer(); ; {
+		err := x.offer(ctx, entries)
+		switch refused := errors.As(err, new(refusedError)); {
+		case err == nil:
+		case !refused || x.options.WhenRefused == Fail:
+			return err
+		case x.options.WhenRefused == Drop:
+			x.options.OnDrop(len(entries), err)
+		default:
+			x.noteFailure(err)
+			if !backoff.Wait(ctx) {
+				return errStopped
+			}
+			continue
+		}
+		if x.failing {
+			x.noteFailure(nil)
+		}
+		heartbeat.Beat(ctx)
+		return nil
+	}
+}
+
+func (x *exporter) noteFailure(err error) {
+	x.failing = err != nil
+	x.options.OnFailure(err)
+}
+
+// offer sends entries, and acts on the receiver's final answer.
+func (x *exporter) offer(ctx context.Context, entries []entry) error {
 	reply, err := x.request(ctx, entries)
 	switch {
 	case err != nil:
 		return err
 	case reply.OK() && isType(reply, "text/html") && len(reply.Body) > 0:
-		return errors.New("the answer is a web page, so this is no OTLP/HTTP receiver: check the endpoint")
+		return refusedError{errWebPage}
 	case reply.Code == statusLokiBlocked:
 		x.options.OnDrop(len(entries), refusal(reply))
 		return nil
@@ -87,7 +124,7 @@ func (x *exporter) export(ctx context.Context, entries []entry) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%w; %s", refusal(reply), adviceOn(reply.Code))
+	return refusedError{fmt.Errorf("%w; %s", refusal(reply), adviceOn(reply.Code))}
 }
 
 // request repeats a request until there is an answer that the protocol calls final.
@@ -102,10 +139,6 @@ func (x *exporter) request(ctx context.Context, entries []entry) (*post.Reply, e
 		reply, err := x.post(ctx, body)
 		switch {
 		case err == nil && !retryable(reply.Code):
-			if backoff.Retried() {
-				x.options.OnFailure(nil)
-			}
-			heartbeat.Beat(ctx)
 			return reply, nil
 		case ctx.Err() != nil:
 			return nil, errStopped
@@ -114,7 +147,7 @@ func (x *exporter) request(ctx context.Context, entries []entry) (*post.Reply, e
 		case x.url.Port() == "4317":
 			err = fmt.Errorf("%w (4317 is usually the gRPC port, and 4318 the one for HTTP)", err)
 		}
-		x.options.OnFailure(err)
+		x.noteFailure(err)
 		if !backoff.WaitAtLeast(ctx, wait) {
 			return nil, errStopped
 		}

@@ -21,7 +21,20 @@ const (
 	linger       = 200 * time.Millisecond
 )
 
-// Options configure a [Sink]. All but Endpoint, Version and OnIgnored must be set.
+// A RefusalPolicy says what follows an answer such as 401, 404 or 500, which blames the setup or the receiver.
+type RefusalPolicy int
+
+// The policies.
+const (
+	// Fail ends the run, so that no checkpoint passes the batch.
+	Fail RefusalPolicy = iota
+	// Drop gives the batch to OnDrop, and goes on with the next.
+	Drop
+	// Retry takes the answer for an outage. OTLP forbids that, but a restart would send the batch again too.
+	Retry
+)
+
+// Options configure a [Sink]. Getenv, OnFailure and OnDrop must be set.
 type Options struct {
 	// Endpoint is the receiver's base URL. It wins over the environment's.
 	Endpoint string
@@ -29,6 +42,8 @@ type Options struct {
 	Getenv func(name string) string
 	// Version is sidenote's own.
 	Version string
+	// WhenRefused is [Fail] unless it is set.
+	WhenRefused RefusalPolicy
 	// OnFailure is given every attempt that will be repeated, and nil when the receiver answers again.
 	OnFailure func(error)
 	// OnDrop is told of events that the receiver refused for good. A count of zero is only a warning.
@@ -38,7 +53,7 @@ type Options struct {
 }
 
 // A Sink is a durable [annotator.Sink]: during an outage it blocks, until its
-// context ends. A receiver that refuses all requests ends the run.
+// context ends. A refusal is left to its [RefusalPolicy].
 type Sink struct {
 	exporter *exporter
 	// lock guards the fields below. It is a channel so that waiting for it can be cancelled.

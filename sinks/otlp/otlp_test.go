@@ -21,6 +21,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"sidenote/annotator"
+	"sidenote/internal/heartbeat"
 	"sidenote/sinks/internal/post"
 )
 
@@ -260,7 +261,7 @@ func TestATooLargeBatchIsHalved(t *testing.T) {
 func TestAWrongSetupEndsTheRunAndDropsNothing(t *testing.T) {
 	for code, want := range map[int]string{
 		200: "web page", 302: "redirects", 400: "its scheme", 401: "OTEL_EXPORTER_OTLP_HEADERS",
-		404: "pipeline for logs", 500: "forbids retrying",
+		404: "pipeline for logs", 500: "the receiver's log",
 	} {
 		r := newRig(t, nil, func(w http.ResponseWriter, _ request, _ int) {
 			w.Header().Set("Location", "/elsewhere")
@@ -273,4 +274,22 @@ func TestAWrongSetupEndsTheRunAndDropsNothing(t *testing.T) {
 			t.Errorf("%d: sent %v, dropped %d: %v", code, r.sizes(), r.dropped, err)
 		}
 	}
+}
+
+// A pipe's spool drops lines only while nothing beats, so a refusal that is retried must not pass for progress.
+func TestARefusalThatIsRetriedIsAnOutage(t *testing.T) {
+	r := newRig(t, nil, accept)
+	r.exporter.options.WhenRefused = Retry
+	answers := []int{401, 503, 500, 200}
+	r.exporter.post = func(context.Context, []byte) (*post.Reply, error) {
+		return &post.Reply{Code: answers[len(r.failures)]}, nil
+	}
+	synctest.Test(t, func(t *testing.T) {
+		beats := 0
+		ctx := heartbeat.Listen(t.Context(), func() { beats++ })
+		err := r.exporter.export(ctx, []entry{newEntry(&annotator.Event{}, time.Now())})
+		if err != nil || beats != 1 || r.dropped > 0 || slices.Index(r.failures, nil) != 3 {
+			t.Errorf("%d beats, dropped %d, told of %v: %v", beats, r.dropped, r.failures, err)
+		}
+	})
 }

@@ -74,7 +74,7 @@ func adviceOn(code int) string {
 	case code/100 == 3:
 		return "redirects are not followed, so give the final URL as the endpoint"
 	case code/100 == 5:
-		return "OTLP forbids retrying this status, so see the receiver's log and start sidenote again"
+		return "see the receiver's log"
 	default:
 		return "check the endpoint, its scheme and OTEL_EXPORTER_OTLP_PROTOCOL"
 	}

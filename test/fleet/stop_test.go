@@ -155,16 +155,26 @@ func TestTheOutputFileIsSynced(t *testing.T) {
 	}
 }
 
-func TestARefusalEndsTheRunWhileThePipeIsQuiet(t *testing.T) {
+func TestARefusalEndsAReplayWhileThePipeIsQuiet(t *testing.T) {
 	t.Parallel()
 	receiver, _ := mock(t, http.StatusUnauthorized)
-	for _, words := range [][]string{{"replay"}, {"follow", "--file", "-"}} {
-		words = append(words, "--no-builtin", "--otlp-endpoint", receiver)
-		p, stdin := startOnPipe(t, append([]string{binary.Path()}, words...)...)
-		_, err := io.WriteString(stdin, entry("ERROR", "the only error"))
-		check(t, err)
-		if status := p.status(); status != 1 || !strings.Contains(p.stderr.String(), "HTTP 401") {
-			t.Errorf("%s: status %d: %s", words[0], status, &p.stderr)
-		}
+	p, stdin := startOnPipe(t, binary.Path(), "replay", "--no-builtin", "--otlp-endpoint", receiver)
+	_, err := io.WriteString(stdin, entry("ERROR", "the only error"))
+	check(t, err)
+	if status := p.status(); status != 1 || !strings.Contains(p.stderr.String(), "HTTP 401") {
+		t.Errorf("status %d: %s", status, &p.stderr)
 	}
+}
+
+func TestARefusalEndsAFollowOfFilesAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.fail(t, "alpha", 1)
+	refusing, _ := mock(t, http.StatusUnauthorized)
+	if p := start(t, n.follow("--otlp-endpoint", refusing)...); p.status() != 1 {
+		t.Errorf("status %d: %s", p.status(), &p.stderr)
+	}
+	receiver, bodies := mock(t, http.StatusOK)
+	start(t, n.follow("--otlp-endpoint", receiver)...)
+	await(t, "alpha gadget", bodies.String)
 }
