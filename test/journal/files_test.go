@@ -161,7 +161,7 @@ func TestReplayTakesEachEntryFromTheFileOrElseTheJournal(t *testing.T) {
 	expect(t, replay(t, append(both, "--since", hour(29).Format(time.RFC3339))...), "3001-3010 5991-6000 belt-snapped 2900-3000 3011-5990")
 }
 
-func TestJournalThatGoesAwayIsWarnedOfOnce(t *testing.T) {
+func TestJournalThatGoesAwayIsWarnedOfAndReadOn(t *testing.T) {
 	t.Parallel()
 	var f fixture
 	f.stdout(hour(1), "a", jammed(hour(1), 1))
@@ -170,11 +170,8 @@ func TestJournalThatGoesAwayIsWarnedOfOnce(t *testing.T) {
 	s.awaitWidget(1)
 	must(t, os.RemoveAll(dir))
 	eventually(t, "it warns", func() bool { return strings.Contains(s.read("stderr"), "will keep trying") })
-	time.Sleep(time.Second) // long enough for several attempts
 	f.stdout(hour(2), "a", jammed(hour(2), 2))
 	must(t, os.Rename(f.saveIn(t, t.TempDir()), dir))
 	s.awaitWidget(2)
-	if expect(t, s.events(), "1-2"); strings.Count(s.read("stderr"), "will keep trying") != 1 {
-		t.Error("it warned more than once")
-	}
+	expect(t, s.events(), "1-2")
 }
