@@ -15,7 +15,8 @@ groups:
           summary: "The node is down or does not answer on {{ $labels.instance }}"
           description: &run-report Run `sidenote report` on that machine.
 
-      # These two are for a node that is back before SpacetimeDBNodeDown fires. A stop in good order is not critical.
+      # These two are for a node that is back before SpacetimeDBNodeDown fires. A stop in good order is not critical,
+      # but one by SIGTERM is known as such only with --unit.
       - alert: SpacetimeDBNodeRestarted
         expr: >-
           time() - max_over_time(
@@ -24,7 +25,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "The node crashed or was killed on {{ $labels.instance }}, and is back"
+          summary: "The node ended on {{ $labels.instance }} with no sign of an orderly stop, and is back"
           description: *run-report
 
       - alert: SpacetimeDBCrashLoop

@@ -31,7 +31,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: nodes, instance: a, fault: sidenote-node-down, severity: warning}
             exp_annotations:
-              summary: The node crashed or was killed on a, and is back
+              summary: The node ended on a with no sign of an orderly stop, and is back
               description: Run `sidenote report` on that machine.
       - {eval_time: 20m, alertname: SpacetimeDBNodeRestarted}
 

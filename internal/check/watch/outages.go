@@ -126,8 +126,9 @@ func (w *Watcher) downEvent(p pulse) annotator.Event {
 			"The node has stopped in good order.", "Nothing needs doing if that was meant. Otherwise start it again.")
 	default:
 		e = incident.OwnEvent(incident.NodeDown, patterns.Critical, "The node is down",
-			"The node's process has ended, and no log says why. It got a signal, such as SIGKILL or SIGTERM, "+
-				"or it crashed and its stderr is not followed.", startAgain)
+			"The node's process has ended, and no log says why. An ordinary stop by SIGTERM, as from "+
+				"`systemctl stop`, looks like this. So does a kill, or a crash whose stderr is not followed.",
+			"If you stopped it, nothing is wrong; with `--unit`, systemd tells sidenote so. If not: "+startAgain)
 	}
 	e.Evidence = &annotator.Evidence{State: annotator.Present, Detail: e.Message}
 	return e

@@ -130,6 +130,12 @@ func TestANodeThatEndsHangsAndIsBack(t *testing.T) {
 	_ = r.watcher.Write(t.Context(), []annotator.Event{{Milestone: annotator.Stop}})
 	r.expectAfter(pulse{state: node.Stopped}, "info node-down")
 	r.expect("info node-back")
+	down = r.expectAfter(pulse{state: node.Stopped}, "critical node-down")
+	if len(down) == 1 && (!strings.Contains(down[0].Message, "ordinary stop") ||
+		!strings.HasPrefix(down[0].Fix, "If you stopped it")) {
+		t.Errorf("without systemd's word, it does not allow for a stop: %+v", down[0])
+	}
+	r.expect("info node-back")
 	r.stop()
 	r.start(30 * time.Second)
 	r.expect("critical node-down", "info node-back") // between two pulses
