@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -68,11 +69,35 @@ func (*bench) fill(s *site, l layout) *site {
 		s.write("data/config.toml", "[logs]\nlevel = \"info\"\n[commitlog]\nmax-segment-size = 8192\n")
 	}
 	s.owner.token = s.newToken()
-	s.publish("trial")
+	s.publishWithSnapshotZero()
 	s.writeNotes(1, backedUpRows)
-	s.stop()
+	s.stopBetweenSnapshots()
 	s.sh("cp -a data backup")
 	s.writeNotes(backedUpRows+1, allRows)
-	s.stop()
+	s.stopBetweenSnapshots()
 	return s
+}
+
+// publishWithSnapshotZero publishes until the first snapshot is that of transaction 0, which races with the next ones.
+// Without that snapshot, a database that has lost its commitlog logs no warning.
+func (s *site) publishWithSnapshotZero() {
+	for range 10 {
+		s.publish("trial")
+		s.node.await(func() bool { return s.logLine("Captured snapshot") != "" })
+		if strings.Contains(s.logLine("Captured snapshot"), "at TX offset 0 ") {
+			return
+		}
+		s.stop()
+		s.sh("rm -r data/replicas data/control-db")
+	}
+	s.Fatalf("the node takes no snapshot of transaction 0:\n%s", read(s.T, s.path("stdout")))
+}
+
+// stopBetweenSnapshots leaves no snapshot locked, as a stop while the node writes or compresses one would.
+func (s *site) stopBetweenSnapshots() {
+	s.node.await(func() bool {
+		locks, _ := filepath.Glob(s.path(replica + "/snapshots/*.lock")) // the pattern is sound
+		return len(locks) == 0
+	})
+	s.stop()
 }

@@ -96,6 +96,42 @@ var commandFixes = []fix{
 		follow: func(s *site) { s.typed("spacetime unlock <database>", "<database>", "trial") }, lost: allRows,
 	},
 	{
+		name: "deleting a locked database", slug: "http-403-cli", step: 2, needs: spacetimeCommand,
+		provoke: func(s *site) {
+			s.sh("spacetime lock trial")
+			s.command = "spacetime delete -y trial"
+		},
+		follow: unlockAndDelete, lost: allRows,
+	},
+	{
+		name: "deleting a locked database over HTTP", slug: "database-is-locked-and-cannot-be-deleted-run-spa", step: 1,
+		needs: spacetimeCommand,
+		provoke: func(s *site) {
+			s.sh("spacetime lock trial")
+			s.command = fmt.Sprintf("curl -s --fail-with-body -X DELETE -H 'Authorization: Bearer %s' http://%s%s",
+				s.owner.token, s.addr, databasePath)
+		},
+		follow: unlockAndDelete, lost: allRows,
+	},
+	{
+		name: "another identity takes the name over", slug: "is-not-authorized-to-perform-action", step: 2,
+		needs: spacetimeCommand,
+		provoke: func(s *site) {
+			s.owner.token = s.newToken()
+			s.installCommand()
+			s.command = publishModule
+		},
+		follow: func(s *site) {
+			const anotherNode = "cli/data/metadata.toml" // where a plain `spacetime start` keeps its data
+			s.write(anotherNode, "")
+			s.stop()
+			s.typed("spacetime server clear --data-dir <dir>", "spacetime", "yes | spacetime", "<dir>", "data")
+			s.glob(anotherNode)
+			s.mustStart()
+		},
+		lost: allRows,
+	},
+	{
 		name: "no default server", slug: "no-default-server-configuration-set-an-existing-s", needs: spacetimeCommand,
 		provoke: func(s *site) { s.edit(commandConfig, "default_server = 'local'", "") },
 		follow:  func(s *site) { s.typed("spacetime server set-default <server>", "<server>", "local") },
@@ -131,6 +167,13 @@ var commandFixes = []fix{
 			s.mustStart()
 		},
 	},
+}
+
+// unlockAndDelete leaves a command that passes only if the database is gone and its name is free.
+func unlockAndDelete(s *site) {
+	s.typed("spacetime unlock <database>", "<database>", "trial")
+	s.typed("spacetime delete <database>", "spacetime", "yes | spacetime", "<database>", "trial")
+	s.command = "! " + sql(allNotes) + " && " + publishModule
 }
 
 func replaceKeys(s *site) {

@@ -4,6 +4,9 @@ package realnode
 
 import (
 	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -34,6 +37,79 @@ var findingFixes = []fix{
 		symptom: found("check-foreign-data"),
 		says:    []string{"Put each database's folder under the replica number"}, follow: swapReplicas,
 	},
+	{
+		name: "check-last-segment-compressed", slug: "check-last-segment-compressed", step: 2, release: oldRelease,
+		provoke: func(s *site) { s.sh("zstd -q " + firstSegment + " -o packed; mv packed " + firstSegment) },
+		symptom: func(s *site) string {
+			defer s.stop()
+			if s.query() == "" {
+				return ""
+			}
+			return found("check-last-segment-compressed")(s)
+		},
+		follow: func(s *site) {
+			s.sh("cp -a " + firstSegment + " copy.stdb.log")
+			s.typed("zstd -dc <copy> > <segment>", "<copy>", "copy.stdb.log", "<segment>", firstSegment)
+			s.checkAsTold()
+		},
+	},
+	{
+		name: "check-snapshot-discarded", slug: "check-snapshot-discarded", step: 1, layout: manySegments,
+		provoke: startShort, symptom: found("check-snapshot-discarded"),
+		says: []string{"run the recovery that"}, follow: repair, slack: rowsInSegment,
+	},
+	{
+		name: "check-snapshot-discarded, from a backup", slug: "check-snapshot-discarded", step: 1,
+		layout:  manySegments,
+		provoke: func(s *site) { s.sh("cp -a " + replica + "/clog ."); startShort(s) },
+		symptom: found("check-snapshot-discarded"),
+		says:    []string{"restore the commitlog from a backup"},
+		follow: func(s *site) {
+			putCommitlogBack(s)
+			s.step = s.explain("check-snapshot-discarded").Solutions[2]
+			s.expectInStep("keep the invalid snapshots outside `replicas`")
+			s.sh("mv " + replica + "/snapshots/*.invalid_snapshot .")
+		},
+	},
+	deletedInUse("segment", oneSegment, replica+"/clog/*.stdb.log"),
+	deletedInUse("commitlog", manySegments, replica+"/clog"),
+	deletedInUse("control database", oneSegment, "data/control-db"),
+}
+
+// startShort opens the database without its newest segments, so that the node marks its newest snapshots invalid.
+func startShort(s *site) {
+	s.removeNewestSegments()
+	if rows := s.rows(); rows >= allRows-rowsInSegment {
+		s.Fatalf("%d rows are left, so a recovery would show nothing", rows)
+	}
+	s.stop()
+	s.glob(replica + "/snapshots/*.invalid_snapshot")
+}
+
+// deletedInUse removes files under the running node, which then takes one more note. It follows all three steps.
+func deletedInUse(what string, l layout, files string) fix {
+	const slug = "check-deleted-file-in-use"
+	return fix{
+		name: slug + ", " + what, slug: slug, step: 1, layout: l, symptom: found(slug), lost: -1,
+		provoke: func(s *site) {
+			s.rows()
+			s.sh("rm -r " + files)
+			s.writeNotes(allRows+1, allRows+1)
+		},
+		follow: func(s *site) {
+			s.step = strings.Join(s.explain(slug).Solutions, " ")
+			findings := s.findings("")
+			f := findings[slices.IndexFunc(findings, func(f checkFinding) bool { return f.Slug == slug })]
+			descriptor := regexp.MustCompile(`/proc/\d+/fd/\d+`).FindString(f.Detail)
+			s.typed("cp <descriptor> <copy>", "<descriptor>", descriptor, "<copy>", "copy")
+			s.stop()
+			s.expectInStep("put the copy at the old path")
+			s.expectInStep("put only those back from a backup")
+			folder := strings.TrimPrefix(filepath.Dir(f.Path), s.path("data"))
+			s.sh("mkdir -p data" + folder + "; mv copy " + f.Path + "; cp -an backup" + folder + "/. data" + folder)
+			s.checkAsTold()
+		},
+	}
 }
 
 var firstSegment = segmentFrom(0)
@@ -65,8 +141,8 @@ func swapReplicas(s *site) {
 }
 
 type checkFinding struct {
-	Slug     string
-	Commands []string
+	Slug, Path, Detail string
+	Commands           []string
 }
 
 // findings names the site's directory, so that check looks at no other node of this machine.

@@ -19,17 +19,31 @@ var snapshotFixes = []fix{
 		name: "commitlog deleted", slug: "snapshot-exists-commitlog-may-be-gone", step: 1, layout: manySegments,
 		provoke: func(s *site) { s.sh("rm -r " + replica + "/clog") },
 		symptom: startedEmpty,
-		says:    []string{"prints the commands"}, follow: repair, slack: 15,
+		says:    []string{"prints the commands"}, follow: repair, slack: rowsInSegment,
 	},
 	{
 		name: "snapshot set aside twice", slug: "snapshot-already-set-aside", layout: manySegments,
 		provoke: func(s *site) {
-			s.sh("rm " + strings.Join(s.segments()[len(s.segments())-3:], " "))
-			for _, snapshot := range s.glob(replica + "/snapshots/*.snapshot_dir") {
-				s.sh("cp -a " + snapshot + " " + strings.TrimSuffix(snapshot, "snapshot_dir") + "invalid_snapshot")
-			}
+			s.removeNewestSegments()
+			s.takeInvalidNames()
 		},
-		says: []string{"run the commands that it prints"}, follow: repair, slack: 15,
+		says: []string{"run the commands that it prints"}, follow: repair, slack: rowsInSegment,
+	},
+	{
+		name: "damaged snapshot set aside twice", slug: "snapshot-already-set-aside", step: 1, layout: manySegments,
+		provoke: func(s *site) {
+			s.takeInvalidNames()
+			manifests := s.glob(replica + "/snapshots/*.snapshot_dir/*.snapshot_bsatn")
+			s.changeFile(manifests[len(manifests)-1], func(manifest []byte) []byte {
+				manifest[0] ^= 1
+				return manifest
+			})
+		},
+		says: []string{"give another name to each `.invalid_snapshot` folder"},
+		follow: func(s *site) {
+			s.stop()
+			s.sh("for old in " + replica + `/snapshots/*.invalid_snapshot; do mv "$old" "$old.old"; done`)
+		},
 	},
 	{
 		name: "snapshots on a volume that is not mounted", slug: "file-exists",
@@ -41,6 +55,20 @@ var snapshotFixes = []fix{
 	},
 }
 
+// rowsInSegment is the most notes that one of manySegments holds, and so the most that its newest snapshot lacks.
+const rowsInSegment = 15
+
+func (s *site) removeNewestSegments() {
+	s.sh("rm " + strings.Join(s.segments()[len(s.segments())-3:], " "))
+}
+
+// takeInvalidNames puts a copy of each snapshot where the node would set it aside.
+func (s *site) takeInvalidNames() {
+	for _, snapshot := range s.glob(replica + "/snapshots/*.snapshot_dir") {
+		s.sh("cp -a " + snapshot + " " + strings.TrimSuffix(snapshot, "snapshot_dir") + "invalid_snapshot")
+	}
+}
+
 // startedEmpty gives the one warning that a database logs when its commitlog is gone.
 // The node's snapshot races with its start, and only one outcome gives that warning, so this may start it again.
 func startedEmpty(s *site) string {
@@ -49,7 +77,8 @@ func startedEmpty(s *site) string {
 		if s.rows() > 0 {
 			return ""
 		}
-		s.node.await(func() bool { return s.logLine("SnapshotWorker:")+s.logLine("Captured snapshot") != "" })
+		// Not any warning of the snapshot worker will do: it first warns of a request that came too early.
+		s.node.await(func() bool { return s.logLine("File exists")+s.logLine("Captured snapshot") != "" })
 		if warning := s.logLine("File exists"); warning != "" {
 			return warning
 		}
