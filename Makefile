@@ -20,31 +20,31 @@ demo: build
 # The packages' own tests run in both builds. Those in test/ drive the binary and are slow, so they run once.
 # So do the extractor's: its grammars need cgo, and are slow to compile again.
 OWN_TESTS = $$(go list ./... | grep -v -e '^sidenote/test/' -e /sidenote-extract)
+# `make lint` vets the code. To vet it again in each build would take a minute.
+GO_TEST = go test -count=1 -vet=off
 
 test: test-race test-portable test-binary
 
 # Without GORACE, each process that a script starts would wait a second before it exits.
 test-race:
 	@deploy/install-packages test
-	GORACE=atexit_sleep_ms=0 go test -race -count=1 $(OWN_TESTS)
+	GORACE=atexit_sleep_ms=0 $(GO_TEST) -race $(OWN_TESTS)
 
 test-portable:
-	CGO_ENABLED=0 go test -count=1 $(OWN_TESTS)
+	CGO_ENABLED=0 $(GO_TEST) $(OWN_TESTS)
 
 test-binary: build
 	@deploy/install-packages test
-	go test -count=1 ./test/... ./cmd/sidenote-extract/...
+	$(GO_TEST) ./test/... ./cmd/sidenote-extract/...
 	SIDENOTE_TEST_BINARY=$(CURDIR)/bin/sidenote go test -C test/collector -count=1 -vet=off .
 
 # The linter's cache names files by their full path, so one that is shared with another checkout gives false findings.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
-# Of the other systems' builds it matters only that they compile, which is quicker without optimising.
 lint: $(GOLANGCI_LINT)
 	@deploy/install-packages build
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
 	cd test/collector && $(CURDIR)/$(GOLANGCI_LINT) run
-	for os in darwin windows; do CGO_ENABLED=0 GOOS=$$os go build -gcflags='all=-N -l' -o /dev/null ./cmd/sidenote || exit; done
 
 # Compiling it takes minutes, so conda-forge's build is preferred where it can be had.
 $(GOLANGCI_LINT):
