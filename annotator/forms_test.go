@@ -160,15 +160,7 @@ func TestReadingOnInAStoredLogLosesNoError(t *testing.T) {
 			lines = append(lines, fmt.Sprint(errorLine, "number ", i), "  and, more")
 		}
 		stored := drawForm(t)(lines)
-		stop := rapid.IntRange(0, len(stored)).Draw(t, "stop")
-		got := messagesOf(run(t, pipeline, func(in *Intake) {
-			first := in.Open(StreamInfo{Kind: FromFile})
-			feed(first, stored[:stop], 100)
-			offset := first.Safe().Offset
-			second := in.Open(StreamInfo{Kind: FromFile, Offset: offset})
-			feed(second, stored[offset:], 100)
-			second.Close()
-		}))
+		got := messagesOf(readWithAStop(t, pipeline, stored))
 		if want := messagesOf(replayIn(t, pipeline, stored, 100)); len(want) != 12 || !slices.Equal(got, want) {
 			t.Fatalf("%s\ngot  %q\nwant %q", stored, got, want)
 		}
@@ -200,6 +192,10 @@ func TestForms(t *testing.T) {
 		{"a failed start alone", dockerTime + "Error: a\n" + dockerTime + "note: b", []string{"Error: a\nnote: b"}},
 		{"lines before the first header", "a b one\na b two\na b " + warnLine + "x", []string{"one", "two", "x"}},
 		{"names of any width", "db-1 | " + warnLine + "a\nmy-web-1 | b\ndb-1 | c", []string{"a\nc", "b"}},
+		{"Compose without a time, and then with it", "db | " + infoLine + "a\ndb | " + dockerTime + "\ndb | " +
+			dockerTime + header + "\ndb | " + dockerTime + "boom", []string{"a", panicText}},
+		{"Compose with a time after a bare entry", infoLine + "a\ndb | " + dockerTime + "Error: b",
+			[]string{"a", "Error: b"}},
 		{"the lines around grep's", "9:" + header + "\n10-boom", []string{panicText}},
 		{"another program's level", "2026-03-01 10:00:09,000 INFO " + header + "\n2026-03-01 10:00:09,000 INFO boom",
 			[]string{panicText}},
@@ -239,6 +235,13 @@ func TestAPrefixGivesItsTimeOnceItsZoneIsKnown(t *testing.T) {
 		if events := replay(t, Options{}, text); len(events) != 1 || !events[0].Time.Equal(want) {
 			t.Errorf("%q: got %+v", text, events)
 		}
+	}
+}
+
+func TestAPrefixWithATimeLeavesAnEntryItsOwn(t *testing.T) {
+	events := replay(t, Options{}, "db | 2026-03-01T10:00:09.000000000Z "+infoLine+"a\ndb | "+errorLine+"b\ndb | c")
+	if len(events) != 1 || events[0].Message != "b\nc" || events[0].Time.Format(time.RFC3339Nano) != stamp {
+		t.Errorf("got %+v", events)
 	}
 }
 

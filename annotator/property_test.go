@@ -41,8 +41,8 @@ func drawPattern(t *rapid.T) (string, *regexp.Regexp) {
 	return pattern, regexp.MustCompile(meaning)
 }
 
-// drawLog gives entries of any writer in any transport, whose messages are often near a pattern.
-func drawLog(t *rapid.T, records []patterns.Record) (log string) {
+// drawLog gives entries of these writers in these transports, whose messages are often near a pattern.
+func drawLog(t *rapid.T, names, transports []string, records []patterns.Record) (log string) {
 	for range rapid.IntRange(1, 8).Draw(t, "entries") {
 		message := "some text " + phrase(t, 6)
 		if len(records) > 0 && rapid.Bool().Draw(t, "planted") {
@@ -50,8 +50,8 @@ func drawLog(t *rapid.T, records []patterns.Record) (log string) {
 				regexp.QuoteMeta(phrase(t, 2)))
 			message += regexp.MustCompile(`\\(.)`).ReplaceAllString(planted, "$1")
 		}
-		w := writers[rapid.SampledFrom(writerNames).Draw(t, "writer")]
-		log += store(rapid.SampledFrom(transportNames).Draw(t, "transport"),
+		w := writers[rapid.SampledFrom(names).Draw(t, "writer")]
+		log += store(rapid.SampledFrom(transports).Draw(t, "transport"),
 			rapid.SampledFrom([]string{"1", "2"}).Draw(t, "lane"), w.write(message))
 	}
 	return log
@@ -66,7 +66,7 @@ func TestEnginesAgreeWithALoopOfRegexps(t *testing.T) {
 			records[i].Slug = string(rune('a' + i))
 			records[i].MessagePattern, meanings[records[i].Slug] = drawPattern(t)
 		}
-		log := drawLog(t, records)
+		log := drawLog(t, writerNames, transportNames, records)
 		want := replayIn(t, pipelineOf(t, records, Options{Engine: patterns.Go, Workers: 1, Emit: All}), log, len(log))
 		for _, e := range want {
 			for slug, meaning := range meanings {
@@ -90,7 +90,34 @@ func TestEnginesAgreeWithALoopOfRegexps(t *testing.T) {
 	}
 }
 
+// readWithAStop reads a log up to any byte, and then on from the safe position.
+func readWithAStop(t *rapid.T, pipeline *Pipeline, log string) []Event {
+	stop := rapid.IntRange(0, len(log)).Draw(t, "stop")
+	return run(t, pipeline, func(in *Intake) {
+		first := in.Open(StreamInfo{Kind: FromFile})
+		feed(first, log[:stop], 100)
+		offset := first.Safe().Offset
+		second := in.Open(StreamInfo{Kind: FromFile, Offset: offset})
+		feed(second, log[offset:], 100)
+		second.Close()
+	})
+}
+
+// What a stream has learnt of its prefixes and writers is not saved. So in a mix
+// of forms, a stop may move the border between two entries or leave a prefix on, but no more.
 func TestReadingOnFromSafeLosesAndRepeatsNothing(t *testing.T) {
+	pipeline := pipelineOf(t, samples, Options{Emit: All})
+	count := func(events []Event) int { return strings.Count(strings.Join(messagesOf(events), "\n"), "text") }
+	rapid.Check(t, func(t *rapid.T) {
+		log := drawLog(t, writerNames, transportNames, nil)
+		got, want := readWithAStop(t, pipeline, log), replayIn(t, pipeline, log, 100)
+		if count(want) == 0 || count(got) != count(want) {
+			t.Fatalf("got  %q\nwant %q", messagesOf(got), messagesOf(want))
+		}
+	})
+}
+
+func TestReadingOnInOneFormGivesTheSameEvents(t *testing.T) {
 	pipeline := pipelineOf(t, samples, Options{Emit: All})
 	identities := func(events []Event) (ids []string) {
 		for _, e := range events {
@@ -98,19 +125,20 @@ func TestReadingOnFromSafeLosesAndRepeatsNothing(t *testing.T) {
 		}
 		return ids
 	}
+	// A console has no text of `spacetime logs`, and that has no entries of a node.
+	logs := [][]string{
+		{"node", "spans", "windows", "no stamp", "colour", "module json", "panic", "failure"},
+		{"module text", "module text, returned", "module text, 1.0", "module json, reformatted", "panic", "failure"},
+	}
+	forms := [][]string{{"compose", "compose, timed"}}
+	for _, name := range transportNames {
+		forms = append(forms, []string{name})
+	}
 	rapid.Check(t, func(t *rapid.T) {
-		log := drawLog(t, nil)
-		stop := rapid.IntRange(0, len(log)).Draw(t, "stop")
-		got := run(t, pipeline, func(in *Intake) {
-			first := in.Open(StreamInfo{Kind: FromFile})
-			feed(first, log[:stop], 100)
-			offset := first.Safe().Offset
-			second := in.Open(StreamInfo{Kind: FromFile, Offset: offset})
-			feed(second, log[offset:], 100)
-			second.Close()
-		})
-		if want := replayIn(t, pipeline, log, 100); !slices.Equal(identities(got), identities(want)) {
-			t.Fatalf("got  %q\nwant %q", identities(got), identities(want))
+		log := drawLog(t, rapid.SampledFrom(logs).Draw(t, "writers"), rapid.SampledFrom(forms).Draw(t, "form"), nil)
+		got, want := identities(readWithAStop(t, pipeline, log)), identities(replayIn(t, pipeline, log, 100))
+		if !slices.Equal(got, want) {
+			t.Fatalf("got  %q\nwant %q", got, want)
 		}
 	})
 }

@@ -53,6 +53,10 @@ func (p *prefixReader) cut(l *line, starts bool) bool {
 	l.prefixed, l.outerLane, l.text = l.text, l.lane, l.text[end:]
 	p.readPrefix(prefix, l)
 	p.last.giveTo(l)
+	if stamp, rest := cutDockerTime(l.text); stamp != "" {
+		l.text = rest
+		p.readPrefix(stamp, l)
+	}
 	switch {
 	case strings.HasSuffix(prefix, `="`):
 		l.text = unquote(l.prefixed[end-1:])
@@ -62,6 +66,20 @@ func (p *prefixReader) cut(l *line, starts bool) bool {
 		l.text = trimEnd(strings.TrimSuffix(l.text, "|"))
 	}
 	return true
+}
+
+// cutDockerTime takes off the time that `docker compose logs -t` puts after a prefix. A shape
+// fits a line with or without it. The stamp is empty if there is none, or if it is the entry's own.
+func cutDockerTime(text string) (stamp, rest string) {
+	stamp, rest = dialect.CutStamp(text)
+	if len(stamp) != dockerTimeSize || rest != "" && rest[0] != ' ' {
+		return "", text
+	}
+	rest = strings.TrimPrefix(rest, " ")
+	if dialect.HeaderOf(rest) == dialect.NoHeader && dialect.HeaderOf(text) != dialect.NoHeader {
+		return "", text
+	}
+	return stamp, rest
 }
 
 // adopt gives a line without a prefix to the last writer, where it continues a text of several lines.
@@ -80,7 +98,8 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 			continue
 		}
 		s.repeated = s.repeated || s.learntAt != l.offset
-		if dialect.HeaderOf(l.text[size:]) != dialect.NoHeader {
+		_, text := cutDockerTime(l.text[size:])
+		if dialect.HeaderOf(text) != dialect.NoHeader && !cutsNodeHeader(l.text, size) {
 			return p.putFirst(*s), size
 		}
 		if found == nil {
@@ -100,12 +119,24 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 	if starts && header != dialect.FullHeader && (header != dialect.ShortHeader || !isOnlyLikeAHeader(l)) {
 		return found, end
 	}
+	// Compose's lines have one shape, with or without a time.
+	if bar := at - dockerTimeSize - len(" "); bar > 0 && strings.HasSuffix(l.text[:bar], "| ") {
+		if stamp, _ := cutDockerTime(l.text[bar:]); stamp != "" {
+			at = bar
+		}
+	}
 	learnt := shapeOf(l.text, at)
 	if !p.isCredible(&learnt, l.text[:at], header) && (found == nil || at != end) {
 		return found, end
 	}
 	learnt.learntAt, learnt.repeated = l.offset, found != nil
 	return p.putFirst(learnt), at
+}
+
+// cutsNodeHeader reports whether a prefix that ends here would take in the time of a node's own entry.
+func cutsNodeHeader(text string, end int) bool {
+	start := len(trimEnd(text[:end])) - len("2006-01-02T15:04:05.000000Z")
+	return start >= 0 && dialect.GlanceAtNode(text[start:]) != 0
 }
 
 // isOnlyLikeAHeader reports whether a line starts with an indentation, or with another program's time and level.

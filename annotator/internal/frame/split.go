@@ -15,6 +15,8 @@ const (
 	maxPartialBytes = 4 * MaxEntry
 	// dockerSplit is the size at which Docker splits a line.
 	dockerSplit = 16 << 10
+	// dockerTimeSize tells the time of `docker logs -t` from a node's, which has microseconds.
+	dockerTimeSize = len("2006-01-02T15:04:05.000000000Z")
 )
 
 // A partial is the start of a line that its transport has split.
@@ -95,7 +97,7 @@ func (f *Framer) readCRI(l *line) bool {
 
 // withoutRepeats takes out the time that `docker logs -t` repeats before each piece of a split line.
 func withoutRepeats(text, stamp string) string {
-	if len(text) < dockerSplit/2 || len(stamp) != len("2006-01-02T15:04:05.000000000Z") {
+	if len(text) < dockerSplit/2 || len(stamp) != dockerTimeSize {
 		return text
 	}
 	return strings.ReplaceAll(text, stamp+" ", "")
