@@ -60,6 +60,8 @@ func (a Asker) Name(name string) (answers []Answer) {
 // remoteness orders a fault's records by how directly their advice answers someone who has only its name.
 func remoteness(r *patterns.Record) int {
 	switch {
+	case slices.Contains(r.Tags, "rare"): // its advice fits that wording alone
+		return 3
 	case r.Advice == "family":
 		return 2
 	case r.Role == patterns.Wrapper:
