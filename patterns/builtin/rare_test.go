@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -18,7 +19,7 @@ func TestRareErrorsHaveAFirstStepOfTheirOwn(t *testing.T) {
 		"Error: Could not find StdbModule.csproj at arena/spacetimedb/StdbModule.csproj":  "--lang csharp",
 		"Received binary fragment while previous data pending":                            "1.11.3",
 		"Failed to finish tracking reducer request: 12":                                   "Nothing needs doing",
-		"AddIndex: `guild_name_idx_btree` not found in new module def":                    "smaller steps",
+		"missing system table index id for index st_x of table st_y":                      "official release",
 		"Invariant violation during query planning: Failed to create 2-column index scan": "Simplify the query",
 		"tx offset sender dropped, exiting send worker":                                   "Restart the node",
 		"prefix length leaves no room for a range in ranged index scan":                   "each indexed column",
@@ -34,4 +35,20 @@ func TestRareErrorsHaveAFirstStepOfTheirOwn(t *testing.T) {
 			t.Errorf("%q gives %s with %s advice: %s\nwant %q", text, r.Slug, r.Advice, r.Solutions[0], step)
 		}
 	}
+}
+
+// A panic ends a standalone node, so advice that only mends the trigger leaves every database down.
+func TestAdviceForANodesPanicSaysThatTheNodeIsDown(t *testing.T) {
+	saysSo := regexp.MustCompile(`(?i)start|exit|crash|sidenote check`)
+	holdAdviceTo(t, func(r *patterns.Record) string {
+		inNode := r.Subsystem != "cli" && r.Subsystem != "sdk" && !strings.HasPrefix(r.Subsystem, "module-")
+		if inNode && r.FilePath != "" && r.ErrorType == "panic" && r.Severity == patterns.Critical &&
+			r.Advice == "specific" && !saysSo.MatchString(r.Documentation+strings.Join(r.Solutions, " ")) {
+			return "says nothing of the node's exit"
+		}
+		return ""
+	}, patterns.Record{
+		FilePath: "view.rs", ErrorType: "panic", Severity: patterns.Critical, Advice: "specific",
+		Solutions: []string{"Fix the view."},
+	})
 }
