@@ -86,7 +86,8 @@ func (p *pipelineFlags) register(flags *pflag.FlagSet) {
 	flags.Var(severityValue{&o.MinSeverity}, "min-severity",
 		"leave out what is less severe: info, warning, error or critical")
 	flags.Var(severityValue{&p.failOn}, "fail-on", "exit with status 3 if an event was this severe or worse")
-	flags.StringSliceVar(&o.Mute, "mute", nil, "treat this `slug` as no problem (repeatable)")
+	flags.StringSliceVar(&o.Mute, "mute", nil,
+		"treat this `name` as no problem: a slug, fault, group or fingerprint (repeatable)")
 	flags.Var(pairs{&o.Labels}, "label", "add a label to every event (repeatable)")
 	flags.Var(pairs{&o.DatabaseNames}, "database-name", "name a database, as `IDENTITY=NAME` (repeatable)")
 	flags.Var(regexps{&o.Redact}, "redact", "also redact what this `regexp` matches, or only its groups (repeatable)")

@@ -100,7 +100,7 @@ func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) 
 		return usageError{err}
 	}
 	if len(in.sources)+len(stderr) == 0 {
-		advice := "Add --unit for a systemd service, or --stderr for a file that holds it."
+		advice := "Give --data-dir together with --unit for a systemd service, or with --stderr for a file."
 		if len(globs) > 0 {
 			advice = "That is fine if --file names a file with its stderr; otherwise add --stderr, or --unit for a systemd service."
 		}

@@ -83,7 +83,7 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err := r.checkFlags(args); err != nil {
 		return err
 	}
-	if err := r.findNode(); err != nil {
+	if err := r.findNode(args); err != nil {
 		return err
 	}
 	options := &r.pipeline.options

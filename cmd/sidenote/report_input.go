@@ -81,8 +81,10 @@ func (r *reportCommand) dropFollowSettings(typed func(flag string) bool, args []
 	}
 }
 
+const withoutDataDir = "The node's own logs, its disk and whether it runs are unknown without `--data-dir`"
+
 // findNode settles the data directory: the one that was named or, if nothing was, this machine's.
-func (r *reportCommand) findNode() (err error) {
+func (r *reportCommand) findNode(args []string) (err error) {
 	if r.ownNode {
 		if info, err := os.Stdin.Stat(); err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || info.Mode().IsRegular()) {
 			warnf("reporting on this machine's node; to read stdin instead, run `sidenote report -`")
@@ -93,8 +95,11 @@ func (r *reportCommand) findNode() (err error) {
 		r.dataDir = string(dir)
 		if err != nil {
 			r.noDataDir = true
-			r.blindSpot("The node's own logs, its disk and whether it runs are unknown without `--data-dir`: %v", err)
+			r.blindSpot("%s: %v", withoutDataDir, err)
 		}
+	} else if r.dataDir == "" && len(args) == 0 {
+		// Whoever adds --unit or --stderr to a plain report has named a source, so the node is no longer looked for.
+		r.blindSpot("%s.", withoutDataDir)
 	} else if r.dataDir != "" {
 		if info, err := os.Stat(r.dataDir); err != nil {
 			return fmt.Errorf("--data-dir: %w", err)

@@ -73,7 +73,7 @@ func TestNoFlagsFindTheNodeAndAPlaceForTheState(t *testing.T) {
 	hostname, err := os.Hostname()
 	r.must(err)
 	if r.events()[0].Host != hostname || r.read(r.path(".local/state/sidenote/state.json")) == "" ||
-		r.stderr.count("crashes are not seen") != 1 {
+		r.stderr.count("crashes are not seen") != 1 || r.stderr.count("--data-dir together with --unit") != 1 {
 		t.Errorf("got %+v\n%s", r.events(), &r.stderr)
 	}
 }
