@@ -13,7 +13,7 @@ format: pretty
 # Leave out what a healthy node also logs, such as a client that left abruptly.
 min-severity: warning
 
-# Logs hold only identities. `spacetime list` shows yours.
+# Names come from the node's files. These replace them.
 # database-name:
 #   c200000000000000000000000000000000000000000000000000000000000000: chat
 

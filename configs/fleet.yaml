@@ -8,6 +8,7 @@ data-dir: /stdb/data
 unit: [spacetimedb.service]
 
 # JSON lines for a log shipper. After a crash an event may come again, with the same `id`.
+# Only root can read this folder: follow.md has the setting for a shipper that is not root.
 output: /var/log/sidenote/events.jsonl
 
 # These tell the nodes apart. The host is this machine's name unless you give one.
@@ -21,6 +22,7 @@ listen: 127.0.0.1:9464
 # OTLP over HTTP. Reading waits while the receiver is down.
 # otlp-endpoint: http://localhost:4318
 
-# Notifications for Discord, Slack or any receiver of JSON. The URL is a secret: under systemd,
-# put SIDENOTE_WEBHOOK=URL in an EnvironmentFile that only root can read.
+# Notifications for Discord, Slack or any receiver of JSON. The URL is a secret, so put
+# SIDENOTE_WEBHOOK=URL in a file that only root can read. Name that file as EnvironmentFile=,
+# under [Service] in `systemctl edit sidenote`.
 # webhook-min-severity: critical

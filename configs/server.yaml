@@ -29,7 +29,7 @@ from: end
 # database-name:
 #   c200000000000000000000000000000000000000000000000000000000000000: chat
 
-# Slugs that are no problem here.
+# Slugs or faults that are no problem here.
 # mute: [tableid-table-id-does-not-exist]
 
 # Records of your own, a file or a folder. `systemctl reload sidenote` reloads them.
