@@ -22,6 +22,10 @@ type descriptors struct {
 // crowded reports whether quiet files should be closed, to leave the descriptors to busy ones.
 func (s *Set) crowded() bool { return s.descriptors.byUse.Len() > s.MaxOpen*3/4 }
 
+// overfull reports whether the parts have more files than can be open. Even a
+// busy one should then be closed, since its stream takes memory while it is parked.
+func (s *Set) overfull() bool { return s.attached > s.MaxOpen }
+
 // open gives f a descriptor for its path.
 func (s *Set) open(f *file) (*os.File, error) {
 	for s.descriptors.byUse.Len() >= max(1, s.MaxOpen) {

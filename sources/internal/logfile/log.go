@@ -161,7 +161,7 @@ func (l *Log) limits(now time.Time) (limits []int64, ok bool) {
 // atEnd looks after a part that has nothing more for now. It is superseded if a later one has text.
 func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 	quiet := now.Sub(p.changedAt)
-	makesRoom := l.set.crowded() && !l.pinned && quiet >= crowdedTime
+	makesRoom := !l.pinned && (l.set.crowded() && quiet >= crowdedTime || l.set.overfull() && p.isBetweenEntries())
 	if superseded || makesRoom || now.Sub(p.readAt) >= annotator.IdleTime {
 		p.endEntry()
 	}

@@ -135,6 +135,31 @@ func TestPausesInABacklogSplitNoEntry(t *testing.T) {
 	})
 }
 
+func TestBusyLogsBeyondTheDescriptorsKeepNoStreams(t *testing.T) {
+	play(t, 0, 0, func(w *world) {
+		w.set.MaxOpen = 4
+		var logs []*Log
+		for ; w.written < 20; w.written++ {
+			path := filepath.Join(t.TempDir(), "module.log")
+			record := fmt.Appendf(nil, `{"level":"Error","ts":1,"message":"n=%d end"}`+"\n", w.written)
+			w.must(os.WriteFile(path, record, 0o600))
+			log := w.set.Add(annotator.StreamInfo{Path: path, Channel: annotator.ModuleLog}, false, Saved{})
+			log.Poll(w.now, func() bool { return true })
+			logs = append(logs, log)
+		}
+		streams := 0
+		for _, log := range logs {
+			if log.parts[0].stream != nil {
+				streams++
+			}
+			w.set.Remove(log)
+		}
+		if streams > w.set.MaxOpen {
+			t.Errorf("%d streams are open", streams)
+		}
+	})
+}
+
 func TestImpossiblePositionIsDroppedWithAWarning(t *testing.T) {
 	var warning error
 	set := Set{Warn: func(err error) { warning = err }}

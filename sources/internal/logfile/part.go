@@ -80,11 +80,13 @@ func (p *part) attach(f *file, now time.Time) {
 		f.start = nil // each check reads it anew, and there may be thousands of files
 	}
 	p.log.set.reading.Store(f, f.info.Size())
+	p.log.set.attached++
 }
 
 func (p *part) detach() {
 	if p.file != nil {
 		p.log.set.reading.Delete(p.file)
+		p.log.set.attached--
 		p.file.close()
 		p.file = nil
 	}
@@ -183,6 +185,9 @@ func (p *part) streamInfo() annotator.StreamInfo {
 	}
 	return info
 }
+
+// isBetweenEntries reports whether all that was read has been handed over.
+func (p *part) isBetweenEntries() bool { return p.stream == nil || p.stream.Safe().Offset == p.next }
 
 // endEntry ends the last entry.
 func (p *part) endEntry() {

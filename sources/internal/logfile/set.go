@@ -31,6 +31,7 @@ type Set struct {
 	logs        map[string]*Log
 	owners      map[uint64]*part // by inode
 	descriptors descriptors
+	attached    int      // how many parts have a file
 	reading     sync.Map // the parts' files, each with the size at which it was opened
 }
 
