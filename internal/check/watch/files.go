@@ -137,6 +137,7 @@ func (f *fileWatch) listReplicas() (changed bool) {
 		r := known[id]
 		if r == nil {
 			r = &replica{rechecks: 2}
+			r.stamp.update(f.dir.Replica(id), nil, func() bool { return false }) // or its first visit sees a change
 			if f.listed {
 				r.appeared = time.Now()
 			}

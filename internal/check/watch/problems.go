@@ -112,6 +112,9 @@ func (f *fileWatch) changes(subject string, now map[string]problem, complete boo
 
 // endings gives one event for each group that is over.
 func (f *fileWatch) endings(subject string, gone []problem, goesOn func(problem) bool) (events []annotator.Event) {
+	if len(gone) == 0 {
+		return nil // as for nearly every database, which must not each cost a search of all
+	}
 	i := slices.IndexFunc(f.replicas, func(r *replica) bool { return r.Identity == subject })
 	ended := map[string]bool{}
 	// The database's own event says the most, so it comes first.

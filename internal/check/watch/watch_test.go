@@ -141,6 +141,17 @@ func TestANodeThatEndsHangsAndIsBack(t *testing.T) {
 	r.expect("critical node-down", "info node-back") // between two pulses
 }
 
+func TestAStartChecksEachReplicaOnlyTwice(t *testing.T) {
+	r := newRig(t)
+	r.files.listReplicas()
+	r.files.checkReplicas(false)
+	r.files.checkReplicas(false)
+	r.files.visit(r.Dir.Presence) // on a large node, most replicas get their first visit only now
+	if r.files.checkReplicas(false) {
+		t.Error("a replica that has not changed was checked again")
+	}
+}
+
 func TestAPulse(t *testing.T) {
 	r := newRig(t)
 	state := func() node.State {
