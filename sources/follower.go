@@ -22,8 +22,9 @@ const (
 	soonTime   = annotator.IdleTime / 4
 	// Every sweepTime, sweepSize logs and as many folders are checked in turn,
 	// for what no watch reports. So idling costs the same for any number of them.
-	sweepTime = 125 * time.Millisecond
-	sweepSize = 8
+	// Waking up costs more than the checks do.
+	sweepTime = 250 * time.Millisecond
+	sweepSize = 16
 	// searchPause, for each folder, lies between two searches, so that many new files cannot keep one going.
 	searchPause = 50 * time.Microsecond
 )
