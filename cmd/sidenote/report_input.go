@@ -121,6 +121,7 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 		warnf("%v", err)
 		r.blindSpot("Not read: %v", err)
 	}
+	r.reading.JournalNamed = r.journal.given()
 	onlyNode := r.ownNode || len(args)+len(r.stderr) == 0
 	fileError, journalError, guessJournal := fail, fail, r.ownNode || onlyNode && !r.journal.given()
 	if onlyNode {

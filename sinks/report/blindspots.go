@@ -49,11 +49,14 @@ func (c *Collector) blindSpots(r *Report, summary *incident.Summary) []string {
 	}
 	absence := c.absence(r)
 	add(absence != "", "%s Nothing is known of it: check its identity with `spacetime list`.", absence)
-	add(r.Stderr != Read, "Crashes: a node writes them, and failed starts, only to stderr. "+
-		"Add `--unit`, or `--stderr FILE`.")
+	forCrashes, forErrors := "Add `--unit`, or `--stderr FILE`.", "Add `--unit`, or name a file with its output."
+	if r.JournalNamed {
+		const why = "The journal gave none of its last run: see that you may read it and have named the right unit, or "
+		forCrashes, forErrors = why+"add `--stderr FILE`.", why+"name a file with its output."
+	}
+	add(r.Stderr != Read, "Crashes: a node writes them, and failed starts, only to stderr. %s", forCrashes)
 	add(r.Node != nil && r.Node.Unlogged && summary.ConsoleUntil.IsZero() && r.JournalUntil.IsZero(),
-		"The node's errors: its last run wrote no log file, as with `SPACETIMEDB_DISABLE_DISK_LOGGING`. "+
-			"Add `--unit`, or name a file with its output.")
+		"The node's errors: its last run wrote no log file, as with `SPACETIMEDB_DISABLE_DISK_LOGGING`. %s", forErrors)
 	add(summary.Unplaced > 0, "Left out for naming no database: %s. Run without `--database` to see them.",
 		text.Plural(summary.Unplaced, "error or warning", "errors or warnings"))
 	add(summary.Batched && len(r.Sources) > 1,

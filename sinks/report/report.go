@@ -56,6 +56,8 @@ type Reading struct {
 	Versions []string `json:"-"`
 	// JournalUntil is the time of the last record that was read from the journal.
 	JournalUntil time.Time `json:"-"`
+	// JournalNamed is set if the user asked for the journal.
+	JournalNamed bool `json:"-"`
 	// BlindSpots say what the report cannot know.
 	BlindSpots []string `json:"blind_spots"`
 	// Unread is set if a source could not be read, or held nothing of SpacetimeDB's. It rules out an all-clear.
