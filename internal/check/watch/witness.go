@@ -147,6 +147,8 @@ func (w *Witness) examineFiles(e *annotator.Event) {
 	switch {
 	case len(harmed) > 0:
 		confirm(e, harmed)
+	case !report.Incomplete && w.repeatsOwnSnapshot(e):
+		excuseSnapshot(e)
 	case !e.ClaimsDamage() || report.Incomplete || slices.ContainsFunc(report.Findings, isAboutStoredData):
 		// A damaged last commit looks like a harmless torn write, so the files cannot tell.
 	case isClaimant(p, e) && e.Severity == patterns.Critical:
