@@ -124,12 +124,12 @@ func (r *replica) judge() *verdict {
 			r.fail(&fs.PathError{Op: "read", Path: g.Path, Err: errUnknownFormat})
 		}
 	}
-	if len(r.failures) > 0 && s.obstacle.kind != denied {
+	if len(r.failures) > 0 && !s.obstacle.kind.barsAccess() {
 		return v
 	}
 	v.record(s)
 	v.judgeStart(s)
-	if s.obstacle.kind != denied {
+	if !s.obstacle.kind.barsAccess() {
 		v.judgeHistory(s)
 		v.judgeSpares(s)
 	}

@@ -98,8 +98,8 @@ func (c *checker) measure(replica node.Replica) (Usage, error) {
 // writtenSince gives the bytes of commitlog that came after a time, and when they began.
 // What it cannot read, it leaves out.
 func writtenSince(ctx context.Context, replica node.Replica, since time.Time) (bytes int64, from time.Time) {
-	segments, _, _ := commitlog.List(replica.Commitlog())
-	for _, s := range slices.Backward(segments) {
+	listing, _ := commitlog.List(replica.Commitlog())
+	for _, s := range slices.Backward(listing.Segments) {
 		file, err := s.Open(ctx, commitlog.Edit{})
 		if err != nil {
 			break

@@ -163,7 +163,7 @@ func (p *plan) step(s *start) bool {
 	switch o.kind {
 	case noObstacle:
 		return s.tail.broken() && p.mendFrom(s.tail, s.limitOf(s.tail.segment))
-	case badSnapshot, foreignData:
+	case badSnapshot, invalidNameTaken, foreignData:
 		p.dropSnapshots(func(other *storedSnapshot) bool { return other == o.snapshot })
 		return o.snapshot != nil
 	case badHeader:

@@ -15,7 +15,7 @@ func (r *replica) wantsRecoveries() bool { return !r.NoRecoveries && r.releaseKn
 // recoveries gives the plans that do better than the next start, best first.
 // Blanking keeps most, but comes last, since only a start shows whether it works.
 func (r *replica) recoveries(now *start) (plans []*plan) {
-	if !r.wantsRecoveries() || now.obstacle.kind == denied {
+	if !r.wantsRecoveries() || now.obstacle.kind.sparesData() {
 		return nil
 	}
 	best, reach := uint64(0), r.reach(now)

@@ -36,10 +36,12 @@ func (r release) opens(previous release) bool {
 func (r release) findsEndByIndex() bool          { return r.since("1.1.0") }
 func (r release) toleratesShortCommit() bool     { return r.since("1.1.0") }
 func (r release) passesOverBadSnapshots() bool   { return r.since("1.2.0") }
+func (r release) passesOverUnfinished() bool     { return r.since("1.2.0") }
 func (r release) panicsAfterShortReplay() bool   { return r.since("2.0.4") }
 func (r release) resumesCompressedSegment() bool { return r.since("2.1.0") }
 func (r release) replacesFilesByRename() bool    { return r.since("2.2.0") }
 func (r release) dropsEmptySegments() bool       { return r.since("2.3.0") }
+func (r release) locksNewSegments() bool         { return r.since("2.3.0") }
 func (r release) indexesAfterSync() bool         { return r.since("2.3.0") }
 func (r release) cutsStubs() bool                { return r.since("2.4.0") }
 func (r release) panicsOnLoneStub() bool         { return r.since("2.7.1") }

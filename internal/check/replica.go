@@ -3,7 +3,10 @@ package check
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
+	"syscall"
+	"time"
 
 	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
@@ -22,6 +25,8 @@ type replica struct {
 	segments  []*segment
 	gone      []commitlog.Segment // of which only the index is left
 	snapshots []*storedSnapshot
+	// irregular and misnamed are as in [commitlog.Listing].
+	irregular, misnamed []commitlog.Segment
 	// failures are the reads that failed. Nothing that rests on one may be reported.
 	failures []error
 }
@@ -59,13 +64,13 @@ func (c *checker) listReplica(database controldb.Database) *replica {
 	for _, s := range snapshots {
 		r.snapshots = append(r.snapshots, &storedSnapshot{Snapshot: s})
 	}
-	segments, gone, segmentsErr := commitlog.List(r.path.Commitlog())
-	for _, s := range segments {
+	log, segmentsErr := commitlog.List(r.path.Commitlog())
+	for _, s := range log.Segments {
 		r.segments = append(r.segments, &segment{Segment: s})
 	}
-	r.gone = gone
+	r.gone, r.irregular, r.misnamed = log.Gone, log.Irregular, log.Misnamed
 	for _, err := range []error{snapshotsErr, segmentsErr} {
-		if !errors.Is(err, fs.ErrNotExist) {
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) { // the start meets what is there instead
 			r.fail(err)
 		}
 	}
@@ -183,17 +188,21 @@ func (r *replica) verify(s *storedSnapshot) snapshot.Result {
 	if s.verified != nil {
 		return *s.verified
 	}
-	result := snapshot.Result{State: snapshot.Missing, Path: s.ManifestPath()}
-	if !r.user.Denied(s.Path, node.Search) && !r.user.Denied(s.ManifestPath(), node.Read) {
-		var err error
-		result, err = s.Verify(r.ctx, r.advance)
-		if err == nil && result.State == snapshot.OtherFormat {
-			err = &fs.PathError{Op: "read", Path: result.Path, Err: errUnknownFormat}
+	denied := func(path string) bool {
+		for folder := filepath.Dir(path); len(folder) >= len(s.Path); folder = filepath.Dir(folder) {
+			if r.user.Denied(folder, node.Search) {
+				return true
+			}
 		}
-		if err != nil {
-			r.fail(err)
-			return snapshot.Result{State: snapshot.OtherFormat}
-		}
+		return r.user.Denied(path, node.Read)
+	}
+	result, err := s.Verify(r.ctx, denied, r.advance)
+	if err == nil && result.State == snapshot.OtherFormat {
+		err = &fs.PathError{Op: "read", Path: result.Path, Err: errUnknownFormat}
+	}
+	if err != nil {
+		r.fail(err)
+		return snapshot.Result{State: snapshot.OtherFormat}
 	}
 	s.verified = &result
 	return result
@@ -205,6 +214,11 @@ var errUnknownFormat = errors.New("its format is unknown")
 func (r *replica) isOwnAndSound(s *storedSnapshot) bool {
 	result := r.verify(s)
 	return result.State == snapshot.Sound && result.Identity == r.database.Identity
+}
+
+// isFresh reports whether a snapshot may be ahead of the log only because a live node has yet to write the rest.
+func (r *replica) isFresh(s *storedSnapshot) bool {
+	return r.writing && time.Since(s.Modified) < time.Minute
 }
 
 // after gives the segment that follows one, or nil.

@@ -1,13 +1,12 @@
 package check
 
 import (
+	"errors"
 	"io/fs"
-	"slices"
 	"time"
 
 	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
-	"sidenote/internal/node/snapshot"
 )
 
 // A start is what opening a database comes to. The node finds the end of the
@@ -52,10 +51,23 @@ const (
 	missingHistory // before the obstacle's segment
 	compressedLast
 	badSnapshot
+	invalidNameTaken // the obstacle's snapshot has the name that another is to get
 	foreignData
+	otherOwner
 	noProgram
+	misnamedSegment
+	irregularSegment
 	denied
+	obstructed
 )
+
+// barsAccess reports whether the node does not get at the files, so that nothing more is known of them.
+func (k obstacleKind) barsAccess() bool { return k == denied || k == obstructed }
+
+// sparesData reports whether it goes away with no change to a file's content. A recovery could only do harm.
+func (k obstacleKind) sparesData() bool {
+	return k.barsAccess() || k == otherOwner || k == misnamedSegment || k == irregularSegment
+}
 
 // An obstacle keeps a database from opening, or from replaying all of its log.
 type obstacle struct {
@@ -64,7 +76,8 @@ type obstacle struct {
 	snapshot *storedSnapshot
 	path     string
 	// expected is the transaction that is missing.
-	expected uint64
+	expected    uint64
+	obstruction node.Obstruction
 }
 
 func at(kind obstacleKind, p place) obstacle {
@@ -76,7 +89,8 @@ func (s *start) refuse(o obstacle) { s.outcome, s.obstacle = Refuses, o }
 // predict goes through the steps of a start, as the replica's release takes them.
 func (r *replica) predict() *start {
 	s := &start{outcome: Starts, segments: r.segments}
-	for _, step := range []func(*start){r.enter, r.findEnd, r.restore, r.replay, r.launch} {
+	steps := []func(*start){r.enter, r.findEnd, r.restore, r.meetMisnamed, r.replay, r.passLinks, r.launch}
+	for _, step := range steps {
 		step(s)
 		if s.outcome != Starts {
 			break
@@ -94,19 +108,36 @@ func (r *replica) may(s *start, path string, access fs.FileMode) bool {
 }
 
 // mayMake is may for a file or folder that the node makes if it is not there.
-func (r *replica) mayMake(s *start, path string, access fs.FileMode) {
-	if !r.user.Privileged {
+func (r *replica) mayMake(s *start, path string, access fs.FileMode, found node.Obstruction) {
+	switch {
+	case s.outcome != Starts:
+	case found == node.DanglingLink && r.writing:
+		r.fail(&fs.PathError{Op: "open", Path: path, Err: errTargetUnseen})
+	case found != "":
+		s.refuse(obstacle{kind: obstructed, path: path, obstruction: found})
+	case !r.user.Privileged:
 		path, access := orParent(path, access)
 		r.may(s, path, access)
 	}
 }
 
+// errTargetUnseen is for a link that a running node has got through, as it can with other mounts than ours.
+var errTargetUnseen = errors.New("it links to something that sidenote cannot see")
+
+func (r *replica) mayMakeFolder(s *start, path string, access fs.FileMode) {
+	r.mayMake(s, path, access, node.FolderObstruction(path))
+}
+
+func (r *replica) mayMakeFile(s *start, path string) {
+	r.mayMake(s, path, node.Write, node.FileObstruction(path))
+}
+
 func (r *replica) enter(s *start) {
-	r.may(s, r.dir.Replicas(), node.Search)
-	r.mayMake(s, string(r.path), node.Search)
-	r.mayMake(s, r.path.Lock(), node.Write)
-	r.mayMake(s, r.path.Commitlog(), node.Read|node.Search)
-	r.mayMake(s, r.path.Snapshots(), node.Read|node.Search)
+	r.mayMakeFolder(s, r.dir.Replicas(), node.Search)
+	r.mayMakeFolder(s, string(r.path), node.Search)
+	r.mayMakeFile(s, r.path.Lock())
+	r.mayMakeFolder(s, r.path.Commitlog(), node.Read|node.Search)
+	r.mayMakeFolder(s, r.path.Snapshots(), node.Read|node.Search)
 }
 
 func (r *replica) findEnd(s *start) {
@@ -118,6 +149,9 @@ func (r *replica) findEnd(s *start) {
 	}
 	if s.newSegment || len(s.segments) == 0 || len(s.segments) < len(r.segments) {
 		r.may(s, r.path.Commitlog(), node.Write)
+	}
+	if s.newSegment || len(s.segments) == 0 {
+		r.begin(s)
 	}
 }
 
@@ -163,60 +197,13 @@ func (r *replica) resume(s *start, last *segment) {
 	}
 }
 
-func (r *replica) restore(s *start) {
-	if s.end == 0 {
-		return
-	}
-	oldest := s.segments[0]
-	for _, candidate := range slices.Backward(r.snapshots) {
-		if candidate.Invalid || candidate.Locked && !r.writing {
-			continue
-		}
-		if candidate.Transaction >= s.end {
-			r.may(s, r.path.Snapshots(), node.Write) // to rename it
-			continue
-		}
-		if oldest.First > candidate.Transaction+1 {
-			break
-		}
-		switch result := r.verify(candidate); {
-		case result.State == snapshot.Sound && result.Identity != r.database.Identity:
-			s.refuse(obstacle{kind: foreignData, snapshot: candidate, path: candidate.Path})
-			return
-		case result.State == snapshot.Sound:
-			s.snapshot, s.kept = candidate, candidate.Transaction+1
-			return
-		case !r.release.passesOverBadSnapshots() && !candidate.Locked:
-			s.refuse(obstacle{kind: badSnapshot, snapshot: candidate, path: result.Path})
-			return
-		case result.State == snapshot.Damaged:
-			r.may(s, r.path.Snapshots(), node.Write)
-		}
-	}
-	switch {
-	case oldest.First > 0 && r.release.passesOverBadSnapshots():
-		s.refuse(at(missingHistory, place{segment: oldest}))
-	case oldest.First == 0 && r.may(s, oldest.Path, node.Read) && r.isForeign(oldest):
-		s.refuse(obstacle{kind: foreignData, path: oldest.Path})
-	}
-}
-
-// isForeign reports whether the log's first commit is sound, and made another database.
-func (r *replica) isForeign(first *segment) (foreign bool) {
-	r.read(first, func(file *commitlog.File) {
-		commit, stop := file.CommitAt(commitlog.HeaderSize)
-		foreign = stop == commitlog.Sound && !file.Mentions(commit, r.database.Identity)
-	})
-	return foreign
-}
-
 // launch is what follows the replay: the module's log, the first write, or the first module for an empty database.
 func (r *replica) launch(s *start) {
 	today, _ := node.DailyLog(r.path.ModuleLogs(), r.now)
-	r.mayMake(s, r.path.ModuleLogs(), node.Search)
-	r.mayMake(s, today, node.Write)
+	r.mayMakeFolder(s, r.path.ModuleLogs(), node.Search)
+	r.mayMakeFile(s, today)
 	switch {
-	case s.obstacle.kind == denied: // the node panics over a log that it cannot open
+	case s.obstacle.kind.barsAccess(): // the node panics over a log that it cannot open
 		s.outcome = KillsNode
 	case s.kept < s.end && r.release.panicsAfterShortReplay():
 		s.outcome = KillsNode

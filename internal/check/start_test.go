@@ -78,14 +78,16 @@ func writtenBehindStub(t *testing.T, d *nodetest.Database) {
 	nodetest.WriteFile(t, c.Segment, log[:c.Position+9]+log[c.Position:])
 }
 
-var starts = []struct {
+type startCase struct {
 	name, version string
 	build         func(*nodetest.Node) *nodetest.Database
 	damage        damage
 	want          string
 	// recoveries gives each method with the verdict after it.
 	recoveries []string
-}{
+}
+
+var starts = []startCase{
 	{"healthy", "2.8.3", oneSegment, all(), "starts 99", nil},
 	{"healthy with segments", "2.8.3", threeSegments, all(), "starts 149", nil},
 	{"healthy on the first release", "1.0.0", oneSegment, all(), "starts 99", nil},
@@ -191,8 +193,10 @@ var starts = []struct {
 	}, "starts 149: snapshot-damaged", nil},
 }
 
-func TestNextStartAndRecoveries(t *testing.T) {
-	for _, c := range starts {
+func TestNextStartAndRecoveries(t *testing.T) { tryStarts(t, starts) }
+
+func tryStarts(t *testing.T, cases []startCase) {
+	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			damaged := func() (*nodetest.Node, *check.Report) {

@@ -14,6 +14,7 @@ import (
 
 // checkStartup looks for what ends the node before it listens.
 func (c *checker) checkStartup() {
+	c.checkPaths()
 	c.checkPermissions()
 	c.checkMetadata()
 	config, err := node.ReadTOML(c.dir.Config())
@@ -110,6 +111,26 @@ func (c *checker) checkKeys(config map[string]any) {
 		c.exits(HalfKeyPair, absent[0], "This key is missing, and the other one is there.")
 	case len(absent) == 2 && len(c.control.Databases) > 0:
 		c.find(KeysMissing, absent[0], "Neither this key nor its public half is there.")
+	}
+}
+
+// checkPaths looks at what stands where the node opens or makes its own files and folders.
+func (c *checker) checkPaths() {
+	look := func(obstruction func(string) node.Obstruction, paths ...string) {
+		for _, path := range paths {
+			switch found := obstruction(path); {
+			case found == node.DanglingLink && c.presence.State == node.Running:
+				c.skip("%s: %v.", path, errTargetUnseen)
+			case found != "":
+				c.exits(NodeObstructed, path, "This is %s.", found)
+			}
+		}
+	}
+	look(node.FolderObstruction, c.dir.Logs(), c.dir.ControlDB(),
+		controldb.BlobsPath(c.dir.ControlDB()), c.dir.Programs())
+	look(node.FileObstruction, c.dir.Log(), c.dir.PIDFile(), controldb.LogPath(c.dir.ControlDB()))
+	if !c.release.replacesFilesByRename() {
+		look(node.FileObstruction, c.dir.Config(), c.dir.Metadata())
 	}
 }
 

@@ -124,10 +124,9 @@ func (r *replica) firstCall(p place) (words string) {
 }
 
 // snapshotAhead gives the newest sound snapshot that the start would discard.
-// A live node takes a snapshot before the log has all of its transactions.
 func (r *replica) snapshotAhead(s *start) *storedSnapshot {
 	for _, candidate := range slices.Backward(r.snapshots) {
-		fresh := r.writing && time.Since(candidate.Modified) < time.Minute && s.end > 0
+		fresh := r.isFresh(candidate) && s.end > 0
 		if candidate.Transaction >= max(s.end, 1) && !candidate.Invalid && !fresh && r.isOwnAndSound(candidate) {
 			return candidate
 		}
@@ -149,8 +148,12 @@ func (v *verdict) findTornWrite(s *start) {
 
 func (v *verdict) findObstacle(s *start) *incident.Finding {
 	switch o := s.obstacle; o.kind {
-	case denied:
-		f := v.find(DatabaseDenied, o.path, "%s", v.denial(o.path))
+	case denied, obstructed:
+		slug, detail := DatabaseDenied, v.denial(o.path)
+		if o.kind == obstructed {
+			slug, detail = DatabaseObstructed, fmt.Sprintf("This is %s.", o.obstruction)
+		}
+		f := v.find(slug, o.path, "%s", detail)
 		if s.outcome == KillsNode {
 			f.Detail += " Opening the database ends the whole node, each time."
 		}
@@ -162,6 +165,17 @@ func (v *verdict) findObstacle(s *start) *incident.Finding {
 	case badSnapshot:
 		return v.find(SnapshotBlocksStart, o.path, "Snapshot %d %s, and %s does not try an older one.",
 			o.snapshot.Transaction, snapshotProblem(v.verify(o.snapshot).State), v.release)
+	case invalidNameTaken:
+		return v.findNameTaken(s)
+	case misnamedSegment, irregularSegment:
+		return v.findStray(s)
+	case otherOwner:
+		owner := "another identity"
+		if o.snapshot != nil {
+			owner = v.verify(o.snapshot).Owner
+		}
+		return v.find(OwnerDiffers, o.path, "The control database gives it to %s, but by its own data it belongs to %s.",
+			v.database.Owner, owner)
 	case foreignData:
 		return v.find(ForeignData, o.path, "%s", v.whose(o))
 	case compressedLast:
@@ -170,6 +184,21 @@ func (v *verdict) findObstacle(s *start) *incident.Finding {
 	default:
 		return v.findInLog(s)
 	}
+}
+
+func (v *verdict) findNameTaken(s *start) *incident.Finding {
+	number := s.obstacle.snapshot.Transaction
+	why := "it is damaged"
+	if number >= s.end {
+		why = fmt.Sprintf("the commitlog ends with transaction %d", s.end-1)
+	}
+	f := v.find(InvalidNameTaken, s.obstacle.path, "The node has to give snapshot %d this name, since %s. "+
+		"The name is taken, so the database does not open.", number, why)
+	if ahead := v.snapshotAhead(s); ahead != nil {
+		f.Detail += fmt.Sprintf(" Freeing it is not enough: the start would then drop %s, which a sound snapshot holds.",
+			span(s.end, ahead.Transaction+1))
+	}
+	return f
 }
 
 func (v *verdict) findInLog(s *start) *incident.Finding {
@@ -234,6 +263,8 @@ func snapshotProblem(state snapshot.State) string {
 	switch state {
 	case snapshot.Damaged:
 		return "has a file that does not match its hash"
+	case snapshot.Unreadable:
+		return "has a file that is cut short or does not unpack"
 	case snapshot.Missing:
 		return "lacks a file that the node can read"
 	default:

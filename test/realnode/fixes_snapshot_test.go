@@ -3,6 +3,8 @@
 package realnode
 
 import (
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -30,16 +32,14 @@ var snapshotFixes = []fix{
 		says: []string{"run the commands that it prints"}, follow: repair, slack: rowsInSegment,
 	},
 	{
+		name: "damaged snapshot set aside twice, by check", slug: "snapshot-already-set-aside", step: 1,
+		layout: manySegments, provoke: damageSnapshotWhoseNameIsTaken,
+		says: []string{"run the commands that it prints"}, follow: repair,
+	},
+	{
 		name: "damaged snapshot set aside twice", slug: "snapshot-already-set-aside", step: 1, layout: manySegments,
-		provoke: func(s *site) {
-			s.takeInvalidNames()
-			manifests := s.glob(replica + "/snapshots/*.snapshot_dir/*.snapshot_bsatn")
-			s.changeFile(manifests[len(manifests)-1], func(manifest []byte) []byte {
-				manifest[0] ^= 1
-				return manifest
-			})
-		},
-		says: []string{"give another name to each `.invalid_snapshot` folder"},
+		provoke: damageSnapshotWhoseNameIsTaken,
+		says:    []string{"give another name to each `.invalid_snapshot` folder"},
 		follow: func(s *site) {
 			s.stop()
 			s.sh("for old in " + replica + `/snapshots/*.invalid_snapshot; do mv "$old" "$old.old"; done`)
@@ -67,6 +67,15 @@ func (s *site) takeInvalidNames() {
 	for _, snapshot := range s.glob(replica + "/snapshots/*.snapshot_dir") {
 		s.sh("cp -a " + snapshot + " " + strings.TrimSuffix(snapshot, "snapshot_dir") + "invalid_snapshot")
 	}
+}
+
+func damageSnapshotWhoseNameIsTaken(s *site) {
+	s.takeInvalidNames()
+	manifests := s.glob(replica + "/snapshots/*.snapshot_dir/*.snapshot_bsatn")
+	s.changeFile(manifests[len(manifests)-1], func(manifest []byte) []byte {
+		manifest[0] ^= 1
+		return manifest
+	})
 }
 
 // startedEmpty gives the one warning that a database logs when its commitlog is gone.
@@ -125,5 +134,37 @@ func TestTidyingSnapshotsLosesNoRows(t *testing.T) {
 			tidy.follow(s, snapshots[len(snapshots)-1])
 			s.expectRows(allRows, allRows)
 		})
+	}
+}
+
+// A new database whose first commit fills a segment may log the warning of one that has lost its commitlog.
+func TestSnapshotThatExistsIsCriticalOnlyAfterALoss(t *testing.T) {
+	b := newBench(t)
+	if b.release != newRelease {
+		t.Skip("it takes no snapshot for a new segment")
+	}
+	severity := func(s *site) string {
+		output, _ := s.try("sidenote report --data-dir data --format json 2>/dev/null") // the JSON says it all
+		var report struct{ Severity string }
+		must(t, json.Unmarshal([]byte(output), &report))
+		return report.Severity
+	}
+	s := b.site(t, manySegments)
+	for i := 0; i == 0 || s.logLine("File exists") == ""; i++ {
+		if i == 60 {
+			t.Skip("the two snapshots never met")
+		}
+		s.publish(fmt.Sprint("new", i))
+	}
+	if got := severity(s); got == "critical" {
+		t.Errorf("a healthy node is %s", got)
+	}
+	s.stopBetweenSnapshots()
+
+	s = b.site(t, oneSegment)
+	s.sh("rm -r data/logs " + replica + "/clog " + replica + "/module_logs") // so that the files show nothing
+	startedEmpty(s)
+	if got := severity(s); got != "critical" {
+		t.Errorf("an emptied database is %q", got)
 	}
 }

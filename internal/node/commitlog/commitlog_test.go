@@ -20,7 +20,8 @@ var beginning = commitlog.Entry{Position: commitlog.HeaderSize}
 // read writes a segment, and hands it over as it is after an edit.
 func read(t testing.TB, dir string, content []byte, edit commitlog.Edit, use func(*commitlog.File)) {
 	nodetest.WriteFile(t, filepath.Join(dir, commitlog.Name(0)), content)
-	segments, _, err := commitlog.List(dir)
+	listing, err := commitlog.List(dir)
+	segments := listing.Segments
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -168,7 +169,12 @@ func TestListTakesWhatTheNodeTakes(t *testing.T) {
 	if err := os.Symlink(d.Segment(0), d.Segment(99)); err != nil {
 		t.Fatal(err)
 	}
-	segments, gone, err := commitlog.List(d.Path.Commitlog())
+	nodetest.WriteFile(t, d.Path.Commitlog()+"/7.stdb.log", "")
+	l, err := commitlog.List(d.Path.Commitlog())
+	if len(l.Irregular) != 1 || l.Irregular[0].First != 99 || len(l.Misnamed) != 1 || l.Misnamed[0].First != 7 {
+		t.Errorf("got %+v", l)
+	}
+	segments, gone := l.Segments, l.Gone
 	if err != nil || len(segments) != 2 || segments[1].First != 35 || len(gone) != 1 || gone[0].First != 30 {
 		t.Fatalf("got %+v, %+v, %v", segments, gone, err)
 	}

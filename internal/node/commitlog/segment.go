@@ -49,38 +49,54 @@ func Name(first uint64) string { return fmt.Sprintf("%020d%s", first, SegmentSuf
 // IndexPath is where the segment's index is, if it has one.
 func (s Segment) IndexPath() string { return strings.TrimSuffix(s.Path, SegmentSuffix) + indexSuffix }
 
-// List gives the segments in dir, oldest first, and those of which only the index is left.
-// Like the node, it passes over symbolic links.
-func List(dir string) (segments, gone []Segment, _ error) {
+// LockPath is the file that a node locks while it makes the segment at a path.
+func LockPath(segment string) string { return strings.TrimSuffix(segment, ".log") + ".lock" }
+
+// A Listing is what a commitlog's folder holds.
+type Listing struct {
+	// Segments are oldest first. Of those that are Gone, only the index is left.
+	Segments, Gone []Segment
+	// Irregular have a segment's name, but are symbolic links or folders. The node passes over them.
+	Irregular []Segment
+	// Misnamed are files that the node counts as segments, although their numbers are not in 20 digits.
+	Misnamed []Segment
+}
+
+// List sorts the entries of dir as the node does.
+func List(dir string) (l Listing, _ error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, nil, err
+		return Listing{}, err
 	}
-	var indexed []Segment
 	for _, entry := range entries {
 		digits, _, _ := strings.Cut(entry.Name(), ".")
-		first, err := strconv.ParseUint(digits, 10, 64)
+		first, err := strconv.ParseUint(strings.TrimPrefix(digits, "+"), 10, 64)
 		s := Segment{Path: filepath.Join(dir, Name(first)), First: first}
-		switch {
-		case err != nil || !entry.Type().IsRegular():
-		case entry.Name() == filepath.Base(s.IndexPath()):
-			indexed = append(indexed, s)
-		case entry.Name() == Name(first):
+		switch regular := entry.Type().IsRegular(); {
+		case err != nil:
+		case regular && entry.Name() == filepath.Base(s.IndexPath()):
+			l.Gone = append(l.Gone, s)
+		case regular && entry.Name() == Name(first):
 			info, err := entry.Info()
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
 			} else if err != nil {
-				return nil, nil, err
+				return Listing{}, err
 			}
 			s.Size, s.Modified = info.Size(), info.ModTime()
-			segments = append(segments, s)
+			l.Segments = append(l.Segments, s)
+		case regular && entry.Name() == digits+SegmentSuffix:
+			l.Misnamed = append(l.Misnamed, Segment{Path: filepath.Join(dir, entry.Name()), First: first})
+		case entry.Name() == Name(first):
+			l.Irregular = append(l.Irregular, s)
 		}
 	}
-	present := make(map[uint64]bool, len(segments))
-	for _, s := range segments {
+	present := make(map[uint64]bool, len(l.Segments))
+	for _, s := range slices.Concat(l.Segments, l.Irregular) {
 		present[s.First] = true
 	}
-	return segments, slices.DeleteFunc(indexed, func(s Segment) bool { return present[s.First] }), nil
+	l.Gone = slices.DeleteFunc(l.Gone, func(s Segment) bool { return present[s.First] })
+	return l, nil
 }
 
 // An Entry of an index says where a commit starts.

@@ -73,6 +73,9 @@ func OtherFiles(dir string) (paths []string) {
 	return paths
 }
 
+// BlobsPath is the folder of the records that are too large for the log.
+func BlobsPath(dir string) string { return filepath.Join(dir, "blobs") }
+
 const settingsName = "conf"
 
 func isSnapshot(name string) bool {

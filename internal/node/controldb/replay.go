@@ -152,7 +152,7 @@ func (r *replay) apply(m message, sequence int64) error {
 	body := slices.Clone(m.body)
 	if m.kind == kindBlobMeta || m.kind == kindBlobNode || m.kind == kindBlobLink {
 		id := raw.Cursor{Rest: body}
-		path := filepath.Join(r.dir, "blobs", strconv.FormatInt(int64(id.Uint(8)), 10))
+		path := filepath.Join(BlobsPath(r.dir), strconv.FormatInt(int64(id.Uint(8)), 10))
 		blob, err := raw.ReadFile(path, maxFileSize)
 		switch {
 		case errors.Is(err, fs.ErrNotExist): // sled removes the blob of a page that was written again

@@ -31,6 +31,7 @@ type Database struct {
 	n       *Node
 	id      uint64
 	stored  []byte // its identity
+	program []byte // the hash of its first module
 	commits map[uint64]Commit
 	segment uint64 // the one that is written
 	size    int64
@@ -42,6 +43,11 @@ type Commit struct {
 	Segment        string
 	Position, Size int64
 }
+
+// Owner is the identity that publishes every database. It reads the same in both directions.
+const Owner = "c2001111111111111111111111111111111111111111111111111111111100c2"
+
+var storedOwner, _ = hex.DecodeString(Owner)
 
 const segmentHeader = "(ds)^2\x01\x00\x00\x00"
 
@@ -61,8 +67,8 @@ func (n *Node) Publish(name string) *Database {
 	keccak := sha3.NewLegacyKeccak256()
 	keccak.Write([]byte(module))
 	WriteFile(n.t, n.Dir.Program(hex.EncodeToString(keccak.Sum(nil))), module)
-	n.Control.Set("database", key(d.id),
-		slices.Concat(le.AppendUint64(nil, d.id), d.stored, make([]byte, 33), keccak.Sum(nil)))
+	d.program = keccak.Sum(nil)
+	d.RecordOwner(storedOwner)
 	n.Control.Set("replica", key(d.id+1),
 		slices.Concat(le.AppendUint64(le.AppendUint64(nil, d.id+1), d.id), make([]byte, 8), []byte{1}))
 	d.AddName(name)
@@ -71,6 +77,12 @@ func (n *Node) Publish(name string) *Database {
 }
 
 func key(id uint64) string { return string(binary.BigEndian.AppendUint64(nil, id)) }
+
+// RecordOwner writes its record in the control database, with an owner's identity as it is stored.
+func (d *Database) RecordOwner(owner []byte) {
+	d.n.Control.Set("database", key(d.id),
+		slices.Concat(le.AppendUint64(nil, d.id), d.stored, owner, []byte{0}, d.program))
+}
 
 // AddName gives it another name.
 func (d *Database) AddName(name string) { d.n.Control.Set("dns", name, d.stored) }
@@ -139,6 +151,9 @@ func (d *Database) Encode(rows int) []byte {
 	}
 	for i := range rows {
 		payload = append(payload, byte(uint64(i)*31+d.Next))
+	}
+	if d.Next == 0 {
+		copy(payload[1+len(d.stored):], storedOwner)
 	}
 	commit := le.AppendUint32(le.AppendUint16(le.AppendUint64(le.AppendUint64(nil, d.Next), 0), 1),
 		uint32(len(payload)))

@@ -34,10 +34,10 @@ func (d *Database) SnapshotOf(pages int) *Database {
 	manifest := slices.Concat(array([]byte("txyz")), []byte{0}, d.stored, le.AppendUint64(nil, d.id+1),
 		[]byte{2, 0, 0, 0, 7, 0, 0, 0}, le.AppendUint64(nil, transaction),
 		[]byte{1, 0, 0, 0}, store(blake3.Sum256(blob), blob), []byte{1, 0, 0, 0},
-		[]byte{1, 0, 0, 0, 0, 16, 0, 0}, le.AppendUint32(nil, uint32(pages)))
+		[]byte{1, 0, 0, 0, 6, 0, 0, 0}, le.AppendUint32(nil, uint32(pages)))
 	for i := range pages {
 		fixed, bitmap, variable, rows := []byte("fixed."), []byte("a bitmap"), []byte("variable"), make([]byte, 65472)
-		copy(rows, fmt.Sprint(d.Name, transaction, i))
+		copy(rows, slices.Concat(d.stored, storedOwner, fmt.Append(nil, transaction, i)))
 		hash := blake3.Sum256(slices.Concat(rows, fixed, bitmap, variable))
 		page := slices.Concat(fixed, []byte{1, 0, 0, 0}, bitmap, variable, []byte{0}, array(hash[:]), array(rows))
 		manifest = append(manifest, store(hash, page)...)

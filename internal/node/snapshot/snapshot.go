@@ -42,6 +42,11 @@ func (s Snapshot) ManifestPath() string {
 	return filepath.Join(s.Path, fmt.Sprintf("%020d%s", s.Transaction, manifestSuffix))
 }
 
+// InvalidPath is the name that the node gives it, so as not to use it again.
+func (s Snapshot) InvalidPath() string {
+	return strings.TrimSuffix(s.Path, usableSuffix) + invalidSuffix
+}
+
 // List gives the snapshots in dir, oldest first.
 func List(dir string) (snapshots []Snapshot, _ error) {
 	entries, err := os.ReadDir(dir)

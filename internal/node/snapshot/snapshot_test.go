@@ -15,7 +15,7 @@ func verify(t testing.TB, d *nodetest.Database) snapshot.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := snapshots[0].Verify(t.Context(), func(int64) {})
+	result, err := snapshots[0].Verify(t.Context(), func(string) bool { return false }, func(int64) {})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,7 +50,8 @@ func TestVerify(t *testing.T) {
 		"version 1": {func(d database) { writeManifest(t, d, []byte("\x04\x00\x00\x00txyz\x01")) },
 			snapshot.OtherFormat},
 		"does not unpack": {func(d database) { nodetest.WriteFile(t, d.Page(0), "\x28\xb5\x2f\xfdoops") },
-			snapshot.Damaged},
+			snapshot.Unreadable},
+		"empty manifest": {func(d database) { nodetest.WriteFile(t, manifestOf(d), "") }, snapshot.Unreadable},
 		"blob": {func(d database) {
 			objects, _ := filepath.Glob(d.SnapshotPath(0) + "/objects/*/*")
 			for _, path := range objects {
@@ -62,7 +63,9 @@ func TestVerify(t *testing.T) {
 	} {
 		d := nodetest.New(t).Publish("shop")
 		c.damage(d)
-		if got := verify(t, d); got.State != c.want || got.State == snapshot.Sound && got.Identity != d.Identity {
+		got := verify(t, d)
+		identified := got.Identity == d.Identity && got.Owner == nodetest.Owner
+		if got.State != c.want || got.State == snapshot.Sound && !identified {
 			t.Errorf("%s: got %+v, want state %d", name, got, c.want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -26,6 +27,9 @@ const (
 	maxBlob     = 4 << 30
 )
 
+// moduleTable is the id of st_module, whose one row begins with the identities of the database and of its owner.
+const moduleTable = 6
+
 // A State is what reading a snapshot showed.
 type State int
 
@@ -34,9 +38,11 @@ const (
 	Sound State = iota
 	// Unfinished has no manifest, which is written last.
 	Unfinished
-	// Missing lacks an object.
+	// Missing lacks an object, or has a file that may not be read.
 	Missing
-	// Damaged has a file that fails its hash.
+	// Unreadable has a file that does not unpack, or a manifest too short for its hash. The node leaves it in place.
+	Unreadable
+	// Damaged has a file that fails its hash. The node marks it invalid.
 	Damaged
 	// OtherFormat has a sound manifest of an unknown version.
 	OtherFormat
@@ -49,6 +55,8 @@ type Result struct {
 	Path string
 	// Identity is that of its database, if its manifest is sound.
 	Identity string
+	// Owner is the identity of that database's owner, if the snapshot is sound and names one.
+	Owner string
 }
 
 type hash = [hashSize]byte
@@ -56,6 +64,7 @@ type hash = [hashSize]byte
 type manifest struct {
 	Result
 	blobs, pages []hash
+	modulePage   hash // the first of the module's table
 }
 
 // A reader holds what reading needs, for reuse.
@@ -63,6 +72,7 @@ type reader struct {
 	buffer   []byte
 	hasher   *blake3.Hasher
 	progress func(int64)
+	rows     []byte // of the page that was hashed last
 }
 
 var readers = sync.Pool{New: func() any {
@@ -79,8 +89,12 @@ func (s Snapshot) Identify() (Result, error) {
 }
 
 // Verify checks the manifest and every object, and tells progress of the bytes that it has read.
+// denied says whether the node may not read a file.
 // An error means that something could not be read, which says nothing about the snapshot.
-func (s Snapshot) Verify(ctx context.Context, progress func(bytes int64)) (Result, error) {
+func (s Snapshot) Verify(ctx context.Context, denied func(path string) bool, progress func(int64)) (Result, error) {
+	if denied(s.ManifestPath()) {
+		return Result{State: Missing, Path: s.ManifestPath()}, nil
+	}
 	r := readers.Get().(*reader)
 	defer readers.Put(r)
 	r.progress = progress
@@ -97,24 +111,40 @@ func (s Snapshot) Verify(ctx context.Context, progress func(bytes int64)) (Resul
 			hashOf = r.hashBlob
 		}
 		path := filepath.Join(s.Path, "objects", name[:2], name[2:])
+		failed := Result{State: Missing, Path: path, Identity: m.Identity}
+		if denied(path) {
+			return failed, nil
+		}
 		r.hasher.Reset()
-		switch whole, err := r.read(path, hashOf); {
-		case errors.Is(err, fs.ErrNotExist):
-			return Result{Missing, path, m.Identity}, nil
-		case err != nil:
-			return Result{}, err
-		case !whole || hash(r.hasher.Sum(nil)) != want:
-			return Result{Damaged, path, m.Identity}, nil
+		failed.State, err = r.read(path, hashOf)
+		if failed.State == Sound && hash(r.hasher.Sum(nil)) != want {
+			failed.State = Damaged
+		}
+		if err != nil || failed.State != Sound {
+			return failed, err
+		}
+		if i >= len(m.blobs) && want == m.modulePage {
+			m.Owner = identityAfter(r.rows, m.Identity)
 		}
 	}
 	return m.Result, nil
 }
 
-// read hands a file to use, decompressed if need be. whole is false if its content was at fault.
-func (r *reader) read(path string, use func(io.Reader) error) (whole bool, _ error) {
+// identityAfter gives the identity that follows another in some rows, or "".
+func identityAfter(rows []byte, identity string) string {
+	stored, _ := hex.DecodeString(identity) // it was made from bytes
+	slices.Reverse(stored)
+	_, rest, _ := bytes.Cut(rows, stored)
+	return (&raw.Cursor{Rest: rest}).Identity()
+}
+
+// read hands a file to use, decompressed if need be. The state is Sound if that has no fault to find.
+func (r *reader) read(path string, use func(io.Reader) error) (State, error) {
 	file, info, err := raw.Open(path)
-	if err != nil {
-		return false, err
+	if errors.Is(err, fs.ErrNotExist) {
+		return Missing, nil
+	} else if err != nil {
+		return Unreadable, err
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	defer r.progress(info.Size())
@@ -127,10 +157,15 @@ func (r *reader) read(path string, use func(io.Reader) error) (whole bool, _ err
 	if err == nil {
 		err = use(content)
 	}
-	if _, ofDisk := errors.AsType[*fs.PathError](err); ofDisk {
-		return false, err
+	switch _, ofDisk := errors.AsType[*fs.PathError](err); {
+	case ofDisk:
+		return Unreadable, err
+	case errors.Is(err, errShape):
+		return Damaged, nil
+	case err != nil:
+		return Unreadable, nil
 	}
-	return err == nil, nil
+	return Sound, nil
 }
 
 func (r *reader) hashBlob(content io.Reader) error {
@@ -142,22 +177,22 @@ var errShape = errors.New("not of a page's shape")
 
 // hashPage hashes a page as the node does: its rows first, then its header without the lengths and its own hash.
 func (r *reader) hashPage(content io.Reader) error {
-	n, err := io.ReadFull(content, r.buffer)
-	if !errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.Join(errShape, err)
+	data := bytes.NewBuffer(r.buffer[:0])
+	if _, err := data.ReadFrom(io.LimitReader(content, bufferSize-bytes.MinRead)); err != nil {
+		return err
 	}
-	page := raw.Cursor{Rest: r.buffer[:n]}
+	page := raw.Cursor{Rest: data.Bytes()}
 	fixed, bitmap, variable := page.Bytes(6), page.Bytes(8*page.Uint(4)), page.Bytes(8)
 	const some, none = 0, 1
 	ownHash := page.Uint(1)
 	if ownHash > none || ownHash == some && len(page.Bytes(page.Uint(4))) != hashSize {
 		return errShape
 	}
-	rows := page.Bytes(page.Uint(4))
-	if len(rows) != pageDataSize {
+	r.rows = page.Bytes(page.Uint(4))
+	if len(r.rows) != pageDataSize {
 		return errShape
 	}
-	for _, part := range [][]byte{rows, fixed, bitmap, variable} {
+	for _, part := range [][]byte{r.rows, fixed, bitmap, variable} {
 		_, _ = r.hasher.Write(part) // a hash takes everything
 	}
 	return nil
@@ -166,18 +201,20 @@ func (r *reader) hashPage(content io.Reader) error {
 func (r *reader) manifest(s Snapshot) (manifest, error) {
 	var data []byte
 	path := s.ManifestPath()
-	whole, err := r.read(path, func(content io.Reader) (err error) {
+	state, err := r.read(path, func(content io.Reader) (err error) {
 		data, err = io.ReadAll(io.LimitReader(content, maxManifest+1))
 		return err
 	})
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case state == Missing:
 		return manifest{Result: Result{State: Unfinished, Path: path}}, nil
 	case err != nil:
 		return manifest{}, err
 	case len(data) > maxManifest:
 		return manifest{}, &fs.PathError{Op: "read", Path: path, Err: raw.ErrTooLarge}
-	case !whole || len(data) < hashSize || blake3.Sum256(data[hashSize:]) != hash(data):
+	case state != Sound || len(data) < hashSize:
+		return manifest{Result: Result{State: Unreadable, Path: path}}, nil
+	case blake3.Sum256(data[hashSize:]) != hash(data):
 		return manifest{Result: Result{State: Damaged, Path: path}}, nil
 	}
 	m, ok := parseManifest(data[hashSize:])
@@ -210,9 +247,12 @@ func parseManifest(data []byte) (m manifest, ok bool) {
 		c.Bytes(4) // its uses
 	}
 	for tables := c.Uint(4); tables > 0 && !c.Short; tables-- {
-		c.Bytes(4) // its id
+		id, first := c.Uint(4), len(m.pages)
 		for pages := c.Uint(4); pages > 0 && !c.Short; pages-- {
 			m.pages = hashes(m.pages)
+		}
+		if id == moduleTable && len(m.pages) > first {
+			m.modulePage = m.pages[first]
 		}
 	}
 	return m, !c.Short
