@@ -7,6 +7,8 @@ package libhs
 
 /*
 #cgo pkg-config: libhs
+#cgo nocallback scan
+#cgo noescape scan
 #include <stdint.h>
 #include <stdlib.h>
 #include <hs.h>
@@ -22,19 +24,19 @@ static void trim(void) {
 }
 
 typedef struct { uint32_t literal, end; } hit;
-typedef struct { hit *hits; size_t room, count; } collector;
+typedef struct { hit *hits; size_t room, count; uint32_t offset; } collector;
 
 static int collect(unsigned id, unsigned long long from, unsigned long long to, unsigned flags, void *context) {
 	collector *c = context;
-	if (c->count < c->room) c->hits[c->count] = (hit){id, to};
+	if (c->count < c->room) c->hits[c->count] = (hit){id, c->offset + to};
 	c->count++;
 	return 0;
 }
 
 // scan returns the number of hits, of which it stores those that fit, or a negative error.
 static long long scan(const hs_database_t *db, hs_scratch_t *scratch, const char *text, unsigned size,
-		hit *hits, size_t room) {
-	collector c = {hits, room, 0};
+		uint32_t offset, hit *hits, size_t room) {
+	collector c = {hits, room, 0, offset};
 	hs_error_t err = hs_scan(db, text, size, 0, scratch, collect, &c);
 	return err == HS_SUCCESS ? (long long)c.count : err;
 }
@@ -42,6 +44,7 @@ static long long scan(const hs_database_t *db, hs_scratch_t *scratch, const char
 import "C"
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"runtime"
@@ -108,20 +111,27 @@ func (d *Database) NewScanner() *Scanner {
 	return s
 }
 
-// Scan appends every occurrence in text to hits.
+// pieceSize is about how much one call of libhs scans. Go takes the processor from a longer call, and
+// then keeps a thread polling for the next, which costs a tenth of a core.
+const pieceSize = 8 << 10
+
+// Scan appends every occurrence in text to hits. No literal may hold a newline.
 func (s *Scanner) Scan(hits []literals.Hit, text []byte) []literals.Hit {
 	defer runtime.KeepAlive(s)
-	for len(text) > 0 {
+	for start := 0; start < len(text); {
+		_, rest, _ := bytes.Cut(text[min(start+pieceSize, len(text)):], []byte("\n"))
+		end := len(text) - len(rest)
 		room := hits[len(hits):cap(hits)]
-		count := int(C.scan(s.database.db, s.scratch, (*C.char)(unsafe.Pointer(&text[0])), C.uint(len(text)),
-			(*C.hit)(unsafe.Pointer(unsafe.SliceData(room))), C.size_t(len(room))))
-		if count < 0 {
+		count := int(C.scan(s.database.db, s.scratch, (*C.char)(unsafe.Pointer(&text[start])), C.uint(end-start),
+			C.uint32_t(start), (*C.hit)(unsafe.Pointer(unsafe.SliceData(room))), C.size_t(len(room))))
+		switch {
+		case count < 0:
 			panic(fmt.Sprintf("libhs: scan failed with error %d", count)) // only misuse can cause it
+		case count > len(room):
+			hits = slices.Grow(hits, 2*count)
+		default:
+			hits, start = hits[:len(hits)+count], end
 		}
-		if count <= len(room) {
-			return hits[:len(hits)+count]
-		}
-		hits = slices.Grow(hits, 2*count)
 	}
 	return hits
 }
