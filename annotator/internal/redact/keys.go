@@ -52,48 +52,6 @@ var maybeSecretParts = strings.Fields(`
 	apikey appid assertion auth bearer code cred creds hmac jwt key keys otp pass password pat psk pw secret secrets
 	session sid sig signature ticket token tokens webhook`)
 
-// keyTrigrams has three letters, in any case, of each word that can introduce a secret.
-var keyTrigrams = func() (table [1 << 15]uint8) {
-	stems := append([]string{"pwd", "cookie", "basic", "identity", "mnemonic", "seed"}, maybeSecretParts...)
-	for _, stem := range stems {
-		for first := range byte(32) { // any letter may stand before a stem of two
-			trigram := uint(first)
-			for i := range min(3, len(stem)) {
-				trigram = nextTrigram(trigram, wordCodes[stem[i]])
-			}
-			table[trigram] = 1
-		}
-	}
-	return table
-}()
-
-// wordCodes numbers the letters in any case from 1, and the other bytes of a word after them. The rest have 0.
-var wordCodes = func() (codes [256]uint8) {
-	for c := range codes {
-		if letters[c] {
-			codes[c] = uint8(c & 31)
-		} else if wordBytes[c] {
-			codes[c] = 31
-		}
-	}
-	return codes
-}()
-
-func nextTrigram(last uint, code uint8) uint { return (last<<5 | uint(code)) & (1<<15 - 1) }
-
-// nextWord gives the word that starts at this offset, and whether it has one of the keyTrigrams.
-func nextWord(text string, start int) (word span, mayBeKey bool) {
-	end, trigram, found := start, uint(0), uint8(0)
-	for _, c := range []byte(text[start:]) {
-		if wordCodes[c] == 0 {
-			break
-		}
-		trigram = nextTrigram(trigram, wordCodes[c])
-		end, found = end+1, found|keyTrigrams[trigram]
-	}
-	return span{start, end}, found != 0
-}
-
 // maxKey bounds the length of a key's name.
 const maxKey = 64
 

@@ -1,6 +1,6 @@
 // Package redact replaces the secrets in a text. Start with [Text].
 //
-// It goes through the text word by word, and asks each shape whether a secret
+// It goes to each word that has a cue, and asks each shape whether a secret
 // starts at or follows that word. A shape that finds nothing looks only a bounded
 // way ahead or back, and a secret that is found is skipped, so the time is linear.
 // A text with escapes is searched a second time without them.
@@ -25,7 +25,7 @@ func (s span) isEmpty() bool { return s.end <= s.start }
 // Text replaces the secrets of the built-in shapes, and the matches of the user's own
 // patterns. Of a pattern with groups, it replaces those. Without a secret it returns text itself.
 func Text(text string, own []*regexp.Regexp) string {
-	secrets := append(find(text), findEscaped(text)...)
+	secrets := append(find(text, skipToCue), findEscaped(text)...)
 	for _, pattern := range own {
 		secrets = appendMatches(secrets, text, pattern)
 	}
@@ -46,15 +46,18 @@ func Text(text string, own []*regexp.Regexp) string {
 	return out.String()
 }
 
-func find(text string) (secrets []span) {
+// find searches a text without escapes. Skip is as [skipToCue].
+func find(text string, skip func(text string, from int) (start, end int)) (secrets []span) {
 	lastKey := -1 // the end of the last secret-like key that no shape found a value for
-	for at := 0; at < len(text); at++ {
-		if !wordBytes[text[at]] {
+	for at, cueEnd := 0, 0; at < len(text); at++ {
+		if at >= cueEnd && (lastKey < 0 || at-lastKey > maxNearby) {
+			at, cueEnd = skip(text, at)
+		}
+		if !wordBytes[byteAt(text, at)] {
 			continue
 		}
 		word, mayBeKey := nextWord(text, at)
 		next := byteAt(text, word.end)
-		// Most words pass none of these tests, which keeps a text without secrets cheap.
 		var secret span
 		if word.end-word.start >= minRandom || next == '.' || text[at] == '-' {
 			secret = firstOf(text, word, pemBlock, knownToken)

@@ -29,6 +29,7 @@ func expectRedacted(t *testing.T, secrets []string, shapes string) {
 		want := regexp.MustCompile(`«[^»]*»|§`).ReplaceAllLiteralString(shape, Mark)
 		for _, secret := range secrets {
 			text := strings.NewReplacer("§", secret, "«", "", "»", "").Replace(shape)
+			checkCues(t, text)
 			if got := Text(text, nil); got != want {
 				t.Errorf("%q gave\n%q, want\n%q", text, got, want)
 				break
@@ -324,12 +325,27 @@ func TestRepeatedOpeningsTakeLinearTime(t *testing.T) {
 	}
 }
 
+// checkCues fails if going from cue to cue finds other secrets than trying every word does.
+func checkCues(t *testing.T, text string) {
+	everyWord := func(text string, from int) (int, int) { return from, len(text) }
+	if got, want := find(text, skipToCue), find(text, everyWord); !slices.Equal(got, want) {
+		t.Fatalf("%q has secrets at %v, of which the cues lead to %v", text, want, got)
+	}
+}
+
+func TestEveryKnownPrefixHasACue(t *testing.T) {
+	for _, prefix := range tokenPrefixes {
+		expectRedacted(t, madeUpTokens, "«"+prefix+"§»\nit was «"+prefix+"§», once")
+	}
+}
+
 // checkOnlyRemoves fails unless the result is valid text that was in the input, with marks between.
 func checkOnlyRemoves(t *testing.T, text string) {
 	got := Text(text, nil)
 	if utf8.ValidString(text) && !utf8.ValidString(got) {
 		t.Fatalf("%q became %q, which is not UTF-8", text, got)
 	}
+	checkCues(t, text)
 	rest := text
 	for kept := range strings.SplitSeq(got, Mark) {
 		var found bool

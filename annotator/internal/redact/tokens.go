@@ -114,11 +114,11 @@ func base64Lines(text string) (length int) {
 
 // postgresLogin finds what a client gave as its password, which the node logs as an identity if the login fails.
 func postgresLogin(text string, word span) span {
-	if text[word.start:word.end] != "identity" || !strings.HasPrefix(text[word.end:], " `") ||
-		!strings.HasSuffix(text[:word.start], "Authentication failed for ") {
+	const opening = " failed for identity `"
+	if !strings.HasSuffix(text[word.start:word.end], "Authentication") || !strings.HasPrefix(text[word.end:], opening) {
 		return span{}
 	}
-	start := word.end + len(" `")
+	start := word.end + len(opening)
 	if length := strings.LastIndex(text[start:], "` on database"); length >= 0 {
 		return span{start, start + length}
 	}
