@@ -4,22 +4,15 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
-	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
 	"sidenote/annotator/internal/dialect"
-	"sidenote/internal/text"
-	"sidenote/patterns"
 )
 
-const (
-	// maxCapture bounds a capture, in bytes. The message has the whole of it.
-	maxCapture = 2048
-	// maxTrace bounds the frames of a module's panic.
-	maxTrace = 200
-)
+// maxTrace bounds the frames of a module's panic.
+const maxTrace = 200
 
 // unreadable has sidenote's own advice for the kinds of entry that it cannot read.
 var unreadable = map[dialect.Kind]struct{ slug, message, fix string }{
@@ -33,13 +26,13 @@ var unreadable = map[dialect.Kind]struct{ slug, message, fix string }{
 // locate adds to an event where its entry stands, and whatever else may differ between repeats of one statement.
 func (w *worker) locate(e *Event, r *entry, stream *StreamInfo) {
 	e.Source = Place{Kind: stream.Kind, Path: stream.Path}
-	e.Source.Unit, e.Source.Cursor = w.intern(r.envelope.Unit), strings.Clone(r.envelope.Cursor)
+	e.Source.Unit, e.Source.Cursor = w.intern(r.envelope.Unit), w.arena.keep(r.envelope.Cursor)
 	e.Node, e.Channel, e.Truncated = stream.Node, stream.Channel, r.Truncated
 	if stream.Kind != FromJournal {
 		e.Source.Offset = r.Offset
 	}
 	firstLine, _, _ := strings.Cut(r.text, "\n")
-	e.ID = entryID(r.Offset, r.envelope.Cursor, firstLine)
+	e.ID = w.arena.keepID(entryID(r.Offset, r.envelope.Cursor, firstLine))
 	if r.inModuleLog() {
 		e.Replica = stream.Replica
 	}
@@ -50,9 +43,9 @@ func (w *worker) locate(e *Event, r *entry, stream *StreamInfo) {
 	}
 }
 
-// describe fills in what an entry says, with memory of its own.
+// describe fills in what an entry says, in the arena.
 func (w *worker) describe(e *Event, r *entry) {
-	e.Level, e.Message = r.Level, strings.Clone(r.parsed.Message)
+	e.Level, e.Message = r.Level, w.arena.keep(r.parsed.Message)
 	e.Origin, e.Function = Origin{w.intern(r.parsed.File), r.parsed.Line}, w.intern(r.parsed.Function)
 	if !r.inModuleLog() {
 		e.Database, e.Replica = subjectOf(e.Message)
@@ -71,7 +64,7 @@ func (w *worker) describe(e *Event, r *entry) {
 	}
 	if e.Severity != 0 && e.Confidence != High {
 		w.masked = appendTemplate(w.masked[:0], e.Message)
-		e.Template, e.Fingerprint = string(w.masked), hexID(xxhash.Sum64(w.masked))
+		e.Template, e.Fingerprint = w.arena.keepBytes(w.masked), w.arena.keepID(xxhash.Sum64(w.masked))
 	}
 }
 
@@ -105,71 +98,8 @@ func (w *worker) intern(name string) string {
 	return kept
 }
 
-func (w *worker) explain(e *Event, matches []patterns.Match) {
-	first := &matches[0]
-	e.Record, e.Confidence, e.Highlight = w.refOf(first.Record), High, slices.Clone(first.Fixed)
-	e.Matched, e.Fault, e.Title = first.Record, first.Record.Fault, first.Record.Title
-	if first.Doubtful {
-		e.Confidence = Low
-	}
-	e.Captures = capturesOf(first, e.Message)
-	e.Fix, e.Cause = fixOf(first.Record, e.Captures), patterns.Quote(first.Record.Documentation, e.Captures.Get)
-	list := dialect.ListStart(e.Message)
-	for i := 1; i < len(matches); i++ {
-		record, captures := matches[i].Record, capturesOf(&matches[i], e.Message)
-		// A chain often repeats a cause, with more text after it the first time.
-		repeats := func(slug string, other Captures) bool {
-			return slug == record.Slug && slices.EqualFunc(captures, other, func(a, b Capture) bool {
-				rest, ok := strings.CutPrefix(a.Value, b.Value)
-				return ok && (rest == "" || strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, ".: "))
-			})
-		}
-		repeatsOther := slices.ContainsFunc(e.Also, func(a Also) bool { return repeats(a.Slug, a.Captures) })
-		if !repeats(e.Slug, e.Captures) && !repeatsOther {
-			e.Also = append(e.Also, Also{
-				Slug: record.Slug, Template: w.refOf(record).Template, Fix: fixOf(record, captures), Captures: captures,
-				Listed: matches[i].Fixed[0].Start >= list,
-			})
-		}
-	}
-}
-
-func (w *worker) refOf(record *patterns.Record) *RecordRef {
-	ref := w.refs[record]
-	if ref == nil {
-		template := cmp.Or(record.ErrorMessage, record.MessagePattern)
-		ref = &RecordRef{record.ID, record.Repo, template, record.GithubURL, record.Advice}
-		w.refs[record] = ref
-	}
-	return ref
-}
-
-func capturesOf(m *patterns.Match, message string) Captures {
-	if len(m.Captures) == 0 {
-		return nil
-	}
-	captures := make(Captures, 0, len(m.Captures))
-	for i, span := range m.Captures {
-		value := message[span.Start:span.End]
-		if len(value) > maxCapture {
-			value = text.Clip(value, maxCapture)
-		}
-		if value != "" {
-			captures = append(captures, Capture{m.Names[i], value})
-		}
-	}
-	return captures
-}
-
-func fixOf(record *patterns.Record, captures Captures) string {
-	if len(record.Solutions) == 0 {
-		return ""
-	}
-	return patterns.Quote(record.Solutions[0], captures.Get)
-}
-
 // entryID depends on no file name, so that a repeat after a rotation has the same one.
-func entryID(offset int64, cursor, firstLine string) string {
+func entryID(offset int64, cursor, firstLine string) uint64 {
 	seed := uint64(offset)
 	if cursor != "" {
 		seed = xxhash.Sum64String(cursor)
@@ -177,13 +107,15 @@ func entryID(offset int64, cursor, firstLine string) string {
 	var digest xxhash.Digest
 	digest.ResetWithSeed(seed)
 	_, _ = digest.WriteString(firstLine) // a hash takes everything
-	return hexID(digest.Sum64())
+	return digest.Sum64()
 }
 
-func hexID(hash uint64) string {
+func hexID(hash uint64) string { return new(arena).keepID(hash) }
+
+func (a *arena) keepID(hash uint64) string {
 	var raw [8]byte
 	var text [16]byte
 	binary.BigEndian.PutUint64(raw[:], hash)
 	hex.Encode(text[:], raw[:])
-	return string(text[:])
+	return a.keepBytes(text[:])
 }

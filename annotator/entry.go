@@ -21,8 +21,10 @@ type entry struct {
 	matches   []patterns.Match
 }
 
-func (r *entry) load(block *frame.Block, framed *frame.Entry) {
+// load begins with another entry, which is not parsed yet.
+func (r *entry) load(block *frame.Block, framed *frame.Entry, hits []patterns.Hit) {
 	r.Entry, r.text, r.envelope = framed, dialect.View(block.Text[framed.Start:framed.End]), block.Envelope(framed)
+	r.hits, r.milestone, r.matches = hits, "", nil
 }
 
 func (r *entry) inModuleLog() bool {

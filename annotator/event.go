@@ -24,8 +24,8 @@ const (
 )
 
 // An Event is one entry of a log, with what sidenote knows about it.
-// docs/events.md describes the fields. A sink may keep an event's strings and
-// slices, but must not change them.
+// docs/events.md describes the fields. A sink must not change an event's strings and
+// slices. It may keep them, unless [Options.Borrow] is set.
 type Event struct {
 	Time        time.Time         `json:"time,omitzero"`
 	Level       Level             `json:"level,omitempty"`

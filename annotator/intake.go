@@ -64,7 +64,7 @@ func (in *Intake) Notice(e Event) {
 	}
 	e.Level, e.Confidence, e.Source.Kind = cmp.Or(e.Level, LevelWarn), High, cmp.Or(e.Source.Kind, FromSidenote)
 	e.Severity = cmp.Or(e.Severity, patterns.Warning)
-	e.ID = cmp.Or(e.ID, entryID(e.Source.Offset, e.Source.Cursor, e.Time.String()+e.Message))
+	e.ID = cmp.Or(e.ID, hexID(entryID(e.Source.Offset, e.Source.Cursor, e.Time.String()+e.Message)))
 	in.steps <- func(d *delivery) { d.write([]Event{e}) }
 }
 
@@ -193,8 +193,7 @@ func (in *Intake) dispatch(j *job) {
 	in.steps <- func(d *delivery) {
 		<-j.done
 		d.deliver(j)
-		j.block.Reset()
-		clear(j.events)
+		j.reset()
 		in.free <- j
 	}
 	in.work <- j

@@ -49,6 +49,9 @@ type Options struct {
 	// problems and milestones that the other options leave out, and the lines that
 	// tell a replica's database. These have [Event.Unselected] set. It sets [Event.After].
 	Related bool
+	// Borrow promises that the sink keeps none of an event's strings and slices past its Write, other than those of
+	// Record and Matched. Their memory is then used again, which is faster in a storm.
+	Borrow bool
 	// Witness, if set, examines each problem.
 	Witness Witness
 	// OwnEvents passes on the events that an earlier run wrote as JSON lines.
@@ -64,6 +67,9 @@ type Options struct {
 func (o *Options) relates() bool { return o.Milestones || o.Related }
 
 func (o *Options) hasWindow() bool { return !o.Since.IsZero() || !o.Until.IsZero() }
+
+// lends reports whether nothing keeps events, which a window and a witness may do too.
+func (o *Options) lends() bool { return o.Borrow && !o.hasWindow() && o.Witness == nil }
 
 // needsHealthyTimes reports whether the times of healthy entries matter too.
 func (o *Options) needsHealthyTimes() bool { return o.relates() || o.hasWindow() }

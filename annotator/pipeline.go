@@ -78,7 +78,16 @@ type job struct {
 	stream  *Stream
 	results []result
 	events  []Event
+	arena   arena
 	done    chan struct{}
+}
+
+// reset lets go of what the events hold, unless that is used again.
+func (j *job) reset() {
+	if !j.arena.lends {
+		clear(j.events)
+	}
+	j.block.Reset()
 }
 
 // Run reads all sources at once, until they end or ctx is done, and flushes the

@@ -26,11 +26,11 @@ func (r *entry) statement() statement {
 	return statement{r.Kind, r.Level, r.parsed.Line, r.parsed.Function, r.parsed.File, r.parsed.Message}
 }
 
-// repeats remembers the verdicts on the statements that a storm repeats. It keeps one
-// only when it comes for the second time, so a log without repeats pays one hash an entry.
-type repeats struct {
-	seenOnce [4096]uint64
-	known    map[uint64]*repeat
+// repeats remembers the verdicts on the statements that a storm repeats word for word. It keeps one only
+// when no other has come to its place in between, so a log without repeats pays one hash an entry.
+type repeats [maxRemembered]struct {
+	lastSeen, hash uint64
+	*repeat
 }
 
 type repeat struct {
@@ -39,34 +39,23 @@ type repeat struct {
 	event   Event
 }
 
-// hash gives 0 for a statement that is not worth remembering: a healthy one, or a long one.
-func (s *statement) hash() uint64 {
-	if s.level.Routine() || len(s.function)+len(s.file)+len(s.message) > maxRememberedBytes {
-		return 0
+// find gives what is remembered of a statement. If that is nothing, it may give the room to fill in.
+func (r *repeats) find(s *statement) (_ *repeat, known bool) {
+	if len(s.function)+len(s.file)+len(s.message) > maxRememberedBytes {
+		return nil, false
 	}
-	return xxhash.Sum64String(s.message) + uint64(s.line)
-}
-
-func (r *repeats) find(hash uint64, s *statement) *repeat {
-	if hash == 0 {
-		return nil
+	hash := xxhash.Sum64String(s.message) + uint64(s.line)
+	place := &r[hash%maxRemembered]
+	again := place.lastSeen == hash
+	place.lastSeen = hash
+	if place.hash == hash && place.repeat != nil && place.statement == *s {
+		return place.repeat, true
 	}
-	if known := r.known[hash]; known != nil && known.statement == *s {
-		return known
+	if !again {
+		return nil, false
 	}
-	return nil
-}
-
-func (r *repeats) note(hash uint64, s *statement, v verdict, e *Event) {
-	seen := &r.seenOnce[hash%uint64(len(r.seenOnce))]
-	if hash == 0 || *seen != hash {
-		*seen = hash
-		return
-	}
-	if r.known == nil || len(r.known) == maxRemembered {
-		r.known = map[uint64]*repeat{}
-	}
-	kept := &repeat{*s, v, *e}
+	kept := &repeat{statement: *s}
 	kept.function, kept.file, kept.message = strings.Clone(s.function), strings.Clone(s.file), strings.Clone(s.message)
-	r.known[hash] = kept
+	place.hash, place.repeat = hash, kept
+	return kept, false
 }

@@ -1,11 +1,13 @@
 package annotator
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -65,21 +67,67 @@ func TestAStormGivesTheEventsOfItsEntriesAlone(t *testing.T) {
 	})
 }
 
-func TestOnlyRepeatsAreRememberedAndOnlySoMany(t *testing.T) {
+// A transcript keeps nothing of its events.
+type transcript struct{ strings.Builder }
+
+func (s *transcript) Write(_ context.Context, events []Event) error {
+	for _, e := range events {
+		e.Record, e.Matched = nil, nil // their addresses
+		fmt.Fprintf(&s.Builder, "%+v\n", e)
+	}
+	return nil
+}
+
+func (*transcript) Flush(context.Context) error { return nil }
+
+func TestBorrowedEventsAreTheSame(t *testing.T) {
+	records := append([]patterns.Record{{
+		Slug: "errno", ErrorMessage: "os error {n}", MessagePattern: "os error (.+?)",
+		Documentation: "It was {{n}}.", Solutions: []string{"Look {{n}} up."},
+	}}, samples...)
+	rapid.Check(t, func(t *rapid.T) {
+		options := rapid.SampledFrom([]Options{
+			{}, {Emit: All}, {Related: true, Mute: []string{"table"}}, {Since: time.Unix(0, 1)},
+		}).Draw(t, "options")
+		options.Workers = rapid.IntRange(1, 3).Draw(t, "workers")
+		log := strings.Repeat(panicText+"\n"+strings.Join(drawStorm(t), ""), 3)
+		size := rapid.IntRange(50, 1000).Draw(t, "size") // each read is a job, and few jobs take turns
+		transcribe := func(borrow bool) string {
+			var out transcript
+			options.Borrow = borrow
+			err := pipelineOf(t, records, options).Run(context.Background(), &out, sourceFunc(func(in *Intake) error {
+				stream := in.Open(StreamInfo{Kind: FromFile})
+				feed(stream, log, size)
+				stream.Close()
+				return nil
+			}))
+			if err != nil || out.Len() == 0 {
+				t.Fatal("no events:", err)
+			}
+			return out.String()
+		}
+		if got, want := transcribe(true), transcribe(false); got != want {
+			t.Fatalf("got\n%swant\n%s", got, want)
+		}
+	})
+}
+
+func TestOnlyRepeatsAreRemembered(t *testing.T) {
 	var memory repeats
 	tell := func(message string, times int) (known bool) {
 		said := statement{kind: dialect.Node, level: LevelError, message: message}
 		for range times {
-			memory.note(said.hash(), &said, verdict{}, &Event{})
+			memory.find(&said)
 		}
-		return memory.find(said.hash(), &said) != nil
+		_, known = memory.find(&said)
+		return known
 	}
 	if tell("once", 1) || tell(strings.Repeat("long", maxRememberedBytes), 2) {
 		t.Error("it remembers what it should not")
 	}
 	for i := range 3 * maxRemembered {
-		if !tell(fmt.Sprint(i), 2) || len(memory.known) > maxRemembered {
-			t.Fatalf("repeat %d is forgotten, or %d are too many", i, len(memory.known))
+		if !tell(fmt.Sprint(i), 2) {
+			t.Fatalf("repeat %d is forgotten", i)
 		}
 	}
 }

@@ -34,12 +34,13 @@ type verdict struct {
 // A worker annotates blocks. Until an entry turns out to be wanted it only
 // borrows the block's memory, so that a healthy line allocates nothing.
 type worker struct {
-	options *Options
-	index   *patterns.Index
-	matcher *patterns.Matcher
-	refs    map[*patterns.Record]*RecordRef
-	names   map[string]string
-	repeats repeats
+	options      *Options
+	index        *patterns.Index
+	matcher      *patterns.Matcher
+	explanations map[*patterns.Record]*explanation
+	names        map[string]string
+	repeats      repeats
+	arena        *arena // where events' strings and slices go
 
 	blockHits, ownHits []patterns.Hit
 	module             dialect.ModuleDecoder
@@ -50,12 +51,15 @@ type worker struct {
 func (w *worker) annotate(j *job, index *patterns.Index) {
 	if w.index != index {
 		w.index, w.matcher = index, index.NewMatcher()
-		w.refs, w.repeats = map[*patterns.Record]*RecordRef{}, repeats{}
+		w.explanations, w.repeats = map[*patterns.Record]*explanation{}, repeats{}
 	}
 	j.results, j.events = j.results[:0], j.events[:0]
+	j.arena.reset(w.options.lends() && !j.block.IsHuge()) // no job should keep memory of a huge entry's size
+	w.arena = &j.arena
 	w.blockHits = w.matcher.Scan(w.blockHits, j.block.Text)
 	hits := w.blockHits
 	readAll := w.options.Emit == All || w.options.hasWindow() || index.Exhaustive()
+	var r entry
 	passed := 0 // the first entry after the last that was read
 	for i := range j.block.Entries {
 		framed := &j.block.Entries[i]
@@ -66,8 +70,7 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 		alwaysRead := framed.Level >= LevelWarn || framed.Kind == dialect.Own || framed.Kind == dialect.UnitStop
 		if n > 0 || readAll || alwaysRead {
 			w.noteLastTime(j, j.block.Entries[passed:i])
-			r := entry{hits: hits[:n]}
-			r.load(&j.block, framed)
+			r.load(&j.block, framed, hits[:n])
 			w.read(j, &r)
 			passed = i + 1
 		}
@@ -83,7 +86,7 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 func (w *worker) noteLastTime(j *job, healthy []frame.Entry) {
 	for i := len(healthy) - 1; i >= 0 && w.options.relates(); i-- {
 		var r entry
-		r.load(&j.block, &healthy[i])
+		r.load(&j.block, &healthy[i], nil)
 		w.parse(&r)
 		if at := w.timeOf(&r); !at.IsZero() {
 			j.results = append(j.results, result{time: at, event: -1})
@@ -128,15 +131,22 @@ func (w *worker) read(j *job, r *entry) {
 
 // verdictOn judges an entry, unless it is a repeat. It describes a wanted one in e.
 func (w *worker) verdictOn(e *Event, r *entry, f fact) verdict {
-	said := r.statement()
-	hash := said.hash()
-	if known := w.repeats.find(hash, &said); known != nil {
-		*e = known.event
-		return known.verdict
+	if r.Level.Routine() { // a storm is one of warnings and errors
+		return w.judge(e, r, f)
 	}
-	v := w.judge(e, r, f)
-	w.repeats.note(hash, &said, v, e)
-	return v
+	said := r.statement()
+	repeat, known := w.repeats.find(&said)
+	if repeat == nil {
+		return w.judge(e, r, f)
+	}
+	if !known {
+		usual := w.arena
+		w.arena = new(arena) // it outlasts the job
+		repeat.verdict = w.judge(&repeat.event, r, f)
+		w.arena = usual
+	}
+	*e = repeat.event
+	return repeat.verdict
 }
 
 // judge must look at nothing but the entry's statement, and what follows from that.

@@ -48,8 +48,15 @@ func (r *ranking) trimTrailingCapture(m *Match, later []Match) {
 	text := r.text[:min(value.End, value.Start+maxTrimmed)]
 	holdsError := m.rule.endsInError || startsWithMatch(text, value.Start, later)
 	hasFields := !r.context.Module || r.context.Routine // a module's own log has none, but its trap in the node's has
+	hasFields = hasFields && strings.IndexByte(text[value.Start:], '=') >= 0
+	if holdsError && !hasFields {
+		return
+	}
 	depth := 0
 	for at := value.Start; at < len(text); at++ {
+		if !punctuation[text[at]] {
+			continue
+		}
 		ends := false
 		switch text[at] {
 		case '"', '`':
@@ -71,6 +78,12 @@ func (r *ranking) trimTrailingCapture(m *Match, later []Match) {
 			return
 		}
 	}
+}
+
+// punctuation has the bytes that trimTrailingCapture looks at.
+var punctuation = [256]bool{
+	'"': true, '`': true, '(': true, '[': true, '{': true, ')': true, ']': true, '}': true,
+	':': true, ',': true, ';': true, ' ': true,
 }
 
 // startsCause reports whether the colon, comma or semicolon at a position leads on from a value to a further cause.

@@ -108,15 +108,14 @@ func (r *rule) sample() string {
 // unquotable lists the names in the advice that [Quote] would not fill.
 func (r *rule) unquotable() (names []string) {
 	for _, advice := range append([]string{r.Documentation}, r.Solutions...) {
-		var asked []string
 		filled := Quote(advice, func(name string) string {
-			asked = append(asked, name)
 			if slices.Contains(r.names, name) {
 				return "value"
 			}
 			return ""
 		})
-		for _, name := range asked {
+		for _, rest := range strings.Split(advice, "{{")[1:] {
+			name, _, _ := strings.Cut(rest, "}}")
 			unfilled := "<" + name + ">"
 			if strings.Count(filled, unfilled) > strings.Count(advice, unfilled) && !slices.Contains(names, name) {
 				names = append(names, name)

@@ -3,6 +3,7 @@ package patterns
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"sidenote/patterns/internal/template"
 )
@@ -74,8 +75,12 @@ func (m *Matcher) Match(text string, hits []Hit, context Context) []Match {
 	if len(m.matches) == 0 {
 		return nil
 	}
-	m.confirmWrapped(text, context)
-	return rank(m.matches, text, context)
+	r := ranking{text, context, notListed}
+	if strings.IndexByte(text, '\n') >= 0 {
+		m.confirmWrapped(text, context)
+		r.findList()
+	}
+	return r.rank(m.matches)
 }
 
 // MatchText finds the records in one text, root cause first. The result is valid until the next call.
@@ -86,11 +91,16 @@ func (m *Matcher) MatchText(text string, context Context) []Match {
 // confirm runs each candidate's whole pattern, and fills m.matches.
 func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 	m.fixed, m.captures, m.matches = m.fixed[:0], m.captures[:0], m.matches[:0]
-	for _, r := range m.findCandidates(hits) {
+	candidates, repeated := m.findCandidates(hits)
+	tries := 1 // each match has a hit of its own
+	if repeated || m.index.Exhaustive() {
+		tries = maxRepeats
+	}
+	for _, r := range candidates {
 		if !r.appliesIn(context) {
 			continue
 		}
-		for from, n := 0, 0; n < maxRepeats; n++ {
+		for from, n := 0, 0; n < tries; n++ {
 			firstFixed, firstCapture := len(m.fixed), len(m.captures)
 			m.fixed, m.captures = r.pattern.Find(text, from, m.fixed, m.captures)
 			if len(m.fixed) == firstFixed {
@@ -106,10 +116,13 @@ func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 }
 
 // findCandidates lists each rule that the hits point to once, in the order of loading.
-func (m *Matcher) findCandidates(hits []Hit) []*rule {
+// It reports whether they point to any more than once.
+func (m *Matcher) findCandidates(hits []Hit) (_ []*rule, repeated bool) {
 	deduplicate := func() {
 		slices.SortFunc(m.candidates, func(a, b *rule) int { return a.order - b.order })
+		before := len(m.candidates)
 		m.candidates = slices.Compact(m.candidates)
+		repeated = repeated || len(m.candidates) < before
 	}
 	m.candidates = append(m.candidates[:0], m.index.withoutLiteral...)
 	limit := 1024 // keeps a flood of hits from piling up
@@ -124,7 +137,7 @@ func (m *Matcher) findCandidates(hits []Hit) []*rule {
 	for _, r := range m.candidates {
 		r.prepare()
 	}
-	return m.candidates
+	return m.candidates, repeated
 }
 
 func (m *Match) start() int { return m.Fixed[0].Start }

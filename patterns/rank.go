@@ -36,12 +36,14 @@ type ranking struct {
 	listStart int
 }
 
-// rank drops the matches that do not hold up and orders the rest, in place.
-func rank(matches []Match, text string, context Context) []Match {
-	r := ranking{text, context, notListed}
-	if at := strings.Index(text, listHeading); at >= 0 {
+func (r *ranking) findList() {
+	if at := strings.Index(r.text, listHeading); at >= 0 {
 		r.listStart = at + len(listHeading)
 	}
+}
+
+// rank drops the matches that do not hold up and orders the rest, in place.
+func (r *ranking) rank(matches []Match) []Match {
 	matches = r.dropAccidental(matches)
 	matches = r.dropOverlapped(matches)
 	matches = r.assignTiers(matches)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"unicode"
 
+	"sidenote/internal/text"
 	"sidenote/patterns/internal/template"
 )
 
@@ -116,7 +117,7 @@ func placeholderNames(message string) (names []string) {
 		}
 		name, _, _ := strings.Cut(inside, ":")
 		name = name[strings.LastIndexByte(name, '.')+1:]
-		if !isName(name) || unicode.IsDigit(rune(name[0])) {
+		if !text.IsName(name) || unicode.IsDigit(rune(name[0])) {
 			name = ""
 		}
 		if len(names) == 0 || !strings.HasPrefix(message, "{") { // touching placeholders are one group
@@ -124,10 +125,4 @@ func placeholderNames(message string) (names []string) {
 		}
 		message = rest
 	}
-}
-
-func isName(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
-		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
 }

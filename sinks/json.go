@@ -1,6 +1,7 @@
 package sinks
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"sidenote/annotator"
+	"sidenote/patterns"
 )
 
 // maxRecords bounds the records that are kept encoded.
@@ -26,8 +28,9 @@ type jsonFormat struct {
 }
 
 // An encodedRecord has the JSON of the fields that most events of one record share.
+// Its values are the record's own strings, since an event's may be borrowed.
 type encodedRecord struct {
-	annotator.RecordRef
+	ref                     annotator.RecordRef
 	json                    string
 	slug, fix, fault, title encodedField
 }
@@ -44,7 +47,7 @@ func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {
 	if !e.Time.IsZero() {
 		f.addTime(e.Time)
 	}
-	f.addPresent(`"level":`, e.Level.String())
+	f.addName(`"level":"`, e.Level.String())
 	f.add(`"message":`, e.Message)
 	f.addAnnotation(e)
 	f.addPresent(`"milestone":`, string(e.Milestone))
@@ -79,12 +82,13 @@ func (f *jsonFormat) addTime(t time.Time) {
 func (f *jsonFormat) addAnnotation(e *annotator.Event) {
 	shared := &f.noRecord
 	if e.Record != nil {
-		shared = f.addRecord(e.Record)
+		shared = f.encodedRecordOf(e)
+		f.raw(shared.json)
 	}
 	f.addShared(&shared.slug, `"slug":`, e.Slug)
 	f.addShared(&shared.fix, `"fix":`, e.Fix)
 	f.addPresent(`"upgrade":`, e.Upgrade)
-	f.addPresent(`"severity":`, e.Severity.String())
+	f.addName(`"severity":"`, e.Severity.String())
 	f.addPresent(`"confidence":`, string(e.Confidence))
 	f.addCaptures(e.Captures)
 	f.addAlso(e.Also)
@@ -98,35 +102,44 @@ func (f *jsonFormat) addAnnotation(e *annotator.Event) {
 	}
 }
 
-// addShared keeps the JSON of the first value that it is given.
-func (f *jsonFormat) addShared(first *encodedField, key, value string) {
-	if value == first.value {
-		f.raw(first.json)
-		return
-	}
-	start := len(f.bytes)
-	f.addPresent(key, value)
-	if first.value == "" {
-		*first = encodedField{value, string(f.bytes[start:])}
+func (f *jsonFormat) addShared(shared *encodedField, key, value string) {
+	if value == shared.value {
+		f.raw(shared.json)
+	} else {
+		f.addPresent(key, value)
 	}
 }
 
-func (f *jsonFormat) addRecord(r *annotator.RecordRef) *encodedRecord {
-	if known := f.records[r]; known != nil && known.RecordRef == *r {
-		f.raw(known.json)
-		return known
+func (f *jsonFormat) encodedRecordOf(e *annotator.Event) *encodedRecord {
+	known := f.records[e.Record]
+	if known == nil || known.ref != *e.Record {
+		if len(f.records) >= maxRecords {
+			clear(f.records)
+		}
+		known = f.encodeRecord(*e.Record, cmp.Or(e.Matched, new(patterns.Record)))
+		f.records[e.Record] = known
 	}
-	fields := []zap.Field{
-		zap.String("id", r.ID), zap.String("repo", r.Repo), zap.String("template", r.Template),
-		zap.String("url", r.URL), zap.String("advice", r.Advice),
+	return known
+}
+
+func (f *jsonFormat) encodeRecord(ref annotator.RecordRef, record *patterns.Record) *encodedRecord {
+	line := jsonLine{zap: f.zap}
+	line.addField(zap.Dict("record", slices.DeleteFunc([]zap.Field{
+		zap.String("id", ref.ID), zap.String("repo", ref.Repo), zap.String("template", ref.Template),
+		zap.String("url", ref.URL), zap.String("advice", ref.Advice),
+	}, func(f zapcore.Field) bool { return f.String == "" })...))
+	encoded := &encodedRecord{ref: ref, json: string(line.bytes)}
+	field := func(key, value string) encodedField {
+		line.bytes = line.bytes[:0]
+		line.addPresent(key, value)
+		return encodedField{value, string(line.bytes)}
 	}
-	start := len(f.bytes)
-	f.addField(zap.Dict("record", slices.DeleteFunc(fields, func(f zapcore.Field) bool { return f.String == "" })...))
-	if len(f.records) >= maxRecords {
-		clear(f.records)
+	encoded.slug, encoded.fault = field(`"slug":`, record.Slug), field(`"fault":`, record.Fault)
+	encoded.title = field(`"title":`, record.Title)
+	if len(record.Solutions) > 0 {
+		encoded.fix = field(`"fix":`, record.Solutions[0])
 	}
-	f.records[r] = &encodedRecord{RecordRef: *r, json: string(f.bytes[start:])}
-	return f.records[r]
+	return encoded
 }
 
 func (f *jsonFormat) addCaptures(captures annotator.Captures) {

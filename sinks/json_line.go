@@ -28,9 +28,21 @@ func (l *jsonLine) close(bracket byte) {
 	l.bytes = append(l.bytes, ',')
 }
 
+func (l *jsonLine) add(key, value string) {
+	l.raw(key)
+	l.addString(value)
+}
+
 func (l *jsonLine) addPresent(key, value string) {
 	if value != "" {
 		l.add(key, value)
+	}
+}
+
+// addName is for a constant that needs no escapes. Its key ends with the opening quote.
+func (l *jsonLine) addName(key, name string) {
+	if name != "" {
+		l.bytes = append(append(append(l.bytes, key...), name...), `",`...)
 	}
 }
 
@@ -40,14 +52,14 @@ func (l *jsonLine) addNumber(key string, value int64) {
 
 // addPair is for a key that may need escapes too.
 func (l *jsonLine) addPair(key, value string) {
-	l.add("", key)
-	l.bytes = l.bytes[:len(l.bytes)-1]
-	l.add(":", value)
+	l.addString(key)
+	l.bytes[len(l.bytes)-1] = ':'
+	l.addString(value)
 }
 
-// add copies printable ASCII, which is nearly all, and leaves any other string to zap.
-func (l *jsonLine) add(key, value string) {
-	out := append(append(l.bytes, key...), '"')
+// addString copies printable ASCII, which is nearly all, and leaves any other string to zap.
+func (l *jsonLine) addString(value string) {
+	out := append(l.bytes, '"')
 	for rest := value; ; {
 		n := plainLength(rest)
 		out = append(out, rest[:n]...)
@@ -56,7 +68,6 @@ func (l *jsonLine) add(key, value string) {
 			return
 		}
 		if rest[n] != '"' && rest[n] != '\\' {
-			l.raw(key)
 			l.encode(zap.String("", value), len(`{"":`))
 			return
 		}

@@ -26,13 +26,14 @@ func TestAnEventReadsBackFromItsJSON(t *testing.T) {
 			e.Time, e.Level = time.UnixMicro(random.Int64N(3e6)).UTC(), annotator.LevelWarn
 			e.Severity, e.Confidence, e.Milestone, e.Truncated = patterns.Error, annotator.Low, annotator.Crash, true
 			e.Record, e.Captures = record, annotator.Captures{{Name: text(), Value: text()}}
+			e.Matched = &patterns.Record{Slug: text(), Fault: text(), Title: text(), Solutions: []string{text()}}
 			e.Also = []annotator.Also{{Slug: text()}, {Template: text(), Fix: text(), Captures: e.Captures}}
 			e.Evidence = &annotator.Evidence{State: annotator.Absent, Detail: text()}
 			e.Origin, e.Trace = annotator.Origin{File: "a.rs", Line: random.IntN(2)}, []string{text(), text()}
 			e.Source.Kind, e.Source.Offset, e.Labels = annotator.FromFile, 7, map[string]string{text(): text()}
 		}
 		line := format.Append([]byte("before"), &e)[len("before"):]
-		var got annotator.Event
+		got := annotator.Event{Matched: e.Matched}
 		if err := json.Unmarshal(line, &got); err != nil || !reflect.DeepEqual(got, e) || line[len(line)-1] != '\n' {
 			t.Fatalf("%s%v\ngot  %+v\nwant %+v", line, err, got, e)
 		}

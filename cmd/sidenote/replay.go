@@ -53,6 +53,7 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 		}
 	}
 	r.pipeline.options.OwnEvents = r.pipeline.options.Emit == annotator.All
+	r.pipeline.options.Borrow = r.onlyWrites()
 	var unread []annotator.Unread
 	r.pipeline.options.OnUnread = func(u annotator.Unread) {
 		unread = append(unread, u)

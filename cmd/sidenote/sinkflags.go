@@ -22,6 +22,12 @@ type sinkFlags struct {
 	fleet      fleetFlags
 }
 
+// onlyWrites reports whether events go nowhere but to the output, which keeps none of them.
+func (f *sinkFlags) onlyWrites() bool {
+	fleet := &f.fleet
+	return !bool(f.journalOut) && !fleet.export && fleet.endpoint == "" && fleet.webhookURL() == ""
+}
+
 type formatName string
 
 const (
@@ -108,9 +114,11 @@ func (f *fleetFlags) registerService(flags *pflag.FlagSet) {
 	flags.IntVar(&f.maxSlugs, "metrics-max-slugs", 200, "give at most this `number` of slugs their own series")
 }
 
+func (f *fleetFlags) webhookURL() string { return cmp.Or(f.webhook.URL, os.Getenv(webhookVariable)) }
+
 // check completes the flags from the environment, and checks them against the pipeline's.
 func (f *fleetFlags) check(options *annotator.Options) error {
-	f.webhook.URL = cmp.Or(f.webhook.URL, os.Getenv(webhookVariable))
+	f.webhook.URL = f.webhookURL()
 	switch {
 	case f.maxSlugs < 0:
 		return usagef("--metrics-max-slugs cannot be negative")

@@ -164,6 +164,9 @@ func parseCrash(text string) Entry {
 
 // FromCrates drops what a build machine put before `crates/` in a path.
 func FromCrates(path string) string {
+	if strings.HasPrefix(path, "crates/") && strings.IndexByte(path, '\\') < 0 {
+		return path
+	}
 	for rest := path; ; {
 		i := strings.Index(rest, "crates")
 		if i < 0 {

@@ -158,9 +158,11 @@ func IsTrap(entry string) bool {
 // TrappedFunction reads `reducer "join" runtime error: ...`, and the same of a view or a procedure.
 func TrappedFunction(message string) (name string, ok bool) {
 	kind, rest, _ := strings.Cut(message[:min(len(message), 512)], " ")
-	name, _, found := strings.Cut(rest, `" runtime error: `)
-	name, quoted := strings.CutPrefix(name, `"`)
-	if !found || !quoted || !isIdentifier(kind) || strings.Contains(name, "\n") {
+	if !strings.HasPrefix(rest, `"`) {
+		return "", false
+	}
+	name, _, found := strings.Cut(rest[1:], `" runtime error: `)
+	if !found || !isIdentifier(kind) || strings.Contains(name, "\n") {
 		return "", false
 	}
 	return name, true

@@ -11,7 +11,7 @@ import (
 // Each entry may become an event, which is far larger than a short line.
 const (
 	blockSize    = 512 << 10
-	blockEntries = 2048
+	blockEntries = 512
 )
 
 // Config says what a framer reads, and where its blocks come from and go.

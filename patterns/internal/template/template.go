@@ -160,7 +160,7 @@ func (t *template) tighten(text string, placed []Span) {
 	for i := len(placed) - 2; i >= 0; i-- {
 		between, words := text[placed[i].Start:placed[i+1].Start-1], t.pieces[i][0]
 		movable := i == 0 && !t.shape.OpenStart || strings.Contains(between, "\n")
-		if !movable || len(t.pieces[i]) > 1 {
+		if !movable || len(t.pieces[i]) > 1 || index(between[1:], words) < 0 {
 			continue
 		}
 		start := placed[i].Start + strings.LastIndex(between, words)
