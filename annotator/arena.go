@@ -1,46 +1,44 @@
 package annotator
 
 import (
-	"slices"
-	"strings"
+	"encoding/binary"
+	"encoding/hex"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/internal/slab"
 	"sidenote/patterns"
 )
 
-// An arena holds the strings and slices of one job's events, and is used again for the next job. See [Options.Borrow].
-// One that does not lend puts each on the heap, where it lasts.
+// An arena holds the strings and slices of one job's events until the next job: see [Options.Borrow].
+// The zero arena puts them on the heap, where they last.
 type arena struct {
-	lends    bool
-	text     []byte
-	spans    []patterns.Span
-	captures []Capture
-	also     []Also
+	text     *slab.Slab[byte]
+	spans    *slab.Slab[patterns.Span]
+	captures *slab.Slab[Capture]
+	also     *slab.Slab[Also]
 }
 
-func (a *arena) reset(lends bool) {
-	*a = arena{lends, a.text[:0], a.spans[:0], a.captures[:0], a.also[:0]}
+func newArena() arena {
+	return arena{new(slab.Slab[byte]), new(slab.Slab[patterns.Span]), new(slab.Slab[Capture]), new(slab.Slab[Also])}
 }
 
-// keep copies a string.
-func (a *arena) keep(s string) string {
-	if !a.lends {
-		return strings.Clone(s)
-	}
-	a.text = append(a.text, s...)
-	return dialect.View(a.text[len(a.text)-len(s):])
+func (a *arena) reset() {
+	a.text.Reset()
+	a.spans.Reset()
+	a.captures.Reset()
+	a.also.Reset()
 }
+
+func (a *arena) keep(s string) string { return slab.String(a.text, s) }
 
 func (a *arena) keepBytes(b []byte) string { return a.keep(dialect.View(b)) }
 
-// keepAll copies items, if need be into one of the arena's slices.
-func keepAll[T any](a *arena, store *[]T, items []T) []T {
-	switch {
-	case len(items) == 0:
-		return nil
-	case !a.lends:
-		return slices.Clone(items)
-	}
-	*store = append(*store, items...)
-	return slices.Clip((*store)[len(*store)-len(items):])
+func (a *arena) keepID(hash uint64) string {
+	var raw [8]byte
+	var text [16]byte
+	binary.BigEndian.PutUint64(raw[:], hash)
+	hex.Encode(text[:], raw[:])
+	return a.keepBytes(text[:])
 }
+
+func hexID(hash uint64) string { return new(arena).keepID(hash) }

@@ -2,8 +2,6 @@ package annotator
 
 import (
 	"cmp"
-	"encoding/binary"
-	"encoding/hex"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -108,14 +106,4 @@ func entryID(offset int64, cursor, firstLine string) uint64 {
 	digest.ResetWithSeed(seed)
 	_, _ = digest.WriteString(firstLine) // a hash takes everything
 	return digest.Sum64()
-}
-
-func hexID(hash uint64) string { return new(arena).keepID(hash) }
-
-func (a *arena) keepID(hash uint64) string {
-	var raw [8]byte
-	var text [16]byte
-	binary.BigEndian.PutUint64(raw[:], hash)
-	hex.Encode(text[:], raw[:])
-	return a.keepBytes(text[:])
 }

@@ -47,7 +47,7 @@ func (w *worker) explain(e *Event, matches []patterns.Match) {
 	first := &matches[0]
 	known := w.explanationOf(first.Record)
 	e.Record, e.Matched, e.Fault, e.Title = &known.ref, first.Record, first.Record.Fault, first.Record.Title
-	e.Confidence, e.Highlight = High, keepAll(w.arena, &w.arena.spans, first.Fixed)
+	e.Confidence, e.Highlight = High, w.arena.spans.Copy(first.Fixed...)
 	if first.Doubtful {
 		e.Confidence = Low
 	} else if !e.InModule && e.Severity != 0 {
@@ -74,7 +74,7 @@ func (w *worker) furtherErrors(e *Event, matches []patterns.Match) []Also {
 			Listed: matches[i].Fixed[0].Start >= list,
 		})
 	}
-	return keepAll(w.arena, &w.arena.also, further)
+	return w.arena.also.Copy(further...)
 }
 
 // extends reports whether two sets of captures are the same but for further causes after the first's values.
@@ -97,7 +97,7 @@ func (w *worker) capturesOf(m *patterns.Match, message string) Captures {
 			captures = append(captures, Capture{m.Names[i], value})
 		}
 	}
-	return keepAll(w.arena, &w.arena.captures, captures)
+	return w.arena.captures.Copy(captures...)
 }
 
 func (w *worker) fill(advice text.Advice, captures Captures) string {

@@ -6,9 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"sidenote/annotator/internal/wording"
+	"sidenote/internal/text"
 )
 
 // ProblemOver is the slug of sidenote's own event which says that the problem of its Group is over.
@@ -42,13 +41,7 @@ func groupOf(e *Event) string {
 }
 
 // GroupOf makes an [Event.Group] from whatever tells a problem apart.
-func GroupOf(parts ...string) string {
-	joined := make([]byte, 0, 256)
-	for _, part := range parts {
-		joined = append(append(joined, part...), 0)
-	}
-	return hexID(xxhash.Sum64(joined))
-}
+func GroupOf(parts ...string) string { return hexID(text.Hash(parts...)) }
 
 // Only built-in records say what kind of advice they have.
 func (e *Event) hasUsersRecord() bool { return e.Record != nil && e.Record.Advice == "" }

@@ -49,8 +49,8 @@ type Options struct {
 	// problems and milestones that the other options leave out, and the lines that
 	// tell a replica's database. These have [Event.Unselected] set. It sets [Event.After].
 	Related bool
-	// Borrow promises that the sink keeps none of an event's strings and slices past its Write, other than those of
-	// Record and Matched. Their memory is then used again, which is faster in a storm.
+	// Borrow promises that the sink keeps nothing that is made from an entry's text past its Write: the message,
+	// captures, names, ids, and advice that quotes them. Their memory is then used again, which is faster in a storm.
 	Borrow bool
 	// Witness, if set, examines each problem.
 	Witness Witness

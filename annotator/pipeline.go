@@ -82,11 +82,11 @@ type job struct {
 	done    chan struct{}
 }
 
-// reset lets go of what the events hold, unless that is used again.
 func (j *job) reset() {
-	if !j.arena.lends {
+	if j.arena == (arena{}) || j.block.IsHuge() { // the events hold memory that is not used again
 		clear(j.events)
 	}
+	j.arena.reset()
 	j.block.Reset()
 }
 
@@ -128,7 +128,11 @@ func (p *Pipeline) newIntake(sources int) *Intake {
 	jobs := 2*p.options.Workers + 1 + sources // each source may hold one that it is still filling
 	in := &Intake{pipeline: p, free: make(chan *job, jobs), work: make(chan *job, jobs), steps: make(chan step, jobs)}
 	for range jobs {
-		in.free <- &job{done: make(chan struct{}, 1)}
+		j := &job{done: make(chan struct{}, 1)}
+		if p.options.lends() {
+			j.arena = newArena()
+		}
+		in.free <- j
 	}
 	return in
 }

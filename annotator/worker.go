@@ -40,7 +40,7 @@ type worker struct {
 	explanations map[*patterns.Record]*explanation
 	names        map[string]string
 	repeats      repeats
-	arena        *arena // where events' strings and slices go
+	arena        arena // where events' strings and slices go
 
 	blockHits, ownHits []patterns.Hit
 	module             dialect.ModuleDecoder
@@ -54,8 +54,7 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 		w.explanations, w.repeats = map[*patterns.Record]*explanation{}, repeats{}
 	}
 	j.results, j.events = j.results[:0], j.events[:0]
-	j.arena.reset(w.options.lends() && !j.block.IsHuge()) // no job should keep memory of a huge entry's size
-	w.arena = &j.arena
+	w.arena = j.arena
 	w.blockHits = w.matcher.Scan(w.blockHits, j.block.Text)
 	hits := w.blockHits
 	readAll := w.options.Emit == All || w.options.hasWindow() || index.Exhaustive()
@@ -141,7 +140,7 @@ func (w *worker) verdictOn(e *Event, r *entry, f fact) verdict {
 	}
 	if !known {
 		usual := w.arena
-		w.arena = new(arena) // it outlasts the job
+		w.arena = arena{} // the event outlasts the job
 		repeat.verdict = w.judge(&repeat.event, r, f)
 		w.arena = usual
 	}

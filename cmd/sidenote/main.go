@@ -43,6 +43,13 @@ func postponeFirstCollection() {
 	runtime.AddCleanup(new(*byte), afterCollection, debug.SetGCPercent(postponing))
 }
 
+// limitMemory makes Go collect garbage early, where it would let a large heap double.
+func limitMemory(bytes int64) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(bytes)
+	}
+}
+
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "sidenote",

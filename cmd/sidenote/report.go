@@ -91,7 +91,8 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 		warnf("note: Markdown is for handing over, so this report is redacted in spite of no-redact")
 		options.KeepSecrets = false
 	}
-	options.Milestones, options.Related, options.OwnEvents = true, true, true
+	options.Milestones, options.Related, options.OwnEvents, options.Borrow = true, true, true, true
+	limitMemory(74 << 20) // a little more than its history and the catalog hold
 	switch {
 	case options.Emit == annotator.Matched:
 	case options.Database != "":

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -25,9 +24,6 @@ import (
 	"sidenote/sinks/otlp"
 	"sidenote/sinks/webhook"
 )
-
-// softMemoryLimit makes Go collect the garbage of huge lines early, where it would let the heap double.
-const softMemoryLimit = 96 << 20
 
 // A wiring joins the pipeline of replay or follow to its sinks and its health monitor.
 // Call wire, openOutput and run in this order, and close at the end.
@@ -61,9 +57,7 @@ func wire(pipelineFlags *pipelineFlags, flags *sinkFlags) (*wiring, error) {
 	if err := flags.fleet.check(&pipelineFlags.options); err != nil {
 		return nil, err
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softMemoryLimit)
-	}
+	limitMemory(96 << 20)
 	monitor := health.New(&pipelineFlags.options, warnf)
 	w := &wiring{flags: flags, failOn: pipelineFlags.failOn, pipeline: pipeline, monitor: monitor}
 	w.noteCatalog(catalog)

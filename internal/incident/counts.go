@@ -3,6 +3,7 @@ package incident
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -32,12 +33,12 @@ func (t *tally) add(value string) {
 		return
 	}
 	if len(*t) < maxValues {
-		*t = append(*t, tallied{Count{value, 1}, 1})
+		*t = append(*t, tallied{Count{strings.Clone(value), 1}, 1})
 		return
 	}
 	spent := slices.IndexFunc(*t, func(c tallied) bool { return c.credit == 0 })
 	if spent >= 0 {
-		(*t)[spent] = tallied{Count{value, 1}, 1}
+		(*t)[spent] = tallied{Count{strings.Clone(value), 1}, 1}
 		return
 	}
 	for i := range *t {

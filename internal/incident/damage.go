@@ -70,6 +70,18 @@ func (ds *damages) date(entries []*entry, t *timeline) {
 	}
 }
 
+// detach lets the damages outlast a batch.
+func (ds *damages) detach() {
+	for _, d := range *ds {
+		if d.sole != nil {
+			d.sole = d.sole.detached()
+		}
+		for i, e := range d.unpassed {
+			d.unpassed[i] = e.original().detached()
+		}
+	}
+}
+
 func (ds *damages) of(e *entry, start *Moment) *damage {
 	key := [2]string{e.log.host, e.Fault}
 	if *ds == nil || len(*ds) > maxDamages {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 )
 
 // transportDelay is how far apart two transports, such as Docker and the journal, may date one line.
@@ -14,28 +15,30 @@ const transportDelay = time.Second
 // before: with the same id, or in another log that may be the same node's.
 func withoutDuplicates(entries []*entry) []*entry {
 	kept := make([]*entry, 0, len(entries))
-	ids := make(map[uint64]bool, len(entries))
+	ids := map[uint64]bool{}
 	byWords := map[uint64]*originals{}
 	var lastStart time.Time
 	oneLog := !slices.ContainsFunc(entries, func(e *entry) bool { return e.log.name != entries[0].log.name })
-	for _, e := range entries {
-		if ids[e.id] {
-			continue
+	for i, e := range entries {
+		if mayShareID(entries, i) {
+			if ids[e.id] {
+				continue
+			}
+			ids[e.id] = true
 		}
-		ids[e.id] = true
 		if oneLog { // which holds no copies of its own entries
 			kept = append(kept, e)
 			continue
 		}
-		words := hash(e.firstLine, e.Slug, e.Replica)
-		if byWords[words] == nil {
-			byWords[words] = &originals{matched: map[logKey]int{}}
+		key := text.Hash(e.firstLine(), e.Slug, e.Replica)
+		if byWords[key] == nil {
+			byWords[key] = new(originals)
 		}
 		oldest := e.at.Add(-annotator.CopyDelay)
 		if IsFatal(e.Milestone) { // it may have no time of its own, but a run has only one end
 			oldest = lastStart
 		}
-		if original := byWords[words].match(e, oldest); original != nil {
+		if original := byWords[key].match(e, oldest); original != nil {
 			original.merge(e)
 			continue
 		}
@@ -48,15 +51,23 @@ func withoutDuplicates(entries []*entry) []*entry {
 	return kept
 }
 
+// mayShareID spares most entries the search for their id: one with a time can share it only within its microsecond.
+func mayShareID(entries []*entry, i int) bool {
+	atOnce := func(j int) bool {
+		return j >= 0 && j < len(entries) && entries[j].at.UnixMicro() == entries[i].at.UnixMicro()
+	}
+	return !entries[i].timed || atOnce(i-1) || atOnce(i+1)
+}
+
 // merge takes from a copy of an entry what the entry lacks.
 func (e *entry) merge(duplicate *entry) {
 	if e.database == "" && duplicate.database != "" || e.Evidence == nil && duplicate.Evidence != nil {
 		// The copy is from the data directory, so it has the right group too.
-		e.content, e.offset, e.cursor = duplicate.content, duplicate.offset, duplicate.cursor
+		e.content, e.words, e.offset, e.cursor = duplicate.content, duplicate.words, duplicate.offset, duplicate.cursor
 		e.group, e.database, e.otherDatabase = duplicate.group, duplicate.database, duplicate.otherDatabase
 	}
 	if duplicate.timed && !e.timed {
-		e.content, e.offset, e.cursor = duplicate.content, duplicate.offset, duplicate.cursor
+		e.content, e.words, e.offset, e.cursor = duplicate.content, duplicate.words, duplicate.offset, duplicate.cursor
 		e.at, e.timed = duplicate.at, true
 	}
 }
@@ -77,6 +88,9 @@ func (o *originals) match(e *entry, oldest time.Time) *entry {
 		o.expired++
 	}
 	for i := max(o.expired, o.matched[e.log]); i < len(o.entries); i++ {
+		if o.matched == nil {
+			o.matched = map[logKey]int{}
+		}
 		o.matched[e.log] = i + 1
 		if e.mayCopy(o.entries[i]) {
 			return o.entries[i]

@@ -6,7 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
+	"sidenote/annotator"
 	"sidenote/internal/order"
+	"sidenote/internal/text"
 )
 
 // A node often logs one failure several times, in other words. All but the most
@@ -19,25 +23,28 @@ const (
 	neighbours = 16
 )
 
-// findEchoes marks the echoes among entries in order of time.
-func findEchoes(entries []*entry) {
-	for i := range entries {
-		findOriginal(entries, i)
+// findEchoes makes each entry, of those in order of time, the echo of the nearest one that it repeats.
+// Those for which isSettled holds stay as they are.
+func findEchoes(entries []*entry, isSettled func(*entry) bool) {
+	// Side by side, these are quick to compare.
+	likenesses := make([]likeness, len(entries))
+	for i, e := range entries {
+		likenesses[i] = e.likeness
 	}
-}
-
-// findOriginal makes an entry the echo of the nearest one that it repeats, if there is one.
-func findOriginal(entries []*entry, i int) {
-	e := entries[i]
-	if !e.mayEcho() {
-		return
-	}
-	for distance := 1; distance <= neighbours && e.echoOf == nil; distance++ {
-		if i >= distance && e.repeats(entries[i-distance], true) {
-			e.echo(entries[i-distance])
+	for i, e := range entries {
+		if !e.mayEcho() || isSettled != nil && isSettled(e) {
+			continue
 		}
-		if i+distance < len(entries) && e.echoOf == nil && e.repeats(entries[i+distance], false) {
-			e.echo(entries[i+distance])
+		own := likenesses[i]
+		for distance := 1; distance <= neighbours && e.echoOf == nil; distance++ {
+			before, after := i-distance, i+distance
+			if before >= 0 && own.resembles(likenesses[before]) && e.repeats(entries[before], true) {
+				e.echo(entries[before])
+			}
+			if after < len(entries) && own.resembles(likenesses[after]) && e.echoOf == nil &&
+				e.repeats(entries[after], false) {
+				e.echo(entries[after])
+			}
 		}
 	}
 }
@@ -46,42 +53,60 @@ func (e *entry) mayEcho() bool { return e.Severity != 0 && e.Milestone == "" && 
 
 // repeats reports whether e tells of the same failure as another entry, which came earlier or later.
 func (e *entry) repeats(other *entry, earlier bool) bool {
-	if other.content == e.content || !e.resembles(other) || e.at.Sub(other.at).Abs() > echoSpan || !other.mayEcho() ||
-		!e.log.sameNode(other.log) || !agree(e.database, other.database) || !agree(e.Replica, other.Replica) ||
-		slices.Contains(other.echoes, e.name()) { // one panic explains one trap
+	if other.words == e.words || e.at.Sub(other.at).Abs() > echoSpan || !other.mayEcho() ||
+		!e.log.sameNode(other.log) || !agree(e.database, other.database) || !agree(e.Replica, other.Replica) {
 		return false
 	}
+	return e.tellsOfTheSame(other, earlier) && !slices.Contains(other.echoes, e.name()) // one panic explains one trap
+}
+
+func (e *entry) tellsOfTheSame(other *entry, earlier bool) bool {
 	if e.Trap {
 		return earlier && other.isModulePanic() && agree(e.reducer, other.reducer)
 	}
 	if other.Trap && earlier && !e.isModulePanic() && e.Slug == other.Slug {
 		return true // the failed call, which quotes the trap
 	}
-	return e.Severity <= other.Severity && passesOn(e.firstLine, other.firstLine) || e.rewords(other)
+	return e.Severity <= other.Severity && passesOn(e.firstLine(), other.firstLine()) || e.rewords(other)
 }
 
-// resembles is a quick test that every pair of repeats passes, and few other pairs do.
-func (e *entry) resembles(other *entry) bool {
-	a, b := &e.likeness, &other.likeness
-	return a.trap || b.trap || a.head == b.head || a.tail == b.tail ||
-		a.fault != 0 && a.fault == b.fault || a.damage && b.damage || b.short
+// A likeness has a hash in each of its four 16-bit fields: of the start of an entry's first line, of that line's end,
+// of its fault, and of its claim of damage. Entries that repeat each other agree in one, and few others do.
+// One of zero resembles any.
+type likeness uint64
+
+const (
+	// affix is how many bytes of a line's start and end count.
+	affix = 8
+	// eachField has a one in each field.
+	eachField = 0x0001_0001_0001_0001
+)
+
+func (l likeness) resembles(other likeness) bool {
+	difference := l ^ other
+	return (difference-eachField)&^difference&(eachField<<15) != 0 || l == 0 || other == 0
 }
 
-// A likeness has what resembles compares. Head and tail are the first line's first and last bytes.
-type likeness struct {
-	head, tail          [8]byte
-	fault               uint64
-	short, trap, damage bool
-}
-
-func likenessOf(c *content) likeness {
-	l := likeness{trap: c.Trap, damage: c.ClaimsDamage()}
-	l.short = copy(l.head[:], c.firstLine) < len(l.head)
-	copy(l.tail[:], c.firstLine[max(0, len(c.firstLine)-len(l.tail)):])
-	if c.Fault != "" {
-		l.fault = hash(c.Fault)
+// traitsOf gives the fields of the fault and the damage. Without either, the group stands in.
+func traitsOf(e *annotator.Event) likeness {
+	if e.Trap {
+		return 0
 	}
-	return l
+	fault := uint16(text.Hash(cmp.Or(e.Fault, e.Group))) | 1
+	damage := fault
+	if e.ClaimsDamage() {
+		damage = 0
+	}
+	return likeness(fault)<<48 | likeness(damage)<<32
+}
+
+// with adds the fields of a first line to traits.
+func (l likeness) with(line string) likeness {
+	if l == 0 || len(line) < affix {
+		return 0
+	}
+	head, tail := xxhash.Sum64String(line[:affix]), xxhash.Sum64String(line[len(line)-affix:])
+	return l | likeness(uint16(head))<<16 | likeness(uint16(tail))
 }
 
 // rewords reports whether two entries are different lines about one fault, and the other tells more.

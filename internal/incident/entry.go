@@ -1,10 +1,13 @@
 package incident
 
 import (
+	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"sidenote/annotator"
+	"sidenote/internal/slab"
 	"sidenote/internal/text"
 )
 
@@ -18,15 +21,16 @@ const (
 // An entry is an event while it waits to be compared with its neighbours in time.
 type entry struct {
 	*content
+	*words
 	at     time.Time // its own time, or else the last before it
-	timed  bool
 	id     uint64
 	offset int64
 	cursor string
+	timed  bool
 
 	// These start as the event's own, and are completed from related entries.
-	group, database, reducer string
 	otherDatabase            bool
+	group, database, reducer string
 
 	echoOf  *entry   // the entry that counts for both
 	echoes  []string // the names of the entries that this one counts for
@@ -34,83 +38,136 @@ type entry struct {
 	damage  damageAge
 }
 
-// A content is an event in short. The entries of a storm share one.
+// A content is an event in short. Entries that differ only in their words share that of the first.
 type content struct {
-	likeness likeness
 	annotator.Event
-	firstLine string
-	log       logKey
+	firstWords words
+	log        logKey
+	// traits is the part of a likeness that the words do not decide.
+	traits likeness
 }
 
-func newEntry(e *annotator.Event, c *content) *entry {
-	next := &entry{
-		content: c, at: e.Time.UTC(), timed: !e.Time.IsZero(), id: hash(e.ID) + uint64(e.Time.UnixMicro()),
-		offset: e.Source.Offset, cursor: text.Clip(e.Source.Cursor, maxName),
-		group: c.Group, database: DatabaseOf(&c.Event), reducer: c.Function, otherDatabase: c.OtherDatabase,
-	}
-	if !next.timed {
-		// Without a time in it, the same line at the same offset may well be another entry.
-		next.at, next.id = e.After.UTC(), hash(e.ID, e.Host, e.Source.Path)
-	}
+// words are an entry's own message and values.
+type words struct {
+	message  string
+	captures annotator.Captures
+	likeness likeness
+}
+
+func newEntry(e *annotator.Event) *entry {
+	next := new(entry)
+	next.fill(e, newContent(e))
+	next.cursor = keepShort(nil, e.Source.Cursor)
 	return next
 }
 
-// newContent keeps none of a long message's memory. An event that was read back
-// from JSON may have any of its strings at any length.
-func newContent(e *annotator.Event) *content {
-	c := &content{Event: *e, log: logOf(e)}
-	// Any of the strings may be a part of the message, which matters only if that is long.
-	clip := text.Clip
-	if len(e.Message) <= maxMessage {
-		clip = clipIfLong
+func (e *entry) fill(event *annotator.Event, c *content) {
+	e.content, e.words, e.offset, e.timed = c, &c.firstWords, event.Source.Offset, !event.Time.IsZero()
+	e.group, e.database, e.reducer, e.otherDatabase = c.Group, DatabaseOf(&c.Event), c.Function, c.OtherDatabase
+	if e.timed {
+		e.at, e.id = event.Time.UTC(), text.Hash(event.ID)+uint64(event.Time.UnixMicro())
 	} else {
-		c.Message, c.Truncated, c.Highlight = text.ClipMiddle(e.Message, maxMessage, "\n…\n"), true, nil
+		// Without a time in it, the same line at the same offset may well be another entry.
+		e.at, e.id = event.After.UTC(), text.Hash(event.ID, event.Host, event.Source.Path)
 	}
-	c.firstLine, _, _ = strings.Cut(c.Message, "\n")
+}
+
+// event gives the entry's content with its own words.
+func (e *entry) event() *annotator.Event {
+	event := e.Event
+	event.Message, event.Captures = e.message, e.captures
+	return &event
+}
+
+// detached gives a copy of an entry that outlasts its batch, and is no echo.
+func (e *entry) detached() *entry {
+	kept := *e
+	kept.words = new(wordsOf(e.event(), e.content, nil, nil))
+	kept.cursor, kept.echoOf = strings.Clone(e.cursor), nil
+	return &kept
+}
+
+// wordsOf copies an event's words into slabs, which may be nil.
+func wordsOf(e *annotator.Event, c *content, texts *slab.Slab[byte], lists *slab.Slab[annotator.Capture]) words {
+	w := words{captures: keepCaptures(e.Captures, texts, lists)}
+	if len(e.Message) <= maxMessage {
+		w.message = slab.String(texts, e.Message)
+	} else {
+		w.message = text.ClipMiddle(e.Message, maxMessage, "\n…\n")
+	}
+	w.likeness = c.traits.with(w.firstLine())
+	return w
+}
+
+func (w *words) firstLine() string {
+	first, _, _ := strings.Cut(w.message, "\n")
+	return first
+}
+
+// size estimates the memory that words hold.
+func (w *words) size() int {
+	size := int(unsafe.Sizeof(*w)) + len(w.message)
+	for _, c := range w.captures {
+		size += int(unsafe.Sizeof(c)) + len(c.Name) + len(c.Value)
+	}
+	return size
+}
+
+// newContent keeps none of the event's memory. One that was read back from JSON may have any string at any length.
+func newContent(e *annotator.Event) *content {
+	c := &content{Event: *e}
 	// A program that makes its own events may give them no group.
 	if e.Group == "" {
 		c.Group = e.Slug + e.Fingerprint
 	}
 	for _, name := range []*string{&c.Slug, &c.Fault, &c.Title, &c.Fingerprint, &c.Group, &c.ID, &c.Host, &c.Replica,
 		&c.Database, &c.DatabaseName, &c.Function, &c.Origin.File, &c.Source.Unit, &c.Source.Cursor} {
-		*name = clip(*name, maxName)
+		*name = text.Clip(*name, maxName)
 	}
 	for _, prose := range []*string{&c.Fix, &c.Upgrade, &c.Source.Path} {
-		*prose = clipIfLong(*prose, maxMessage)
+		*prose = text.Clip(*prose, maxMessage)
 	}
-	c.Captures, c.Also, c.Trace = clipCaptures(e.Captures, clip), nil, nil
+	c.Cause, c.Template = strings.Clone(e.Cause), strings.Clone(e.Template)
+	c.Highlight, c.Also, c.Trace = slices.Clone(e.Highlight), nil, nil
+	if len(e.Message) > maxMessage {
+		c.Truncated, c.Highlight = true, nil
+	}
 	for _, also := range e.Also[:min(len(e.Also), maxItems)] {
-		also.Captures = clipCaptures(also.Captures, clip)
+		also.Fix, also.Captures = strings.Clone(also.Fix), keepCaptures(also.Captures, nil, nil)
 		c.Also = append(c.Also, also)
 	}
 	for _, frame := range e.Trace[:min(len(e.Trace), maxItems)] {
 		c.Trace = append(c.Trace, text.Clip(frame, maxName))
 	}
+	c.log, c.traits = logOf(&c.Event), traitsOf(&c.Event)
+	c.firstWords = wordsOf(e, c, nil, nil)
+	c.Message, c.Captures = c.firstWords.message, c.firstWords.captures
 	return c
 }
 
 // Shorten gives a copy of an event that is small enough to keep.
 func Shorten(e *annotator.Event) annotator.Event { return newContent(e).Event }
 
-func clipIfLong(s string, limit int) string {
-	if len(s) <= limit {
-		return s
+func keepShort(texts *slab.Slab[byte], name string) string {
+	if len(name) > maxName {
+		return text.Clip(name, maxName)
 	}
-	return text.Clip(s, limit)
+	return slab.String(texts, name)
 }
 
-func clipCaptures(all annotator.Captures, clip func(string, int) string) (kept annotator.Captures) {
-	for _, c := range all[:min(len(all), maxItems)] {
-		kept = append(kept, annotator.Capture{Name: clip(c.Name, maxName), Value: clip(c.Value, maxName)})
+func keepCaptures(all annotator.Captures, texts *slab.Slab[byte], lists *slab.Slab[annotator.Capture]) annotator.Captures {
+	kept := lists.Copy(all[:min(len(all), maxItems)]...)
+	for i, c := range kept {
+		kept[i] = annotator.Capture{Name: keepShort(texts, c.Name), Value: keepShort(texts, c.Value)}
 	}
 	return kept
 }
 
 // size estimates the memory that a content holds.
 func (c *content) size() int {
-	const fixed = 1000
-	return fixed + len(c.Message) + len(c.Template) + len(c.Fix) + len(c.Cause) +
-		(len(c.Captures)+len(c.Also)+len(c.Trace))*maxName
+	const fixed = 1200
+	return fixed + c.firstWords.size() + len(c.Template) + len(c.Fix) + len(c.Cause) +
+		(2*len(c.Also)+len(c.Trace))*maxName
 }
 
 // name is what an entry is listed by, under the problem or the moment that it belongs to.

@@ -63,7 +63,7 @@ func (f *Feed) Add(e *annotator.Event, now time.Time) {
 	if len(f.held) == 0 {
 		f.heldSince = now
 	}
-	f.held = append(f.held, newEntry(e, newContent(e)))
+	f.held = append(f.held, newEntry(e))
 	if len(f.held) == maxHeld {
 		f.release(now)
 	}
@@ -73,11 +73,7 @@ func (f *Feed) Add(e *annotator.Event, now time.Time) {
 func (f *Feed) release(now time.Time) {
 	byTime := slices.Concat(f.recent, f.held)
 	sortByTime(byTime)
-	for i, e := range byTime {
-		if !slices.Contains(f.recent, e) {
-			findOriginal(byTime, i)
-		}
-	}
+	findEchoes(byTime, func(e *entry) bool { return slices.Contains(f.recent, e) })
 	for _, e := range f.held {
 		if e.Trap && e.echoOf != nil {
 			f.noteTrapOrigin(e)

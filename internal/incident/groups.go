@@ -23,8 +23,8 @@ type groups struct {
 
 // A group is a problem while it is being counted.
 type group struct {
-	example     entry // the latest of the most telling
-	latest      entry
+	example     *entry // the latest of the most telling
+	latest      *entry
 	template    string
 	severity    patterns.Severity
 	count       int64
@@ -69,13 +69,20 @@ func (gs *groups) addEcho(e *entry) {
 	}
 }
 
+// detach lets the groups outlast a batch.
+func (gs *groups) detach() {
+	for _, g := range gs.byKey {
+		g.example, g.latest = g.example.detached(), g.latest.detached()
+	}
+}
+
 // addFinding confirms the problem that the logs tell of, or else adds one.
 func (gs *groups) addFinding(f *Finding) {
 	g := gs.of(f.Group())
 	if g.count == 0 {
 		e := f.Event()
 		e.Time = time.Time{} // the files do not say since when
-		g.add(newEntry(&e, newContent(&e)))
+		g.add(newEntry(&e))
 	}
 	if g.finding == nil || f.Severity > g.finding.Severity {
 		g.finding, g.severity = f, max(g.severity, f.Severity)
@@ -120,7 +127,7 @@ func (gs *groups) ranked(t *timeline, look *Look) (ranked []*group) {
 
 // worstFirst puts first what keeps the node down now, and last what is over.
 func worstFirst(a, b *group) int {
-	x, y := &a.example, &b.example
+	x, y := a.example, b.example
 	byEnd, byTime := 0, a.first.At().Compare(b.first.At()) // a cause comes before its effects
 	if a.keepsNodeDown() && b.keepsNodeDown() {
 		byEnd = compareEnds(a, b)
@@ -144,7 +151,7 @@ func worstFirst(a, b *group) int {
 // compareEnds puts the latest end of the node first. Of several entries about one
 // end, the node's own words come first, and else the earliest: the rest follow from it.
 func compareEnds(a, b *group) int {
-	x, y := &a.example, &b.example
+	x, y := a.example, b.example
 	oneEnd := x.timed && y.timed && x.at.Sub(y.at).Abs() <= aftermath || !x.timed || !y.timed
 	if oneEnd && (a.fatal == 0 || b.fatal == 0) {
 		return cmp.Or(order.Bools(b.fatal > 0, a.fatal > 0), x.at.Compare(y.at))
@@ -172,9 +179,8 @@ func (e *entry) isBetterExample(than *entry) bool {
 }
 
 func (g *group) add(e *entry) {
-	if g.count == 0 || e.isBetterExample(&g.example) {
-		g.example = *e
-		g.example.echoOf = nil
+	if g.count == 0 || e.isBetterExample(g.example) {
+		g.example = e
 	}
 	if g.count == 0 {
 		g.template = e.Template
@@ -190,9 +196,8 @@ func (g *group) add(e *entry) {
 			g.began = e.trigger
 		}
 	}
-	if !e.at.Before(g.last.At()) {
-		g.last, g.latest = e.when(), *e
-		g.latest.echoOf = nil
+	if g.count == 0 || !e.at.Before(g.last.At()) {
+		g.last, g.latest = e.when(), e
 	}
 	if byPublish {
 		g.afterPublish, g.publish = g.afterPublish+1, e.trigger
@@ -214,14 +219,16 @@ func (g *group) tally(e *entry) {
 	if e.database == "" && e.Replica != "" {
 		g.databases.add("replica " + e.Replica)
 	}
-	for _, c := range e.Captures {
+	for _, c := range e.captures {
 		if g.values == nil {
 			g.values = map[string]*tally{}
 		}
-		if g.values[c.Name] == nil && len(g.values) < maxItems {
-			g.values[c.Name] = &tally{}
+		values := g.values[c.Name]
+		if values == nil && len(g.values) < maxItems {
+			values = &tally{}
+			g.values[strings.Clone(c.Name)] = values
 		}
-		if values := g.values[c.Name]; values != nil {
+		if values != nil {
 			values.add(c.Value)
 		}
 	}

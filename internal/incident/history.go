@@ -2,21 +2,14 @@ package incident
 
 import (
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"sidenote/annotator"
 	"sidenote/patterns"
 )
 
-const (
-	// batchBytes bounds the entries that wait to be compared. Logs are read one
-	// after another, so an entry's copy or echo may come much later.
-	batchBytes  = 64 << 20
-	entryBytes  = 250
-	maxReplicas = 100_000
-)
+const maxReplicas = 100_000
 
 // A History gathers the events of saved logs, in bounded memory. They may come in any order.
 type History struct {
@@ -24,9 +17,8 @@ type History struct {
 	oneDatabase bool
 	replicas    map[[2]string]owner // by node and id
 
-	batch      []*entry
-	contents   map[uint64]*content
-	room, size int
+	batch batch
+	room  int // for the batch, in bytes
 
 	groups   groups
 	timeline timeline
@@ -51,7 +43,7 @@ func NewHistory(catalog *patterns.Catalog, oneDatabase bool) *History {
 	h := &History{
 		records: map[recordKey]*patterns.Record{}, oneDatabase: oneDatabase,
 		replicas: map[[2]string]owner{},
-		contents: map[uint64]*content{}, room: batchBytes, groups: groups{byKey: map[string]*group{}},
+		batch:    batch{contents: map[uint64]*content{}}, room: batchBytes, groups: groups{byKey: map[string]*group{}},
 	}
 	for _, record := range catalog.Records() {
 		h.records[recordKey{record.Repo, record.Slug}] = record
@@ -60,47 +52,46 @@ func NewHistory(catalog *patterns.Catalog, oneDatabase bool) *History {
 }
 
 // Add takes an event. It needs those of [annotator.Options.Milestones], and does better with those of Related.
+// It keeps nothing of the event, so [annotator.Options.Borrow] may be set.
 func (h *History) Add(e *annotator.Event) {
-	if e.Replica != "" && e.Database != "" && len(h.replicas) < maxReplicas {
-		h.replicas[[2]string{e.Node, e.Replica}] = owner{DatabaseOf(e), e.OtherDatabase}
+	if e.Replica != "" && e.Database != "" && len(h.replicas) < maxReplicas &&
+		h.replicas[[2]string{e.Node, e.Replica}] != (owner{DatabaseOf(e), e.OtherDatabase}) {
+		h.replicas[[2]string{e.Node, strings.Clone(e.Replica)}] = owner{strings.Clone(DatabaseOf(e)), e.OtherDatabase}
 	}
 	if e.Severity == 0 && e.Milestone == "" {
 		return
 	}
-	if h.size >= h.room {
+	if h.batch.size >= h.room {
 		h.summary.Batched = true
 		h.settle()
 	}
-	key := hash(e.Message, e.Slug, e.Group, e.Fingerprint, e.Severity.String(), e.Level.String(), string(e.Milestone),
-		e.Upgrade, e.Function, e.Origin.File, e.Channel.String(), e.Database, e.DatabaseName, e.Replica, e.Host,
-		e.Source.Path, e.Source.Unit) + uint64(e.Origin.Line)
-	c := h.contents[key]
-	if c == nil {
-		c = newContent(e)
-		if c.Matched == nil && e.Record != nil { // it was read back from JSON
-			c.Matched = h.records[recordKey{e.Record.Repo, e.Slug}]
-		}
-		c.likeness = likenessOf(c)
-		h.contents[key], h.size = c, h.size+c.size()
+	h.summary.noteStderr(e, h.batch.add(e, h.newContent).at)
+}
+
+func (h *History) newContent(e *annotator.Event) *content {
+	if e.Matched == nil && e.Record != nil { // it was read back from JSON
+		e = new(*e)
+		e.Matched = h.records[recordKey{e.Record.Repo, e.Slug}]
 	}
-	next := newEntry(e, c)
-	h.summary.noteStderr(e, next.at)
-	h.batch, h.size = append(h.batch, next), h.size+entryBytes+len(next.cursor)
+	return newContent(e)
 }
 
 // settle puts the waiting entries in order of time, ties them to each other and counts them.
 func (h *History) settle() {
-	sortByTime(h.batch)
-	entries := withoutDuplicates(h.batch)
-	h.summary.Duplicates += int64(len(h.batch) - len(entries))
+	sortByTime(h.batch.entries)
+	entries := withoutDuplicates(h.batch.entries)
+	h.summary.Duplicates += int64(len(h.batch.entries) - len(entries))
 	for _, e := range entries {
 		// The line that tells whose a replica is comes after the errors of opening it.
-		if owner, known := h.replicas[[2]string{e.Node, e.Replica}]; known && e.database == "" {
+		if e.database != "" || e.Replica == "" {
+			continue
+		}
+		if owner, known := h.replicas[[2]string{e.Node, e.Replica}]; known {
 			e.database, e.otherDatabase = owner.database, owner.other
 		}
 	}
 	h.timeline.add(entries)
-	findEchoes(entries)
+	findEchoes(entries, nil)
 	h.damages.date(entries, &h.timeline)
 	h.timeline.blamePublishes(entries)
 	for _, e := range entries {
@@ -110,8 +101,9 @@ func (h *History) settle() {
 		h.groups.addEcho(e)
 	}
 	h.timeline.trim()
-	h.batch, h.size = nil, 0
-	clear(h.contents)
+	h.groups.detach()
+	h.damages.detach()
+	h.batch.reset()
 }
 
 func (h *History) count(e *entry) {
@@ -170,14 +162,6 @@ func (h *History) Summary(look *Look) *Summary {
 	s.Timeline, s.DroppedMoments, s.LastStart = h.timeline.folded(), h.timeline.dropped, h.timeline.lastStart()
 	s.Unlisted = h.groups.unlisted
 	return s
-}
-
-func hash(parts ...string) uint64 {
-	joined := make([]byte, 0, 512)
-	for _, part := range parts {
-		joined = append(append(joined, part...), 0)
-	}
-	return xxhash.Sum64(joined)
 }
 
 func sortByTime(entries []*entry) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/slab"
 	"sidenote/patterns"
 )
 
@@ -100,4 +101,38 @@ func TestAFaultThatGoesOnAfterItsCrashIsNotOver(t *testing.T) {
 
 func at(seconds float64) time.Time {
 	return time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC).Add(time.Duration(seconds*1e6) * time.Microsecond)
+}
+
+func TestAHistoryKeepsNothingOfAnEventOrOfAnEarlierBatch(t *testing.T) {
+	h := emptyHistory()
+	h.room = 50 << 10
+	var memory slab.Slab[byte]
+	for i := range 2000 {
+		memory.Reset()
+		lend := func(format string, args ...any) string { return slab.String(&memory, fmt.Sprintf(format, args...)) }
+		kind := min(i/2, 2) // two entries each of kinds 0 and 1, and then many more
+		h.Add(&annotator.Event{
+			Time: at(float64(i)), Severity: patterns.Error, Slug: "s", ID: lend("%d", i), Group: lend("g%d", kind),
+			Message: lend("message %04d", i), Fix: lend("fix %d", kind), Database: lend("db%d", kind),
+			Captures: annotator.Captures{{Name: lend("n%d", kind), Value: lend("v%04d", i)}},
+			Source:   annotator.Place{Cursor: lend("c%04d", i)},
+		})
+	}
+	s := h.Summary(nil)
+	p := s.Problems[1]
+	got := fmt.Sprintln(p.Group, p.Example.Message, p.Example.Source.Cursor, p.Steps, p.Databases, p.Values)
+	if want := "g0 message 0001 c0001 [fix 0] [{db0 2}] map[n0:[{v0000 1} {v0001 1}]]\n"; got != want || !s.Batched {
+		t.Errorf("got  %swant %s", got, want)
+	}
+}
+
+func TestACrashIsOverSinceTheFirstStartAfterIt(t *testing.T) {
+	h := emptyHistory()
+	for i, e := range []annotator.Event{start, crash("Full"), start, {Milestone: annotator.Stop}, start} {
+		e.Time, e.ID = at(float64(60*i)), fmt.Sprint(i)
+		h.Add(&e)
+	}
+	if p := h.Summary(nil).Problems[0]; p.State != Over || !p.Since.Time.Equal(at(120)) {
+		t.Errorf("it is %s since %v", p.State, p.Since)
+	}
 }

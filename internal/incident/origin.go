@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 )
 
 // A logKey says which log an entry was read from, as far as that is known.
@@ -18,13 +19,13 @@ type logKey struct {
 }
 
 func logOf(e *annotator.Event) logKey {
-	key := logKey{host: clipIfLong(e.Host, maxName)}
+	key := logKey{host: e.Host}
 	if e.Channel == annotator.NodeLog || e.Channel == annotator.ModuleLog {
 		key.dataDir, key.name = e.Node, e.Channel.String()
 		return key
 	}
 	// Events that were read back from JSON have only their path.
-	key.name = clipIfLong(filepath.Base(cmp.Or(e.Node, e.Source.Path, string(e.Source.Kind))), maxName)
+	key.name = text.Clip(filepath.Base(cmp.Or(e.Node, e.Source.Path, string(e.Source.Kind))), maxName)
 	return key
 }
 

@@ -33,9 +33,9 @@ type Look struct {
 // judge gives a group its state and, if it is over, the time since which it is
 // known to be. Look is nil for saved logs, which show no more than a later start.
 func (g *group) judge(t *timeline, look *Look) {
-	g.state, g.since = g.judgeBy(&g.example, t, look)
+	g.state, g.since = g.judgeBy(g.example, t, look)
 	// The crash that a fault caused may be over while its errors go on.
-	if state, since := g.judgeBy(&g.latest, t, look); g.state == Over && g.latest.at.After(g.example.at) {
+	if state, since := g.judgeBy(g.latest, t, look); g.state == Over && g.latest.at.After(g.example.at) {
 		g.state, g.since = state, since
 		if state != Over {
 			g.example = g.latest

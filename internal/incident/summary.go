@@ -41,9 +41,9 @@ func (s *Summary) noteStderr(e *annotator.Event, at time.Time) {
 }
 
 func (g *group) problem(axis Axis) *Problem {
-	e := &g.example
+	e := g.example
 	p := &Problem{
-		Slug: e.Slug, Fault: e.Fault, Title: TitleOf(&e.Event), Group: e.group, Fingerprint: e.Fingerprint,
+		Slug: e.Slug, Fault: e.Fault, Title: TitleOf(e.event()), Group: e.group, Fingerprint: e.Fingerprint,
 		Template: g.template, Subsystem: e.subsystem(), Severity: g.severity, Confidence: e.Confidence,
 		State: g.state, Since: g.since, Evidence: e.Evidence, Refusal: g.isRefusal(), Place: PlaceOf(&e.Event),
 		Count: g.count, First: g.first, Last: g.last, Series: g.times.series(axis), Values: map[string][]Count{},
@@ -75,7 +75,7 @@ func (g *group) problem(axis Axis) *Problem {
 }
 
 func (e *entry) asExample() Example {
-	example := Example{When: e.when(), Message: e.Message, Origin: e.Origin, Source: e.Source}
+	example := Example{When: e.when(), Message: e.message, Origin: e.Origin, Source: e.Source}
 	example.Source.Offset, example.Source.Cursor = e.offset, e.cursor
 	for _, other := range e.Also {
 		example.Also = append(example.Also, text.Clip(other.Slug, maxName))
@@ -85,7 +85,7 @@ func (e *entry) asExample() Example {
 
 // advise takes the advice from the node's files, or else from the record, or else from the event itself.
 func (g *group) advise(p *Problem) {
-	e := &g.example
+	e := g.example.event()
 	if f := g.finding; f != nil {
 		p.Title, p.Cause, p.Steps, p.Commands = f.Title, f.Cause, f.Steps, f.Commands
 		p.Evidence = &annotator.Evidence{State: annotator.Present, Detail: f.Detail}

@@ -32,7 +32,7 @@ func (t *timeline) add(entries []*entry) {
 		}
 		m := &Moment{Kind: e.Milestone, When: e.when(), Count: 1, Host: e.log.host, Database: e.database, log: e.log}
 		if e.Severity != 0 && IsFatal(e.Milestone) {
-			m.Problem, m.Title = e.name(), TitleOf(&e.Event)
+			m.Problem, m.Title = e.name(), TitleOf(e.event())
 		}
 		t.moments = append(t.moments, m)
 	}
@@ -67,6 +67,9 @@ func (t *timeline) runAt(e *entry) (start, before *Moment) {
 
 // blamePublishes ties errors, in order of time, to the publish that set them off.
 func (t *timeline) blamePublishes(entries []*entry) {
+	if !slices.ContainsFunc(t.moments, func(m *Moment) bool { return m.Kind == annotator.Publish }) {
+		return
+	}
 	unprovoked := map[string]time.Time{}
 	for _, e := range entries {
 		if e.Severity == 0 || e.Milestone != "" || e.echoOf != nil || e.damage != 0 || !e.timed || e.Unselected {
@@ -104,16 +107,16 @@ func (e *entry) blame(m *Moment) {
 	}
 }
 
-// upAfter gives the last start that follows a crash or a failed start, or else another sign of life.
+// upAfter gives the first start that follows a crash or a failed start, or else the first other sign of life.
 func (t *timeline) upAfter(e *entry) (sign *Moment) {
-	for _, m := range slices.Backward(t.moments) {
+	for _, m := range t.moments {
 		// An entry with no time at all has a place in its own log only.
 		if !IsFatal(m.Kind) && m.log.sameNode(e.log) && m.At().After(e.at) &&
 			(!e.at.IsZero() || m.log.name == e.log.name) {
-			sign = m
 			if m.Kind == annotator.Start {
-				break
+				return m
 			}
+			sign = cmp.Or(sign, m)
 		}
 	}
 	return sign

@@ -11,7 +11,7 @@ import (
 
 // A Collector is the sink that gathers a report, in bounded memory. Its pipeline
 // needs [annotator.Options.Milestones], does better with Related, and takes OwnEvents
-// to read sidenote's JSON lines.
+// to read sidenote's JSON lines. It may set Borrow.
 type Collector struct {
 	history  *incident.History
 	database string // the only one to report on, or ""

@@ -1,0 +1,51 @@
+// Package slab holds many small values in memory that is used again, so that a storm leaves no garbage.
+package slab
+
+import (
+	"slices"
+	"unsafe"
+)
+
+// chunkBytes is how much a slab grows at a time.
+const chunkBytes = 32 << 10
+
+// A Slab holds copies until it is reset. A nil one puts them on the heap, where they last.
+type Slab[T any] struct {
+	chunks [][]T
+	begun  int // of the chunks
+	free   []T // the rest of the last that was begun
+}
+
+// Copy gives a copy of the items, or nil if there are none.
+func (s *Slab[T]) Copy(items ...T) []T {
+	if len(items) == 0 {
+		return nil
+	}
+	perChunk := chunkBytes / int(unsafe.Sizeof(items[0]))
+	if s == nil || len(items) > perChunk/4 {
+		return slices.Clone(items)
+	}
+	if len(items) > len(s.free) {
+		if s.begun == len(s.chunks) {
+			s.chunks = append(s.chunks, make([]T, perChunk))
+		}
+		s.free, s.begun = s.chunks[s.begun], s.begun+1
+	}
+	n := copy(s.free, items)
+	kept := s.free[:n:n]
+	s.free = s.free[n:]
+	return kept
+}
+
+// Reset lets later copies overwrite all earlier ones.
+func (s *Slab[T]) Reset() {
+	if s != nil {
+		s.begun, s.free = 0, nil
+	}
+}
+
+// String copies a string into a slab of bytes.
+func String(s *Slab[byte], text string) string {
+	kept := s.Copy(unsafe.Slice(unsafe.StringData(text), len(text))...)
+	return unsafe.String(unsafe.SliceData(kept), len(kept))
+}
