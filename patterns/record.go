@@ -78,9 +78,7 @@ type Record struct {
 
 // DeriveID computes the record's id as errlookup does.
 func (r *Record) DeriveID() string {
-	key := append(make([]byte, 0, 512), r.Repo...) // on the stack, since every start derives thousands
-	key = append(append(key, 1), cmp.Or(r.ErrorCode, r.ErrorMessage)...)
-	sum := sha256.Sum256(append(append(key, 1), r.FilePath...))
+	sum := sha256.Sum256([]byte(r.Repo + "\x01" + cmp.Or(r.ErrorCode, r.ErrorMessage) + "\x01" + r.FilePath))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -2,29 +2,32 @@ package builtin
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"sidenote/patterns"
+	"sidenote/patterns/builtin/internal/compile"
 )
+
+// compiled has the records as their files now give them, so that one run with -update tests what it writes.
+var compiled = sync.OnceValues(func() ([]patterns.Record, error) { return compile.Records(os.DirFS(".")) })
 
 func load(t *testing.T) []patterns.Record {
 	t.Helper()
-	records, err := Records()
+	records, err := compiled()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return records
+	return slices.Clone(records)
 }
 
 func TestRecordsAreComplete(t *testing.T) {
-	var releases []string
-	err := readLines("releases.jsonl", func(r line) error {
-		releases = append(releases, r.text("version"))
-		return nil
-	})
+	releases, err := os.ReadFile("releases.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +41,7 @@ func TestRecordsAreComplete(t *testing.T) {
 			t.Errorf("%s: cause, steps or severity is missing", r.Slug)
 		case strings.HasSuffix(r.ErrorMessage, " "):
 			t.Errorf("%s: no line ends in a space, so end the message in a placeholder", r.Slug)
-		case r.FixedIn != "" && !slices.Contains(releases, r.FixedIn):
+		case r.FixedIn != "" && !strings.Contains(string(releases), strconv.Quote(r.FixedIn)):
 			t.Errorf("%s: fixed in %s, which is no release", r.Slug, r.FixedIn)
 		}
 		seen[r.Slug] = true

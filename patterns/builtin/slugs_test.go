@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "add new slugs to slugs.txt")
+var update = flag.Bool("update", false, "write records.tsv, and add new slugs to slugs.txt")
 
 // Alerts hang on slugs, so slugs.txt keeps every one that was ever given.
 func TestSlugsStay(t *testing.T) {

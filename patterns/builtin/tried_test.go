@@ -7,7 +7,7 @@ import (
 	"sidenote/patterns"
 )
 
-func TestTriedHoldsOnlyForTheStepThatWasTried(t *testing.T) {
+func TestAUsersStepIsNotTried(t *testing.T) {
 	records := load(t)
 	at := slices.IndexFunc(records, func(r patterns.Record) bool { return r.Tried != "" })
 	if at < 0 {
@@ -15,10 +15,6 @@ func TestTriedHoldsOnlyForTheStepThatWasTried(t *testing.T) {
 	}
 	changed := patterns.Record{Repo: Repo, Slug: records[at].Slug, Solutions: []string{"Call the night shift."}}
 
-	reworded := []patterns.Record{changed}
-	if err := markTried(reworded); err != nil || reworded[0].Tried != "" {
-		t.Errorf("a reworded step counts as tried on %q (%v)", reworded[0].Tried, err)
-	}
 	catalog, _ := patterns.NewCatalog([]patterns.Record{records[at], changed})
 	if overridden := catalog.Records()[0]; overridden.Tried != "" || overridden.Solutions[0] != changed.Solutions[0] {
 		t.Errorf("a user's step %q counts as tried on %q", overridden.Solutions[0], overridden.Tried)

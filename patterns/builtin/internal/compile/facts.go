@@ -1,12 +1,11 @@
-package builtin
+package compile
 
 import "sidenote/patterns"
 
 // Repo is the repository whose messages the facts describe.
 const Repo = "clockworklabs/SpacetimeDB"
 
-// A Fact is plumbing for sidenote-extract: one line of facts/SUBSYSTEM.jsonl, with
-// what the source says about a message.
+// A Fact is one line of facts/SUBSYSTEM.jsonl, with what the source says about a message.
 type Fact struct {
 	Slug string `json:"slug"`
 	// Message is in the syntax of [patterns.PatternOf].
@@ -22,7 +21,7 @@ type Fact struct {
 	Releases   []string `json:"releases"`
 }
 
-// A Release is plumbing for sidenote-extract: one line of releases.jsonl, which is ordered oldest first.
+// A Release is one line of releases.jsonl, which is ordered oldest first.
 type Release struct {
 	Version string `json:"version"`
 	Commit  string `json:"commit"`

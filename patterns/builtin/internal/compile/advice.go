@@ -1,9 +1,10 @@
-package builtin
+package compile
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"sidenote/patterns"
@@ -62,8 +63,7 @@ func (a *advice) applyTo(r *patterns.Record) {
 	r.Only = cmp.Or(a.Only, r.Only)
 }
 
-// AdviceSlugs is plumbing for sidenote-extract. Given the text of a file of advice/, it lists the slugs of the facts
-// that the file names, and those of the records that it adds.
+// AdviceSlugs lists the slugs of the facts that a file of advice/ names, and those of the records that it adds.
 func AdviceSlugs(text []byte) (named, added []string, err error) {
 	var file adviceFile
 	if err := decodeTOML(text, &file); err != nil {
@@ -80,20 +80,10 @@ func AdviceSlugs(text []byte) (named, added []string, err error) {
 	return named, added, nil
 }
 
-func readAdvice() (adviceFiles []adviceFile, err error) {
-	err = eachFile("advice", func(name, subsystem string) error {
-		text, err := files.ReadFile(name)
-		if err != nil {
-			return err
-		}
-		file, ok := parseAdvice(text)
-		if !ok {
-			file = adviceFile{}
-			err = readTOML(name, &file)
-		}
-		file.name, file.subsystem = name, subsystem
-		adviceFiles = append(adviceFiles, file)
-		return err
+func readAdvice(files fs.FS) (adviceFiles []adviceFile, err error) {
+	err = eachFile(files, "advice", func(name, subsystem string) error {
+		adviceFiles = append(adviceFiles, adviceFile{name: name, subsystem: subsystem})
+		return readTOML(files, name, &adviceFiles[len(adviceFiles)-1])
 	})
 	return adviceFiles, err
 }
@@ -101,7 +91,7 @@ func readAdvice() (adviceFiles []adviceFile, err error) {
 // advise applies the advice files to the facts' records and adds their own.
 func advise(records []patterns.Record, adviceFiles []adviceFile, wrapper advice) ([]patterns.Record, error) {
 	facts := len(records)
-	bySlug := make(map[string]int, cap(records))
+	bySlug := make(map[string]int, facts)
 	for i := range records {
 		bySlug[records[i].Slug] = i
 	}
@@ -181,7 +171,7 @@ func (a *adviceWithMessages) appendSlugs(slugs []string) []string {
 }
 
 func (a *adviceWithMessages) appendTo(records []patterns.Record, subsystem string) []patterns.Record {
-	for _, slug := range a.appendSlugs(make([]string, 0, 8)) {
+	for _, slug := range a.appendSlugs(nil) {
 		record := newRecord(slug, cmp.Or(a.Messages[slug], a.Message), cmp.Or(a.Type, "exception"), "")
 		record.Subsystem, record.Advice = subsystem, "specific"
 		a.applyTo(&record)
