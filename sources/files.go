@@ -61,8 +61,8 @@ type FilesStatus struct {
 	Logs, Lag int64
 	// Gaps counts the reports of lines that may be lost.
 	Gaps int64
-	// Progress is when the follower last did something, which it does several
-	// times a second unless a sink holds it back.
+	// Progress is when the follower last did something, which it does
+	// twice a second at least, unless a sink holds it back.
 	Progress time.Time
 }
 

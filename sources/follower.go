@@ -23,8 +23,8 @@ const (
 	// Every sweepTime, sweepSize logs and as many folders are checked in turn,
 	// for what no watch reports. So idling costs the same for any number of them.
 	// Waking up costs more than the checks do.
-	sweepTime = 250 * time.Millisecond
-	sweepSize = 16
+	sweepTime = 500 * time.Millisecond
+	sweepSize = 32
 	// searchPause, for each folder, lies between two searches, so that many new files cannot keep one going.
 	searchPause = 50 * time.Microsecond
 )

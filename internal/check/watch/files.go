@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// visitsPerRound bounds the replicas whose files are asked for changes in one round.
-	visitsPerRound = 300
+	// visitsPerRound bounds the replicas whose files are asked for changes in one round. 1,000 take four rounds.
+	visitsPerRound = 250
 	// publishTime is how long a new database may take to get its first transaction.
 	publishTime = 2 * time.Minute
 	// firstTransactions is more than it takes to set a database up.
