@@ -51,7 +51,10 @@ $(GOLANGCI_LINT):
 	command -v micromamba >/dev/null && micromamba create -qy -p $(abspath $(@D)/..) -c conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION) || \
 		GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
+# Debian's ripgrep is old, so conda-forge's is preferred where it can be had.
+bench: export PATH := $(CURDIR)/.tools/ripgrep/bin:$(PATH)
 bench: build
+	[ -d .tools/ripgrep ] || ! command -v micromamba >/dev/null || micromamba create -qy -p $(CURDIR)/.tools/ripgrep -c conda-forge ripgrep
 	@deploy/install-packages bench
 	go run ./test/bench $(BENCHFLAGS)
 

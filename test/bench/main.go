@@ -27,7 +27,7 @@ func main() {
 	megabytes := flag.Int("mb", 256, "size of the largest log, in MB")
 	runs := flag.Int("runs", 15, "runs of each command, of which the fastest counts")
 	keep := flag.String("keep", "", "leave the logs in this folder")
-	only := flag.String("only", "", "print just one table: targets, formats, growth or check")
+	only := flag.String("only", "", "print just one table: targets, instructions, formats, growth or check")
 	scanOnly := flag.String("bare", "", "do nothing but scan this log with libhs")
 	flag.Parse()
 	if *scanOnly != "" {
@@ -51,6 +51,7 @@ func main() {
 		print  func()
 	}{
 		{"targets", 4 * time.Second, b.targets},
+		{"instructions", 0, b.instructions},
 		{"formats", time.Second, b.formats},
 		{"growth", time.Second, b.growth},
 		{"check", 10 * time.Second, b.checks},
