@@ -155,7 +155,9 @@ func keepShort(texts *slab.Slab[byte], name string) string {
 	return slab.String(texts, name)
 }
 
-func keepCaptures(all annotator.Captures, texts *slab.Slab[byte], lists *slab.Slab[annotator.Capture]) annotator.Captures {
+func keepCaptures(
+	all annotator.Captures, texts *slab.Slab[byte], lists *slab.Slab[annotator.Capture],
+) annotator.Captures {
 	kept := lists.Copy(all[:min(len(all), maxItems)]...)
 	for i, c := range kept {
 		kept[i] = annotator.Capture{Name: keepShort(texts, c.Name), Value: keepShort(texts, c.Value)}

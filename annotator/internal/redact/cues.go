@@ -20,8 +20,8 @@ const (
 )
 
 // keyCues has a part of each word that can introduce a secret.
-var keyCues = strings.Fields(`aut bea bho cod coo cre hma jwt key mne otp pas pat pid psk *pw rti sec see ses sic sid sig
-	tic tok`)
+var keyCues = strings.Fields(`
+	aut bea bho cod coo cre hma jwt key mne otp pas pat pid psk *pw rti sec see ses sic sid sig tic tok`)
 
 // classNames lists the classes by their codes. Those of a word's bytes come first.
 const classNames = lowerLetters + "0 !:/."
