@@ -90,7 +90,7 @@ type window struct {
 func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Event {
 	if !at.IsZero() {
 		w.last = at
-		if at.Before(o.Since) {
+		if !o.Since.IsZero() && at.Before(o.Since) {
 			w.undated = nil
 			return batch
 		}
@@ -99,7 +99,7 @@ func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Even
 	if e == nil || !o.Until.IsZero() && w.last.After(o.Until) {
 		return batch
 	}
-	if !w.last.Before(o.Since) {
+	if o.Since.IsZero() || !w.last.Before(o.Since) {
 		return appendEvent(batch, e)
 	}
 	w.undated = append(w.undated, *e)

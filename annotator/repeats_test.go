@@ -112,6 +112,13 @@ func TestBorrowedEventsAreTheSame(t *testing.T) {
 	})
 }
 
+func TestWithoutAWindowNoTimeIsTooEarly(t *testing.T) {
+	log := "0000-01-01T00:00:00.000000Z ERROR a.rs:1: first\n" + panicText + "\n"
+	if events := replay(t, Options{}, log); len(events) != 2 || events[0].Message != "first" {
+		t.Errorf("got %q", messagesOf(events))
+	}
+}
+
 func TestOnlyRepeatsAreRemembered(t *testing.T) {
 	var memory repeats
 	tell := func(message string, times int) (known bool) {

@@ -3,6 +3,8 @@ package incident
 import (
 	"unsafe"
 
+	"github.com/cespare/xxhash/v2"
+
 	"sidenote/annotator"
 	"sidenote/internal/slab"
 	"sidenote/internal/text"
@@ -40,9 +42,21 @@ func (b *batch) add(e *annotator.Event, newContent func(*annotator.Event) *conte
 		b.size += next.words.size()
 	}
 	next.cursor = keepShort(&b.textSlab, e.Source.Cursor)
-	const overhead = 40 // its place in the lists, and in the search for duplicates
+	const overhead = 3 * 8 // its places in the lists
 	b.entries, b.size = append(b.entries, next), b.size+int(unsafe.Sizeof(*next))+overhead+len(next.cursor)
+	b.trim()
 	return next
+}
+
+// trim lets go of what an earlier batch needed and this one does not, as when short messages follow long ones.
+func (b *batch) trim() {
+	spare := b.entrySlab.Spare() + b.wordsSlab.Spare() + b.captureSlab.Spare() + b.textSlab.Spare()
+	if b.size+spare > batchBytes+batchBytes/10 {
+		b.entrySlab.Trim()
+		b.wordsSlab.Trim()
+		b.captureSlab.Trim()
+		b.textSlab.Trim()
+	}
 }
 
 // contentKey is the same for events that differ only in their place, their time and their message's values.
@@ -51,6 +65,9 @@ func contentKey(e *annotator.Event) uint64 {
 		e.Database, e.DatabaseName, e.Replica, e.Host, e.Source.Path, e.Source.Unit)
 	key += uint64(e.Origin.Line)<<24 | uint64(e.Severity)<<16 | uint64(e.Level)<<8 | uint64(e.Channel)
 	mix := func(parts ...string) { key = key*31 + text.Hash(parts...) }
+	if e.Record != nil { // two repositories may each have a record of one slug
+		key += xxhash.Sum64String(e.Record.Repo)
+	}
 	for i := range e.Also {
 		mix(e.Also[i].Slug)
 	}
@@ -63,6 +80,7 @@ func contentKey(e *annotator.Event) uint64 {
 }
 
 func (b *batch) reset() {
+	clear(b.entries)
 	b.entries, b.size = b.entries[:0], 0
 	clear(b.contents)
 	b.entrySlab.Reset()

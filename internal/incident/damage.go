@@ -122,7 +122,7 @@ func (d *damage) pass(e *entry) {
 	case d.passed <= d.places || d.start == nil && d.places > 0: // without starts, runs cannot be told apart
 		e.damage = oldDamage
 		if d.sole != nil {
-			e.group, e.database, e.otherDatabase = d.sole.group, d.sole.database, d.sole.otherDatabase
+			e.takeGroup(d.sole)
 		}
 	default:
 		e.damage, d.places, d.sole = undatedDamage, d.places+1, nil

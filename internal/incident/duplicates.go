@@ -64,7 +64,7 @@ func (e *entry) merge(duplicate *entry) {
 	if e.database == "" && duplicate.database != "" || e.Evidence == nil && duplicate.Evidence != nil {
 		// The copy is from the data directory, so it has the right group too.
 		e.content, e.words, e.offset, e.cursor = duplicate.content, duplicate.words, duplicate.offset, duplicate.cursor
-		e.group, e.database, e.otherDatabase = duplicate.group, duplicate.database, duplicate.otherDatabase
+		e.takeGroup(duplicate)
 	}
 	if duplicate.timed && !e.timed {
 		e.content, e.words, e.offset, e.cursor = duplicate.content, duplicate.words, duplicate.offset, duplicate.cursor

@@ -57,7 +57,8 @@ func (e *entry) repeats(other *entry, earlier bool) bool {
 		!e.log.sameNode(other.log) || !agree(e.database, other.database) || !agree(e.Replica, other.Replica) {
 		return false
 	}
-	return e.tellsOfTheSame(other, earlier) && !slices.Contains(other.echoes, e.name()) // one panic explains one trap
+	// One panic explains one trap.
+	return e.tellsOfTheSame(other, earlier) && (other.echoes == nil || !slices.Contains(*other.echoes, e.name()))
 }
 
 func (e *entry) tellsOfTheSame(other *entry, earlier bool) bool {
@@ -143,11 +144,16 @@ func (e *entry) echo(other *entry) {
 	if original == e {
 		return
 	}
-	e.echoOf, other.echoes = other, append(other.echoes, e.name())
-	if original.database == "" {
-		original.database, original.otherDatabase = e.database, e.otherDatabase && e.database != ""
+	if other.echoes == nil {
+		other.echoes = new([]string)
 	}
-	original.reducer = cmp.Or(original.reducer, e.reducer)
+	e.echoOf, *other.echoes = other, append(*other.echoes, e.name())
+	if original.database == "" {
+		original.setDatabase(e.database, e.otherDatabase && e.database != "")
+	}
+	if original.reducer == "" {
+		original.setSubject(subject{original.group, original.database, e.reducer, original.otherDatabase})
+	}
 }
 
 // original is the entry that counts for e.

@@ -19,30 +19,52 @@ const (
 )
 
 // An entry is an event while it waits to be compared with its neighbours in time.
+// It shares what it can with others, since a report holds some hundred thousand.
 type entry struct {
 	*content
 	*words
+	*subject
 	at     time.Time // its own time, or else the last before it
 	id     uint64
 	offset int64
 	cursor string
 	timed  bool
+	damage damageAge
 
-	// These start as the event's own, and are completed from related entries.
-	otherDatabase            bool
-	group, database, reducer string
-
-	echoOf  *entry   // the entry that counts for both
-	echoes  []string // the names of the entries that this one counts for
+	echoOf  *entry    // the entry that counts for both
+	echoes  *[]string // the names of the entries that this one counts for, or nil
 	trigger *Moment
-	damage  damageAge
+}
+
+// A subject starts as the event's own, and is completed from related entries.
+// Entries share it, so one that differs gets a new one.
+type subject struct {
+	group, database, reducer string
+	otherDatabase            bool
+}
+
+// setDatabase also says whether the database is not the one asked for.
+func (e *entry) setDatabase(database string, other bool) {
+	e.setSubject(subject{e.group, database, e.reducer, other})
+}
+
+// takeGroup gives an entry another's group and database.
+func (e *entry) takeGroup(other *entry) {
+	e.setSubject(subject{other.group, other.database, e.reducer, other.otherDatabase})
+}
+
+func (e *entry) setSubject(s subject) {
+	if s != *e.subject {
+		e.subject = new(s)
+	}
 }
 
 // A content is an event in short. Entries that differ only in their words share that of the first.
 type content struct {
 	annotator.Event
-	firstWords words
-	log        logKey
+	firstWords   words
+	firstSubject subject
+	log          logKey
 	// traits is the part of a likeness that the words do not decide.
 	traits likeness
 }
@@ -62,8 +84,8 @@ func newEntry(e *annotator.Event) *entry {
 }
 
 func (e *entry) fill(event *annotator.Event, c *content) {
-	e.content, e.words, e.offset, e.timed = c, &c.firstWords, event.Source.Offset, !event.Time.IsZero()
-	e.group, e.database, e.reducer, e.otherDatabase = c.Group, DatabaseOf(&c.Event), c.Function, c.OtherDatabase
+	e.content, e.words, e.subject = c, &c.firstWords, &c.firstSubject
+	e.offset, e.timed = event.Source.Offset, !event.Time.IsZero()
 	if e.timed {
 		e.at, e.id = event.Time.UTC(), text.Hash(event.ID)+uint64(event.Time.UnixMicro())
 	} else {
@@ -140,6 +162,7 @@ func newContent(e *annotator.Event) *content {
 		c.Trace = append(c.Trace, text.Clip(frame, maxName))
 	}
 	c.log, c.traits = logOf(&c.Event), traitsOf(&c.Event)
+	c.firstSubject = subject{c.Group, DatabaseOf(&c.Event), c.Function, c.OtherDatabase}
 	c.firstWords = wordsOf(e, c, nil, nil)
 	c.Message, c.Captures = c.firstWords.message, c.firstWords.captures
 	return c

@@ -87,7 +87,7 @@ func (h *History) settle() {
 			continue
 		}
 		if owner, known := h.replicas[[2]string{e.Node, e.Replica}]; known {
-			e.database, e.otherDatabase = owner.database, owner.other
+			e.setDatabase(owner.database, owner.other)
 		}
 	}
 	h.timeline.add(entries)

@@ -136,3 +136,29 @@ func TestACrashIsOverSinceTheFirstStartAfterIt(t *testing.T) {
 		t.Errorf("it is %s since %v", p.State, p.Since)
 	}
 }
+
+func TestRecordsOfOneSlugInTwoRepositoriesKeepTheirOwnAdvice(t *testing.T) {
+	h := emptyHistory()
+	for i, repo := range []string{"shop", "bank"} {
+		h.Add(&annotator.Event{
+			Time: at(float64(i)), ID: repo, Severity: patterns.Error, Slug: "s", Group: "one fault", Message: repo,
+			Record: &annotator.RecordRef{Repo: repo}, Matched: &patterns.Record{Solutions: []string{"Mend the " + repo}},
+		})
+	}
+	if p := h.Summary(nil).Problems[0]; p.Example.Message != "bank" || p.Steps[0] != "Mend the bank" {
+		t.Errorf("%q has the steps %q", p.Example.Message, p.Steps)
+	}
+}
+
+func TestABatchLetsGoOfWhatOnlyAnEarlierOneNeeded(t *testing.T) {
+	h, long := emptyHistory(), strings.Repeat("a", maxMessage-10)
+	for i := 0; !h.summary.Batched; i++ {
+		h.Add(&annotator.Event{Severity: patterns.Error, Slug: "long", Message: fmt.Sprint(i, long), ID: fmt.Sprint(i)})
+	}
+	for i := 0; h.batch.size < batchBytes/4; i++ {
+		h.Add(&annotator.Event{Severity: patterns.Error, Slug: "short", ID: fmt.Sprint(i)})
+	}
+	if spare := h.batch.textSlab.Spare(); spare > 0 {
+		t.Errorf("%d bytes wait for long messages", spare)
+	}
+}

@@ -77,7 +77,7 @@ func (t *timeline) blamePublishes(entries []*entry) {
 		}
 		last, seen := unprovoked[e.group]
 		if publish := t.publishBefore(e); publish != nil && (!seen || e.at.Sub(last) > quietSpan) {
-			e.database = cmp.Or(e.database, publish.Database)
+			e.setDatabase(cmp.Or(e.database, publish.Database), e.otherDatabase)
 			e.blame(publish)
 		} else {
 			unprovoked[e.group] = e.at

@@ -37,12 +37,22 @@ func (s *Slab[T]) Copy(items ...T) []T {
 	return kept
 }
 
-// Reset lets later copies overwrite all earlier ones.
+// Reset wipes all copies, and lets later ones take their place.
 func (s *Slab[T]) Reset() {
-	if s != nil {
-		s.begun, s.free = 0, nil
+	if s == nil {
+		return
 	}
+	for _, chunk := range s.chunks[:s.begun] {
+		clear(chunk)
+	}
+	s.begun, s.free = 0, nil
 }
+
+// Spare gives the bytes that wait to be used again.
+func (s *Slab[T]) Spare() int { return (len(s.chunks) - s.begun) * chunkBytes }
+
+// Trim lets go of the spare bytes.
+func (s *Slab[T]) Trim() { s.chunks = slices.Delete(s.chunks, s.begun, len(s.chunks)) }
 
 // String copies a string into a slab of bytes.
 func String(s *Slab[byte], text string) string {

@@ -14,9 +14,9 @@ import (
 // instructions prints what one more line costs. Unlike a time, that is the same on a busy machine.
 func (b *bench) instructions() {
 	heading("Instructions a line", "sidenote", "Compared with", "Ratio")
-	text := b.twoSizes("text", 1, b.fromCatalog())
-	storm := b.twoSizes("storm", 100, fromStorm)
-	errors := b.twoSizes("errors", 100, b.fromCatalog())
+	text := b.twoSizes("text", 8e6, 1, b.fromCatalog())
+	storm := b.twoSizes("storm", 2e6, 100, fromStorm)
+	errors := b.twoSizes("errors", 4e6, 100, b.fromCatalog())
 	compare := func(what string, own float64, other string, theirs float64) {
 		row(what, fmt.Sprintf("%.0f", own), fmt.Sprintf("%s, %.0f", other, theirs), fmt.Sprintf("%.2f", own/theirs))
 	}
@@ -38,11 +38,10 @@ func (b *bench) instructions() {
 }
 
 // twoSizes gives a log and a longer one that starts alike. Their difference leaves the start-up out.
-func (b *bench) twoSizes(name string, percent int, errors errorSource) [2]sample {
-	const short = 8_000_000
+func (b *bench) twoSizes(name string, short, percent int, errors errorSource) [2]sample {
 	return [2]sample{
 		b.generate(name+" short", short, nodeText, percent, errors),
-		b.generate(name+" long", 3*short, nodeText, percent, errors),
+		b.generate(name+" long", 2*short, nodeText, percent, errors),
 	}
 }
 
@@ -55,7 +54,7 @@ var instructionCount = regexp.MustCompile(`I +refs: +([\d,]+)`)
 // count runs a command under valgrind, which cannot follow Go's preemption by signals.
 func (b *bench) count(c command, path string) float64 {
 	var report bytes.Buffer
-	cmd := exec.Command("valgrind", "--tool=callgrind", "--callgrind-out-file="+b.path("callgrind.out"))
+	cmd := exec.Command("valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file="+b.path("counts"))
 	cmd.Args = append(append(cmd.Args, c.args...), path)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "GODEBUG=asyncpreemptoff=1", "GOMAXPROCS=1"), &report
 	err := cmd.Run()

@@ -68,8 +68,8 @@ var cues = func() (table [trigrams]cue) {
 	for _, pattern := range keyCues {
 		add(keyCue, pattern)
 	}
-	for _, prefix := range append([]string{"eyJ", pemBegin}, tokenPrefixes...) {
-		add(otherCue, prefix[len(prefix)-3:])
+	for _, opening := range append([]string{"eyJ", pemBegin, "identity `"}, tokenPrefixes...) {
+		add(otherCue, opening[len(opening)-3:])
 	}
 	// The segments of a path, user:password, and the parts of a dotted token.
 	for _, class := range strings.ReplaceAll(classNames, " ", "") {

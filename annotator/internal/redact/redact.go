@@ -68,9 +68,12 @@ func find(text string, skip func(text string, from int) (start, end int)) (secre
 		if secret.isEmpty() && byteAt(text, at-1) == '/' {
 			secret = urlPathSecret(text, word)
 		}
+		if secret.isEmpty() && byteAt(text, word.end+1) == '`' {
+			secret = postgresLogin(text, word)
+		}
 		kind := notSecret
 		if secret.isEmpty() && mayBeKey {
-			secret, kind = firstOf(text, word, postgresLogin, schemeCredentials), kindOf(text, word)
+			secret, kind = schemeCredentials(text, word), kindOf(text, word)
 		}
 		if secret.isEmpty() && kind != notSecret {
 			secret = keyedValue(text, word, kind)

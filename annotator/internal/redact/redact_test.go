@@ -333,6 +333,10 @@ func checkCues(t *testing.T, text string) {
 	}
 }
 
+func TestALoginsPasswordGoesAfterAnotherSecretToo(t *testing.T) {
+	expectRedacted(t, madeUpPasswords, "pw=«Authentication» failed for identity ´§´ on database x")
+}
+
 func TestEveryKnownPrefixHasACue(t *testing.T) {
 	for _, prefix := range tokenPrefixes {
 		expectRedacted(t, madeUpTokens, "«"+prefix+"§»\nit was «"+prefix+"§», once")

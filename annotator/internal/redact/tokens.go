@@ -114,11 +114,11 @@ func base64Lines(text string) (length int) {
 
 // postgresLogin finds what a client gave as its password, which the node logs as an identity if the login fails.
 func postgresLogin(text string, word span) span {
-	const opening = " failed for identity `"
-	if !strings.HasSuffix(text[word.start:word.end], "Authentication") || !strings.HasPrefix(text[word.end:], opening) {
+	if text[word.start:word.end] != "identity" || !strings.HasPrefix(text[word.end:], " `") ||
+		!strings.HasSuffix(text[:word.start], "Authentication failed for ") {
 		return span{}
 	}
-	start := word.end + len(opening)
+	start := word.end + len(" `")
 	if length := strings.LastIndex(text[start:], "` on database"); length >= 0 {
 		return span{start, start + length}
 	}
