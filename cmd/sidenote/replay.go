@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -64,7 +63,6 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	defer func() { err = w.close(ctx, err) }()
-	addSpareProcs()
 	if err := w.openOutput(nil); err != nil {
 		return err
 	}
@@ -104,13 +102,4 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 // Those that were only not recognised do where a 0 would say that --fail-on found nothing.
 func failsTheRun(unread []annotator.Unread, passesFailOn bool) bool {
 	return slices.ContainsFunc(unread, func(u annotator.Unread) bool { return u.Failed || passesFailOn })
-}
-
-// addSpareProcs lets reading and writing go on while the workers are in libhs: a call
-// into C holds one of the scheduler's processors. Call it after the pipeline is built,
-// which takes its number of workers from GOMAXPROCS.
-func addSpareProcs() {
-	if cores := runtime.GOMAXPROCS(0); cores > 1 && cores <= 8 {
-		runtime.GOMAXPROCS(cores + 2)
-	}
 }
