@@ -47,8 +47,8 @@ func (r *guessRule) find(text *retyped.Text) (retyped.Fit, bool) {
 func (c *Catalog) NewGuesser() *Guesser {
 	g := &Guesser{rules: make([]guessRule, 0, len(c.rules))}
 	var words []string
-	for i := range c.rules {
-		if r := &c.rules[i]; r.Only != InCheck {
+	for _, r := range c.rules {
+		if r.Only != InCheck {
 			words = retyped.AppendWords(words[:0], r.MessagePattern)
 			g.rules = append(g.rules, guessRule{rule: r, words: slices.Clone(words)})
 		}

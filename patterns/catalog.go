@@ -11,7 +11,7 @@ import (
 
 // A Catalog is a set of usable records.
 type Catalog struct {
-	rules []rule
+	rules []*rule
 }
 
 // A Problem is something wrong with a record.
@@ -32,7 +32,7 @@ func (p Problem) String() string {
 // cannot be used are left out and reported. The catalog keeps the slice.
 func NewCatalog(records []Record) (*Catalog, []Problem) {
 	var problems []Problem
-	rules := make([]rule, 0, len(records))
+	rules := make([]*rule, 0, len(records))
 	// The rules of one slug are a chain, from the newest back.
 	newest, previous := make(map[string]int, len(records)), make([]int, 0, len(records))
 	for i := range records {
@@ -68,7 +68,7 @@ func NewCatalog(records []Record) (*Catalog, []Problem) {
 		newest[record.Slug], previous = len(rules), append(previous, last)
 		rules = append(rules, r)
 	}
-	return &Catalog{slices.DeleteFunc(rules, func(r rule) bool { return r.Record == nil })}, problems
+	return &Catalog{slices.DeleteFunc(rules, func(r *rule) bool { return r.Record == nil })}, problems
 }
 
 func overridden(base Record, change *Record) *Record {

@@ -24,8 +24,8 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 	seen := map[patternKey]*Record{}
 	byID := map[string]*Record{}
 	var problems []Problem
-	for i := range c.rules {
-		r := c.rules[i].prepare()
+	for _, r := range c.rules {
+		r.prepare()
 		report := func(warning bool, format string, args ...any) {
 			problems = append(problems, Problem{r.Record, fmt.Sprintf(format, args...), warning})
 		}

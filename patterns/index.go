@@ -80,8 +80,7 @@ func (c *Catalog) chooseLiterals(extra []string) (_ *Index, texts []string) {
 	index := &Index{byLiteral: make([][]*rule, len(texts), cap(texts))}
 	ids := make(map[string]int, len(c.rules))
 	trigrams := countTrigrams(c.rules)
-	for i := range c.rules {
-		r := &c.rules[i]
+	for _, r := range c.rules {
 		required := withoutNUL(r.required)
 		if len(required) == 0 || slices.ContainsFunc(required, isTooShort) {
 			index.withoutLiteral = append(index.withoutLiteral, r)

@@ -25,7 +25,8 @@ type rule struct {
 	*Record
 	order    int      // in which the records were loaded
 	required []string // as in [template.Shape]
-	once     *sync.Once
+	only     Scope    // the record's, which a rule that does not match then need not touch
+	once     sync.Once
 
 	// These are set by prepare.
 	pattern     template.Pattern
@@ -36,21 +37,21 @@ type rule struct {
 	endsInError bool
 }
 
-func newRule(record *Record, order int) (rule, error) {
+func newRule(record *Record, order int) (*rule, error) {
 	if record.MessagePattern == "" {
-		return rule{}, errors.New(`it has no "messagePattern", and no earlier record has this slug`)
+		return nil, errors.New(`it has no "messagePattern", and no earlier record has this slug`)
 	}
 	if !slices.Contains([]Role{"", Wrapper, Final}, record.Role) {
-		return rule{}, fmt.Errorf("unknown role %q: use %s or %s", record.Role, Wrapper, Final)
+		return nil, fmt.Errorf("unknown role %q: use %s or %s", record.Role, Wrapper, Final)
 	}
 	if !slices.Contains([]Scope{"", InModule, OutsideModule, InCheck}, record.Only) {
-		return rule{}, fmt.Errorf(`unknown value %q of "only": use %s or %s`, record.Only, InModule, OutsideModule)
+		return nil, fmt.Errorf(`unknown value %q of "only": use %s or %s`, record.Only, InModule, OutsideModule)
 	}
 	required, err := template.Required(record.MessagePattern)
 	if err != nil {
-		return rule{}, fmt.Errorf("unusable messagePattern: %w", err)
+		return nil, fmt.Errorf("unusable messagePattern: %w", err)
 	}
-	return rule{Record: record, order: order, required: required, once: new(sync.Once)}, nil
+	return &rule{Record: record, order: order, required: required, only: record.Only}, nil
 }
 
 // prepare must be called before a rule is matched. It is safe for concurrent use.
@@ -81,7 +82,7 @@ func (r *rule) parse() {
 }
 
 func (r *rule) appliesIn(context Context) bool {
-	return r.Only == "" || r.Only == InModule && context.Module || r.Only == OutsideModule && !context.Module
+	return r.only == "" || r.only == InModule && context.Module || r.only == OutsideModule && !context.Module
 }
 
 // captureNames takes each name from the regexp's group, the record's list or the

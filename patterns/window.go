@@ -8,7 +8,7 @@ const windowLength = 16
 // literals. That is an estimate of how common it is in logs.
 type trigramCounts [1 << 14]uint32
 
-func countTrigrams(rules []rule) *trigramCounts {
+func countTrigrams(rules []*rule) *trigramCounts {
 	c := new(trigramCounts)
 	for i := range rules {
 		for _, text := range rules[i].required {

@@ -128,16 +128,22 @@ func (f *jsonFormat) encodeRecord(ref annotator.RecordRef, record *patterns.Reco
 		zap.String("id", ref.ID), zap.String("repo", ref.Repo), zap.String("template", ref.Template),
 		zap.String("url", ref.URL), zap.String("advice", ref.Advice),
 	}, func(f zapcore.Field) bool { return f.String == "" })...))
-	encoded := &encodedRecord{ref: ref, json: string(line.bytes)}
-	field := func(key, value string) encodedField {
-		line.bytes = line.bytes[:0]
-		line.addPresent(key, value)
-		return encodedField{value, string(line.bytes)}
-	}
-	encoded.slug, encoded.fault = field(`"slug":`, record.Slug), field(`"fault":`, record.Fault)
-	encoded.title = field(`"title":`, record.Title)
+	encoded := &encodedRecord{ref: ref}
+	encoded.slug.value, encoded.fault.value, encoded.title.value = record.Slug, record.Fault, record.Title
 	if len(record.Solutions) > 0 {
-		encoded.fix = field(`"fix":`, record.Solutions[0])
+		encoded.fix.value = record.Solutions[0]
+	}
+	// All are parts of one string, which takes fewer trips to memory.
+	fields := []*encodedField{&encoded.slug, &encoded.fix, &encoded.fault, &encoded.title}
+	ends := []int{len(line.bytes)}
+	for i, key := range []string{`"slug":`, `"fix":`, `"fault":`, `"title":`} {
+		line.addPresent(key, fields[i].value)
+		ends = append(ends, len(line.bytes))
+	}
+	all := string(line.bytes)
+	encoded.json = all[:ends[0]]
+	for i, field := range fields {
+		field.json = all[ends[i]:ends[i+1]]
 	}
 	return encoded
 }

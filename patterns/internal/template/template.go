@@ -22,16 +22,16 @@ type Pattern interface {
 
 // A Shape is what ranking and the search for literals need to know about a [Pattern].
 type Shape struct {
+	// Template says that the pattern is only fixed text and placeholders.
+	Template bool
+	// OpenStart and OpenEnd say that a template begins or ends with a placeholder.
+	OpenStart, OpenEnd bool
 	// Fixed holds the pattern's fixed text, piece by piece.
 	Fixed []string
 	// Required holds literals, at least one of which is in every match. It is empty if there are no such literals.
 	Required []string
 	// Groups has the name of each group, empty where it has none.
 	Groups []string
-	// Template says that the pattern is only fixed text and placeholders.
-	Template bool
-	// OpenStart and OpenEnd say that a template begins or ends with a placeholder.
-	OpenStart, OpenEnd bool
 }
 
 // Parse reads a messagePattern. Templates, which most are, need no regexp.
@@ -55,8 +55,8 @@ func Required(pattern string) ([]string, error) {
 }
 
 type template struct {
-	shape  Shape
 	pieces []piece
+	shape  Shape
 }
 
 func (t *template) Shape() *Shape { return &t.shape }
@@ -72,7 +72,8 @@ func parseTemplate(pattern string) (*template, bool) {
 	}}
 	for _, text := range parts {
 		if text != "" {
-			t.pieces, t.shape.Fixed = append(t.pieces, appendLines(nil, text)), append(t.shape.Fixed, text)
+			lines := appendLines(nil, text)
+			t.pieces, t.shape.Fixed = append(t.pieces, piece{lines[0], lines[1:]}), append(t.shape.Fixed, text)
 		}
 	}
 	return t, true
@@ -90,7 +91,7 @@ func split(pattern string, parts []string) (_ []string, longest string, ok bool)
 			return nil, "", false
 		}
 		parts = append(parts, text)
-		for _, line := range appendLines(make(piece, 0, 4), text) {
+		for _, line := range appendLines(make([]string, 0, 4), text) {
 			if len(line) > len(longest) {
 				longest = line
 			}
@@ -128,7 +129,8 @@ func unquote(quoted string) (string, bool) {
 // can succeed, so the time is linear.
 func (t *template) Find(text string, from int, fixed, captures []Span) (_, _ []Span) {
 	first, at := len(fixed), from
-	for i, p := range t.pieces {
+	for i := range t.pieces {
+		p := &t.pieces[i]
 		found, ok := p.find(text, at)
 		for ok && i == 0 && t.shape.OpenStart && (found.Start == from || text[found.Start-1] == '\n') {
 			found, ok = p.find(text, found.Start+1)
@@ -158,9 +160,9 @@ func (t *template) Find(text string, from int, fixed, captures []Span) (_, _ []S
 // always moves. The others move only if they are on an earlier line than the next.
 func (t *template) tighten(text string, placed []Span) {
 	for i := len(placed) - 2; i >= 0; i-- {
-		between, words := text[placed[i].Start:placed[i+1].Start-1], t.pieces[i][0]
+		between, words := text[placed[i].Start:placed[i+1].Start-1], t.pieces[i].first
 		movable := i == 0 && !t.shape.OpenStart || strings.Contains(between, "\n")
-		if !movable || len(t.pieces[i]) > 1 || index(between[1:], words) < 0 {
+		if !movable || len(t.pieces[i].further) > 0 || index(between[1:], words) < 0 {
 			continue
 		}
 		start := placed[i].Start + strings.LastIndex(between, words)
@@ -184,21 +186,24 @@ func restOfLine(text string, start int) Span {
 // A piece is the fixed text between two placeholders, as its lines. Any white space
 // with a newline in it may separate them, because journald drops blank lines and
 // anyhow indents causes.
-type piece []string
+type piece struct {
+	first   string
+	further []string
+}
 
 // appendLines leaves out the white space around each line break.
-func appendLines(p piece, text string) piece {
+func appendLines(lines []string, text string) []string {
 	for {
 		line, rest, found := strings.Cut(text, "\n")
 		if !found {
-			return append(p, line)
+			return append(lines, line)
 		}
-		p, text = append(p, strings.TrimRight(line, " \t\r")), rest[skipSpace(rest, 0):]
+		lines, text = append(lines, strings.TrimRight(line, " \t\r")), rest[skipSpace(rest, 0):]
 	}
 }
 
-func (p piece) find(text string, from int) (Span, bool) {
-	opening := p[0]
+func (p *piece) find(text string, from int) (Span, bool) {
+	opening := p.first
 	if opening == "" {
 		opening = "\n"
 	}
@@ -208,11 +213,11 @@ func (p piece) find(text string, from int) (Span, bool) {
 			break
 		}
 		start := from + i
-		if end, ok := p.restAt(text, start+len(p[0])); ok {
+		if end, ok := p.restAt(text, start+len(p.first)); ok {
 			return Span{start, end}, true
 		}
 		from = start + 1
-		if p[0] == "" {
+		if p.first == "" {
 			from = skipSpace(text, start) // every newline of this run fails alike
 		}
 	}
@@ -220,8 +225,8 @@ func (p piece) find(text string, from int) (Span, bool) {
 }
 
 // restAt matches the lines after the first.
-func (p piece) restAt(text string, at int) (end int, ok bool) {
-	for _, line := range p[1:] {
+func (p *piece) restAt(text string, at int) (end int, ok bool) {
+	for _, line := range p.further {
 		next := skipSpace(text, at)
 		newline := strings.IndexByte(text[at:next], '\n')
 		if newline < 0 || !strings.HasPrefix(text[next:], line) {
