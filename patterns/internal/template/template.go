@@ -2,7 +2,10 @@
 // template, and is matched piece by piece in linear time. Any other is an expression, and is matched as a regexp.
 package template
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Placeholder is how a messagePattern spells a value.
 const Placeholder = "(.+?)"
@@ -73,7 +76,7 @@ func parseTemplate(pattern string) (*template, bool) {
 	for _, text := range parts {
 		if text != "" {
 			lines := appendLines(nil, text)
-			t.pieces, t.shape.Fixed = append(t.pieces, piece{lines[0], lines[1:]}), append(t.shape.Fixed, text)
+			t.pieces, t.shape.Fixed = append(t.pieces, newPiece(lines)), append(t.shape.Fixed, text)
 		}
 	}
 	return t, true
@@ -162,7 +165,7 @@ func (t *template) tighten(text string, placed []Span) {
 	for i := len(placed) - 2; i >= 0; i-- {
 		between, words := text[placed[i].Start:placed[i+1].Start-1], t.pieces[i].first
 		movable := i == 0 && !t.shape.OpenStart || strings.Contains(between, "\n")
-		if !movable || len(t.pieces[i].further) > 0 || index(between[1:], words) < 0 {
+		if !movable || len(t.pieces[i].further) > 0 || t.pieces[i].opening.index(between[1:]) < 0 {
 			continue
 		}
 		start := placed[i].Start + strings.LastIndex(between, words)
@@ -188,7 +191,12 @@ func restOfLine(text string, start int) Span {
 // anyhow indents causes.
 type piece struct {
 	first   string
+	opening needle // the first line, or else the line break after it
 	further []string
+}
+
+func newPiece(lines []string) piece {
+	return piece{lines[0], newNeedle(cmp.Or(lines[0], "\n")), lines[1:]}
 }
 
 // appendLines leaves out the white space around each line break.
@@ -203,12 +211,8 @@ func appendLines(lines []string, text string) []string {
 }
 
 func (p *piece) find(text string, from int) (Span, bool) {
-	opening := p.first
-	if opening == "" {
-		opening = "\n"
-	}
 	for from < len(text) {
-		i := index(text[from:], opening)
+		i := p.opening.index(text[from:])
 		if i < 0 {
 			break
 		}
@@ -242,29 +246,4 @@ func (p *piece) restAt(text string, at int) (end int, ok bool) {
 
 func skipSpace(text string, at int) int {
 	return len(text) - len(strings.TrimLeft(text[at:], " \t\r\n"))
-}
-
-// index is strings.Index, but searches from the first of the words' bytes that is not very common in logs.
-// strings.Index stops at each occurrence of the first byte, which is often a space.
-func index(text, words string) int {
-	skip := 0
-	for skip < len(words)-1 && common[words[skip]] {
-		skip++
-	}
-	for at := 0; at+len(words) <= len(text); at++ {
-		found := strings.Index(text[at+skip:], words[skip:])
-		if found < 0 {
-			break
-		}
-		at += found
-		if text[at:at+skip] == words[:skip] {
-			return at
-		}
-	}
-	return -1
-}
-
-var common = [256]bool{
-	' ': true, 'e': true, 't': true, 'a': true, 'o': true, 'i': true, 'n': true, 's': true, 'r': true,
-	'c': true, 'd': true, 'f': true, 'b': true, // as in the digits of an identity
 }

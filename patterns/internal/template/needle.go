@@ -1,0 +1,38 @@
+package template
+
+import "strings"
+
+// A needle is words to search for. strings.Index would stop at each occurrence
+// of their first byte, which is often a space, and this stops at their rarest.
+type needle struct {
+	words  string
+	rarest int
+}
+
+// commonBytes has those that are frequent in logs, the most frequent last. Identities add to the hex digits.
+const commonBytes = "`_:vybgwmhpul9876543210fdcrsnioate "
+
+func newNeedle(words string) needle {
+	n := needle{words: words}
+	for i := range len(words) {
+		if strings.IndexByte(commonBytes, words[i]) < strings.IndexByte(commonBytes, words[n.rarest]) {
+			n.rarest = i
+		}
+	}
+	return n
+}
+
+// index is as strings.Index.
+func (n needle) index(text string) int {
+	for at, last := 0, len(text)-len(n.words); at <= last; at++ {
+		skipped := strings.IndexByte(text[at+n.rarest:last+n.rarest+1], n.words[n.rarest])
+		if skipped < 0 {
+			break
+		}
+		at += skipped
+		if text[at] == n.words[0] && text[at:at+len(n.words)] == n.words {
+			return at
+		}
+	}
+	return -1
+}
