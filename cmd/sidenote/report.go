@@ -92,7 +92,7 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 		options.KeepSecrets = false
 	}
 	options.Milestones, options.Related, options.OwnEvents, options.Borrow = true, true, true, true
-	limitMemory(74 << 20) // a little more than its history and the catalog hold
+	limitMemory(72 << 20) // a little more than its history and the catalog hold
 	switch {
 	case options.Emit == annotator.Matched:
 	case options.Database != "":

@@ -42,7 +42,10 @@ func (s *Slab[T]) Reset() {
 	if s == nil {
 		return
 	}
-	for _, chunk := range s.chunks[:s.begun] {
+	for i, chunk := range s.chunks[:s.begun] {
+		if i == s.begun-1 {
+			chunk = chunk[:len(chunk)-len(s.free)]
+		}
 		clear(chunk)
 	}
 	s.begun, s.free = 0, nil

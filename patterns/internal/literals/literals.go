@@ -3,7 +3,7 @@ package literals
 
 import (
 	"encoding/binary"
-	"slices"
+	"math/bits"
 	"strings"
 	"unsafe"
 )
@@ -15,49 +15,98 @@ type Hit struct{ Literal, End uint32 }
 const MinLength = 4
 
 const (
-	filterBits = 18
+	// longLength is that of a literal in which eight bytes start at each of eight positions.
+	longLength = 15
+	hashBits   = 17
 	bucketBits = 13
 )
 
-// A Set files each literal under its last four bytes. A bit filter that fits
-// the processor's cache rules most positions out before a bucket is read.
-type Set struct {
-	literals []string
-	filter   [1 << filterBits / 64]uint64
-	// A bucket is a chain of literals, each given as its index plus one. Zero ends it.
+// A Set finds its long literals and its short ones apart, since long ones allow longer steps.
+type Set struct{ long, short sampler }
+
+// A sampler looks at a gram of a few bytes at every step-th position of a text. It knows
+// each literal's last step grams, so however a literal lies in the text, it meets one of them.
+type sampler struct {
+	literals       []string
+	gramSize, step int
+	// distances has, by a gram's hash, bit n set if some literal's last gram starts n bytes later.
+	distances [1 << hashBits]uint8
+	// A bucket is a chain of the literals with one last gram, each given as its index plus one. Zero ends it.
 	first [1 << bucketBits]uint32
 	next  []uint32
 }
 
-func hash(last4 []byte) uint32 {
-	return binary.LittleEndian.Uint32(last4) * 0x9E3779B1 >> (32 - filterBits)
+// hash shifts out the bytes of a word that are past the gram.
+func (s *sampler) hash(word uint64) uint32 {
+	return uint32(word << ((64 - 8*s.gramSize) & 63) * 0x9E3779B97F4A7C15 >> (64 - hashBits))
+}
+
+func (s *sampler) hashAt(text []byte, at int) uint32 {
+	if at+8 <= len(text) {
+		return s.hash(binary.LittleEndian.Uint64(text[at:]))
+	}
+	var word [8]byte
+	copy(word[:], text[at:])
+	return s.hash(binary.LittleEndian.Uint64(word[:]))
 }
 
 // New indexes the literals.
 func New(literals []string) *Set {
-	s := &Set{literals: literals, next: make([]uint32, len(literals))}
-	for i, literal := range slices.Backward(literals) {
-		h := hash([]byte(literal[len(literal)-MinLength:]))
-		s.filter[h/64] |= 1 << (h % 64)
-		first := &s.first[h%(1<<bucketBits)]
-		s.next[i], *first = *first, uint32(i)+1
-	}
+	s := new(Set)
+	s.long.index(literals, 8, func(length int) bool { return length >= longLength })
+	s.short.index(literals, MinLength, func(length int) bool { return length < longLength })
 	return s
 }
 
-// Scan appends every occurrence in text to hits. It is safe for concurrent use.
-func (s *Set) Scan(hits []Hit, text []byte) []Hit {
-	view := unsafe.String(unsafe.SliceData(text), len(text))
-	for end := MinLength; end <= len(text); end++ {
-		h := hash(text[end-MinLength : end])
-		if s.filter[h/64]&(1<<(h%64)) == 0 {
+func (s *sampler) index(literals []string, gramSize int, takes func(length int) bool) {
+	s.literals, s.gramSize, s.step, s.next = literals, gramSize, 8, make([]uint32, len(literals))
+	for _, literal := range literals {
+		if takes(len(literal)) {
+			s.step = min(s.step, len(literal)-gramSize+1)
+		}
+	}
+	for i, literal := range literals {
+		if !takes(len(literal)) {
 			continue
 		}
-		for link := s.first[h%(1<<bucketBits)]; link != 0; link = s.next[link-1] {
-			if id := link - 1; strings.HasSuffix(view[:end], s.literals[id]) {
-				hits = append(hits, Hit{id, uint32(end)})
+		bytes, last := []byte(literal), len(literal)-gramSize
+		for n := range s.step {
+			s.distances[s.hashAt(bytes, last-n)] |= 1 << n
+		}
+		first := &s.first[s.hashAt(bytes, last)%(1<<bucketBits)]
+		s.next[i], *first = *first, uint32(i)+1
+	}
+}
+
+// Scan appends every occurrence in text to hits, in no order. It is safe for concurrent use.
+func (s *Set) Scan(hits []Hit, text []byte) []Hit {
+	return s.short.scan(s.long.scan(hits, text), text)
+}
+
+func (s *sampler) scan(hits []Hit, text []byte) []Hit {
+	view := unsafe.String(unsafe.SliceData(text), len(text))
+	for at := s.skip(text, 0); at < len(text); at = s.skip(text, at+s.step) {
+		for distances := s.distances[s.hashAt(text, at)]; distances != 0; distances &= distances - 1 {
+			last := at + bits.TrailingZeros8(distances)
+			end := last + s.gramSize
+			if end > len(text) {
+				break
+			}
+			h := s.hashAt(text, last)
+			for link := s.first[h%(1<<bucketBits)]; link != 0 && s.distances[h]&1 != 0; link = s.next[link-1] {
+				if strings.HasSuffix(view[:end], s.literals[link-1]) {
+					hits = append(hits, Hit{link - 1, uint32(end)})
+				}
 			}
 		}
 	}
 	return hits
+}
+
+// skip passes over the positions whose gram no literal has, but for the last few.
+func (s *sampler) skip(text []byte, at int) int {
+	for at+8 <= len(text) && s.distances[s.hash(binary.LittleEndian.Uint64(text[at:at+8]))] == 0 {
+		at += s.step
+	}
+	return at
 }
