@@ -22,7 +22,7 @@ const (
 
 // Options configure a [Pipeline]. The zero value emits every problem, redacted.
 type Options struct {
-	Engine      patterns.Engine // by default, the fastest for the size of the input
+	Engine      patterns.Engine // by default, Hyperscan once the input proves large
 	Workers     int             // by default, one a core and at most eight
 	Emit        Emit
 	MinSeverity patterns.Severity

@@ -24,8 +24,8 @@ func (c *trigramCounts) of(text string) *uint32 {
 	return &c[(uint32(text[0])|uint32(text[1])<<8|uint32(text[2])<<16)*0x9E3779B1>>18]
 }
 
-// rarestWindow picks the part of a literal whose last eight bytes are rarest. Both
-// engines filter on a literal's end, so that gives the fewest false hits.
+// rarestWindow picks the part of a literal whose last eight bytes are rarest. libhs
+// filters on a literal's end, so that gives the fewest false hits.
 func (c *trigramCounts) rarestWindow(text string) string {
 	if len(text) <= windowLength {
 		return text
