@@ -55,7 +55,7 @@ func findEscaped(text string) []span {
 		}
 		return offset
 	}
-	secrets := find(string(plain) + text[done:], skipToCue)
+	secrets := find(string(plain)+text[done:], skipToCue)
 	for i, secret := range secrets {
 		secrets[i] = span{original(secret.start), original(secret.end)}
 	}
