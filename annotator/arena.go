@@ -9,7 +9,7 @@ import (
 	"sidenote/patterns"
 )
 
-// An arena holds the strings and slices of one job's events until the next job: see [Options.Borrow].
+// An arena holds the strings and slices of one job's events until the sink has had them.
 // The zero arena puts them on the heap, where they last.
 type arena struct {
 	text     *slab.Slab[byte]

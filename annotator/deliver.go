@@ -12,6 +12,9 @@ type delivery struct {
 	options *Options
 	nodes   Nodes
 	err     error // the sink's first
+	// flushDue is the flush after the last write. A sink that sends in the background
+	// tells of a failure only when it is called, and a quiet pipe gives no other call.
+	flushDue *time.Timer
 }
 
 func (d *delivery) deliver(j *job) {
@@ -25,36 +28,22 @@ func (d *delivery) deliver(j *job) {
 		r := &j.results[i]
 		if r.fact != (fact{}) {
 			d.nodes.learnFromLog(stream.info.nodeOf(r.writer), r.fact)
-			stream.hasBanner = stream.hasBanner || r.fact.version != ""
+			if r.fact.version != "" {
+				stream.hasBanner, stream.stoppedAt = true, time.Time{}
+			}
 		}
 		var e *Event
 		if r.event >= 0 && !stream.info.LearnOnly {
-			e = d.complete(&j.events[r.event], r, stream)
+			e = &j.events[r.event]
+			d.enrich(e, r, stream)
 		}
 		batch = stream.window.admit(batch, r.time, e, d.options)
 	}
-	d.write(batch)
+	d.write(batch, d.options.Select.keep)
 }
 
-// complete enriches an event, and applies the selections that needed that. It gives nil to drop the event.
-func (d *delivery) complete(e *Event, r *result, stream *Stream) *Event {
-	options := d.options
-	if options.relates() {
-		e.After = stream.window.last
-	}
-	e.OtherDatabase = !d.enrich(e, r, stream)
-	muted := r.muted || e.Severity != 0 && options.mutes(e.Slug, e.Fault, e.Group, e.Fingerprint)
-	if muted && options.Emit == All {
-		e.dropAnnotation()
-	}
-	e.Unselected = e.OtherDatabase || !options.wants(e, muted)
-	if e.Unselected && !options.Related {
-		return nil
-	}
-	return e
-}
-
-func (d *delivery) write(events []Event) {
+// write gives the tracker all events, and the sink those that are to be kept.
+func (d *delivery) write(events []Event, keep func(*Event) bool) {
 	if d.err != nil || len(events) == 0 {
 		return
 	}
@@ -67,12 +56,30 @@ func (d *delivery) write(events []Event) {
 			e.Labels = d.options.Labels
 		}
 	}
-	d.err = d.sink.Write(d.ctx, events)
+	defer d.flushDue.Reset(flushDelay)
+	if d.options.Tracker != nil {
+		d.err = d.options.Tracker.Write(d.ctx, events)
+	}
+	if d.err != nil || d.sink == nil {
+		return
+	}
+	kept := events[:0]
+	for i := range events {
+		if keep(&events[i]) {
+			kept = appendEvent(kept, &events[i])
+		}
+	}
+	if len(kept) > 0 {
+		d.err = d.sink.Write(d.ctx, kept)
+	}
 }
 
 func (d *delivery) flush() {
-	if d.err == nil {
-		d.err = d.sink.Flush(d.ctx)
+	d.flushDue.Stop()
+	for _, sink := range []Sink{d.options.Tracker, d.sink} {
+		if d.err == nil && sink != nil {
+			d.err = sink.Flush(d.ctx)
+		}
 	}
 }
 
@@ -102,7 +109,7 @@ func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Even
 	if o.Since.IsZero() || !w.last.Before(o.Since) {
 		return appendEvent(batch, e)
 	}
-	w.undated = append(w.undated, *e)
+	w.undated = append(w.undated, e.Clone())
 	if len(w.undated) == maxUndated {
 		return w.release(batch)
 	}

@@ -51,7 +51,7 @@ func (w *worker) describe(e *Event, r *entry) {
 	if r.Kind == dialect.Node {
 		e.Function, e.Trap = dialect.TrappedFunction(e.Message)
 	}
-	e.InModule = r.inModuleLog() || e.Trap
+	e.InModule, e.Bare = r.inModuleLog() || e.Trap, r.Kind == dialect.Plain || r.Kind == dialect.UnitStop
 	if r.isUnreadable() {
 		advice := unreadable[r.Kind]
 		e.Message, e.Fix, e.Confidence = cmp.Or(e.Message, advice.message), advice.fix, High
@@ -77,6 +77,7 @@ func restore(e *Event) {
 	}
 	fromNode := strings.HasPrefix(e.Origin.File, "crates/") || e.Source.Kind == FromSidenote || e.Milestone != ""
 	e.InModule = e.Function != "" || !fromNode && (e.Replica != "" || e.Level == LevelPanic)
+	e.Bare = e.Origin.File == "" && !e.InModule
 }
 
 // intern gives a lasting, redacted copy of a name that many entries share.

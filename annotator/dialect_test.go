@@ -212,7 +212,7 @@ func TestEntryBoundaries(t *testing.T) {
 		{"a torn record is kept", `{"level":"Error","ts":1,"mess`, []string{`{"level":"Error","ts":1,"mess`}},
 		{"our own journal records", `{"MESSAGE":"Error: x","SYSLOG_IDENTIFIER":"sidenote"}`, []string{}},
 	} {
-		if got := messagesOf(replay(t, Options{Emit: All}, c.text)); !slices.Equal(got, c.want) {
+		if got := messagesOf(replay(t, Options{Select: Selector{Emit: All}}, c.text)); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}

@@ -2,16 +2,18 @@ package annotator
 
 import (
 	"cmp"
-	"slices"
 	"strings"
+	"time"
 
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
+// shutdownTime is how long after it has announced its stop a node may still be shutting down.
+const shutdownTime = 10 * time.Second
+
 // enrich adds to an event what is known about its node at this point of the logs.
-// It reports whether the event may be about the database that the options ask for.
-func (d *delivery) enrich(e *Event, r *result, stream *Stream) (wanted bool) {
+func (d *delivery) enrich(e *Event, r *result, stream *Stream) {
 	node, known := d.nodes[stream.info.nodeOf(r.writer)]
 	if !known {
 		node = d.nodes[stream.info.Node]
@@ -22,20 +24,27 @@ func (d *delivery) enrich(e *Event, r *result, stream *Stream) (wanted bool) {
 	if e.Matched != nil && e.Matched.FixedIn != "" {
 		e.Upgrade = upgradeAdvice(e.Matched, node.Version)
 	}
-	database := node.database(e.Replica, e.Database)
-	e.Database, e.ReplicaPath = database.Identity, database.Path
-	if len(database.Names) > 0 {
-		e.DatabaseName = database.Names[0]
+	e.Database = cmp.Or(e.Database, node.Replicas[e.Replica])
+	if node.Registry != nil && e.Replica+e.Database != "" {
+		node.Registry.Describe(e)
 	}
 	e.DatabaseName = cmp.Or(d.options.DatabaseNames[e.Database], e.DatabaseName)
 	e.Fix = text.WithReplica(e.Fix, e.ReplicaPath)
 	if e.Severity != 0 && e.Group == "" {
 		e.Group = groupOf(e)
 	}
-	if d.options.Witness != nil && e.Severity != 0 {
-		d.options.Witness.Examine(e)
+	if d.options.Tracker != nil {
+		e.After = stream.window.last
 	}
-	return d.options.wantsDatabase(e, database.Names)
+	switch {
+	case e.Milestone == Stop && !e.Bare:
+		stream.stoppedAt = e.Time
+	case e.Milestone == Start:
+		stream.stoppedAt = time.Time{}
+	case e.Milestone == Crash && !stream.stoppedAt.IsZero() &&
+		cmp.Or(e.Time, stream.window.last).Sub(stream.stoppedAt) < shutdownTime:
+		e.CountAsStop()
+	}
 }
 
 // Steps gives all steps of an event's record, with its captures and its replica's path filled in.
@@ -49,18 +58,4 @@ func (e *Event) Steps() (steps []string) {
 		}
 	}
 	return steps
-}
-
-// wantsDatabase is given the database's names in the node's own records.
-func (o *Options) wantsDatabase(e *Event, names []string) bool {
-	if o.Database == "" {
-		return true
-	}
-	if e.Database == "" {
-		inAModule := e.InModule && e.Replica != ""
-		return !inAModule && (e.Severity == patterns.Critical || o.Milestones)
-	}
-	isAsked := func(name string) bool { return strings.EqualFold(name, o.Database) }
-	identity := strings.TrimPrefix(strings.ToLower(o.Database), "0x")
-	return isAsked(e.DatabaseName) || slices.ContainsFunc(names, isAsked) || strings.HasPrefix(e.Database, identity)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"sidenote/annotator/internal/dialect"
@@ -24,8 +25,8 @@ const (
 )
 
 // An Event is one entry of a log, with what sidenote knows about it.
-// docs/events.md describes the fields. A sink must not change an event's strings and
-// slices. It may keep them, unless [Options.Borrow] is set.
+// docs/events.md describes the fields. An event is valid until the sink's Write returns:
+// then its memory is used again. A sink that keeps an event, or any string of it, clones it.
 type Event struct {
 	Time        time.Time         `json:"time,omitzero"`
 	Level       Level             `json:"level,omitempty"`
@@ -74,13 +75,24 @@ type Event struct {
 	ReplicaPath string `json:"-"`
 	// Trap is set when the node reports that a module's function trapped or threw. Function then names it.
 	Trap bool `json:"-"`
-	// After is the last time in the stream before the entry, which may have none.
-	// Only [Options.Milestones] and [Options.Related] set it.
+	// Bare is set for a line without the header of the node or a module, such as systemd's.
+	Bare bool `json:"-"`
+	// After is the last time in the stream before the entry, which may have none. It is set for [Options.Tracker].
 	After time.Time `json:"-"`
-	// Unselected is set on what only [Options.Related] lets through. OtherDatabase
-	// is set too if the reason is [Options.Database].
-	Unselected    bool `json:"-"`
-	OtherDatabase bool `json:"-"`
+}
+
+// Clone gives a copy that outlasts the sink's Write.
+func (e *Event) Clone() Event {
+	c := *e
+	for _, text := range []*string{&c.Message, &c.Fix, &c.Cause, &c.Template, &c.Fingerprint, &c.ID, &c.Replica,
+		&c.Database, &c.Function, &c.Source.Cursor} {
+		*text = strings.Clone(*text)
+	}
+	c.Captures, c.Also, c.Highlight = e.Captures.clone(), slices.Clone(e.Also), slices.Clone(e.Highlight)
+	for i, also := range c.Also {
+		c.Also[i].Fix, c.Also[i].Captures = strings.Clone(also.Fix), also.Captures.clone()
+	}
+	return c
 }
 
 // Confidence says how far to trust a slug.
@@ -154,6 +166,13 @@ type Capture struct{ Name, Value string }
 
 // Captures are in the template's order. In JSON they are an object.
 type Captures []Capture
+
+func (c Captures) clone() (copied Captures) {
+	for _, capture := range c {
+		copied = append(copied, Capture{capture.Name, strings.Clone(capture.Value)})
+	}
+	return copied
+}
 
 // Get gives the value of this name, or "".
 func (c Captures) Get(name string) string {

@@ -1,13 +1,5 @@
 package annotator
 
-// A Witness looks at a node itself, to confirm or refute what its logs claim.
-type Witness interface {
-	// Examine is given each problem before the sink, in order, from one goroutine.
-	// It may set the event's Evidence, and correct what the evidence contradicts.
-	// It holds up all later events, so it must be quick.
-	Examine(e *Event)
-}
-
 // Evidence says whether the node shows a fault now.
 type Evidence struct {
 	State  EvidenceState `json:"state"`

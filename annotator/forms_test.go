@@ -140,7 +140,7 @@ func outline(events []Event) (lines []string) {
 }
 
 func TestAStoredLogReadsAsTheLogItself(t *testing.T) {
-	pipeline := pipelineOf(t, samples, Options{Emit: All})
+	pipeline := pipelineOf(t, samples, Options{Select: Selector{Emit: All}})
 	rapid.Check(t, func(t *rapid.T) {
 		lines := drawLines(t)
 		stored := drawForm(t)(lines)
@@ -168,7 +168,7 @@ func TestReadingOnInAStoredLogLosesNoError(t *testing.T) {
 }
 
 func TestAModulesTextCannotPassForACrashInAnyForm(t *testing.T) {
-	pipeline := pipelineOf(t, samples, Options{Emit: All})
+	pipeline := pipelineOf(t, samples, Options{Select: Selector{Emit: All}})
 	rapid.Check(t, func(t *rapid.T) {
 		forged := rapid.SampledFrom([]string{"", "> ", "x | ", "x: ", "7\t", "  "}).Draw(t, "before") +
 			rapid.SampledFrom(forgeries).Draw(t, "forgery")
@@ -218,7 +218,7 @@ func TestForms(t *testing.T) {
 		{"a journal, newest first", "Mar  1 10:00:09 h n[1]: boom\nMar  1 10:00:08 h n[1]: " + header +
 			"\nFeb 28 23:00:00 h n[1]: " + infoLine + "a", []string{"a", panicText}},
 	} {
-		if got := messagesOf(replay(t, Options{Emit: All}, c.text)); !slices.Equal(got, c.want) {
+		if got := messagesOf(replay(t, Options{Select: Selector{Emit: All}}, c.text)); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %.200q, want %.200q", c.name, got, c.want)
 		}
 	}
@@ -293,7 +293,7 @@ func TestInputThatIsNotUnderstoodIsNamed(t *testing.T) {
 		{Stderr, "\n", ""},
 	} {
 		var told []string
-		options := Options{MinSeverity: patterns.Critical, OnUnread: func(u Unread) { told = append(told, u.Error()) }}
+		options := Options{Select: Selector{Min: patterns.Critical}, OnUnread: func(u Unread) { told = append(told, u.Error()) }}
 		readChannel(t, StreamInfo{Path: "x.log", Channel: c.channel}, options, c.text)
 		got := strings.Join(told, "\n")
 		if strings.HasPrefix(got, "x.log: ") != (c.want != "") || !strings.Contains(got, c.want) {

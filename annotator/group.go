@@ -8,10 +8,8 @@ import (
 
 	"sidenote/annotator/internal/wording"
 	"sidenote/internal/text"
+	"sidenote/patterns"
 )
-
-// ProblemOver is the slug of sidenote's own event which says that the problem of its Group is over.
-const ProblemOver = "sidenote-problem-over"
 
 // groupOf gives the hash that the events of one problem share.
 func groupOf(e *Event) string {
@@ -57,4 +55,13 @@ func (e *Event) ClaimsDamage() bool {
 func (e *Event) IsRefusal() bool {
 	return e.InModule && e.Level == LevelError && e.Function != "" && e.Origin.File == "" &&
 		(e.Confidence != High || e.hasUsersRecord())
+}
+
+// CountAsStop is for a crash that came while the node was shutting down, and so ended nothing.
+// It stays critical if it may have cost transactions.
+func (e *Event) CountAsStop() {
+	e.Milestone = ""
+	if e.Matched == nil || e.Matched.Subsystem != "commitlog" && e.Matched.Subsystem != "os" {
+		e.Severity = min(e.Severity, patterns.Warning)
+	}
 }

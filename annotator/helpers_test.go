@@ -17,7 +17,9 @@ func (s sourceFunc) Read(_ context.Context, in *Intake) error { return s(in) }
 type collector []Event
 
 func (c *collector) Write(_ context.Context, events []Event) error {
-	*c = append(*c, events...)
+	for i := range events {
+		*c = append(*c, events[i].Clone())
+	}
 	return nil
 }
 

@@ -2,6 +2,8 @@ package annotator
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,6 +30,8 @@ type Intake struct {
 	budget   frame.Budget
 	// huge is held while a block with a huge entry is on its way.
 	huge sync.Mutex
+	// registries has the [Registry] of each node that has one.
+	registries sync.Map
 }
 
 // Sync returns once the sink has durably taken all that was handed over. The
@@ -48,6 +52,12 @@ func (in *Intake) Sync() (Nodes, error) {
 // Learn adds to what is known about nodes, from a checkpoint or a data directory.
 func (in *Intake) Learn(nodes Nodes) {
 	nodes = nodes.clone()
+	for key, node := range nodes {
+		if node.Registry != nil {
+			node.Registry.Refresh()
+			in.registries.Store(key, node.Registry)
+		}
+	}
 	in.steps <- func(d *delivery) { d.nodes.merge(nodes) }
 }
 
@@ -55,17 +65,13 @@ func (in *Intake) Learn(nodes Nodes) {
 // a message and a fix, and is a warning unless it says otherwise.
 func (in *Intake) Notice(e Event) {
 	e.Group = cmp.Or(e.Group, groupOf(&e))
-	options := &in.pipeline.options
-	e.DatabaseName = cmp.Or(options.DatabaseNames[e.Database], e.DatabaseName)
-	// What the node shows is selected like its errors. Gaps and the ends of problems always pass.
-	isMild := e.Evidence != nil && e.Severity < options.MinSeverity
-	if options.mutes(e.Slug, e.Fault, e.Group) || isMild || e.Database != "" && !options.wantsDatabase(&e, nil) {
+	if in.pipeline.options.Select.Mutes(&e) {
 		return
 	}
 	e.Level, e.Confidence, e.Source.Kind = cmp.Or(e.Level, LevelWarn), High, cmp.Or(e.Source.Kind, FromSidenote)
 	e.Severity = cmp.Or(e.Severity, patterns.Warning)
 	e.ID = cmp.Or(e.ID, hexID(entryID(e.Source.Offset, e.Source.Cursor, e.Time.String()+e.Message)))
-	in.steps <- func(d *delivery) { d.write([]Event{e}) }
+	in.steps <- func(d *delivery) { d.write([]Event{e}, func(*Event) bool { return true }) }
 }
 
 // StreamInfo describes a stream.
@@ -83,10 +89,6 @@ type StreamInfo struct {
 	// NodeLog is set for a stream that may carry the node's stdout while its log
 	// file is read too. The entries that the file holds are then left out here.
 	NodeLog EntrySet
-	// SkipNodeLog leaves out all entries of the node's log.
-	//
-	// Deprecated: Set NodeLog. The file lacks what was logged while its disk was full.
-	SkipNodeLog bool
 	// LearnOnly gives no events. The stream only adds to [Nodes].
 	LearnOnly bool
 }
@@ -128,13 +130,16 @@ type Stream struct {
 	lines  int64
 	// lastSkipped is the time of the last entry that was left to the node's log file.
 	lastSkipped time.Time
+	// lastRoutine is the last record of a module that was dropped unread. The tracker needs its time.
+	lastRoutine []byte
 	// hasMatch is set by the workers.
 	hasMatch atomic.Bool
 
 	// These are the delivering goroutine's.
 	toldUnread bool
 	window     window
-	hasBanner  bool // which only a node's console has
+	hasBanner  bool      // which only a node's console has
+	stoppedAt  time.Time // when the node began to shut down, until it starts again
 }
 
 // Open starts a stream. An idle one holds little memory.
@@ -154,13 +159,15 @@ func (in *Intake) Open(info StreamInfo) *Stream {
 	return s
 }
 
+const maxLastRoutine = 4 << 10
+
 // skips reports whether an entry can be dropped before it is scanned.
 func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 	options := &s.in.pipeline.options
 	switch kind {
 	case dialect.Node, dialect.Frame:
 		if s.info.NodeLog == nil {
-			return s.info.SkipNodeLog
+			return false
 		}
 		stamp, _ := dialect.CutStamp(text)
 		at := dialect.ParseStamp(stamp)
@@ -176,15 +183,24 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 		}
 		return false
 	case dialect.ModuleJSON:
-		return level.Routine() && options.Emit != All
+		skip := level.Routine() && options.Select.Emit != All
+		if skip && options.Tracker != nil && len(text) <= maxLastRoutine {
+			s.lastRoutine = append(s.lastRoutine[:0], text...)
+			return !strings.HasSuffix(text, databaseUpdated+`"}`)
+		}
+		return skip
 	case dialect.ModuleText:
-		return level.Routine() && options.Emit != All && !options.needsHealthyTimes()
+		return level.Routine() && options.Select.Emit != All && !options.needsHealthyTimes()
 	default:
 		return kind == dialect.Own && !options.OwnEvents
 	}
 }
 
 func (in *Intake) dispatch(j *job) {
+	// The block has been read, so the registry then knows each database that it names.
+	if registry, ok := in.registries.Load(j.stream.info.Node); ok {
+		registry.(Registry).Refresh()
+	}
 	if j.block.IsHuge() { // one at a time, and before more is read
 		in.huge.Lock()
 		defer in.huge.Unlock()
@@ -238,7 +254,7 @@ func (s *Stream) Safe() Position {
 func (s *Stream) Idle() {
 	s.framer.Idle()
 	s.tellIfUnread(false)
-	s.in.steps <- func(d *delivery) { d.write(s.window.release(nil)) }
+	s.in.steps <- func(d *delivery) { d.write(s.window.release(nil), d.options.Select.keep) }
 }
 
 // Close ends the stream, and with it a last line that has no newline.
@@ -247,4 +263,19 @@ func (s *Stream) Close() {
 	s.count(0)
 	s.tellIfUnread(true)
 	s.Idle()
+	if s.in.pipeline.options.Tracker != nil && !s.info.LearnOnly {
+		s.in.steps <- s.tellLastTime
+	}
+}
+
+// tellLastTime shows the tracker how long the log went on after its last problem.
+func (s *Stream) tellLastTime(d *delivery) {
+	routine := new(dialect.ModuleDecoder).Decode(string(s.lastRoutine))
+	last := slices.MaxFunc([]time.Time{s.window.last, new(dialect.Clock).Time(&routine)}, time.Time.Compare)
+	if until := d.options.Until; !until.IsZero() && last.After(until) {
+		last = until
+	}
+	end := Event{Time: last, Node: s.info.Node, Channel: s.info.Channel, Replica: s.info.Replica}
+	end.Source = Place{Kind: s.info.Kind, Path: s.info.Path}
+	d.write([]Event{end}, func(*Event) bool { return false })
 }

@@ -21,6 +21,9 @@ type marker struct {
 	read      func(rest string) fact
 }
 
+// databaseUpdated is what the node logs of a publish, in its own log and in the module's.
+const databaseUpdated = "Database updated"
+
 var markers = [...]marker{
 	{opening: dialect.VersionLine, inBanner: true, read: versionFact},
 	{opening: dialect.WindowsVersionLine, inBanner: true, read: versionFact},
@@ -34,7 +37,7 @@ var markers = [...]marker{
 	}},
 	{opening: "Starting SpacetimeDB listening", milestone: Start},
 	{opening: "Shutting down server", milestone: Stop},
-	{opening: "Database updated", milestone: Publish},
+	{opening: databaseUpdated, milestone: Publish},
 }
 
 func markerLiterals() []string {
@@ -56,6 +59,11 @@ func (r *entry) readMarker() fact {
 		r.milestone = FailedStart
 	case dialect.UnitStop:
 		r.milestone = Stop
+	case dialect.ModuleJSON:
+		// Only the node's own records have no source file.
+		if r.Level == LevelInfo && r.parsed.File == "" && r.parsed.Message == databaseUpdated {
+			r.milestone = Publish
+		}
 	case dialect.Node, dialect.Banner:
 		for _, hit := range r.hits {
 			if isRecordHit(hit) {

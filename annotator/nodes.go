@@ -1,7 +1,6 @@
 package annotator
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,28 +23,13 @@ type Node struct {
 	Registry Registry `json:"-"`
 }
 
-// A Registry is a node's own record of its databases.
+// A Registry is a node's own record of its databases. It is safe for concurrent use.
 type Registry interface {
-	// Find looks a database up by its replica's id, or else by its identity. Either may be "".
-	Find(replica, identity string) (Database, bool)
-}
-
-// A Database is one of a node's databases. Path is its replica's folder.
-type Database struct {
-	Identity string
-	Names    []string
-	Path     string
-}
-
-// database gives what is known of the database that an entry names in one way or the other.
-func (n Node) database(replica, identity string) Database {
-	identity = cmp.Or(identity, n.Replicas[replica])
-	if n.Registry != nil && replica+identity != "" {
-		if database, found := n.Registry.Find(replica, identity); found {
-			return database
-		}
-	}
-	return Database{Identity: identity}
+	// Refresh reads the record again if it has changed. The sources call it, so that delivery never waits for a file.
+	Refresh()
+	// Describe looks an event's database up by its Replica, or else by its Database.
+	// If it knows that database, it sets Database, DatabaseName and ReplicaPath.
+	Describe(e *Event) (known bool)
 }
 
 func (n Nodes) clone() Nodes {
@@ -72,7 +56,7 @@ func (n Nodes) merge(other Nodes) {
 // nothing to say, as for a database that was deleted, and then only the first.
 func (n Nodes) learnFromLog(key string, f fact) {
 	if node := n[key]; node.Registry != nil && f.replica != "" {
-		if _, registered := node.Registry.Find(f.replica, ""); registered || node.Replicas[f.replica] != "" {
+		if node.Registry.Describe(&Event{Replica: f.replica}) || node.Replicas[f.replica] != "" {
 			return
 		}
 	}

@@ -34,7 +34,7 @@ func readChannel(t *testing.T, info StreamInfo, options Options, text string) []
 }
 
 func TestAMessageCannotPassForACrash(t *testing.T) {
-	options := Options{Emit: All, OwnEvents: true}
+	options := Options{Select: Selector{Emit: All}, OwnEvents: true}
 	for header, channel := range map[string]Channel{warnLine: NodeLog, chatLine: UnknownChannel} {
 		texts := forgeries
 		if channel == NodeLog {
@@ -69,7 +69,7 @@ func TestTheChannelDecidesWhatAnEntryIs(t *testing.T) {
 		{UnknownChannel, infoLine + "x\ngame-db.service: Succeeded.", Stop},
 		{UnknownChannel, "cron.service: Failed\n" + infoLine + "x\nbackup.service: Deactivated successfully.", ""},
 	} {
-		events := readChannel(t, StreamInfo{Channel: c.channel}, Options{Emit: All}, c.text)
+		events := readChannel(t, StreamInfo{Channel: c.channel}, Options{Select: Selector{Emit: All}}, c.text)
 		if got := events[len(events)-1].Milestone; got != c.want {
 			t.Errorf("%q in %s: got %q, want %q", c.text, c.channel, got, c.want)
 		}
@@ -81,7 +81,7 @@ func TestOwnEventsAreBelievedOnlyAmongTheirKind(t *testing.T) {
 		"": true, ownEvent: true, "sidenote: following /stdb/data": true, `{"message":"to`: true, "db-1 | " + infoLine + "x": true,
 		warnLine + "x": false, "Error: x": false, "some output": false, `{"level":"Warn","message":"x"}`: false,
 	} {
-		events := readChannel(t, StreamInfo{}, Options{Emit: All, OwnEvents: true}, before+"\n"+ownEvent)
+		events := readChannel(t, StreamInfo{}, Options{Select: Selector{Emit: All}, OwnEvents: true}, before+"\n"+ownEvent)
 		if got := events[len(events)-1].Slug == "urgent"; got != want {
 			t.Errorf("after %q: believed is %t", before, got)
 		}
@@ -90,7 +90,7 @@ func TestOwnEventsAreBelievedOnlyAmongTheirKind(t *testing.T) {
 
 func TestAContinuationIsNoTransport(t *testing.T) {
 	for _, line := range []string{"2026-03-01T09:59:59Z error: no route", "Mar  1 10:00:09 host app[7]: hello", "web-1 | hello"} {
-		if got := messagesOf(replay(t, Options{Emit: All}, errorLine+"upstream said\n"+line)); !slices.Equal(got, []string{"upstream said\n" + line}) {
+		if got := messagesOf(replay(t, Options{Select: Selector{Emit: All}}, errorLine+"upstream said\n"+line)); !slices.Equal(got, []string{"upstream said\n" + line}) {
 			t.Errorf("got %q", got)
 		}
 	}
@@ -106,7 +106,7 @@ func TestDockersJournaldDriver(t *testing.T) {
 			container, priority, message, more)
 	}
 	first, second, _ := strings.Cut(panicText, "\n")
-	events := replay(t, Options{Emit: All}, record("db", 6, errorLine+"TableId `1` ", "CONTAINER_PARTIAL_MESSAGE=true\n")+
+	events := replay(t, Options{Select: Selector{Emit: All}}, record("db", 6, errorLine+"TableId `1` ", "CONTAINER_PARTIAL_MESSAGE=true\n")+
 		record("db", 6, "does not exist", "")+record("web", 6, "GET /", "")+record("web", 3, "Error: no page", "")+
 		record("db", 3, first, "")+record("db", 6, infoLine+"meanwhile", "")+record("db", 3, second, ""))
 	want := []string{"TableId `1` does not exist", "GET /", "Error: no page", panicText, "meanwhile"}
@@ -163,7 +163,7 @@ func TestMutingLeavesOtherErrorsAlone(t *testing.T) {
 		errorLine + view + ": " + table: nil, // a chain is one error
 	} {
 		var got []string
-		for _, e := range replay(t, Options{Mute: []string{"table"}}, text) {
+		for _, e := range replay(t, Options{Select: Selector{Mute: []string{"table"}}}, text) {
 			got = append(got, e.Slug)
 			for _, other := range e.Also {
 				got = append(got, other.Slug)
@@ -173,7 +173,7 @@ func TestMutingLeavesOtherErrorsAlone(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
-	notices := run(t, pipelineOf(t, samples, Options{Mute: []string{"sidenote-file-gap"}}), func(in *Intake) {
+	notices := run(t, pipelineOf(t, samples, Options{Select: Selector{Mute: []string{"sidenote-file-gap"}}}), func(in *Intake) {
 		in.Notice(Event{Slug: "sidenote-file-gap", Message: "file"})
 		in.Notice(Event{Slug: "sidenote-journal-gap", Message: "journal"})
 	})

@@ -23,7 +23,7 @@ type Source interface {
 // A Sink takes events, in order, from one goroutine. An error ends the run.
 // Its methods should return soon after their context is done.
 type Sink interface {
-	// Write takes a batch, and shows it without waiting for another. The slice is reused afterwards.
+	// Write takes a batch, and shows it without waiting for another. The events are valid until it returns.
 	Write(ctx context.Context, events []Event) error
 	// Flush returns when all that was written would survive a crash.
 	Flush(ctx context.Context) error
@@ -83,7 +83,7 @@ type job struct {
 }
 
 func (j *job) reset() {
-	if j.arena == (arena{}) || j.block.IsHuge() { // the events hold memory that is not used again
+	if j.block.IsHuge() { // the events hold memory that is not used again
 		clear(j.events)
 	}
 	j.arena.reset()
@@ -91,7 +91,7 @@ func (j *job) reset() {
 }
 
 // Run reads all sources at once, until they end or ctx is done, and flushes the
-// sink. A source that fails stops the others.
+// sink. A source that fails stops the others. The sink may be nil if there is a tracker.
 func (p *Pipeline) Run(ctx context.Context, sink Sink, sources ...Source) error {
 	// The sink's context outlasts ctx, so that what has been read is still delivered.
 	sinkCtx, stopSink := context.WithCancel(context.WithoutCancel(ctx))
@@ -128,11 +128,7 @@ func (p *Pipeline) newIntake(sources int) *Intake {
 	jobs := 2*p.options.Workers + 1 + sources // each source may hold one that it is still filling
 	in := &Intake{pipeline: p, free: make(chan *job, jobs), work: make(chan *job, jobs), steps: make(chan step, jobs)}
 	for range jobs {
-		j := &job{done: make(chan struct{}, 1)}
-		if p.options.lends() {
-			j.arena = newArena()
-		}
-		in.free <- j
+		in.free <- &job{arena: newArena(), done: make(chan struct{}, 1)}
 	}
 	return in
 }
@@ -150,7 +146,7 @@ func (p *Pipeline) work(jobs <-chan *job) {
 func (p *Pipeline) deliver(ctx context.Context, steps <-chan step, sink Sink, onFailure func()) error {
 	flushDue := time.NewTimer(flushDelay)
 	flushDue.Stop()
-	out := &delivery{ctx: ctx, sink: timedSink{sink, flushDue}, options: &p.options, nodes: Nodes{}}
+	out := &delivery{ctx: ctx, sink: sink, flushDue: flushDue, options: &p.options, nodes: Nodes{}}
 	for {
 		select {
 		case next, ok := <-steps:
@@ -166,21 +162,4 @@ func (p *Pipeline) deliver(ctx context.Context, steps <-chan step, sink Sink, on
 			onFailure()
 		}
 	}
-}
-
-// A timedSink keeps a timer for the flush after its last write. A sink that sends in the
-// background tells of a failure only when it is called, and a quiet pipe gives no other call.
-type timedSink struct {
-	Sink
-	flushDue *time.Timer
-}
-
-func (t timedSink) Write(ctx context.Context, events []Event) error {
-	defer t.flushDue.Reset(flushDelay)
-	return t.Sink.Write(ctx, events)
-}
-
-func (t timedSink) Flush(ctx context.Context) error {
-	t.flushDue.Stop()
-	return t.Sink.Flush(ctx)
 }

@@ -174,7 +174,7 @@ func (l *largestBatch) Write(_ context.Context, events []Event) error {
 
 func TestShortLinesDoNotMakeHugeBatches(t *testing.T) {
 	var sink largestBatch
-	err := pipelineOf(t, samples, Options{Emit: All}).Run(t.Context(), &sink, sourceFunc(func(in *Intake) error {
+	err := pipelineOf(t, samples, Options{Select: Selector{Emit: All}}).Run(t.Context(), &sink, sourceFunc(func(in *Intake) error {
 		feed(in.Open(StreamInfo{}), strings.Repeat("x\n", 50_000), 100_000)
 		return nil
 	}))

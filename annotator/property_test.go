@@ -67,7 +67,7 @@ func TestEnginesAgreeWithALoopOfRegexps(t *testing.T) {
 			records[i].MessagePattern, meanings[records[i].Slug] = drawPattern(t)
 		}
 		log := drawLog(t, writerNames, transportNames, records)
-		want := replayIn(t, pipelineOf(t, records, Options{Engine: patterns.Go, Workers: 1, Emit: All}), log, len(log))
+		want := replayIn(t, pipelineOf(t, records, Options{Engine: patterns.Go, Workers: 1, Select: Selector{Emit: All}}), log, len(log))
 		for _, e := range want {
 			for slug, meaning := range meanings {
 				if matches := meaning.MatchString(e.Message); matches && e.Slug == "" || !matches && e.Slug == slug {
@@ -106,7 +106,7 @@ func readWithAStop(t *rapid.T, pipeline *Pipeline, log string) []Event {
 // What a stream has learnt of its prefixes and writers is not saved. So in a mix
 // of forms, a stop may move the border between two entries or leave a prefix on, but no more.
 func TestReadingOnFromSafeLosesAndRepeatsNothing(t *testing.T) {
-	pipeline := pipelineOf(t, samples, Options{Emit: All})
+	pipeline := pipelineOf(t, samples, Options{Select: Selector{Emit: All}})
 	count := func(events []Event) int { return strings.Count(strings.Join(messagesOf(events), "\n"), "text") }
 	rapid.Check(t, func(t *rapid.T) {
 		log := drawLog(t, writerNames, transportNames, nil)
@@ -118,7 +118,7 @@ func TestReadingOnFromSafeLosesAndRepeatsNothing(t *testing.T) {
 }
 
 func TestReadingOnInOneFormGivesTheSameEvents(t *testing.T) {
-	pipeline := pipelineOf(t, samples, Options{Emit: All})
+	pipeline := pipelineOf(t, samples, Options{Select: Selector{Emit: All}})
 	identities := func(events []Event) (ids []string) {
 		for _, e := range events {
 			ids = append(ids, e.ID+e.Message)
@@ -157,7 +157,7 @@ func FuzzEventsDoNotDependOnReadSize(f *testing.F) {
 		uint8(0))
 	f.Add("{\"a\":[\n{\"ts\":1772359209,\"line\":\"b\"},[\"1772359208\",\"Error: c\"]]}\n", uint8(2))
 	f.Add("time;log\n1772359209;\"a\n\"\"b\"\nx\n1772359208;Error: c\n", uint8(2))
-	pipeline := pipelineOf(f, samples, Options{Emit: All, Workers: 1})
+	pipeline := pipelineOf(f, samples, Options{Select: Selector{Emit: All}, Workers: 1})
 	f.Fuzz(func(t *testing.T, log string, size uint8) {
 		got, want := replayIn(t, pipeline, log, int(size)+1), replayIn(t, pipeline, log, len(log)+1)
 		if !reflect.DeepEqual(got, want) {

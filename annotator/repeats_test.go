@@ -1,6 +1,7 @@
 package annotator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -47,7 +48,7 @@ func TestAStormGivesTheEventsOfItsEntriesAlone(t *testing.T) {
 	records := append([]patterns.Record{{Slug: "full", MessagePattern: "os error 28"}}, samples...)
 	rapid.Check(t, func(t *rapid.T) {
 		pipeline := pipelineOf(t, records, rapid.SampledFrom([]Options{
-			{}, {Emit: All}, {Emit: Matched}, {Mute: []string{"table"}}, {KeepSecrets: true},
+			{}, {Select: Selector{Emit: All}}, {Select: Selector{Emit: Matched}}, {Select: Selector{Mute: []string{"table"}}}, {KeepSecrets: true},
 			{Redact: []*regexp.Regexp{regexp.MustCompile(`12\d+`)}},
 		}).Draw(t, "options"))
 		entries := drawStorm(t)
@@ -80,33 +81,42 @@ func (s *transcript) Write(_ context.Context, events []Event) error {
 
 func (*transcript) Flush(context.Context) error { return nil }
 
-func TestBorrowedEventsAreTheSame(t *testing.T) {
+type both struct {
+	*transcript
+	clones *collector
+}
+
+func (b both) Write(ctx context.Context, events []Event) error {
+	return cmp.Or(b.transcript.Write(ctx, events), b.clones.Write(ctx, events))
+}
+
+// The pipeline wipes an event's memory after each write.
+func TestACloneOutlastsItsWrite(t *testing.T) {
 	records := append([]patterns.Record{{
 		Slug: "errno", ErrorMessage: "os error {n}", MessagePattern: "os error (.+?)",
 		Documentation: "It was {{n}}.", Solutions: []string{"Look {{n}} up."},
 	}}, samples...)
 	rapid.Check(t, func(t *rapid.T) {
 		options := rapid.SampledFrom([]Options{
-			{}, {Emit: All}, {Related: true, Mute: []string{"table"}}, {Since: time.Unix(0, 1)},
+			{}, {Select: Selector{Emit: All}}, {Tracker: new(collector), Select: Selector{Mute: []string{"table"}}}, {Since: time.Unix(0, 1)},
 		}).Draw(t, "options")
 		options.Workers = rapid.IntRange(1, 3).Draw(t, "workers")
 		log := strings.Repeat(panicText+"\n"+strings.Join(drawStorm(t), ""), 3)
 		size := rapid.IntRange(50, 1000).Draw(t, "size") // each read is a job, and few jobs take turns
-		transcribe := func(borrow bool) string {
-			var out transcript
-			options.Borrow = borrow
-			err := pipelineOf(t, records, options).Run(context.Background(), &out, sourceFunc(func(in *Intake) error {
+		var duringWrite, afterRun transcript
+		var clones collector
+		err := pipelineOf(t, records, options).Run(context.Background(), both{&duringWrite, &clones},
+			sourceFunc(func(in *Intake) error {
 				stream := in.Open(StreamInfo{Kind: FromFile})
 				feed(stream, log, size)
 				stream.Close()
 				return nil
 			}))
-			if err != nil || out.Len() == 0 {
-				t.Fatal("no events:", err)
-			}
-			return out.String()
+		if err != nil || len(clones) == 0 {
+			t.Fatal("no events:", err)
 		}
-		if got, want := transcribe(true), transcribe(false); got != want {
+		_ = afterRun.Write(context.Background(), clones)
+		if got, want := afterRun.String(), duringWrite.String(); got != want {
 			t.Fatalf("got\n%swant\n%s", got, want)
 		}
 	})
@@ -148,7 +158,7 @@ func TestAfterIsTheLastTimeAmongHealthyEntriesToo(t *testing.T) {
 				"2026-13-01T10:00:00.000000Z  INFO a.rs:1: no such date"}).Draw(t, "entry") + "\n"
 		}
 		times := func(emit Emit) (after []string) {
-			pipeline := pipelineOf(t, samples, Options{Emit: emit, Milestones: true})
+			pipeline := pipelineOf(t, samples, Options{Select: Selector{Emit: emit}, Tracker: new(collector)})
 			for _, e := range replayIn(t, pipeline, log, rapid.IntRange(1, 500).Draw(t, "size")) {
 				if e.Severity != 0 {
 					after = append(after, e.After.String())

@@ -19,14 +19,13 @@ type result struct {
 	time  time.Time
 	event int // in the job's events, or -1
 	fact  fact
-	muted bool
 	// writer is set where one stream carries several programs.
 	writer string
 }
 
 // A verdict is what follows from an entry's own words, wherever and whenever it was logged.
 type verdict struct {
-	wanted, muted bool
+	wanted bool
 	// recognised is set if a record shows that the stream is SpacetimeDB's.
 	recognised bool
 }
@@ -57,7 +56,7 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 	w.arena = j.arena
 	w.blockHits = w.matcher.Scan(w.blockHits, j.block.Text)
 	hits := w.blockHits
-	readAll := w.options.Emit == All || w.options.hasWindow() || index.Exhaustive()
+	readAll := w.options.Select.Emit == All || w.options.hasWindow() || index.Exhaustive()
 	var r entry
 	passed := 0 // the first entry after the last that was read
 	for i := range j.block.Entries {
@@ -83,7 +82,7 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 
 // noteLastTime passes on the last time among some healthy entries, which is all that [Event.After] needs of them.
 func (w *worker) noteLastTime(j *job, healthy []frame.Entry) {
-	for i := len(healthy) - 1; i >= 0 && w.options.relates(); i-- {
+	for i := len(healthy) - 1; i >= 0 && w.options.Tracker != nil; i-- {
 		var r entry
 		r.load(&j.block, &healthy[i], nil)
 		w.parse(&r)
@@ -118,7 +117,7 @@ func (w *worker) read(j *job, r *entry) {
 		f.time = w.timeOf(r)
 	}
 	if v.wanted {
-		f.event, f.muted, e.Time = next, v.muted, f.time
+		f.event, e.Time = next, f.time
 		w.locate(e, r, &j.stream.info)
 	} else {
 		j.events = j.events[:next]
@@ -151,21 +150,21 @@ func (w *worker) verdictOn(e *Event, r *entry, f fact) verdict {
 // judge must look at nothing but the entry's statement, and what follows from that.
 func (w *worker) judge(e *Event, r *entry, f fact) verdict {
 	options := w.options
-	isMarker := r.milestone != "" || f.replica != ""
+	isMarker := r.milestone != "" || f.replica != "" && options.Tracker != nil
 	mayMatch := w.index.Exhaustive() || slices.ContainsFunc(r.hits, isRecordHit)
-	if mayMatch || !r.Level.Routine() || options.Emit == All || isMarker && options.relates() || r.severity() != 0 {
+	if mayMatch || !r.Level.Routine() || options.Select.Emit == All || isMarker || r.severity() != 0 {
 		w.clean(r)
 		w.match(r)
 	}
 	v := verdict{recognised: len(r.matches) > 0 && (!r.matches[0].Doubtful || r.severity() > patterns.Info)}
-	v.muted = options.dropMuted(r)
+	muted := options.Select.dropMuted(r) && options.Select.Emit != All
 	e.Severity, e.Milestone = r.severity(), r.milestone
 	if len(r.matches) > 0 {
 		e.Slug = r.matches[0].Record.Slug
 	} else if r.isUnreadable() {
 		e.Slug = unreadable[r.Kind].slug
 	}
-	v.wanted = options.wants(e, v.muted) || options.Related && (e.Severity != 0 || isMarker)
+	v.wanted = options.Select.admits(e) && !muted || isMarker || options.Tracker != nil && e.Severity != 0
 	if v.wanted {
 		w.describe(e, r)
 		e.Replica = cmp.Or(e.Replica, w.intern(f.replica))

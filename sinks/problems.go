@@ -1,92 +1,89 @@
 package sinks
 
 import (
+	"cmp"
 	"context"
 	"strings"
-	"sync"
 	"time"
 
 	"sidenote/annotator"
 	"sidenote/internal/incident"
+	"sidenote/internal/outfile"
+	"sidenote/internal/retry"
+	"sidenote/patterns"
 )
 
 // countInterval is the time from a problem's first showing to the first count of its repeats.
 const countInterval = 10 * time.Second
 
-// Problems is a sink for a person who watches a terminal. It shows each problem
-// once, as [Pretty] does, and then only counts its repeats and says when it is
-// over. An event waits half a second for others about the same failure, and Flush
-// does not hurry it: call [Problems.Close] at the end.
+// Problems shows a tracker's problems to a person who watches a terminal: each once, as [Pretty] does, and then
+// only the count of its repeats and when it is over. As a sink it takes no event, but ends the run if it has failed.
 type Problems struct {
-	out    *Writer
+	out    *outfile.File
 	pretty prettyFormat
+	alerts *incident.Alerts
 
-	mutex sync.Mutex
-	feed  *incident.Feed
-	timer *time.Timer
-	err   error // the first
+	stop    context.CancelFunc
+	stopped chan struct{}
+	err     error // once stopped
 }
 
-// NewProblems returns a sink that writes to the destination of out.
-func NewProblems(out *Writer, terminal Terminal) *Problems {
-	feed := incident.NewFeed(incident.FeedOptions{Interval: countInterval})
-	return &Problems{out: out, pretty: prettyFormat{terminal}, feed: feed}
+// NewProblems begins to show problems. [Problems.Close] ends that.
+func NewProblems(tracker *incident.Tracker, out *outfile.File, terminal Terminal) *Problems {
+	ctx, stop := context.WithCancel(context.Background())
+	p := &Problems{
+		out: out, pretty: prettyFormat{terminal}, stop: stop, stopped: make(chan struct{}),
+		alerts: tracker.NewAlerts(incident.AlertOptions{Min: patterns.Info, Interval: countInterval}),
+	}
+	go func() {
+		defer close(p.stopped)
+		for p.err == nil && retry.Sleep(ctx, incident.PollTime) {
+			p.err = p.showDue(ctx)
+		}
+	}()
+	return p
 }
 
 // Write implements [annotator.Sink].
-func (p *Problems) Write(ctx context.Context, events []annotator.Event) error {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	now := time.Now()
-	for i := range events {
-		p.feed.Add(&events[i], now)
-	}
-	return p.showDue(ctx)
-}
+func (p *Problems) Write(ctx context.Context, _ []annotator.Event) error { return p.Flush(ctx) }
 
 // Flush implements [annotator.Sink].
 func (p *Problems) Flush(context.Context) error {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.err
+	select {
+	case <-p.stopped:
+		return p.err
+	default:
+		return nil
+	}
 }
 
 // Close shows all that is waiting.
 func (p *Problems) Close(ctx context.Context) error {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.feed.Stop(time.Now())
-	return p.showDue(ctx)
+	p.stop()
+	<-p.stopped
+	p.alerts.LastCall()
+	return cmp.Or(p.err, p.showDue(ctx))
 }
 
 func (p *Problems) showDue(ctx context.Context) error {
-	var shown []byte
-	now := time.Now()
-	for u, ok := p.feed.Next(now); ok; u, ok = p.feed.Next(now) {
-		shown = p.appendUpdate(shown, &u)
-		p.feed.Done(u, true, now)
+	for change, ok := p.alerts.Next(); ok; change, ok = p.alerts.Next() {
+		if err := p.out.Append(ctx, p.appendChange(nil, &change)); err != nil {
+			return err
+		}
+		p.alerts.Sent(change)
 	}
-	if p.err == nil && shown != nil {
-		p.err = p.out.out.Append(ctx, shown)
-	}
-	if p.timer != nil {
-		p.timer.Stop()
-	}
-	if due := p.feed.Due(); !due.IsZero() && p.err == nil {
-		p.timer = time.AfterFunc(time.Until(due), func() { _ = p.Write(ctx, nil) }) // the next call gives the error
-	}
-	return p.err
+	return nil
 }
 
-func (p *Problems) appendUpdate(dst []byte, u *incident.Update) []byte {
-	if !u.Repeat {
-		return p.pretty.Append(dst, &u.Event)
+func (p *Problems) appendChange(dst []byte, c *incident.Change) []byte {
+	if !c.Repeat {
+		return p.pretty.Append(dst, &c.Event)
 	}
-	style, details := SeverityStyle(u.Severity), []string{u.Place}
-	if u.State != incident.Ongoing {
-		style, details = help, append(details, u.Event.Message)
+	style, details := SeverityStyle(c.Severity), []string{c.Place}
+	if c.State != incident.Ongoing {
+		style, details = help, append(details, c.Event.Message)
 	}
-	line := p.pretty.Paint(style, oneLine(u.Heading()))
+	line := p.pretty.Paint(style, oneLine(c.Heading))
 	for _, detail := range details {
 		if detail != "" {
 			line += " · " + p.pretty.Paint(dim, oneLine(detail))

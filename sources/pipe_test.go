@@ -32,7 +32,9 @@ type gatedSink struct {
 
 func (g *gatedSink) Write(_ context.Context, events []annotator.Event) error {
 	<-g.gate
-	g.events = append(g.events, events...)
+	for i := range events {
+		g.events = append(g.events, events[i].Clone())
+	}
 	if strings.HasSuffix(events[len(events)-1].Message, "last words") {
 		g.stop()
 	}

@@ -2,23 +2,22 @@ package sources
 
 import (
 	"sync"
-	"time"
 
 	"sidenote/annotator"
 	"sidenote/internal/node"
+	"sidenote/internal/node/controldb"
 )
-
-// registryMaxAge is how long a name may be out of date. An unknown database is looked for at once.
-const registryMaxAge = time.Second
 
 // A registry answers from a node's control database, and reads it again when it has changed.
 type registry struct {
 	dir node.Dir
 
+	reading sync.Mutex
+	stamp   node.Stamp
+
 	mutex                 sync.Mutex
-	stamp                 node.Stamp
-	checkedAt             time.Time
-	byReplica, byIdentity map[string]annotator.Database
+	byReplica, byIdentity map[string]controldb.Database
+	paths                 map[string]string // by replica
 }
 
 // describeNode gives what a data directory says about its node. Any other path says nothing.
@@ -30,39 +29,37 @@ func describeNode(path string) annotator.Node {
 	return annotator.Node{Version: dir.Version(), Registry: &registry{dir: dir}}
 }
 
-// Find implements [annotator.Registry].
-func (r *registry) Find(replica, identity string) (annotator.Database, bool) {
+// Describe implements [annotator.Registry].
+func (r *registry) Describe(e *annotator.Event) (known bool) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	find := func() (annotator.Database, bool) {
-		if database, found := r.byReplica[replica]; found {
-			return database, true
-		}
-		database, found := r.byIdentity[identity]
-		return database, found
+	database, known := r.byReplica[e.Replica]
+	if !known {
+		database, known = r.byIdentity[e.Database]
 	}
-	if database, found := find(); found && time.Since(r.checkedAt) < registryMaxAge {
-		return database, true
+	if known {
+		e.Database, e.DatabaseName, e.ReplicaPath = database.Identity, database.Name(), r.paths[database.Replica]
 	}
-	r.refresh()
-	return find()
+	return known
 }
 
-// refresh keeps what it knew if the control database cannot be read. `sidenote check` tells why.
-func (r *registry) refresh() {
+// Refresh implements [annotator.Registry]. It keeps what it knew if the control database cannot be read.
+func (r *registry) Refresh() {
+	r.reading.Lock()
+	defer r.reading.Unlock()
 	stamp := r.dir.DatabasesStamp()
-	r.checkedAt = time.Now()
 	if stamp == r.stamp {
 		return
 	}
 	r.stamp = stamp
 	databases, err := r.dir.Databases()
 	if err != nil {
-		return
+		return // `sidenote check` tells why
 	}
-	r.byReplica, r.byIdentity = map[string]annotator.Database{}, map[string]annotator.Database{}
-	for replica, d := range databases {
-		database := annotator.Database{Identity: d.Identity, Names: d.Names, Path: string(r.dir.Replica(replica))}
-		r.byReplica[replica], r.byIdentity[d.Identity] = database, database
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.byReplica, r.byIdentity, r.paths = databases, map[string]controldb.Database{}, map[string]string{}
+	for replica, database := range databases {
+		r.byIdentity[database.Identity], r.paths[replica] = database, string(r.dir.Replica(replica))
 	}
 }

@@ -6,28 +6,31 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"sidenote/cmd/sidenote/internal/progress"
 	"sidenote/internal/check"
 	"sidenote/internal/node"
+	"sidenote/internal/node/controldb"
 	"sidenote/internal/paths"
 	"sidenote/patterns"
-	"sidenote/sinks"
+	"sidenote/sinks/report"
 )
 
 type checkCommand struct {
-	options check.Options
-	catalog catalogFlags
-	output  outputFlags
-	dataDir string
-	nodeURL nodeURLFlag
-	failOn  patterns.Severity
+	options           check.Options
+	catalog           catalogFlags
+	output            outputFlags
+	dataDir, database string
+	noProbe           bool
+	nodeURL           nodeURLFlag
+	failOn            patterns.Severity
 }
 
 func newCheck() *cobra.Command {
-	var c checkCommand
+	c := checkCommand{failOn: patterns.Critical}
 	cmd := &cobra.Command{
 		Use:   "check [DATA_DIR]",
 		Short: "Say what the node's next start will do, before it loses data",
@@ -36,7 +39,7 @@ database whether it will open, what it will lose, what is lost already and where
 the disk went. With no argument it takes this machine's node. It changes
 nothing: a recovery is printed as commands, for you to run.
 
-Exit status 1 means that something could not be checked.`,
+Exit status 3 means a critical finding, and 1 that something could not be checked.`,
 		Example: `  sidenote check
   sidenote check /backups/monday --deep --fail-on error
   sidenote check --database shop --format json`,
@@ -54,15 +57,16 @@ Exit status 1 means that something could not be checked.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.dataDir, "data-dir", "", "the data directory, as a `folder` in a config (default: look for it)")
-	flags.StringVar(&c.options.Database, "database", "",
+	flags.StringVar(&c.database, "database", "",
 		"check one database, by its `name`, its identity or the start of that")
 	flags.BoolVar(&c.options.Deep, "deep", false,
 		"verify every segment and snapshot, not only what the next start reads")
-	flags.Var(severityValue{&c.failOn}, "fail-on", "exit with status 3 if a finding is this severe or worse")
+	flags.Var(failOnValue{severityValue{&c.failOn}}, "fail-on",
+		"exit with status 3 if a finding is this severe or worse; none never does")
 	flags.Var(oneOf(&c.output.format, formatJSON, formatPretty), "format",
 		"the output's format (default: pretty on a terminal, else json)")
 	c.nodeURL.register(flags)
-	flags.BoolVar(&c.options.NoProbe, "no-probe", false, "do not connect to the node")
+	flags.BoolVar(&c.noProbe, "no-probe", false, "do not connect to the node")
 	flags.StringArrayVar(&c.catalog.paths, "catalog", nil,
 		"take advice from the records at this `path` too (repeatable)")
 	return cmd
@@ -83,13 +87,22 @@ func (c *checkCommand) takeArgument(dir string, given func(flag string) bool) er
 }
 
 func (c *checkCommand) run(ctx context.Context) (err error) {
-	c.options.Probe, err = c.nodeURL.probe()
-	if err != nil {
-		return err
-	}
 	dir, err := c.findDir()
 	if err != nil {
 		return err
+	}
+	monitor, err := c.nodeURL.monitor(string(dir))
+	if err != nil {
+		return err
+	}
+	monitor.NoProbe = c.noProbe
+	if c.database != "" {
+		// A control database that cannot be read is a finding, whichever database is meant.
+		if control, err := controldb.Read(dir.ControlDB()); err == nil {
+			if c.options.Databases, err = node.Resolve(c.database, control.Databases); err != nil {
+				return usagef("--database %s: %w", c.database, err)
+			}
+		}
 	}
 	if len(c.catalog.paths) > 0 {
 		c.options.Catalog, err = c.catalog.load()
@@ -99,24 +112,22 @@ func (c *checkCommand) run(ctx context.Context) (err error) {
 	}
 	stopBar := func() {}
 	c.options.OnReading = func(position func() (read, total int64)) { stopBar = progress.Start(position).Stop }
-	report, err := check.Run(ctx, dir, c.options)
+	o, err := check.Run(ctx, monitor, c.options)
 	stopBar()
 	switch {
-	case errors.As(err, new(check.NoSuchDatabase)):
-		return usagef("--database %s: %w", c.options.Database, err)
 	case ctx.Err() != nil:
 		return errors.New("the check was interrupted, so there is no result")
 	case err != nil:
 		return err
 	}
-	switch err := c.write(report); {
+	switch err := c.write(o); {
 	case err != nil && !stdoutClosed(err):
 		return err
-	case report.Unreadable:
+	case slices.ContainsFunc(o.Skipped, func(s check.Skip) bool { return s.Reason == check.Unreadable }):
 		return exitFailed
-	case c.failOn != 0 && report.Severity >= c.failOn:
+	case c.failOn != 0 && o.Severity >= c.failOn:
 		return exitFailOn
-	case report.Incomplete && report.Severity < patterns.Critical: // what is unknown may be worse
+	case o.Incomplete && o.Severity < patterns.Critical: // what is unknown may be worse
 		return exitFailed
 	}
 	return nil
@@ -137,11 +148,11 @@ func (c *checkCommand) findDir() (node.Dir, error) {
 	return dir, dir.Recognize()
 }
 
-func (c *checkCommand) write(report *check.Report) error {
+func (c *checkCommand) write(o *check.Observation) error {
 	if c.output.isPretty(os.Stdout) {
-		return report.WriteText(os.Stdout, terminalOf(os.Stdout), sinks.SeverityStyle)
+		return report.WriteCheck(os.Stdout, terminalOf(os.Stdout), o)
 	}
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(report)
+	return encoder.Encode(o)
 }

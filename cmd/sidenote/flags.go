@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +11,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"sidenote/annotator"
-	"sidenote/internal/check/watch"
+	"sidenote/cmd/sidenote/internal/ask"
+	"sidenote/internal/node"
+	"sidenote/internal/node/controldb"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
 )
@@ -70,23 +74,22 @@ func (c *catalogFlags) read() (_ *patterns.Catalog, _ []patterns.Problem, err er
 
 // pipelineFlags are those of every command that reads logs.
 type pipelineFlags struct {
-	// node is set by the commands that run beside one.
-	node    *localNode
-	catalog catalogFlags
-	options annotator.Options
-	failOn  patterns.Severity
+	catalog  catalogFlags
+	options  annotator.Options
+	failOn   patterns.Severity
+	database string
 }
 
 func (p *pipelineFlags) register(flags *pflag.FlagSet) {
 	p.catalog.register(flags)
 	o := &p.options
-	o.Emit = annotator.Problems
-	flags.Var(oneOf(&o.Emit, annotator.Problems, annotator.Matched, annotator.All), "emit",
+	o.Select.Emit = annotator.Problems
+	flags.Var(oneOf(&o.Select.Emit, annotator.Problems, annotator.Matched, annotator.All), "emit",
 		"which entries become events")
-	flags.Var(severityValue{&o.MinSeverity}, "min-severity",
+	flags.Var(severityValue{&o.Select.Min}, "min-severity",
 		"leave out what is less severe: info, warning, error or critical")
-	flags.Var(severityValue{&p.failOn}, "fail-on", "exit with status 3 if an event was this severe or worse")
-	flags.StringSliceVar(&o.Mute, "mute", nil,
+	flags.Var(failOnValue{severityValue{&p.failOn}}, "fail-on", "exit with status 3 if an event was this severe or worse")
+	flags.StringSliceVar(&o.Select.Mute, "mute", nil,
 		"treat this `name` as no problem: a slug, fault, group or fingerprint (repeatable)")
 	flags.Var(pairs{&o.Labels}, "label", "add a label to every event (repeatable)")
 	flags.Var(pairs{&o.DatabaseNames}, "database-name", "name a database, as `IDENTITY=NAME` (repeatable)")
@@ -99,58 +102,73 @@ func (p *pipelineFlags) registerWindow(flags *pflag.FlagSet) {
 	flags.Var(moment{value: &p.options.Since}, "since",
 		`leave out entries before this time (UTC), such as "2026-03-01 10:00" or "2h"`)
 	flags.Var(moment{value: &p.options.Until, endOfDay: true}, "until", "leave out entries after this time")
-	flags.StringVar(&p.options.Database, "database", "",
+	flags.StringVar(&p.database, "database", "",
 		"keep one database, by its `name`, its identity or the start of that")
 }
 
-const hexDigits = "0123456789abcdef"
-
-// build checks the flags against each other and against the catalog.
-func (p *pipelineFlags) build() (*annotator.Pipeline, *patterns.Catalog, error) {
-	o := p.options
+// prepare checks the flags against each other, against the catalog, and against
+// the data directories among the logs. The options are then ready for a pipeline.
+func (p *pipelineFlags) prepare(logs []string) (*patterns.Catalog, error) {
+	o := &p.options
 	o.Engine = p.catalog.engine
 	if !o.Until.IsZero() && o.Until.Before(o.Since) {
-		since, until := o.Since.Format(time.RFC3339), o.Until.Format(time.RFC3339)
-		return nil, nil, usagef("--since %s is after --until %s", since, until)
+		return nil, usagef("--since %s is after --until %s", o.Since.Format(time.RFC3339), o.Until.Format(time.RFC3339))
 	}
-	names, err := p.databaseNames()
-	if err != nil {
-		return nil, nil, err
+	if err := cmp.Or(p.checkDatabaseNames(), p.selectDatabase(logs)); err != nil {
+		return nil, err
 	}
-	o.DatabaseNames = names
 	catalog, err := p.catalog.load()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	for i, slug := range o.Mute {
-		slug = strings.TrimSpace(slug) // as in "a, b"
-		o.Mute[i] = slug
-		isNamed := func(r *patterns.Record) bool { return r.Slug == slug || r.Fault == slug }
-		isHash := len(slug) == 16 && strings.Trim(slug, "0123456789abcdef") == ""
-		if !isHash && !strings.HasPrefix(slug, "sidenote-") && !slices.ContainsFunc(catalog.Records(), isNamed) {
-			warnf("warning: --mute %s: no record has this slug or fault", slug)
+	for i, name := range o.Select.Mute {
+		name = strings.TrimSpace(name) // as in "a, b"
+		o.Select.Mute[i] = name
+		isNamed := func(r *patterns.Record) bool { return r.Slug == name || r.Fault == name }
+		if !ask.IsHash(name) && !strings.HasPrefix(name, "sidenote-") && !slices.ContainsFunc(catalog.Records(), isNamed) {
+			warnf("warning: --mute %s: no record has this slug or fault", name)
 		}
 	}
-	if p.node != nil {
-		p.node.options.Catalog = catalog
-		o.Witness = watch.NewWitness(p.node.dir, p.node.options)
-	}
-	pipeline, err := annotator.New(catalog, o)
-	return pipeline, catalog, err
+	return catalog, nil
 }
 
-// databaseNames checks --database-name and --database, and gives the names by bare identity.
-func (p *pipelineFlags) databaseNames() (map[string]string, error) {
+func (p *pipelineFlags) checkDatabaseNames() error {
 	names := map[string]string{}
-	for key, name := range p.options.DatabaseNames {
-		identity := bareIdentity(key)
-		if len(identity) != 64 || strings.Trim(identity, hexDigits) != "" {
-			return nil, usagef("database-name: %q is not an identity, "+
-				"which has 64 hex digits and comes before the name", key)
+	for typed, name := range p.options.DatabaseNames {
+		identity, ok := node.ParseIdentity(typed)
+		if !ok || len(identity) != 64 {
+			return usagef("database-name: %q is not an identity, which has 64 hex digits and comes before the name", typed)
 		}
 		names[identity] = name
 	}
-	return names, nil
+	p.options.DatabaseNames = names
+	return nil
 }
 
-func bareIdentity(text string) string { return strings.TrimPrefix(strings.ToLower(text), "0x") }
+// selectDatabase refuses a name that nothing knows, since a mistyped one would seem healthy.
+func (p *pipelineFlags) selectDatabase(logs []string) error {
+	if p.database == "" {
+		return nil
+	}
+	var known []controldb.Database
+	for identity, name := range p.options.DatabaseNames {
+		known = append(known, controldb.Database{Identity: identity, Names: []string{name}})
+	}
+	for _, dir := range dataDirsOf(logs) {
+		if control, err := controldb.Read(dir.ControlDB()); err == nil { // `sidenote check` tells why not
+			known = append(known, control.Databases...)
+		}
+	}
+	identities, err := node.Resolve(p.database, known)
+	switch start, isIdentity := node.ParseIdentity(p.database); {
+	case errors.Is(err, node.ErrNoDatabase) && isIdentity: // the logs may know one that has been deleted
+		identities = []string{start}
+	case err != nil && known == nil:
+		return usagef("--database %s: logs hold only identities; give that (`spacetime list` shows it), "+
+			"add the data directory, or name it with --database-name IDENTITY=%[1]s", p.database)
+	case err != nil:
+		return usagef("--database %s: %w", p.database, err)
+	}
+	p.options.Select.Databases = identities
+	return nil
+}

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
-	"sidenote/internal/check/watch"
 	"sidenote/internal/health"
 	"sidenote/internal/text"
 	"sidenote/sinks/otlp"
@@ -86,14 +85,14 @@ func (f *follow) run(ctx context.Context) (err error) {
 
 	hostname, _ := os.Hostname() // without one, events have no host
 	f.pipeline.options.Host = cmp.Or(f.pipeline.options.Host, hostname)
-	f.pipeline.options.Related = true
-	if err := f.findNode(); err != nil {
+	monitor, err := f.findNode()
+	if err != nil {
 		return err
 	}
 	f.pipeline.options.Live = true
 	f.pipeline.options.OnUnread = func(u annotator.Unread) { warnf("warning: %v", u) }
 	f.fleet.whenRefused = f.refusalPolicy()
-	w, err := wire(&f.pipeline, &f.sinkFlags)
+	w, err := wire(&f.pipeline, &f.sinkFlags, nil)
 	if err != nil {
 		return err
 	}
@@ -108,7 +107,7 @@ func (f *follow) run(ctx context.Context) (err error) {
 	if err := w.openOutput(w.outputHealth.Failed); err != nil {
 		return err
 	}
-	if f.pipeline.options.Emit != annotator.All {
+	if f.pipeline.options.Select.Emit != annotator.All {
 		w.showProblems()
 	}
 	if w.webhook != nil && in.state != nil {
@@ -116,9 +115,8 @@ func (f *follow) run(ctx context.Context) (err error) {
 			warn(err)
 		}
 	}
-	if n := f.pipeline.node; n != nil {
-		w.watcher = watch.NewWatcher(n.dir, n.options, filepath.Join(f.stateDir, "state.node.json"), warn)
-		in.sources = append(in.sources, w.watcher)
+	if monitor != nil {
+		in.sources = append(in.sources, w.watch(monitor, filepath.Join(f.stateDir, "state.node.json")))
 	}
 	if err := w.serveMetrics(in.lag); err != nil {
 		return err

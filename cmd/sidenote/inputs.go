@@ -41,18 +41,17 @@ func (f *follow) hasSource() bool {
 	return f.dataDir != "" || len(f.files)+len(f.stderr) > 0 || f.journal.given()
 }
 
-// findNode settles the data directory: the one that was named or, if nothing was, this machine's.
-func (f *follow) findNode() (err error) {
+// findNode settles the data directory: the one that was named or, if nothing was, this machine's. There may be none.
+func (f *follow) findNode() (*node.Monitor, error) {
 	if !f.hasSource() {
 		dir, err := node.Find()
 		if err != nil {
-			return fmt.Errorf("%w\nName the logs with --data-dir, --file or --unit", err)
+			return nil, fmt.Errorf("%w\nName the logs with --data-dir, --file or --unit", err)
 		}
 		f.dataDir = string(dir)
 		warnf("following %s", f.dataDir)
 	}
-	f.pipeline.node, err = newLocalNode(f.dataDir, f.nodeURL)
-	return err
+	return f.nodeURL.monitor(f.dataDir)
 }
 
 func (f *follow) openInputs(in *inputs, onStateFailure func(error)) (err error) {

@@ -51,14 +51,13 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 			warnf("reading stdin: paste a log and press Ctrl-D, or name a file")
 		}
 	}
-	r.pipeline.options.OwnEvents = r.pipeline.options.Emit == annotator.All
-	r.pipeline.options.Borrow = r.onlyWrites()
+	r.pipeline.options.OwnEvents = r.pipeline.options.Select.Emit == annotator.All
 	var unread []annotator.Unread
 	r.pipeline.options.OnUnread = func(u annotator.Unread) {
 		unread = append(unread, u)
 		warnf("%v", u)
 	}
-	w, err := wire(&r.pipeline, &r.sinkFlags)
+	w, err := wire(&r.pipeline, &r.sinkFlags, args)
 	if err != nil {
 		return err
 	}
@@ -74,9 +73,6 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 	}
 	saved := sources.NewSaved(args, os.Stdin, out, onError)
 	saved.AddStderr(r.stderr...)
-	if err := r.pipeline.checkDatabase(saved); err != nil {
-		return err
-	}
 	source, _, err := r.journal.before(saved, &r.pipeline.options, onError)
 	if err != nil {
 		return err

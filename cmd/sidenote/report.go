@@ -16,6 +16,8 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/cmd/sidenote/internal/progress"
+	"sidenote/internal/incident"
+	"sidenote/internal/node"
 	"sidenote/internal/outfile"
 	"sidenote/internal/text"
 	"sidenote/sinks/report"
@@ -32,6 +34,8 @@ type reportCommand struct {
 	top         int
 
 	reading report.Reading
+	// monitors are of the data directories to check. The first is the node's.
+	monitors []*node.Monitor
 	// ownNode is set if no source was named. serviceFiles are then the globs that the service follows.
 	ownNode      bool
 	serviceFiles []string
@@ -47,7 +51,8 @@ func newReport() *cobra.Command {
 		Long: `Report reads what replay reads, and sidenote's own JSON lines, and groups the
 errors, worst first. With no argument it reports on this machine's node: its
 data directory, the journal of spacetimedb.service, whether it is running and
-how much of its disk is free. It says what it could not see.`,
+how much of its disk is free. The files of a data directory that is given as an
+argument are checked too. It says what it could not see.`,
 		Example: `  sidenote report
   sidenote report --since 2h --html report.html
   sidenote report --format markdown --top 1
@@ -91,18 +96,18 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 		warnf("note: Markdown is for handing over, so this report is redacted in spite of no-redact")
 		options.KeepSecrets = false
 	}
-	options.Milestones, options.Related, options.OwnEvents, options.Borrow = true, true, true, true
+	options.OwnEvents = true
 	limitMemory(72 << 20) // a little more than its history and the catalog hold
 	switch {
-	case options.Emit == annotator.Matched:
-	case options.Database != "":
-		options.Emit = annotator.All // healthy entries tell a healthy database from a mistyped one
+	case options.Select.Emit == annotator.Matched:
+	case r.pipeline.database != "":
+		options.Select.Emit = annotator.All // healthy entries tell a healthy database from a mistyped one
 	default:
-		options.Emit = annotator.Problems
+		options.Select.Emit = annotator.Problems
 	}
 	var unread []annotator.Unread
 	options.OnUnread = func(u annotator.Unread) { unread = append(unread, u) }
-	pipeline, catalog, err := r.pipeline.build()
+	catalog, err := r.pipeline.prepare(r.logs(args))
 	if err != nil {
 		return err
 	}
@@ -114,11 +119,17 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	collector := report.NewCollector(catalog, options.Database)
-	bar := progress.Start(input.files.Progress)
-	err = pipeline.Run(ctx, collector, versionReader{input.source, &r.reading.Versions})
-	bar.Stop()
+	tracker := incident.NewTracker(incident.Options{Select: options.Select, Catalog: catalog})
+	options.Tracker = tracker
+	pipeline, err := annotator.New(catalog, *options)
 	if err != nil {
+		return err
+	}
+	finishObserving := r.observe(ctx, tracker, catalog)
+	bar := progress.Start(input.files.Progress)
+	err = pipeline.Run(ctx, nil, versionReader{input.source, &r.reading.Versions})
+	bar.Stop()
+	if err := cmp.Or(finishObserving(), err); err != nil {
 		return err
 	}
 	for _, u := range unread {
@@ -129,16 +140,17 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 		r.blindSpot("Reading was interrupted, so this covers only the start of the logs.")
 	}
 	_, r.reading.Lines = pipeline.Progress()
-	r.reading.Filters, r.reading.Labels = filtersOf(options), options.Labels
-	r.describe(ctx, input)
-	switch blind := r.reading.Lines == 0 && r.reading.Node == nil; {
+	r.reading.Filters, r.reading.Labels, r.reading.Database = r.filters(), options.Labels, r.pipeline.database
+	r.reading.NoLines = r.reading.Lines == 0
+	r.describe(input)
+	switch blind := r.reading.NoLines && r.monitors == nil; {
 	case blind && r.unreadable:
 		return exitFailed
 	case blind && r.noDataDir:
 		return fmt.Errorf("found no node to report on: name its logs, or give --data-dir or --unit\n%s",
 			strings.Join(r.reading.BlindSpots, "\n"))
 	}
-	found := collector.Report(r.reading)
+	found := report.New(tracker.Account(r.reading.Scope), r.reading)
 	// It prints first: when the disk is full, that is all that can work.
 	err = r.print(ctx, found, input, out)
 	if err := r.writeFiles(found); err != nil {
@@ -232,7 +244,8 @@ func (r *reportCommand) writeFiles(found *report.Report) error {
 	return errors.Join(pageErr, draftErr)
 }
 
-func filtersOf(o *annotator.Options) (filters []string) {
+func (r *reportCommand) filters() (filters []string) {
+	o := &r.pipeline.options
 	add := func(given bool, flag string, value any) {
 		if given {
 			filters = append(filters, fmt.Sprint(flag, " ", value))
@@ -240,9 +253,9 @@ func filtersOf(o *annotator.Options) (filters []string) {
 	}
 	add(!o.Since.IsZero(), "--since", o.Since.UTC().Format(time.RFC3339))
 	add(!o.Until.IsZero(), "--until", o.Until.UTC().Format(time.RFC3339))
-	add(o.Database != "", "--database", o.Database)
-	add(o.MinSeverity != 0, "--min-severity", o.MinSeverity)
-	add(o.Emit == annotator.Matched, "--emit", o.Emit)
-	add(len(o.Mute) > 0, "--mute", strings.Join(o.Mute, ","))
+	add(r.pipeline.database != "", "--database", r.pipeline.database)
+	add(o.Select.Min != 0, "--min-severity", o.Select.Min)
+	add(o.Select.Emit == annotator.Matched, "--emit", o.Select.Emit)
+	add(len(o.Select.Mute) > 0, "--mute", strings.Join(o.Select.Mute, ","))
 	return filters
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/incident"
 	"sidenote/patterns"
 	"sidenote/sinks/report"
 	"sidenote/sources"
@@ -29,7 +30,9 @@ func (r *reportCommand) handover(ctx context.Context, found *report.Report, in r
 	h := report.Handover{Version: version, System: systemName(), Problems: worst}
 	h.Surroundings = report.NewSurroundings(h.Problems, stop)
 	noRecords, _ := patterns.NewCatalog(nil)
-	pipeline, err := annotator.New(noRecords, annotator.Options{Emit: annotator.All, Redact: r.pipeline.options.Redact})
+	pipeline, err := annotator.New(noRecords, annotator.Options{
+		Select: annotator.Selector{Emit: annotator.All}, Redact: r.pipeline.options.Redact,
+	})
 	if err != nil {
 		return h, err
 	}
@@ -43,10 +46,10 @@ func (r *reportCommand) handover(ctx context.Context, found *report.Report, in r
 }
 
 // logsOf gives those sources of the problems' examples that can be read twice.
-func (r *reportCommand) logsOf(problems []*report.Problem, input reportInput) (logs []annotator.Source) {
+func (r *reportCommand) logsOf(problems []*incident.Problem, input reportInput) (logs []annotator.Source) {
 	// A saved event names a path too, but only a log that was asked for is opened.
 	for _, stream := range input.files.Streams() {
-		holds := func(p *report.Problem) bool { return p.Example.Source.Path == stream.Path }
+		holds := func(p *incident.Problem) bool { return p.Example.Source.Path == stream.Path }
 		switch info, err := os.Stat(stream.Path); {
 		case err != nil, !info.Mode().IsRegular(), !slices.ContainsFunc(problems, holds):
 		case stream.Channel == annotator.Stderr:

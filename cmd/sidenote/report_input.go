@@ -13,7 +13,6 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/internal/node"
-	"sidenote/sinks/report"
 	"sidenote/sources"
 )
 
@@ -84,7 +83,7 @@ func (r *reportCommand) dropFollowSettings(typed func(flag string) bool, args []
 const withoutDataDir = "The node's own logs, its disk and whether it runs are unknown without `--data-dir`"
 
 // findNode settles the data directory: the one that was named or, if nothing was, this machine's.
-func (r *reportCommand) findNode(args []string) (err error) {
+func (r *reportCommand) findNode(args []string) error {
 	if r.ownNode {
 		if info, err := os.Stdin.Stat(); err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || info.Mode().IsRegular()) {
 			warnf("reporting on this machine's node; to read stdin instead, run `sidenote report -`")
@@ -109,8 +108,15 @@ func (r *reportCommand) findNode(args []string) (err error) {
 			return usagef("--data-dir: %w", err)
 		}
 	}
-	r.pipeline.node, err = newLocalNode(r.dataDir, r.nodeURL)
-	return err
+	return r.findMonitors(args)
+}
+
+// logs puts the data directory before the other paths to read.
+func (r *reportCommand) logs(args []string) []string {
+	if r.dataDir == "" {
+		return args
+	}
+	return append([]string{r.dataDir}, args...)
 }
 
 // findInput opens what was named, or else this machine's node. What was named
@@ -140,14 +146,8 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 		}
 		args = append(args, matches...)
 	}
-	if r.dataDir != "" {
-		args = append([]string{r.dataDir}, args...)
-	}
-	input.files = sources.NewSaved(args, os.Stdin, out, fileError)
+	input.files = sources.NewSaved(r.logs(args), os.Stdin, out, fileError)
 	input.files.AddStderr(r.stderr...)
-	if err := r.pipeline.checkDatabase(input.files); err != nil {
-		return input, err
-	}
 	input.files.Skip(r.page)
 	input.files.Skip(r.draft)
 	input.source, input.journal, err = r.journal.before(input.files, &r.pipeline.options, journalError)
@@ -167,8 +167,8 @@ func (r *reportCommand) blindSpot(format string, args ...any) {
 	}
 }
 
-// describe notes what has been read, and looks at the node as it is now.
-func (r *reportCommand) describe(ctx context.Context, input reportInput) {
+// describe notes what has been read.
+func (r *reportCommand) describe(input reportInput) {
 	if input.journal != nil && input.journal.Records() > 0 {
 		name := "the journal"
 		if of := slices.Concat(r.journal.units, r.journal.identifiers); len(of) > 0 {
@@ -179,18 +179,5 @@ func (r *reportCommand) describe(ctx context.Context, input reportInput) {
 	for _, stream := range input.files.Streams() {
 		r.reading.Sources = append(r.reading.Sources, cmp.Or(stream.Path, "stdin"))
 		r.reading.Channels = append(r.reading.Channels, stream.Channel)
-	}
-	if r.dataDir == "" {
-		return
-	}
-	r.reading.Node = &report.Node{DataDir: r.dataDir}
-	if err := r.pipeline.node.describe(ctx, &r.pipeline.options, &r.reading); err != nil {
-		r.reading.Node.Incomplete = true
-		r.blindSpot("The node's files: %v", err)
-	}
-	if disk, err := node.MeasureDisk(r.dataDir); err != nil {
-		r.blindSpot("The free space at %s is unknown: %v", r.dataDir, err)
-	} else {
-		r.reading.Node.Disk = new(report.Disk(disk))
 	}
 }

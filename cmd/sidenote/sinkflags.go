@@ -22,12 +22,6 @@ type sinkFlags struct {
 	fleet      fleetFlags
 }
 
-// onlyWrites reports whether events go nowhere but to the output, which keeps none of them.
-func (f *sinkFlags) onlyWrites() bool {
-	fleet := &f.fleet
-	return !bool(f.journalOut) && !fleet.export && fleet.endpoint == "" && fleet.webhookURL() == ""
-}
-
 type formatName string
 
 const (
@@ -100,7 +94,8 @@ func (f *fleetFlags) register(flags *pflag.FlagSet) {
 		"send notifications to this `URL`; the config or $"+webhookVariable+" keeps it out of ps")
 	flags.Var(oneOf(&f.webhook.Format, webhook.Discord, webhook.Slack, webhook.JSON), "webhook-format",
 		"the notifications' format (default: told from the URL, else json)")
-	flags.Var(severityValue{&f.webhook.MinSeverity}, "webhook-min-severity", "notify from this severity up")
+	flags.Var(severityValue{&f.webhook.MinSeverity}, "webhook-min-severity",
+		"notify from this severity up; a refused call counts as a warning")
 	flags.DurationVar(&f.webhook.Interval, "webhook-interval", 5*time.Minute,
 		"the `time` from an error's notification to the first count of its repeats")
 }
@@ -114,11 +109,9 @@ func (f *fleetFlags) registerService(flags *pflag.FlagSet) {
 	flags.IntVar(&f.maxSlugs, "metrics-max-slugs", 200, "give at most this `number` of slugs their own series")
 }
 
-func (f *fleetFlags) webhookURL() string { return cmp.Or(f.webhook.URL, os.Getenv(webhookVariable)) }
-
 // check completes the flags from the environment, and checks them against the pipeline's.
-func (f *fleetFlags) check(options *annotator.Options) error {
-	f.webhook.URL = f.webhookURL()
+func (f *fleetFlags) check(selector *annotator.Selector) error {
+	f.webhook.URL = cmp.Or(f.webhook.URL, os.Getenv(webhookVariable))
 	switch {
 	case f.maxSlugs < 0:
 		return usagef("--metrics-max-slugs cannot be negative")
@@ -126,9 +119,9 @@ func (f *fleetFlags) check(options *annotator.Options) error {
 		return usagef("--webhook-interval must be 1s or more")
 	case f.webhook.URL == "" && f.webhook.Format != "":
 		warnf("warning: no notifications are sent, since neither --webhook nor $%s gives a URL", webhookVariable)
-	case f.webhook.URL != "" && f.webhook.MinSeverity < options.MinSeverity:
+	case f.webhook.URL != "" && f.webhook.MinSeverity < selector.Min:
 		warnf("warning: the webhook is told only from %s up, since --min-severity leaves the rest out",
-			options.MinSeverity)
+			selector.Min)
 	}
 	return nil
 }

@@ -44,6 +44,17 @@ type severityValue struct{ *patterns.Severity }
 func (severityValue) Type() string            { return "severity" }
 func (s severityValue) Set(text string) error { return s.UnmarshalText([]byte(text)) }
 
+// failOnValue is a severity, or "none".
+type failOnValue struct{ severityValue }
+
+func (f failOnValue) Set(text string) error {
+	if strings.EqualFold(text, "none") {
+		*f.Severity = 0
+		return nil
+	}
+	return f.severityValue.Set(text)
+}
+
 // pairs is a repeatable KEY=VALUE flag.
 type pairs struct{ value *map[string]string }
 

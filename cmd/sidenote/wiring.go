@@ -8,15 +8,17 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"sidenote/annotator"
 	"sidenote/cmd/sidenote/internal/tally"
-	"sidenote/internal/check/watch"
+	"sidenote/internal/check"
 	"sidenote/internal/health"
+	"sidenote/internal/incident"
+	"sidenote/internal/node"
+	"sidenote/internal/observe"
 	"sidenote/internal/outfile"
 	"sidenote/patterns"
 	"sidenote/sinks"
@@ -25,23 +27,25 @@ import (
 	"sidenote/sinks/webhook"
 )
 
-// A wiring joins the pipeline of replay or follow to its sinks and its health monitor.
+// A wiring joins the pipeline of replay or follow to its sinks, its tracker and its health monitor.
 // Call wire, openOutput and run in this order, and close at the end.
 type wiring struct {
 	flags    *sinkFlags
 	failOn   patterns.Severity
 	pipeline *annotator.Pipeline
+	tracker  *incident.Tracker
 	monitor  *health.Monitor
+	// observing is for the node's observer.
+	observing check.Options
 	// lag gives the bytes that are not read yet. It is set by serveMetrics.
 	lag func() int64
 	// catalog holds a func() (version string, records int).
 	catalog atomic.Value
 
-	watcher      *watch.Watcher // or nil
 	tally        tally.Tally
 	metrics      *metrics.Sink
-	webhook      *webhook.Sink // or nil
-	otlp         *otlp.Sink    // or nil
+	webhook      *webhook.Sender // or nil
+	otlp         *otlp.Sink      // or nil
 	file         *outfile.File
 	output       annotator.Sink  // the file, the journal or both
 	problems     *sinks.Problems // or nil
@@ -49,24 +53,38 @@ type wiring struct {
 }
 
 // wire checks the flags, and builds the pipeline and the sinks that need no file.
-func wire(pipelineFlags *pipelineFlags, flags *sinkFlags) (*wiring, error) {
-	pipeline, catalog, err := pipelineFlags.build()
+func wire(pipelineFlags *pipelineFlags, flags *sinkFlags, logs []string) (*wiring, error) {
+	catalog, err := pipelineFlags.prepare(logs)
 	if err != nil {
 		return nil, err
 	}
-	if err := flags.fleet.check(&pipelineFlags.options); err != nil {
+	options := pipelineFlags.options
+	if err := flags.fleet.check(&options.Select); err != nil {
 		return nil, err
 	}
 	limitMemory(96 << 20)
-	monitor := health.New(&pipelineFlags.options, warnf)
-	w := &wiring{flags: flags, failOn: pipelineFlags.failOn, pipeline: pipeline, monitor: monitor}
+	tracker := incident.NewTracker(incident.Options{
+		Select: options.Select, Catalog: catalog, Live: true, Host: options.Host, Labels: options.Labels,
+	})
+	if options.Live || flags.fleet.webhook.URL != "" { // a plain replay is quicker without
+		options.Tracker = tracker
+	}
+	pipeline, err := annotator.New(catalog, options)
+	if err != nil {
+		return nil, err
+	}
+	monitor := health.New(tracker.Trouble, warnf)
+	w := &wiring{
+		flags: flags, failOn: pipelineFlags.failOn, pipeline: pipeline, tracker: tracker, monitor: monitor,
+		observing: check.Options{Catalog: catalog, Names: options.DatabaseNames, NoRecoveries: true},
+	}
 	w.noteCatalog(catalog)
 	w.outputHealth = monitor.Track(&health.Output{Name: "output", Title: "the output"})
 	w.metrics = metrics.New(metrics.Options{
 		MaxSlugs: flags.fleet.maxSlugs, Outputs: []string{"output", "state", "otlp", "webhook"}, Version: version,
 		Catalog:  func() (string, int) { return w.catalog.Load().(func() (string, int))() },
 		Progress: pipeline.Progress, Lag: func() int64 { return w.lag() },
-		Blocked: monitor.Blocked, DiskFull: monitor.DiskFull, Health: monitor.Health,
+		Blocked: monitor.Blocked, DiskFull: monitor.DiskFull, Health: monitor.Health, Node: tracker.Node,
 	})
 	monitor.Counter = w.metrics
 	if err := w.openOTLP(); err != nil {
@@ -99,11 +117,10 @@ func (w *wiring) openWebhook() (err error) {
 	}
 	status := w.monitor.Track(&health.Output{Name: "webhook", Title: "the webhook", BestEffort: true})
 	options.Version, options.OnFailure, options.OnDrop = version, status.Failed, status.Dropped
-	w.webhook, err = webhook.New(options)
+	w.webhook, err = webhook.New(w.tracker, options)
 	if err != nil {
 		return usagef("webhook: %w", err)
 	}
-	w.monitor.Alerts = w.webhook
 	return nil
 }
 
@@ -114,8 +131,7 @@ func (w *wiring) openOutput(onFailure func(error)) (err error) {
 	if err != nil {
 		return err
 	}
-	written, err := w.flags.journalOut.beside(sinks.NewWriter(w.file, flags.formatFor(w.file.OS())), flags)
-	w.output = selected{written}
+	w.output, err = w.flags.journalOut.beside(sinks.NewWriter(w.file, flags.formatFor(w.file.OS())), flags)
 	return err
 }
 
@@ -126,9 +142,35 @@ func (w *wiring) showProblems() {
 	isKept := w.flags.output.file() != "" || bool(w.flags.journalOut) ||
 		err == nil && info.Mode()&fs.ModeSocket != 0 // as the journal is, under systemd
 	if w.flags.output.isPretty(out) && !isKept {
-		w.problems = sinks.NewProblems(sinks.NewWriter(w.file, nil), terminalOf(out))
+		w.problems = sinks.NewProblems(w.tracker, w.file, terminalOf(out))
 		w.output = w.problems
 	}
+}
+
+// watch has the tracker observe a node, and gives the source of the events that tell of it.
+// The observer outlasts the pipeline, whose last entries are held against the node too.
+func (w *wiring) watch(monitor *node.Monitor, statePath string) annotator.Source {
+	announcer, err := w.tracker.NewAnnouncer(string(monitor.Dir), statePath)
+	if err != nil {
+		warn(err)
+	}
+	w.observing.Created = announcer.Created
+	observer := observe.New(monitor, w.observing, announcer.HasRun)
+	w.tracker.Consult(observer)
+	const maxWarnings = 20
+	warned := map[string]bool{}
+	go func() {
+		warn(observer.Run(context.Background(), true, func(o *check.Observation) {
+			w.tracker.Observe(o)
+			for _, skip := range o.Skipped {
+				if skip.Reason >= check.Unseen && !warned[skip.Text] && len(warned) < maxWarnings {
+					warned[skip.Text] = true
+					go warnf("warning: not checked: %s", skip.Text) // stderr may be blocked
+				}
+			}
+		}))
+	}()
+	return announcer
 }
 
 // serveMetrics answers on --listen for as long as the process lives.
@@ -145,9 +187,6 @@ func (w *wiring) serveMetrics(lag func() int64) error {
 		return fmt.Errorf("--listen: %w", err)
 	}
 	w.lag = lag
-	if w.watcher != nil {
-		w.metrics.SetNode(func() metrics.Node { return metricsOf(w.watcher.Status()) })
-	}
 	warnf("serving metrics on http://%s/metrics", listener.Addr())
 	server := &http.Server{
 		Handler:     w.metrics.Handler(),
@@ -168,37 +207,15 @@ func (w *wiring) run(ctx context.Context, folders []string, sources ...annotator
 		go w.monitor.Run(ctx, folders)
 	}
 	// The sinks that never block come first, so that they get the events at which another is stuck.
-	counting, durable := sinks.Tee{&w.tally}, sinks.Tee{w.output}
+	all := sinks.Tee{&w.tally}
 	if w.flags.fleet.listen != "" {
-		counting = append(counting, w.metrics)
+		all = append(all, w.metrics)
 	}
-	all := sinks.Tee{selected{counting}}
-	if w.watcher != nil {
-		all = append(all, w.watcher)
-	}
-	if w.webhook != nil {
-		all = append(all, w.webhook)
-	}
+	all = append(all, w.output)
 	if w.otlp != nil {
-		durable = append(durable, selected{w.otlp})
+		all = append(all, w.otlp)
 	}
-	return w.pipeline.Run(ctx, w.monitor.Watch(append(all, durable...)), sources...)
-}
-
-// selected hides from a sink the events that are only there to be related to others.
-type selected struct{ annotator.Sink }
-
-func (s selected) Write(ctx context.Context, events []annotator.Event) error {
-	for i := range events {
-		if events[i].Unselected {
-			events = slices.DeleteFunc(slices.Clone(events), func(e annotator.Event) bool { return e.Unselected })
-			break
-		}
-	}
-	if len(events) == 0 {
-		return nil
-	}
-	return s.Sink.Write(ctx, events)
+	return w.pipeline.Run(ctx, w.monitor.Watch(all), sources...)
 }
 
 // close sends the last notifications. Given the command's own result, it returns the final one.

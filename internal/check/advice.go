@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"sync"
 
-	"sidenote/internal/incident"
-	"sidenote/internal/node"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
@@ -84,19 +82,15 @@ var builtinRecords = sync.OnceValues(func() (map[string]*patterns.Record, error)
 	return bySlug, err
 })
 
-// advise gives each finding its record's words and severity. The catalog may be nil.
-func advise(findings []incident.Finding, catalog *patterns.Catalog, dir node.Dir) error {
-	records := map[string]*patterns.Record{}
-	if catalog != nil && len(findings) > 0 {
-		for _, record := range catalog.Records() {
-			if record.Only == patterns.InCheck {
-				records[record.Slug] = record
-			}
-		}
-	}
-	for i := range findings {
-		f := &findings[i]
-		f.Record = records[f.Slug]
+// saveRows comes before any step that stops a node whose memory may hold more than its files.
+const saveRows = "Do not stop the node yet: if it still serves this database, its memory may be the only whole copy. " +
+	"Save the rows of each table with `spacetime sql` first."
+
+// advise gives each finding its record's words and severity.
+func (c *Checker) advise(o *Observation) error {
+	for i := range o.Findings {
+		f := &o.Findings[i]
+		f.Record = c.overrides()[f.Slug]
 		if f.Record == nil {
 			defaults, err := builtinRecords()
 			if err != nil {
@@ -104,15 +98,30 @@ func advise(findings []incident.Finding, catalog *patterns.Catalog, dir node.Dir
 			}
 			f.Record = defaults[f.Slug] // a test holds the slugs to the catalog
 		}
-		f.Fault, f.Title = f.Record.Fault, f.Record.Title
+		f.Fault, f.Title, f.Steps = f.Record.Fault, f.Record.Title, []string{}
 		f.Severity, f.Cause = f.Record.Severity, f.Record.Documentation
-		f.Steps = make([]string, len(f.Record.Solutions))
-		for j, step := range f.Record.Solutions {
+		if f.needsStop && o.Database(f.Database).Use != Closed {
+			f.Steps = append(f.Steps, saveRows)
+		}
+		for _, step := range f.Record.Solutions {
 			if f.Replica != "" {
-				step = text.WithReplica(step, string(dir.Replica(f.Replica)))
+				step = text.WithReplica(step, string(c.dir.Replica(f.Replica)))
 			}
-			f.Steps[j] = step
+			f.Steps = append(f.Steps, step)
 		}
 	}
 	return nil
+}
+
+// findingsIn gives a catalog's records of findings, by slug. The catalog may be nil.
+func findingsIn(catalog *patterns.Catalog) map[string]*patterns.Record {
+	records := map[string]*patterns.Record{}
+	if catalog != nil {
+		for _, record := range catalog.Records() {
+			if record.Only == patterns.InCheck {
+				records[record.Slug] = record
+			}
+		}
+	}
+	return records
 }

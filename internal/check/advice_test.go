@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"sidenote/internal/incident"
 	"sidenote/internal/node"
 )
 
@@ -32,8 +31,8 @@ func TestEverySlugHasARecordAndIsInTheManual(t *testing.T) {
 }
 
 func TestAStepQuotesItsReplicasPath(t *testing.T) {
-	findings := []incident.Finding{{Slug: CommitDamaged, Replica: "7"}}
-	if err := advise(findings, nil, `/Ann's "new" data`); err != nil {
+	findings := []Finding{{Slug: CommitDamaged, Replica: "7"}}
+	if err := NewChecker(`/Ann's "new" data`, Options{}).advise(&Observation{Findings: findings}); err != nil {
 		t.Fatal(err)
 	}
 	if got, want := findings[0].Steps[0], "`"+`'/Ann'\''s "new" data/replicas/7'`+"`"; !strings.Contains(got, want) {
@@ -44,25 +43,25 @@ func TestAStepQuotesItsReplicasPath(t *testing.T) {
 func TestDiskForecast(t *testing.T) {
 	const gib = 1 << 30
 	for _, c := range []struct {
-		disk   node.Disk
+		disk   node.Space
 		growth int64
 		days   time.Duration
 		slug   string
 	}{
-		{node.Disk{Free: 100 * gib, Total: 200 * gib}, gib, 100, ""},
-		{node.Disk{Free: 100 * gib, Total: 200 * gib}, 10 * gib, 10, DiskFilling},
-		{node.Disk{Free: 100 * gib, Total: 200 * gib}, 1, 0, ""},
-		{node.Disk{Free: gib / 2, Total: 200 * gib}, 0, 0, DiskFilling},
-		{node.Disk{Free: 4096, Total: 200 * gib}, 0, 0, DiskFull},
-		{node.Disk{Free: 100 * gib, Total: 200 * gib, OutOfInodes: true}, 0, 0, DiskFull},
+		{node.Space{Free: 100 * gib, Total: 200 * gib}, gib, 100, ""},
+		{node.Space{Free: 100 * gib, Total: 200 * gib}, 10 * gib, 10, DiskFilling},
+		{node.Space{Free: 100 * gib, Total: 200 * gib}, 1, 0, ""},
+		{node.Space{Free: gib / 2, Total: 200 * gib}, 0, 0, DiskFilling},
+		{node.Space{Free: 4096, Total: 200 * gib}, 0, 0, DiskFull},
+		{node.Space{Free: 100 * gib, Total: 200 * gib, OutOfInodes: true}, 0, 0, DiskFull},
 	} {
-		checker := &checker{now: time.Unix(1e9, 0), report: &Report{}}
+		checker := &round{Checker: new(Checker), now: time.Unix(1e9, 0), part: &Observation{}}
 		checker.judgeDisk(c.disk, 0, c.growth)
 		var slug string
-		for _, f := range checker.report.Findings {
+		for _, f := range checker.part.Findings {
 			slug += f.Slug
 		}
-		if days := max(0, checker.report.Node.Disk.FullAt.Sub(checker.now)/day); slug != c.slug || days != c.days {
+		if days := max(0, checker.part.Node.Disk.FullAt.Sub(checker.now)/day); slug != c.slug || days != c.days {
 			t.Errorf("%+v: got %q, and full in %d days", c, slug, days)
 		}
 	}

@@ -1,57 +1,111 @@
-// Package check turns the facts of a node's files and process into findings:
+// Package check turns the facts of a node's files and process into an [Observation]:
 // what the next start will do, what is lost already, and how to get it back.
 // It opens files for reading only, and takes no lock.
 //
-// [Run] checks everything. [Host], [Replicas] and [Live] are its parts, that a watcher repeats.
+// Start with [Run]. A [Checker] observes time after time, and reads again only what it is told to.
 package check
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"sidenote/internal/incident"
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
 	"sidenote/patterns"
 )
 
-// Options say what to check. The zero value reads what the next start would read, and probes a running node.
+// A Clock tells the time, and lets it pass.
+type Clock interface {
+	Now() time.Time
+	After(time.Duration) <-chan time.Time
+}
+
+// SystemClock is the real one.
+type SystemClock struct{}
+
+// Now implements [Clock].
+func (SystemClock) Now() time.Time { return time.Now() }
+
+// After implements [Clock].
+func (SystemClock) After(wait time.Duration) <-chan time.Time { return time.After(wait) }
+
+// Options say what to check. The zero value reads what the next start would read.
 type Options struct {
 	// Catalog may override the built-in advice.
 	Catalog *patterns.Catalog
-	// Database narrows [Run] to one database: a name, an identity, or the start of one.
-	Database string
+	// Databases, if there are any, are the identities of the only ones to check.
+	Databases []string
+	// Names gives names to identities, before those that the node has.
+	Names map[string]string
 	// Deep verifies every segment, snapshot and first module.
 	Deep bool
 	// NoRecoveries saves the work of finding recoveries, which reads a damaged segment several times.
 	NoRecoveries bool
-	// Probe asks at another address than the one on which the node's process listens.
-	Probe   *node.Probe
-	NoProbe bool
+	// Created has when each database was first seen to be set up, by [Database.Key].
+	// If its whole replica was removed since, no file shows that.
+	Created map[string]time.Time
 	// OnReading is called before a deep check reads the replicas, with a function that tells how far that is.
 	OnReading func(progress func() (read, total int64))
-	// Sleep replaces the pauses between two looks at a live node.
-	Sleep func(context.Context, time.Duration)
+	// Clock is by default the system's.
+	Clock Clock
 }
 
-// A NoSuchDatabase is the error of an [Options.Database] that names none, or several.
-type NoSuchDatabase struct{ error }
+// A Scope says which parts of the node to read again. What has not been read yet is always read.
+type Scope struct {
+	// Host is the control database, the disk and all else that the whole node depends on.
+	Host bool
+	// Live is the node's process and its metrics.
+	Live bool
+	// Replicas and Verify have identities. The files of the latter are also read in full: see [Database.Verified].
+	Replicas, Verify map[string]bool
+	// LogsOnly leaves out all but the disk, for a folder that holds no more than a node's logs.
+	LogsOnly bool
+}
 
-// A checker holds what all parts of one check share.
-type checker struct {
+// A Checker keeps what it last found in each part of a node. It is for one goroutine.
+type Checker struct {
+	options   Options
+	dir       node.Dir
+	overrides func() map[string]*patterns.Record
+
+	control    *controldb.Contents // empty if it could not be read
+	controlErr error
+	host, live *Observation
+	usage      map[string]Usage        // by replica
+	results    map[string]*result      // by identity
+	metrics    map[string]node.Metrics // the last that were read in this run of the node, or nil
+	metricsRun time.Time
+	// lastOpenFailed tells, by identity, how the latest attempt to open a database went, if two readings show that.
+	lastOpenFailed map[string]bool
+}
+
+// NewChecker returns a checker for the data directory at an absolute path.
+func NewChecker(dir node.Dir, options Options) *Checker {
+	options.Clock = cmp.Or[Clock](options.Clock, SystemClock{})
+	options.Created = maps.Collect(maps.All(options.Created))
+	overrides := sync.OnceValue(func() map[string]*patterns.Record { return findingsIn(options.Catalog) })
+	return &Checker{options: options, dir: dir, overrides: overrides, lastOpenFailed: map[string]bool{}}
+}
+
+// Run observes a node once. The monitor's directory is an absolute path.
+// An error means that there is no observation: what could not be read is in [Observation.Skipped].
+func Run(ctx context.Context, monitor *node.Monitor, options Options) (*Observation, error) {
+	return NewChecker(monitor.Dir, options).Observe(ctx, monitor.Status(ctx), Scope{})
+}
+
+// A round holds what all parts of one observation share.
+type round struct {
+	*Checker
 	Options
 	ctx      context.Context
-	dir      node.Dir
 	now      time.Time
+	status   node.Status
 	presence node.Presence
 	// user is the one that the node runs as, and userEvidence says how that is known.
 	user         node.User
@@ -60,215 +114,130 @@ type checker struct {
 	release      release
 	releaseKnown bool
 	bytesRead    *atomic.Int64
-
-	launches func() map[[2]string][]time.Time
-	control  *controldb.Contents // empty if it could not be read
-	report   *Report
+	launches     func() map[[2]string][]time.Time
+	// part takes what is found.
+	part *Observation
 }
 
-func newChecker(ctx context.Context, dir node.Dir, options Options) (*checker, error) {
-	path, err := filepath.Abs(string(dir))
-	if err != nil {
-		return nil, err
+// Observe reads what the scope names, and takes the rest from the last time.
+func (c *Checker) Observe(ctx context.Context, status node.Status, scope Scope) (*Observation, error) {
+	r := &round{
+		Checker: c, Options: c.options, ctx: ctx, now: c.options.Clock.Now(), status: status, presence: status.Presence,
+		bytesRead: new(atomic.Int64), launches: sync.OnceValue(c.dir.Launches),
 	}
-	c := &checker{Options: options, ctx: ctx, dir: node.Dir(path), now: time.Now(), bytesRead: new(atomic.Int64)}
-	c.launches = sync.OnceValue(c.dir.Launches)
-	c.presence, c.control = c.dir.Presence(), &controldb.Contents{}
-	c.report = &Report{
-		FormatVersion: FormatVersion, Databases: []Database{}, Findings: []incident.Finding{}, NotChecked: []string{},
-		Node: Node{
-			DataDir: path, Version: c.dir.Version(), NextStart: Unknown,
-			State: c.presence.State, StateEvidence: c.presence.Evidence,
-		},
+	if scope.LogsOnly {
+		r.Checker = NewChecker(c.dir, c.options) // so that the first look at more than logs reads everything
+		r.control, r.live = &controldb.Contents{}, r.collect(func() {})
+		r.host = r.collect(func() { r.checkDisk(nil) })
+		r.host.LogsOnly = true
+		return r.compose(nil)
 	}
-	if c.presence.Process != nil {
-		c.report.Node.PID = c.presence.Process.PID
+	if c.host != nil { // a status that is taken time after time does not read the locks again
+		r.presence = c.dir.Presence()
 	}
-	return c, nil
+	isFirst := c.host == nil
+	if scope.Host || isFirst {
+		c.controlErr = r.readControlDB()
+	}
+	databases := r.choose()
+	if scope.Live || isFirst {
+		c.live = r.collect(func() { r.checkLive(databases) })
+	}
+	if scope.Host || isFirst {
+		c.host = r.collect(func() { r.checkHost(databases) })
+	}
+	r.checkDatabases(databases, scope)
+	return r.compose(databases)
 }
 
-// Run checks the node, its files and its disk. An error means that there is no report:
-// what could not be read is in [Report.NotChecked].
-func Run(ctx context.Context, dir node.Dir, options Options) (*Report, error) {
-	c, err := newChecker(ctx, dir, options)
-	if err != nil {
-		return nil, err
+// collect gives what one part of the check finds.
+func (c *round) collect(check func()) *Observation {
+	c.part = &Observation{Node: Node{Version: c.dir.Version(), NextStart: Starts}}
+	check()
+	return c.part
+}
+
+// choose gives the databases that the options ask for, under the names that they give.
+func (c *round) choose() (chosen []controldb.Database) {
+	for _, d := range c.control.Databases {
+		if name := c.Names[d.Identity]; name != "" {
+			d.Names = append([]string{name}, d.Names...)
+		}
+		if len(c.Databases) == 0 || slices.Contains(c.Databases, d.Identity) {
+			chosen = append(chosen, d)
+		}
 	}
-	c.report.Node.NextStart = Starts
-	controlErr := c.readControlDB()
-	databases, err := c.choose(controlErr)
-	if err != nil {
-		return nil, err
+	return chosen
+}
+
+func (c *round) checkHost(databases []controldb.Database) {
+	if err := c.chooseRules(); err != nil {
+		c.unreadable(err)
+	} else {
+		c.part.Node.User = c.user.String()
 	}
-	c.checkLive(databases)
-	c.chooseRules()
+	if !c.releaseKnown {
+		c.cannotTell("The next start: the release is %s, and sidenote knows %s to %s. Findings go by %[3]s.",
+			cmp.Or(string(c.installed()), "not recorded"), oldestRelease, newestRelease)
+	}
 	c.checkStartup()
-	c.checkControlDB(controlErr)
-	usage := c.checkDisk(databases)
-	if c.Deep && c.OnReading != nil {
-		var total int64
-		for _, database := range databases {
-			total += usage[database.Replica].CommitlogBytes + usage[database.Replica].SnapshotBytes
-		}
-		c.OnReading(func() (int64, int64) { return c.bytesRead.Load(), total })
-	}
-	c.checkDatabases(databases)
-	for i := range c.report.Databases {
-		c.report.Databases[i].Usage = usage[c.report.Databases[i].Replica]
-	}
-	if !c.Deep && len(databases) > 0 {
-		c.skip(NotDeep)
-	}
-	return c.finish()
+	c.checkControlDB(c.controlErr)
+	c.checkDisk(databases)
 }
 
-// Host checks only what keeps the whole node from starting, and its disk. It does not use the network.
-func Host(ctx context.Context, dir node.Dir, options Options) (*Report, error) {
-	c, err := newChecker(ctx, dir, options)
-	if err != nil {
-		return nil, err
+// installed gives the release that the next start will have.
+func (c *round) installed() release {
+	if installed := release(c.dir.InstalledVersion()); installed.valid() {
+		return installed
 	}
-	c.report.Node.NextStart = Starts
-	controlErr := c.readControlDB()
-	c.chooseRules()
-	c.checkStartup()
-	c.checkControlDB(controlErr)
-	c.checkDisk(c.control.Databases)
-	return c.finish()
+	return release(c.live.Node.Version)
 }
 
-// Replicas checks only the files of these databases, which [node.Dir.Databases] gives. It does not use the network.
-func Replicas(ctx context.Context, dir node.Dir, options Options, databases ...controldb.Database) (*Report, error) {
-	c, err := newChecker(ctx, dir, options)
-	if err != nil {
-		return nil, err
-	}
-	c.chooseRules()
-	c.checkDatabases(databases)
-	return c.finish()
-}
-
-// Live checks only the node's process, and its answers about these databases. It reads no replica.
-func Live(ctx context.Context, dir node.Dir, options Options, databases ...controldb.Database) (*Report, error) {
-	c, err := newChecker(ctx, dir, options)
-	if err != nil {
-		return nil, err
-	}
-	c.checkLive(databases)
-	return c.finish()
-}
-
-func (c *checker) finish() (*Report, error) {
-	if err := cmp.Or(c.ctx.Err(), advise(c.report.Findings, c.Catalog, c.dir)); err != nil {
-		return nil, err
-	}
-	c.report.finish()
-	return c.report, nil
-}
-
-// choose gives the databases that the options ask for.
-func (c *checker) choose(controlErr error) ([]controldb.Database, error) {
-	wanted := strings.ToLower(strings.TrimSpace(c.Database))
-	if wanted == "" || controlErr != nil {
-		return c.control.Databases, nil
-	}
-	var byIdentity []controldb.Database
-	var labels []string
-	for _, database := range c.control.Databases {
-		if slices.Contains(database.Names, wanted) {
-			return []controldb.Database{database}, nil
-		}
-		if strings.HasPrefix(database.Identity, strings.TrimPrefix(wanted, "0x")) {
-			byIdentity = append(byIdentity, database)
-		}
-		labels = append(labels, label(database))
-	}
-	switch len(byIdentity) {
-	case 0:
-		return nil, NoSuchDatabase{fmt.Errorf("no database has this name or identity; the node has %s", list(labels))}
-	case 1:
-		return byIdentity, nil
-	default:
-		return nil, NoSuchDatabase{fmt.Errorf("%d identities start like this", len(byIdentity))}
-	}
-}
-
-// chooseRules settles which release and user the next start will have.
-func (c *checker) chooseRules() {
-	c.release = release(c.dir.InstalledVersion())
-	if !c.release.valid() {
-		c.release = release(c.report.Node.Version)
-	}
+// chooseRules settles the release and the user by which the next start is judged.
+func (c *round) chooseRules() (err error) {
+	c.release = c.installed()
 	c.releaseKnown = c.release.known()
 	if !c.releaseKnown {
-		c.cannotTell(fmt.Sprintf(
-			"The next start: the release is %s, and sidenote knows %s to %s. Findings go by %[3]s.",
-			cmp.Or(string(c.release), "not recorded"), oldestRelease, newestRelease))
 		c.release = newestRelease
 	}
-	var err error
 	c.user, c.userEvidence, err = c.dir.User(c.presence.Process)
-	if err != nil {
-		c.unreadable(err)
-		c.user.Privileged = true
-	} else {
-		c.report.Node.User = c.user.String()
-	}
+	c.user.Privileged = c.user.Privileged || err != nil
+	return err
 }
 
-func (c *checker) advance(bytes int64) { c.bytesRead.Add(bytes) }
+func (c *round) advance(bytes int64) { c.bytesRead.Add(bytes) }
 
-func (c *checker) sleep(span time.Duration) {
-	if c.Sleep != nil {
-		c.Sleep(c.ctx, span)
-		return
-	}
+func (c *round) sleep(span time.Duration) {
 	select {
 	case <-c.ctx.Done():
-	case <-time.After(span):
+	case <-c.Clock.After(span):
 	}
 }
 
 // find adds a finding about the whole node.
-func (c *checker) find(slug, path, format string, args ...any) *incident.Finding {
-	c.report.Findings = append(c.report.Findings,
-		incident.Finding{Slug: slug, Path: path, Detail: fmt.Sprintf(format, args...)})
-	return &c.report.Findings[len(c.report.Findings)-1]
+func (c *round) find(slug, path, format string, args ...any) *Finding {
+	c.part.Findings = append(c.part.Findings, finding(controldb.Database{}, slug, path, format, args...))
+	return &c.part.Findings[len(c.part.Findings)-1]
 }
 
-func finding(database controldb.Database, slug, path, format string, args ...any) incident.Finding {
-	return incident.Finding{
+func finding(database controldb.Database, slug, path, format string, args ...any) Finding {
+	return Finding{
 		Slug: slug, Database: database.Identity, DatabaseName: database.Name(), Replica: database.Replica,
 		Path: path, Detail: fmt.Sprintf(format, args...),
 	}
 }
 
-// skip lists something that was left out, and does not weaken the verdict on the files.
-func (c *checker) skip(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(c.report.NotChecked, note) {
-		c.report.NotChecked = append(c.report.NotChecked, note)
-	}
-}
+// skip lists something that was left out, and does not weaken the answer about the files.
+func (c *round) skip(format string, args ...any) { c.part.skip(Unseen, "", format, args...) }
 
-// unreadable lists a file that could not be read.
-func (c *checker) unreadable(err error) {
-	c.report.Incomplete, c.report.Unreadable = true, true
-	if failed, ok := errors.AsType[*fs.PathError](err); !ok {
-		c.skip("%v.", err)
-	} else if errors.Is(err, fs.ErrPermission) {
-		c.skip("%s: %v. Run the check as the node's user, or as root.", filepath.Clean(failed.Path), failed.Err)
-	} else {
-		c.skip("%s: %v.", filepath.Clean(failed.Path), failed.Err)
-	}
-}
+func (c *round) unreadable(err error) { c.part.unreadable("", err) }
 
-// cannotTell gives up the verdict on the node's start, unless it is known to fail.
-func (c *checker) cannotTell(why string) {
-	c.report.Incomplete = true
-	if why != "" {
-		c.skip("%s", why)
+// cannotTell gives up the answer about the node's start, unless that is known to fail.
+func (c *round) cannotTell(format string, args ...any) {
+	if format != "" {
+		c.part.skip(Undecided, "", format, args...)
 	}
-	if c.report.Node.NextStart == Starts {
-		c.report.Node.NextStart = Unknown
+	if c.part.Node.NextStart == Starts {
+		c.part.Node.NextStart = Unknown
 	}
 }

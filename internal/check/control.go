@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,29 +15,25 @@ import (
 )
 
 // readControlDB reads again if a write may have passed for damage.
-func (c *checker) readControlDB() error {
+func (c *round) readControlDB() error {
 	for tries := 1; ; tries++ {
 		stamp := c.dir.DatabasesStamp()
 		contents, err := controldb.Read(c.dir.ControlDB())
-		if err != nil {
+		c.control = cmp.Or(contents, &controldb.Contents{})
+		if err != nil || len(contents.Damage) == 0 || stamp == c.dir.DatabasesStamp() || tries == 3 {
 			return err
-		}
-		c.control = contents
-		if len(contents.Damage) == 0 || stamp == c.dir.DatabasesStamp() || tries == 3 {
-			return nil
 		}
 	}
 }
 
-func (c *checker) checkControlDB(readErr error) {
+func (c *round) checkControlDB(readErr error) {
 	if readErr != nil && !errors.Is(readErr, fs.ErrNotExist) {
 		c.unreadable(readErr)
 		c.cannotTell("Every database, since the control database says which there are.")
 		return
 	}
 	if c.control.Malformed > 0 {
-		c.cannotTell(fmt.Sprintf("%s of the control database, whose format is unknown.",
-			text.Count(c.control.Malformed, "record")))
+		c.cannotTell("%s of the control database, whose format is unknown.", text.Count(c.control.Malformed, "record"))
 	}
 	if len(c.control.Damage) > 0 {
 		c.findControlDamage()
@@ -47,21 +44,21 @@ func (c *checker) checkControlDB(readErr error) {
 	for _, replica := range unreferenced {
 		bytes, names = bytes+replica.Bytes, append(names, replica.Replica)
 	}
-	switch what := fmt.Sprintf("%s (%s) with %s", text.Count(len(names), "replica"), list(names), text.Bytes(bytes)); {
+	switch what := fmt.Sprintf("%s (%s) with %s", text.Count(len(names), "replica"), text.List(names), text.Bytes(bytes)); {
 	case len(unreferenced) == 0, c.deletedFiles()[""]:
 	case readErr != nil:
 		c.find(ControlDBMissing, c.dir.ControlDB(), "It is not there, so nothing refers to %s.", what)
 	case !c.control.Used && len(c.control.Damage) == 0:
 		c.find(ControlDBMissing, c.dir.ControlDB(), "It has never held a database, so nothing refers to %s.", what)
-	case c.Database == "":
+	case len(c.Databases) == 0:
 		c.find(ReplicaUnreferred, c.dir.Replicas(), "No database refers to %s.", what)
 	default:
 		return
 	}
-	c.report.Unreferenced = unreferenced
+	c.part.Unreferenced = unreferenced
 }
 
-func (c *checker) findControlDamage() {
+func (c *round) findControlDamage() {
 	damage := c.control.Damage
 	in := func(place controldb.Place) int {
 		return slices.IndexFunc(damage, func(d controldb.Damage) bool { return d.Place == place })
@@ -69,7 +66,7 @@ func (c *checker) findControlDamage() {
 	var forgotten []string
 	for _, database := range c.control.Databases {
 		if database.Forgotten {
-			forgotten = append(forgotten, label(database))
+			forgotten = append(forgotten, database.Label())
 		}
 	}
 	var effect string
@@ -78,11 +75,11 @@ func (c *checker) findControlDamage() {
 	case in(controldb.InRecovered) >= 0:
 		worst = in(controldb.InRecovered)
 		effect = "The node exits at its next start, and may erase the records behind the damage."
-		c.report.Node.NextStart = Exits
+		c.part.Node.NextStart = Exits
 	case in(controldb.InTail) >= 0:
 		worst, effect = in(controldb.InTail), "The next start erases every record from there on, without a word."
 		if len(forgotten) > 0 {
-			effect += " Then it no longer knows " + list(forgotten) + "."
+			effect += " Then it no longer knows " + text.List(forgotten) + "."
 		}
 	default:
 		slug, effect = ControlDBOldPart, "That is in an older part, which the node may or may not need."
@@ -90,8 +87,7 @@ func (c *checker) findControlDamage() {
 	}
 	f := c.find(slug, damage[worst].Path, "It is damaged at byte %s. %s", text.Number(damage[worst].Position), effect)
 	if slices.ContainsFunc(damage, func(d controldb.Damage) bool { return !d.Flipped }) {
-		c.report.Incomplete = true
-		c.skip("Any database whose records were in the damaged bytes of the control database.")
+		c.part.skip(Undecided, "", "Any database whose records were in the damaged bytes of the control database.")
 	} else if !c.NoRecoveries {
 		s := &script{ctx: c.ctx, dir: c.dir}
 		s.backUp(damage[0].Path)
@@ -103,7 +99,7 @@ func (c *checker) findControlDamage() {
 	}
 }
 
-func (c *checker) listUnreferenced() (unreferenced []Unreferenced) {
+func (c *round) listUnreferenced() (unreferenced []Unreferenced) {
 	ids, err := c.dir.ReplicaIDs()
 	if err != nil {
 		c.unreadable(err)

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,23 +12,22 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"sidenote/internal/incident"
 	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
 	"sidenote/internal/node/controldb"
 )
 
-// A verdict is the result of checking one replica.
-type verdict struct {
+// An assessment is the check of one replica.
+type assessment struct {
 	*replica
 	row      Database
-	findings []incident.Finding
+	findings []Finding
 	notes    []string
 	// beingPublished is set if there is nothing to judge yet.
 	beingPublished bool
 }
 
-func (v *verdict) find(slug, path, format string, args ...any) *incident.Finding {
+func (v *assessment) find(slug, path, format string, args ...any) *Finding {
 	v.findings = append(v.findings, finding(v.database, slug, path, format, args...))
 	return &v.findings[len(v.findings)-1]
 }
@@ -46,68 +47,145 @@ func inParallel(n int, do func(i int)) {
 // settling is longer than a node takes to flush a write.
 const settling = 600 * time.Millisecond
 
-func (c *checker) checkDatabases(databases []controldb.Database) {
-	verdicts := make([]*verdict, len(databases))
-	inParallel(len(databases), func(i int) { verdicts[i] = c.listReplica(databases[i]).judge() })
+// publishTime is how long a new database may take to get its first transaction.
+const publishTime = 2 * time.Minute
 
+// A result is what is kept of an assessment.
+type result struct {
+	row  Database
+	part Observation
+	// appeared is set for a database that was published between two observations, until it has opened.
+	appeared time.Time
+}
+
+// checkDatabases brings the results up to date.
+func (c *round) checkDatabases(databases []controldb.Database, scope Scope) {
+	earlier := c.results
+	c.results = make(map[string]*result, len(databases))
+	var due []controldb.Database
+	for _, d := range databases {
+		found := earlier[d.Identity]
+		isNew := found == nil || found.row.Replica != d.Replica
+		if isNew {
+			found = new(result)
+		}
+		if isNew && earlier != nil {
+			found.appeared = c.now
+		}
+		if c.results[d.Identity] = found; isNew || scope.Replicas[d.Identity] || scope.Verify[d.Identity] {
+			due = append(due, d)
+		}
+	}
+	if due == nil {
+		return
+	}
+	_ = c.chooseRules() // the host's part tells of an error
+	c.announceReading(due)
+	for _, v := range c.assess(due) {
+		c.keep(v, c.results[v.database.Identity])
+	}
+	c.verify(slices.DeleteFunc(due, func(d controldb.Database) bool { return !scope.Verify[d.Identity] }))
+}
+
+func (c *round) announceReading(databases []controldb.Database) {
+	if !c.Deep || c.OnReading == nil {
+		return
+	}
+	var total int64
+	for _, d := range databases {
+		total += c.usage[d.Replica].CommitlogBytes + c.usage[d.Replica].SnapshotBytes
+	}
+	c.OnReading(func() (int64, int64) { return c.bytesRead.Load(), total })
+}
+
+func (c *round) assess(databases []controldb.Database) []*assessment {
+	all := make([]*assessment, len(databases))
+	inParallel(len(databases), func(i int) { all[i] = c.listReplica(databases[i]).judge() })
 	// On a live node, a write can pass for damage. So trouble counts only if the files rest, or it is there again.
-	troubled := func(v *verdict) bool { return len(v.findings)+len(v.failures) > 0 }
-	if c.presence.State != node.Stopped && slices.ContainsFunc(verdicts, troubled) {
-		c.sleep(settling)
-		c.presence = c.dir.Presence()
-		inParallel(len(databases), func(i int) {
-			if !troubled(verdicts[i]) {
-				return
-			}
-			again := c.listReplica(databases[i])
-			if opened := again.writing && !verdicts[i].writing; opened || !again.sameFiles(verdicts[i].replica) {
-				again.writing = true
-				verdicts[i] = again.judge()
-			}
+	troubled := func(v *assessment) bool { return len(v.findings)+len(v.failures) > 0 }
+	if c.presence.State == node.Stopped || !slices.ContainsFunc(all, troubled) {
+		return all
+	}
+	c.sleep(settling)
+	c.presence = c.dir.Presence()
+	inParallel(len(databases), func(i int) {
+		if !troubled(all[i]) {
+			return
+		}
+		again := c.listReplica(databases[i])
+		if opened := again.writing && !all[i].writing; opened || !again.sameFiles(all[i].replica) {
+			again.writing = true
+			all[i] = again.judge()
+		}
+	})
+	return all
+}
+
+func (c *round) keep(v *assessment, to *result) {
+	identity := v.database.Identity
+	if v.row.NextStart == Starts || c.inMemory() || c.now.Sub(to.appeared) > publishTime {
+		to.appeared = time.Time{}
+	}
+	to.row, to.part = v.row, Observation{}
+	if v.beingPublished || !to.appeared.IsZero() {
+		to.row.NextStart = Unknown
+		to.part.skip(BeingPublished, identity, "%s: it is being published just now.", v.database.Label())
+		return
+	}
+	to.part.Findings = v.findings
+	for _, err := range v.failures {
+		to.part.unreadable(identity, err)
+	}
+	for _, note := range v.notes {
+		to.part.skip(Unseen, identity, "%s: %s", v.database.Label(), note)
+	}
+	if !v.row.Created.IsZero() {
+		c.Created[v.row.Key()] = v.row.Created
+	}
+}
+
+// verifyTime bounds the deep check that holds a log's claim against the files.
+const verifyTime = 3 * time.Second
+
+// verify adds no finding, since the next check would not find it again.
+func (c *round) verify(databases []controldb.Database) {
+	ctx, cancel := context.WithTimeout(c.ctx, verifyTime)
+	defer cancel()
+	deep := *c
+	deep.ctx, deep.Deep, deep.NoRecoveries = ctx, true, true
+	inParallel(len(databases), func(i int) {
+		found := c.results[databases[i].Identity]
+		found.row.Verified = c.now
+		if found.row.NextStart != Starts {
+			return
+		}
+		v := deep.listReplica(databases[i]).judge()
+		found.row.Sound = ctx.Err() == nil && len(v.failures) == 0 && !slices.ContainsFunc(v.findings, func(f Finding) bool {
+			return f.Slug != ProgramDamaged && f.Slug != WriteDenied // neither is about stored rows
 		})
-	}
-	deleted := c.deletedFiles()
-	for _, v := range verdicts {
-		c.report.Databases = append(c.report.Databases, v.row)
-		if !deleted[v.database.Identity] {
-			c.report.Findings = append(c.report.Findings, v.findings...)
-		}
-		for _, err := range v.failures {
-			c.unreadable(err)
-		}
-		if v.beingPublished {
-			c.skip("%s: %s", label(v.database), BeingPublished)
-		}
-		for _, note := range v.notes {
-			c.skip("%s: %s", label(v.database), note)
-		}
-		c.report.Incomplete = c.report.Incomplete || v.row.NextStart == Unknown && !v.beingPublished
-	}
+	})
 }
 
 // deletedFiles tells for which databases, or for "" the control database, the node writes to a deleted file.
 // Other findings about those would say to stop the node, which loses that file.
-func (c *checker) deletedFiles() map[string]bool {
+func (c *round) deletedFiles() map[string]bool {
 	deleted := map[string]bool{}
-	for _, f := range c.report.Findings {
+	for _, f := range c.live.Findings {
 		deleted[f.Database] = deleted[f.Database] || f.Slug == DeletedFileInUse
 	}
 	return deleted
 }
 
-func (r *replica) judge() *verdict {
+func (r *replica) judge() *assessment {
 	d := r.database
-	v := &verdict{replica: r}
-	v.row = Database{Name: d.Name(), Identity: d.Identity, Replica: d.Replica, NextStart: Unknown}
-	if len(d.Names) > 1 {
-		v.row.Names = d.Names
-	}
+	v := &assessment{replica: r}
+	v.row = Database{Identity: d.Identity, Replica: d.Replica, NextStart: Unknown, Use: r.use}
 	if d.Replica == "" {
 		v.judgeWithoutReplica()
 		return v
 	}
 	v.row.Path = string(r.path)
-	if process := r.presence.Process; process != nil && process.InMemory() {
+	if r.inMemory() {
 		v.row.NextStart = Empty
 		return v
 	}
@@ -137,7 +215,7 @@ func (r *replica) judge() *verdict {
 }
 
 // judgeWithoutReplica allows for a publish, which writes the two records one after the other.
-func (v *verdict) judgeWithoutReplica() {
+func (v *assessment) judgeWithoutReplica() {
 	if v.presence.State != node.Stopped {
 		v.sleep(settling)
 		databases, _ := v.dir.Databases() // it was readable a moment ago
@@ -154,11 +232,11 @@ func (v *verdict) judgeWithoutReplica() {
 
 // isBeingMade reports whether a live node has just begun this log, and not yet written to it.
 func (r *replica) isBeingMade() bool {
-	if _, known := r.presence.HasOpen(r.path); known && !r.writing || len(r.segments) != 1 {
+	if r.use == Closed || len(r.segments) != 1 {
 		return false
 	}
 	only := r.segments[0]
-	return only.First == 0 && only.Size <= commitlog.HeaderSize && time.Since(only.Modified) < time.Minute &&
+	return only.First == 0 && only.Size <= commitlog.HeaderSize && r.now.Sub(only.Modified) < time.Minute &&
 		!slices.ContainsFunc(r.snapshots, func(s *storedSnapshot) bool { return s.Transaction > 0 })
 }
 
@@ -174,7 +252,11 @@ func (r *replica) scanAll() {
 	}
 }
 
-func (v *verdict) record(s *start) {
+func (v *assessment) record(s *start) {
+	v.row.LastWrite = cmp.Or(survivorsIn(s.tail.runs).until, s.keptTime)
+	if len(v.snapshots) > 0 && v.snapshots[0].Transaction == 0 {
+		v.row.FirstSnapshot = v.snapshots[0].Modified
+	}
 	switch {
 	case !v.releaseKnown:
 	case v.database.Forgotten:

@@ -21,8 +21,8 @@ const (
 	soon         = 14 * day
 )
 
-// checkDisk gives the usage of the chosen databases, by replica. The forecast takes in all of them.
-func (c *checker) checkDisk(chosen []controldb.Database) map[string]Usage {
+// checkDisk measures every database, since the forecast takes in all of them.
+func (c *round) checkDisk(chosen []controldb.Database) {
 	all := slices.DeleteFunc(slices.Clone(c.control.Databases), func(d controldb.Database) bool {
 		return d.Replica == ""
 	})
@@ -33,25 +33,23 @@ func (c *checker) checkDisk(chosen []controldb.Database) map[string]Usage {
 		c.skip("The size of the node's logs: %v.", err)
 	}
 	growth := perDay(logs.Recent, c.now, c.dir.LogStart())
-	byReplica := make(map[string]Usage, len(all))
+	c.usage = make(map[string]Usage, len(all))
 	for i, database := range all {
-		byReplica[database.Replica], growth = usages[i], growth+usages[i].BytesPerDay
+		c.usage[database.Replica], growth = usages[i], growth+usages[i].BytesPerDay
 		if failures[i] != nil && (len(chosen) != 1 || chosen[0].Identity == database.Identity) {
-			c.skip("The size of %s: %v.", label(database), failures[i])
+			c.skip("The size of %s: %v.", database.Label(), failures[i])
 		}
 	}
-	disk, err := node.MeasureDisk(string(c.dir))
-	if err != nil {
-		c.skip("The free space: %v.", err)
-		return byReplica
+	if c.status.Space.Total == 0 {
+		c.skip("The free space, which could not be measured.")
+		return
 	}
-	c.judgeDisk(disk, logs.Bytes, growth)
-	return byReplica
+	c.judgeDisk(c.status.Space, logs.Bytes, growth)
 }
 
-func (c *checker) judgeDisk(disk node.Disk, logBytes, growth int64) {
-	report := &Disk{FreeBytes: disk.Free, TotalBytes: disk.Total, LogBytes: logBytes, BytesPerDay: growth}
-	c.report.Node.Disk = report
+func (c *round) judgeDisk(disk node.Space, logBytes, growth int64) {
+	report := &Disk{Space: disk, LogBytes: logBytes, BytesPerDay: growth}
+	c.part.Node.Disk = report
 	detail := fmt.Sprintf("%s of %s are free.", text.Bytes(disk.Free), text.Bytes(disk.Total))
 	if days := float64(disk.Free) / float64(growth); growth > 0 && days < 3650 {
 		report.FullAt = c.now.Add(time.Duration(days * float64(day))).UTC().Truncate(time.Second)
@@ -76,7 +74,7 @@ func perDay(bytes int64, now, since time.Time) int64 {
 	return int64(float64(bytes) * float64(day) / float64(max(now.Sub(since), day)))
 }
 
-func (c *checker) measure(replica node.Replica) (Usage, error) {
+func (c *round) measure(replica node.Replica) (Usage, error) {
 	since := c.now.Add(-growthWindow)
 	log, logErr := node.MeasureUsage(c.ctx, replica.Commitlog(), since)
 	snapshots, snapshotsErr := node.MeasureUsage(c.ctx, replica.Snapshots(), since)

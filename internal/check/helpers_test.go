@@ -1,7 +1,7 @@
 package check_test
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os/exec"
@@ -12,31 +12,44 @@ import (
 	"time"
 
 	"sidenote/internal/check"
-	"sidenote/internal/incident"
+	"sidenote/internal/node"
 	"sidenote/internal/node/nodetest"
 )
 
-func noSleep(context.Context, time.Duration) {}
+// A hastyClock does something else in place of each wait.
+type hastyClock struct {
+	check.SystemClock
+	instead func()
+}
+
+func (c hastyClock) After(time.Duration) <-chan time.Time {
+	if c.instead != nil {
+		c.instead()
+	}
+	return time.After(0)
+}
 
 // run leaves out what depends on this machine's disk, and never asks an address that a test did not name.
-func run(t *testing.T, n *nodetest.Node, options check.Options) *check.Report {
+func run(t *testing.T, n *nodetest.Node, options check.Options) *check.Observation {
 	t.Helper()
-	options.NoProbe = options.Probe == nil
-	if options.Sleep == nil {
-		options.Sleep = noSleep
-	}
-	report, err := check.Run(t.Context(), n.Dir, options)
+	return runWith(t, &node.Monitor{Dir: n.Dir, NoProbe: true}, options)
+}
+
+func runWith(t *testing.T, monitor *node.Monitor, options check.Options) *check.Observation {
+	t.Helper()
+	options.Clock = cmp.Or[check.Clock](options.Clock, hastyClock{})
+	report, err := check.Run(t.Context(), monitor, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	report.Findings = slices.DeleteFunc(report.Findings, func(f incident.Finding) bool {
+	report.Findings = slices.DeleteFunc(report.Findings, func(f check.Finding) bool {
 		return f.Slug == check.DiskFilling
 	})
 	return report
 }
 
 // verdict gives the first database's next start and the findings, as in "starts 99: torn-write".
-func verdict(report *check.Report) string {
+func verdict(report *check.Observation) string {
 	text := "no database"
 	if len(report.Databases) > 0 {
 		text = string(report.Databases[0].NextStart)
@@ -53,10 +66,10 @@ func verdict(report *check.Report) string {
 	return text
 }
 
-func expect(t *testing.T, report *check.Report, want string) {
+func expect(t *testing.T, report *check.Observation, want string) {
 	t.Helper()
 	if got := verdict(report); got != want {
-		t.Fatalf("got %q, want %q\n%+v\n%q", got, want, report.Findings, report.NotChecked)
+		t.Fatalf("got %q, want %q\n%+v\n%v", got, want, report.Findings, report.Skipped)
 	}
 }
 

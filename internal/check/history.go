@@ -10,7 +10,7 @@ import (
 )
 
 // judgeHistory looks for losses that have already happened, and for damage that the next start does not meet.
-func (v *verdict) judgeHistory(s *start) {
+func (v *assessment) judgeHistory(s *start) {
 	decided := len(v.findings) > 0 && v.findings[0].Slug != TornWrite && v.findings[0].Slug != StubKept
 	for _, g := range s.segments {
 		if g != s.obstacle.segment {
@@ -35,7 +35,7 @@ func (v *verdict) judgeHistory(s *start) {
 }
 
 // soundly drops the findings of a look during which a read failed.
-func (v *verdict) soundly(look func()) {
+func (v *assessment) soundly(look func()) {
 	findings, failures := len(v.findings), len(v.failures)
 	look()
 	if len(v.failures) > failures {
@@ -46,7 +46,7 @@ func (v *verdict) soundly(look func()) {
 // maxOldTail bounds what the default check reads at the end of a segment that the start does not need.
 const maxOldTail = 16 << 20
 
-func (v *verdict) judgeSegment(s *start, g *segment, decided bool) {
+func (v *assessment) judgeSegment(s *start, g *segment, decided bool) {
 	v.probe(g)
 	from := g.lastIndexed
 	switch {
@@ -86,7 +86,7 @@ func (v *verdict) judgeSegment(s *start, g *segment, decided bool) {
 }
 
 // findOverlap looks for transactions whose numbers the next segment has used again.
-func (v *verdict) findOverlap(s *start, g *segment, runs []commitlog.Run, limit uint64) bool {
+func (v *assessment) findOverlap(s *start, g *segment, runs []commitlog.Run, limit uint64) bool {
 	fork := slices.IndexFunc(runs, func(run commitlog.Run) bool { return run.Next >= limit })
 	if fork < 0 {
 		return false
@@ -114,7 +114,7 @@ func (v *verdict) findOverlap(s *start, g *segment, runs []commitlog.Run, limit 
 }
 
 // findIndexBeyond looks for an index entry of a transaction that the log no longer has.
-func (v *verdict) findIndexBeyond(g *segment, limit uint64, isLast bool) {
+func (v *assessment) findIndexBeyond(g *segment, limit uint64, isLast bool) {
 	// A killed node loses what is in its write buffer.
 	const writeBuffer = 8 << 10
 	claim := g.lastClaimed
@@ -131,7 +131,7 @@ func (v *verdict) findIndexBeyond(g *segment, limit uint64, isLast bool) {
 }
 
 // findLeftovers looks for traces of later segments: an index without one, or an empty one beyond the end.
-func (v *verdict) findLeftovers(s *start, decided bool) {
+func (v *assessment) findLeftovers(s *start, decided bool) {
 	if decided && s.outcome != Starts || v.writing {
 		return
 	}
@@ -155,7 +155,7 @@ func (v *verdict) findLeftovers(s *start, decided bool) {
 }
 
 // findDiscarded looks for a sound snapshot that a start has marked invalid, because the log ended before it.
-func (v *verdict) findDiscarded(s *start, decided bool) {
+func (v *assessment) findDiscarded(s *start, decided bool) {
 	for _, candidate := range slices.Backward(v.snapshots) {
 		// A node that takes a snapshot of the same transaction again marks the first one invalid.
 		taken := func(other *storedSnapshot) bool {
@@ -182,7 +182,7 @@ func (v *verdict) findDiscarded(s *start, decided bool) {
 }
 
 // findEmptied looks for a second initialization, after which the present log began.
-func (v *verdict) findEmptied(s *start) {
+func (v *assessment) findEmptied(s *start) {
 	if s.outcome != Starts || s.segments[0].First > 0 {
 		return
 	}
@@ -198,6 +198,12 @@ func (v *verdict) findEmptied(s *start) {
 			times = []time.Time{launches[0], times[0]}
 		}
 	}
+	if len(times) > 0 {
+		v.row.Created = times[0]
+		if first := v.Created[v.row.Key()]; !first.IsZero() && first.Before(times[0]) {
+			times, v.row.Created = append([]time.Time{first}, times...), first
+		}
+	}
 	if len(times) < 2 {
 		return
 	}
@@ -208,7 +214,7 @@ func (v *verdict) findEmptied(s *start) {
 		if first.IsZero() || again.Sub(first) < min(first.Sub(times[0]), time.Minute) {
 			f := v.find(WasEmptied, v.path.Commitlog(), "It was set up at %s UTC, and again from nothing at %s UTC.",
 				clock(times[0]), clock(again))
-			f.LostFrom, f.LostUntil = times[0], again
+			f.LostFrom, f.LostUntil, v.row.Emptied = times[0], again, again
 		}
 	})
 }

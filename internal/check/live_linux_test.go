@@ -1,14 +1,12 @@
 package check_test
 
 import (
-	"context"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -17,12 +15,12 @@ import (
 	"sidenote/internal/node/nodetest"
 )
 
-func probing(t *testing.T, running *nodetest.Running) check.Options {
+func probe(t *testing.T, n *nodetest.Node, running *nodetest.Running) *check.Observation {
 	probe, err := node.NewProbe(running.URL)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return check.Options{Probe: probe}
+	return runWith(t, &node.Monitor{Dir: n.Dir, Probe: probe}, check.Options{})
 }
 
 func TestProbeAsksThreeRoutes(t *testing.T) {
@@ -32,12 +30,12 @@ func TestProbeAsksThreeRoutes(t *testing.T) {
 	if report := run(t, n, check.Options{}); report.Node.State != node.Running || running.Requests() != nil {
 		t.Errorf("with the probe off: %+v, %s", report.Node, running.Requests())
 	}
-	expect(t, run(t, n, probing(t, running)), "starts 99")
+	expect(t, probe(t, n, running), "starts 99")
 	if got := running.Requests(); !slices.Equal(got, []string{"/v1/ping", "/v1/health", "/v1/metrics"}) {
 		t.Errorf("it asked for %s", got)
 	}
 	running.Stop()
-	if report := run(t, n, probing(t, running)); report.Node.State != node.Stopped || len(report.Findings) > 0 {
+	if report := probe(t, n, running); report.Node.State != node.Stopped || len(report.Findings) > 0 {
 		t.Errorf("after a stop: %+v", report)
 	}
 }
@@ -47,7 +45,7 @@ func TestNodeThatDoesNotAnswer(t *testing.T) {
 	ended := nodetest.New(t).Start()
 	n.Start()
 	ended.Stop()
-	report := run(t, n, probing(t, ended))
+	report := probe(t, n, ended)
 	if expect(t, report, "no database: node-not-responding"); report.Node.State != node.NotResponding {
 		t.Errorf("got %+v", report.Node)
 	}
@@ -84,7 +82,7 @@ func TestMetrics(t *testing.T) {
 			sample++
 			return text
 		})
-		expect(t, run(t, n, probing(t, running)), "starts 99"+c.want)
+		expect(t, probe(t, n, running), "starts 99"+c.want)
 	}
 }
 
@@ -119,15 +117,15 @@ func TestGrowingFilesShowAWriterThatIsNotVisible(t *testing.T) {
 	shop.Cut(100, 40)
 	n.Start()
 	expect(t, run(t, n, check.Options{}), "refuses: first-commit-unusable")
-	grow := func(context.Context, time.Duration) { nodetest.Append(t, shop.Segment(100), []byte("more")) }
-	expect(t, run(t, n, check.Options{Sleep: grow}), "starts 99")
+	grow := func() { nodetest.Append(t, shop.Segment(100), []byte("more")) }
+	expect(t, run(t, n, check.Options{Clock: hastyClock{instead: grow}}), "starts 99")
 }
 
 func TestPublishUnderWayIsNoEmptyDatabase(t *testing.T) {
 	n := nodetest.New(t)
 	shop, running := n.Publish("shop").BeginSegment(0), n.Start()
 	expect(t, run(t, n, check.Options{}), "empty: starts-empty")
-	report := run(t, n, check.Options{Sleep: func(context.Context, time.Duration) { running.Open(shop) }})
+	report := run(t, n, check.Options{Clock: hastyClock{instead: func() { running.Open(shop) }}})
 	if expect(t, report, "unknown"); report.Incomplete {
 		t.Errorf("got %+v", report)
 	}

@@ -12,12 +12,14 @@ import (
 	"time"
 
 	"sidenote/internal/check"
+	"sidenote/internal/node"
+	"sidenote/internal/node/controldb"
 	"sidenote/internal/node/nodetest"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
 )
 
-func expectNode(t *testing.T, report *check.Report, nextStart check.Outcome, want string) {
+func expectNode(t *testing.T, report *check.Observation, nextStart check.Outcome, want string) {
 	t.Helper()
 	if expect(t, report, want); report.Node.NextStart != nextStart {
 		t.Errorf("the node's next start is %s, want %s", report.Node.NextStart, nextStart)
@@ -153,7 +155,7 @@ func TestUnreadableIsNeitherSoundNorMissing(t *testing.T) {
 		report := run(t, n, check.Options{})
 		sure := report.Node.NextStart == check.Starts && report.Databases[0].NextStart != check.Unknown
 		if sure || !report.Incomplete || len(report.Findings) > 0 || strings.Contains(report.Summary, "No problem") ||
-			!strings.Contains(strings.Join(report.NotChecked, " "), path) {
+			!strings.Contains(fmt.Sprint(report.Skipped), path) {
 			t.Errorf("%s: %+v", path, report)
 		}
 	}
@@ -229,19 +231,41 @@ func TestChoosingADatabase(t *testing.T) {
 	oneSegment(n).FlipBit(30)
 	lobby := n.Publish("lobby")
 	lobby.AddName("hall")
+	control, _ := controldb.Read(n.Dir.ControlDB())
 	for _, name := range []string{"lobby", " HALL", lobby.Identity[:12], "0x" + lobby.Identity} {
-		expect(t, run(t, n, check.Options{Database: name}), "starts 0")
+		identities, _ := node.Resolve(name, control.Databases)
+		expect(t, run(t, n, check.Options{Databases: identities}), "starts 0")
 	}
-	for name, want := range map[string]string{"shoop": "has shop, hall", "c200": "2 identities"} {
-		_, err := check.Run(t.Context(), n.Dir, check.Options{Database: name})
-		if !errors.As(err, new(check.NoSuchDatabase)) || !strings.Contains(err.Error(), want) {
+	for name, want := range map[string]error{"shoop": node.ErrNoDatabase, "c200": node.ErrAmbiguous} {
+		if _, err := node.Resolve(name, control.Databases); !errors.Is(err, want) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	databases, _ := n.Dir.Databases()
-	report, err := check.Replicas(t.Context(), n.Dir, check.Options{NoRecoveries: true}, databases["1"])
-	if err != nil || verdict(report) != "refuses: commit-damaged" || report.Findings[0].Commands != nil {
-		t.Errorf("got %+v, %v", report, err)
+	if report := run(t, n, check.Options{NoRecoveries: true}); report.Findings[0].Commands != nil {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestARemovedReplicaShowsInTheNodesLog(t *testing.T) {
+	n := nodetest.New(t)
+	shop := oneSegment(n)
+	launch := func(at time.Time) string {
+		return fmt.Sprintf("%s  INFO crates/core/src/host/host_controller.rs:912: launching module db=%s replica=%s program=1\n",
+			at.Format("2006-01-02T15:04:05.000000Z"), shop.Identity, shop.Replica)
+	}
+	first := launch(nodetest.Epoch.Add(-time.Second))
+	emptied := func(log string) bool {
+		nodetest.WriteFile(t, n.Dir.Log(), log)
+		return run(t, n, check.Options{}).Databases[0].State == check.DatabaseEmpty
+	}
+	if emptied(first + launch(nodetest.Epoch.Add(time.Hour)) + first + first) {
+		t.Error("a restart, or a forged line, counts as a loss")
+	}
+	second := launch(shop.Clock.Add(-time.Second))
+	nodetest.Remove(t, string(shop.Path))
+	shop.Initialize()
+	if future := launch(time.Now().Add(time.Hour))[:40] + "\n"; !emptied(first + future + second) {
+		t.Error("the loss is not found")
 	}
 }
 
@@ -250,7 +274,7 @@ func TestEndedContextGivesNoReport(t *testing.T) {
 	oneSegment(n)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if report, err := check.Run(ctx, n.Dir, check.Options{}); report != nil || !errors.Is(err, context.Canceled) {
+	if report, err := check.Run(ctx, &node.Monitor{Dir: n.Dir}, check.Options{}); report != nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %+v, %v", report, err)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"sidenote/internal/incident"
 	"sidenote/internal/node/commitlog"
 	"sidenote/internal/text"
 )
@@ -155,7 +154,7 @@ func (r *replica) cutStub(now *start) []*plan {
 }
 
 // offer adds plans to a finding, as commands.
-func (r *replica) offer(f *incident.Finding, plans []*plan) {
+func (r *replica) offer(f *Finding, plans []*plan) {
 	if !r.wantsRecoveries() {
 		return
 	}
@@ -165,13 +164,13 @@ func (r *replica) offer(f *incident.Finding, plans []*plan) {
 			r.fail(err)
 			continue
 		}
-		addRecovery(f, incident.Recovery{
+		addRecovery(f, Recovery{
 			Method: p.method, Summary: p.summary, LastTransaction: new(p.result.kept - 1), Commands: commands,
 		})
 	}
 }
 
-func addRecovery(f *incident.Finding, recovery incident.Recovery) {
+func addRecovery(f *Finding, recovery Recovery) {
 	if recovery.Commands != nil {
 		f.Recoveries = append(f.Recoveries, recovery)
 		f.Commands = f.Recoveries[0].Commands

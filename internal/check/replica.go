@@ -12,14 +12,16 @@ import (
 	"sidenote/internal/node/commitlog"
 	"sidenote/internal/node/controldb"
 	"sidenote/internal/node/snapshot"
+	"sidenote/internal/paths"
 )
 
 // A replica is one database's files, as they were listed at one moment. It reads each on demand, and once.
 type replica struct {
-	*checker
+	*round
 	database controldb.Database
 	path     node.Replica
-	// writing is set if a node has it open, so that its newest files may be unfinished.
+	use      Use
+	// writing is set if a node has it open, or may have, so that its newest files may be unfinished.
 	writing bool
 
 	segments  []*segment
@@ -57,9 +59,11 @@ type storedSnapshot struct {
 }
 
 // listReplica lists the snapshots first, so that on a live node none is newer than the log.
-func (c *checker) listReplica(database controldb.Database) *replica {
-	r := &replica{checker: c, database: database, path: c.dir.Replica(database.Replica)}
-	r.writing, _ = c.presence.HasOpen(r.path)
+func (c *round) listReplica(database controldb.Database) *replica {
+	r := &replica{round: c, database: database, path: c.dir.Replica(database.Replica)}
+	r.use = c.useOf(database.Identity, r.path)
+	// What was moved away is not being written here. On a copy, no node is known to run.
+	r.writing = (r.use == Open || r.use == UseUnknown && c.status.Answered) && paths.Exists(r.path.Lock())
 	snapshots, snapshotsErr := snapshot.List(r.path.Snapshots())
 	for _, s := range snapshots {
 		r.snapshots = append(r.snapshots, &storedSnapshot{Snapshot: s})
@@ -218,7 +222,7 @@ func (r *replica) isOwnAndSound(s *storedSnapshot) bool {
 
 // isFresh reports whether a snapshot may be ahead of the log only because a live node has yet to write the rest.
 func (r *replica) isFresh(s *storedSnapshot) bool {
-	return r.writing && time.Since(s.Modified) < time.Minute
+	return r.writing && r.now.Sub(s.Modified) < time.Minute
 }
 
 // after gives the segment that follows one, or nil.

@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"sidenote/internal/incident"
 	"sidenote/internal/node"
 	"sidenote/internal/node/snapshot"
 	"sidenote/internal/text"
 )
 
 // judgeSpares looks at what the next start can do without.
-func (v *verdict) judgeSpares(s *start) {
-	var worst *incident.Finding
+func (v *assessment) judgeSpares(s *start) {
+	var worst *Finding
 	others := 0
 	for _, candidate := range slices.Backward(v.snapshots) {
 		problem, path := v.spareProblem(candidate)
@@ -41,7 +40,7 @@ func (v *verdict) judgeSpares(s *start) {
 }
 
 // spareProblem says what is wrong with a snapshot that was read, or is to be with --deep.
-func (v *verdict) spareProblem(s *storedSnapshot) (problem, path string) {
+func (v *assessment) spareProblem(s *storedSnapshot) (problem, path string) {
 	switch {
 	case s.Invalid, s.Locked && v.writing:
 		return "", ""

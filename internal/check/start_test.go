@@ -199,7 +199,7 @@ func tryStarts(t *testing.T, cases []startCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			damaged := func() (*nodetest.Node, *check.Report) {
+			damaged := func() (*nodetest.Node, *check.Observation) {
 				n := nodetest.New(t)
 				n.SetVersion(c.version)
 				c.damage(t, c.build(n))
@@ -214,7 +214,7 @@ func tryStarts(t *testing.T, cases []startCase) {
 			expect(t, report, c.want)
 			expect(t, run(t, n, check.Options{Deep: true}), c.want)
 			if report.Incomplete != strings.HasPrefix(c.want, "unknown") {
-				t.Errorf("incomplete is %v: %q", report.Incomplete, report.NotChecked)
+				t.Errorf("incomplete is %v: %v", report.Incomplete, report.Skipped)
 			}
 			var got []string
 			for i := 0; len(report.Findings) > 0 && i < len(report.Findings[0].Recoveries); i++ {

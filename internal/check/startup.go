@@ -7,13 +7,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"sidenote/internal/incident"
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
 )
 
 // checkStartup looks for what ends the node before it listens.
-func (c *checker) checkStartup() {
+func (c *round) checkStartup() {
 	c.checkPaths()
 	c.checkPermissions()
 	c.checkMetadata()
@@ -33,12 +32,12 @@ func (c *checker) checkStartup() {
 }
 
 // exits adds a finding that keeps the node from starting.
-func (c *checker) exits(slug, path, format string, args ...any) *incident.Finding {
-	c.report.Node.NextStart = Exits
+func (c *round) exits(slug, path, format string, args ...any) *Finding {
+	c.part.Node.NextStart = Exits
 	return c.find(slug, path, format, args...)
 }
 
-func (c *checker) checkMetadata() {
+func (c *round) checkMetadata() {
 	path := c.dir.Metadata()
 	metadata, err := node.ReadTOML(path)
 	version, _ := metadata["version"].(string)
@@ -69,16 +68,16 @@ func (c *checker) checkMetadata() {
 	}
 }
 
-func (c *checker) offerScript(f *incident.Finding, s *script, method, summary string) {
+func (c *round) offerScript(f *Finding, s *script, method, summary string) {
 	commands, err := s.lines()
 	if err != nil {
 		c.unreadable(err)
 	}
-	addRecovery(f, incident.Recovery{Method: method, Summary: summary, Commands: commands})
+	addRecovery(f, Recovery{Method: method, Summary: summary, Commands: commands})
 }
 
 // checkKeys looks only at whether the two files are there for the node's user.
-func (c *checker) checkKeys(config map[string]any) {
+func (c *round) checkKeys(config map[string]any) {
 	keys, known := c.dir.Keys(c.presence.Process, config)
 	if !known {
 		c.skip("The keys that sign tokens: nothing here says where they are.")
@@ -115,7 +114,7 @@ func (c *checker) checkKeys(config map[string]any) {
 }
 
 // checkPaths looks at what stands where the node opens or makes its own files and folders.
-func (c *checker) checkPaths() {
+func (c *round) checkPaths() {
 	look := func(obstruction func(string) node.Obstruction, paths ...string) {
 		for _, path := range paths {
 			switch found := obstruction(path); {
@@ -134,7 +133,7 @@ func (c *checker) checkPaths() {
 	}
 }
 
-func (c *checker) checkPermissions() {
+func (c *round) checkPermissions() {
 	if c.user.Privileged {
 		return
 	}
@@ -177,7 +176,7 @@ func orParent(path string, access fs.FileMode) (string, fs.FileMode) {
 }
 
 // denial says why the node's user cannot use a path.
-func (c *checker) denial(path string) string {
+func (c *round) denial(path string) string {
 	detail := fmt.Sprintf("The node runs as %s (%s)", c.user, c.userEvidence)
 	if info, err := os.Stat(path); err == nil {
 		owner, _ := node.Owner(info)

@@ -1,15 +1,28 @@
 package check
 
 import (
-	"slices"
+	"cmp"
 
-	"sidenote/internal/incident"
+	"sidenote/internal/node"
+	"sidenote/internal/node/controldb"
+	"sidenote/internal/paths"
+	"sidenote/internal/text"
+)
+
+// A Use says whether the node has a database open.
+type Use uint8
+
+// The uses. From another PID namespace the node's locks cannot be seen, and its metrics may not tell.
+const (
+	UseUnknown Use = iota
+	Open
+	Closed
 )
 
 // A DatabaseState says whether a database can be used now.
 type DatabaseState string
 
-// The states. One that is at risk is open, but would not open whole again.
+// The states. One that is at risk is open, or may be, but would not open whole again.
 const (
 	DatabaseOpens   DatabaseState = "opens"
 	DatabaseFails   DatabaseState = "failing"
@@ -21,16 +34,64 @@ const (
 // Fails reports whether clients cannot get at the database's data.
 func (s DatabaseState) Fails() bool { return s == DatabaseFails || s == DatabaseEmpty }
 
-// StateOf is told whether the node has the database open, and whether it has failed to open it.
-func StateOf(d Database, open, failed bool) DatabaseState {
+// compose puts the parts together. It alone decides a database's state, so every command has the same.
+func (c *round) compose(databases []controldb.Database) (*Observation, error) {
+	o := &Observation{
+		FormatVersion: FormatVersion, At: c.now, FilesAt: c.now, Node: c.host.Node, Unreferenced: c.host.Unreferenced,
+		Databases: make([]Database, 0, len(databases)), Findings: []Finding{}, Skipped: []Skip{},
+		LogsOnly: c.host.LogsOnly,
+	}
+	o.Node.DataDir, o.Node.Status, o.Node.Version = string(c.dir), c.status, c.live.Node.Version
+	o.add(c.live)
+	o.add(c.host)
+	deleted := c.deletedFiles()
+	for _, database := range databases {
+		found := c.results[database.Identity]
+		d := found.row
+		d.Name, d.Usage = database.Name(), c.usage[d.Replica]
+		if len(database.Names) > 1 {
+			d.Names = database.Names
+		}
+		if !deleted[d.Identity] {
+			o.add(&found.part)
+		}
+		// This comes after the findings of its files, which say why.
+		fails := c.failsToOpen(&d)
+		if fails {
+			o.Findings = append(o.Findings, finding(database, DatabaseFailing, d.Path,
+				"It has failed to open %s since the node started.", text.Times(int64(c.metrics[d.Identity].OpenFailures))))
+			d.Use = Closed
+		} else if d.NextStart != Starts || len(found.part.Findings) > 0 {
+			d.Use = c.useOf(d.Identity, node.Replica(d.Path))
+		}
+		d.State = c.stateOf(&d, fails)
+		o.Databases = append(o.Databases, d)
+	}
+	if !c.Deep && len(databases) > 0 {
+		o.skip(ByChoice, "", "Older segments and snapshots, which the next start does not read: --deep verifies them.")
+	}
+	if err := cmp.Or(c.ctx.Err(), c.advise(o)); err != nil {
+		return nil, err
+	}
+	o.finish()
+	return o, nil
+}
+
+func (c *round) stateOf(d *Database, failsToOpen bool) DatabaseState {
+	nodeRuns := c.status.State == node.Running || c.status.State == node.NotResponding
+	nodeExits := c.host.Node.NextStart == Exits
 	switch {
-	case failed:
+	case failsToOpen, nodeExits && !nodeRuns:
 		return DatabaseFails
-	case d.NextStart == Starts:
+	case c.inMemory():
 		return DatabaseOpens
 	case d.NextStart == Unknown:
 		return DatabaseUnknown
-	case open:
+	case d.NextStart == Starts && !d.Emptied.IsZero():
+		return DatabaseEmpty
+	case d.NextStart == Starts && !nodeExits:
+		return DatabaseOpens
+	case d.NextStart == Starts, d.Use != Closed && nodeRuns:
 		return DatabaseAtRisk
 	case d.NextStart == Empty:
 		return DatabaseEmpty
@@ -39,19 +100,39 @@ func StateOf(d Database, open, failed bool) DatabaseState {
 	}
 }
 
-// About gives the findings about one database, or with "" about none. The receiver may be nil.
-func (r *Report) About(identity string) (findings []incident.Finding) {
-	for i := 0; r != nil && i < len(r.Findings); i++ {
-		if r.Findings[i].Database == identity {
-			findings = append(findings, r.Findings[i])
-		}
+func (c *round) inMemory() bool { return c.presence.Process != nil && c.presence.Process.InMemory() }
+
+// useOf asks the node's locks, and then its metrics.
+func (c *round) useOf(identity string, path node.Replica) Use {
+	locked, known := c.presence.HasOpen(path)
+	metrics, isMentioned := c.metrics[identity]
+	switch {
+	case locked:
+		return Open
+	case c.status.State == node.Stopped, known && paths.Exists(path.Lock()): // an open replica may have been moved
+		return Closed
+	case isMentioned && metrics.OpenFailures == 0:
+		return Open
+	case c.metrics != nil && !isMentioned:
+		return Closed
+	default:
+		return UseUnknown
 	}
-	return findings
 }
 
-// FailsToOpen reports whether the running node has tried in vain to open a database. The receiver may be nil.
-func (r *Report) FailsToOpen(identity string) bool {
-	return r != nil && slices.ContainsFunc(r.Findings, func(f incident.Finding) bool {
-		return f.Slug == DatabaseFailing && f.Database == identity
-	})
+// failsToOpen reports whether the running node's latest attempt at a database was in vain.
+// The counters never fall, so a database that has opened since must be told apart.
+func (c *round) failsToOpen(d *Database) bool {
+	metrics := c.metrics[d.Identity]
+	if metrics.OpenFailures == 0 || metrics.OpenFailures >= metrics.OpenAttempts {
+		return metrics.OpenFailures > 0
+	}
+	if locked, known := c.presence.HasOpen(node.Replica(d.Path)); known && c.presence.Process != nil {
+		// While clients retry, the lock is held by the attempt that is about to fail.
+		return !locked || !metrics.Hosted && d.NextStart == Refuses
+	}
+	if failed, known := c.lastOpenFailed[d.Identity]; known {
+		return failed
+	}
+	return !metrics.Hosted
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"sidenote/internal/incident"
 	"sidenote/internal/node/commitlog"
 )
 
@@ -52,7 +51,7 @@ func (r *replica) passLinks(s *start) {
 	}
 }
 
-func (v *verdict) findStray(s *start) *incident.Finding {
+func (v *assessment) findStray(s *start) *Finding {
 	switch o := s.obstacle; {
 	case o.kind == misnamedSegment:
 		return v.find(StraySegment, o.path, "The node takes this for a segment, but cannot open it: its number is "+

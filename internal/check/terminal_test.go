@@ -9,11 +9,12 @@ import (
 	"sidenote/internal/check"
 	"sidenote/internal/node/nodetest"
 	"sidenote/sinks"
+	"sidenote/sinks/report"
 )
 
-func show(t *testing.T, report *check.Report) string {
+func show(t *testing.T, o *check.Observation) string {
 	var page strings.Builder
-	if err := report.WriteText(&page, sinks.Terminal{Width: 80}, sinks.SeverityStyle); err != nil {
+	if err := report.WriteCheck(&page, sinks.Terminal{Width: 80}, o); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()

@@ -1,31 +1,9 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
-	"strings"
 	"time"
-
-	"sidenote/internal/node/controldb"
-	"sidenote/internal/text"
 )
-
-func label(database controldb.Database) string {
-	return cmp.Or(database.Name(), text.ShortName(database.Identity))
-}
-
-// list names the first few of some things.
-func list(names []string) string {
-	const shown = 10
-	switch {
-	case len(names) == 0:
-		return "none"
-	case len(names) > shown:
-		return fmt.Sprintf("%s and %s more", strings.Join(names[:shown], ", "), text.Number(len(names)-shown))
-	default:
-		return strings.Join(names, ", ")
-	}
-}
 
 // span names the transactions from first up to, and without, next.
 func span(first, next uint64) string {

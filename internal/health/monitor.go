@@ -1,6 +1,6 @@
 // Package health notices when sidenote itself cannot do its work: a sink fails or
 // stalls, or a disk is full. It runs beside the pipeline, so it can still tell
-// stderr, the metrics and the webhook when a sink has stopped that. Start with [New].
+// stderr, the metrics and the tracker when a sink has stopped that. Start with [New].
 package health
 
 import (
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/incident"
 	"sidenote/internal/node"
 	"sidenote/internal/outfile"
 	"sidenote/patterns"
@@ -24,18 +25,21 @@ const (
 	stallTime = 30 * time.Second
 )
 
-// An alert is a kind of event that a monitor sends.
-type alert struct{ slug, fault, title, fix string }
+func diskFull(trouble error) annotator.Event {
+	e := incident.OwnEvent("sidenote-disk-full", patterns.Critical, "The disk is full", fmt.Sprint(trouble),
+		"Free space on that disk now, but delete nothing from the node's commitlog. Then check that the node "+
+			"is running: it may have stopped without a word in its logs. `sidenote follow` carries on by itself.")
+	e.Fault, e.Group = "disk-full", annotator.GroupOf("disk-full", "") // as the node's own errors have it
+	return e
+}
 
-var (
-	diskFullAlert = alert{"sidenote-disk-full", "disk-full", "The disk is full",
-		"Free space on that disk now, but delete nothing from the node's " +
-			"commitlog. Then check that the node is running: it may have stopped without a word in its logs. " +
-			"`sidenote follow` carries on by itself."}
-	stalledAlert = alert{"sidenote-output-stalled", "sidenote-output-stalled", "sidenote cannot write its events",
-		"Repair what sidenote writes to. " +
-			"Until then it may read nothing, and new errors of the node go unreported."}
-)
+func stalled(trouble error) annotator.Event {
+	e := incident.OwnEvent("sidenote-output-stalled", patterns.Critical, "sidenote cannot write its events",
+		fmt.Sprint(trouble),
+		"Repair what sidenote writes to. Until then it may read nothing, and new errors of the node go unreported.")
+	e.Group = annotator.GroupOf(e.Fault, "")
+	return e
+}
 
 // A Counter counts the outputs' failures and drops, by their names.
 type Counter interface {
@@ -48,23 +52,20 @@ type Counter interface {
 type Monitor struct {
 	// Counter is told of every failure and drop, if it is set.
 	Counter Counter
-	// Alerts is given an event when a trouble begins, if it is set. It must not block.
-	Alerts annotator.Sink
 
-	options   *annotator.Options
+	report    func(trouble annotator.Event, isThere bool)
 	warnf     func(format string, args ...any)
 	busySince atomic.Pointer[time.Time]
 
 	mutex           sync.Mutex
 	outputs         []*Output
 	fullFolder      string
-	firing          map[alert]bool
 	lastPipeWarning time.Time
 }
 
-// New returns a monitor that warns through warnf. Its events obey the options' Host, Labels and Mute.
-func New(options *annotator.Options, warnf func(format string, args ...any)) *Monitor {
-	return &Monitor{options: options, warnf: warnf, firing: map[alert]bool{}}
+// New returns a monitor that warns through warnf. Time after time, it reports whether each kind of trouble is there.
+func New(report func(trouble annotator.Event, isThere bool), warnf func(format string, args ...any)) *Monitor {
+	return &Monitor{report: report, warnf: warnf}
 }
 
 // Run checks for stalls and full disks until ctx is done. It measures the folders'
@@ -103,39 +104,17 @@ func (m *Monitor) DiskFull() bool {
 	return m.fullDisk() != nil
 }
 
-// update makes a change under the lock, and sends the alerts that follow from it.
+// update makes a change under the lock, and reports what follows from it.
 func (m *Monitor) update(change func()) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	change()
 	full := m.fullDisk()
-	m.set(diskFullAlert, full)
+	m.report(diskFull(full), full != nil)
 	if full == nil { // a full disk already explains a stall
-		m.set(stalledAlert, m.stall())
+		stall := m.stall()
+		m.report(stalled(stall), stall != nil)
 	}
-}
-
-// set sends an alert when its trouble begins, and says when that is over.
-func (m *Monitor) set(a alert, trouble error) {
-	changed := m.firing[a] != (trouble != nil)
-	m.firing[a] = trouble != nil
-	if !changed || m.Alerts == nil || slices.Contains(m.options.Mute, a.slug) ||
-		slices.Contains(m.options.Mute, a.fault) {
-		return
-	}
-	now := time.Now().UTC()
-	e := annotator.Event{
-		Time: now, Level: annotator.LevelInfo, Severity: patterns.Info, Confidence: annotator.High,
-		Slug: annotator.ProblemOver, Message: "sidenote no longer sees this.", Fix: "Nothing needs doing.",
-		Group: annotator.GroupOf(a.fault, ""), Source: annotator.Place{Kind: annotator.FromSidenote},
-		Host: m.options.Host, Labels: m.options.Labels, ID: fmt.Sprintf("%016x", now.UnixNano()),
-	}
-	if trouble != nil {
-		e.Level, e.Severity, e.Message = annotator.LevelError, patterns.Critical, trouble.Error()
-		e.Slug, e.Fault, e.Title, e.Fix = a.slug, a.fault, a.title, a.fix
-		e.Evidence = &annotator.Evidence{State: annotator.Present, Detail: e.Message}
-	}
-	_ = m.Alerts.Write(context.Background(), []annotator.Event{e}) // nobody is left to tell of a failure
 }
 
 func (m *Monitor) fullDisk() error {

@@ -16,28 +16,24 @@ import (
 	"sidenote/internal/heartbeat"
 )
 
-const over = "sidenote-problem-over: sidenote no longer sees this."
-
-type alertFunc func(annotator.Event)
-
-func (f alertFunc) Write(_ context.Context, events []annotator.Event) error {
-	f(events[0])
-	return nil
-}
-
-func (alertFunc) Flush(context.Context) error { return nil }
+const over = "over"
 
 // watch runs a test beside a monitor, on a fake clock. expect checks the alerts since its last call.
 func watch(t *testing.T, test func(m *Monitor, expect func(healthy bool, told ...string))) {
 	synctest.Test(t, func(t *testing.T) {
 		var mutex sync.Mutex
 		var told []string
-		m := New(&annotator.Options{}, t.Logf)
-		m.Alerts = alertFunc(func(e annotator.Event) {
+		there := map[string]bool{}
+		m := New(func(e annotator.Event, isThere bool) {
 			mutex.Lock()
 			defer mutex.Unlock()
-			told = append(told, e.Slug+": "+e.Message)
-		})
+			if isThere && !there[e.Slug] {
+				told = append(told, e.Slug+": "+e.Message)
+			} else if !isThere && there[e.Slug] {
+				told = append(told, over)
+			}
+			there[e.Slug] = isThere
+		}, t.Logf)
 		go m.Run(t.Context(), []string{t.TempDir(), "absent"})
 		test(m, func(healthy bool, want ...string) {
 			t.Helper()
@@ -103,7 +99,7 @@ func TestASinkThatBlocksWithoutFailingIsTold(t *testing.T) {
 
 func TestAPipeMayDropOnlyWhileTheSinkHasBeenBlockedFor30s(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := New(&annotator.Options{}, t.Logf)
+		m := New(func(annotator.Event, bool) {}, t.Logf)
 		go func() { _ = m.Watch(slowSink{}).Write(t.Context(), nil) }()
 		var got []bool
 		for _, wait := range []time.Duration{29, 2, 30} {
@@ -136,7 +132,7 @@ func TestASlowSinkIsNotBlocked(t *testing.T) {
 func TestWarningsAreRareAndDropsAreSummedUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var got []string
-		m := New(&annotator.Options{}, func(format string, args ...any) {
+		m := New(func(annotator.Event, bool) {}, func(format string, args ...any) {
 			got = append(got, fmt.Sprintf(format, args...))
 		})
 		hook := m.Track(&Output{Title: "the hook", BestEffort: true})

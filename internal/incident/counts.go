@@ -14,31 +14,34 @@ const (
 	MaxSteps = 48
 )
 
-// A tally finds the common values of any number, after Misra and Gries: one that
-// makes up more than a seventeenth is never lost. Up to maxValues it is exact.
-type tally []tallied
+// A Count says how often a value was seen. Among very many values it is a lower bound.
+type Count struct {
+	Value string `json:"value"`
+	Count int64  `json:"count"`
 
-type tallied struct {
-	Count
 	credit int64
 }
 
-func (t *tally) add(value string) {
+// A Tally finds the common values of any number, after Misra and Gries: a value that
+// makes up more than a seventeenth is never lost. Up to maxValues it is exact.
+type Tally []Count
+
+func (t *Tally) add(value string) {
 	if value == "" {
 		return
 	}
-	if i := slices.IndexFunc(*t, func(c tallied) bool { return c.Value == value }); i >= 0 {
-		(*t)[i].Count.Count++
+	if i := slices.IndexFunc(*t, func(c Count) bool { return c.Value == value }); i >= 0 {
+		(*t)[i].Count++
 		(*t)[i].credit++
 		return
 	}
 	if len(*t) < maxValues {
-		*t = append(*t, tallied{Count{strings.Clone(value), 1}, 1})
+		*t = append(*t, Count{strings.Clone(value), 1, 1})
 		return
 	}
-	spent := slices.IndexFunc(*t, func(c tallied) bool { return c.credit == 0 })
+	spent := slices.IndexFunc(*t, func(c Count) bool { return c.credit == 0 })
 	if spent >= 0 {
-		(*t)[spent] = tallied{Count{strings.Clone(value), 1}, 1}
+		(*t)[spent] = Count{strings.Clone(value), 1, 1}
 		return
 	}
 	for i := range *t {
@@ -46,13 +49,9 @@ func (t *tally) add(value string) {
 	}
 }
 
-// top gives the values, most common first.
-func (t tally) top() (counts []Count) {
-	for _, c := range t {
-		counts = append(counts, c.Count)
-	}
-	slices.SortStableFunc(counts, func(a, b Count) int { return cmp.Compare(b.Count, a.Count) })
-	return counts
+// sort puts the most common value first.
+func (t Tally) sort() {
+	slices.SortStableFunc(t, func(a, b Count) int { return cmp.Compare(b.Count, a.Count) })
 }
 
 // A histogram counts times in steps that grow as needed, since the span is not known beforehand.
@@ -74,13 +73,16 @@ func widerStep(seconds int64) int64 {
 func floorTo(second, step int64) int64 { return second - (second%step+step)%step }
 
 func (h *histogram) add(at time.Time) {
-	if at.IsZero() {
-		return
+	if !at.IsZero() {
+		h.addAt(at.Unix(), 1)
 	}
+}
+
+func (h *histogram) addAt(second, n int64) {
 	if h.counts == nil {
 		h.seconds, h.counts = 1, map[int64]int64{}
 	}
-	for h.counts[floorTo(at.Unix(), h.seconds)]++; len(h.counts) > MaxSteps; {
+	for h.counts[floorTo(second, h.seconds)] += n; len(h.counts) > MaxSteps; {
 		narrow := h.counts
 		h.seconds, h.counts = widerStep(h.seconds), map[int64]int64{}
 		for second, n := range narrow {
@@ -99,6 +101,13 @@ func (h *histogram) series(axis Axis) []int64 {
 		series[(second-axis.Start.Unix())/axis.Seconds] += n
 	}
 	return series
+}
+
+// An Axis divides the time that a report covers into equal steps.
+type Axis struct {
+	Start   time.Time `json:"start"`
+	Seconds int64     `json:"step_seconds"`
+	Steps   int       `json:"steps"`
 }
 
 func axisOver(from, to time.Time) Axis {

@@ -1,8 +1,6 @@
-// Package incident turns events into problems. It counts an entry that two logs
-// hold once, ties together the entries that tell of one failure, groups repeats,
-// and says whether a problem is ongoing or over.
+// Package incident keeps the one account of a node. A [Tracker] takes the logs' events and the node's observations,
+// and alone decides what is wrong, how bad it is, and when it is over.
 //
-// A [History] does this for saved logs, and gives a [Summary] for the report.
-// A [Feed] does it as events arrive, and gives an [Update] at a time for chat
-// and the terminal. Both tie entries together by the rules in echoes.go.
+// A report asks the tracker for its [Account]. Chat and the terminal each have [Alerts], which give the [Change]
+// that brings a reader up to the tracker's state.
 package incident

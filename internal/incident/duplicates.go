@@ -61,7 +61,7 @@ func mayShareID(entries []*entry, i int) bool {
 
 // merge takes from a copy of an entry what the entry lacks.
 func (e *entry) merge(duplicate *entry) {
-	if e.database == "" && duplicate.database != "" || e.Evidence == nil && duplicate.Evidence != nil {
+	if e.database() == "" && duplicate.database() != "" || e.Evidence == nil && duplicate.Evidence != nil {
 		// The copy is from the data directory, so it has the right group too.
 		e.content, e.words, e.offset, e.cursor = duplicate.content, duplicate.words, duplicate.offset, duplicate.cursor
 		e.takeGroup(duplicate)
@@ -102,7 +102,7 @@ func (o *originals) match(e *entry, oldest time.Time) *entry {
 
 // mayCopy reports whether e may be an earlier entry with the same words, seen in another log.
 func (e *entry) mayCopy(earlier *entry) bool {
-	if e.log.name == earlier.log.name || !e.log.sameNode(earlier.log) || !agree(e.database, earlier.database) {
+	if e.log.name == earlier.log.name || !e.log.sameNode(earlier.log) || !agree(e.database(), earlier.database()) {
 		return false
 	}
 	switch apart := e.at.Sub(earlier.at); {

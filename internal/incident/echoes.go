@@ -24,29 +24,38 @@ const (
 )
 
 // findEchoes makes each entry, of those in order of time, the echo of the nearest one that it repeats.
-// Those for which isSettled holds stay as they are.
-func findEchoes(entries []*entry, isSettled func(*entry) bool) {
+// That may be one of the recent entries, which were counted before. It gives those for the next time.
+func findEchoes(entries, recent []*entry) []*entry {
+	if len(recent) > 0 {
+		entries = slices.Concat(recent, entries)
+		sortByTime(entries)
+	}
 	// Side by side, these are quick to compare.
-	likenesses := make([]likeness, len(entries))
+	signatures := make([]signature, len(entries))
 	for i, e := range entries {
-		likenesses[i] = e.likeness
+		signatures[i] = e.signature
 	}
 	for i, e := range entries {
-		if !e.mayEcho() || isSettled != nil && isSettled(e) {
+		if !e.mayEcho() || e.settled {
 			continue
 		}
-		own := likenesses[i]
+		own := signatures[i]
 		for distance := 1; distance <= neighbours && e.echoOf == nil; distance++ {
 			before, after := i-distance, i+distance
-			if before >= 0 && own.resembles(likenesses[before]) && e.repeats(entries[before], true) {
+			if before >= 0 && own.mayMatch(signatures[before]) && e.repeats(entries[before], true) {
 				e.echo(entries[before])
 			}
-			if after < len(entries) && own.resembles(likenesses[after]) && e.echoOf == nil &&
+			if after < len(entries) && own.mayMatch(signatures[after]) && e.echoOf == nil &&
 				e.repeats(entries[after], false) {
 				e.echo(entries[after])
 			}
 		}
 	}
+	recent = nil
+	for _, e := range entries[max(0, len(entries)-4*neighbours):] {
+		recent = append(recent, e.detached())
+	}
+	return recent
 }
 
 func (e *entry) mayEcho() bool { return e.Severity != 0 && e.Milestone == "" && e.timed && !e.isOwn() }
@@ -54,7 +63,7 @@ func (e *entry) mayEcho() bool { return e.Severity != 0 && e.Milestone == "" && 
 // repeats reports whether e tells of the same failure as another entry, which came earlier or later.
 func (e *entry) repeats(other *entry, earlier bool) bool {
 	if other.words == e.words || e.at.Sub(other.at).Abs() > echoSpan || !other.mayEcho() ||
-		!e.log.sameNode(other.log) || !agree(e.database, other.database) || !agree(e.Replica, other.Replica) {
+		!e.log.sameNode(other.log) || !agree(e.database(), other.database()) || !agree(e.Replica, other.Replica) {
 		return false
 	}
 	// One panic explains one trap.
@@ -71,25 +80,25 @@ func (e *entry) tellsOfTheSame(other *entry, earlier bool) bool {
 	return e.Severity <= other.Severity && passesOn(e.firstLine(), other.firstLine()) || e.rewords(other)
 }
 
-// A likeness has a hash in each of its four 16-bit fields: of the start of an entry's first line, of that line's end,
-// of its fault, and of its claim of damage. Entries that repeat each other agree in one, and few others do.
-// One of zero resembles any.
-type likeness uint64
+// A signature rules out most pairs of entries before their words are compared. It has four hashes of 16 bits:
+// of the start of the entry's first line, of that line's end, of its fault, and of its claim of damage.
+// Entries that repeat each other agree in at least one hash. The zero signature rules nothing out.
+type signature uint64
 
 const (
 	// affix is how many bytes of a line's start and end count.
 	affix = 8
-	// eachField has a one in each field.
+	// eachField has the number 1 in each field, which makes a subtraction show the fields that are zero.
 	eachField = 0x0001_0001_0001_0001
 )
 
-func (l likeness) resembles(other likeness) bool {
-	difference := l ^ other
-	return (difference-eachField)&^difference&(eachField<<15) != 0 || l == 0 || other == 0
+func (s signature) mayMatch(other signature) bool {
+	difference := s ^ other
+	return (difference-eachField)&^difference&(eachField<<15) != 0 || s == 0 || other == 0
 }
 
 // traitsOf gives the fields of the fault and the damage. Without either, the group stands in.
-func traitsOf(e *annotator.Event) likeness {
+func traitsOf(e *annotator.Event) signature {
 	if e.Trap {
 		return 0
 	}
@@ -98,16 +107,16 @@ func traitsOf(e *annotator.Event) likeness {
 	if e.ClaimsDamage() {
 		damage = 0
 	}
-	return likeness(fault)<<48 | likeness(damage)<<32
+	return signature(fault)<<48 | signature(damage)<<32
 }
 
 // with adds the fields of a first line to traits.
-func (l likeness) with(line string) likeness {
-	if l == 0 || len(line) < affix {
+func (s signature) with(line string) signature {
+	if s == 0 || len(line) < affix {
 		return 0
 	}
 	head, tail := xxhash.Sum64String(line[:affix]), xxhash.Sum64String(line[len(line)-affix:])
-	return l | likeness(uint16(head))<<16 | likeness(uint16(tail))
+	return s | signature(uint16(head))<<16 | signature(uint16(tail))
 }
 
 // rewords reports whether two entries are different lines about one fault, and the other tells more.
@@ -148,12 +157,7 @@ func (e *entry) echo(other *entry) {
 		other.echoes = new([]string)
 	}
 	e.echoOf, *other.echoes = other, append(*other.echoes, e.name())
-	if original.database == "" {
-		original.setDatabase(e.database, e.otherDatabase && e.database != "")
-	}
-	if original.reducer == "" {
-		original.setSubject(subject{original.group, original.database, e.reducer, original.otherDatabase})
-	}
+	original.setSubject(subject{original.group, cmp.Or(original.reducer, e.reducer), cmp.Or(original.owner, e.owner)})
 }
 
 // original is the entry that counts for e.

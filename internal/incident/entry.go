@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,8 @@ type entry struct {
 	cursor string
 	timed  bool
 	damage damageAge
+	// settled is set once it has been counted. It then holds no memory of a batch.
+	settled bool
 
 	echoOf  *entry    // the entry that counts for both
 	echoes  *[]string // the names of the entries that this one counts for, or nil
@@ -39,19 +42,17 @@ type entry struct {
 // A subject starts as the event's own, and is completed from related entries.
 // Entries share it, so one that differs gets a new one.
 type subject struct {
-	group, database, reducer string
-	otherDatabase            bool
+	group, reducer string
+	owner
 }
 
-// setDatabase also says whether the database is not the one asked for.
-func (e *entry) setDatabase(database string, other bool) {
-	e.setSubject(subject{e.group, database, e.reducer, other})
-}
+// database gives the name of an entry's database, or else its identity, or "".
+func (o owner) database() string { return cmp.Or(o.label, o.identity) }
+
+func (e *entry) setOwner(o owner) { e.setSubject(subject{e.group, e.reducer, o}) }
 
 // takeGroup gives an entry another's group and database.
-func (e *entry) takeGroup(other *entry) {
-	e.setSubject(subject{other.group, other.database, e.reducer, other.otherDatabase})
-}
+func (e *entry) takeGroup(other *entry) { e.setSubject(subject{other.group, e.reducer, other.owner}) }
 
 func (e *entry) setSubject(s subject) {
 	if s != *e.subject {
@@ -65,21 +66,23 @@ type content struct {
 	firstWords   words
 	firstSubject subject
 	log          logKey
-	// traits is the part of a likeness that the words do not decide.
-	traits likeness
+	// traits is the part of a signature that the words do not decide.
+	traits signature
+	// selected is set if the user wants to hear of it, whichever database it is about.
+	selected bool
 }
 
 // words are an entry's own message and values.
 type words struct {
-	message  string
-	captures annotator.Captures
-	likeness likeness
+	message   string
+	captures  annotator.Captures
+	signature signature
 }
 
 func newEntry(e *annotator.Event) *entry {
 	next := new(entry)
 	next.fill(e, newContent(e))
-	next.cursor = keepShort(nil, e.Source.Cursor)
+	next.cursor, next.settled = keepShort(nil, e.Source.Cursor), true
 	return next
 }
 
@@ -94,18 +97,25 @@ func (e *entry) fill(event *annotator.Event, c *content) {
 	}
 }
 
-// event gives the entry's content with its own words.
+// event gives the entry's content with its own words, time and subject.
 func (e *entry) event() *annotator.Event {
 	event := e.Event
-	event.Message, event.Captures = e.message, e.captures
+	event.Message, event.Captures, event.Function = e.message, e.captures, e.reducer
+	event.Database, event.DatabaseName, event.Group = e.identity, e.label, e.group
+	if e.timed {
+		event.Time = e.at
+	}
 	return &event
 }
 
 // detached gives a copy of an entry that outlasts its batch, and is no echo.
 func (e *entry) detached() *entry {
+	if e.settled {
+		return e
+	}
 	kept := *e
 	kept.words = new(wordsOf(e.event(), e.content, nil, nil))
-	kept.cursor, kept.echoOf = strings.Clone(e.cursor), nil
+	kept.cursor, kept.echoOf, kept.settled = strings.Clone(e.cursor), nil, true
 	return &kept
 }
 
@@ -117,7 +127,7 @@ func wordsOf(e *annotator.Event, c *content, texts *slab.Slab[byte], lists *slab
 	} else {
 		w.message = text.ClipMiddle(e.Message, maxMessage, "\n…\n")
 	}
-	w.likeness = c.traits.with(w.firstLine())
+	w.signature = c.traits.with(w.firstLine())
 	return w
 }
 
@@ -138,7 +148,7 @@ func (w *words) size() int {
 // newContent keeps none of the event's memory. One that was read back from JSON may have any string at any length.
 func newContent(e *annotator.Event) *content {
 	c := &content{Event: *e}
-	// A program that makes its own events may give them no group.
+	// Events that an early release saved have no group.
 	if e.Group == "" {
 		c.Group = e.Slug + e.Fingerprint
 	}
@@ -162,14 +172,11 @@ func newContent(e *annotator.Event) *content {
 		c.Trace = append(c.Trace, text.Clip(frame, maxName))
 	}
 	c.log, c.traits = logOf(&c.Event), traitsOf(&c.Event)
-	c.firstSubject = subject{c.Group, DatabaseOf(&c.Event), c.Function, c.OtherDatabase}
+	c.firstSubject = subject{c.Group, c.Function, owner{c.Database, c.DatabaseName}}
 	c.firstWords = wordsOf(e, c, nil, nil)
 	c.Message, c.Captures = c.firstWords.message, c.firstWords.captures
 	return c
 }
-
-// Shorten gives a copy of an event that is small enough to keep.
-func Shorten(e *annotator.Event) annotator.Event { return newContent(e).Event }
 
 func keepShort(texts *slab.Slab[byte], name string) string {
 	if len(name) > maxName {
@@ -204,13 +211,6 @@ func (c *content) name() string {
 }
 
 func (c *content) isModulePanic() bool { return c.Level == annotator.LevelPanic && c.Milestone == "" }
-
-func (c *content) subsystem() string {
-	if c.Matched == nil {
-		return ""
-	}
-	return c.Matched.Subsystem
-}
 
 func (c *content) tags() []string {
 	if c.Matched == nil {

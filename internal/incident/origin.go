@@ -29,6 +29,9 @@ func logOf(e *annotator.Event) logKey {
 	return key
 }
 
+// anyHost is for what a stream says of itself, which names no host.
+func (k logKey) anyHost() logKey { return logKey{dataDir: k.dataDir, name: k.name} }
+
 // sameNode reports whether two logs may be those of one node.
 func (k logKey) sameNode(other logKey) bool {
 	return agree(k.host, other.host) && agree(k.dataDir, other.dataDir)

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/check"
+	"sidenote/internal/node"
 )
 
 // A State says whether a problem still matters.
@@ -17,81 +19,100 @@ const (
 	Unknown State = "unknown"
 )
 
-// recentSpan is how lately an error must have been logged to count as ongoing.
-const recentSpan = 5 * time.Minute
+const (
+	// recentSpan is how lately an error must have been logged to count as ongoing.
+	recentSpan = 5 * time.Minute
+	// longQuiet is how long a log must go on without an error for that to be worth saying.
+	longQuiet = 15 * time.Minute
+)
 
-// A Look is what a look at the node has shown.
-type Look struct {
-	At time.Time
-	// Neither Running nor Stopped is set if that could not be told.
-	Running, Stopped bool
-	// Started is when the running process did, if that is known.
-	Started  time.Time
-	Findings []Finding
-}
-
-// judge gives a group its state and, if it is over, the time since which it is
-// known to be. Look is nil for saved logs, which show no more than a later start.
-func (g *group) judge(t *timeline, look *Look) {
-	g.state, g.since = g.judgeBy(g.example, t, look)
+// judge gives a problem its state. Nothing else decides whether one is over.
+func (t *Tracker) judge(p *Problem, now time.Time) {
+	p.State, p.Since, p.keepsNodeDown = Ongoing, When{}, false
+	if p.Count == 0 {
+		return
+	}
+	if isOutage(&p.example.Event) && !p.endedAfter(p.example) {
+		state, _ := t.judgeOutage(p.example)
+		p.keepsNodeDown = state != Over
+	}
+	if len(p.conditions) > 0 {
+		return
+	}
+	p.State, p.Since = t.judgeEntry(p, p.example, now)
 	// The crash that a fault caused may be over while its errors go on.
-	if state, since := g.judgeBy(g.latest, t, look); g.state == Over && g.latest.at.After(g.example.at) {
-		g.state, g.since = state, since
-		if state != Over {
-			g.example = g.latest
+	if p.State == Over && p.latest.at.After(p.example.at) {
+		if p.State, p.Since = t.judgeEntry(p, p.latest, now); p.State != Over {
+			p.example = p.latest
 		}
 	}
+	end := t.logEnds[p.latest.log.anyHost()]
+	if p.State == Unknown && !p.keepsNodeDown && !p.latest.at.IsZero() && end.Sub(p.latest.at) >= longQuiet {
+		p.LogGoesOn = end
+	}
 }
 
-func (g *group) judgeBy(e *entry, t *timeline, look *Look) (State, When) {
+func (p *Problem) endedAfter(e *entry) bool { return p.ending != nil && p.ending.Time.After(e.at) }
+
+// observationOf gives nil if the node that wrote an entry was not looked at.
+func (t *Tracker) observationOf(e *entry) *check.Observation {
+	if o := t.observation; o != nil && agree(e.log.dataDir, o.Node.DataDir) {
+		return o
+	}
+	return nil
+}
+
+func (t *Tracker) judgeEntry(p *Problem, e *entry, now time.Time) (State, When) {
+	o := t.observationOf(e)
 	switch {
-	case g.finding != nil:
-		return Ongoing, When{}
-	case g.endedAt.After(e.at):
-		return Over, When{Time: g.endedAt}
-	case IsOutage(&e.Event):
-		return judgeOutage(e, t, look)
-	case look == nil:
+	case p.endedAfter(e):
+		return Over, When{Time: p.ending.Time}
+	case e.Fault == diskFull && !p.keepsNodeDown && (o == nil || !o.Node.Space.Ample()): // no restart frees any space
+		return Unknown, When{}
+	case isOutage(&e.Event):
+		return t.judgeOutage(e)
+	case o == nil:
 		return Unknown, When{}
 	}
-	restart := cmp.Or(look.Started, t.lastStart()) // a client can forge a start in the log
-	restarted, recent := !e.at.IsZero() && restart.After(e.at), look.At.Sub(e.at) < recentSpan
+	restart := cmp.Or(o.Node.Started, t.timeline.lastStart())
+	restarted, recent := !e.at.IsZero() && restart.After(e.at), now.Sub(e.at) < recentSpan
 	switch {
-	case e.Evidence.Is(annotator.Present):
-		return Ongoing, When{}
-	case e.ClaimsDamage() && e.Evidence == nil: // no restart repairs a file
+	case e.Evidence.Is(annotator.Present) && o.Covers(e.identity): // it would be a condition if it were still there
+		return Over, When{After: e.at}
+	case e.Evidence.Is(annotator.Present), e.ClaimsDamage() && e.Evidence == nil: // no restart repairs a file
 		return Unknown, When{}
 	case restarted && !e.InModule:
 		return Over, When{Time: restart}
 	// A disk can be full again and again, or under a quota.
-	case e.Evidence.Is(annotator.Absent) && (e.ClaimsDamage() || look.Stopped || !recent):
+	case e.Evidence.Is(annotator.Absent) && (e.ClaimsDamage() || o.Node.State == node.Stopped || !recent):
 		return Over, When{After: e.at}
 	}
-	if publish := t.publishAfter(e); publish != nil && e.InModule {
+	if publish := t.timeline.publishAfter(e); publish != nil && e.InModule {
 		return Over, publish.When
 	}
-	if recent && look.Running && !restarted {
+	if recent && !o.Node.Started.IsZero() && o.Node.State != node.Unknown && !restarted {
 		return Ongoing, When{}
 	}
 	return Unknown, When{}
 }
 
-func judgeOutage(e *entry, t *timeline, look *Look) (State, When) {
-	sign := t.upAfter(e)
-	switch {
-	case sign != nil:
+// judgeOutage may go by the log's starts and stops, since those that the node contradicts never reach the timeline.
+func (t *Tracker) judgeOutage(e *entry) (State, When) {
+	o := t.observationOf(e)
+	if sign := t.timeline.upAfter(e); sign != nil && (o == nil || sign.Kind != annotator.Publish) {
 		return Over, sign.When
-	case look == nil:
+	}
+	if o == nil || o.Node.State == node.Unknown {
 		return Unknown, When{}
-	case look.Running && e.Milestone == annotator.FailedStart && !e.at.IsZero() && e.at.After(look.Started):
+	}
+	switch runs := o.Node.State == node.Running; {
+	case runs && e.Milestone == annotator.FailedStart && !e.at.IsZero() && e.at.After(o.Node.Started):
 		return Unknown, When{} // another process failed, beside the one that runs
-	case look.Running:
-		return Over, When{Time: look.Started}
-	case e.at.IsZero() && e.Milestone == annotator.Crash && t.endsWithStop():
+	case runs, !e.at.IsZero() && o.Node.Started.After(e.at):
+		return Over, When{Time: o.Node.Started}
+	case e.at.IsZero() && e.Milestone == annotator.Crash && t.timeline.endsWithStop():
 		return Over, When{} // it cannot have ended the last run
-	case look.Stopped:
-		return Ongoing, When{}
 	default:
-		return Unknown, When{}
+		return Ongoing, When{}
 	}
 }

@@ -19,24 +19,67 @@ const (
 	quietSpan   = time.Minute
 )
 
+// A Moment is a start, a stop, a publish or a crash, or several equal ones in a row.
+type Moment struct {
+	Kind annotator.Milestone `json:"kind"`
+	When
+	Count    int64  `json:"count"`
+	Last     When   `json:"last,omitzero"`
+	Host     string `json:"host,omitempty"`
+	Database string `json:"database,omitempty"`
+	// Problem and Title name the cause of a crash or a failed start.
+	Problem string `json:"problem,omitempty"`
+	Title   string `json:"title,omitempty"`
+	// Abrupt marks a start after a run whose end was not logged.
+	Abrupt bool `json:"abrupt,omitempty"`
+	// SetOff are the problems that came of it.
+	SetOff Tally `json:"set_off,omitempty"`
+
+	log   logKey
+	owner owner
+	// inModuleLog is set for a publish that the module's log tells of, and merged if the node's log does too.
+	inModuleLog, merged bool
+}
+
 // A timeline holds moments in order of time.
 type timeline struct {
 	moments []*Moment
 	dropped int
 }
 
-func (t *timeline) add(entries []*entry) {
+func (t *timeline) add(entries []*entry, selector *annotator.Selector) {
+	before := len(t.moments)
 	for _, e := range entries {
-		if e.Milestone == "" || e.OtherDatabase || e.Unselected && IsFatal(e.Milestone) {
+		if e.Milestone == "" || !e.selected || selector.Excludes(e.identity) {
 			continue
 		}
-		m := &Moment{Kind: e.Milestone, When: e.when(), Count: 1, Host: e.log.host, Database: e.database, log: e.log}
+		m := &Moment{Kind: e.Milestone, When: e.when(), Count: 1, Host: e.log.host, Database: e.database(), log: e.log}
 		if e.Severity != 0 && IsFatal(e.Milestone) {
 			m.Problem, m.Title = e.name(), TitleOf(e.event())
 		}
+		m.owner, m.inModuleLog = e.owner, e.InModule
 		t.moments = append(t.moments, m)
 	}
-	slices.SortStableFunc(t.moments, func(a, b *Moment) int { return a.At().Compare(b.At()) })
+	if len(t.moments) > before {
+		slices.SortStableFunc(t.moments, func(a, b *Moment) int { return a.At().Compare(b.At()) })
+		t.mergePublishes()
+	}
+}
+
+// mergePublishes makes one moment of a publish that both the module's log and the node's tell of.
+func (t *timeline) mergePublishes() {
+	kept := t.moments[:1]
+	for _, m := range t.moments[1:] {
+		last := kept[len(kept)-1]
+		if m.Kind != annotator.Publish || last.Kind != m.Kind || last.inModuleLog == m.inModuleLog || last.merged ||
+			m.merged || m.At().Sub(last.At()) > transportDelay || !agree(m.Database, last.Database) {
+			kept = append(kept, m)
+			continue
+		}
+		last.owner, last.inModuleLog, last.merged = cmp.Or(last.owner, m.owner), true, true
+		last.Database = last.owner.database()
+	}
+	t.moments = kept
 }
 
 func (t *timeline) trim() {
@@ -72,12 +115,12 @@ func (t *timeline) blamePublishes(entries []*entry) {
 	}
 	unprovoked := map[string]time.Time{}
 	for _, e := range entries {
-		if e.Severity == 0 || e.Milestone != "" || e.echoOf != nil || e.damage != 0 || !e.timed || e.Unselected {
+		if e.Severity == 0 || e.Milestone != "" || e.echoOf != nil || e.damage != 0 || !e.timed || !e.selected {
 			continue
 		}
 		last, seen := unprovoked[e.group]
 		if publish := t.publishBefore(e); publish != nil && (!seen || e.at.Sub(last) > quietSpan) {
-			e.setDatabase(cmp.Or(e.database, publish.Database), e.otherDatabase)
+			e.setOwner(cmp.Or(e.owner, publish.owner))
 			e.blame(publish)
 		} else {
 			unprovoked[e.group] = e.at
@@ -93,7 +136,7 @@ func (t *timeline) publishBefore(e *entry) *Moment {
 		case !m.log.sameNode(e.log):
 		case m.Kind == annotator.Start:
 			return nil
-		case m.Kind == annotator.Publish && agree(m.Database, e.database):
+		case m.Kind == annotator.Publish && agree(m.Database, e.database()):
 			return m
 		}
 	}
@@ -103,7 +146,7 @@ func (t *timeline) publishBefore(e *entry) *Moment {
 func (e *entry) blame(m *Moment) {
 	e.trigger = m
 	if e.Severity > patterns.Info {
-		m.setOff.add(e.name())
+		m.SetOff.add(e.name())
 	}
 }
 
@@ -123,9 +166,11 @@ func (t *timeline) upAfter(e *entry) (sign *Moment) {
 }
 
 // publishAfter gives the first publish of an entry's database since the entry, or nil.
+// No client can write to a module's log, so only its word counts where that is to be had.
 func (t *timeline) publishAfter(e *entry) *Moment {
 	for _, m := range t.moments {
-		if m.Kind == annotator.Publish && m.At().After(e.at) && m.Database != "" && m.Database == e.database {
+		if m.Kind == annotator.Publish && m.At().After(e.at) && m.Database != "" && m.Database == e.database() &&
+			(m.inModuleLog || e.log.dataDir == "") {
 			return m
 		}
 	}
@@ -150,7 +195,8 @@ func (t *timeline) folded() []*Moment {
 	folded := []*Moment{}
 	running := map[string]bool{}
 	for _, m := range t.moments {
-		m.SetOff, m.Abrupt = m.setOff.top(), m.Kind == annotator.Start && running[m.Host]
+		m.SetOff.sort()
+		m.Abrupt = m.Kind == annotator.Start && running[m.Host]
 		if m.Kind != annotator.FailedStart { // it may have failed because the node was running
 			running[m.Host] = m.Kind == annotator.Start || m.Kind == annotator.Publish
 		}

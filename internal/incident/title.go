@@ -28,24 +28,25 @@ func TitleOf(e *annotator.Event) string {
 // FixOf gives an event's first step, or else what can be said of an error that no record knows.
 func FixOf(e *annotator.Event) string {
 	switch {
-	case e.Fix != "" || e.Slug != "":
+	case e.Fix != "":
 		return e.Fix
+	case e.Slug != "":
+		return "Its record has no fix yet."
 	case e.IsRefusal():
 		return "The module's own code refused the call. If it is meant to, `--mute " + e.Group + "` hides this."
 	case e.InModule:
-		return "These are the module's own words, so look at its code there."
+		return "These are the module's own words, so look at its code. " +
+			"`sidenote report --draft FILE` writes a record for your fix."
 	default:
-		return "No record knows this error. `sidenote report --format markdown` gives a hand-over for a bug report."
+		return "No record knows this error (fingerprint " + e.Fingerprint + "). `sidenote report --format markdown` " +
+			"gives a hand-over for a bug report, and `--draft FILE` a record to fill in."
 	}
 }
-
-// DatabaseOf gives the name of an event's database, or else its identity, or "".
-func DatabaseOf(e *annotator.Event) string { return cmp.Or(e.DatabaseName, e.Database) }
 
 // PlaceOf says where an error happened: "database shop, in buy at src/lib.rs:41".
 func PlaceOf(e *annotator.Event) string {
 	var parts []string
-	if database := text.ShortName(DatabaseOf(e)); database != "" {
+	if database := text.ShortName(cmp.Or(e.DatabaseName, e.Database)); database != "" {
 		parts = append(parts, "database "+database)
 	} else if e.Replica != "" {
 		parts = append(parts, "replica "+e.Replica)

@@ -79,8 +79,12 @@ func TestProbeFollowsNoRedirect(t *testing.T) {
 	}))
 	defer server.Close()
 	probe, _ := node.NewProbe(server.URL)
-	if err := probe.Ping(t.Context()); !errors.Is(err, node.StatusError(http.StatusFound)) {
-		t.Errorf("got %v", err)
+	n := nodetest.New(t)
+	n.Start()
+	// Whatever gives such an answer is no node, and so says nothing about the one that runs.
+	status := (&node.Monitor{Dir: n.Dir, Probe: probe}).Status(t.Context())
+	if status.Answered || status.State == node.NotResponding || !strings.Contains(fmt.Sprint(status.PingError), "302") {
+		t.Errorf("got %+v", status)
 	}
 }
 
@@ -103,7 +107,7 @@ spacetime_total_outgoing_queue_length{db="ID"} 554
 	running.Hang(true)
 	ctx, cancel := context.WithCancel(t.Context())
 	go cancel()
-	if err := probe.Ping(ctx); !errors.Is(err, context.Canceled) {
+	if _, err := probe.Metrics(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("a hung node gave %v", err)
 	}
 }

@@ -17,6 +17,6 @@ func statOf(info fs.FileInfo) stat { return stat{stored: info.Size()} }
 func hasACL(string) bool { return true }
 
 // MeasureDisk would measure the file system that holds a folder.
-func MeasureDisk(string) (Disk, error) {
-	return Disk{}, errors.New("sidenote cannot measure it on " + runtime.GOOS)
+func MeasureDisk(string) (Space, error) {
+	return Space{}, errors.New("sidenote cannot measure it on " + runtime.GOOS)
 }

@@ -17,19 +17,19 @@ func statOf(info fs.FileInfo) stat {
 }
 
 // MeasureDisk measures the file system that holds dir.
-func MeasureDisk(dir string) (Disk, error) {
+func MeasureDisk(dir string) (Space, error) {
 	var stat syscall.Statfs_t
 	if err := syscall.Statfs(dir, &stat); err != nil {
-		return Disk{}, err
+		return Space{}, err
 	}
 	return diskOf(&stat)
 }
 
-func diskOf(stat *syscall.Statfs_t) (Disk, error) {
+func diskOf(stat *syscall.Statfs_t) (Space, error) {
 	if stat.Blocks == 0 {
-		return Disk{}, errors.New("its file system gives no size")
+		return Space{}, errors.New("its file system gives no size")
 	}
-	return Disk{
+	return Space{
 		Free: stat.Bavail * blockSize(stat), Total: stat.Blocks * blockSize(stat),
 		OutOfInodes: stat.Files > 0 && stat.Ffree == 0,
 	}, nil

@@ -19,7 +19,7 @@ import (
 // starts a database, and uses no token, proxy or redirect. Give each call a deadline.
 type Probe struct {
 	base   *url.URL
-	client *http.Client
+	Client *http.Client
 }
 
 // NewProbe makes a probe for the node at an address such as http://127.0.0.1:3000.
@@ -39,17 +39,17 @@ func NewProbe(address string) (*Probe, error) {
 // String gives the address, without any password.
 func (p *Probe) String() string { return p.base.Redacted() }
 
-// A StatusError is an answer other than 200.
-type StatusError int
+// A statusError is an answer other than 200.
+type statusError int
 
-func (s StatusError) Error() string { return fmt.Sprintf("HTTP status %d", int(s)) }
+func (s statusError) Error() string { return fmt.Sprintf("HTTP status %d", int(s)) }
 
 func (p *Probe) get(ctx context.Context, route string, read func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.base.JoinPath("v1", route).String(), nil)
 	if err != nil {
 		return err
 	}
-	response, err := p.client.Do(request)
+	response, err := p.Client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return failed.Err // without the address
 	} else if err != nil {
@@ -57,14 +57,9 @@ func (p *Probe) get(ctx context.Context, route string, read func(io.Reader) erro
 	}
 	defer func() { _ = response.Body.Close() }() // it was only read
 	if response.StatusCode != http.StatusOK {
-		return StatusError(response.StatusCode)
+		return statusError(response.StatusCode)
 	}
 	return read(response.Body)
-}
-
-// Ping returns nil if the node answers.
-func (p *Probe) Ping(ctx context.Context) error {
-	return p.get(ctx, "ping", func(io.Reader) error { return nil })
 }
 
 // Health gives the running node's version. It succeeds even while databases fail.
@@ -81,6 +76,8 @@ type Metrics struct {
 	// OpenAttempts and OpenFailures count since the node's start. Releases before 2.7.1 have neither.
 	OpenAttempts, OpenFailures float64
 	Transactions               float64
+	// Hosted is set if there is a gauge that the node removes when it closes the database.
+	Hosted bool
 	// ReducerQueue counts the calls that wait, and OutgoingQueue the messages that wait for clients.
 	ReducerQueue, OutgoingQueue float64
 }
@@ -94,6 +91,7 @@ var metricFields = map[string]func(*Metrics) *float64{
 }
 
 // Metrics gives each database's, by its identity. The answer can be large: some 100 KB for each open database.
+// It gives nil if the answer holds no metrics at all.
 func (p *Probe) Metrics(ctx context.Context) (metrics map[string]Metrics, _ error) {
 	err := p.get(ctx, "metrics", func(body io.Reader) (err error) {
 		metrics, err = parseMetrics(io.LimitReader(body, 1<<30))
@@ -106,21 +104,30 @@ var sample = regexp.MustCompile(`(?:^|,)(?:db|database_identity)="([0-9a-f]{64})
 
 // parseMetrics passes over most lines by their name, which costs far less than parsing them all.
 func parseMetrics(text io.Reader) (map[string]Metrics, error) {
-	metrics := map[string]Metrics{}
+	metrics, isMetrics := map[string]Metrics{}, false
 	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), 1<<20)
 	for lines.Scan() {
 		name, rest, _ := bytes.Cut(lines.Bytes(), []byte("{"))
+		isMetrics = isMetrics || bytes.HasPrefix(name, []byte("# TYPE "))
 		field := metricFields[string(name)]
-		if field == nil {
+		isHosted := string(name) == "spacetime_data_size_blob_store_num_blobs"
+		if field == nil && !isHosted {
 			continue
 		}
 		if match := sample.FindSubmatch(rest); match != nil {
 			value, _ := strconv.ParseFloat(string(match[2]), 64) // what is no number counts for nothing
 			database := metrics[string(match[1])]
-			*field(&database) += value
+			if isHosted {
+				database.Hosted = true
+			} else {
+				*field(&database) += value
+			}
 			metrics[string(match[1])] = database
 		}
+	}
+	if !isMetrics && len(metrics) == 0 {
+		return nil, lines.Err()
 	}
 	return metrics, lines.Err()
 }

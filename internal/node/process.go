@@ -31,11 +31,11 @@ const processGone = "the process in spacetime.pid has ended"
 
 // A Presence is what this machine shows of the node that holds a data directory.
 type Presence struct {
-	State State
+	State State `json:"state"`
 	// Evidence says how the state is known.
-	Evidence string
+	Evidence string `json:"state_evidence"`
 	// Process is set for a running node, on Linux, if its process is visible.
-	Process *Process
+	Process *Process `json:"-"`
 	// locked has the inodes on which that process holds a lock.
 	locked map[uint64]bool
 }
@@ -57,12 +57,6 @@ func (d Dir) Presence() Presence {
 	text, _ := raw.ReadFile(d.PIDFile(), 64)                // the lock may be visible without it
 	pid, _ := strconv.Atoi(strings.TrimSpace(string(text))) // a full disk leaves the file empty
 	return findProcess(d, info, pid)
-}
-
-// State is the short form of [Dir.Presence].
-func (d Dir) State() (_ State, evidence string) {
-	presence := d.Presence()
-	return presence.State, presence.Evidence
 }
 
 // HasOpen tells whether the node has a database open, if its locks are visible.
@@ -114,14 +108,14 @@ func (p *Process) sees(d Dir) bool {
 	return filepath.IsAbs(dir) && paths.Same(dir, string(d))
 }
 
-// OpenFiles is what a process has open.
-type OpenFiles struct {
-	Count, Limit uint64
-	// Deleted are the segments and the control database that it still writes to, though they have no name any more.
-	Deleted []DeletedFile
-}
+// Descriptors are a process's open files, and how many it may have. The zero value is not known.
+type Descriptors struct{ Count, Limit uint64 }
 
-// A DeletedFile exists only until its process ends.
+// Low reports whether four fifths are in use.
+func (d Descriptors) Low() bool { return d.Limit > 0 && d.Count >= d.Limit-d.Limit/5 }
+
+// A DeletedFile is a segment or the control database, which a process still writes to though it has no name
+// any more. It exists only until that process ends.
 type DeletedFile struct {
 	// Path is where it was, as the process knew it, and Descriptor where it can still be read.
 	Path, Descriptor string

@@ -139,8 +139,8 @@ func (p *Process) lacks(file fs.FileInfo) bool {
 	})
 }
 
-// Poll tells whether this very process still exists, and whether it is suspended now. It reads one small file.
-func (p *Process) Poll() (alive, suspended bool) {
+// poll tells whether this very process still exists, and whether it is suspended now. It reads one small file.
+func (p *Process) poll() (alive, suspended bool) {
 	handle, err := p.open()
 	if err != nil {
 		return false, false
@@ -165,18 +165,22 @@ func (p *Process) descriptors() (map[string]string, error) {
 	return targets, err
 }
 
-// OpenFiles lists what it has open. That takes the node's user, or root.
-func (p *Process) OpenFiles() (files OpenFiles, _ error) {
-	targets, err := p.descriptors()
-	if err != nil {
-		return files, err
-	}
+func (p *Process) countDescriptors() Descriptors {
 	handle, err := p.open()
 	if err != nil {
-		return files, err
+		return Descriptors{}
 	}
-	limits, err := handle.Limits()
-	files.Count, files.Limit = uint64(len(targets)), limits.OpenFiles
+	count, countErr := handle.FileDescriptorsLen()
+	limits, limitsErr := handle.Limits()
+	if countErr != nil || limitsErr != nil {
+		return Descriptors{}
+	}
+	return Descriptors{uint64(count), limits.OpenFiles}
+}
+
+// DeletedFiles takes the node's user, or root.
+func (p *Process) DeletedFiles() (files []DeletedFile, _ error) {
+	targets, err := p.descriptors()
 	for descriptor, target := range targets {
 		path, deleted := strings.CutSuffix(target, " (deleted)")
 		if !deleted {
@@ -188,15 +192,14 @@ func (p *Process) OpenFiles() (files OpenFiles, _ error) {
 		}
 		switch folder := filepath.Dir(path); {
 		case filepath.Base(folder) == commitlogName && strings.HasSuffix(path, commitlog.SegmentSuffix):
-			files.Deleted = append(files.Deleted, DeletedFile{path, descriptor, filepath.Base(filepath.Dir(folder))})
+			files = append(files, DeletedFile{path, descriptor, filepath.Base(filepath.Dir(folder))})
 		case filepath.Base(folder) == controlDBName && path == controldb.LogPath(folder):
-			files.Deleted = append(files.Deleted, DeletedFile{Path: path, Descriptor: descriptor})
+			files = append(files, DeletedFile{Path: path, Descriptor: descriptor})
 		}
 	}
-	slices.SortFunc(files.Deleted, func(a, b DeletedFile) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(files, func(a, b DeletedFile) int { return cmp.Compare(a.Path, b.Path) })
 	// Some releases have a segment open twice.
-	files.Deleted = slices.CompactFunc(files.Deleted, func(a, b DeletedFile) bool { return a.Path == b.Path })
-	return files, err
+	return slices.CompactFunc(files, func(a, b DeletedFile) bool { return a.Path == b.Path }), err
 }
 
 // URL gives the address on which it listens for HTTP. It fails unless that socket is

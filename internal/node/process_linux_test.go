@@ -15,7 +15,7 @@ import (
 
 func TestProbeSeesTheLockWithoutTakingIt(t *testing.T) {
 	dir := t.TempDir()
-	if state, evidence := Dir(dir).State(); state != Stopped {
+	if state, evidence := stateOf(dir); state != Stopped {
 		t.Errorf("without a pid file: %s (%s)", state, evidence)
 	}
 	file, err := os.Create(filepath.Join(dir, "spacetime.pid"))
@@ -26,7 +26,7 @@ func TestProbeSeesTheLockWithoutTakingIt(t *testing.T) {
 	if _, err := file.WriteString(strconv.Itoa(os.Getpid())); err != nil {
 		t.Fatal(err)
 	}
-	if state, evidence := Dir(dir).State(); state == Running {
+	if state, evidence := stateOf(dir); state == Running {
 		t.Errorf("with a pid that another program now has: %s (%s)", state, evidence)
 	}
 
@@ -34,7 +34,7 @@ func TestProbeSeesTheLockWithoutTakingIt(t *testing.T) {
 	go func() {
 		defer close(probed)
 		for range 200 {
-			Dir(dir).State()
+			stateOf(dir)
 		}
 	}()
 	for done := false; !done; {
@@ -48,7 +48,7 @@ func TestProbeSeesTheLockWithoutTakingIt(t *testing.T) {
 			t.Fatalf("a node could not have started during a probe: %v", err)
 		}
 	}
-	if state, evidence := Dir(dir).State(); state != Running {
+	if state, evidence := stateOf(dir); state != Running {
 		t.Errorf("with the lock held: %s (%s)", state, evidence)
 	}
 }
@@ -83,7 +83,7 @@ func TestMeasureDisk(t *testing.T) {
 
 func TestBlocksAreCountedInFragments(t *testing.T) {
 	virtiofs := syscall.Statfs_t{Bsize: 1 << 20, Frsize: 4096, Blocks: 1000, Bavail: 10}
-	if got, err := diskOf(&virtiofs); err != nil || got != (Disk{Free: 40960, Total: 4096000}) {
+	if got, err := diskOf(&virtiofs); err != nil || got != (Space{Free: 40960, Total: 4096000}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -114,7 +114,7 @@ func TestProcessOfADirectoryAndNotOfItsCopy(t *testing.T) {
 	if err := os.CopyFS(copied, os.DirFS(dir)); err != nil {
 		t.Fatal(err)
 	}
-	if state, evidence := Dir(copied).State(); state != Stopped {
+	if state, evidence := stateOf(copied); state != Stopped {
 		t.Errorf("the copy: %s (%s)", state, evidence)
 	}
 	p := Dir(dir).Presence().Process
@@ -127,11 +127,11 @@ func TestProcessOfADirectoryAndNotOfItsCopy(t *testing.T) {
 	if address, err := p.URL(); err == nil {
 		t.Errorf("it listens nowhere, but has the address %s", address)
 	}
-	if alive, suspended := p.Poll(); !alive || !suspended {
+	if alive, suspended := p.poll(); !alive || !suspended {
 		t.Errorf("alive: %v, suspended: %v", alive, suspended)
 	}
 	_, _ = cmd.Process.Kill(), cmd.Wait()
-	if alive, _ := p.Poll(); alive {
+	if alive, _ := p.poll(); alive {
 		t.Error("it is alive after its end")
 	}
 }
@@ -171,4 +171,9 @@ func TestUserOfTheUnitThatStartsThisDirectory(t *testing.T) {
 	if account, ok := Dir(root).userOfUnit(unit); ok {
 		t.Errorf("another directory got %+v", account)
 	}
+}
+
+func stateOf(dir string) (_ State, evidence string) {
+	presence := Dir(dir).Presence()
+	return presence.State, presence.Evidence
 }

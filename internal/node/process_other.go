@@ -4,11 +4,13 @@ package node
 
 import "errors"
 
-// Poll is for Linux. Elsewhere there is no [Process].
-func (p *Process) Poll() (alive, suspended bool) { return false, false }
+// Only Linux has a [Process], so these are never called.
 
-// OpenFiles is for Linux.
-func (p *Process) OpenFiles() (OpenFiles, error) { return OpenFiles{}, errors.ErrUnsupported }
+func (*Process) poll() (alive, suspended bool) { return false, false }
+func (*Process) countDescriptors() Descriptors { return Descriptors{} }
+
+// DeletedFiles is for Linux.
+func (*Process) DeletedFiles() ([]DeletedFile, error) { return nil, errors.ErrUnsupported }
 
 // URL is for Linux.
-func (p *Process) URL() (string, error) { return "", errors.ErrUnsupported }
+func (*Process) URL() (string, error) { return "", errors.ErrUnsupported }

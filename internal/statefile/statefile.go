@@ -50,19 +50,12 @@ func (f *File) Load(value any) error {
 	return nil
 }
 
-// Save writes value, unless the file has it already.
-func (f *File) Save(value any) error {
-	f.Stage(value)
-	return f.Commit()
-}
-
-// Stage takes a copy of a value, which must be plain data, and reports whether the file lacks it.
-func (f *File) Stage(value any) (changed bool) {
+// Stage takes a copy of a value, which must be plain data.
+func (f *File) Stage(value any) {
 	f.staged, _ = json.Marshal(content{version, value}) // plain data cannot fail
-	return f.Path != "" && !bytes.Equal(f.staged, f.written)
 }
 
-// Commit writes the value that was staged last.
+// Commit writes the value that was staged last, unless the file has it already.
 func (f *File) Commit() error {
 	if f.Path == "" || bytes.Equal(f.staged, f.written) {
 		return nil

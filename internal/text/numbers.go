@@ -48,3 +48,16 @@ func ShortName(name string) string {
 	}
 	return name
 }
+
+// List names the first few of some things.
+func List(names []string) string {
+	const shown = 10
+	switch {
+	case len(names) == 0:
+		return "none"
+	case len(names) > shown:
+		return fmt.Sprintf("%s and %s more", strings.Join(names[:shown], ", "), Number(len(names)-shown))
+	default:
+		return strings.Join(names, ", ")
+	}
+}

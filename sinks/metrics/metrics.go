@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/check"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -48,6 +49,8 @@ type Options struct {
 	DiskFull func() bool
 	// Health gives what is wrong with sidenote itself, or nil.
 	Health func() error
+	// Node gives the latest observation of the node, or nil, and whether the node is up.
+	Node func() (_ *check.Observation, isUp bool)
 }
 
 // A Sink is an [annotator.Sink] that only counts. It is safe for concurrent use.
@@ -60,7 +63,6 @@ type Sink struct {
 	bySlug        map[series]*slugCount
 	byFault       map[series]*slugCount
 	named         map[string]bool
-	node          func() Node // or nil
 	unknown, gaps int64
 	outputs       map[string]*output
 }

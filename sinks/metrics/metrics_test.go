@@ -10,11 +10,15 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/check"
+	"sidenote/internal/node"
 	"sidenote/patterns"
 	"sidenote/sinks/metrics"
 )
 
-func newSink(health error) *metrics.Sink {
+func newSink(health error) *metrics.Sink { return newSinkBeside(nil, health) }
+
+func newSinkBeside(o *check.Observation, health error) *metrics.Sink {
 	return metrics.New(metrics.Options{
 		MaxSlugs: 2, Outputs: []string{"otlp", "webhook"}, Version: "1.2.3",
 		Catalog:  func() (string, int) { return "abc", 7 },
@@ -23,6 +27,7 @@ func newSink(health error) *metrics.Sink {
 		Blocked:  func() time.Duration { return 1500 * time.Millisecond },
 		DiskFull: func() bool { return health != nil },
 		Health:   func() error { return health },
+		Node:     func() (*check.Observation, bool) { return o, false },
 	})
 }
 
@@ -89,20 +94,20 @@ sink_dropped_events_total{sink="webhook"} 4
 
 func TestFaultsAndTheNode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		sink := newSink(nil)
+		var observed check.Observation
+		observed.Node.State = node.Unknown
+		sink := newSinkBeside(&observed, nil)
 		for _, slug := range []string{"old-wording", "new-wording", "past-the-cap"} {
 			_ = sink.Write(t.Context(), []annotator.Event{{Slug: slug, Fault: "port-in-use", Severity: patterns.Error}})
 			time.Sleep(time.Minute)
 		}
 		_ = sink.Write(t.Context(), []annotator.Event{{Slug: "sidenote-file-gap", Severity: patterns.Warning}})
-		var node metrics.Node
-		sink.SetNode(func() metrics.Node { return node })
 		if _, page := get(sink, "/metrics"); strings.Contains(page, "sidenote_node_up") {
 			t.Error("a node of which nothing is known is said to be up or down")
 		}
-		node = metrics.Node{Known: true, Databases: []metrics.Database{
+		observed.Node.State, observed.Databases = node.Stopped, []check.Database{
 			{Name: "shop\xff", Identity: "c201", State: "empty"}, {Identity: "c202", State: "opens"},
-		}}
+		}
 		_, page := get(sink, "/metrics")
 		for want := range strings.Lines(`node_up 0
 database_state{database="c201",name="shop�",state="empty"} 1

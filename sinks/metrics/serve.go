@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"sidenote/internal/node"
 	"sidenote/patterns"
 )
 
@@ -63,6 +64,15 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	gauge("blocked_seconds", "How long a durable sink has been holding reading up.")(c.options.Blocked().Seconds())
 	diskFull := gauge("disk_full", "Whether a disk with the data directory, the output or the state is full.")
 	diskFull(oneIf(c.options.DiskFull()))
+	if o, isUp := c.options.Node(); o != nil {
+		if o.Node.State != node.Unknown {
+			gauge("node_up", "Whether the node runs, and answers if it can be asked.")(oneIf(isUp))
+		}
+		state := gauge("database_state", "1 for the state that a database is in.", "database", "name", "state")
+		for _, d := range o.Databases {
+			state(1, d.Identity, label(d.Name), string(d.State))
+		}
+	}
 
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -86,16 +96,6 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for key, seen := range c.byFault {
 		byFault(float64(seen.count), key.slug, key.severity.String())
 		faultSeen(unixSeconds(seen.last), key.slug, key.severity.String())
-	}
-	if c.node != nil {
-		node := c.node()
-		if node.Known {
-			gauge("node_up", "Whether the node runs, and answers if it can be asked.")(oneIf(node.Up))
-		}
-		state := gauge("database_state", "1 for the state that a database is in.", "database", "name", "state")
-		for _, d := range node.Databases {
-			state(1, d.Identity, label(d.Name), d.State)
-		}
 	}
 	failures := counter("sink_failures_total", "Failed attempts to deliver events or save the state.", "sink")
 	failing := gauge("sink_failing", "Whether a sink's latest attempt failed.", "sink")

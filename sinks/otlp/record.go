@@ -22,6 +22,7 @@ type entry struct {
 }
 
 func newEntry(e *annotator.Event, observed time.Time) entry {
+	e = new(e.Clone()) // it waits for its batch
 	record := &logs.LogRecord{
 		ObservedTimeUnixNano: uint64(observed.UnixNano()), Body: stringValue(e.Message), Attributes: attributesOf(e),
 	}

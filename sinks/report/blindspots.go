@@ -6,20 +6,21 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/check"
 	"sidenote/internal/incident"
 	"sidenote/internal/text"
 )
 
 // coverage says whether the stderr of the node's last run was read.
-func (r *Reading) coverage(summary *incident.Summary) Coverage {
+func (r *Reading) coverage(account *incident.Account) Coverage {
 	// A node that was last started by hand wrote nothing of that run to the journal.
 	reachesLastRun := func(until time.Time) bool {
-		return !until.IsZero() && summary.LastStart.Sub(until) <= annotator.CopyDelay
+		return !until.IsZero() && account.LastStart.Sub(until) <= annotator.CopyDelay
 	}
 	mayHoldStderr := func(c annotator.Channel) bool { return c != annotator.NodeLog && c != annotator.ModuleLog }
 	switch {
-	case summary.FatalInFile, slices.Contains(r.Channels, annotator.Stderr),
-		reachesLastRun(summary.ConsoleUntil), reachesLastRun(r.JournalUntil):
+	case account.FatalInFile, slices.Contains(r.Channels, annotator.Stderr),
+		reachesLastRun(account.ConsoleUntil), reachesLastRun(r.JournalUntil):
 		return Read
 	case len(r.Channels) < len(r.Sources), slices.ContainsFunc(r.Channels, mayHoldStderr):
 		return Uncertain
@@ -29,25 +30,25 @@ func (r *Reading) coverage(summary *incident.Summary) Coverage {
 }
 
 // absence says that no entry names the database that was asked for, or is "".
-func (c *Collector) absence(r *Report) string {
+func (r *Report) absence() string {
 	switch {
-	case c.database == "" || c.named:
+	case r.Database == "" || r.account.NamesDatabase:
 		return ""
 	case len(r.Filters) > 1:
-		return fmt.Sprintf("No entry that the other flags leave in names the database %q.", c.database)
+		return fmt.Sprintf("No entry that the other flags leave in names the database %q.", r.Database)
 	default:
-		return fmt.Sprintf("No entry names the database %q.", c.database)
+		return fmt.Sprintf("No entry names the database %q.", r.Database)
 	}
 }
 
-func (c *Collector) blindSpots(r *Report, summary *incident.Summary) []string {
-	spots := []string{}
+func (r *Report) blindSpots() []string {
+	spots, account := []string{}, r.account
 	add := func(applies bool, format string, args ...any) {
 		if applies {
 			spots = append(spots, fmt.Sprintf(format, args...))
 		}
 	}
-	absence := c.absence(r)
+	absence := r.absence()
 	add(absence != "", "%s Nothing is known of it: check its identity with `spacetime list`.", absence)
 	forCrashes, forErrors := "Add `--unit`, or `--stderr FILE`.", "Add `--unit`, or name a file with its output."
 	if r.JournalNamed {
@@ -55,15 +56,21 @@ func (c *Collector) blindSpots(r *Report, summary *incident.Summary) []string {
 		forCrashes, forErrors = why+"add `--stderr FILE`.", why+"name a file with its output."
 	}
 	add(r.Stderr != Read, "Crashes: a node writes them, and failed starts, only to stderr. %s", forCrashes)
-	add(r.Node != nil && r.Node.Unlogged && summary.ConsoleUntil.IsZero() && r.JournalUntil.IsZero(),
+	add(r.Unlogged && account.ConsoleUntil.IsZero() && r.JournalUntil.IsZero(),
 		"The node's errors: its last run wrote no log file, as with `SPACETIMEDB_DISABLE_DISK_LOGGING`. %s", forErrors)
-	add(summary.Unplaced > 0, "Left out for naming no database: %s. Run without `--database` to see them.",
-		text.Plural(summary.Unplaced, "error or warning", "errors or warnings"))
-	add(summary.Batched && len(r.Sources) > 1,
+	add(account.Unplaced > 0, "Left out for naming no database: %s. Run without `--database` to see them.",
+		text.Plural(account.Unplaced, "error or warning", "errors or warnings"))
+	add(account.Batched && len(r.Sources) > 1,
 		"With so many entries, one that is in two logs may be counted twice. Narrow the report with `--since`.")
 	add(r.Unlisted > 0, "With so many problems, the least severe and rarest are not listed (%s), "+
 		"and counts may be too low.", text.Plural(r.Unlisted, "entry", "entries"))
-	add(summary.DroppedMoments > 0, "The timeline leaves out its oldest %s.",
-		text.Count(summary.DroppedMoments, "moment"))
+	add(account.DroppedMoments > 0, "The timeline leaves out its oldest %s.",
+		text.Count(account.DroppedMoments, "moment"))
+	spots = append(spots, r.BlindSpots...)
+	if o := account.Observation; o != nil {
+		for _, skip := range o.Skipped {
+			add(skip.Reason != check.ByChoice, "%s", skip.Text)
+		}
+	}
 	return spots
 }

@@ -35,11 +35,11 @@ func startBrowser(t *testing.T) *browser {
 		t.Skip("the page is not tested: that takes chromium on PATH, and not Windows")
 	}
 	theirCommands, commands, err := os.Pipe()
-	check(t, err)
+	must(t, err)
 	replies, theirReplies, err := os.Pipe()
-	check(t, err)
+	must(t, err)
 	profile, err := os.MkdirTemp("", "chromium") // not t.TempDir: a child may still write to it at the end
-	check(t, err)
+	must(t, err)
 	cmd := exec.Command(path, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--hide-scrollbars",
 		"--remote-debugging-pipe", "--user-data-dir="+profile)
@@ -47,10 +47,10 @@ func startBrowser(t *testing.T) *browser {
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}
 	cmd.ExtraFiles = []*os.File{theirCommands, theirReplies}
-	check(t, cmd.Start())
-	check(t, theirCommands.Close())
-	check(t, theirReplies.Close())
-	check(t, replies.SetReadDeadline(time.Now().Add(8*time.Minute)))
+	must(t, cmd.Start())
+	must(t, theirCommands.Close())
+	must(t, theirReplies.Close())
+	must(t, replies.SetReadDeadline(time.Now().Add(8*time.Minute)))
 	t.Cleanup(func() {
 		_ = commands.Close() // which tells it to quit
 		defer time.AfterFunc(10*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
@@ -75,9 +75,9 @@ func (b *browser) call(method string, params object) object {
 		command["sessionId"] = b.session
 	}
 	text, err := json.Marshal(command)
-	check(b.t, err)
+	must(b.t, err)
 	_, err = b.commands.Write(append(text, 0))
-	check(b.t, err)
+	must(b.t, err)
 	for {
 		if id, result := b.next(); id == b.lastID {
 			return result
@@ -88,12 +88,12 @@ func (b *browser) call(method string, params object) object {
 func (b *browser) next() (id int, result object) {
 	b.t.Helper()
 	text, err := b.replies.ReadBytes(0)
-	check(b.t, err)
+	must(b.t, err)
 	var reply struct {
 		ID            int
 		Result, Error object
 	}
-	check(b.t, json.Unmarshal(text[:len(text)-1], &reply))
+	must(b.t, json.Unmarshal(text[:len(text)-1], &reply))
 	if reply.Error != nil || reply.Result["exceptionDetails"] != nil {
 		b.t.Fatalf("chromium: %s", text)
 	}
@@ -138,9 +138,9 @@ func (b *browser) expect(expression string, want any) {
 // show opens a report's page, and gives its URL.
 func (b *browser) show(r *Report) string {
 	var page bytes.Buffer
-	check(b.t, r.WriteHTML(&page))
+	must(b.t, r.WriteHTML(&page))
 	path := filepath.Join(b.t.TempDir(), "report.html")
-	check(b.t, os.WriteFile(path, page.Bytes(), 0o600))
+	must(b.t, os.WriteFile(path, page.Bytes(), 0o600))
 	b.open("file://" + path)
 	return "file://" + path
 }
@@ -174,8 +174,8 @@ func (b *browser) resize(width, height int) {
 func (b *browser) save(name, method string, params object) []byte {
 	data, _ := b.call(method, params)["data"].(string)
 	file, err := base64.StdEncoding.DecodeString(data)
-	check(b.t, err)
-	check(b.t, os.WriteFile(filepath.Join(b.t.ArtifactDir(), name), file, 0o600))
+	must(b.t, err)
+	must(b.t, os.WriteFile(filepath.Join(b.t.ArtifactDir(), name), file, 0o600))
 	return file
 }
 

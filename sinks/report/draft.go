@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"sidenote/internal/incident"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -90,7 +91,7 @@ func appendRecords(path string, text []byte, records int) error {
 	return err
 }
 
-func draftOf(p *Problem) (_ draft, ok bool) {
+func draftOf(p *incident.Problem) (_ draft, ok bool) {
 	template := p.Template
 	if !strings.ContainsFunc(template, unicode.IsLetter) { // all values: as a pattern, it would match anything
 		line, _, _ := strings.Cut(strings.TrimSpace(p.Example.Message), "\n")

@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/check"
+	"sidenote/internal/incident"
+	"sidenote/internal/node"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
 )
@@ -26,6 +29,7 @@ const (
 	found      = "/srv/data/replicas/1/clog: invalid commit in segment 0: checksum mismatch"
 	passed     = "error reading next commit: checksum mismatch"
 	diskFull   = "\nthread 'tokio-runtime-worker' (93) panicked at crates/commitlog/src/segment.rs:150:33:\nfailed to write commit 64: No space left on device (os error 28)\n"
+	bug        = "\nthread 'main' (93) panicked at crates/core/src/lib.rs:150:33:\nthe gears are stuck\n"
 	portTaken  = "spacetimedb-standalone version: 2.8.3\nError: Address already in use (os error 98)\n"
 )
 
@@ -70,34 +74,50 @@ func (l logs) Read(_ context.Context, in *annotator.Intake) error {
 	return nil
 }
 
-var builtinPipeline = sync.OnceValues(func() (*annotator.Pipeline, *patterns.Catalog) {
+var builtinCatalog = sync.OnceValue(func() *patterns.Catalog {
 	records, err := builtin.Records()
 	if err != nil {
 		panic(err)
 	}
 	catalog, _ := patterns.NewCatalog(records)
-	pipeline, err := annotator.New(catalog, annotator.Options{Milestones: true, OwnEvents: true})
-	if err != nil {
-		panic(err)
-	}
-	return pipeline, catalog
+	return catalog
 })
 
-// collect reports on logs with the built-in catalog.
-func collect(t testing.TB, node *Node, input ...log) *Report {
+// observed gives a node in some state, with room on its disk.
+func observed(state node.State, findings ...check.Finding) *check.Observation {
+	o := &check.Observation{Findings: findings}
+	o.Node.State, o.Node.Space = state, node.Space{Free: 50 << 30, Total: 100 << 30}
+	o.Node.Disk = &check.Disk{Space: o.Node.Space}
+	return o
+}
+
+var (
+	fullDisk = check.Finding{Slug: check.DiskFull, Fault: "disk-full", Severity: patterns.Critical, Steps: []string{"Free some space."}}
+	lowDisk  = check.Finding{Slug: check.DiskFilling, Severity: patterns.Warning, Steps: []string{"Grow it."}}
+)
+
+// collect reports on logs with the built-in catalog. The observation may be nil.
+func collect(t testing.TB, o *check.Observation, input ...log) *Report {
 	t.Helper()
-	pipeline, catalog := builtinPipeline()
-	c := NewCollector(catalog, "")
-	check(t, pipeline.Run(t.Context(), c, logs(input)))
-	reading := Reading{Node: node}
+	return collectInto(t, Reading{}, o, input...)
+}
+
+func collectInto(t testing.TB, reading Reading, o *check.Observation, input ...log) *Report {
+	t.Helper()
+	tracker := incident.NewTracker(incident.Options{Catalog: builtinCatalog()})
+	pipeline, err := annotator.New(builtinCatalog(), annotator.Options{Tracker: tracker, OwnEvents: true})
+	must(t, err)
+	must(t, pipeline.Run(t.Context(), nil, logs(input)))
 	for _, log := range input {
 		reading.Channels = append(reading.Channels, log.channel())
 		reading.Sources, reading.Lines = append(reading.Sources, log.path), reading.Lines+int64(strings.Count(log.text, "\n"))
 	}
-	return c.Report(reading)
+	reading.NoLines = reading.Lines == 0
+	tracker.Observe(o)
+	return New(tracker.Account(reading.Scope), reading)
 }
 
-func check(t testing.TB, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

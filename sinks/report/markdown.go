@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sidenote/annotator"
+	"sidenote/internal/check"
 	"sidenote/internal/incident"
 	"sidenote/internal/text"
 )
@@ -17,7 +18,7 @@ type Handover struct {
 	// Version is sidenote's, and System what it runs on.
 	Version, System string
 	// Problems are given in full, and the others in a line each.
-	Problems []*Problem
+	Problems []*incident.Problem
 	// Surroundings has the entries around their examples.
 	Surroundings *Surroundings
 	// Redact is applied to all text, since paths and findings have not been through a pipeline.
@@ -47,7 +48,7 @@ func (r *Report) WriteMarkdown(w io.Writer, h Handover) error {
 	d.list("Further problems", others)
 	d.list("Findings in the node's files and process", linesOf(r.Findings, findingText))
 	d.list("Latest starts, stops, publishes and crashes", linesOf(r.Timeline[max(0, len(r.Timeline)-momentLines):],
-		func(m *Moment) string { return m.Text() + " " + milestoneText(m.Kind) + " " + detail(m) }))
+		func(m *incident.Moment) string { return m.Text() + " " + milestoneText(m.Kind) + " " + detail(m) }))
 	d.list("Blind spots", r.BlindSpots)
 	d.WriteString("\n---\n\nSecrets of known shapes are redacted. Names, paths and players' text are not: " +
 		"read this before you share it. All times are UTC. The built-in advice is model-written.\n")
@@ -55,7 +56,7 @@ func (r *Report) WriteMarkdown(w io.Writer, h Handover) error {
 	return err
 }
 
-func (d *document) problem(p *Problem, around *Surroundings) {
+func (d *document) problem(p *incident.Problem, around *Surroundings) {
 	facts := []fact{{"severity", badge(p)}, {"where", p.Place}, {"when", occurrences(p)}}
 	if p.Publish != nil {
 		facts = append(facts, fact{"publish", publishText(p.Publish)})
@@ -67,7 +68,7 @@ func (d *document) problem(p *Problem, around *Surroundings) {
 	}
 	d.paragraph("Note", strings.Join(p.Notes, " "))
 	if p.State != incident.Over {
-		d.paragraph("Fix", firstStepOf(p))
+		d.paragraph("Fix", p.FirstStep)
 		for _, step := range p.Steps[min(len(p.Steps), 1):] {
 			d.paragraph("Then", step)
 		}
@@ -99,14 +100,14 @@ func whyAlone(source annotator.Place) string {
 	}
 }
 
-func occurrences(p *Problem) string {
+func occurrences(p *incident.Problem) string {
 	if isOnlyFinding(p) {
 		return stateText(p)
 	}
 	return strings.TrimPrefix(stateText(p)+"; "+text.Times(p.Count)+", "+spanText(p), "; ")
 }
 
-func findingText(f Finding) string {
+func findingText(f check.Finding) string {
 	about := []string{f.Severity.String()}
 	if database := cmp.Or(f.DatabaseName, text.ShortName(f.Database)); database != "" {
 		about = append(about, "database "+database)

@@ -29,7 +29,7 @@ func checkStaysText(t *testing.T, words string) {
 	markdown := []byte(d.String())
 	var shape []string
 	root := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(source.NewReader(markdown))
-	check(t, ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+	must(t, ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		switch text, isText := n.(*ast.Text); {
 		case !entering:
 		case n.Kind() == ast.KindCodeSpan:
@@ -85,11 +85,11 @@ func TestSurroundingsAreBoundedAndOfOneLog(t *testing.T) {
 		{"a", long.String()}, {"b", nodeLine(0, "WARN", "alone in its log")}, {"c", nodeLine(0, "INFO", "other")},
 	}
 	r := collect(t, nil, input...)
-	_, catalog := builtinPipeline()
-	pipeline, err := annotator.New(catalog, annotator.Options{Emit: annotator.All})
-	check(t, err)
+	catalog := builtinCatalog()
+	pipeline, err := annotator.New(catalog, annotator.Options{Select: annotator.Selector{Emit: annotator.All}})
+	must(t, err)
 	around := NewSurroundings(r.Problems, func() {})
-	check(t, pipeline.Run(t.Context(), around, input))
+	must(t, pipeline.Run(t.Context(), around, input))
 
 	got := around.text(r.Problems[0])
 	if steps := regexp.MustCompile(`step \d+`).FindAllString(got, -1); len(steps) != 15 || steps[0] != "step 41" ||
@@ -101,7 +101,7 @@ func TestSurroundingsAreBoundedAndOfOneLog(t *testing.T) {
 	}
 
 	rotated := NewSurroundings(r.Problems, func() {})
-	check(t, pipeline.Run(t.Context(), rotated, logs{{"b", nodeLine(0, "WARN", "something else")}}))
+	must(t, pipeline.Run(t.Context(), rotated, logs{{"b", nodeLine(0, "WARN", "something else")}}))
 	if got := rotated.text(r.Problems[1]); got != "" {
 		t.Errorf("another entry at the same place was taken for the example: %s", got)
 	}

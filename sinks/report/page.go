@@ -39,11 +39,10 @@ func (r *Report) WriteHTML(w io.Writer) error {
 
 		"text": isolated, "prose": prose, "join": strings.Join,
 		"number": text.Number[int64], "plural": text.Plural[int64], "bars": bars,
-		"counts": countsText, "kind": milestoneText, "when": When.Text, "detail": detail,
-		"badge": badge, "span": spanText, "state": stateText, "noFix": noFix, "firstStep": firstStepOf,
+		"counts": countsText, "kind": milestoneText, "when": incident.When.Text, "detail": detail,
+		"badge": badge, "span": spanText, "state": stateText,
 		"publish": publishText, "position": position, "tallies": talliesOf, "onlyFinding": isOnlyFinding,
-		"repair":   r.repairText,
-		"database": Database.text, "facts": r.facts, "chart": r.chart, "made": r.madeText, "version": r.nodeVersion,
+		"database": databaseText, "facts": r.facts, "chart": r.chart, "made": r.madeText, "version": r.nodeVersion,
 	}).Parse(pageHTML)
 	if err != nil {
 		return err
@@ -74,14 +73,14 @@ type page struct {
 
 // A card is a problem with the anchor that links to it.
 type card struct {
-	*Problem
+	*incident.Problem
 	ID string
 }
 
 func (r *Report) page() *page {
 	open, over := r.split()
 	taken, subsystems := map[string]int{}, map[string]bool{}
-	cardsOf := func(problems []*Problem) (cards []card) {
+	cardsOf := func(problems []*incident.Problem) (cards []card) {
 		for _, p := range problems {
 			// It holds no rank, so a link still works in the next report.
 			id := cmp.Or(p.Fault, p.Slug, "problem") + "-" + p.Group[:min(len(p.Group), 8)]
@@ -97,42 +96,26 @@ func (r *Report) page() *page {
 	p := &page{Report: r, Open: cardsOf(open), Over: cardsOf(over), Harmless: cardsOf(r.Noise), NodeStep: r.FirstStep}
 	p.Subsystems = slices.Sorted(maps.Keys(subsystems))
 	p.Status, p.Tone = r.status()
-	p.Heading, _, _ = strings.Cut(r.Summary, " The last was: ")
+	p.Heading = r.now
 	if len(open) > 0 {
-		p.Worst = &p.Open[0]
-		p.Heading, _, _ = strings.Cut(r.Summary, named(open[0]))
-		if strings.HasSuffix(r.FirstStep, firstStepOf(open[0])) {
-			p.NodeStep = ""
-		} else if end := strings.LastIndex(p.Heading, ". "); end >= 0 {
-			p.Heading, p.Lead = p.Heading[:end+1], p.Heading[end+2:]
-		}
+		p.Worst, p.Lead = &p.Open[0], r.lead
+	}
+	if len(open) > 0 && r.account.First == open[0] {
+		p.Heading, p.NodeStep, p.Lead = strings.TrimSpace(r.now+" "+r.lead), "", ""
 	}
 	return p
 }
 
-// status leaves out what is over. It gives an all-clear only where all that was looked at is well.
+// status leaves out what is over.
 func (r *Report) status() (words, tone string) {
-	open, over := r.split()
-	var worst patterns.Severity
-	for _, p := range open {
-		worst = max(worst, p.Severity)
-	}
-	n := cmp.Or(r.Node, &Node{})
-	switch space := n.Disk.space(); {
-	case n.State == stateStopped, n.State == stateNotResponding, space.Full():
-		worst = patterns.Critical
-	case space.Low():
-		worst = max(worst, patterns.Warning)
-	}
-	mayNotOpen := slices.ContainsFunc(r.Databases, func(d Database) bool { return d.State != opens })
-	switch {
-	case worst > 0:
-		return worst.String(), worst.String()
-	case r.Unread, n.Incomplete, mayNotOpen, r.Node != nil && n.State != stateRunning, r.Node == nil && r.Lines == 0:
+	switch verdict := &r.account.Verdict; {
+	case verdict.Status == incident.InTrouble:
+		return verdict.Current.String(), verdict.Current.String()
+	case verdict.Status == incident.NoVerdict:
 		return "no verdict", "info"
 	case len(r.Filters) > 0:
 		return "nothing within the filters", "info"
-	case r.Node == nil && len(over) > 0:
+	case r.Node == nil && len(r.Problems) > 0:
 		return "over", "info"
 	case r.Node == nil:
 		return "no problem in these logs", "good"
@@ -141,16 +124,6 @@ func (r *Report) status() (words, tone string) {
 	default:
 		return "all clear", "good"
 	}
-}
-
-// repairText says what a problem's commands keep and lose.
-func (r *Report) repairText(p *Problem) string {
-	for _, f := range r.Findings {
-		if len(f.Recoveries) > 0 && slices.Equal(f.Recoveries[0].Commands, p.Commands) {
-			return f.Recoveries[0].Summary
-		}
-	}
-	return "`sidenote check` says what it keeps and loses."
 }
 
 // IsOver tells the template to give no advice.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sidenote/internal/incident"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -39,7 +40,7 @@ type part struct {
 }
 
 type mark struct {
-	*Moment
+	*incident.Moment
 	Left float64
 }
 
@@ -48,21 +49,27 @@ func (r *Report) chart() *chart {
 	if axis.Steps == 0 {
 		return nil
 	}
-	from, to := When{Time: axis.Start}, When{Time: axis.TimeAt(axis.Steps)}
+	from, to := incident.When{Time: axis.Start}, incident.When{Time: axis.TimeAt(axis.Steps)}
 	c := &chart{From: from.Text(), To: to.Text(), Step: stepText(axis)}
 	counts, totals := make([][patterns.Critical + 1]int64, axis.Steps), make([]int64, axis.Steps)
-	for _, p := range r.Problems {
-		for step, n := range p.Series {
-			counts[step][p.Severity] += n
+	add := func(severity patterns.Severity, series []int64) {
+		for step, n := range series {
+			counts[step][severity] += n
 			totals[step] += n
 		}
+	}
+	for _, p := range r.Problems {
+		add(p.Severity, p.Series)
+	}
+	for severity := patterns.Warning; severity <= patterns.Critical; severity++ {
+		add(severity, r.account.UnlistedSeries[severity])
 	}
 	c.Peak = slices.Max(totals)
 	if c.Peak == 0 {
 		return nil
 	}
 	for step := range counts {
-		next := column{Title: When{Time: axis.TimeAt(step)}.Text()}
+		next := column{Title: incident.When{Time: axis.TimeAt(step)}.Text()}
 		for severity := patterns.Critical; severity > patterns.Info; severity-- {
 			if n := counts[step][severity]; n > 0 {
 				next.Title += fmt.Sprintf(", %s %s", text.Number(n), severity)

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"sidenote/internal/check"
 	"sidenote/internal/incident"
+	"sidenote/internal/node"
 	"sidenote/patterns"
 )
 
@@ -42,30 +44,22 @@ func troubled(t *testing.T) *Report {
 	} {
 		queries.WriteString(nodeLine(360+float64(i), "WARN", message))
 	}
-	pipeline, catalog := builtinPipeline()
-	c := NewCollector(catalog, "")
-	check(t, pipeline.Run(t.Context(), c, logs{
+	o := observed(node.Running, check.Finding{
+		Slug: "check-commit-damaged", Fault: "commit-damaged", Severity: patterns.Critical,
+		Title: "A damaged commit keeps the database from opening", Database: "c2001", DatabaseName: "shop",
+		Detail: "Transaction 122 fails its checksum.", Commands: repair,
+		Recoveries: []check.Recovery{{Summary: "This loses 68 transactions.", Commands: repair}},
+		Cause:      strings.Repeat("The node has to replay this commit, since no snapshot lies behind it. ", 9),
+		Steps:      []string{"Stop the node with `systemctl stop spacetimedb`, and back up `replicas/1`.", "Repair it."},
+	})
+	o.Node.DataDir, o.Node.Version, o.Node.Evidence, o.Node.Started = "/srv/my data", "2.8.3", "process 7 holds its lock", at(339)
+	o.Databases = []check.Database{{Name: "arena", State: "opens"}, {Name: "shop", Identity: "c2001", State: "failing"}}
+	return collect(t, o, logs{
 		{"console.log", nodeLine(0, "INFO", started) + nodeLine(300, "INFO", "all fine") + diskFull +
 			nodeLine(340, "INFO", started) + nodeLine(340.1, "WARN", noPostgres) + nodeLine(341, "INFO", published) +
 			nodeLine(341.1, "ERROR", tableGone) + queries.String() + nodeLine(480, "ERROR", tableGone)},
 		{"module.jsonl", strings.ReplaceAll(module.String(), `"line_number":7`, `"line_number":null`)},
-	}))
-	return c.Report(Reading{
-		Node: &Node{
-			DataDir: "/srv/my data", Version: "2.8.3", State: stateRunning, Evidence: "process 7 holds its lock",
-			Started: at(339), Disk: &Disk{Free: 50 << 30, Total: 100 << 30},
-		},
-		Databases: []Database{{Name: "arena", State: opens}, {Name: "shop", State: "failing"}},
-		Findings: []Finding{{
-			Slug: "check-commit-damaged", Fault: "commit-damaged", Severity: patterns.Critical,
-			Title: "A damaged commit keeps the database from opening", Database: "c2001", DatabaseName: "shop",
-			Detail: "Transaction 122 fails its checksum.", Commands: repair,
-			Recoveries: []incident.Recovery{{Summary: "This loses 68 transactions.", Commands: repair}},
-			Cause:      strings.Repeat("The node has to replay this commit, since no snapshot lies behind it. ", 9),
-			Steps:      []string{"Stop the node with `systemctl stop spacetimedb`, and back up `replicas/1`.", "Repair it."},
-		}},
-		Sources: []string{"console.log", "module.jsonl"}, Lines: 330,
-	})
+	}...)
 }
 
 // With -artifacts -outputdir DIR, the screenshots and the print are kept.
@@ -105,7 +99,7 @@ func firstScreen(b *browser, r *Report) {
 	b.expect(`[...document.querySelectorAll(".mark")].map(e => e.classList[1]).join()`, "start,crash,start,publish")
 
 	// The first step of a stopped node is not that of its worst problem, and is not passed off as it.
-	b.show(collect(b.t, &Node{State: stateStopped}, log{"console", nodeLine(0, "INFO", started) + diskFull +
+	b.show(collect(b.t, observed(node.Stopped), log{"console", nodeLine(0, "INFO", started) + diskFull +
 		nodeLine(1, "INFO", started) + nodeLine(2, "ERROR", tableGone) + nodeLine(3, "INFO", stopped)}))
 	b.expect(textOf("#status"), "critical")
 	b.expect(textOf(".first strong"), "First:|For this:")
@@ -280,7 +274,7 @@ func whatIsOver(b *browser, r *Report) {
 
 func allClear(b *browser, _ *Report) {
 	start := "spacetimedb-standalone version: 2.8.3\n" + nodeLine(0, "INFO", started)
-	running := &Node{State: stateRunning, Evidence: "process 7 holds its lock", Version: "2.8.3", DataDir: "/stdb/data"}
+	running := observed(node.Running)
 	for i, log := range []log{{"console", start}, {"console", start + diskFull + nodeLine(9, "INFO", started)}} {
 		b.show(collect(b.t, running, log))
 		b.expect(textOf("#status"), "all clear")
@@ -290,28 +284,33 @@ func allClear(b *browser, _ *Report) {
 }
 
 func TestNoFalseAllClear(t *testing.T) {
-	running := &Node{State: stateRunning}
-	nearlyFull := &Node{State: stateRunning, Disk: &Disk{Free: 500 << 20, Total: 100 << 30}}
-	for want, readings := range map[string][]Reading{
-		"all clear":                    {{Node: running}},
-		"all clear, as far as checked": {{Node: running, BlindSpots: []string{"Crashes."}}},
-		"no problem in these logs":     {{Lines: 1}},
-		"nothing within the filters":   {{Node: running, Filters: []string{"--database shpo"}}},
-		"warning":                      {{Node: nearlyFull}},
-		"critical": {
-			{Node: &Node{State: stateStopped}}, {Node: &Node{State: stateNotResponding}},
-			{Node: &Node{State: stateRunning, Disk: &Disk{Total: 1 << 30}}},
-		},
-		"no verdict": {
-			{}, {Lines: 1, Unread: true}, {Node: &Node{State: "unknown"}, Lines: 1},
-			{Node: &Node{State: stateRunning, Incomplete: true}},
-			{Node: running, Databases: []Database{{State: "unknown"}}},
-		},
+	running, incomplete, undecided := observed(node.Running), observed(node.Running), observed(node.Running)
+	incomplete.Incomplete, undecided.Databases = true, []check.Database{{State: check.DatabaseUnknown}}
+	console := log{"console", "spacetimedb-standalone version: 2.8.3\n" + nodeLine(0, "INFO", started)}
+	for i, c := range []struct {
+		want    string
+		node    *check.Observation
+		reading Reading
+		log     log
+	}{
+		{"all clear", running, Reading{}, console},
+		{"all clear, as far as checked", running, Reading{BlindSpots: []string{"Crashes."}}, console},
+		{"no problem in these logs", nil, Reading{}, console},
+		{"nothing within the filters", running, Reading{Filters: []string{"--database shpo"}}, console},
+		{"warning", observed(node.Running, lowDisk), Reading{}, console},
+		{"critical", observed(node.Stopped), Reading{}, console},
+		{"critical", observed(node.NotResponding), Reading{}, console},
+		{"critical", observed(node.Running, fullDisk), Reading{}, console},
+		{"no verdict", nil, Reading{}, log{}},
+		{"no verdict", nil, Reading{Scope: incident.Scope{Unread: true}}, console},
+		{"no verdict", observed(node.Unknown), Reading{}, console},
+		{"no verdict", incomplete, Reading{}, console},
+		{"no verdict", undecided, Reading{}, console},
 	} {
-		for _, reading := range readings {
-			if got, _ := (&Report{Reading: reading}).status(); got != want {
-				t.Errorf("%+v: got %q, want %q", reading, got, want)
-			}
+		r := collectInto(t, c.reading, c.node, c.log)
+		got, tone := r.status()
+		if got != c.want || tone != "good" && r.Filters == nil && strings.HasPrefix(r.Summary, "No problem") {
+			t.Errorf("case %d: got %q and %q, want %q", i, got, r.Summary, c.want)
 		}
 	}
 }

@@ -1,13 +1,15 @@
-// Package report sums events up: what is wrong, since when, and what to do first.
-// A [Collector] is the sink, and its [Report] prints for a terminal, as JSON, as Markdown or as a page.
+// Package report prints what is wrong, since when, and what to do first.
+// [New] words a tracker's account, and the [Report] prints for a terminal, as JSON, as Markdown or as a page.
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/check"
 	"sidenote/internal/incident"
 	"sidenote/internal/text"
 	"sidenote/patterns"
@@ -26,27 +28,37 @@ type Report struct {
 	FirstStep string    `json:"first_step,omitempty"`
 	// Severity is the worst of the problems and of the node's state.
 	Severity patterns.Severity `json:"severity,omitempty"`
+	Node     *Node             `json:"node,omitempty"`
+	// Databases are the node's, and Findings what its files and its process show. Each is among the problems too.
+	Databases []check.Database `json:"databases,omitempty"`
+	Findings  []check.Finding  `json:"findings,omitempty"`
 	Reading
 	Stderr Coverage `json:"stderr"`
 	// Problems are worst first, and those that are over come last. Noise is what is harmless.
-	Problems []*Problem `json:"problems"`
-	Noise    []*Problem `json:"noise"`
-	Timeline []*Moment  `json:"timeline"`
-	Axis     Axis       `json:"axis,omitzero"`
+	Problems []*incident.Problem `json:"problems"`
+	Noise    []*incident.Problem `json:"noise"`
+	Timeline []*incident.Moment  `json:"timeline"`
+	Axis     incident.Axis       `json:"axis,omitzero"`
 	// Duplicates counts the entries that were read more than once.
 	Duplicates int64 `json:"duplicates"`
 	// Unlisted counts the entries of problems that found no room.
 	Unlisted int64 `json:"unlisted"`
+
+	account *incident.Account
+	// The summary is these two, and then the worst problem or the last that is over.
+	now, lead string
 }
 
 // A Reading is what only the caller knows about a run.
 type Reading struct {
-	Node *Node `json:"node,omitempty"`
-	// Databases are the node's, and Findings what its files and its process show. Each is among the problems too.
-	Databases []Database `json:"databases,omitempty"`
-	Findings  []Finding  `json:"findings,omitempty"`
-	Sources   []string   `json:"sources"`
-	Lines     int64      `json:"lines"`
+	incident.Scope `json:"-"`
+	// DataDir is the node's, as the user named it, and Database what --database asks for.
+	DataDir  string `json:"-"`
+	Database string `json:"-"`
+	// Unlogged is set if the node's last run wrote no log file.
+	Unlogged bool     `json:"-"`
+	Sources  []string `json:"sources"`
+	Lines    int64    `json:"lines"`
 	// Filters are the flags that narrowed the report.
 	Filters []string          `json:"filters,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
@@ -60,38 +72,13 @@ type Reading struct {
 	JournalNamed bool `json:"-"`
 	// BlindSpots say what the report cannot know.
 	BlindSpots []string `json:"blind_spots"`
-	// Unread is set if a source could not be read, or held nothing of SpacetimeDB's. It rules out an all-clear.
-	Unread bool `json:"-"`
 }
 
-// A Node is the present state of this machine's node.
+// A Node is the node as `check` gives it, with two fields that the report's JSON has besides.
 type Node struct {
-	DataDir string `json:"data_dir"`
-	Version string `json:"version,omitempty"`
-	// State is "running", "not-responding", "stopped" or "unknown", and Evidence says how that was told.
-	State    string `json:"state"`
-	Evidence string `json:"evidence"`
-	// Started is when its process did, if it runs.
-	Started time.Time `json:"started,omitzero"`
-	Disk    *Disk     `json:"disk,omitempty"`
-	// Incomplete is set if some of its files could not be read, and Unlogged if its last run wrote no log file.
-	Incomplete bool `json:"incomplete,omitempty"`
-	Unlogged   bool `json:"-"`
-}
-
-// A Database is one of the node's.
-type Database struct {
-	Name     string `json:"name,omitempty"`
-	Identity string `json:"identity"`
-	// State is "opens", "failing", "empty", "at-risk" or "unknown".
-	State string `json:"state"`
-}
-
-// A Disk is the file system of a data directory.
-type Disk struct {
-	Free        uint64 `json:"free_bytes"`
-	Total       uint64 `json:"total_bytes"`
-	OutOfInodes bool   `json:"out_of_inodes,omitempty"`
+	check.Node
+	StateEvidence string `json:"evidence"`
+	Incomplete    bool   `json:"incomplete,omitempty"`
 }
 
 // Coverage says whether the node's stderr, where alone crashes go, was read.
@@ -104,25 +91,22 @@ const (
 	Uncertain Coverage = "unknown"
 )
 
-// The parts of a report. docs/replay.md describes their fields.
-type (
-	// A Problem is all entries of one error.
-	Problem = incident.Problem
-	// A Finding is something that a look at the node showed.
-	Finding = incident.Finding
-	// A Publish names the publish that set problems off.
-	Publish = incident.Publish
-	// An Example is a problem's latest entry, shortened.
-	Example = incident.Example
-	// A When is an entry's own time or, if it has none, the last time before it in its log.
-	When = incident.When
-	// A Count says how often a value was seen.
-	Count = incident.Count
-	// A Moment is a start, a stop, a publish or a crash, or several equal ones in a row.
-	Moment = incident.Moment
-	// An Axis divides the time that a report covers into equal steps.
-	Axis = incident.Axis
-)
+// New puts an account into words.
+func New(account *incident.Account, reading Reading) *Report {
+	r := &Report{
+		FormatVersion: FormatVersion, Time: time.Now().UTC(), Severity: account.Severity, Reading: reading,
+		Findings: account.Findings, Problems: account.Problems, Noise: account.Noise, Timeline: account.Timeline,
+		Axis: account.Axis, Duplicates: account.Duplicates, Unlisted: account.Unlisted, account: account,
+	}
+	if o := account.Observation; o != nil {
+		r.Node, r.Databases = &Node{o.Node, o.Node.Evidence, o.Incomplete}, o.Databases
+		r.Node.DataDir = cmp.Or(r.DataDir, r.Node.DataDir)
+	}
+	r.Sources, r.Stderr = append([]string{}, r.Sources...), reading.coverage(account)
+	r.BlindSpots = r.blindSpots()
+	r.sumUp()
+	return r
+}
 
 // WriteJSON writes the report as one line.
 func (r *Report) WriteJSON(w io.Writer) error {

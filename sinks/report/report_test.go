@@ -2,11 +2,15 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
 
+	"sidenote/annotator"
+	"sidenote/internal/check"
 	"sidenote/internal/incident"
+	"sidenote/internal/node"
 	"sidenote/patterns"
 )
 
@@ -59,8 +63,8 @@ func TestIncidents(t *testing.T) {
 		"failed starts with no time": {logs{{"a", portTaken}, {"b", portTaken}}, "Error:×2 failed-start"},
 		"a crash in each run":        {logs{{"a", start(0) + diskFull}, {"b", "\n" + start(5) + diskFull}}, "thread×2 crash"},
 
-		"a crash that is over":   {logs{{"node", start(0) + diskFull + start(1) + n(2, "ERROR", tableGone) + n(3, "ERROR", tableGone)}}, "Query×2; thread×1 crash"},
-		"what keeps it down now": {logs{{"node", start(0) + diskFull + start(1) + diskFull + start(2) + n(3, "INFO", stopped) + portTaken}}, "Error:×1 failed-start; thread×2 crash"},
+		"a crash that is over":   {logs{{"node", start(0) + bug + start(1) + n(2, "ERROR", tableGone) + n(3, "ERROR", tableGone)}}, "Query×2; thread×1 crash"},
+		"what keeps it down now": {logs{{"node", start(0) + bug + start(1) + bug + start(2) + n(3, "INFO", stopped) + portTaken}}, "Error:×1 failed-start; thread×2 crash"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for range 2 {
@@ -75,28 +79,29 @@ func TestIncidents(t *testing.T) {
 
 func TestSummary(t *testing.T) {
 	const file = "data/logs/spacetime-standalone.log"
-	start, roomy := nodeLine(0, "INFO", started), &Disk{Free: 50 << 30, Total: 100 << 30}
+	start, full := nodeLine(0, "INFO", started), observed(node.Stopped, fullDisk)
+	full.Node.Space.Free = 0
 	for _, test := range []struct {
-		node          *Node
+		node          *check.Observation
 		log           log
 		summary, step string
 		severity      patterns.Severity
 	}{
-		{&Node{State: "stopped", Disk: &Disk{Total: 1 << 30}}, log{file, start}, "The node is not running. Its disk is full.", "Free some space", patterns.Critical},
-		{&Node{State: "running", Disk: &Disk{Free: 1 << 40, Total: 1 << 41, OutOfInodes: true}}, log{file, start}, "Its disk is full.", "Free some space", patterns.Critical},
-		{&Node{State: "stopped", Disk: roomy}, log{file, start}, "do not say why", "Start the node", patterns.Critical},
-		{&Node{State: "stopped", Disk: roomy}, log{file, start + nodeLine(1, "INFO", stopped)}, "shut down at 2026-03-01 10:00:01", "Start the node", patterns.Critical},
-		{&Node{State: "running", Disk: roomy}, log{file, start}, "No problem in 1 line. The node is running. Not checked: crashes.", "", 0},
-		{&Node{State: "unknown", Disk: roomy}, log{file, start}, "may not be running", "", 0},
+		{full, log{file, start}, "The node is not running. Its disk is full.", "Free some space", patterns.Critical},
+		{observed(node.Stopped, lowDisk), log{file, start}, "1 problem", "Grow it", patterns.Critical},
+		{observed("stopped"), log{file, start}, "do not say why", "Start the node", patterns.Critical},
+		{observed("stopped"), log{file, start + nodeLine(1, "INFO", stopped)}, "shut down at 2026-03-01 10:00:01", "Start the node", patterns.Critical},
+		{observed("running"), log{file, start}, "No problem in 1 line. The node is running. Not checked: crashes.", "", 0},
+		{observed("unknown"), log{file, start}, "may not be running", "", 0},
 		{nil, log{"console", start + diskFull}, "The logs end with a crash: The disk is full [disk-full].", "df -h", patterns.Critical},
-		{nil, log{"console", start + diskFull + nodeLine(2, "INFO", started) + nodeLine(3, "WARN", found)}, "1 problem: A damaged commit", "sidenote check", patterns.Critical},
-		{&Node{State: "running", Disk: roomy}, log{"console", start + portTaken}, "The node is running. The logs end with a failed start", "", patterns.Critical},
-		{&Node{State: "stopped", Disk: roomy}, log{"journal", start + diskFull + nodeLine(2, "INFO", started) +
+		{nil, log{"console", start + diskFull + nodeLine(2, "INFO", started) + nodeLine(3, "WARN", found)}, "2 problems, the worst: The disk is full", "df -h", patterns.Critical},
+		{observed("running"), log{"console", start + portTaken}, "The node is running. The logs end with a failed start", "", patterns.Critical},
+		{observed("stopped"), log{"journal", start + diskFull + nodeLine(2, "INFO", started) +
 			unitLine(50, "A process of this unit has been killed by the OOM killer.") + unitLine(50.1, "Main process exited, code=killed, status=9/KILL")},
 			"The node is not running. The logs end with: The service was killed for lack of memory", "", patterns.Critical},
-		{&Node{State: "stopped", Disk: roomy}, log{"journal", start + diskFull + unitLine(0.5, "Main process exited, code=exited, status=1/FAILURE")},
+		{observed("stopped"), log{"journal", start + diskFull + unitLine(0.5, "Main process exited, code=exited, status=1/FAILURE")},
 			"The logs end with a crash: The disk is full", "", patterns.Critical},
-		{&Node{State: "stopped", Disk: roomy}, log{file, start + nodeLine(1, "WARN", found) + nodeLine(2, "INFO", stopped)}, "shut down", "sidenote check", patterns.Critical},
+		{observed("stopped"), log{file, start + nodeLine(1, "WARN", found) + nodeLine(2, "INFO", stopped)}, "shut down", "sidenote check", patterns.Critical},
 		{nil, log{"empty", ""}, "nothing to read", "", 0},
 	} {
 		r := collect(t, test.node, test.log)
@@ -129,7 +134,8 @@ func TestStderrOfTheLastRun(t *testing.T) {
 
 func TestItOwnsUpToItsLimits(t *testing.T) {
 	r := &Report{Reading: Reading{Sources: []string{"one", "two"}}, Unlisted: 3}
-	spots := strings.Join(new(Collector).blindSpots(r, &incident.Summary{Batched: true, DroppedMoments: 5000}), "\n")
+	r.account = &incident.Account{Batched: true, DroppedMoments: 5000}
+	spots := strings.Join(r.blindSpots(), "\n")
 	for _, want := range []string{"not listed (3 entries)", "counted twice", "oldest 5,000"} {
 		if !strings.Contains(spots, want) {
 			t.Errorf("%q is not in %s", want, spots)
@@ -139,9 +145,67 @@ func TestItOwnsUpToItsLimits(t *testing.T) {
 
 func TestACrashGetsNoTimeOfItsOwn(t *testing.T) {
 	r := collect(t, nil, log{"console", nodeLine(0, "INFO", started) + nodeLine(7, "INFO", "fine") + diskFull})
-	want := When{After: at(7)}
+	want := incident.When{After: at(7)}
 	if p := r.Problems[0]; p.First != want || p.Last != want || p.Example.When != want || r.Timeline[1].When != want {
 		t.Errorf("got %+v and %+v, want %+v", p, r.Timeline[1], want)
+	}
+}
+
+func TestARestartFreesNoSpace(t *testing.T) {
+	console := log{"console", nodeLine(0, "INFO", started) + diskFull + nodeLine(2, "INFO", started)}
+	if r := collect(t, nil, console); !strings.HasPrefix(r.Summary, "1 problem: The disk is full") || !strings.Contains(r.FirstStep, "df -h") {
+		t.Errorf("from the log alone: %q, %q", r.Summary, r.FirstStep)
+	}
+	if r := collect(t, observed(node.Running), console); r.Problems[0].State != incident.Over || r.FirstStep != "" {
+		t.Errorf("with room on the disk: %q, %q", r.Summary, r.FirstStep)
+	}
+}
+
+func TestALogThatGoesOnSaysSo(t *testing.T) {
+	const hours = 3600
+	for _, text := range []string{
+		nodeLine(0, "ERROR", tableGone) + nodeLine(11*hours, "INFO", "fine"),
+		moduleLine(0, "Error", "join", "no name") + moduleLine(11*hours, "Info", "join", "fine"),
+	} {
+		r := collect(t, nil, log{"saved", text})
+		if got := stateText(r.Problems[0]); got != "Last seen 10:00; the log goes on to 21:00 without it" {
+			t.Errorf("got %q", got)
+		}
+		if end := r.Axis.TimeAt(r.Axis.Steps); !end.After(at(11 * hours)) {
+			t.Errorf("the chart ends at %s", end)
+		}
+	}
+}
+
+func TestAFloodOfUnknownErrorsLeavesTheKnownAndTheChartWhole(t *testing.T) {
+	var flood strings.Builder
+	for i := range 900 {
+		word := string([]rune{'g' + rune(i%15), 'g' + rune(i/15%15), 'g' + rune(i/225)})
+		flood.WriteString(strings.Repeat(nodeLine(float64(i), "ERROR", "odd "+word), 2))
+	}
+	r := collect(t, nil, log{"node", flood.String()}, log{"module", moduleLine(1, "Panic", "level_up", unwrap)})
+	if !slices.ContainsFunc(r.Problems, func(p *incident.Problem) bool { return p.Slug != "" }) || r.Unlisted != 800 {
+		t.Errorf("%d problems, %d entries unlisted", len(r.Problems), r.Unlisted)
+	}
+	charted, chart := 0.0, r.chart()
+	for _, column := range chart.Columns {
+		for _, part := range column.Parts {
+			charted += math.Round(part.Height * float64(chart.Peak) / 100)
+		}
+	}
+	if charted != 1801 {
+		t.Errorf("the chart has %v entries", charted)
+	}
+}
+
+func TestAPanicWhileShuttingDownIsNoCrash(t *testing.T) {
+	const banner = "spacetimedb-standalone version: 2.8.3\n"
+	stop := nodeLine(0, "INFO", started) + nodeLine(5, "INFO", stopped)
+	if p := collect(t, nil, log{"console", stop + bug}).Problems[0]; p.Milestone != "" || p.Severity != patterns.Warning {
+		t.Errorf("it is %s, and a %s", p.Severity, p.Milestone)
+	}
+	if p := collect(t, nil, log{"console", stop + banner + bug}).Problems[0]; p.Milestone != annotator.Crash {
+		t.Errorf("a panic of the next start is %s, and no crash", p.Severity)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sidenote/annotator"
+	"sidenote/internal/incident"
 	"sidenote/internal/text"
 )
 
@@ -21,7 +22,7 @@ const (
 // Surroundings is the sink that keeps the entries around some problems' examples, when their logs are
 // read a second time. Its pipeline needs [annotator.All].
 type Surroundings struct {
-	passages map[*Problem]*passage
+	passages map[*incident.Problem]*passage
 	// recent are the latest entries of the log that is being read.
 	recent []annotator.Event
 	done   func()
@@ -35,8 +36,8 @@ type passage struct {
 }
 
 // NewSurroundings returns a sink that calls done when it needs no more.
-func NewSurroundings(problems []*Problem, done func()) *Surroundings {
-	s := &Surroundings{passages: map[*Problem]*passage{}, done: done}
+func NewSurroundings(problems []*incident.Problem, done func()) *Surroundings {
+	s := &Surroundings{passages: map[*incident.Problem]*passage{}, done: done}
 	for _, p := range problems {
 		if p.Example.Source.Kind == annotator.FromFile || p.Example.Source.Kind == annotator.FromJournal {
 			s.passages[p] = &passage{wanted: entriesAfter}
@@ -83,11 +84,11 @@ func (s *Surroundings) add(e *annotator.Event) {
 	if len(s.recent) == entriesBefore {
 		s.recent = slices.Delete(s.recent, 0, 1)
 	}
-	s.recent = append(s.recent, *e)
+	s.recent = append(s.recent, e.Clone())
 }
 
 // isExample also compares the time and the first words, since the log may have been rotated meanwhile.
-func isExample(e *annotator.Event, example *Example) bool {
+func isExample(e *annotator.Event, example *incident.Example) bool {
 	a, b := &e.Source, &example.Source
 	return a.Offset == b.Offset && a.Cursor == b.Cursor && a.Path == b.Path && e.Time.Equal(example.Time) &&
 		strings.HasPrefix(e.Message, example.Message[:min(len(example.Message), 40)])
@@ -113,7 +114,7 @@ func entryText(mark string, e *annotator.Event, limit int) string {
 }
 
 // text gives "" if a problem's example was not found again.
-func (s *Surroundings) text(p *Problem) string {
+func (s *Surroundings) text(p *incident.Problem) string {
 	if passage := s.passages[p]; passage != nil {
 		return strings.Join(passage.lines, "\n")
 	}

@@ -66,13 +66,12 @@ func (r *Report) WriteText(w io.Writer, terminal sinks.Terminal, top int) error 
 	return err
 }
 
-func (s *screen) problem(indent string, i int, p *Problem) {
+func (s *screen) problem(indent string, i int, p *incident.Problem) {
 	s.line(indent, s.heading(i, p))
 	indent += "   "
 	s.prose(indent, dim, "where: ", plain, p.Place)
 	if !isOnlyFinding(p) {
-		when := strings.TrimPrefix(stateText(p)+"; "+text.Times(p.Count)+", "+spanText(p), "; ")
-		s.line(indent, when, s.paint(dim, sparkline(p.Series)))
+		s.line(indent, occurrences(p), s.paint(dim, sparkline(p.Series)))
 		for _, line := range excerpt(p.Example.Message) {
 			s.line(indent, s.paint(dim, "| "), s.paint(plain, text.ClipMiddle(line, exampleWidth, " … ")))
 		}
@@ -82,7 +81,7 @@ func (s *screen) problem(indent string, i int, p *Problem) {
 	}
 	s.prose(indent, bold, "cause: ", plain, p.Cause)
 	if p.Steps == nil {
-		s.prose(indent, dim, "fix: ", plain, noFix(p))
+		s.prose(indent, dim, "fix: ", plain, p.FirstStep)
 	}
 	for n, step := range p.Steps {
 		if n == 0 {
@@ -109,12 +108,12 @@ func (s *screen) problem(indent string, i int, p *Problem) {
 }
 
 // isOnlyFinding reports whether no log tells of a problem, so that it has no entries to show.
-func isOnlyFinding(p *Problem) bool {
+func isOnlyFinding(p *incident.Problem) bool {
 	return p.Example.Source.Kind == annotator.FromSidenote && p.Last.At().IsZero()
 }
 
 // over gives no advice, since nothing needs doing.
-func (s *screen) over(problems []*Problem) {
+func (s *screen) over(problems []*incident.Problem) {
 	if len(problems) > 0 {
 		s.line("\n", s.paint(bold, "Over"))
 	}
@@ -148,11 +147,11 @@ func excerpt(message string) []string {
 	return lines
 }
 
-func (s *screen) heading(i int, p *Problem) string {
+func (s *screen) heading(i int, p *incident.Problem) string {
 	return fmt.Sprintf("%d. %s %s", i+1, s.paint(sinks.SeverityStyle(p.Severity), badge(p)), s.paint(bold, named(p)))
 }
 
-func (s *screen) brief(problems []*Problem, before int) {
+func (s *screen) brief(problems []*incident.Problem, before int) {
 	for i, p := range problems[:min(len(problems), briefLines)] {
 		if i == 0 {
 			s.line()
@@ -167,7 +166,7 @@ func (s *screen) brief(problems []*Problem, before int) {
 	}
 }
 
-func (s *screen) timeline(moments []*Moment) {
+func (s *screen) timeline(moments []*incident.Moment) {
 	if len(moments) == 0 {
 		return
 	}
@@ -188,7 +187,7 @@ func (s *screen) timeline(moments []*Moment) {
 		s.line(s.paint(dim, fmt.Sprintf("  %*s  ", width, m.Text())), s.paint(style, milestoneText(m.Kind)), " ",
 			s.paint(plain, detail(m)))
 		for _, c := range m.SetOff {
-			s.line(strings.Repeat(" ", width+6), s.paint(dim, "set off "), s.paint(plain, countsText([]Count{c})))
+			s.line(strings.Repeat(" ", width+6), s.paint(dim, "set off "), s.paint(plain, countsText([]incident.Count{c})))
 		}
 	}
 }
@@ -198,9 +197,9 @@ func (s *screen) footer(r *Report) {
 		s.line()
 	}
 	if len(r.Noise) > 0 {
-		kinds := make([]Count, len(r.Noise))
+		kinds := make([]incident.Count, len(r.Noise))
 		for i, p := range r.Noise {
-			kinds[i] = Count{Value: cmp.Or(p.Slug, p.Title), Count: p.Count}
+			kinds[i] = incident.Count{Value: cmp.Or(p.Slug, p.Title), Count: p.Count}
 		}
 		s.prose("", dim, "Harmless: ", dim,
 			text.Plural(entriesIn(r.Noise), "entry", "entries")+" ("+countsText(kinds)+")")
@@ -213,7 +212,7 @@ func (s *screen) footer(r *Report) {
 		s.line()
 		s.prose("", plain, "", bold, r.Summary)
 	}
-	shown := len(r.Problems) > 0 && strings.HasSuffix(r.FirstStep, firstStepOf(r.Problems[0]))
+	shown := r.account.First != nil && r.account.First == r.account.Worst
 	if r.FirstStep != "" && (scrolled || !shown) {
 		if !scrolled {
 			s.line()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/check"
 	"sidenote/internal/incident"
 	"sidenote/internal/text"
 )
@@ -24,7 +25,7 @@ func present(facts ...fact) []fact {
 func (r *Report) facts() []fact {
 	var node, disk string
 	if n := r.Node; n != nil {
-		node = fmt.Sprintf("%s (%s)", strings.ReplaceAll(n.State, "-", " "), n.Evidence)
+		node = fmt.Sprintf("%s (%s)", strings.ReplaceAll(string(n.State), "-", " "), n.Evidence)
 		if n.Version != "" {
 			node += ", version " + n.Version
 		}
@@ -60,10 +61,10 @@ func (r *Report) databasesText() string {
 	const shown = 8
 	var sound, others []string
 	for _, d := range r.Databases {
-		if d.State == opens {
-			sound = append(sound, d.text())
+		if d.State == check.DatabaseOpens {
+			sound = append(sound, databaseText(d))
 		} else {
-			others = append(others, d.text())
+			others = append(others, databaseText(d))
 		}
 	}
 	all := append(others, sound...)
@@ -86,11 +87,11 @@ func (r *Report) nodeVersion() string {
 // A tally is the values that something took in a problem's entries.
 type tally struct {
 	Label  string
-	Counts []Count
+	Counts incident.Tally
 }
 
 // talliesOf says whom and what a problem concerns.
-func talliesOf(p *Problem) []tally {
+func talliesOf(p *incident.Problem) []tally {
 	tallies := []tally{{"hosts", p.Hosts}, {"databases", p.Databases}, {"reducers", p.Reducers}}
 	for _, name := range slices.Sorted(maps.Keys(p.Values)) {
 		tallies = append(tallies, tally{"{" + name + "}", p.Values[name]})
@@ -100,7 +101,7 @@ func talliesOf(p *Problem) []tally {
 }
 
 // factsOf gives the commonest values of each tally.
-func factsOf(p *Problem) (facts []fact) {
+func factsOf(p *incident.Problem) (facts []fact) {
 	for _, t := range talliesOf(p) {
 		facts = append(facts, fact{t.Label, countsText(t.Counts)})
 	}
@@ -124,7 +125,7 @@ func spans(advice string) (parts []span) {
 }
 
 // named is a problem's title, with its slug for those who search or script.
-func named(p *Problem) string {
+func named(p *incident.Problem) string {
 	title := strings.TrimRight(p.Title, ".")
 	if p.Slug == "" {
 		return "“" + title + "”"
@@ -133,7 +134,7 @@ func named(p *Problem) string {
 }
 
 // headline also says how bad it is, and where.
-func headline(p *Problem) string {
+func headline(p *incident.Problem) string {
 	details := []string{badge(p)}
 	if p.Place != "" {
 		details = append(details, p.Place)
@@ -145,10 +146,17 @@ func headline(p *Problem) string {
 }
 
 // stateText says whether a problem is over, and since when. It is "" if that is not known.
-func stateText(p *Problem) string {
+func stateText(p *incident.Problem) string {
 	switch {
 	case p.State == incident.Ongoing:
 		return "ongoing"
+	case !p.LogGoesOn.IsZero():
+		layout := "15:04"
+		if p.Last.At().Format(time.DateOnly) != p.LogGoesOn.Format(time.DateOnly) {
+			layout = time.DateOnly + " " + layout
+		}
+		last, end := p.Last.At().Format(layout), p.LogGoesOn.Format(layout)
+		return "Last seen " + last + "; the log goes on to " + end + " without it"
 	case p.State != incident.Over:
 		return ""
 	case p.Since.Time.IsZero():
@@ -159,9 +167,11 @@ func stateText(p *Problem) string {
 }
 
 // badge is a problem's severity, or the worse thing that it did.
-func badge(p *Problem) string { return cmp.Or(milestoneText(p.Milestone), p.Severity.String()) }
+func badge(p *incident.Problem) string {
+	return cmp.Or(milestoneText(p.Milestone), p.Severity.String())
+}
 
-func spanText(p *Problem) string {
+func spanText(p *incident.Problem) string {
 	first, last := p.First.Text(), p.Last.Text()
 	if first == last {
 		return first
@@ -170,26 +180,12 @@ func spanText(p *Problem) string {
 	return "first " + first + ", last " + strings.Replace(last, day, "", 1)
 }
 
-// noFix stands where a problem has no steps.
-func noFix(p *Problem) string {
-	switch {
-	case p.Slug != "":
-		return "Its record has no fix yet."
-	case p.Refusal:
-		return "The module's own code refused these calls. If it is meant to, `--mute " + p.Group + "` hides this."
-	case p.Subsystem == "module":
-		return "These are the module's own words, so look at its code. `--draft FILE` writes a record for your fix."
-	default:
-		return "No record knows this error (fingerprint " + p.Fingerprint + "). `--draft FILE` writes one for you to fill in."
-	}
-}
-
-func publishText(p *Publish) string {
+func publishText(p *incident.Publish) string {
 	return "Set off by the publish of " + cmp.Or(text.ShortName(p.Database), "a database") + " at " + p.Text()
 }
 
 // detail is what follows a moment's kind.
-func detail(m *Moment) string {
+func detail(m *incident.Moment) string {
 	parts := []string{cmp.Or(m.Title, m.Problem, text.ShortName(m.Database))}
 	if m.Host != "" {
 		parts = append(parts, "on "+m.Host)
@@ -203,7 +199,7 @@ func detail(m *Moment) string {
 	return strings.TrimSpace(strings.Join(parts, " "))
 }
 
-func position(e Example) string {
+func position(e incident.Example) string {
 	s := e.Source
 	position := fmt.Sprintf("%s, byte %d", cmp.Or(s.Path, "stdin"), s.Offset)
 	if s.Kind != annotator.FromFile && s.Kind != annotator.FromStdin {
@@ -220,7 +216,7 @@ func position(e Example) string {
 
 func milestoneText(m annotator.Milestone) string { return strings.ReplaceAll(string(m), "-", " ") }
 
-func countsText(counts []Count) string {
+func countsText(counts []incident.Count) string {
 	const shown = 4
 	var parts []string
 	for _, c := range counts[:min(len(counts), shown)] {
@@ -236,7 +232,7 @@ func countsText(counts []Count) string {
 	return strings.Join(parts, ", ")
 }
 
-func stepText(a Axis) string {
+func stepText(a incident.Axis) string {
 	switch s := a.Seconds; {
 	case s >= 86400:
 		return text.Plural(s/86400, "day", "days")
@@ -249,7 +245,7 @@ func stepText(a Axis) string {
 	}
 }
 
-func entriesIn(problems []*Problem) (n int64) {
+func entriesIn(problems []*incident.Problem) (n int64) {
 	for _, p := range problems {
 		n += p.Count
 	}

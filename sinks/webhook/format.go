@@ -55,7 +55,7 @@ func (f Format) service() service {
 
 // A notification is one message, with the number of events dropped since the last.
 type notification struct {
-	incident.Update
+	incident.Change
 	dropped int
 }
 
@@ -117,7 +117,7 @@ func encode(message object) []byte {
 }
 
 func (n *notification) title() string {
-	title := n.Heading()
+	title := n.Heading
 	if n.Event.Host != "" {
 		title += " · on " + n.Event.Host
 	}

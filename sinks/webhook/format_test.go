@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"context"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -81,19 +82,22 @@ func TestMessages(t *testing.T) {
 	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: No such table · on db1\n"+
 		"```\nno such table: 'a_b'\nin &lt;main&gt;\n```\n"+body+"2026-03-01 10:00:00 "+footer)
 	n.Repeat, n.Count, n.dropped = true, 4999, 1
+	n.Heading += ", 4,999 more times"
 	check(strings.Join(slackTexts(t, n)[1:], "\n"), "error: No such table, 4,999 more times · on db1\n"+body+
 		"not sent since the last message: 1 event · no-such-table · group 9f · env=prod")
-	n.State, n.Event, n.Count, n.dropped = incident.Over, incident.OverEvent("9f", "It is back."), 2, 0
+	n.State, n.Event, n.Count, n.dropped = incident.Over, annotator.Event{Message: "It is back."}, 2, 0
+	n.Heading = "over: " + n.Title
 	check(strings.Join(slackTexts(t, n)[1:], "\n"),
 		"over: No such table\nWhere: database game, in join at lib:4\nIt is back.\nbefore it ended: 2 more times")
 }
 
 func firstMessage(e annotator.Event) notification {
-	feed := incident.NewFeed(incident.FeedOptions{})
-	feed.Add(&e, time.Now())
-	feed.Stop(time.Now())
-	update, _ := feed.Next(time.Now())
-	return notification{Update: update}
+	tracker := incident.NewTracker(incident.Options{Live: true})
+	alerts := tracker.NewAlerts(incident.AlertOptions{})
+	_ = tracker.Write(context.Background(), []annotator.Event{e})
+	alerts.LastCall()
+	change, _ := alerts.Next()
+	return notification{Change: change}
 }
 
 func FuzzTextStaysTextAndFits(f *testing.F) {

@@ -7,123 +7,116 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"os"
 	"syscall"
 	"time"
 
+	"sidenote/internal/incident"
 	"sidenote/internal/retry"
 	"sidenote/sinks/internal/post"
 )
 
-// retryTime is how long one message is tried. A wait that begins within it is seen through.
-const retryTime = 10 * time.Minute
+var errStopped = errors.New("sidenote stopped before the webhook took them")
 
-// sendAll is the sender. Once ctx is done it drops what is left.
-func (s *Sink) sendAll(ctx context.Context) {
+// sendAll asks for the most urgent change before each attempt, so what failed is sent as things stand by then.
+func (s *Sender) sendAll(ctx context.Context) {
 	defer close(s.finished)
-	var notBefore time.Time
-	for {
-		n, ok := s.await(ctx, notBefore)
-		if !ok {
+	defer s.reportDrops()
+	defer s.Abandon(errStopped)
+	for backoff, isClosing := retry.ForServer(), false; ctx.Err() == nil; {
+		change, ok := s.Next()
+		s.reportDrops()
+		if !ok && isClosing {
 			return
-		}
-		pause, err := s.deliver(ctx, s.service.render(n))
-		notBefore = time.Now().Add(pause)
-		s.finish(n, err)
-	}
-}
-
-// await gives the next message. There is none only when the sink is closing.
-func (s *Sink) await(ctx context.Context, notBefore time.Time) (notification, bool) {
-	for {
-		s.mutex.Lock()
-		pending, due, closing := s.feed.Pending(time.Now()), s.feed.Due(), s.closing
-		s.mutex.Unlock()
-		if pending {
-			retry.Sleep(ctx, time.Until(notBefore)) // something more urgent may come meanwhile
-			if n, ok := s.take(); ok {
-				return n, true
+		} else if !ok {
+			select {
+			case <-s.closing:
+				isClosing = true
+			case <-time.After(incident.PollTime):
 			}
 			continue
 		}
-		if closing {
-			return notification{}, false
+		pause, again, err := s.deliver(ctx, s.service.render(notification{change, s.dropped}))
+		switch {
+		case err == nil:
+			s.dropped = 0
+			s.Sent(change)
+		case again:
+			s.Failed(change, err)
+			backoff.WaitAtLeast(ctx, pause)
+			continue
+		default:
+			s.Refused(change, err)
 		}
-		var timeout <-chan time.Time
-		if !due.IsZero() {
-			timeout = time.After(time.Until(due))
-		}
-		select {
-		case <-s.wake:
-		case <-timeout:
+		backoff.Reset()
+		s.pace(ctx, pause)
+	}
+}
+
+// pace waits before the next request, unless the sender is closing and has none to make.
+func (s *Sender) pace(ctx context.Context, pause time.Duration) {
+	next := time.After(pause)
+	select {
+	case <-next:
+	case <-s.closing:
+		if _, more := s.Next(); more {
+			select {
+			case <-next:
+			case <-ctx.Done():
+			}
 		}
 	}
 }
 
-func (s *Sink) take() (notification, bool) {
+func (s *Sender) noteDrop(events int, reason error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	update, ok := s.feed.Next(time.Now())
-	return notification{update, s.dropped}, ok
+	s.drops[reason] += events
 }
 
-// finish notes what became of a message, and saves what has been told.
-func (s *Sink) finish(n notification, err error) {
+func (s *Sender) reportDrops() {
 	s.mutex.Lock()
-	if err == nil {
-		s.dropped -= n.dropped
-	} else if n.Count > 0 {
-		s.drop(n.Count, err)
-	}
-	s.feed.Done(n.Update, err == nil, time.Now())
-	memory, file := s.feed.Memory(time.Now()), s.memory
+	drops := maps.Clone(s.drops)
+	clear(s.drops)
 	s.mutex.Unlock()
-	if file != nil {
-		_ = file.Save(memory) // the state beside it fails too, and warns
+	for reason, events := range drops {
+		s.dropped += events
+		s.options.OnDrop(events, reason)
 	}
 }
 
-func (s *Sink) drop(events int, reason error) {
-	s.dropped += events
-	s.options.OnDrop(events, reason)
-}
-
-// deliver tries until the webhook takes the message or refuses it for good. It gives the pause before the next.
-func (s *Sink) deliver(ctx context.Context, body []byte) (time.Duration, error) {
+// deliver makes one attempt. It gives the pause before the next, and whether a failed one is worth repeating.
+func (s *Sender) deliver(ctx context.Context, body []byte) (pause time.Duration, again bool, _ error) {
 	if s.gone != nil {
-		return 0, s.gone
+		return 0, false, s.gone
 	}
-	deadline := time.Now().Add(retryTime)
-	for backoff := retry.ForServer(); ctx.Err() == nil; {
-		pause, again := s.service.pace, true
-		reply, err := s.post(ctx, body)
-		if err == nil {
-			pause = max(pause, s.pauseAfter(reply))
-			again, err = isRetryable(reply.Code), s.errorOf(reply)
-		} else if ctx.Err() != nil {
-			break
-		} else {
-			err = withoutHost(err)
-		}
-		if err != nil || s.failing {
-			s.options.OnFailure(err)
-		}
-		s.failing = err != nil
-		if err == nil {
-			signal(s.sent)
-		}
-		if !again || time.Now().After(deadline) {
-			return pause, err
-		}
-		backoff.WaitAtLeast(ctx, pause)
+	pause, again = s.service.pace, true
+	reply, err := s.post(ctx, body)
+	switch {
+	case err == nil:
+		pause, again, err = max(pause, s.pauseAfter(reply)), isRetryable(reply.Code), s.errorOf(reply)
+	case ctx.Err() != nil:
+		return 0, true, errStopped
+	default:
+		err = withoutHost(err)
 	}
-	return 0, errStopped
+	if err != nil || s.failing {
+		s.options.OnFailure(err)
+	}
+	if s.failing = err != nil; !s.failing {
+		select {
+		case s.sent <- struct{}{}:
+		default:
+		}
+	}
+	return pause, again, err
 }
 
 // pauseAfter reads how long the service wants us to wait, in each of the ways that it may say so.
-func (s *Sink) pauseAfter(reply *post.Reply) (pause time.Duration) {
+func (s *Sender) pauseAfter(reply *post.Reply) (pause time.Duration) {
 	var discord struct {
 		RetryAfter float64 `json:"retry_after"`
 	}
@@ -141,7 +134,7 @@ func (s *Sink) pauseAfter(reply *post.Reply) (pause time.Duration) {
 }
 
 // errorOf gives nil for a success. It leaves the reply's body out, since error pages often quote the path.
-func (s *Sink) errorOf(reply *post.Reply) error {
+func (s *Sender) errorOf(reply *post.Reply) error {
 	switch {
 	case reply.OK():
 		return nil

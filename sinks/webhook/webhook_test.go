@@ -17,13 +17,15 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/incident"
 	"sidenote/patterns"
 	"sidenote/sinks/internal/post"
 )
 
 // A rig is a sink on synctest's clock, with a function for a network.
 type rig struct {
-	*Sink
+	*Sender
+	*incident.Tracker
 	// requests are "TIME SLUG COUNT", with + before the count of repeats.
 	requests         []string
 	covered, dropped int
@@ -38,7 +40,8 @@ func newRig(format Format, answer answer) *rig { return newRigAt("/hook", format
 
 func newRigAt(path string, format Format, answer answer) *rig {
 	r, began := new(rig), time.Now()
-	r.Sink = start(Options{
+	r.Tracker = incident.NewTracker(incident.Options{Live: true})
+	r.Sender = start(r.Tracker, Options{
 		Format: format, MinSeverity: patterns.Error, Interval: 5 * time.Minute,
 		OnFailure: func(error) {}, OnDrop: func(n int, _ error) { r.dropped += n },
 	}, &url.URL{Path: path}, func(ctx context.Context, body []byte) (*post.Reply, error) {
@@ -83,7 +86,7 @@ func TestAStormIsOneMessageAndThenCounts(t *testing.T) {
 		}
 		time.Sleep(2 * time.Hour)
 		r.write(3, "a", patterns.Error)
-		r.expect(t, "500ms a 1", "5m0.5s a +5000", "15m0.5s a +10000", "35m0.5s a +5000", "2h20m1s a 1", "2h20m1.2s a +2")
+		r.expect(t, "500ms a 1", "5m0.7s a +5000", "15m0.9s a +10000", "35m1.1s a +5000", "2h20m1s a 1", "2h20m1.2s a +2")
 	})
 }
 
@@ -116,8 +119,8 @@ func TestEachServiceHasItsPace(t *testing.T) {
 
 func TestTheServiceSaysWhenToComeBack(t *testing.T) {
 	for second, reply := range map[string]post.Reply{
-		"30.5s a 1": {Code: 429, Header: http.Header{"Retry-After": {"30"}}},
-		"8s a 1":    {Code: 429, Body: []byte(`{"retry_after": 7.5}`)},
+		"30.5s b 1": {Code: 429, Header: http.Header{"Retry-After": {"30"}}},
+		"8s b 1":    {Code: 429, Body: []byte(`{"retry_after": 7.5}`)},
 		"10s b 1": {Code: 204,
 			Header: http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset-After": {"9.5"}}},
 		"700ms b 1": {Code: 404, Header: http.Header{"Retry-After": {"NaN"}}},
@@ -217,10 +220,11 @@ func TestErrorsHoldNoPartOfTheURL(t *testing.T) {
 	for _, to := range []string{base + "quote", base + "redirect", base + "echo",
 		strings.Replace(base, "http", "https", 1), "ftp://127.0.0.1/SECRET", server.URL + "/SECRET%"} {
 		failures := make(chan error, 100)
-		sink, err := New(Options{URL: to, Interval: time.Hour, OnFailure: func(err error) { failures <- err },
+		tracker := incident.NewTracker(incident.Options{Live: true})
+		sink, err := New(tracker, Options{URL: to, Interval: time.Hour, OnFailure: func(err error) { failures <- err },
 			OnDrop: func(int, error) {}})
 		if err == nil {
-			_ = sink.Write(t.Context(), []annotator.Event{{Severity: patterns.Error}})
+			_ = tracker.Write(t.Context(), []annotator.Event{{Severity: patterns.Error}})
 			err = <-failures
 			sink.stop()
 			sink.Close(t.Context())

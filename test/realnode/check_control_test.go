@@ -34,7 +34,7 @@ func TestCheckReadsTheNames(t *testing.T) {
 			r.request(t, http.MethodPut, "/v1/database/"+identity+"/names", string(body), http.StatusOK)
 		}
 		slices.Sort(names)
-		var report *check.Report
+		var report *check.Observation
 		if !r.await(func() bool { // the node syncs these a moment later
 			report = r.check(t, "--no-probe")
 			return len(slugs(report)) > 0 || slices.Equal(report.Databases[0].Names, names)

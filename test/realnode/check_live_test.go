@@ -62,7 +62,7 @@ func TestCheckSeesLiveTrouble(t *testing.T) {
 	}
 	r := newTrial(t, "")
 	h := r.work(t, 60)
-	expect := func(t *testing.T, state string, want ...string) *check.Report {
+	expect := func(t *testing.T, state string, want ...string) *check.Observation {
 		t.Helper()
 		report := r.check(t)
 		if string(report.Node.State) != state || !slices.Equal(slugs(report), want) {

@@ -20,7 +20,6 @@ import (
 	"testing"
 
 	"sidenote/internal/check"
-	"sidenote/internal/incident"
 )
 
 func setting(t *testing.T, name, otherwise string) int {
@@ -162,7 +161,7 @@ func (r *trial) holdAgainstNode(t *testing.T, h history) {
 }
 
 // recoverAfterStart wants transactions that the start has stranded to be found, and brought back, even now.
-func (r *trial) recoverAfterStart(t *testing.T, h history, before *check.Report) {
+func (r *trial) recoverAfterStart(t *testing.T, h history, before *check.Observation) {
 	traces := map[string]string{
 		check.CommitsStranded: check.SegmentsOverlap, check.SnapshotAhead: check.SnapshotDiscarded,
 		check.StartsEmpty: check.WasEmptied,
@@ -181,7 +180,7 @@ func (r *trial) recoverAfterStart(t *testing.T, h history, before *check.Report)
 	}
 }
 
-func (r *trial) recover(t *testing.T, h history, recovery incident.Recovery) {
+func (r *trial) recover(t *testing.T, h history, recovery check.Recovery) {
 	if out, err := exec.Command("sh", "-c", strings.Join(recovery.Commands, "\n")).CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", recovery.Method, err, out)
 	}
@@ -233,7 +232,7 @@ func (r *trial) observe(t *testing.T) (o observation) {
 	return o
 }
 
-func slugs(report *check.Report) (slugs []string) {
+func slugs(report *check.Observation) (slugs []string) {
 	for _, f := range report.Findings {
 		if f.Slug != check.DiskFilling {
 			slugs = append(slugs, f.Slug)

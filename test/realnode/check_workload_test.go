@@ -53,10 +53,10 @@ func newTrial(t *testing.T, config string) *trial {
 	return r
 }
 
-func (r *trial) check(t *testing.T, args ...string) *check.Report {
+func (r *trial) check(t *testing.T, args ...string) *check.Observation {
 	t.Helper()
 	out, err := exec.Command(r.sidenote, append([]string{"check", "--format", "json", r.dataDir}, args...)...).Output()
-	var report check.Report
+	var report check.Observation
 	if json.Unmarshal(out, &report) != nil {
 		t.Fatalf("sidenote check gave no report: %v\n%s", err, out)
 	}

@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"sidenote/internal/node/internal/raw"
+	"sidenote/internal/text"
 )
 
 // maxFileSize bounds the files that are read whole.
@@ -47,6 +48,9 @@ func (d Database) Name() string {
 	}
 	return d.Names[0]
 }
+
+// Label gives the first name, or else the start of the identity.
+func (d Database) Label() string { return cmp.Or(d.Name(), text.ShortName(d.Identity)) }
 
 // Contents is all that can be read, also behind damage.
 type Contents struct {

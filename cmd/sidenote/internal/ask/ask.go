@@ -97,12 +97,12 @@ func (a Asker) eachEvent(ctx context.Context, options annotator.Options, source 
 	return pipeline.Run(ctx, visit, source)
 }
 
-// A visitor is a sink that looks at one event at a time.
+// A visitor is a sink that looks at one event at a time, and may keep it.
 type visitor func(*annotator.Event)
 
 func (v visitor) Write(_ context.Context, events []annotator.Event) error {
 	for i := range events {
-		v(&events[i])
+		v(new(events[i].Clone()))
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func (a Asker) read(ctx context.Context, text string) (reading, error) {
 	r := reading{inModule: true}
 	var messages []string
 	size := 0
-	err := a.eachEvent(ctx, annotator.Options{Emit: annotator.All}, pasted(text), func(e *annotator.Event) {
+	err := a.eachEvent(ctx, annotator.Options{Select: annotator.Selector{Emit: annotator.All}}, pasted(text), func(e *annotator.Event) {
 		if e.Matched != nil && slices.Compare(weight(e), weight(&r.best)) > 0 {
 			r.best = *e
 		}

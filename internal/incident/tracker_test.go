@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -14,15 +15,15 @@ import (
 	"sidenote/patterns"
 )
 
-func emptyHistory() *History {
-	catalog, _ := patterns.NewCatalog(nil)
-	return NewHistory(catalog, false)
-}
+func emptyTracker() *Tracker { return NewTracker(Options{}) }
+
+// Add is Write for one event.
+func (t *Tracker) Add(e *annotator.Event) { _ = t.Write(context.Background(), []annotator.Event{*e}) }
 
 func TestSeriesAreExactForAnySpan(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
-		c, span := emptyHistory(), float64(random.Int64N(1<<random.IntN(31))+1)
+		c, span := emptyTracker(), float64(random.Int64N(1<<random.IntN(31))+1)
 		c.room = 20_000
 		events := make([]annotator.Event, 300)
 		for i := range events {
@@ -31,7 +32,7 @@ func TestSeriesAreExactForAnySpan(t *testing.T) {
 		for i := range events {
 			c.Add(&events[i])
 		}
-		r := c.Summary(nil)
+		r := c.Account(Scope{})
 		want := make([]int64, r.Axis.Steps)
 		for _, e := range events {
 			want[(e.Time.Unix()-r.Axis.Start.Unix())/r.Axis.Seconds]++
@@ -44,7 +45,7 @@ func TestSeriesAreExactForAnySpan(t *testing.T) {
 
 func TestMemoryIsBoundedAndWhatMattersSurvives(t *testing.T) {
 	const flood = 60_000
-	c, padding := emptyHistory(), strings.Repeat(" ", 1000)
+	c, padding := emptyTracker(), strings.Repeat(" ", 1000)
 	c.room = 1 << 20
 	heap := func() int64 {
 		var stats runtime.MemStats
@@ -74,7 +75,7 @@ func TestMemoryIsBoundedAndWhatMattersSurvives(t *testing.T) {
 	if grown := heap() - before; grown > 12<<20 {
 		t.Errorf("holds %d bytes", grown)
 	}
-	r := c.Summary(nil)
+	r := c.Account(Scope{})
 	if p := r.Problems; p[0].Severity != patterns.Critical || p[1].Count != flood/10 || p[2].Count != flood/20 || p[1].Values["who"][0].Value != "late and common" {
 		t.Errorf("the first problems are %+v, %+v and %+v", p[0], p[1], p[2])
 	}
@@ -88,12 +89,12 @@ func TestMemoryIsBoundedAndWhatMattersSurvives(t *testing.T) {
 }
 
 func TestAFaultThatGoesOnAfterItsCrashIsNotOver(t *testing.T) {
-	h := emptyHistory()
+	h := emptyTracker()
 	for i, e := range []annotator.Event{crash("Full"), {Milestone: annotator.Start}, known("Full", patterns.Critical), down, back} {
 		e.Time, e.ID = at(float64(100*i)), fmt.Sprint(i)
 		h.Add(&e)
 	}
-	s := h.Summary(nil)
+	s := h.Account(Scope{})
 	if p := s.Problems; len(p) != 2 || p[0].Slug != "Full" || p[0].State != Unknown || p[1].State != Over || s.EndsInFailure {
 		t.Errorf("got %+v and %+v", p[0], p[1])
 	}
@@ -103,8 +104,8 @@ func at(seconds float64) time.Time {
 	return time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC).Add(time.Duration(seconds*1e6) * time.Microsecond)
 }
 
-func TestAHistoryKeepsNothingOfAnEventOrOfAnEarlierBatch(t *testing.T) {
-	h := emptyHistory()
+func TestATrackerKeepsNothingOfAnEventOrOfAnEarlierBatch(t *testing.T) {
+	h := emptyTracker()
 	h.room = 50 << 10
 	var memory slab.Slab[byte]
 	for i := range 2000 {
@@ -118,41 +119,41 @@ func TestAHistoryKeepsNothingOfAnEventOrOfAnEarlierBatch(t *testing.T) {
 			Source:   annotator.Place{Cursor: lend("c%04d", i)},
 		})
 	}
-	s := h.Summary(nil)
+	s := h.Account(Scope{})
 	p := s.Problems[1]
 	got := fmt.Sprintln(p.Group, p.Example.Message, p.Example.Source.Cursor, p.Steps, p.Databases, p.Values)
-	if want := "g0 message 0001 c0001 [fix 0] [{db0 2}] map[n0:[{v0000 1} {v0001 1}]]\n"; got != want || !s.Batched {
+	if want := "g0 message 0001 c0001 [fix 0] [{db0 2 2}] map[n0:[{v0000 1 1} {v0001 1 1}]]\n"; got != want || !s.Batched {
 		t.Errorf("got  %swant %s", got, want)
 	}
 }
 
 func TestACrashIsOverSinceTheFirstStartAfterIt(t *testing.T) {
-	h := emptyHistory()
+	h := emptyTracker()
 	for i, e := range []annotator.Event{start, crash("Full"), start, {Milestone: annotator.Stop}, start} {
 		e.Time, e.ID = at(float64(60*i)), fmt.Sprint(i)
 		h.Add(&e)
 	}
-	if p := h.Summary(nil).Problems[0]; p.State != Over || !p.Since.Time.Equal(at(120)) {
+	if p := h.Account(Scope{}).Problems[0]; p.State != Over || !p.Since.Time.Equal(at(120)) {
 		t.Errorf("it is %s since %v", p.State, p.Since)
 	}
 }
 
 func TestRecordsOfOneSlugInTwoRepositoriesKeepTheirOwnAdvice(t *testing.T) {
-	h := emptyHistory()
+	h := emptyTracker()
 	for i, repo := range []string{"shop", "bank"} {
 		h.Add(&annotator.Event{
 			Time: at(float64(i)), ID: repo, Severity: patterns.Error, Slug: "s", Group: "one fault", Message: repo,
 			Record: &annotator.RecordRef{Repo: repo}, Matched: &patterns.Record{Solutions: []string{"Mend the " + repo}},
 		})
 	}
-	if p := h.Summary(nil).Problems[0]; p.Example.Message != "bank" || p.Steps[0] != "Mend the bank" {
+	if p := h.Account(Scope{}).Problems[0]; p.Example.Message != "bank" || p.Steps[0] != "Mend the bank" {
 		t.Errorf("%q has the steps %q", p.Example.Message, p.Steps)
 	}
 }
 
 func TestABatchLetsGoOfWhatOnlyAnEarlierOneNeeded(t *testing.T) {
-	h, long := emptyHistory(), strings.Repeat("a", maxMessage-10)
-	for i := 0; !h.summary.Batched; i++ {
+	h, long := emptyTracker(), strings.Repeat("a", maxMessage-10)
+	for i := 0; !h.account.Batched; i++ {
 		h.Add(&annotator.Event{Severity: patterns.Error, Slug: "long", Message: fmt.Sprint(i, long), ID: fmt.Sprint(i)})
 	}
 	for i := 0; h.batch.size < batchBytes/4; i++ {

@@ -1,8 +1,8 @@
 package incident
 
 import (
-	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -11,36 +11,39 @@ import (
 	"sidenote/patterns"
 )
 
-// A chat takes a feed's updates on a made-up clock.
+// A chat takes a tracker's changes on a made-up clock. No node is observed.
 type chat struct {
-	*Feed
+	*Alerts
 	now  time.Time
 	said []string
 }
 
+func (c *chat) Now() time.Time                     { return c.now }
+func (*chat) After(time.Duration) <-chan time.Time { return nil }
+
 func newChat() *chat {
-	return &chat{Feed: NewFeed(FeedOptions{MinSeverity: patterns.Error, Interval: 5 * time.Minute}), now: at(0)}
+	c := &chat{now: at(0)}
+	c.Alerts = NewTracker(Options{Live: true, Clock: c}).NewAlerts(AlertOptions{Min: patterns.Error, Interval: 5 * time.Minute})
+	return c
 }
 
 func (c *chat) add(events ...annotator.Event) {
 	for _, e := range events {
+		c.now = c.now.Add(time.Microsecond)
 		e.Time = c.now
-		c.Add(&e, c.now)
+		c.tracker.Add(&e)
 	}
 }
 
 func (c *chat) wait(d time.Duration) {
-	for end := c.now.Add(d); ; {
-		for u, ok := c.Next(c.now); ok; u, ok = c.Next(c.now) {
-			c.said = append(c.said, u.Heading())
-			c.Done(u, true, c.now)
+	for end := c.now.Add(d); ; c.now = c.now.Add(min(time.Second, end.Sub(c.now))) {
+		for change, ok := c.Next(); ok; change, ok = c.Next() {
+			c.said = append(c.said, change.Heading)
+			c.Sent(change)
 		}
-		due := c.Due()
-		if due.IsZero() || due.After(end) {
-			c.now = end
+		if !c.now.Before(end) {
 			return
 		}
-		c.now = due
 	}
 }
 
@@ -57,9 +60,9 @@ func known(title string, severity patterns.Severity) annotator.Event {
 }
 
 var (
-	start = annotator.Event{Milestone: annotator.Start, Unselected: true}
+	start = annotator.Event{Milestone: annotator.Start}
 	down  = OwnEvent(NodeDown, patterns.Critical, "Down", "", "")
-	back  = OwnEvent(NodeBack, patterns.Info, "Back", "", "")
+	back  = endingEvent(NodeBack, "Back", "")
 )
 
 func crash(title string) annotator.Event {
@@ -79,8 +82,14 @@ func TestAnOutageIsToldOnceAndClosed(t *testing.T) {
 	c.wait(10 * time.Second)
 	c.expect(t, "over: The node is back (was: The node crashed: Full)")
 
-	c.add(OwnEvent(NodeDown, patterns.Info, "Stopped", "", ""))
-	c.wait(time.Minute)
+	stopped := OwnEvent(NodeDown, patterns.Info, "Stopped", "", "")
+	c.add(stopped)
+	c.wait(50 * time.Second)
+	c.add(back)
+	c.wait(time.Hour)
+	c.expect(t)
+	c.add(stopped)
+	c.wait(70 * time.Second)
 	c.add(back)
 	c.wait(24 * time.Hour)
 	c.expect(t, "info: Stopped", "over: The node is back (was: Stopped)")
@@ -103,31 +112,26 @@ func TestACrashLoopDoesNotFlap(t *testing.T) {
 }
 
 func TestACriticalProblemNeverHasTheLastWord(t *testing.T) {
-	unchecked, present := known("Unchecked", patterns.Critical), known("Present", patterns.Critical)
-	present.Evidence = &annotator.Evidence{State: annotator.Present}
+	unchecked := known("Unchecked", patterns.Critical)
 	c := newChat()
-	c.add(unchecked, unchecked, present, present)
-	c.wait(24 * time.Hour)
-	c.expect(t, "critical: Unchecked", "critical: Present", "critical: Present, 1 more time",
-		"critical: Unchecked, 1 more time", "no longer logged: Unchecked")
-	c.add(start) // which repairs no file
+	c.add(unchecked, unchecked)
 	c.wait(time.Hour)
-	c.expect(t)
-	c.add(present, OverEvent("Present", "Gone."))
-	c.wait(time.Hour)
-	c.expect(t, "over: Present")
-	c.add(present)
-	c.wait(time.Second)
-	c.expect(t, "critical: Present")
+	c.expect(t, "critical: Unchecked", "critical: Unchecked, 1 more time", "no longer logged: Unchecked")
+	c.add(unchecked, start)
+	c.wait(10 * time.Second)
+	c.expect(t, "critical: Unchecked", "no longer logged: Unchecked")
 }
 
-func TestAStartThatFailsEndsNoOutage(t *testing.T) {
-	c := newChat()
-	c.add(down)
-	c.wait(time.Minute)
-	c.add(start)
-	c.wait(time.Hour)
-	c.expect(t, "critical: Down")
+func TestTroubleOfSidenotesOwnIsToldWhileItLasts(t *testing.T) {
+	c, trouble := newChat(), OwnEvent("sidenote-output-stalled", patterns.Critical, "Stalled", "", "")
+	for range 3 {
+		c.tracker.Trouble(trouble, true)
+		c.wait(time.Hour)
+	}
+	c.expect(t, "critical: Stalled")
+	c.tracker.Trouble(trouble, false)
+	c.wait(10 * time.Second)
+	c.expect(t, "over: Stalled")
 }
 
 func TestAQuickRestartAfterACrashIsOneOutage(t *testing.T) {
@@ -137,26 +141,6 @@ func TestAQuickRestartAfterACrashIsOneOutage(t *testing.T) {
 	c.add(down, back)
 	c.wait(time.Hour)
 	c.expect(t, "critical: The node crashed: Full", "over: The node is back (was: The node crashed: Full)")
-}
-
-func TestTheCauseOfAnOutageIsToldOnlyIfItOutlastsIt(t *testing.T) {
-	finding := OwnEvent("check-full", patterns.Critical, "Still full", "", "")
-	finding.Group, finding.Evidence = "Full", &annotator.Evidence{State: annotator.Present}
-	for _, mended := range []bool{true, false} {
-		c := newChat()
-		c.add(crash("Full"), finding)
-		c.wait(time.Minute)
-		c.add(back)
-		c.wait(8 * time.Second)
-		want := []string{"critical: The node crashed: Full", "over: The node is back (was: The node crashed: Full)"}
-		if mended {
-			c.add(OverEvent("Full", "Gone."))
-		} else {
-			want = append(want, "critical: Still full")
-		}
-		c.wait(time.Hour)
-		c.expect(t, want...)
-	}
 }
 
 func TestOneFailureIsOneMessage(t *testing.T) {
@@ -172,7 +156,7 @@ func TestOneFailureIsOneMessage(t *testing.T) {
 	c.expect(t, "error: Panic")
 
 	c = newChat()
-	panicked.Unselected = true // muted
+	c.tracker.options.Select.Mute = []string{"Panic"}
 	c.add(panicked, trap)
 	c.wait(time.Hour)
 	c.expect(t)
@@ -180,7 +164,7 @@ func TestOneFailureIsOneMessage(t *testing.T) {
 
 func TestTheNodesErrorsGoBeforeAFloodFromAModule(t *testing.T) {
 	c, dropped := newChat(), 0
-	c.options.MaxQueue, c.options.OnDrop = 100, func(events int) { dropped += events }
+	c.options.MaxQueue, c.options.OnDrop = 100, func(events int, _ error) { dropped += events }
 	for i := range 20_000 {
 		e := known(fmt.Sprint(i), patterns.Error)
 		e.InModule = true
@@ -190,16 +174,20 @@ func TestTheNodesErrorsGoBeforeAFloodFromAModule(t *testing.T) {
 	c.wait(0)
 	c.said = nil
 	c.wait(time.Second)
-	if c.said[0] != "error: Node" || len(c.topics) > 200 || dropped < 19_000 {
-		t.Errorf("first %q; %d topics, %d dropped", c.said[0], len(c.topics), dropped)
+	if c.said[0] != "error: Node" || len(c.byKey) > 200 || dropped < 19_000 {
+		t.Errorf("first %q; %d alerts, %d dropped", c.said[0], len(c.byKey), dropped)
 	}
 }
 
-func TestAnErrorThatKeepsComingBackIsCountedLessAndLess(t *testing.T) {
+func TestARefusalIsAWarningAndIsCountedLessAndLess(t *testing.T) {
 	refusal := annotator.Event{
 		Message: "no gold", Group: "g", Severity: patterns.Error, Level: annotator.LevelError, InModule: true, Function: "buy",
 	}
 	c := newChat()
+	c.add(refusal)
+	c.wait(time.Hour)
+	c.expect(t)
+	c.options.Min = patterns.Warning
 	for range 24 * 6 {
 		c.add(refusal)
 		c.wait(10 * time.Minute)
@@ -210,17 +198,16 @@ func TestAnErrorThatKeepsComingBackIsCountedLessAndLess(t *testing.T) {
 }
 
 func TestARestartTellsNothingAgain(t *testing.T) {
-	first := newChat()
+	first, c, path := newChat(), newChat(), filepath.Join(t.TempDir(), "state.chat.json")
+	if err := first.Remember(path); err != nil {
+		t.Fatal(err)
+	}
 	first.add(down, known("Error", patterns.Error))
 	first.wait(time.Second)
 	first.expect(t, "critical: Down", "error: Error")
-	stored, err := json.Marshal(first.Memory(first.now))
-	var memory Memory
-	if err != nil || json.Unmarshal(stored, &memory) != nil {
-		t.Fatal(string(stored), err)
+	if c.now = first.now; c.Remember(path) != nil {
+		t.Fatal("the state does not open")
 	}
-	c := newChat()
-	c.Restore(memory, c.now)
 	c.add(known("Error", patterns.Error), back)
 	c.wait(time.Hour)
 	c.expect(t, "over: The node is back (was: Down)", "error: Error, 1 more time")

@@ -1,10 +1,10 @@
-package watch
+package observe
 
 import (
 	"hash/maphash"
 	"os"
 
-	"sidenote/internal/incident"
+	"sidenote/internal/check"
 	"sidenote/internal/node"
 )
 
@@ -29,8 +29,8 @@ type replicaStamp struct {
 	lastSegment                string
 }
 
-// update leaves out what the node appends to a database that it has open.
-func (s *replicaStamp) update(replica node.Replica, findings []incident.Finding, isOpen func() bool) (changed bool) {
+// update leaves out what the node appends to a database that it may have open.
+func (s *replicaStamp) update(replica node.Replica, findings []check.Finding, mayBeOpen bool) (changed bool) {
 	if s.commitlog.update(0, replica.Commitlog()) {
 		s.lastSegment, changed = replica.LastSegment(), true
 	}
@@ -40,7 +40,7 @@ func (s *replicaStamp) update(replica node.Replica, findings []incident.Finding,
 		paths = append(paths, findings[i].Path)
 	}
 	changed = s.layout.update(access, string(replica)) || changed
-	return s.content.update(content, paths...) && !isOpen() || changed
+	return s.content.update(content, paths...) && !mayBeOpen || changed
 }
 
 // sumsOf hashes who may use a file, and its size and time.
@@ -52,10 +52,4 @@ func sumsOf(path string) (access, content uint64) {
 	user, group := node.Owner(info)
 	return maphash.Comparable(seed, [3]uint32{uint32(info.Mode()), user, group}),
 		maphash.Comparable(seed, [2]int64{info.Size(), info.ModTime().UnixNano()})
-}
-
-// mayHaveOpen also holds where the node runs, but its locks cannot be seen.
-func mayHaveOpen(presence node.Presence, replica node.Replica) bool {
-	open, known := presence.HasOpen(replica)
-	return open || presence.State != node.Stopped && (!known || presence.Process == nil)
 }

@@ -6,16 +6,14 @@ import (
 	"slices"
 	"time"
 
-	"sidenote/internal/incident"
-	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
 	"sidenote/internal/node/snapshot"
 	"sidenote/internal/text"
 )
 
 // judgeStart gives at most one finding: the one that decides the next start.
-func (v *verdict) judgeStart(s *start) {
-	var f *incident.Finding
+func (v *assessment) judgeStart(s *start) {
+	var f *Finding
 	switch {
 	case s.obstacle.kind != noObstacle:
 		f = v.findObstacle(s)
@@ -29,11 +27,8 @@ func (v *verdict) judgeStart(s *start) {
 	default:
 		f = v.findLoss(s)
 	}
-	if f != nil && (v.writing || s.outcome == Empty && v.presence.State != node.Stopped) {
-		f.Detail += " If the running node still serves this database, its memory may be the only whole copy: " +
-			"save the rows with `spacetime sql` before you stop it."
-	}
 	if f != nil {
+		f.needsStop = !s.obstacle.kind.barsAccess()
 		v.offer(f, v.recoveries(s))
 	} else if s.tail.broken() || s.tail.run().Stop == commitlog.Stub {
 		v.findTornWrite(s)
@@ -88,7 +83,7 @@ func (r *replica) describe(p place) string {
 }
 
 // findLoss looks for what a start that succeeds leaves behind.
-func (v *verdict) findLoss(s *start) *incident.Finding {
+func (v *assessment) findLoss(s *start) *Finding {
 	var behind survivors
 	if s.tail.broken() {
 		behind = v.behind(s.tail)
@@ -134,7 +129,7 @@ func (r *replica) snapshotAhead(s *start) *storedSnapshot {
 	return nil
 }
 
-func (v *verdict) findTornWrite(s *start) {
+func (v *assessment) findTornWrite(s *start) {
 	run, last := s.tail.run(), s.tail.segment
 	size := text.Count(last.length-run.End, "byte")
 	if run.Stop == commitlog.Stub && !v.release.cutsStubs() && !last.compressed {
@@ -146,7 +141,7 @@ func (v *verdict) findTornWrite(s *start) {
 	v.find(TornWrite, last.Path, "After transaction %d come %s that hold no sound commit.", s.end-1, size)
 }
 
-func (v *verdict) findObstacle(s *start) *incident.Finding {
+func (v *assessment) findObstacle(s *start) *Finding {
 	switch o := s.obstacle; o.kind {
 	case denied, obstructed:
 		slug, detail := DatabaseDenied, v.denial(o.path)
@@ -186,7 +181,7 @@ func (v *verdict) findObstacle(s *start) *incident.Finding {
 	}
 }
 
-func (v *verdict) findNameTaken(s *start) *incident.Finding {
+func (v *assessment) findNameTaken(s *start) *Finding {
 	number := s.obstacle.snapshot.Transaction
 	why := "it is damaged"
 	if number >= s.end {
@@ -201,7 +196,7 @@ func (v *verdict) findNameTaken(s *start) *incident.Finding {
 	return f
 }
 
-func (v *verdict) findInLog(s *start) *incident.Finding {
+func (v *assessment) findInLog(s *start) *Finding {
 	o := s.obstacle
 	var slug, detail string
 	switch o.kind {
@@ -238,7 +233,7 @@ func (v *verdict) findInLog(s *start) *incident.Finding {
 }
 
 // whose says which database the files belong to.
-func (v *verdict) whose(o obstacle) string {
+func (v *assessment) whose(o obstacle) string {
 	if o.snapshot == nil {
 		return "The first commit of its log made another database."
 	}
@@ -246,7 +241,7 @@ func (v *verdict) whose(o obstacle) string {
 	detail := fmt.Sprintf("Snapshot %d belongs to the database %s", o.snapshot.Transaction, identity)
 	for _, other := range v.control.Databases {
 		if other.Identity == identity {
-			detail += fmt.Sprintf(", which is %s and should be in replica %s", label(other), other.Replica)
+			detail += fmt.Sprintf(", which is %s and should be in replica %s", other.Label(), other.Replica)
 		}
 	}
 	return detail + "."

@@ -1,4 +1,4 @@
-package incident
+package check
 
 import (
 	"time"
@@ -36,6 +36,9 @@ type Finding struct {
 
 	// Record gave the advice.
 	Record *patterns.Record `json:"-"`
+
+	// needsStop is set if the files would not give back all rows, and their repair needs a stopped node.
+	needsStop bool
 }
 
 // A Recovery is one way to repair the files of a stopped node.

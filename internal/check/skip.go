@@ -1,0 +1,57 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+)
+
+// A Skip is something that was not looked at. In JSON it is its text.
+type Skip struct {
+	Reason Reason
+	// Database is an identity, or "" for the whole node.
+	Database string
+	Text     string
+}
+
+// A Reason says why something was skipped. The last two rule out an all-clear.
+type Reason uint8
+
+// The reasons.
+const (
+	ByChoice       Reason = iota // the options leave it out
+	BeingPublished               // there is nothing to judge yet
+	Unseen                       // it cannot be seen from here, and the files can be judged without it
+	Undecided                    // it was read, but what follows from it is not known
+	Unreadable                   // a read failed
+)
+
+// MarshalText implements [encoding.TextMarshaler].
+func (s Skip) MarshalText() ([]byte, error) { return []byte(s.Text), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Skip) UnmarshalText(text []byte) error {
+	*s = Skip{Reason: Unseen, Text: string(text)}
+	return nil
+}
+
+func (o *Observation) skip(reason Reason, database, format string, args ...any) {
+	if s := (Skip{reason, database, fmt.Sprintf(format, args...)}); !slices.Contains(o.Skipped, s) {
+		o.Skipped = append(o.Skipped, s)
+	}
+}
+
+func (o *Observation) unreadable(database string, err error) {
+	failed, isOfPath := errors.AsType[*fs.PathError](err)
+	switch {
+	case !isOfPath:
+		o.skip(Unreadable, database, "%v.", err)
+	case errors.Is(err, fs.ErrPermission):
+		o.skip(Unreadable, database, "%s: %v. Run the check as the node's user, or as root.",
+			filepath.Clean(failed.Path), failed.Err)
+	default:
+		o.skip(Unreadable, database, "%s: %v.", filepath.Clean(failed.Path), failed.Err)
+	}
+}

@@ -1,0 +1,224 @@
+package incident
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"sidenote/annotator"
+	"sidenote/internal/check"
+	"sidenote/internal/node"
+	"sidenote/patterns"
+)
+
+const (
+	// startTime is how long a new process may take to listen. One that cannot be
+	// asked counts as running after bindTime, since a failed start is over by then.
+	startTime = 10 * time.Second
+	bindTime  = 3 * time.Second
+	// confirmTime is how long an outage waits for its event: one look may be a hiccup, and the logs may yet say why.
+	confirmTime = 2 * time.Second
+	// causeSpan is how long before an outage the entry with its cause may have been read.
+	causeSpan = time.Minute
+)
+
+// nodeState is what a live tracker knows about the node's runs.
+type nodeState struct {
+	began      time.Time // when the tracker did
+	isLookedAt bool
+	wasSeenUp  bool
+	// started is that of the last run that was seen. An outage leaves it as it is, until that has been told.
+	started time.Time
+	outage  *outage         // or nil
+	back    annotator.Event // which ended the last outage
+
+	// cause is the last entry that told of an end, and causeAt when it was read.
+	cause   *annotator.Event
+	causeAt time.Time
+	// stopped is when the node last logged a stop that it did not contradict, and unitStopped when systemd did.
+	stopped, unitStopped time.Time
+
+	// created has when each database was first set up, by [check.Database.Key].
+	created map[string]time.Time
+	// outbox has the events that wait for the pipeline. wake tells of them, and of other changes to save.
+	outbox []annotator.Event
+	wake   chan struct{}
+}
+
+// An outage is a time in which the node does not run or answer. The exported fields outlast a restart.
+type outage struct {
+	State node.State `json:"state,omitempty"`
+	Since time.Time  `json:"since,omitzero"`
+
+	changedAt time.Time // when State last did
+	until     time.Time // when the node was seen to be back
+	ping      string    // why it counts as not responding
+	// A node that stops in good order removes its pid file. After a quick restart, neither may have been seen.
+	pidFileRemoved, pidFileLeft bool
+	// told is the last event about it, or nil.
+	told *annotator.Event
+}
+
+func (n *nodeState) changed() {
+	select {
+	case n.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (t *Tracker) announce(e annotator.Event) {
+	t.node.outbox = append(t.node.outbox, e)
+	t.node.changed()
+}
+
+// noteEntry keeps what an entry says about the end of the present run.
+func (n *nodeState) noteEntry(e *annotator.Event, now time.Time) {
+	switch {
+	case e.Milestone == annotator.Stop && e.Bare:
+		n.unitStopped = later(n.unitStopped, e.Time)
+		n.changed()
+	case e.Milestone == annotator.Stop && !e.Time.After(now):
+		n.stopped = later(n.stopped, e.Time)
+		n.changed()
+	case !e.Time.IsZero() && e.Time.Before(n.started):
+	// The node's own words say more than systemd's.
+	case IsFatal(e.Milestone), isOutage(e) && now.Sub(n.causeAt) > causeSpan:
+		n.cause, n.causeAt = &newContent(e).Event, now
+	}
+}
+
+// observeStatus follows the node's process from run to run.
+func (t *Tracker) observeStatus(o *check.Observation) {
+	n, status := &t.node, &o.Node.Status
+	age := o.At.Sub(status.Started)
+	isUp := status.State == node.Running && (status.Answered || age >= bindTime)
+	isStarting := !isUp && status.State != node.Stopped && age < startTime
+	isNewRun := !n.started.IsZero() && !status.Started.IsZero() && !status.Started.Equal(n.started)
+	switch {
+	case status.State == node.Unknown:
+	case status.StoppedInOrder() && n.started.IsZero(): // it has never been seen to run
+	case (isUp || isStarting) && !isNewRun && (n.outage == nil || n.outage.told == nil):
+		n.outage, n.wasSeenUp = nil, n.wasSeenUp || isUp
+		if n.started.IsZero() {
+			n.started = cmp.Or(status.Started, o.At)
+			n.changed()
+		}
+	case isUp || isStarting:
+		if n.outage == nil { // it was restarted between two looks
+			n.outage = &outage{State: node.Stopped, Since: o.At, changedAt: o.At}
+		} else if n.outage.told == nil {
+			n.outage.State = node.Stopped
+		}
+		if isUp {
+			n.outage.until = cmp.Or(n.outage.until, o.At)
+		}
+	default:
+		n.outage = cmp.Or(n.outage, &outage{Since: o.At})
+		n.outage.noteDown(o)
+	}
+	t.tellOutage(o)
+}
+
+func (u *outage) noteDown(o *check.Observation) {
+	if u.State != o.Node.State {
+		u.State, u.changedAt = o.Node.State, o.At
+	}
+	u.until = time.Time{}
+	if u.State == node.Stopped {
+		u.pidFileRemoved, u.pidFileLeft = o.Node.StoppedInOrder(), !o.Node.StoppedInOrder()
+	}
+	for _, f := range o.About("") {
+		if f.Slug == check.NodeSuspended {
+			u.ping = f.Detail
+		}
+	}
+	if o.Node.PingError != nil {
+		u.ping = fmt.Sprintf("A ping to %s failed: %v.", o.Node.URL, o.Node.PingError)
+	}
+}
+
+// tellOutage gives the events that are due.
+func (t *Tracker) tellOutage(o *check.Observation) {
+	n, u := &t.node, t.node.outage
+	// At boot, sidenote may be up before the node, and has the logs to catch up with.
+	if u == nil || o.At.Sub(u.changedAt) < confirmTime || !n.wasSeenUp && u.told == nil && o.At.Sub(n.began) < startTime {
+		return
+	}
+	if e := n.outageEvent(); u.told == nil || e.Slug != u.told.Slug || e.Severity > u.told.Severity {
+		u.told = new(t.stamped(e, o.At))
+		t.announce(*u.told)
+		if !t.options.Select.Mutes(u.told) {
+			entry := newEntry(u.told)
+			t.problemOf(e.Group).add(entry)
+			for _, reader := range t.readers {
+				reader.note(entry, o.At)
+			}
+		}
+	}
+	// Whether its databases are back too shows only once their files have been looked at.
+	if u.until.IsZero() || o.FilesAt.Before(u.until) {
+		return
+	}
+	away := max(u.until.Sub(u.Since), time.Second).Round(time.Second)
+	back := t.stamped(endingEvent(NodeBack, "The node is back", fmt.Sprintf("The node is back after about %s.", away)), o.At)
+	t.end(&back)
+	n.back = back
+	back.Message = strings.TrimSpace(back.Message + " " + t.stillWrong())
+	t.announce(back)
+	n.outage, n.cause, n.causeAt, n.wasSeenUp, n.started = nil, nil, time.Time{}, true, cmp.Or(o.Node.Started, o.At)
+}
+
+const startAgain = "Run `sidenote report` for the cause and `sidenote check` to see that a start is safe, " +
+	"then start the node."
+
+func (n *nodeState) outageEvent() annotator.Event {
+	switch u := n.outage; {
+	case u.State == node.NotResponding:
+		return OwnEvent(NodeNotResponding, patterns.Critical, "The node does not answer", u.ping,
+			"Look at its process (`ps -o pid,stat,pcpu,rss -C spacetimedb-standalone`). If it is stopped (`T`), "+
+				"`kill -CONT` it. If it is gone or stays stuck, run `sidenote check` and restart the node.")
+	case n.cause != nil && u.Since.Sub(n.causeAt) < causeSpan:
+		cause := TitleOf(n.cause)
+		return OwnEvent(NodeDown, patterns.Critical, "The node is down: "+cause,
+			"The node's process has ended. The cause: "+cause+".", cmp.Or(n.cause.Fix, startAgain))
+	case u.pidFileRemoved, n.unitStopped.After(n.started), !u.pidFileLeft && n.stopped.After(n.started):
+		return OwnEvent(NodeDown, patterns.Info, "The node was stopped",
+			"The node has stopped in good order.", "Nothing needs doing if that was meant. Otherwise start it again.")
+	default:
+		return OwnEvent(NodeDown, patterns.Critical, "The node is down",
+			"The node's process has ended, and no log says why. An ordinary stop by SIGTERM, as from "+
+				"`systemctl stop`, looks like this. So does a kill, or a crash whose stderr is not followed.",
+			"If you stopped it, nothing is wrong; with `--unit`, systemd tells sidenote so. If not: "+startAgain)
+	}
+}
+
+// stillWrong names the worst of what the node shows now, or is "".
+func (t *Tracker) stillWrong() string {
+	var titles []string
+	for _, f := range t.observation.Findings {
+		if f.Severity >= patterns.Error && t.selects(&f) && len(titles) < 3 &&
+			f.Slug != check.NodeNotResponding && f.Slug != check.NodeSuspended {
+			titles = append(titles, strings.TrimSuffix(f.Title+" ("+PlaceOf(new(eventOf(&f)))+")", " ()"))
+		}
+	}
+	if titles == nil {
+		return ""
+	}
+	return "Still wrong: " + strings.Join(titles, "; ") + "."
+}
+
+// noteCreated remembers when each database was set up, for as long as it exists.
+func (n *nodeState) noteCreated(o *check.Observation) {
+	created := make(map[string]time.Time, len(o.Databases))
+	for i := range o.Databases {
+		if d := &o.Databases[i]; !cmp.Or(n.created[d.Key()], d.Created).IsZero() {
+			created[d.Key()] = cmp.Or(n.created[d.Key()], d.Created)
+		}
+	}
+	if len(o.Databases) > 0 && !maps.Equal(created, n.created) { // the control database may be away for a while
+		n.created = created
+		n.changed()
+	}
+}

@@ -1,0 +1,136 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+)
+
+const pingTimeout = 4 * time.Second
+
+// A Status is what a node's process, its ping and its disk show at one moment.
+type Status struct {
+	Presence
+	PID int `json:"pid,omitempty"`
+	// URL is where the probe asked.
+	URL string `json:"url,omitempty"`
+	// Started is when the running node wrote its pid file, which tells one run from another.
+	Started time.Time `json:"started,omitzero"`
+
+	// PIDFileWritten is Started for a stopped node too. Only a stop in good order and a failed start remove that file.
+	PIDFileWritten time.Time `json:"-"`
+	// Probe is the one that was used, if any, and Answered is set if the node answered it.
+	Probe    *Probe `json:"-"`
+	Answered bool   `json:"-"`
+	// PingError says why the node has not answered. It is also set where nothing follows, as when no address is known.
+	PingError   error       `json:"-"`
+	Space       Space       `json:"-"`
+	Descriptors Descriptors `json:"-"`
+}
+
+// StoppedInOrder reports whether the node has ended and removed its pid file.
+func (s *Status) StoppedInOrder() bool { return s.State == Stopped && s.PIDFileWritten.IsZero() }
+
+// A Monitor takes a node's status, time after time. It is for one goroutine.
+type Monitor struct {
+	Dir Dir
+	// Probe asks at another address than the one on which the node's process listens.
+	Probe   *Probe
+	NoProbe bool
+
+	// last is the latest status in which the process was visible.
+	last Status
+}
+
+// Status looks for the node's process, and pings it.
+func (m *Monitor) Status(ctx context.Context) Status {
+	var s Status
+	s.Space, _ = MeasureDisk(string(m.Dir)) // the zero value says that it failed
+	if info, err := os.Stat(m.Dir.PIDFile()); err == nil {
+		s.PIDFileWritten = info.ModTime().UTC()
+	}
+	// To find the process costs more than all the rest, so the last one serves while it answers.
+	isSameRun := m.last.Process != nil && s.PIDFileWritten.Equal(m.last.PIDFileWritten)
+	if isSameRun && m.last.Probe != nil {
+		if alive, suspended := m.last.Process.poll(); alive && !suspended {
+			s.Presence = m.last.Presence
+			s.ping(ctx, m.last.Probe)
+		}
+	}
+	if !s.Answered {
+		m.find(ctx, &s, isSameRun)
+	}
+	if s.State != Stopped {
+		s.Started = s.PIDFileWritten
+	}
+	if s.Process != nil {
+		s.PID, s.Descriptors = s.Process.PID, s.Process.countDescriptors()
+		m.last = s
+	}
+	return s
+}
+
+func (m *Monitor) find(ctx context.Context, s *Status, wasVisible bool) {
+	s.Presence = m.Dir.Presence()
+	if s.State == Unknown && wasVisible {
+		// In a container, a process that is not found may run outside. This one ran inside.
+		s.State, s.Evidence = Stopped, processGone
+	}
+	probe := m.Probe
+	switch {
+	case s.Process != nil && s.Process.Suspended:
+		s.State = NotResponding
+		return
+	case s.Probe != nil: // it has just been asked
+	case probe == nil && s.State == Stopped:
+		return
+	case m.NoProbe:
+		s.PingError = errors.New("the probe is off")
+		return
+	case probe == nil:
+		probe, s.PingError = s.Process.probe()
+		if probe == nil {
+			return
+		}
+		fallthrough
+	default:
+		s.ping(ctx, probe)
+	}
+	code, answered := errors.AsType[statusError](s.PingError)
+	switch {
+	case s.Answered && s.State != Running:
+		s.State, s.Evidence = Running, "it answers at "+s.URL
+	case s.Answered:
+	case answered && code < 500: // as from a proxy, which says nothing about the node behind it
+		s.PingError = fmt.Errorf("%s gives %w, which no node does", s.URL, code)
+	case s.State == Stopped, s.PIDFileWritten.IsZero(): // a node removes that file as it shuts down
+		s.State, s.PingError = Stopped, nil
+	default:
+		s.State = NotResponding
+	}
+}
+
+func (s *Status) ping(ctx context.Context, probe *Probe) {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	s.URL, s.PingError = probe.String(), probe.get(ctx, "ping", func(io.Reader) error { return nil })
+	s.Probe, s.Answered = probe, s.PingError == nil
+	if errors.Is(s.PingError, context.DeadlineExceeded) {
+		s.PingError = fmt.Errorf("no answer in %s", pingTimeout)
+	}
+}
+
+// probe asks where the process listens. The receiver may be nil.
+func (p *Process) probe() (*Probe, error) {
+	if p == nil {
+		return nil, errors.New("give --node-url")
+	}
+	address, err := p.URL()
+	if err != nil {
+		return nil, fmt.Errorf("%w. Give --node-url", err)
+	}
+	return NewProbe(address)
+}
