@@ -6,7 +6,7 @@ GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 NFPM_VERSION := v2.46.0
 NFPM := .tools/nfpm-$(NFPM_VERSION)/nfpm
 
-.PHONY: build demo test test-race test-portable test-binary lint bench install uninstall dist test-dist clean
+.PHONY: build demo test test-tools test-race test-portable test-binary lint bench install uninstall dist test-dist clean
 
 build:
 	@command -v go >/dev/null || { echo "go is not on PATH. Before 'sudo make install', run 'make build' as yourself." >&2; exit 1; }
@@ -25,16 +25,20 @@ GO_TEST = go test -count=1 -vet=off
 
 test: test-race test-portable test-binary
 
-# Without GORACE, each process that a script starts would wait a second before it exits.
-test-race:
+test-tools:
 	@deploy/install-packages test
+
+# The suites in test/ look in .tools/bin by themselves. The page's test looks for Chromium only on PATH.
+test-race test-portable: export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+# Without GORACE, each process that a script starts would wait a second before it exits.
+test-race: test-tools
 	GORACE=atexit_sleep_ms=0 $(GO_TEST) -race $(OWN_TESTS)
 
-test-portable:
+test-portable: test-tools
 	CGO_ENABLED=0 $(GO_TEST) $(OWN_TESTS)
 
-test-binary: build
-	@deploy/install-packages test
+test-binary: build test-tools
 	$(GO_TEST) ./test/... ./cmd/sidenote-extract/...
 	SIDENOTE_TEST_BINARY=$(CURDIR)/bin/sidenote go test -C test/collector -count=1 -vet=off .
 

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"sidenote/test/internal/binary"
+	"sidenote/test/internal/tools"
 )
 
 func TestMain(m *testing.M) { os.Exit(binary.Main(m)) }
@@ -28,15 +29,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// need skips a test unless this command works. In CI it fails instead.
-func need(t *testing.T, command ...string) {
-	t.Helper()
-	if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("this test needs `%s`: %v %s", strings.Join(command, " "), err, out)
-	} else if err != nil {
-		t.Skipf("this test needs `%s`: %v %s", strings.Join(command, " "), err, out)
-	}
-}
+var need = tools.Need
 
 // await polls text until it matches, and gives the last group.
 func await(t *testing.T, pattern string, text func() string) string {

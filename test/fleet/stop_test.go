@@ -129,18 +129,7 @@ func TestTheOutputFileIsSynced(t *testing.T) {
 	n.fail(t, "alpha", 3)
 	output, calls := filepath.Join(n.dir, "events.jsonl"), filepath.Join(n.dir, "calls")
 	strace := []string{
-		"strace",
-		"-f",
-		"-qq",
-		"-y",
-		"-o",
-		calls,
-		"-P",
-		output,
-		"-e",
-		"trace=write,fsync",
-		"-e",
-		"signal=none",
+		"strace", "-f", "-qq", "-y", "-o", calls, "-P", output, "-e", "trace=write,fsync", "-e", "signal=none",
 	}
 	for _, words := range [][]string{n.replay("--output", output), n.report(n.log, "--output", output)} {
 		p := start(t, append(strace, words...)...)

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"sidenote/test/internal/tools"
 )
 
 // churn writes 200,000 errors through 20 rotations, and interrupts sidenote in each round at a random point.
@@ -159,7 +161,7 @@ func TestFullStateDiskStopsNothing(t *testing.T) {
 func (r *rig) onSmallDisk() (path func() string) {
 	const mount = "mount -n -t tmpfs -o size=2m tmpfs "
 	r.must(os.Mkdir(r.path("small"), 0o755))
-	unshare := need(r, "unshare", "-Urm", "sh", "-c", mount+r.path("small"))
+	unshare := tools.Need(r, "unshare", "-Urm", "sh", "-c", mount+r.path("small"))
 	r.startAfter(mount+"small", unshare, "-Urm")
 	return func() string { return r.proc("root") + r.path("small") }
 }

@@ -13,11 +13,12 @@ import (
 
 	"sidenote/internal/node/nodetest"
 	"sidenote/test/internal/binary"
+	"sidenote/test/internal/tools"
 )
 
 func TestUnitIsValidAndHardened(t *testing.T) {
 	r := newRig(t)
-	analyze := need(t, "systemd-analyze", "--version")
+	analyze := tools.Need(t, "systemd-analyze", "--version")
 	unit := r.path("sidenote.service")
 	r.append(unit, strings.Replace(r.read("../../deploy/sidenote.service"), "/usr/bin/sidenote", binary.Path(), 1))
 	for _, args := range [][]string{
@@ -33,7 +34,7 @@ func TestUnitIsValidAndHardened(t *testing.T) {
 // The masks are those that systemd makes for InaccessiblePaths, and Docker for the Compose file's tmpfs.
 func TestMaskedKeysAreNotCheckedAndRaiseNoAlarm(t *testing.T) {
 	t.Parallel()
-	unshare := need(t, "unshare", "--mount", "setpriv", "--reuid=61000", "true")
+	unshare := tools.Need(t, "unshare", "--mount", "setpriv", "--reuid=61000", "true")
 	const asService = `exec setpriv --reuid=61000 --regid=61000 --clear-groups ` +
 		`--inh-caps=+dac_read_search --ambient-caps=+dac_read_search "$0" check "$1" --fail-on warning`
 	for name, mask := range map[string]string{

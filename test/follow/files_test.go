@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"sidenote/test/internal/tools"
 )
 
 func TestWriterThatKeepsTheRotatedFile(t *testing.T) {
@@ -76,7 +78,7 @@ func TestFileWithSeveralNamesIsReadOnce(t *testing.T) {
 
 func TestZstdArchive(t *testing.T) {
 	r := newRig(t)
-	zstd := need(t, "zstd", "--version")
+	zstd := tools.Need(t, "zstd", "--version")
 	r.start()
 	r.write(10)
 	r.catchUp()

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"sidenote/test/internal/tools"
 )
 
 // These tests are about which file is which: rotated, copied, mounted, or only alike.
@@ -252,7 +254,7 @@ func TestFirstStartWithAFullStateDisk(t *testing.T) {
 			r := newRig(t)
 			r.must(os.Mkdir(r.path("small"), 0o755))
 			mount := "mount -n -t tmpfs -o " + fill.options + " tmpfs " + r.path("small")
-			unshare := need(r, "unshare", "-Urm", "sh", "-c", mount)
+			unshare := tools.Need(r, "unshare", "-Urm", "sh", "-c", mount)
 			r.startAfter(mount+" && ! "+fill.script+" 2>/dev/null", unshare, "-Urm")
 			r.start("--state", "small/state")
 			r.awaitStderr("cannot save the state")

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"sidenote/test/internal/binary"
+	"sidenote/test/internal/tools"
 )
 
 func TestMain(m *testing.M) {
@@ -331,25 +332,11 @@ func (r *rig) finish(gaps int) (others []event) {
 	return others
 }
 
-// need skips a test whose tool is missing or does not work here, except in CI.
-func need(tb testing.TB, tool string, args ...string) string {
-	path, err := exec.LookPath(tool)
-	if err != nil {
-		path = "/usr/sbin/" + tool
-	}
-	if out, err := exec.Command(path, args...).CombinedOutput(); err != nil && os.Getenv("CI") != "" {
-		tb.Fatalf("%s: %v\n%s", tool, err, out)
-	} else if err != nil {
-		tb.Skipf("skipped, since %s does not run here: %v\n%s", tool, err, out)
-	}
-	return path
-}
-
 // rotate has logrotate rotate the node's log, with these directives.
 func (r *rig) rotate(directives ...string) {
 	r.Helper()
 	config := r.path("logrotate.conf")
 	text := fmt.Appendf(nil, "%s {\nrotate 30\n%s\n}\n", r.log, strings.Join(directives, "\n"))
 	r.must(os.WriteFile(config, text, 0o600))
-	r.run(need(r, "logrotate", "--version"), "--force", "--state", r.path("logrotate.state"), config)
+	r.run(tools.Need(r, "logrotate", "--version"), "--force", "--state", r.path("logrotate.state"), config)
 }

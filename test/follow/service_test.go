@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"sidenote/test/internal/tools"
 )
 
 func TestHangupReloadsAndReopens(t *testing.T) {
@@ -61,7 +63,7 @@ func TestWatchdogIsFedWhileTheOutputFails(t *testing.T) {
 func TestNoFlagsFindTheNodeAndAPlaceForTheState(t *testing.T) {
 	r := newRig(t)
 	// A private process table hides the nodes that may be running on this machine.
-	unshare := need(t, "unshare", "-Urmpf", "--mount-proc", "true")
+	unshare := tools.Need(t, "unshare", "-Urmpf", "--mount-proc", "true")
 	r.prepare = func(cmd *exec.Cmd) {
 		cmd.Path, cmd.Args = unshare, append([]string{unshare, "-Urmpf", "--mount-proc", "--kill-child"}, cmd.Args...)
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"sidenote/test/internal/tools"
 )
 
 func (r *rig) descriptors() int {
@@ -83,7 +85,7 @@ func TestNoRoomForWatchesEndsNothing(t *testing.T) {
 			r := newRig(t)
 			name, value, _ := strings.Cut(limit, "=")
 			set := fmt.Sprintf("echo %s >/proc/sys/user/%s", value, name) // of the new user namespace alone
-			unshare := need(r, "unshare", "-Ur", "sh", "-c", set)
+			unshare := tools.Need(r, "unshare", "-Ur", "sh", "-c", set)
 			r.startAfter(set, unshare, "-Ur")
 			r.start()
 			r.awaitStderr("polled, which is slower")

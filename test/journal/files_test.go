@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"sidenote/test/internal/binary"
+	"sidenote/test/internal/tools"
 )
 
 // A fixture is a journal file made without a daemon, so that it can have any trusted field and time.
@@ -39,8 +40,8 @@ func (f *fixture) stdout(at time.Time, stream, text string) {
 }
 
 func (f *fixture) saveIn(t *testing.T, dir string) string {
-	need(t, "systemd-journal-remote", "test", "-x", remotePath)
-	if _, stderr, status := run(t, f.export.String(), remotePath, "-o", filepath.Join(dir, "system.journal"), "-"); status != 0 {
+	remote := tools.Need(t, "systemd-journal-remote")
+	if _, stderr, status := run(t, f.export.String(), remote, "-o", filepath.Join(dir, "system.journal"), "-"); status != 0 {
 		t.Fatal(stderr)
 	}
 	return dir
@@ -96,7 +97,7 @@ func TestNothingToReadIsSaid(t *testing.T) {
 	dir, closed, damaged := f.saveIn(t, t.TempDir()), f.saveIn(t, t.TempDir()), t.TempDir()
 	must(t, os.Chmod(filepath.Join(closed, "system.journal"), 0))
 	write(t, filepath.Join(damaged, "system.journal"), strings.Repeat("junk", 4096))
-	need(t, "user namespaces", "unshare", "-U", "true")
+	tools.Need(t, "unshare", "-U", "true")
 	for _, c := range []struct {
 		args   []string
 		status int

@@ -15,27 +15,13 @@ import (
 	"time"
 
 	"sidenote/test/internal/binary"
+	"sidenote/test/internal/tools"
 )
 
 func TestMain(m *testing.M) { os.Exit(binary.Main(m)) }
 
-const (
-	journaldPath = "/lib/systemd/systemd-journald"
-	remotePath   = "/lib/systemd/systemd-journal-remote"
-	// insideVariable is set for a test that has been started again in its namespaces.
-	insideVariable = "SIDENOTE_TEST_IN_NAMESPACES"
-)
-
-// need skips a test for want of something, except in CI.
-func need(t *testing.T, what string, command ...string) {
-	t.Helper()
-	if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatalf("CI lacks %s: %v\n%s", what, err, out)
-		}
-		t.Skipf("skipped for want of %s: %v\n%s", what, err, out)
-	}
-}
+// insideVariable is set for a test that has been started again in its namespaces.
+const insideVariable = "SIDENOTE_TEST_IN_NAMESPACES"
 
 // A journald is the private daemon of one test.
 type journald struct {
@@ -48,10 +34,11 @@ type journald struct {
 func withJournald(t *testing.T, settings string, body func(*journald)) {
 	if os.Getenv(insideVariable) == "" || os.Getpid() != 1 {
 		t.Parallel()
-		unshare := []string{"unshare", "-Urmnpf", "--kill-child", "--mount-proc"}
-		need(t, "user namespaces", append(unshare, "mount", "-n", "-t", "tmpfs", "tmpfs", "/run")...)
-		need(t, "journald", "test", "-x", journaldPath)
-		cmd := exec.Command(unshare[0], append(unshare[1:], os.Args[0], "-test.v", "-test.timeout=3m", "-test.run=^"+t.Name()+"$")...)
+		namespaces := []string{"-Urmnpf", "--kill-child", "--mount-proc"}
+		unshare := tools.Need(t, "unshare", append(namespaces, "mount", "-n", "-t", "tmpfs", "tmpfs", "/run")...)
+		tools.Need(t, "systemd-journald")
+		cmd := exec.Command(unshare,
+			append(namespaces, os.Args[0], "-test.v", "-test.timeout=3m", "-test.run=^"+t.Name()+"$")...)
 		cmd.Env = append(os.Environ(), insideVariable+"=1")
 		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
 			t.Fatalf("%v\n%s", err, out)
@@ -59,7 +46,11 @@ func withJournald(t *testing.T, settings string, body func(*journald)) {
 		return
 	}
 	for _, dir := range []string{"/run", "/var/log", "/var/lib/systemd", "/dev/shm", "/usr/lib/systemd/catalog"} {
-		must(t, syscall.Mount("tmpfs", dir, "tmpfs", 0, ""))
+		hide(t, dir)
+	}
+	if id, _ := os.ReadFile("/etc/machine-id"); len(id) < 32 { // as on a machine without systemd
+		hide(t, "/etc")
+		write(t, "/etc/machine-id", strings.Repeat("12", 16)+"\n")
 	}
 	for _, device := range []string{"/dev/kmsg", "/dev/console"} {
 		if _, err := os.Stat(device); err == nil {
@@ -73,8 +64,17 @@ func withJournald(t *testing.T, settings string, body func(*journald)) {
 	body(j)
 }
 
+// hide puts an empty folder at dir. Where dir does not exist, its parent is hidden to make room for it.
+func hide(t *testing.T, dir string) {
+	if _, err := os.Stat(dir); err != nil {
+		hide(t, filepath.Dir(dir))
+		must(t, os.Mkdir(dir, 0o755))
+	}
+	must(t, syscall.Mount("tmpfs", dir, "tmpfs", 0, ""))
+}
+
 func (j *journald) start() {
-	j.process = exec.Command(journaldPath)
+	j.process = exec.Command("systemd-journald")
 	must(j.T, j.process.Start())
 	eventually(j.T, "journald listens", func() bool { return exec.Command("journalctl", "--sync").Run() == nil })
 }
