@@ -28,10 +28,15 @@ func TestAnOutageOfOTLPDoesNotStopTheProcessThatPipesIn(t *testing.T) {
 	}))
 	defer receiver.Close()
 	p, stdin := startOnPipe(t, binary.Path(), "follow", "--file", "-", "--no-builtin", "--otlp-endpoint", receiver.URL)
-	healthy := strings.Repeat(entry("INFO", "all is well"), 10_000)
-	_, err := io.WriteString(stdin, strings.Repeat(entry("ERROR", "an oddity")+healthy, 50)+"Error: last words\n")
+	// How much sidenote reads before its sink blocks depends on the machine, so the writer goes on until lines drop.
+	// If none ever drop, a write stays blocked until the process is killed, and then fails.
+	lines := entry("ERROR", "an oddity") + strings.Repeat(entry("INFO", "all is well"), 10_000)
+	for !strings.Contains(p.stderr.String(), "the oldest lines of stdin are dropped") {
+		_, err := io.WriteString(stdin, lines)
+		check(t, err)
+	}
+	_, err := io.WriteString(stdin, lines+"Error: last words\n")
 	check(t, err)
-	await(t, "the oldest lines of stdin are dropped", p.stderr.String)
 	isBack.Store(true)
 	await(t, `(?s)"message":"dropped [\d,]+ lines.*"slug":"sidenote-pipe-gap".*last words`, p.stdout.String)
 }

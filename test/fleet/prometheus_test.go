@@ -88,9 +88,7 @@ func TestPrometheusAlertsOnAFirstAppearance(t *testing.T) {
 	await(t, `"SpacetimeDBCritical"[^}]*"fault":"_other"`, alerts)
 	n.fail(t, "unheard-of", 1)
 	await(t, `"SpacetimeDBError"[^}]*"fault":"_unknown"`, alerts)
-	if all := query("ALERTS")(); strings.Count(all, "alertname") != 3 {
-		t.Errorf("want three alerts: %s", all)
-	}
+	await(t, `,"3"\]`, query("count(ALERTS)")) // a scrape that times out raises a fourth alert for a moment
 	log, err := os.ReadFile(n.log)
 	check(t, err)
 	for expression, want := range map[string]int{

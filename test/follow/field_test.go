@@ -228,9 +228,11 @@ func TestPositionWaitsForAFailingOutput(t *testing.T) {
 	r.limitFileSize(10_000)
 	r.write(1000)
 	r.awaitStderr("reading waits")
+	// Each new attempt tears a line and removes it again, and the kill may come between the two.
+	r.await("the torn line's removal", func() bool { return strings.HasSuffix(r.read(r.output), "\n") })
 	r.kill()
-	if events := r.events(); len(events) == 0 || len(events) >= 1000 {
-		t.Fatalf("%d events within the limit", len(events))
+	if events := strings.Count(r.read(r.output), "\n"); events == 0 || events >= 1000 {
+		t.Fatalf("%d events within the limit", events)
 	}
 	r.must(os.Remove(r.output))
 	r.start()

@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 }
 
 // patience bounds a wait that only a fault makes long.
-const patience = 30 * time.Second
+const patience = 2 * time.Minute
 
 // A rig is a folder with a node's data directory, and sidenote beside it.
 type rig struct {
@@ -248,9 +248,13 @@ func (r *rig) await(what string, done func() bool) {
 	}
 }
 
+// awaitOutput also waits for the end of the line, since a read can see half of a write.
 func (r *rig) awaitOutput(text string) {
 	r.Helper()
-	r.await(text, func() bool { return strings.Contains(r.read(r.output), text) })
+	r.await(text, func() bool {
+		_, rest, _ := strings.Cut(r.read(r.output), text)
+		return strings.Contains(rest, "\n")
+	})
 }
 
 func (r *rig) awaitStderr(text string) {

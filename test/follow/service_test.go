@@ -52,10 +52,10 @@ func TestWatchdogIsFedWhileTheOutputFails(t *testing.T) {
 	fed := r.notified.count("WATCHDOG=1")
 	r.await("the watchdog", func() bool { return r.notified.count("WATCHDOG=1") > fed+15 })
 
-	r.write(100) // after the checkpoint that it is stuck at
-	if r.lag() == 0 {
-		t.Error("the metrics show no lag")
-	}
+	r.await("the metrics to show a lag", func() bool {
+		r.write(1) // sidenote reads on until its next checkpoint, and is stuck there
+		return r.lag() > 0
+	})
 	r.limitFileSize(1 << 30)
 	r.finish(0)
 }

@@ -202,7 +202,8 @@ func TestQuietNodeHasNoGap(t *testing.T) {
 		j.await("busy")
 		_, cursor, _ := strings.Cut(strings.TrimSpace(j.ctl("-n", "1", "--show-cursor")), "-- cursor: ")
 		eventually(t, "the position is past the other's record", func() bool {
-			s.restart() // which saves the position, as half a minute of quiet would
+			s.stop() // which saves the position, as half a minute of quiet would
+			s.start()
 			return strings.Contains(s.read("state.json"), cursor)
 		})
 		s.stop()

@@ -50,14 +50,20 @@ func (s *sidecar) read(name string) string {
 	return string(data)
 }
 
+// start returns when the new process has saved its position, and so handles signals.
 func (s *sidecar) start() *sidecar {
+	state, longAgo := filepath.Join(s.dir, "state.json"), time.Unix(1, 0)
+	_ = os.Chtimes(state, longAgo, longAgo) // a first start has no state yet
 	stderr, err := os.OpenFile(filepath.Join(s.dir, "stderr"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	must(s.T, err)
 	s.process = exec.Command(binary.Path(), s.args...)
 	s.process.Stderr = stderr
 	must(s.T, s.process.Start())
 	must(s.T, stderr.Close())
-	eventually(s.T, "the first position is saved", func() bool { return strings.Contains(s.read("state.json"), `"cursor"`) })
+	eventually(s.T, "the position is saved", func() bool {
+		info, err := os.Stat(state)
+		return err == nil && info.ModTime().After(longAgo) && strings.Contains(s.read("state.json"), `"cursor"`)
+	})
 	return s
 }
 
@@ -70,27 +76,19 @@ func (s *sidecar) stop() {
 	s.process = nil
 }
 
-// restart returns when the new process has saved its state, and so can be stopped in good order.
-func (s *sidecar) restart() {
-	s.stop()
-	state, longAgo := filepath.Join(s.dir, "state.json"), time.Unix(1, 0)
-	must(s.T, os.Chtimes(state, longAgo, longAgo))
-	s.start()
-	eventually(s.T, "the state is saved again", func() bool {
-		info, err := os.Stat(state)
-		return err == nil && info.ModTime().After(longAgo)
-	})
-}
-
 func (s *sidecar) kill() {
 	s.signal(syscall.SIGKILL)
 	_ = s.process.Wait() // it was killed
 	s.process = nil
 }
 
+// await also waits for the end of the line, since a read can see half of a write.
 func (s *sidecar) await(text string) {
 	s.Helper()
-	eventually(s.T, "the output has "+text, func() bool { return strings.Contains(s.read("events"), text) })
+	eventually(s.T, "the output has "+text, func() bool {
+		_, rest, _ := strings.Cut(s.read("events"), text)
+		return strings.Contains(rest, "\n")
+	})
 }
 
 func (s *sidecar) awaitWidget(n int) {
