@@ -11,11 +11,10 @@ import (
 	"testing"
 
 	"sidenote/patterns"
-	"sidenote/patterns/builtin/internal/compile"
 )
 
 // compiled has the records as their files now give them, so that one run with -update tests what it writes.
-var compiled = sync.OnceValues(func() ([]patterns.Record, error) { return compile.Records(os.DirFS(".")) })
+var compiled = sync.OnceValues(func() ([]patterns.Record, error) { return generate(os.DirFS(".")) })
 
 func load(t *testing.T) []patterns.Record {
 	t.Helper()
