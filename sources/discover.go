@@ -119,7 +119,6 @@ func (f *follower) remove(log *followedLog) {
 // of a link, is watched as a file. The other logs are watched through their folders.
 func (f *follower) watch() {
 	f.order, f.rewatch = slices.SortedFunc(maps.Values(f.logs), nodeFirst), false
-	f.logCount.Store(int64(len(f.logs)))
 	f.byTarget = map[string]*followedLog{}
 	files, dirs := map[string]fs.FileInfo{}, map[string]fs.FileInfo{}
 	watchIn := func(list map[string]fs.FileInfo, path, dir string) {
@@ -193,7 +192,7 @@ func (f *follower) learnVersions() {
 		}
 		versions[dir] = node.Dir(dir).Version()
 		if previous, known := f.versions[dir]; !known || versions[dir] != previous {
-			f.in.Learn(annotator.Nodes{dir: describeNode(dir)})
+			f.set.Intake.Learn(annotator.Nodes{dir: describeNode(dir)})
 		}
 	}
 	f.versions = versions

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
 	"sidenote/sources/internal/rotation"
+	"sidenote/sources/internal/wake"
 )
 
 // maxOpenLogs bounds the descriptors of log files, and with them their memory. They also
@@ -50,17 +52,13 @@ type Files struct {
 	nodeLog, moduleLogs string
 
 	set      logfile.Set
-	gaps     atomic.Int64
-	logCount atomic.Int64
 	progress atomic.Int64 // in Unix nanoseconds
 }
 
 // FilesStatus says how following is going.
 type FilesStatus struct {
-	// Logs counts the followed paths, and Lag the bytes in their open files that are still to be read.
-	Logs, Lag int64
-	// Gaps counts the reports of lines that may be lost.
-	Gaps int64
+	// Lag counts the bytes in the open files that are still to be read.
+	Lag int64
 	// Progress is when the follower last did something, which it does
 	// twice a second at least, unless a sink holds it back.
 	Progress time.Time
@@ -136,38 +134,31 @@ func (f *Files) isOwn(path string) bool {
 
 // Status may be called at any time, from any goroutine.
 func (f *Files) Status() FilesStatus {
-	return FilesStatus{
-		Logs: f.logCount.Load(), Lag: f.set.Lag(), Gaps: f.gaps.Load(), Progress: time.Unix(0, f.progress.Load()),
-	}
+	return FilesStatus{Lag: f.set.Lag(), Progress: time.Unix(0, f.progress.Load())}
 }
 
 func (f *Files) beat() { f.progress.Store(time.Now().UnixNano()) }
 
-// A beatingReader shows that a long read is no hang.
-type beatingReader struct {
-	io.Reader
-	files *Files
-}
-
-func (b beatingReader) Read(p []byte) (int, error) {
-	b.files.beat()
-	return b.Reader.Read(p)
-}
+// withProgress notes progress at each read, so that a long file is not taken for a hang.
+func (f *Files) withProgress(r io.Reader) io.Reader { return observedReader{r, func(int) { f.beat() }} }
 
 // Read implements [annotator.Source]. It may be called once.
 func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
 	f.set.Intake, f.set.Folders, f.set.Buffer = in, new(folders.Cache), make([]byte, readSize)
 	f.set.MaxOpen = min(logfile.DescriptorLimit()/2, maxOpenLogs)
 	f.set.Warn = warnOnce(f.config.Warn)
-	f.set.Decode = func(stored io.Reader) (io.ReadCloser, error) { return openText(beatingReader{stored, f}) }
+	f.set.Decode = func(stored io.Reader) (io.ReadCloser, error) { return openText(f.withProgress(stored)) }
 	f.set.Gap = func(info annotator.StreamInfo, message, fix string) {
-		f.gaps.Add(1)
 		in.Notice(annotator.Event{
 			Time: time.Now().UTC(), Slug: "sidenote-file-gap", Message: message, Fix: fix, Replica: info.Replica,
 			Source: annotator.Place{Kind: annotator.FromFile, Path: info.Path, Offset: info.Offset},
 		})
 	}
-	newFollower(f, in).run(ctx)
+	run := follower{
+		Files: f, watcher: wake.New(f.set.Warn),
+		logs: map[string]*followedLog{}, due: map[*followedLog]bool{}, heldSince: map[replicaKey]time.Time{},
+	}
+	run.follow(ctx)
 	return nil
 }
 
@@ -178,11 +169,7 @@ func warnOnce(warn func(error)) func(error) {
 	return func(err error) {
 		now := time.Now()
 		if now.Sub(tidied) > memory {
-			for text, last := range met {
-				if now.Sub(last) > memory {
-					delete(met, text)
-				}
-			}
+			maps.DeleteFunc(met, func(_ string, last time.Time) bool { return now.Sub(last) > memory })
 			tidied = now
 		}
 		if now.Sub(met[err.Error()]) > memory {

@@ -18,7 +18,7 @@ var programTypes = []string{".wasm", ".exe", ".dll", ".so", ".dylib", ".rlib", "
 
 // logsIn lists the logs at a path: the file itself, or what lies below a folder.
 func logsIn(path string, onError func(error)) []string {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if !isFolder(path) {
 		return []string{path} // the caller reports what is wrong with it
 	}
 	w := folderWalk{links: []string{path}, seen: map[string]bool{}, logs: map[string][]string{}}

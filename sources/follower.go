@@ -32,7 +32,6 @@ const (
 // A follower is one run of [Files].
 type follower struct {
 	*Files
-	in      *annotator.Intake
 	watcher *wake.Watcher
 
 	logs     map[string]*followedLog
@@ -70,14 +69,7 @@ type replicaKey struct{ node, replica string }
 
 func replicaOf(info annotator.StreamInfo) replicaKey { return replicaKey{info.Node, info.Replica} }
 
-func newFollower(files *Files, in *annotator.Intake) *follower {
-	return &follower{
-		Files: files, in: in, watcher: wake.New(files.set.Warn),
-		logs: map[string]*followedLog{}, due: map[*followedLog]bool{}, heldSince: map[replicaKey]time.Time{},
-	}
-}
-
-func (f *follower) run(ctx context.Context) {
+func (f *follower) follow(ctx context.Context) {
 	f.resume()
 	if f.config.OnReady != nil {
 		f.config.OnReady()

@@ -47,11 +47,6 @@ func (j *SavedJournal) Records() int64 { return j.records.Load() }
 // Last gives the time of the last record, once reading has ended. Without any it is zero.
 func (j *SavedJournal) Last() time.Time { return j.last }
 
-// Read implements [annotator.Source].
-func (j *SavedJournal) Read(ctx context.Context, in *annotator.Intake) error {
-	return j.read(ctx, in, nil)
-}
-
 // Then gives a source that reads the journal and then the files. Entries of
 // the node's log that the files hold are taken from there alone.
 func (j *SavedJournal) Then(files *Saved) annotator.Source { return journalThenFiles{j, files} }
@@ -63,14 +58,12 @@ type journalThenFiles struct {
 
 func (s journalThenFiles) Read(ctx context.Context, in *annotator.Intake) error {
 	s.files.learn(in)
-	if err := s.journal.read(ctx, in, nodeLogAmong(s.files.Paths())); err != nil {
-		return err
-	}
+	s.journal.read(ctx, in, nodeLogAmong(s.files.paths))
 	s.files.read(ctx, in)
 	return nil
 }
 
-func (j *SavedJournal) read(ctx context.Context, in *annotator.Intake, log *nodeLog) error {
+func (j *SavedJournal) read(ctx context.Context, in *annotator.Intake, log *nodeLog) {
 	defer log.close()
 	stream := in.Open(journalInfo(j.query, log))
 	defer stream.Close()
@@ -82,5 +75,4 @@ func (j *SavedJournal) read(ctx context.Context, in *annotator.Intake, log *node
 	if err != nil {
 		j.onError(err)
 	}
-	return nil
 }

@@ -3,7 +3,6 @@ package sources
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -74,11 +73,7 @@ func (j *LiveJournal) Progress() time.Time { return time.Unix(0, j.progress.Load
 func (j *LiveJournal) Read(ctx context.Context, in *annotator.Intake) error {
 	f := journalFollower{LiveJournal: j, in: in, section: "journal"}
 	if j.query.Dir != "" {
-		dir, err := filepath.Abs(j.query.Dir)
-		if err != nil {
-			return err
-		}
-		f.section += ":" + dir
+		f.section += ":" + absolute(j.query.Dir)
 	}
 	f.tail = j.query.Tail(f.restore())
 	defer f.tail.Release()
@@ -224,8 +219,8 @@ func gapInJournal(query JournalQuery, gap *journal.Gap) annotator.Event {
 	e := annotator.Event{
 		Time: gap.Before.Time(),
 		Slug: gapSlug,
-		Message: fmt.Sprintf(
-			"lines may have been lost: %s no longer has the last record read, of %s, and goes on at %s; it was vacuumed, or is another journal",
+		Message: fmt.Sprintf("lines may have been lost: %s no longer has the last record read, of %s, "+
+			"and goes on at %s; it was vacuumed, or is another journal",
 			query, gap.After.Time().Format(time.RFC3339), gap.Before.Time().Format(time.RFC3339)),
 		Fix: "Read that period in the node's own log with `sidenote replay`; it has everything but stderr. " +
 			"To keep more of the journal, set `Storage=persistent` and raise `SystemMaxUse=` in journald.conf.",
@@ -233,7 +228,8 @@ func gapInJournal(query JournalQuery, gap *journal.Gap) annotator.Event {
 	}
 	if gap.Damaged {
 		e.Message = fmt.Sprintf("a line may have been lost: a record of %s cannot be read", query)
-		e.Fix = "Check the journal's files with `journalctl --verify`, and read that period in the node's own log with `sidenote replay`."
+		e.Fix = "Check the journal's files with `journalctl --verify`, " +
+			"and read that period in the node's own log with `sidenote replay`."
 	}
 	return e
 }

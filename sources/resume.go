@@ -39,7 +39,7 @@ type savedLog struct {
 
 // resume finds the logs, and fixes the place at which each is read on.
 func (f *follower) resume() {
-	if !f.config.State.load(f.in, filesSectionName, &f.saved) {
+	if !f.config.State.load(f.set.Intake, filesSectionName, &f.saved) {
 		f.saved = filesSection{}
 	}
 	resumed := maps.Clone(f.saved.Logs)
@@ -119,8 +119,8 @@ func (f *follower) scanSkipped(ctx context.Context, log *followedLog) {
 	for _, path := range log.Files() {
 		// What is wrong with a file is reported when it is followed.
 		if file, err := os.Open(path); err == nil {
-			stream := f.in.Open(info)
-			_ = copyText(ctx, stream, beatingReader{file, f.Files}, f.set.Buffer)
+			stream := f.set.Intake.Open(info)
+			_ = copyText(ctx, stream, f.withProgress(file), f.set.Buffer)
 			stream.Close()
 			_ = file.Close()
 		}
@@ -139,5 +139,5 @@ func (f *follower) save() {
 		section.Logs[path] = log.saved()
 	}
 	f.config.State.pruneNodesWith(f.nodePruner())
-	f.set.Unsaved = !f.config.State.save(f.in, filesSectionName, section)
+	f.set.Unsaved = !f.config.State.save(f.set.Intake, filesSectionName, section)
 }

@@ -73,7 +73,7 @@ func (s *Saved) add(arg string) {
 	}
 }
 
-// Streams describes what will be read, in the order of [Saved.Paths].
+// Streams describes what will be read, in order.
 func (s *Saved) Streams() []annotator.StreamInfo {
 	streams, dataDir := make([]annotator.StreamInfo, len(s.paths)), dataDirAmong(s.paths)
 	for i, path := range s.paths {
@@ -98,9 +98,6 @@ func (s *Saved) learn(in *annotator.Intake) {
 	}
 	in.Learn(nodes)
 }
-
-// Paths lists what will be read.
-func (s *Saved) Paths() []string { return slices.Clone(s.paths) }
 
 // Skip leaves out a further file that the run writes, if it lies among the logs.
 func (s *Saved) Skip(path string) {
@@ -148,24 +145,27 @@ func (s *Saved) readOne(ctx context.Context, path string, stream *annotator.Stre
 	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
 		return named(path, copyLive(ctx, stream, file, buffer))
 	}
-	return named(path, copyText(ctx, stream, countingReader{file, &s.consumed}, buffer))
+	counted := observedReader{file, func(n int) { s.consumed.Add(int64(n)) }}
+	return named(path, copyText(ctx, stream, counted, buffer))
 }
 
+// named puts a name before an error that has no path of its own.
 func named(name string, err error) error {
-	if pathErr := (*os.PathError)(nil); err == nil || errors.As(err, &pathErr) {
+	if _, hasPath := errors.AsType[*os.PathError](err); err == nil || hasPath {
 		return err
 	}
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-type countingReader struct {
+// An observedReader reports the size of each read.
+type observedReader struct {
 	io.Reader
-	count *atomic.Int64
+	onRead func(n int)
 }
 
-func (c countingReader) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.count.Add(int64(n))
+func (o observedReader) Read(p []byte) (int, error) {
+	n, err := o.Reader.Read(p)
+	o.onRead(n)
 	return n, err
 }
 

@@ -25,7 +25,13 @@ func (q Query) Check(warn func(error)) error {
 	if h != nil {
 		defer h.close()
 	}
-	files := q.survey()
+	var files fileAccess
+	if q.Dir != "" {
+		files.visit(q.Dir)
+	} else {
+		files.visit("/run/log/journal")
+		files.visit("/var/log/journal")
+	}
 	if files.denied != "" {
 		denial := fmt.Errorf("no permission to read the journal at %s: run as root, or join the group systemd-journal "+
 			"(in a unit: SupplementaryGroups=systemd-journal)", files.denied)
@@ -39,17 +45,14 @@ func (q Query) Check(warn func(error)) error {
 	}
 	switch used, _ := h.GetUsage(); {
 	case files.readable == 0 && q.Dir == "":
-		return errors.New(
-			"this machine has no journal in /run/log/journal or /var/log/journal: is journald running, with Storage= other than none?")
+		return errors.New("this machine has no journal in /run/log/journal or /var/log/journal: " +
+			"is journald running, with Storage= other than none?")
 	case files.readable == 0:
 		warn(fmt.Errorf("%s holds no journal files (*.journal)", q.Dir))
 		return nil
 	case used == 0:
-		return fmt.Errorf(
-			"libsystemd can open no file of %s: they are damaged, another machine's, or from a newer systemd; "+
-				"run `journalctl --all -o json` where they were written, and pipe that in",
-			q,
-		)
+		return fmt.Errorf("libsystemd can open no file of %s: they are damaged, another machine's, or from a newer "+
+			"systemd; run `journalctl --all -o json` where they were written, and pipe that in", q)
 	}
 	for _, unit := range q.Units {
 		err = cmp.Or(err, q.expect(h, warn, "unit "+unit, "_SYSTEMD_UNIT", unitTerms(unit)...))
@@ -91,39 +94,29 @@ func (q Query) expect(h *handle, warn func(error), what, field string, terms ...
 	return nil
 }
 
-// A survey is what can be seen of a journal's files.
-type survey struct {
+// fileAccess says which of a journal's files can be opened.
+type fileAccess struct {
 	readable int
 	system   bool   // whether one of them is not a user's own
 	denied   string // a file or folder that is closed to us
 }
 
-func (q Query) survey() (s survey) {
-	if q.Dir != "" {
-		s.visit(q.Dir)
-		return s
-	}
-	s.visit("/run/log/journal")
-	s.visit("/var/log/journal")
-	return s
-}
-
 // visit looks where libsystemd does: in a folder, and in those below it that are named for a machine.
-func (s *survey) visit(dir string) {
+func (a *fileAccess) visit(dir string) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrPermission) {
-		s.denied = dir
+		a.denied = dir
 	}
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
 		if isHex(name, 32, 32) {
-			s.visit(path)
+			a.visit(path)
 		} else if strings.HasSuffix(strings.TrimSuffix(name, "~"), ".journal") {
 			if file, err := os.Open(path); err == nil {
 				_ = file.Close() // nothing was read
-				s.readable, s.system = s.readable+1, s.system || !strings.HasPrefix(name, "user-")
+				a.readable, a.system = a.readable+1, a.system || !strings.HasPrefix(name, "user-")
 			} else if errors.Is(err, fs.ErrPermission) {
-				s.denied = path
+				a.denied = path
 			}
 		}
 	}

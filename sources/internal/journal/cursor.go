@@ -41,8 +41,8 @@ func ParseCursor(text string) (Cursor, error) {
 	var numberErr, timeErr error
 	c.number, numberErr = strconv.ParseUint(number, 16, 64)
 	c.micros, timeErr = strconv.ParseUint(micros, 16, 63)
-	if text != "" &&
-		(numberErr != nil || timeErr != nil || !isHex(c.series, 32, 32) || !isHex(c.boot, 32, 32) || !isHex(c.uptime, 1, 16) || !isHex(c.hash, 1, 16)) {
+	isHexadecimal := isHex(c.series, 32, 32) && isHex(c.boot, 32, 32) && isHex(c.uptime, 1, 16) && isHex(c.hash, 1, 16)
+	if text != "" && (numberErr != nil || timeErr != nil || !isHexadecimal) {
 		return Cursor{}, fmt.Errorf("%q is not a journal cursor", text)
 	}
 	return c, nil

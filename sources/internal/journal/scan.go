@@ -38,8 +38,7 @@ func (q Query) Scan(ctx context.Context, since, until time.Time, take func(*anno
 			take(record)
 		}
 	}
-	err = cmp.Or(err, damage)
-	if err != nil {
+	if err := cmp.Or(err, damage); err != nil {
 		return fmt.Errorf("part of %s could not be read; `journalctl --verify` checks its files: %w", q, err)
 	}
 	return nil

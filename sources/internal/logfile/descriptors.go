@@ -1,26 +1,21 @@
 package logfile
 
 import (
-	"container/list"
 	"errors"
 	"os"
 
 	"sidenote/sources/internal/folders"
 )
 
+// The open files are kept within [Set.MaxOpen]. To make room, the least recently used file is evicted: it gives up
+// its descriptor, and opens its path again when it is next read. If the file is deleted meanwhile, what was unread
+// is lost, and reported as a gap.
+
 // errMoved says that a parked file is no longer at its path. The next survey looks for it.
 var errMoved = errors.New("the file has moved")
 
-// descriptors keeps the open files within [Set.MaxOpen]. To make room it parks the
-// one that was used longest ago: that file gives up its descriptor, and opens its
-// path again when it is next read. If it is deleted meanwhile, what was unread is
-// lost, and reported as a gap.
-type descriptors struct {
-	byUse list.List // of *file, the last used at the back
-}
-
 // crowded reports whether quiet files should be closed, to leave the descriptors to busy ones.
-func (s *Set) crowded() bool { return s.descriptors.byUse.Len() > s.MaxOpen*3/4 }
+func (s *Set) crowded() bool { return s.byUse.Len() > s.MaxOpen*3/4 }
 
 // overfull reports whether the parts have more files than can be open. Even a
 // busy one should then be closed, since its stream takes memory while it is parked.
@@ -28,38 +23,38 @@ func (s *Set) overfull() bool { return s.attached > s.MaxOpen }
 
 // open gives f a descriptor for its path.
 func (s *Set) open(f *file) (*os.File, error) {
-	for s.descriptors.byUse.Len() >= max(1, s.MaxOpen) {
-		s.descriptors.leastNeeded().park()
+	for s.byUse.Len() >= max(1, s.MaxOpen) {
+		s.leastNeeded().close()
 	}
 	stored, err := openShared(f.path)
 	if err == nil {
 		f.stored.Store(stored)
-		f.use = s.descriptors.byUse.PushBack(f)
+		f.use = s.byUse.PushBack(f)
 	}
 	return stored, err
 }
 
 // leastNeeded spares the files that could not be opened again, as long as there are others.
-func (d *descriptors) leastNeeded() *file {
-	for use := d.byUse.Front(); use != nil; use = use.Next() {
+func (s *Set) leastNeeded() *file {
+	for use := s.byUse.Front(); use != nil; use = use.Next() {
 		if f := use.Value.(*file); !f.nameless {
 			return f
 		}
 	}
-	return d.byUse.Front().Value.(*file)
+	return s.byUse.Front().Value.(*file)
 }
 
 func (f *file) isParked() bool { return f.use == nil }
 
-// park closes the descriptor. It is also how a file is closed for good.
-func (f *file) park() {
+// close gives up the descriptor, either for good or until the next read.
+func (f *file) close() {
 	if f.isParked() {
 		return
 	}
 	if f.packed != nil {
 		f.packed.close()
 	}
-	f.set.descriptors.byUse.Remove(f.use)
+	f.set.byUse.Remove(f.use)
 	f.use = nil
 	_ = f.stored.Swap(nil).Close() // it was only read
 }
@@ -67,7 +62,7 @@ func (f *file) park() {
 // descriptor gives the open file. It is good until another file is used.
 func (f *file) descriptor() (*os.File, error) {
 	if !f.isParked() {
-		f.set.descriptors.byUse.MoveToBack(f.use)
+		f.set.byUse.MoveToBack(f.use)
 		return f.stored.Load(), nil
 	}
 	stored, err := f.set.open(f)
@@ -79,8 +74,15 @@ func (f *file) descriptor() (*os.File, error) {
 	// An inode may have been reused. A plain file's content is checked at each read, but an archive's is not.
 	info, err := stored.Stat()
 	if err != nil || !os.SameFile(info, f.info) || f.packed != nil && stampOf(info) != stampOf(f.info) {
-		f.park()
+		f.close()
 		return nil, errMoved
 	}
 	return stored, nil
+}
+
+// warnUnlessMoved reports a file's error. A move is no problem, since the next survey finds the file.
+func (s *Set) warnUnlessMoved(err error) {
+	if !errors.Is(err, errMoved) {
+		s.Warn(err)
+	}
 }

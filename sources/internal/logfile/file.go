@@ -45,8 +45,6 @@ func (s *Set) openFile(path string) (*file, error) {
 	return f, nil
 }
 
-func (f *file) close() { f.park() }
-
 // identify reads the start of the text, and finds out how it is stored.
 func (f *file) identify() error {
 	err := f.readStart()

@@ -102,6 +102,14 @@ func (l *Log) resolve() (live listedFile, namedAfter []string) {
 	}
 }
 
+// liveFile gives the file that is being written, or nil if the listing has none.
+func liveFile(files []listedFile) *listedFile {
+	if n := len(files); n > 0 && files[n-1].live {
+		return &files[n-1]
+	}
+	return nil
+}
+
 func sameFiles(a, b []listedFile) bool {
 	return slices.EqualFunc(a, b, func(a, b listedFile) bool {
 		return a.path == b.path && a.live == b.live && os.SameFile(a.info, b.info)

@@ -270,8 +270,8 @@ func (l *Log) Files() (paths []string) {
 
 // LivePath gives the path, with links resolved, of the file being written, or "" if there is none.
 func (l *Log) LivePath() string {
-	if n := len(l.surveyed); n > 0 && l.surveyed[n-1].live {
-		return l.surveyed[n-1].path
+	if live := liveFile(l.surveyed); live != nil {
+		return live.path
 	}
 	return ""
 }

@@ -288,7 +288,7 @@ func (w *world) start(saved Saved) {
 func (w *world) poll() {
 	w.steps = append(w.steps, "POLL")
 	w.log.Poll(w.now, func() bool { return true })
-	if n := w.set.descriptors.byUse.Len(); n > w.maxOpen {
+	if n := w.set.byUse.Len(); n > w.maxOpen {
 		w.t.Errorf("%d files are open after %v", n, w.steps)
 	}
 }

@@ -1,7 +1,6 @@
 package logfile
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"math"
@@ -94,9 +93,7 @@ func (p *part) detach() {
 
 // failed deals with an error of the part's file.
 func (p *part) failed(err error) {
-	if !errors.Is(err, errMoved) {
-		p.log.set.Warn(err)
-	}
+	p.log.set.warnUnlessMoved(err)
 	if p.file.isParked() {
 		p.detach()
 		p.log.needsSurvey = true

@@ -1,7 +1,9 @@
 package logfile
 
 import (
+	"container/list"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -15,7 +17,8 @@ import (
 type Set struct {
 	Intake  *annotator.Intake
 	Folders *folders.Cache
-	Decode  Decoder
+	// Decode gives the text that stored bytes hold.
+	Decode func(stored io.Reader) (io.ReadCloser, error)
 	// Buffer is what files are read into.
 	Buffer []byte
 	// MaxOpen is how many descriptors the logs may hold together.
@@ -28,11 +31,11 @@ type Set struct {
 	// Unsaved is set when there is something new to save.
 	Unsaved bool
 
-	logs        map[string]*Log
-	owners      map[uint64]*part // by inode
-	descriptors descriptors
-	attached    int      // how many parts have a file
-	reading     sync.Map // the parts' files, each with the size at which it was opened
+	logs     map[string]*Log
+	owners   map[uint64]*part // by inode
+	byUse    list.List        // the files that have a descriptor, the last used at the back
+	attached int              // how many parts have a file
+	reading  sync.Map         // the parts' files, each with the size at which it was opened
 }
 
 // Saved is what a log needs to resume.

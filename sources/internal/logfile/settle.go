@@ -1,7 +1,6 @@
 package logfile
 
 import (
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -97,9 +96,7 @@ func (s *survey) addPart(c *candidate) bool {
 		p.signature, err = c.file.signatureAt(start)
 	}
 	if err != nil {
-		if !errors.Is(err, errMoved) {
-			s.set.Warn(err)
-		}
+		s.set.warnUnlessMoved(err)
 		s.needsSurvey = true
 		return false
 	}

@@ -49,8 +49,7 @@ func (f *file) startsLike(s signature) bool {
 // fit compares the file, as it is now, with a signature.
 func (f *file) fit(s signature) (fit, error) {
 	if f.packed == nil {
-		err := f.readStart()
-		if err != nil {
+		if err := f.readStart(); err != nil {
 			return different, err
 		}
 	}

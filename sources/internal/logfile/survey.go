@@ -85,8 +85,7 @@ func (s *survey) refreshOpenParts() {
 		case anyMissing && slices.ContainsFunc(s.files, func(f listedFile) bool { return p.isOpenAt(&f) }):
 			p.detach() // it was empty, and may have become a copy of the missing part: make it a candidate again
 		default:
-			err := p.file.identify()
-			if err != nil {
+			if err := p.file.identify(); err != nil {
 				s.set.Warn(err)
 				p.detach()
 				continue
@@ -192,7 +191,7 @@ func (s *survey) holdsUnderOtherName(p *part, path string) bool {
 	}
 	prefix := strings.TrimSuffix(filepath.Base(s.path), filepath.Ext(s.path))
 	// A log that comes as this one goes is no copy of it, however alike they are.
-	mayBeCopy := strings.HasPrefix(filepath.Base(path), prefix) && (s.set.logs[path] == nil || s.liveFile() != nil)
+	mayBeCopy := strings.HasPrefix(filepath.Base(path), prefix) && (s.set.logs[path] == nil || liveFile(s.files) != nil)
 	isListed := func(f listedFile) bool { return os.SameFile(f.info, info) }
 	if !mayBeCopy && !p.wasLastIn(path, info) || slices.ContainsFunc(s.files, isListed) || s.isUnfinishedArchive(path) {
 		return false
@@ -244,9 +243,7 @@ func (s *survey) fits(f *file, with signature, want fit) bool {
 	got, err := f.fit(with)
 	if err != nil {
 		s.unreadable = true
-		if !errors.Is(err, errMoved) {
-			s.set.Warn(err)
-		}
+		s.set.warnUnlessMoved(err)
 	}
 	return got == want
 }
@@ -280,13 +277,6 @@ func (s *survey) discard(unwanted func(*candidate) bool) {
 	})
 }
 
-func (s *survey) liveFile() *listedFile {
-	if n := len(s.files); n > 0 && s.files[n-1].live {
-		return &s.files[n-1]
-	}
-	return nil
-}
-
 // isUnfinishedArchive recognises an archive that may be half written, since its source is still there.
 func (s *survey) isUnfinishedArchive(path string) bool {
 	extension := filepath.Ext(path)
@@ -310,10 +300,10 @@ func (s *survey) isUnfinishedArchive(path string) bool {
 // isCopyOfLive recognises the first step of copytruncate: a rotated file whose text
 // the live file still has. It is left alone until the live file has been truncated.
 func (s *survey) isCopyOfLive(c *candidate) bool {
-	if c.live || s.liveFile() == nil {
+	if c.live || liveFile(s.files) == nil {
 		return false
 	}
-	live, err := s.set.openFile(s.liveFile().path)
+	live, err := s.set.openFile(liveFile(s.files).path)
 	if err != nil {
 		return false
 	}

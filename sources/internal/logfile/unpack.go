@@ -5,9 +5,6 @@ import (
 	"io"
 )
 
-// A Decoder gives the text that stored bytes hold.
-type Decoder func(stored io.Reader) (io.ReadCloser, error)
-
 // An unpacker reads at any offset in a text that can only be decoded from its
 // start. Going back by up to a window costs nothing.
 type unpacker struct {

@@ -20,6 +20,7 @@ var (
 	// beforeExtension is stricter, since ports and process ids stand there too.
 	beforeExtension = regexp.MustCompile(
 		`^(.+?)(?:\.(\d{1,3})|[-._](20\d\d[-._]?(?:0[1-9]|1[0-2])(?:[-._T:\d]*\d)?|1\d{9}))(\.[A-Za-z]+)$`)
+	notDigit = regexp.MustCompile(`\D`)
 )
 
 // An age places a file among those of one log.
@@ -31,16 +32,10 @@ type age struct {
 }
 
 func ageOf(number, date string) age {
-	n, err := strconv.Atoi(number)
-	if err == nil {
+	if n, err := strconv.Atoi(number); err == nil {
 		return age{number: n + 1}
 	}
-	digits := strings.Map(func(c rune) rune {
-		if c < '0' || c > '9' {
-			return -1
-		}
-		return c
-	}, date)
+	digits := notDigit.ReplaceAllString(date, "")
 	return age{math.MaxInt, cmp.Or(digits, "~")}
 }
 

@@ -39,7 +39,7 @@ type Watcher struct {
 
 // New returns a watcher, which watches nothing if the system has no room for one.
 func New(warn func(error)) *Watcher {
-	w := &Watcher{C: make(chan struct{}, 1), warn: warn}
+	w := &Watcher{C: make(chan struct{}, 1), warn: warn, changes: Changes{Paths: map[string]bool{}}}
 	err := w.startFiles()
 	// Elsewhere a folder's watch takes a descriptor for each file in it, or keeps the folder from being deleted.
 	if err == nil && runtime.GOOS == "linux" {
@@ -68,13 +68,8 @@ func (w *Watcher) startFiles() error {
 
 func (w *Watcher) addFile(path string) error {
 	err := watch.WatchCreate(path)
-	// Even a failed watch has a channel, and an unread one blocks every other.
-	events := watch.Events(path)
-	go func() {
-		for event := range events {
-			w.note(event)
-		}
-	}()
+	// Even a failed watch has a channel, and an unread channel blocks all the others.
+	go w.noteAll(watch.Events(path))
 	return err
 }
 
@@ -86,11 +81,7 @@ func (w *Watcher) startFolders() error {
 	}
 	w.folderEvents = events
 	w.folders = watchList{watched: map[string]fs.FileInfo{}, add: events.Add, remove: events.Remove}
-	go func() {
-		for event := range events.Events {
-			w.note(event)
-		}
-	}()
+	go w.noteAll(events.Events)
 	go func() {
 		for range events.Errors {
 			w.update(func(c *Changes) { c.Overflowed = true })
@@ -101,7 +92,7 @@ func (w *Watcher) startFolders() error {
 
 // Close ends all watches.
 func (w *Watcher) Close() {
-	w.files.set(nil)
+	w.files.set(nil, nil)
 	if w.folderEvents != nil {
 		_ = w.folderEvents.Close() // nothing is lost with it
 	}
@@ -111,25 +102,20 @@ func (w *Watcher) Close() {
 // is in, so that the watch is renewed when another folder takes that one's place. The files
 // need not exist. It returns the paths that are newly watched, and may have changed just before.
 func (w *Watcher) Watch(files, folders map[string]fs.FileInfo) (added map[string]bool) {
-	added, noRoom := w.files.set(files)
-	addedFolders, noRoomForFolders := w.folders.set(folders)
-	for path := range addedFolders {
-		added[path] = true
-	}
-	if noRoom || noRoomForFolders {
+	added = map[string]bool{}
+	noRoomForFiles, noRoomForFolders := w.files.set(files, added), w.folders.set(folders, added)
+	if noRoomForFiles || noRoomForFolders {
 		w.warn(errors.New("no inotify watches are left, so some files are polled, which is slower: " +
 			"raise fs.inotify.max_user_watches"))
 	}
 	return added
 }
 
-func (w *Watcher) note(event fsnotify.Event) {
-	w.update(func(c *Changes) {
-		if c.Paths == nil {
-			c.Paths = map[string]bool{}
-		}
-		c.Paths[event.Name] = c.Paths[event.Name] || event.Op&(fsnotify.Create|fsnotify.Rename|fsnotify.Remove) != 0
-	})
+func (w *Watcher) noteAll(events <-chan fsnotify.Event) {
+	for event := range events {
+		moved := event.Op&(fsnotify.Create|fsnotify.Rename|fsnotify.Remove) != 0
+		w.update(func(c *Changes) { c.Paths[event.Name] = c.Paths[event.Name] || moved })
+	}
 }
 
 func (w *Watcher) update(change func(*Changes)) {
@@ -146,7 +132,7 @@ func (w *Watcher) update(change func(*Changes)) {
 func (w *Watcher) Take() Changes {
 	w.mutex.Lock()
 	changes := w.changes
-	w.changes = Changes{}
+	w.changes = Changes{Paths: map[string]bool{}}
 	w.mutex.Unlock()
 	for path, moved := range changes.Paths {
 		if moved { // a new folder may get the old one's inode, and then passes for it
@@ -162,24 +148,25 @@ type watchList struct {
 	add, remove func(path string) error
 }
 
-func (l *watchList) set(wanted map[string]fs.FileInfo) (added map[string]bool, noRoom bool) {
-	added = map[string]bool{}
+// set watches just the wanted paths, and notes the new ones in added.
+func (l *watchList) set(wanted map[string]fs.FileInfo, added map[string]bool) (noRoom bool) {
+	if l.watched == nil {
+		return false
+	}
 	for path, folder := range l.watched {
 		if !os.SameFile(folder, wanted[path]) {
 			l.drop(path)
 		}
 	}
 	for path, folder := range wanted {
-		if l.watched != nil && l.watched[path] == nil {
+		if l.watched[path] == nil {
 			// Other errors are the path's, and are met in reading it.
 			noRoom = errors.Is(l.add(path), syscall.ENOSPC) || noRoom
 			added[path] = true
 		}
-		if l.watched != nil {
-			l.watched[path] = folder
-		}
+		l.watched[path] = folder
 	}
-	return added, noRoom
+	return noRoom
 }
 
 func (l *watchList) drop(path string) {
