@@ -101,8 +101,7 @@ func (g *Guesser) fitAll(text string, context Context) (guesses []Guess) {
 		if !r.shape.Template || len(captures) != len(r.names) {
 			captures = make([]Span, len(r.names))
 		}
-		match := Match{Record: r.Record, rule: r.rule, Names: r.names, Fixed: fit.Fixed, Captures: captures}
-		guesses = append(guesses, Guess{Match: match, Whole: fit.Whole, score: fit.Score})
+		guesses = append(guesses, Guess{Match: r.matchAt(fit.Fixed, captures), Whole: fit.Whole, score: fit.Score})
 	}
 	return guesses
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"sidenote/internal/text"
 )
 
 // Check lints the catalog: duplicate, weak and shadowed patterns, advice that
@@ -80,7 +82,7 @@ var faultName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 const maxTitle = 100
 
 func isTitle(title string) bool {
-	return title != "" && title == strings.Join(strings.Fields(title), " ") &&
+	return title != "" && title == text.OneLine(title) &&
 		utf8.RuneCountInString(title) <= maxTitle && !strings.HasSuffix(title, ".") && !strings.Contains(title, "{{")
 }
 

@@ -70,7 +70,8 @@ func (c *Catalog) CompileLazily(extra ...string) (*Index, error) {
 		return c.Compile(Go, extra...)
 	}
 	index, texts := c.chooseLiterals(extra)
-	index.newScanner = newLazyDatabase(texts).newScanner
+	database := &lazyDatabase{texts: texts, standIn: literals.New(texts)}
+	index.newScanner = func() scanner { return &lazyScanner{database: database} }
 	return index, nil
 }
 

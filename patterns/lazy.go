@@ -21,10 +21,6 @@ type lazyDatabase struct {
 	compiled atomic.Pointer[libhs.Database]
 }
 
-func newLazyDatabase(texts []string) *lazyDatabase {
-	return &lazyDatabase{texts: texts, standIn: literals.New(texts)}
-}
-
 // count adds to the bytes scanned, and starts the compilation when they are many.
 func (d *lazyDatabase) count(bytes int) {
 	if d.scanned.Add(int64(bytes)) <= largeInput || len(d.texts) == 0 {
@@ -45,8 +41,6 @@ func (d *lazyDatabase) compile() {
 		d.compiled.Store(database)
 	}
 }
-
-func (d *lazyDatabase) newScanner() scanner { return &lazyScanner{database: d} }
 
 type lazyScanner struct {
 	database  *lazyDatabase

@@ -106,10 +106,7 @@ func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 			if len(m.fixed) == firstFixed {
 				break
 			}
-			m.matches = append(m.matches, Match{
-				Record: r.Record, rule: r, Names: r.names,
-				Fixed: m.fixed[firstFixed:], Captures: m.captures[firstCapture:],
-			})
+			m.matches = append(m.matches, r.matchAt(m.fixed[firstFixed:], m.captures[firstCapture:]))
 			from = max(m.fixed[len(m.fixed)-1].End, from+1)
 		}
 	}

@@ -78,13 +78,14 @@ type Record struct {
 
 // DeriveID computes the record's id as errlookup does.
 func (r *Record) DeriveID() string {
-	sum := sha256.Sum256([]byte(r.Repo + "\x01" + cmp.Or(r.ErrorCode, r.ErrorMessage) + "\x01" + r.FilePath))
-	return hex.EncodeToString(sum[:8])
+	return hashID(r.Repo, cmp.Or(r.ErrorCode, r.ErrorMessage), r.FilePath)
 }
 
 // DistinctID is the id for a record whose [Record.DeriveID] another record has too. It also depends on the slug.
-func (r *Record) DistinctID() string {
-	sum := sha256.Sum256([]byte(r.DeriveID() + "\x01" + r.Slug))
+func (r *Record) DistinctID() string { return hashID(r.DeriveID(), r.Slug) }
+
+func hashID(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x01")))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -81,6 +81,10 @@ func (r *rule) parse() {
 	r.endsInError = endsInError(r)
 }
 
+func (r *rule) matchAt(fixed, captures []Span) Match {
+	return Match{Record: r.Record, rule: r, Names: r.names, Fixed: fixed, Captures: captures}
+}
+
 func (r *rule) appliesIn(context Context) bool {
 	return r.only == "" || r.only == InModule && context.Module || r.only == OutsideModule && !context.Module
 }

@@ -38,27 +38,19 @@ func (m *Matcher) confirmWrapped(text string, context Context) {
 				spans[i] = Span{Start: offsets[span.Start], End: offsets[span.End]}
 			}
 		}
-		m.matches = append(m.matches, Match{
-			Record: r.Record, rule: r, Names: r.names, Fixed: fixed, Captures: captures,
-		})
+		m.matches = append(m.matches, r.matchAt(fixed, captures))
 	}
 }
 
 // joinLines gives the paragraph from a position on as one line, and for each position in that line the one in text.
 func joinLines(text string, from int) (joined string, offsets []int) {
 	paragraph, _, _ := strings.Cut(text[from:], "\n\n")
-	for at := 0; ; {
-		wrap := lineWrap.FindStringIndex(paragraph[at:])
-		end := len(paragraph)
-		if wrap != nil {
-			end = at + wrap[0]
+	at := 0
+	for _, wrap := range append(lineWrap.FindAllStringIndex(paragraph, -1), []int{len(paragraph), len(paragraph)}) {
+		for ; at <= wrap[0]; at++ { // a line break becomes one space, at the position of its start
+			offsets = append(offsets, from+at)
 		}
-		for i := at; i <= end; i++ {
-			offsets = append(offsets, from+i)
-		}
-		if wrap == nil {
-			return lineWrap.ReplaceAllString(paragraph, " "), offsets
-		}
-		at += wrap[1]
+		at = wrap[1]
 	}
+	return lineWrap.ReplaceAllString(paragraph, " "), offsets
 }

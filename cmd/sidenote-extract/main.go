@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -103,11 +102,8 @@ func printRecords(repo, dir string, stdout, stderr io.Writer) error {
 	if len(found) == 0 {
 		note(stderr, "found no error messages in %s", dir)
 	}
-	out := bufio.NewWriter(stdout)
-	if err := catalog.WriteLines(out, catalog.Records(repo, found)); err != nil {
-		return err
-	}
-	return out.Flush()
+	_, err = stdout.Write(catalog.JSONLines(catalog.Records(repo, found)))
+	return err
 }
 
 // extract finds the messages under dir, and names the files that it skips.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -44,14 +43,12 @@ func addRelease(ctx context.Context, o options, checkout string, stdout, stderr 
 		return fmt.Errorf("save the catalog: %w", err)
 	}
 	unadvised := facts.Unadvised(version)
-	out := bufio.NewWriter(stdout)
 	for _, fact := range unadvised {
-		// Flush reports a failed write.
-		_, _ = fmt.Fprintf(out, "%s\t%s\t%s:%d\t%q\n",
+		_, err := fmt.Fprintf(stdout, "%s\t%s\t%s:%d\t%q\n",
 			fact.Slug, strings.Join(fact.Releases, ","), fact.File, fact.Line, fact.Message)
-	}
-	if err := out.Flush(); err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	note(stderr, "release %s: %d new, %d without advice", version, added, len(unadvised))
 	return nil

@@ -34,7 +34,7 @@ const (
 	Retry
 )
 
-// Options configure a [Sink]. Getenv, OnFailure and OnDrop must be set.
+// Options configure a [Sink]. All of its functions must be set.
 type Options struct {
 	// Endpoint is the receiver's base URL. It wins over the environment's.
 	Endpoint string
@@ -66,9 +66,6 @@ type Sink struct {
 
 // New checks the settings. It makes no connection.
 func New(options Options) (*Sink, error) {
-	if options.OnIgnored == nil {
-		options.OnIgnored = func(error) {}
-	}
 	settings, err := readSettings(options.Endpoint, environment{options.Getenv, options.OnIgnored})
 	if err != nil {
 		return nil, err

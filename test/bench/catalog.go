@@ -9,20 +9,13 @@ import (
 	"strings"
 
 	"sidenote/patterns"
-	"sidenote/patterns/builtin"
 )
-
-const gap = "(.+?)"
-
-type catalog struct{ records []patterns.Record }
-
-func loadCatalog() *catalog { return &catalog{must(builtin.Records())} }
 
 var escape = regexp.MustCompile(`\\(.)`)
 
-// pieces gives the fixed text around a record's gaps.
+// pieces gives the fixed text around a record's placeholders.
 func pieces(r *patterns.Record) []string {
-	parts := strings.Split(r.MessagePattern, gap)
+	parts := strings.Split(r.MessagePattern, "(.+?)")
 	for i := range parts {
 		parts[i] = escape.ReplaceAllString(parts[i], "$1")
 	}
@@ -34,18 +27,18 @@ func longest(texts []string) string {
 }
 
 // literals lists each pattern's longest literal.
-func (c *catalog) literals() string {
+func (b *bench) literals() string {
 	var list strings.Builder
-	for i := range c.records {
-		list.WriteString(longest(strings.Split(strings.Join(pieces(&c.records[i]), "\n"), "\n")) + "\n")
+	for i := range b.records {
+		list.WriteString(longest(strings.Split(strings.Join(pieces(&b.records[i]), "\n"), "\n")) + "\n")
 	}
 	return list.String()
 }
 
 // plantable lists the one-line records that any log may hold, that need no context and have no placeholder's brace.
-func (c *catalog) plantable() (records []*patterns.Record) {
-	for i := range c.records {
-		r := &c.records[i]
+func (b *bench) plantable() (records []*patterns.Record) {
+	for i := range b.records {
+		r := &b.records[i]
 		fixed := strings.Join(pieces(r), " ")
 		if r.Only == "" && r.Role != patterns.Wrapper && r.Generic == nil && r.ErrorType != "panic" &&
 			len(fixed) >= 30 && len(strings.Fields(fixed)) >= 5 && !strings.ContainsAny(fixed, "\n{") {
@@ -57,9 +50,9 @@ func (c *catalog) plantable() (records []*patterns.Record) {
 
 // multiplied gives the records as JSON lines, and times-1 copies of each whose
 // words are drawn from the whole catalog's. A copy that happens to match a healthy line is drawn again.
-func (c *catalog) multiplied(times int) string {
+func (b *bench) multiplied(times int) string {
 	word := regexp.MustCompile(`[A-Za-z]+`)
-	vocabulary := word.FindAllString(c.literals(), -1)
+	vocabulary := word.FindAllString(b.literals(), -1)
 	random := rand.New(rand.NewPCG(2, 2))
 	draw := func(old string) string {
 		for {
@@ -70,7 +63,7 @@ func (c *catalog) multiplied(times int) string {
 	}
 	var lines strings.Builder
 	for n := range times {
-		for _, r := range c.records {
+		for _, r := range b.records {
 			if original := r.MessagePattern; n > 0 {
 				r.Slug, r.ErrorMessage = fmt.Sprint(r.Slug, "-copy-", n), ""
 				for again := true; again; again = matchesHealthy(r.MessagePattern) {

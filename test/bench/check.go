@@ -64,6 +64,6 @@ func (b *bench) largeSegment() {
 
 	nodetest.Overwrite(fatal{}, shop.Segment(0), size/4, make([]byte, size/2))
 	verifyCheck(deep, `"slug":"check-commits-stranded"`, 1)
-	row("the same with its middle half zeroed", "", fmt.Sprintf("%.1f s", b.race(deep)[0]), "")
+	figure("the same with its middle half zeroed", "%.1f s", b.race(deep)[0])
 	check(os.RemoveAll(string(n.Dir)))
 }

@@ -31,8 +31,7 @@ func (b *bench) instructions() {
 	againstRelease("Every line another error", errors)
 	againstRelease("`--emit all`", text, "--emit", "all")
 	quiet := againstRelease("Node text", text)
-	scanning := command{oneCore, []string{must(os.Executable()), "-bare"}}
-	compare("Node text", quiet, "the bare scan", b.perLine(scanning, text))
+	compare("Node text", quiet, "the bare scan", b.perLine(bare(), text))
 	compare("`report` on node text", b.perLine(reporting, text), "`replay`", quiet)
 	compare("`report` on the storm", b.perLine(reporting, storm), "`replay`", stormy)
 }

@@ -72,8 +72,8 @@ func fromStorm(random *rand.Rand) (statement, string) {
 }
 
 // fromCatalog draws evenly from the catalog's records, each at a call site of its own.
-func (c *catalog) fromCatalog() errorSource {
-	records := c.plantable()
+func (b *bench) fromCatalog() errorSource {
+	records := b.plantable()
 	messages := make([]string, len(records))
 	for i, record := range records {
 		messages[i] = strings.Join(pieces(record), "item_{n}")

@@ -9,6 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"sidenote/patterns"
+	"sidenote/patterns/builtin"
 )
 
 type bench struct {
@@ -19,7 +22,7 @@ type bench struct {
 	budget time.Duration
 	// released is the path of the released build.
 	released string
-	*catalog
+	records  []patterns.Record
 }
 
 func main() {
@@ -31,16 +34,15 @@ func main() {
 	scanOnly := flag.String("bare", "", "do nothing but scan this log with libhs")
 	flag.Parse()
 	if *scanOnly != "" {
-		check(bareScan(*scanOnly))
+		bareScan(*scanOnly)
 		return
 	}
-	b := bench{dir: *keep, size: *megabytes * 1e6, runs: *runs}
+	b := bench{dir: *keep, size: *megabytes * 1e6, runs: *runs, records: must(builtin.Records())}
 	if b.dir == "" {
 		b.dir = must(os.MkdirTemp("", "sidenote-bench"))
 		defer func() { check(os.RemoveAll(b.dir)) }()
 	}
 	check(os.MkdirAll(b.dir, 0o750))
-	b.catalog = loadCatalog()
 	b.dir = must(filepath.Abs(b.dir))
 	b.released = b.buildReleased()
 	b.write("literals", b.literals())

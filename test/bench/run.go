@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"sidenote/patterns"
+	"sidenote/patterns/builtin"
 )
 
 const sidenote = "bin/sidenote"
@@ -39,8 +40,8 @@ func replay(cores string, args ...string) command {
 
 func report(path string) command { return command{twoCores, []string{sidenote, "report", path}} }
 
-func bare(path string) command {
-	return command{oneCore, []string{must(os.Executable()), "-bare", path}}
+func bare(args ...string) command {
+	return command{oneCore, append([]string{must(os.Executable()), "-bare"}, args...)}
 }
 
 // twice runs two copies of a command side by side.
@@ -116,18 +117,16 @@ func verify(s sample) {
 
 // bareScan reads a log in blocks and has libhs search them for the catalog's
 // literals, and does nothing with the hits.
-func bareScan(logPath string) error {
-	catalog, _ := patterns.NewCatalog(loadCatalog().records)
+func bareScan(logPath string) {
+	catalog, _ := patterns.NewCatalog(must(builtin.Records()))
 	matcher := must(catalog.Compile(patterns.Hyperscan)).NewMatcher()
 	file, block := must(os.Open(logPath)), make([]byte, 256<<10)
 	for hits := make([]patterns.Hit, 0, 1<<16); ; {
 		n, err := file.Read(block)
 		if errors.Is(err, io.EOF) {
-			return file.Close()
-		} else if err != nil {
-			return err
+			return
 		}
-		hits = matcher.Scan(hits, block[:n])
+		hits = matcher.Scan(hits, block[:must(n, err)])
 	}
 }
 

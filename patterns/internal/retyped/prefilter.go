@@ -60,4 +60,4 @@ func isWordByte(c byte) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_'
 }
 
-func isSpecial(c byte) bool { return c != ' ' && strings.IndexByte(`\.+*?()|[]{}^$`, c) >= 0 }
+func isSpecial(c byte) bool { return strings.IndexByte(template.Special, c) >= 0 }

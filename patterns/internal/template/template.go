@@ -10,6 +10,9 @@ import (
 // Placeholder is how a messagePattern spells a value.
 const Placeholder = "(.+?)"
 
+// Special has the characters that a messagePattern must escape.
+const Special = `\.+*?()|[]{}^$`
+
 // A Span is a range of bytes in a text.
 type Span struct{ Start, End int }
 
@@ -39,10 +42,20 @@ type Shape struct {
 
 // Parse reads a messagePattern. Templates, which most are, need no regexp.
 func Parse(pattern string) (Pattern, error) {
-	if t, ok := parseTemplate(pattern); ok {
-		return t, nil
+	parts, longest, ok := split(pattern, nil)
+	if !ok {
+		return parseExpression(pattern)
 	}
-	return parseExpression(pattern)
+	t := &template{shape: Shape{
+		Template: true, Groups: make([]string, len(parts)-1), Required: []string{longest},
+		OpenStart: parts[0] == "", OpenEnd: parts[len(parts)-1] == "",
+	}}
+	for _, text := range parts {
+		if text != "" {
+			t.pieces, t.shape.Fixed = append(t.pieces, newPiece(text)), append(t.shape.Fixed, text)
+		}
+	}
+	return t, nil
 }
 
 // Required gives the [Shape.Required] or the error that [Parse] would, and for a template costs much less.
@@ -63,24 +76,6 @@ type template struct {
 }
 
 func (t *template) Shape() *Shape { return &t.shape }
-
-func parseTemplate(pattern string) (*template, bool) {
-	parts, longest, ok := split(pattern, nil)
-	if !ok {
-		return nil, false
-	}
-	t := &template{shape: Shape{
-		Template: true, Groups: make([]string, len(parts)-1), Required: []string{longest},
-		OpenStart: parts[0] == "", OpenEnd: parts[len(parts)-1] == "",
-	}}
-	for _, text := range parts {
-		if text != "" {
-			lines := appendLines(nil, text)
-			t.pieces, t.shape.Fixed = append(t.pieces, newPiece(lines)), append(t.shape.Fixed, text)
-		}
-	}
-	return t, true
-}
 
 // split appends the text around a template's placeholders to parts, of which only the first and the last can be empty.
 // It also gives the longest line among them. It fails if the pattern is no template.
@@ -105,8 +100,7 @@ func split(pattern string, parts []string) (_ []string, longest string, ok bool)
 
 // unquote undoes regexp.QuoteMeta, and fails on any other regexp syntax.
 func unquote(quoted string) (string, bool) {
-	const special = `\.+*?()|[]{}^$`
-	if !strings.ContainsAny(quoted, special) {
+	if !strings.ContainsAny(quoted, Special) {
 		return quoted, true
 	}
 	text := make([]byte, 0, len(quoted))
@@ -117,10 +111,10 @@ func unquote(quoted string) (string, bool) {
 			c = quoted[i]
 			if c == 'n' {
 				c = '\n'
-			} else if strings.IndexByte(special+"/-'\"`:,#&~ ", c) < 0 {
+			} else if strings.IndexByte(Special+"/-'\"`:,#&~ ", c) < 0 {
 				return "", false
 			}
-		} else if strings.IndexByte(special, c) >= 0 {
+		} else if strings.IndexByte(Special, c) >= 0 {
 			return "", false
 		}
 		text = append(text, c)
@@ -195,7 +189,8 @@ type piece struct {
 	further []string
 }
 
-func newPiece(lines []string) piece {
+func newPiece(text string) piece {
+	lines := appendLines(nil, text)
 	return piece{lines[0], newNeedle(cmp.Or(lines[0], "\n")), lines[1:]}
 }
 

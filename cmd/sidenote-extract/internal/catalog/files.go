@@ -122,20 +122,16 @@ func (c *Catalog) Save() error {
 	if err := os.MkdirAll(filepath.Join(c.dir, "facts"), 0o755); err != nil {
 		return err
 	}
-	err := saveLines(filepath.Join(c.dir, releasesFile), c.releases)
+	err := replaceFile(filepath.Join(c.dir, releasesFile), JSONLines(c.releases))
 	for subsystem, facts := range bySubsystem {
-		err = errors.Join(err, saveLines(filepath.Join(c.dir, "facts", subsystem+".jsonl"), facts))
+		err = errors.Join(err, replaceFile(filepath.Join(c.dir, "facts", subsystem+".jsonl"), JSONLines(facts)))
 	}
 	return err
 }
 
-// saveLines replaces a file in one step, so that a full disk loses no slug.
-func saveLines[T any](file string, values []T) error {
-	var text bytes.Buffer
-	if err := WriteLines(&text, values); err != nil {
-		return err
-	}
-	if err := os.WriteFile(file+".new", text.Bytes(), 0o644); err != nil {
+// replaceFile works in one step, so that a full disk loses no slug.
+func replaceFile(file string, content []byte) error {
+	if err := os.WriteFile(file+".new", content, 0o644); err != nil {
 		return errors.Join(err, os.Remove(file+".new"))
 	}
 	return os.Rename(file+".new", file)

@@ -3,9 +3,9 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
-	"io"
 	"slices"
 
 	"sidenote/cmd/sidenote-extract/internal/scan"
@@ -86,14 +86,13 @@ func Records(repo string, found []scan.Finding) []patterns.Record {
 	return records
 }
 
-// WriteLines writes values as JSON lines.
-func WriteLines[T any](w io.Writer, values []T) error {
-	encoder := json.NewEncoder(w)
+// JSONLines gives records, facts or releases as JSON lines.
+func JSONLines[T patterns.Record | builtin.Fact | builtin.Release](values []T) []byte {
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
 	encoder.SetEscapeHTML(false)
 	for _, value := range values {
-		if err := encoder.Encode(value); err != nil {
-			return err
-		}
+		_ = encoder.Encode(value) // plain data cannot fail
 	}
-	return nil
+	return lines.Bytes()
 }

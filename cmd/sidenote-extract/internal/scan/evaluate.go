@@ -18,22 +18,18 @@ var (
 
 // evaluate gives the texts that an expression can make: none if it is not
 // known to be text, several if it branches.
-func (f *file) evaluate(ts syntax.Tokens) []template {
+func (f *file) evaluate(ts syntax.Tokens) (texts []template) {
 	ts = undecorated(ts)
 	first, last := ts.At(0), ts.At(-1)
 	switch {
 	case len(ts) == 0:
-		return nil
 	case first.Text == "if" || len(ts) == 1 && first.Text == "{":
-		var texts []template
 		for _, t := range ts {
 			if t.Text == "{" {
 				texts = append(texts, f.evaluate(lastStatement(t.Inner))...)
 			}
 		}
-		return texts
 	case first.Text == "match":
-		var texts []template
 		for _, arm := range last.Inner.Split("=>") {
 			if arm[0].Text == "{" {
 				texts = append(texts, f.evaluate(arm[:1])...)
@@ -41,16 +37,12 @@ func (f *file) evaluate(ts syntax.Tokens) []template {
 				texts = append(texts, f.evaluate(arm[:comma])...)
 			}
 		}
-		return texts
 	case f.language != syntax.Rust && ts.Index("?", "??", "||") > 0:
 		if branches := ts.Split("?", ":", "??", "||"); slices.ContainsFunc(branches, hasString) {
-			var texts []template
 			for _, branch := range branches[1:] {
 				texts = append(texts, f.evaluate(branch)...)
 			}
-			return texts
 		}
-		return nil
 	case ts.Index("+", "<<") > 0:
 		return f.concatenate(ts.Split("+", "<<"))
 	case len(ts) == 1 && first.Kind == syntax.Word:
@@ -66,7 +58,7 @@ func (f *file) evaluate(ts syntax.Tokens) []template {
 			return f.evaluateCall(callee, last)
 		}
 	}
-	return nil
+	return texts
 }
 
 func hasString(ts syntax.Tokens) bool {

@@ -33,25 +33,23 @@ type Asker struct {
 // Name gives the records with this slug or id, or else all wordings of this fault, those with specific advice first.
 func (a Asker) Name(name string) (answers []Answer) {
 	records := a.Catalog.Records()
-	all := slices.Concat(records, troubleRecords())
 	var ids map[*patterns.Record]string
 	if IsHash(name) { // as every derived id is
 		ids = IDs(records)
 	}
-	for _, isNamed := range []func(*patterns.Record) bool{
-		func(r *patterns.Record) bool {
-			return strings.EqualFold(r.Slug, name) || strings.EqualFold(cmp.Or(ids[r], r.ID), name)
-		},
-		func(r *patterns.Record) bool { return strings.EqualFold(r.Fault, name) },
-	} {
-		for _, r := range all {
-			if isNamed(r) {
-				answers = append(answers, Answer{Record: r})
-			}
+	for _, t := range troubles() {
+		records = append(records, t.record())
+	}
+	var ofFault []Answer
+	for _, r := range records {
+		if strings.EqualFold(r.Slug, name) || strings.EqualFold(cmp.Or(ids[r], r.ID), name) {
+			answers = append(answers, Answer{Record: r})
+		} else if strings.EqualFold(r.Fault, name) {
+			ofFault = append(ofFault, Answer{Record: r})
 		}
-		if len(answers) > 0 {
-			break
-		}
+	}
+	if answers == nil {
+		answers = ofFault
 	}
 	slices.SortStableFunc(answers, func(a, b Answer) int { return remoteness(a.Record) - remoteness(b.Record) })
 	return answers

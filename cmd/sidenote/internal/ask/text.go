@@ -123,9 +123,7 @@ func (r *reading) yieldsTo(guess *patterns.Guess) bool {
 	switch {
 	case !exact.Builtin, guess.Record == exact, sure && (isExact(*guess) || slices.ContainsFunc(guess.Rivals, isExact)):
 		return false
-	case sure && exact.Severity > patterns.Info && !guess.Whole && !r.endsWith(guess):
-		return false
-	case sure && exact.Severity > patterns.Info && guess.Doubtful:
+	case sure && exact.Severity > patterns.Info && (guess.Doubtful || !guess.Whole && !r.endsWith(guess)):
 		return false
 	}
 	// Exact matching has weighed a message that is there to the letter, and knew more about the entry.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -52,19 +53,12 @@ func (t trouble) record() *patterns.Record {
 	}
 }
 
-func troubleRecords() (records []*patterns.Record) {
-	for _, t := range troubles() {
-		records = append(records, t.record())
-	}
-	return records
-}
-
 // troublesIn gives the troubles that a question describes.
 func troublesIn(question string) (answers []Answer) {
 	if len(question) > maxQuestion {
 		return nil
 	}
-	question = strings.ReplaceAll(strings.ToLower(strings.Join(strings.Fields(question), " ")), "’", "'")
+	question = strings.ReplaceAll(strings.ToLower(text.OneLine(question)), "’", "'")
 	isMissing := func(cue string) bool { return !regexp.MustCompile(`\b(?:` + cue + `)`).MatchString(question) }
 	areAllThere := func(cues []string) bool { return !slices.ContainsFunc(cues, isMissing) }
 	for _, t := range troubles() {
