@@ -9,12 +9,12 @@ import (
 	"sidenote/patterns/internal/retyped"
 )
 
-// A Guess is a record whose message a text may be a retyped or shortened form of.
+// A Guess is a record that a text resembles: the text may be the record's message, retyped or shortened.
 type Guess struct {
 	Match
 	// Whole is set if the text has every word of the message.
 	Whole bool
-	// Rivals fit the same words as well, and are each of another fault.
+	// Rivals are guesses of other faults that fit the same words equally well.
 	Rivals []Guess
 
 	score float64
@@ -27,7 +27,7 @@ type Guesser struct {
 	vocabulary func() map[string]bool
 }
 
-// A guessRule has its words at hand. The rest is prepared for the first text that has enough of them.
+// A guessRule has its words at hand. Its pattern is parsed only when a text has enough of the words.
 type guessRule struct {
 	*rule
 	words   []string
@@ -65,8 +65,8 @@ func (c *Catalog) NewGuesser() *Guesser {
 	return g
 }
 
-// Guess finds the records in a text, root cause first. Of the context it uses only Module. Without that, a module's
-// records fit too, since people leave out the header that would tell.
+// Guess finds the records in a text, root cause first. Of the context it uses only Module. Even if Module is false, a
+// module's records fit, since people leave out the header that would tell.
 func (g *Guesser) Guess(text string, context Context) []Guess {
 	leaders := keepBest(g.fitAll(text, context))
 	matches := make([]Match, len(leaders))
@@ -93,7 +93,8 @@ func (g *Guesser) fitAll(text string, context Context) (guesses []Guess) {
 			continue
 		}
 		fit, ok := r.find(words)
-		// Generic words are anyone's. They must be all that was brought, and a built-in record's must not be a game's.
+		// Any program may write generic words, so they must be the whole text. A built-in record's generic words do not
+		// count in a module's log, or if they are all everyday words.
 		if !ok || r.generic && (!fit.Alone || r.Builtin && (context.Module || fit.Everyday)) {
 			continue
 		}
@@ -106,7 +107,7 @@ func (g *Guesser) fitAll(text string, context Context) (guesses []Guess) {
 	return guesses
 }
 
-// keepBest keeps the best guess at each stretch of words, with those that are as good as its rivals.
+// keepBest keeps the best guess at each stretch of words, and lists equally good guesses as its rivals.
 func keepBest(guesses []Guess) (leaders []Guess) {
 	slices.SortStableFunc(guesses, func(a, b Guess) int {
 		return cmp.Or(

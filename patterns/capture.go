@@ -38,8 +38,8 @@ func (m *Match) trimLeadingCapture(text string, earlier []Match) {
 }
 
 // trimTrailingCapture ends a capture that closes its pattern before the fields and further causes that follow its
-// value. In "starts at 7: bad checksum replica=1", the capture of "starts at {offset}" becomes "7". One that holds
-// an inner error keeps that error's causes.
+// value. In "starts at 7: bad checksum replica=1", the capture of "starts at {offset}" becomes "7". A capture that
+// holds an inner error keeps that error's causes.
 func (r *ranking) trimTrailingCapture(m *Match, later []Match) {
 	if !m.rule.shape.OpenEnd {
 		return
@@ -86,8 +86,9 @@ var punctuation = [256]bool{
 	':': true, ',': true, ';': true, ' ': true,
 }
 
-// startsCause reports whether the colon, comma or semicolon at a position leads on from a value to a further cause.
-// One that no record knows counts after a single word, unless that is a label, as in "TypeError: x is null".
+// startsCause reports whether the colon, comma or semicolon at a position leads on from a value to a further cause. A
+// cause that no record knows counts only after a value of a single word, and not after a label, as in "TypeError: x is
+// null".
 func startsCause(text string, valueStart, at int, later []Match) bool {
 	value := text[valueStart:at]
 	switch {
@@ -103,7 +104,7 @@ func startsCause(text string, valueStart, at int, later []Match) bool {
 	return startsWithMatch(text, at+2, later) || !isLabel && !strings.Contains(value, " ")
 }
 
-// closingQuote gives the position of the quote that closes the one at this position, or else that position.
+// closingQuote gives the position of the closing quote, or opening if the quote is not closed.
 func closingQuote(text string, opening int) int {
 	for at := opening + 1; at < len(text); at++ {
 		switch text[at] {
@@ -150,8 +151,8 @@ var nodeFields = []string{
 // connectives lead on to a `key=value` that is part of the sentence, or of a query.
 var connectives = []string{"at", "for", "with", "of", "in", "to", "where", "and", "or", "on", "set"}
 
-// startsField reports whether the text after a space starts with a field. An inner error may have
-// a `key=value` of its own, so only the node's known fields end one.
+// startsField reports whether the text after a space starts with a field. An inner error may have a `key=value` of its
+// own, so only the node's known fields end an inner error.
 func startsField(before, after string, inError bool) bool {
 	length := 0
 	for length < len(after) && isKeyByte(after[length]) {
@@ -178,8 +179,8 @@ var errorWords = []string{
 	"details", "failure", "text", "res", "outcome", "violation", "hint",
 }
 
-// endsInError reports whether a template's last placeholder stands for an inner error. Its name tells, or else that
-// it is a wrapper's, or that it follows a colon and has no name to speak of.
+// endsInError reports whether a template's last placeholder stands for an inner error. It does if its name says so, if
+// the record is a wrapper, or if it follows a colon and is unnamed or ends a final record.
 func endsInError(r *rule) bool {
 	if !r.shape.OpenEnd {
 		return false

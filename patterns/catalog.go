@@ -26,10 +26,9 @@ func (p Problem) String() string {
 	return fmt.Sprintf("%s: %s: %s", cmp.Or(p.Record.Location, "built-in"), p.Record.Slug, p.Text)
 }
 
-// NewCatalog merges records in order: a later one replaces an earlier one of
-// the same repo and slug or, without a repo, of the same slug. One without a
-// pattern changes only the advice and severity of the one before. Records that
-// cannot be used are left out and reported. The catalog keeps the slice.
+// NewCatalog merges records in order: a record replaces an earlier record with the same repo and slug or, if it has no
+// repo, with the same slug. A record without a pattern changes only the earlier record's advice and severity. Records
+// that cannot be used are left out and reported. The catalog keeps the slice.
 func NewCatalog(records []Record) (*Catalog, []Problem) {
 	var problems []Problem
 	rules := make([]*rule, 0, len(records))

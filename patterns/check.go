@@ -54,19 +54,19 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 				`add some, or set "generic" to true or false`)
 		}
 		if r.shape.Template {
-			if first := r.winner(matcher, r.sample()); first != nil && first != r.Record {
+			if first := r.firstRanked(matcher, r.sample()); first != nil && first != r.Record {
 				report(true, "shadowed: %s ranks first for its message", first.Slug)
 			}
 		}
 		for _, example := range r.Examples {
-			if first := r.winner(matcher, example); first == nil {
+			if first := r.firstRanked(matcher, example); first == nil {
 				report(false, "its example %q matches no record", example)
 			} else if first != r.Record {
 				report(false, "its example %q gives %s", example, first.Slug)
 			}
 		}
 		for _, example := range r.CounterExamples {
-			if r.winner(matcher, example) == r.Record {
+			if r.firstRanked(matcher, example) == r.Record {
 				report(false, "it ranks first for its counter-example %q", example)
 			}
 		}
@@ -86,8 +86,8 @@ func isTitle(title string) bool {
 		utf8.RuneCountInString(title) <= maxTitle && !strings.HasSuffix(title, ".") && !strings.Contains(title, "{{")
 }
 
-// winner is the record that ranks first for a text, in a log that this rule applies to.
-func (r *rule) winner(matcher *Matcher, text string) *Record {
+// firstRanked is the record that ranks first for a text, in a log that this rule applies to.
+func (r *rule) firstRanked(matcher *Matcher, text string) *Record {
 	if matches := matcher.MatchText(text, Context{Module: r.Only == InModule}); len(matches) > 0 {
 		return matches[0].Record
 	}

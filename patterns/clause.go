@@ -16,7 +16,7 @@ func (m *Match) fillsClause(message string) bool {
 		(shape.OpenEnd || clauseEndsBefore(message[m.end():]))
 }
 
-// crosses reports whether a message of one line has been found with this line break inside it.
+// crosses reports whether the matched text holds this line break, although the record's message is one line.
 func (m *Match) crosses(message, lineBreak string) bool {
 	return strings.Contains(message[m.start():m.end()], lineBreak) &&
 		!slices.ContainsFunc(m.rule.shape.Fixed, func(piece string) bool { return strings.Contains(piece, "\n") })

@@ -14,6 +14,6 @@
 //
 // For text that a person has retyped or shortened, [Catalog.NewGuesser] matches approximately.
 //
-// [Hit], [Matcher.Scan], [Matcher.Match] and [Index.Exhaustive] are plumbing: with them, package annotator searches a
-// block of many entries in one pass. Other callers do not need them.
+// [Hit], [Matcher.Scan], [Matcher.Match] and [Index.Exhaustive] let package annotator search a block of many entries in
+// one pass. Other callers do not need them.
 package patterns

@@ -7,9 +7,8 @@ import (
 	"sidenote/patterns/internal/template"
 )
 
-// PatternOf turns a message written like a Rust format string into its
-// messagePattern: `{...}` is a placeholder, `{{` and `}}` are braces.
-// Placeholders that touch become one, since nothing tells where the first ends.
+// PatternOf turns a message written like a Rust format string into its messagePattern: `{...}` is a placeholder, `{{`
+// and `}}` are braces. Adjacent placeholders are merged, since nothing tells where the first ends.
 func PatternOf(message string) string {
 	if !strings.Contains(message, "{") && !strings.Contains(message, "}") {
 		return regexp.QuoteMeta(message)

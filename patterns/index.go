@@ -29,7 +29,7 @@ func DefaultEngine() Engine {
 // HyperscanVersion is the version of libhs, or empty where it cannot run.
 func HyperscanVersion() string { return libhs.Version() }
 
-// A Hit is plumbing: an occurrence of a literal, a piece of some records' fixed text.
+// A Hit is an occurrence of a literal, which is a piece of some records' fixed text.
 type Hit = literals.Hit
 
 type scanner interface {
@@ -43,8 +43,8 @@ type Index struct {
 	newScanner     func() scanner
 }
 
-// Compile builds the index. Most callers give no extra literals. They must be distinct and have four bytes or more,
-// and are searched for in the same pass: a [Hit] on one has its position in extra.
+// Compile builds the index. Extra literals are searched for in the same pass, and must be distinct and have four bytes
+// or more. A [Hit] on an extra literal has that literal's position in extra.
 func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 	index, texts := c.chooseLiterals(extra)
 	switch {
@@ -64,13 +64,13 @@ func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 }
 
 // CompileLazily is [Catalog.Compile] with the [DefaultEngine], for an input that may be small. Hyperscan's database
-// takes longer to build than the Go engine needs for megabytes, so that engine stands in until the input proves large.
+// takes longer to build than the Go engine needs for megabytes, so the Go engine scans until the input proves large.
 func (c *Catalog) CompileLazily(extra ...string) (*Index, error) {
 	if DefaultEngine() == Go {
 		return c.Compile(Go, extra...)
 	}
 	index, texts := c.chooseLiterals(extra)
-	database := &lazyDatabase{texts: texts, standIn: literals.New(texts)}
+	database := &lazyDatabase{texts: texts, fallback: literals.New(texts)}
 	index.newScanner = func() scanner { return &lazyScanner{database: database} }
 	return index, nil
 }
@@ -100,7 +100,7 @@ func (c *Catalog) chooseLiterals(extra []string) (_ *Index, texts []string) {
 	return index, texts
 }
 
-// withoutNUL gives each literal's longest part that has no NUL byte. libhs refuses a literal that starts with one.
+// withoutNUL gives each literal's longest part that has no NUL byte. libhs refuses a literal that starts with NUL.
 func withoutNUL(required []string) []string {
 	if !slices.ContainsFunc(required, func(text string) bool { return strings.Contains(text, "\x00") }) {
 		return required
@@ -114,5 +114,5 @@ func withoutNUL(required []string) []string {
 
 func isTooShort(literal string) bool { return len(literal) < literals.MinLength }
 
-// Exhaustive is plumbing. It reports whether some record has no literal, so that a text without hits can still match.
+// Exhaustive reports whether some record has no literal, so that a text without hits can still match.
 func (x *Index) Exhaustive() bool { return len(x.withoutLiteral) > 0 }

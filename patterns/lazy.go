@@ -15,7 +15,7 @@ const largeInput = 1 << 20
 // A lazyDatabase is Hyperscan's database, with the Go engine in its place until it is compiled.
 type lazyDatabase struct {
 	texts    []string
-	standIn  *literals.Set
+	fallback *literals.Set
 	scanned  atomic.Int64
 	start    sync.Once
 	compiled atomic.Pointer[libhs.Database]
@@ -28,14 +28,14 @@ func (d *lazyDatabase) count(bytes int) {
 	}
 	d.start.Do(func() {
 		if runtime.GOMAXPROCS(0) == 1 {
-			d.compile() // to scan on meanwhile would only take the core from it
+			d.compile() // with one core, scanning meanwhile would gain nothing
 		} else {
 			go d.compile()
 		}
 	})
 }
 
-// compile leaves the stand-in at work if libhs fails, since that finds the same.
+// compile ignores a failure of libhs, since the Go engine gives the same results.
 func (d *lazyDatabase) compile() {
 	if database, err := libhs.Compile(d.texts); err == nil {
 		d.compiled.Store(database)
@@ -52,7 +52,7 @@ func (s *lazyScanner) Scan(hits []Hit, text []byte) []Hit {
 		s.database.count(len(text))
 		compiled := s.database.compiled.Load()
 		if compiled == nil {
-			return s.database.standIn.Scan(hits, text)
+			return s.database.fallback.Scan(hits, text)
 		}
 		s.hyperscan = compiled.NewScanner()
 	}

@@ -18,9 +18,8 @@ import (
 // maxFileSize bounds a record file, unpacked.
 const maxFileSize = 512 << 20
 
-// Load reads the records of a file, or of all files below a folder in the order
-// of their names, leaving hidden ones out. A file is JSON, JSON lines or YAML,
-// gzipped or not, whatever its name.
+// Load reads the records of a file, or of all files below a folder in the order of their names, leaving hidden files
+// out. A file is JSON, JSON lines or YAML, gzipped or not, whatever its name.
 func Load(path string) ([]Record, error) {
 	info, err := os.Stat(path)
 	if err != nil {

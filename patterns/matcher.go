@@ -41,7 +41,7 @@ type Match struct {
 
 	rule *rule
 	tier tier
-	// listItem is where its line starts, if it is in a list of errors, and else notListed.
+	// listItem is where the match's line starts if the match is in a list of errors, and else notListed.
 	listItem int
 }
 
@@ -60,16 +60,16 @@ func (x *Index) NewMatcher() *Matcher {
 	return &Matcher{index: x, scanner: x.newScanner()}
 }
 
-// Scan is plumbing, the first half of [Matcher.MatchText]. It replaces the contents of hits with those in text, which
-// may be a block of many entries, in the order of their ends. No hit spans lines.
+// Scan is the first half of [Matcher.MatchText]. It replaces the contents of hits with those in text, which may be a
+// block of many entries, in the order of their ends. No hit spans lines.
 func (m *Matcher) Scan(hits []Hit, text []byte) []Hit {
 	hits = m.scanner.Scan(hits[:0], text)
 	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Compare(a.End, b.End) })
 	return hits
 }
 
-// Match is plumbing, the second half of [Matcher.MatchText]. It tries the records that the hits point to on one
-// entry's text, and ranks them.
+// Match is the second half of [Matcher.MatchText]. It tries the records that the hits point to on one entry's text, and
+// ranks them.
 func (m *Matcher) Match(text string, hits []Hit, context Context) []Match {
 	m.confirm(text, hits, context)
 	if len(m.matches) == 0 {
@@ -112,8 +112,8 @@ func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 	}
 }
 
-// findCandidates lists each rule that the hits point to once, in the order of loading.
-// It reports whether they point to any more than once.
+// findCandidates lists each rule that the hits point to once, in the order of loading. It reports whether several hits
+// point to the same rule.
 func (m *Matcher) findCandidates(hits []Hit) (_ []*rule, repeated bool) {
 	deduplicate := func() {
 		slices.SortFunc(m.candidates, func(a, b *rule) int { return a.order - b.order })

@@ -113,8 +113,8 @@ func (r *ranking) isFromItsLine(m *Match) bool {
 	return r.isFromItsFile(m) && m.Record.LineNumber == r.context.Line
 }
 
-// isMostlyCovered reports whether stronger matches have half of this one's fixed text or more. Less is allowed, since
-// neighbours can share a word: "could not open the segment" and "segment has a bad checksum".
+// isMostlyCovered reports whether stronger matches cover half of this match's fixed text or more. Less is allowed,
+// since neighbours can share a word: "could not open the segment" and "segment has a bad checksum".
 func (m *Match) isMostlyCovered(stronger []Match) bool {
 	size, covered := 0, 0
 	for _, span := range m.Fixed {
@@ -146,7 +146,7 @@ func (r *ranking) assignTiers(matches []Match) []Match {
 	return slices.DeleteFunc(matches, func(m Match) bool { return m.tier == tierDropped })
 }
 
-// rootCauseFirst is stage 4. The higher tier leads. Within a tier the first error of a list does, and then the last
+// rootCauseFirst is stage 4. The higher tier leads. Within a tier the first error of a list leads, and then the last
 // match, because a chain ends with its cause: in "could not open the segment: disk full", "disk full" leads.
 func rootCauseFirst(a, b Match) int {
 	return cmp.Or(cmp.Compare(b.tier, a.tier), cmp.Compare(a.listItem, b.listItem), b.start()-a.start())

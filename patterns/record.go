@@ -81,7 +81,7 @@ func (r *Record) DeriveID() string {
 	return hashID(r.Repo, cmp.Or(r.ErrorCode, r.ErrorMessage), r.FilePath)
 }
 
-// DistinctID is the id for a record whose [Record.DeriveID] another record has too. It also depends on the slug.
+// DistinctID is the id for a record that shares its [Record.DeriveID] with another record. It also depends on the slug.
 func (r *Record) DistinctID() string { return hashID(r.DeriveID(), r.Slug) }
 
 func hashID(parts ...string) string {
@@ -89,13 +89,13 @@ func hashID(parts ...string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// IsSameFault reports whether two records are one, or are wordings of one fault.
+// IsSameFault reports whether two records are the same record, or are wordings of one fault.
 func (r *Record) IsSameFault(other *Record) bool {
 	return r == other || r.Fault != "" && r.Fault == other.Fault
 }
 
-// A Role says how a record ranks against the errors that follow it in an entry.
-// A record without one ranks below them, since they are its causes.
+// A Role says how a record ranks against the errors that follow it in an entry. A record without a role ranks below
+// those errors, since they are its causes.
 type Role string
 
 const (
@@ -105,7 +105,7 @@ const (
 	Final Role = "final"
 )
 
-// A Scope limits a record to a module's text, or to all other text. Without one it applies anywhere.
+// A Scope limits a record to a module's text, or to all other text. A record without a scope applies anywhere.
 type Scope string
 
 const (

@@ -25,7 +25,7 @@ type rule struct {
 	*Record
 	order    int      // in which the records were loaded
 	required []string // as in [template.Shape]
-	only     Scope    // the record's, which a rule that does not match then need not touch
+	only     Scope    // a copy, so that ruling the rule out does not load its record
 	once     sync.Once
 
 	// These are set by prepare.
@@ -108,7 +108,7 @@ func captureNames(record *Record, shape *template.Shape) []string {
 	return names
 }
 
-// placeholderNames reads `{table}`, `{row:?}` and `${this.name}`. One without a name gives "".
+// placeholderNames reads `{table}`, `{row:?}` and `${this.name}`. A placeholder without a name gives "".
 func placeholderNames(message string) (names []string) {
 	for {
 		_, after, found := strings.Cut(message, "{")

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A tier says how well a match explains its entry. A higher one ranks first, wherever it stands in the text.
+// A tier says how well a match explains its entry. A higher tier ranks first, wherever it stands in the text.
 type tier uint8
 
 const (
@@ -57,9 +57,9 @@ func (r *ranking) judge(m *Match, earlier []Match) (_ tier, doubtful bool) {
 	}
 }
 
-// yieldsTo reports whether a match says less than a context with specific advice. Generic words do if they have
+// yieldsTo reports whether a match says less than a context with specific advice. Generic words say less if they have
 // family advice or are another subsystem's: after "failed to initialize control db", "Unsupported: {}" is not about
-// SQL. Family advice does if the context is the same fault, or is the same subsystem's word that no harm is done.
+// SQL. Family advice says less if the context is the same fault, or is a harmless record of the same subsystem.
 func (m *Match) yieldsTo(context *Match, generic bool) bool {
 	inner, outer := m.Record, context.Record
 	sameSubsystem := inner.Subsystem == outer.Subsystem
@@ -69,8 +69,9 @@ func (m *Match) yieldsTo(context *Match, generic bool) bool {
 	return generic || inner.IsSameFault(outer) || sameSubsystem && outer.Severity == Info && inner.Severity < Critical
 }
 
-// overridesFinal reports whether a user's record follows a built-in final one, which then has no say over it. The
-// node's "reducer failed: {text}" is final, but the user knows better what the game's "name taken" means there.
+// overridesFinal reports whether a user's record follows a built-in final record. The user's record then does not count
+// as its detail. The node's "reducer failed: {text}" is final, but the user knows better what the game's "name taken"
+// means there.
 func (m *Match) overridesFinal(outer *Match) bool {
 	return !m.Record.Builtin && outer.Record.Builtin && outer.Record.Role == Final
 }
@@ -94,8 +95,8 @@ func (m *Match) isQuotedBy(outer *Match, text string) bool {
 	return false
 }
 
-// isDetailOf reports whether a match follows a final record in the same error, as "connection reset" does in
-// "the client went away: connection reset". If both are harmless, the later one may still lead.
+// isDetailOf reports whether a match follows a final record in the same error, as "connection reset" does in "the
+// client went away: connection reset". If both are harmless, the later match may still lead.
 func (m *Match) isDetailOf(outer *Match) bool {
 	sameError := outer.listItem == notListed || outer.listItem == m.listItem
 	bothHarmless := outer.Record.Severity == Info && m.Record.Severity == Info

@@ -1,7 +1,7 @@
 package patterns
 
-// windowLength is how much of a literal is searched for. More rules out no
-// further records, and compiles slower.
+// windowLength is how much of a literal is searched for. A longer window rules out no further records, and compiles
+// more slowly.
 const windowLength = 16
 
 // trigramCounts has, by hash, how often each run of three bytes is in a catalog's

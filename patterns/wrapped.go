@@ -11,9 +11,9 @@ const maxWrapped = 16 << 10
 
 var lineWrap = regexp.MustCompile(`[ \t\r]*\n[ \t]*`)
 
-// confirmWrapped keeps a line break from handing a message to a sibling record. A placeholder may span lines and
-// fixed text may not, so "from {a} to {b} failed" finds a wrapped "from a to b,\n  with a loss, failed" where its
-// longer sibling does not. The records that open as such a match does are tried again with the lines joined.
+// confirmWrapped keeps a line break from handing a message to a sibling record. A placeholder may span lines and fixed
+// text may not, so "from {a} to {b} failed" finds a wrapped "from a to b,\n  with a loss, failed" where its longer
+// sibling does not. So the lines are joined, and longer records that start at the same place are tried again.
 func (m *Matcher) confirmWrapped(text string, context Context) {
 	i := slices.IndexFunc(m.matches, func(found Match) bool {
 		return found.rule.shape.Template && !found.rule.generic && found.crosses(text, "\n")
@@ -42,7 +42,8 @@ func (m *Matcher) confirmWrapped(text string, context Context) {
 	}
 }
 
-// joinLines gives the paragraph from a position on as one line, and for each position in that line the one in text.
+// joinLines gives the paragraph from a position on as one line, and for each position in that line the position in
+// text.
 func joinLines(text string, from int) (joined string, offsets []int) {
 	paragraph, _, _ := strings.Cut(text[from:], "\n\n")
 	at := 0

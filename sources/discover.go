@@ -64,7 +64,7 @@ func (f *follower) expand() map[string]string {
 	return found
 }
 
-// isInReplica is false for a module log in a copy such as replicas/1.bak. A node only gives numbers.
+// isInReplica is false for a module log in a copy such as replicas/1.bak. A replica's name is a number.
 func isInReplica(path string) bool {
 	return strings.Trim(node.Locate(path).Replica, "0123456789") == ""
 }
@@ -74,7 +74,7 @@ func (f *follower) current(path string) string {
 	return rotation.Current(path, func(log string) bool { return f.logs[log] != nil || isLog(log) })
 }
 
-// mergeRotated hands x.1.log over to x.log, if it was followed as a log of its own before that came.
+// mergeRotated hands x.1.log over to x.log. Until x.log appeared, x.1.log was followed as a log of its own.
 func (f *follower) mergeRotated(found map[string]string) {
 	var rotated []string
 	for path, log := range f.logs {
@@ -159,7 +159,7 @@ func (f *follower) watch() {
 	})
 }
 
-// takeChanges makes due what the watches have reported.
+// takeChanges marks the logs that the watches have reported as due for a poll.
 func (f *follower) takeChanges() {
 	changes := f.watcher.Take()
 	if changes.Overflowed {

@@ -6,7 +6,7 @@
 //   - [NewFiles] follows files and a node's data directory through rotations.
 //   - [NewLiveJournal] follows a journal.
 //
-// The last two keep their place between runs in a [State], from [OpenState].
+// Followed files and journals keep their positions between runs in a [State], from [OpenState].
 //
 // # What is promised
 //
@@ -18,8 +18,7 @@
 //
 // # Where to change what
 //
-// folder.go finds the files of a replay, and discover.go those to follow. follower.go
-// is the loop that polls them, resume.go keeps their positions, and prune.go drops old
-// ones. Below internal/, rotation knows the names of rotated files, and logfile reads
-// one log through its rotations.
+// folder.go finds the files of a replay, and discover.go the files to follow. follower.go is the loop that polls the
+// files, resume.go keeps their positions, and prune.go drops old positions. Below internal/, rotation knows the names
+// of rotated files, and logfile reads one log through its rotations.
 package sources

@@ -21,8 +21,8 @@ import (
 	"sidenote/sources/internal/wake"
 )
 
-// maxOpenLogs bounds the descriptors of log files, and with them their memory. They also
-// get no more than half of the process's limit: the rest is for the state and the sinks.
+// maxOpenLogs bounds the descriptors of log files, and so their memory. Log files also get no more than half of the
+// process's limit: the rest is for the state and the sinks.
 const maxOpenLogs = 2048
 
 // FilesConfig says what [Files] follows.
@@ -47,8 +47,8 @@ type FilesConfig struct {
 type Files struct {
 	config   FilesConfig
 	patterns []string // absolute
-	stderr   []string // those of the patterns that are the node's stderr
-	// nodeLog and moduleLogs are those that are the data directory's.
+	stderr   []string // the patterns that name the node's stderr
+	// nodeLog and moduleLogs are the data directory's patterns.
 	nodeLog, moduleLogs string
 
 	set      logfile.Set
@@ -59,8 +59,7 @@ type Files struct {
 type FilesStatus struct {
 	// Lag counts the bytes in the open files that are still to be read.
 	Lag int64
-	// Progress is when the follower last did something, which it does
-	// twice a second at least, unless a sink holds it back.
+	// Progress is when the follower was last active. That is at least twice a second, unless a sink blocks.
 	Progress time.Time
 }
 
@@ -93,7 +92,7 @@ func NewFiles(config FilesConfig) (*Files, error) {
 			f.patterns = append(f.patterns, pattern)
 		}
 	}
-	f.beat()
+	f.noteProgress()
 	return f, nil
 }
 
@@ -137,10 +136,12 @@ func (f *Files) Status() FilesStatus {
 	return FilesStatus{Lag: f.set.Lag(), Progress: time.Unix(0, f.progress.Load())}
 }
 
-func (f *Files) beat() { f.progress.Store(time.Now().UnixNano()) }
+func (f *Files) noteProgress() { f.progress.Store(time.Now().UnixNano()) }
 
 // withProgress notes progress at each read, so that a long file is not taken for a hang.
-func (f *Files) withProgress(r io.Reader) io.Reader { return observedReader{r, func(int) { f.beat() }} }
+func (f *Files) withProgress(r io.Reader) io.Reader {
+	return observedReader{r, func(int) { f.noteProgress() }}
+}
 
 // Read implements [annotator.Source]. It may be called once.
 func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
@@ -162,7 +163,7 @@ func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
 	return nil
 }
 
-// warnOnce passes a problem on unless it was also met in the last while.
+// warnOnce passes a problem on, unless the same problem was met in the last hour.
 func warnOnce(warn func(error)) func(error) {
 	const memory = time.Hour
 	met, tidied := map[string]time.Time{}, time.Now()

@@ -32,8 +32,8 @@ func logsIn(path string, onError func(error)) []string {
 	return w.inOrder()
 }
 
-// A folderWalk finds each log below a folder once, however many links lead to it.
-// Links are followed last, since a file's own path tells best whose log it is.
+// A folderWalk finds each log below a folder once, however many links lead to the log. Links are followed last, since a
+// file's own path tells best whose log it is.
 type folderWalk struct {
 	links  []string            // still to follow
 	seen   map[string]bool     // files and folders, by their paths without links
@@ -87,7 +87,7 @@ func (w *folderWalk) list(dir, resolved string) {
 	}
 }
 
-// inOrder puts a folder's files before those of its folders, so that a node's log comes before its modules'.
+// inOrder puts a folder's files before its subfolders' files, so that a node's log comes before its modules'.
 func (w *folderWalk) inOrder() (logs []string) {
 	key := func(dir string) string {
 		if dir == "." {

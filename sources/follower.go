@@ -17,15 +17,15 @@ import (
 )
 
 const (
-	// gatherTime lets a busy writer's lines collect between passes.
-	gatherTime = 5 * time.Millisecond
-	soonTime   = annotator.IdleTime / 4
-	// Every sweepTime, sweepSize logs and as many folders are checked in turn,
-	// for what no watch reports. So idling costs the same for any number of them.
-	// Waking up costs more than the checks do.
+	// debounceTime lets a busy writer's lines collect between passes.
+	debounceTime = 5 * time.Millisecond
+	soonTime     = annotator.IdleTime / 4
+	// A watch can miss a change, so every sweepTime the next sweepSize logs and folders are checked. The fixed size
+	// keeps idling cheap for any number of logs: waking up costs more than the checks.
 	sweepTime = 500 * time.Millisecond
 	sweepSize = 32
-	// searchPause, for each folder, lies between two searches, so that many new files cannot keep one going.
+	// searchPause is the wait between two searches, per folder. It keeps a flood of new files from causing constant
+	// searching.
 	searchPause = 50 * time.Microsecond
 )
 
@@ -37,13 +37,13 @@ type follower struct {
 	logs     map[string]*followedLog
 	order    []*followedLog // node logs first
 	due      map[*followedLog]bool
-	byTarget map[string]*followedLog // those whose path is a link, by where it leads
+	byTarget map[string]*followedLog // the logs whose path is a link, by the link's target
 	rewatch  bool                    // the watches and the order are out of date
 	// heldSince has when a replica's first lines were seen, and zero once they may be read.
 	heldSince map[replicaKey]time.Time
 
 	visits             []folders.Visit
-	awaited            []folders.Visit // those in which a new replica would show, checked out of turn
+	awaited            []folders.Visit // where a new replica would appear; checked at every sweep
 	searchedAt         time.Time
 	needsSearch        bool
 	nextLog, nextVisit int
@@ -58,7 +58,7 @@ type followedLog struct {
 	*logfile.Log
 	info    annotator.StreamInfo
 	pattern string
-	// needsScan is set until the lines that a first start skipped have been read for what they say of the node.
+	// needsScan is set until the lines that a first start skipped have been scanned for facts about the node.
 	needsScan bool
 	livePath  string
 	keepUntil time.Time // see [savedLog]
@@ -80,7 +80,7 @@ func (f *follower) follow(ctx context.Context) {
 	timer := time.NewTimer(sweepTime)
 	sweptAt, savedAt, memoryFreed := time.Now(), time.Now(), false
 	for ctx.Err() == nil {
-		f.beat()
+		f.noteProgress()
 		if time.Since(sweptAt) >= sweepTime {
 			f.sweep()
 			sweptAt = time.Now()
@@ -100,14 +100,14 @@ func (f *follower) follow(ctx context.Context) {
 			timer.Reset(sweepTime - time.Since(sweptAt))
 		}
 		if len(f.due) == 0 && !f.set.Unsaved && !memoryFreed {
-			debug.FreeOSMemory() // an idle process would keep that of the start and the backlog for minutes
+			debug.FreeOSMemory() // an idle process would keep the backlog's memory for minutes
 			memoryFreed = true
 		}
 		select {
 		case <-ctx.Done():
 		case <-timer.C:
 		case <-f.watcher.C:
-			time.Sleep(gatherTime)
+			time.Sleep(debounceTime)
 		}
 	}
 	f.save()
@@ -153,7 +153,7 @@ func (f *follower) pass(ctx context.Context) (behind bool) {
 		if ctx.Err() != nil {
 			break
 		}
-		f.beat()
+		f.noteProgress()
 		behind = f.poll(ctx, log) || behind
 	}
 	if f.rewatch {
@@ -185,7 +185,8 @@ func (f *follower) poll(ctx context.Context, log *followedLog) (behind bool) {
 	return false
 }
 
-// nodeFirst orders the polls. Of a file's several paths the first gets it, so one that loops through a link comes last.
+// nodeFirst orders the polls. A file with several paths is read under the path that is polled first, so deeper paths,
+// which may loop through a link, come last.
 func nodeFirst(a, b *followedLog) int {
 	if a.info.Replica != b.info.Replica {
 		return cmp.Compare(a.info.Replica, b.info.Replica)
@@ -194,8 +195,8 @@ func nodeFirst(a, b *followedLog) int {
 	return cmp.Or(depth(a)-depth(b), cmp.Compare(a.info.Path, b.info.Path))
 }
 
-// mayRead holds a replica's first lines back until its node's log has been
-// handed over up to the time they were seen, since that names their database.
+// mayRead holds a replica's first lines back until its node's log has been handed over up to the time they were seen,
+// because the node's log names the replica's database.
 func (f *follower) mayRead(log *followedLog) bool {
 	key := replicaOf(log.info)
 	seenAt, seen := f.heldSince[key]

@@ -25,9 +25,8 @@ type SavedJournal struct {
 	last         time.Time
 }
 
-// NewSavedJournal checks that the journal can be read. Since and until, where
-// they are set, spare it from reading far outside them. A unit or identifier
-// without any record goes to onError, as does a part that cannot be read.
+// NewSavedJournal checks that the journal can be read. Since and until, where they are set, limit the reading to about
+// that window. A unit or identifier without any record goes to onError, as does a part that cannot be read.
 func NewSavedJournal(query JournalQuery, since, until time.Time, onError func(error)) (*SavedJournal, error) {
 	if err := query.Check(onError); err != nil {
 		return nil, err
@@ -47,8 +46,7 @@ func (j *SavedJournal) Records() int64 { return j.records.Load() }
 // Last gives the time of the last record, once reading has ended. Without any it is zero.
 func (j *SavedJournal) Last() time.Time { return j.last }
 
-// Then gives a source that reads the journal and then the files. Entries of
-// the node's log that the files hold are taken from there alone.
+// Then gives a source that reads the journal and then the files. An entry that both hold is taken only from the files.
 func (j *SavedJournal) Then(files *Saved) annotator.Source { return journalThenFiles{j, files} }
 
 type journalThenFiles struct {

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// journalSaveTime is how often the position is saved while the node logs, and
-	// journalRestTime how often while only others do.
-	journalSaveTime = time.Second
-	journalRestTime = 30 * time.Second
+	// journalSaveTime is how often the position is saved while the node logs, and journalIdleSaveTime how often while
+	// only other programs log.
+	journalSaveTime     = time.Second
+	journalIdleSaveTime = 30 * time.Second
 	// journalBatch is how many records are read between looks at the clock and the files.
 	journalBatch = 1000
 	// journalMaxPause bounds the pause between attempts to read a journal that fails.
@@ -30,7 +30,7 @@ type LiveJournal struct {
 	state   *State
 	warn    func(error)
 	dataDir string
-	// start is where a first run begins, and startTime when the files' reader does.
+	// start is where a first run begins in the journal. startTime is when it begins in the files.
 	start     journal.Cursor
 	startTime time.Time
 	progress  atomic.Int64 // in Unix nanoseconds
@@ -45,9 +45,8 @@ type journalCheckpoint struct {
 	DataDirSince time.Time `json:"data_dir_since,omitzero"`
 }
 
-// NewLiveJournal checks that the journal can be read, and notes its end for a
-// first run that is not fromStart. If the node's data directory is followed too,
-// name it: entries that its log file holds are then left to that.
+// NewLiveJournal checks that the journal can be read, and notes its end for a first run that is not fromStart. If the
+// node's data directory is followed too, give dataDir: the journal then leaves out the entries that the log file holds.
 func NewLiveJournal(query JournalQuery, state *State, dataDir string, fromStart bool,
 	warn func(error)) (_ *LiveJournal, err error) {
 	if err := query.Check(warn); err != nil {
@@ -102,11 +101,11 @@ type journalFollower struct {
 	nodeLog *nodeLog // or nil
 
 	checkpoint journalCheckpoint
-	// passed counts the records given to the stream, and settled those before the checkpoint.
+	// passed counts the records given to the stream, and settled the records before the checkpoint.
 	passed, settled int64
 	skipsPast       bool // whether this is a first start from the end
 	savedAt         time.Time
-	unsaved         bool // whether the sink has events that the saved position is behind
+	unsaved         bool // whether the sink has events past the saved position
 }
 
 func (f *journalFollower) restore() journal.Cursor {
@@ -128,7 +127,7 @@ func (f *journalFollower) restore() journal.Cursor {
 
 func (f *journalFollower) follow(ctx context.Context) {
 	var (
-		heardAt  time.Time // when the node's last record was read, until its entry has been ended
+		recordAt time.Time // of the node's last record; zero once its entry has ended
 		openedAt = time.Now()
 		backoff  = retry.New(annotator.IdleTime, journalMaxPause)
 	)
@@ -137,27 +136,27 @@ func (f *journalFollower) follow(ctx context.Context) {
 		before := f.passed
 		caughtUp, err := f.readBatch(ctx)
 		if f.passed > before {
-			heardAt = time.Now()
+			recordAt = time.Now()
 		}
 		wait := time.Duration(0)
 		if caughtUp {
 			wait = 2 * annotator.IdleTime
-			if !heardAt.IsZero() {
-				wait = max(0, annotator.IdleTime-time.Since(heardAt))
+			if !recordAt.IsZero() {
+				wait = max(0, annotator.IdleTime-time.Since(recordAt))
 			}
 			f.stream.Safe() // hands over the whole entries; a slow sink must not count as silence
 			if wait == 0 {
 				f.stream.Idle()
 				f.nodeLog.close()
-				heardAt = time.Time{}
+				recordAt = time.Time{}
 			}
 			// libsystemd misses a folder that is made or replaced later, and a change of permissions.
-			if heardAt.IsZero() && time.Since(openedAt) > journalRestTime {
+			if recordAt.IsZero() && time.Since(openedAt) > journalIdleSaveTime {
 				f.tail.Release()
 				openedAt = time.Now()
 			}
 		}
-		if since := time.Since(f.savedAt); since > journalRestTime || since > journalSaveTime && f.unsaved {
+		if since := time.Since(f.savedAt); since > journalIdleSaveTime || since > journalSaveTime && f.unsaved {
 			f.save()
 		}
 		if err == nil {
@@ -189,8 +188,8 @@ func (f *journalFollower) readBatch(ctx context.Context) (caughtUp bool, err err
 	return false, nil
 }
 
-// backOff pauses after an error. It warns only of the first in a row, since our
-// warnings may go to the journal that is failing.
+// backOff pauses after an error. It warns only of the first error in a row, since our warnings may go to the journal
+// that is failing.
 func (f *journalFollower) backOff(ctx context.Context, backoff *retry.Backoff, err error) {
 	if err == nil {
 		backoff.Reset()
@@ -205,7 +204,7 @@ func (f *journalFollower) backOff(ctx context.Context, backoff *retry.Backoff, e
 func (f *journalFollower) save() {
 	safe := f.stream.Safe()
 	switch {
-	case safe.Offset == f.passed: // nothing is held, so the records of others are behind us too
+	case safe.Offset == f.passed: // no entry is open, so other programs' records can be passed too
 		f.checkpoint.Cursor = f.tail.Position().String()
 	case safe.Offset > f.settled && safe.Cursor != "":
 		f.checkpoint.Cursor = safe.Cursor

@@ -16,18 +16,17 @@ import (
 	"sidenote/internal/node"
 )
 
-// A nodeLog tells which entries of the node's stdout its log files hold too.
-// That a file exists is not enough: it lacks whatever was logged while its disk
-// was full, or while disk logging was off. So the files are walked in step with
-// the stream, and an entry that is in doubt comes twice rather than never.
+// A nodeLog tells which entries of the node's stdout its log files hold too. A log file can have holes: it lacks
+// whatever was logged while its disk was full, or while disk logging was off. So the files are walked in step with the
+// stream, and an entry that is in doubt comes twice rather than never.
 type nodeLog struct {
 	dataDir string
 	list    func() []string
 	live    bool      // whether the files may still grow
-	since   time.Time // what the files hold before it will not be read
+	since   time.Time // the follower skips the files' entries before this time
 
 	files  []*stampReader // nil until they are opened
-	missed bool           // whether they lacked the last entry
+	missed bool           // whether the files lacked the last entry
 }
 
 // nodeLogAmong finds the node's log among files to be read, or gives nil.
@@ -59,7 +58,7 @@ func liveNodeLog(dataDir string, since time.Time) *nodeLog {
 
 func isNodeLog(path string) bool { return fileInfo(path).Channel == annotator.NodeLog }
 
-// pair makes a stream that of this log's node, without the entries that the log holds.
+// pair assigns a stream to this log's node, and has the stream leave out the entries that the log holds.
 func (n *nodeLog) pair(info annotator.StreamInfo) annotator.StreamInfo {
 	if n != nil {
 		info.Node, info.NodeLog = n.dataDir, n
@@ -84,7 +83,7 @@ func (n *nodeLog) Holds(stamp time.Time) bool {
 	return !n.missed
 }
 
-// from gives the files' first stamp that is not before this one, or zero.
+// from gives the files' first time at or after stamp, or zero.
 func (n *nodeLog) from(stamp time.Time) (first time.Time) {
 	if n.files == nil {
 		n.files = []*stampReader{}
@@ -102,7 +101,7 @@ func (n *nodeLog) from(stamp time.Time) (first time.Time) {
 	return first
 }
 
-// close lets go of the files until the next question.
+// close closes the files until the next call of Holds.
 func (n *nodeLog) close() {
 	if n == nil {
 		return
@@ -120,7 +119,8 @@ type stampReader struct {
 	close func()
 }
 
-// openStamps opens a file at or before a time. It gives nil if it cannot hold that time, or cannot be read.
+// openStamps opens a file at or before a time. It gives nil if the file is too old to hold that time, or cannot be
+// read.
 func openStamps(path string, at time.Time) *stampReader {
 	const coarsest = 2 * time.Second // of file times
 	info, err := os.Stat(path)

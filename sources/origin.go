@@ -31,8 +31,8 @@ func fileInfo(path string) annotator.StreamInfo {
 // isLog reports whether a path is a log's, so that x.1.log beside it is a rotated file.
 func isLog(path string) bool { return paths.Exists(path) || node.Locate(path).NodeLog }
 
-// stderrInfo describes a file that was named as a node's stderr. The node is
-// that of the data directory which is read with it, if there is one.
+// stderrInfo describes a file that was named as a node's stderr. If a data directory is read too, the file belongs to
+// that directory's node.
 func stderrInfo(path, dataDir string) annotator.StreamInfo {
 	info := fileInfo(path)
 	info.Channel, info.Replica = annotator.Stderr, ""
@@ -57,9 +57,8 @@ func dataDirAmong(paths []string) (dataDir string) {
 	return dataDir
 }
 
-// journalInfo describes the stream of a journal. One unit or identifier is the
-// node's console, and log, if it is not nil, that node's log file. Several may be
-// several nodes, and Docker's unit carries all containers.
+// journalInfo describes the stream of a journal. A single unit or identifier is the node's console, and log, if it is
+// not nil, is that node's log file. Several units may be several nodes, and Docker's unit carries all containers.
 func journalInfo(query JournalQuery, log *nodeLog) annotator.StreamInfo {
 	info := annotator.StreamInfo{Kind: annotator.FromJournal, Path: query.Dir, Node: "journal:" + query.Dir}
 	if len(query.Units) > 1 || len(query.Identifiers) > 1 {

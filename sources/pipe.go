@@ -20,7 +20,8 @@ const spoolSize = 16 << 20
 
 // A DropPolicy decides between losing a pipe's lines and holding up the process that writes them.
 type DropPolicy interface {
-	// MayDrop is asked while the named pipe's spool is full. If it agrees, the oldest lines go. It must not block.
+	// MayDrop is asked while the named pipe's spool is full. If it reports true, the oldest lines are dropped. It must
+	// not block.
 	MayDrop(pipe string) bool
 }
 
@@ -87,7 +88,7 @@ func (p Pipe) fill(ctx context.Context, queue *spool.Spool) error {
 	if err != nil {
 		return err
 	}
-	// It stays open between writers, so that none of them meets a closed pipe.
+	// The FIFO stays open between writers, so that no writer meets a closed pipe.
 	closeFIFO := func() { _ = fifo.Close() } // it was only read
 	defer closeFIFO()
 	defer context.AfterFunc(ctx, closeFIFO)()

@@ -14,16 +14,16 @@ import (
 	"sidenote/sources/internal/logfile"
 )
 
-// A log that goes with its folder may be a deleted replica's, or come back with a mount or
-// a copy. Its position is kept for the second case, and pruned for the first.
+// When a log vanishes with its folder, either the replica was deleted, or a mount or a copy will bring the folder back.
+// So the log's position is kept for a while, and then pruned.
 const (
-	// keptFolders is for how many of the folders that went last the positions are kept.
+	// keptFolders is how many of the most recently vanished folders keep their positions.
 	keptFolders = 16
-	// Nothing is pruned for removalTime, in which the rest of a tree may be removed too, nor
-	// while a glob's root is missing, nor for restoreTime after another has taken its place.
+	// Pruning waits for removalTime, since the rest of the tree may be removed too. It also waits while a glob's root
+	// is missing, and for restoreTime after the root was replaced.
 	removalTime = 5 * time.Second
 	restoreTime = time.Hour
-	// gapTime is how long a folder may be away before what was unread in it is reported as a gap.
+	// gapTime is how long a folder may be missing before its unread lines are reported as a gap.
 	gapTime = 10 * time.Minute
 )
 
@@ -37,7 +37,7 @@ func (f *follower) retire(log *followedLog) {
 	}
 }
 
-// noteRoots keeps the positions below a root that is not the folder it was.
+// noteRoots notices that a glob's root was replaced, and keeps the positions below that root for restoreTime.
 func (f *follower) noteRoots(now time.Time) {
 	for _, pattern := range f.patterns {
 		if !folders.IsGlob(pattern) {

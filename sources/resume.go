@@ -19,9 +19,9 @@ const filesSectionName = "files"
 // filesSection is the follower's part of the state. It keeps what belongs to
 // patterns that are not followed now, since a later run may follow them again.
 type filesSection struct {
-	// Patterns have had their first start.
+	// Patterns lists the patterns that have had their first start.
 	Patterns []string `json:"patterns"`
-	// FirstStarts has, by pattern, the time before which a file that is mounted late was skipped.
+	// FirstStarts has the time of a pattern's first start. An older file that is mounted later is skipped.
 	FirstStarts map[string]time.Time `json:"first_starts,omitempty"`
 	// Roots has the [logfile.FolderID] of each glob's root.
 	Roots map[string]uint64   `json:"roots,omitempty"`
@@ -37,7 +37,7 @@ type savedLog struct {
 	logfile.Saved
 }
 
-// resume finds the logs, and fixes the place at which each is read on.
+// resume finds the logs, and sets the position from which each log is read.
 func (f *follower) resume() {
 	if !f.config.State.load(f.set.Intake, filesSectionName, &f.saved) {
 		f.saved = filesSection{}
@@ -58,7 +58,7 @@ func (f *follower) resume() {
 		log.SkipPresent()
 		log.needsScan = log.info.Replica == ""
 		for try := 0; try < 10 && !log.Locate(time.Now()); try++ {
-			f.beat()
+			f.noteProgress()
 		}
 	}
 	f.noteRoots(time.Now())
@@ -76,7 +76,8 @@ func notNil[V any](m map[string]V) map[string]V {
 	return m
 }
 
-// notePatterns records the patterns that have their first start, and gives those that begin at the files' ends.
+// notePatterns records the patterns that have their first start, and gives the patterns that skip what their files hold
+// now.
 func (f *follower) notePatterns() (skipping map[string]bool) {
 	skipping, f.saved.FirstStarts = map[string]bool{}, notNil(f.saved.FirstStarts)
 	for _, pattern := range f.patterns {
@@ -88,7 +89,7 @@ func (f *follower) notePatterns() (skipping map[string]bool) {
 			continue
 		}
 		skipping[pattern] = true
-		// Elsewhere an old file that appears was put there to be read.
+		// Only these may be mounted late. Under another pattern, an old file that appears was put there to be read.
 		if pattern == f.nodeLog || pattern == f.moduleLogs || !paths.Exists(folders.Root(pattern)) {
 			f.saved.FirstStarts[pattern] = time.Now()
 		}

@@ -28,9 +28,8 @@ type Saved struct {
 	consumed atomic.Int64
 }
 
-// NewSaved finds the logs that the arguments name, where "-" is stdin. What
-// cannot be read goes to onError, and the rest is still read. The output
-// file is left out, since reading it would never end.
+// NewSaved finds the logs that the arguments name, where "-" is stdin. What cannot be read goes to onError, and the
+// rest is still read. The output file is left out, since reading it would never end.
 func NewSaved(args []string, stdin io.Reader, output *os.File, onError func(error)) *Saved {
 	s := &Saved{stdin: stdin, onError: onError, stderr: map[string]bool{}}
 	s.output, _ = output.Stat() // nil if there is none
@@ -40,8 +39,8 @@ func NewSaved(args []string, stdin io.Reader, output *os.File, onError func(erro
 	return s
 }
 
-// AddStderr adds files that hold the node's stderr, to be read last. The node is
-// that of the data directory among the other logs, if there is one.
+// AddStderr adds files that hold the node's stderr, to be read last. If the other logs are in a data directory, the
+// files belong to that directory's node.
 func (s *Saved) AddStderr(args ...string) {
 	for _, arg := range args {
 		s.Skip(arg) // it may lie in a folder that is read too
@@ -217,7 +216,7 @@ func copyLive(ctx context.Context, stream *annotator.Stream, pipe io.Reader, buf
 	}
 }
 
-// A relay lends what is written to it to another goroutine.
+// A relay passes each write's buffer to another goroutine, and waits until that goroutine is done with the buffer.
 type relay struct {
 	ctx    context.Context
 	chunks chan []byte

@@ -51,8 +51,8 @@ type stateFile struct {
 	Sections map[string]json.RawMessage `json:"sections"`
 }
 
-// OpenState locks and reads the state in dir. What it can get past, such as a
-// damaged file or a full disk, goes to warn, now and later.
+// OpenState locks and reads the state in dir. Problems that do not stop sidenote, such as a damaged file or a full
+// disk, go to warn, now and later.
 func OpenState(dir string, warn func(error)) (*State, error) {
 	s := &State{path: filepath.Join(dir, "state.json"), lock: flock.New(filepath.Join(dir, "lock")), warn: warn}
 	// On a full disk the lock is taken by the first save that finds room.
@@ -145,7 +145,7 @@ func (s *State) load(in *annotator.Intake, section string, value any) bool {
 	return err == nil
 }
 
-// The gap event of a first start that leaves no trace in the state's folder.
+// The gap event for a first start that could write nothing at all to the state's folder.
 const (
 	unsavedStart = "the position of this first start cannot be saved: if sidenote stops before it can, " +
 		"what is written until the next start is skipped"
@@ -153,22 +153,22 @@ const (
 		"If sidenote has stopped meanwhile, replay the logs of that time."
 )
 
-// showsFailedSave reports whether the last save has left its temporary file behind.
-// Even a full disk mostly has room for an empty one.
+// showsFailedSave reports whether the last save has left its temporary file behind. Even a full disk mostly has room
+// for an empty file.
 func (s *State) showsFailedSave() bool {
 	info, err := os.Lstat(s.path + statefile.TemporarySuffix)
 	return err == nil && info.Mode().IsRegular()
 }
 
-// pruneNodesWith has each save remove from the nodes what prune does.
+// pruneNodesWith has each save call prune on the nodes.
 func (s *State) pruneNodesWith(prune func(annotator.Nodes)) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.pruneNodes = prune
 }
 
-// lacksPositions reports whether some were lost to a damaged file or a failed save. A missing
-// section is then no first start, and skipping to the end would lose lines.
+// lacksPositions reports whether positions were lost to a damaged file or a failed save. A missing section is then no
+// first start, and skipping to the end would lose lines.
 func (s *State) lacksPositions() bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -179,7 +179,7 @@ func (s *State) lacksPositions() bool {
 // stores value, whose positions were taken before the call. If it reports false,
 // read on and call it again later: the cause has been reported.
 func (s *State) save(in *annotator.Intake, section string, value any) bool {
-	s.mutex.Lock() // before Sync, so that older nodes never replace newer ones
+	s.mutex.Lock() // before Sync, so that older facts about nodes never replace newer facts
 	defer s.mutex.Unlock()
 	nodes, err := in.Sync()
 	if err != nil {

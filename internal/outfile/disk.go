@@ -33,7 +33,7 @@ func syncFolderOf(path string) {
 	}
 }
 
-// isRegular also holds for a file that cannot be asked, so that its failures are not taken for final.
+// isRegular is also true if the file cannot be examined, so that its failed writes are retried.
 func isRegular(file *os.File) bool {
 	info, err := file.Stat()
 	return err != nil || info.Mode().IsRegular()

@@ -28,8 +28,8 @@ const (
 	longestWait = 2 * time.Second
 )
 
-// A File is an open output. It goes on at its path when it is moved or deleted.
-// It is for one goroutine, but for [File.Reopen].
+// A File is an open output. If the file is moved or deleted, writing continues in a new file at the path. Only
+// [File.Reopen] may be called from another goroutine.
 type File struct {
 	path      string
 	onFailure func(error)
@@ -45,9 +45,9 @@ type File struct {
 
 // Open opens the file at path to append to, or stdout if path is "".
 //
-// Without onFailure, a write or sync that fails returns its error. With it, they
-// are repeated until they work or their context ends, and a full disk does not
-// fail Open. onFailure is given each failed attempt, and nil when writing works again.
+// Without onFailure, a write or sync that fails returns its error. With onFailure, writes and syncs are repeated until
+// they work or their context ends, and a full disk does not fail Open. onFailure is given each failed attempt, and nil
+// when writing works again.
 func Open(path string, onFailure func(error)) (*File, error) {
 	f := &File{path: path, onFailure: onFailure}
 	f.openPath = func() (*os.File, error) { return OpenAppend(path) }
@@ -144,7 +144,7 @@ func (f *File) attempt(ctx context.Context, sync bool) error {
 			return err
 		}
 	}
-	// A long run shows its progress, so that a slow reader of a pipe is not taken for a blocked one.
+	// A long run shows its progress, so that a slow reader of a pipe is not taken for a blocked reader.
 	inPieces := f.onFailure != nil && !isRegular(f.file)
 	for ; f.written < len(f.pending); heartbeat.Beat(ctx) {
 		text := f.pending[f.written:]
@@ -167,7 +167,7 @@ func (f *File) attempt(ctx context.Context, sync bool) error {
 	return nil
 }
 
-// firstPiece ends with a line if it can, so that a warning on the same pipe does not land inside one.
+// firstPiece ends with a line if it can, so that a warning on the same pipe does not land inside a line.
 func firstPiece(text []byte) []byte {
 	text = text[:min(len(text), pieceSize)]
 	if end := bytes.LastIndexByte(text, '\n'); end >= 0 {
@@ -176,7 +176,7 @@ func firstPiece(text []byte) []byte {
 	return text
 }
 
-// sync leaves the text pending if it fails, since the kernel then drops what it held.
+// sync leaves the text pending if it fails, since the kernel then drops the unwritten pages.
 func (f *File) sync() error {
 	err := Sync(f.file)
 	if err == nil {
@@ -189,8 +189,8 @@ func (f *File) sync() error {
 // wholeLines gives the length of the written text without a last, partial line.
 func (f *File) wholeLines() int { return bytes.LastIndexByte(f.pending[:f.written], '\n') + 1 }
 
-// removeTornLine cuts off what a failed write left of its last line, since the file
-// may be rotated before the next attempt. If it cannot, that attempt completes the line.
+// removeTornLine cuts off what a failed write left of its last line, since the file may be rotated before the next
+// attempt. If the cut fails, the next attempt completes the line.
 func (f *File) removeTornLine() {
 	torn := f.written - f.wholeLines()
 	info, err := f.file.Stat()
@@ -220,7 +220,7 @@ func (f *File) reopen() error {
 	if f.file != nil {
 		f.written = f.wholeLines()
 		err := f.sync()    // if it fails, the pending text goes to the next file
-		_ = f.file.Close() // the sync has said all that this could
+		_ = f.file.Close() // the sync has reported any error already
 		f.file = nil
 		if err != nil && f.onFailure == nil {
 			return err

@@ -11,9 +11,8 @@ import (
 // longestLine bounds the search for the start of a torn line. An event is shorter.
 const longestLine = 64 << 20
 
-// OpenAppend opens a file for events to be added to, so that the first of them
-// starts a line. An event that a crash tore is removed; any other last line
-// without a newline is kept, and given one.
+// OpenAppend opens a file for events to be added to, so that the first of them starts a line. An event that a crash
+// tore is removed; any other last line without a newline is kept, and given a newline.
 func OpenAppend(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640)
 	if err != nil {
@@ -65,7 +64,7 @@ func lastLines(path string, size int64) (before, last []byte, err error) {
 	}
 }
 
-// These know an event of the JSON format by its last fields, and by its first.
+// eventEnd recognises a JSON event by its last fields, and eventStart by its first fields.
 var (
 	eventEnd   = regexp.MustCompile(`"source":\{"kind":"(?:file|stdin|journal|sidenote)".*,"id":"[0-9a-f]{16}"\}$`)
 	eventStart = regexp.MustCompile(`^\{(?:"time":"[^"]*",)?(?:"level":"\w+",)?"message":"(?:[^"\\]|\\.)*",` +

@@ -14,8 +14,8 @@ func Requested(getenv func(string) string) bool {
 	return endpoint != "" && env.exportsLogs()
 }
 
-// An environment reads the OTEL_* variables by the specification's rules: an empty one
-// is not set, and a word or a number that is not understood is ignored with a warning.
+// An environment reads the OTEL_* variables by the specification's rules: an empty variable counts as unset, and a word
+// or a number that is not understood is ignored with a warning.
 type environment struct {
 	getenv func(string) string
 	warn   func(error)
@@ -27,7 +27,8 @@ func (e environment) ignore(name, advice string) {
 	e.warn(fmt.Errorf("%s=%s is ignored: %s", name, e.get(name), advice))
 }
 
-// exporterNames gives the variables of an exporter's option. The one for logs wins over the one for all signals.
+// exporterNames gives the variables of an exporter's option. The variable for logs wins over the variable for all
+// signals.
 func exporterNames(option string) []string {
 	return []string{"OTEL_EXPORTER_OTLP_LOGS_" + option, "OTEL_EXPORTER_OTLP_" + option}
 }

@@ -36,11 +36,11 @@ const (
 // An exporter follows the protocol's rules for one request at a time.
 type exporter struct {
 	*settings
-	options Options
-	post    func(ctx context.Context, body []byte) (*post.Reply, error)
-	scope   *common.InstrumentationScope
-	zipper  *gzip.Writer
-	failing bool // OnFailure was last given an error
+	options    Options
+	post       func(ctx context.Context, body []byte) (*post.Reply, error)
+	scope      *common.InstrumentationScope
+	gzipWriter *gzip.Writer
+	failing    bool // OnFailure was last given an error
 }
 
 func newExporter(s *settings, options Options) *exporter {
@@ -52,10 +52,10 @@ func newExporter(s *settings, options Options) *exporter {
 	}
 	if s.gzip {
 		s.header.Set("Content-Encoding", "gzip")
-		x.zipper = gzip.NewWriter(nil)
+		x.gzipWriter = gzip.NewWriter(nil)
 	}
 	s.header.Add("User-Agent", "sidenote/"+options.Version)
-	x.post = post.NewClient(s.url, s.header, s.timeout, s.security).Post
+	x.post = post.NewClient(s.url, s.header, s.timeout, s.tlsConfig).Post
 	return x
 }
 
@@ -113,8 +113,8 @@ func (x *exporter) offer(ctx context.Context, entries []entry) error {
 		}
 		return x.export(ctx, entries[half:])
 	case reply.Code == http.StatusBadRequest, reply.Code == http.StatusRequestEntityTooLarge:
-		// OTLP forbids sending these records again. But a wrong setup is refused in the same
-		// way, and dropping would then lose every event. An empty request tells the two apart.
+		// OTLP forbids sending these records again. But a wrong setup is refused in the same way, and dropping would
+		// then lose every event. An empty request tells bad records from a wrong setup.
 		probe, err := x.request(ctx, nil)
 		if err != nil {
 			return err
@@ -169,9 +169,9 @@ func (x *exporter) encode(entries []entry) ([]byte, error) {
 		return body, err
 	}
 	var packed bytes.Buffer
-	x.zipper.Reset(&packed)
-	_, err = x.zipper.Write(body)
-	err = errors.Join(err, x.zipper.Close())
+	x.gzipWriter.Reset(&packed)
+	_, err = x.gzipWriter.Write(body)
+	err = errors.Join(err, x.gzipWriter.Close())
 	return packed.Bytes(), err
 }
 

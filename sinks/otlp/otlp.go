@@ -42,7 +42,7 @@ type Options struct {
 	Getenv func(name string) string
 	// Version is sidenote's own.
 	Version string
-	// WhenRefused is [Fail] unless it is set.
+	// WhenRefused defaults to [Fail].
 	WhenRefused RefusalPolicy
 	// OnFailure is given every attempt that will be repeated, and nil when the receiver answers again.
 	OnFailure func(error)

@@ -47,7 +47,7 @@ func refusal(reply *post.Reply) error {
 	return fmt.Errorf("%s: %q", reply.Status(), text.Clip(status.Message, maxReason))
 }
 
-// statusMessage reads the one field that we need of a google.rpc.Status, which saves a module.
+// statusMessage reads the one field that we need of a google.rpc.Status, which saves a dependency.
 func statusMessage(status []byte) string {
 	const messageField = 2
 	for len(status) > 0 {

@@ -19,23 +19,23 @@ import (
 
 // settings are what the OTEL_* variables say.
 type settings struct {
-	url      *url.URL
-	header   http.Header
-	timeout  time.Duration
-	security *tls.Config
-	json     bool
-	gzip     bool
-	resource map[string]string
+	url       *url.URL
+	header    http.Header
+	timeout   time.Duration
+	tlsConfig *tls.Config
+	json      bool
+	gzip      bool
+	resource  map[string]string
 }
 
 // readSettings fails only where going on would send events to the wrong place, or without their credentials.
 func readSettings(endpoint string, env environment) (*settings, error) {
-	s := &settings{header: http.Header{}, timeout: 10 * time.Second, security: &tls.Config{}}
+	s := &settings{header: http.Header{}, timeout: 10 * time.Second, tlsConfig: &tls.Config{}}
 	env.exportsLogs() // for its warnings: the caller has decided to export
 	s.readEncoding(env)
 	s.readTimeout(env)
 	s.readResource(env)
-	return s, errors.Join(s.readURL(endpoint, env), s.readHeaders(env), s.readAuthority(env), s.readIdentity(env))
+	return s, errors.Join(s.readURL(endpoint, env), s.readHeaders(env), s.readCA(env), s.readClientCertificate(env))
 }
 
 func (s *settings) readURL(endpoint string, env environment) (err error) {
@@ -48,7 +48,7 @@ func (s *settings) readURL(endpoint string, env environment) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w, such as http://localhost:4318", name, err)
 	}
-	if !strings.Contains(name, "_LOGS_") { // which is used as it is
+	if !strings.Contains(name, "_LOGS_") { // the variable for logs is a whole URL
 		forLogs := func(base string) string {
 			return strings.TrimSuffix(strings.TrimRight(base, "/"), logsPath) + logsPath
 		}
@@ -87,7 +87,7 @@ func (s *settings) readTimeout(env environment) {
 	}
 }
 
-func (s *settings) readAuthority(env environment) error {
+func (s *settings) readCA(env environment) error {
 	name, path := env.exporter("CERTIFICATE")
 	if path == "" {
 		return nil
@@ -96,14 +96,14 @@ func (s *settings) readAuthority(env environment) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	s.security.RootCAs = x509.NewCertPool()
-	if !s.security.RootCAs.AppendCertsFromPEM(pem) {
+	s.tlsConfig.RootCAs = x509.NewCertPool()
+	if !s.tlsConfig.RootCAs.AppendCertsFromPEM(pem) {
 		return fmt.Errorf("%s: %s holds no certificate in PEM format", name, path)
 	}
 	return nil
 }
 
-func (s *settings) readIdentity(env environment) error {
+func (s *settings) readClientCertificate(env environment) error {
 	certificateName, certificate := env.exporter("CLIENT_CERTIFICATE")
 	keyName, key := env.exporter("CLIENT_KEY")
 	if certificate == "" && key == "" {
@@ -116,7 +116,7 @@ func (s *settings) readIdentity(env environment) error {
 	if err != nil {
 		return fmt.Errorf("%s and %s: %w", certificateName, keyName, err)
 	}
-	s.security.Certificates = []tls.Certificate{identity}
+	s.tlsConfig.Certificates = []tls.Certificate{identity}
 	return nil
 }
 

@@ -40,7 +40,7 @@ func (b *bench) checks() {
 		n.Publish(fmt.Sprint("game-", i)).SnapshotOf(pages).Write(100)
 	}
 	verifyCheck(checkOf(n), `"last_transaction":100,`, databases)
-	atMost("1,000 small databases", "%.2f s", 1, b.race(checkOf(n))[0])
+	atMost("1,000 small databases", "%.2f s", 1, b.fastest(checkOf(n))[0])
 	check(os.RemoveAll(string(n.Dir)))
 }
 
@@ -58,12 +58,12 @@ func (b *bench) largeSegment() {
 
 	deep, cksum := checkOf(n, "--deep"), command{twoCores, []string{"cksum", shop.Segment(0)}}
 	verifyCheck(deep, fmt.Sprintf(`"last_transaction":%d,`, shop.Next-1), 1)
-	t := b.race(deep, cksum)
+	t := b.fastest(deep, cksum)
 	atMost("`--deep` on a 1 GiB segment, against `cksum`", "%.2f times", 2, t[0]/t[1])
 	atMost("memory for that", "%.0f MB", 100, peakMemory(deep, nil))
 
 	nodetest.Overwrite(fatal{}, shop.Segment(0), size/4, make([]byte, size/2))
 	verifyCheck(deep, `"slug":"check-commits-stranded"`, 1)
-	figure("the same with its middle half zeroed", "%.1f s", b.race(deep)[0])
+	figure("the same with its middle half zeroed", "%.1f s", b.fastest(deep)[0])
 	check(os.RemoveAll(string(n.Dir)))
 }

@@ -36,7 +36,7 @@ func (b *bench) instructions() {
 	compare("`report` on the storm", b.perLine(reporting, storm), "`replay`", stormy)
 }
 
-// twoSizes gives a log and a longer one that starts alike. Their difference leaves the start-up out.
+// twoSizes gives a log and a longer log that starts alike. Their difference leaves the start-up out.
 func (b *bench) twoSizes(name string, short, percent int, errors errorSource) [2]sample {
 	return [2]sample{
 		b.generate(name+" short", short, nodeText, percent, errors),

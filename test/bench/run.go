@@ -56,11 +56,10 @@ func (b *bench) rgLiterals(path string) command {
 		"--regex-size-limit=2G", "-F", "-f", b.path("literals"), path}}
 }
 
-// race gives the seconds of each command's fastest run, with its output
-// discarded. They take turns, so that a slow spell of the machine hits all
-// alike. One that has used up its budget drops out.
-func (b *bench) race(commands ...command) []float64 {
-	fastest, spent := slices.Repeat([]float64{math.Inf(1)}, len(commands)), make([]time.Duration, len(commands))
+// fastest gives the seconds of each command's fastest run, with its output discarded. The commands take turns, so that
+// a slow spell of the machine hits all alike. A command that has used up its budget drops out.
+func (b *bench) fastest(commands ...command) []float64 {
+	best, spent := slices.Repeat([]float64{math.Inf(1)}, len(commands)), make([]time.Duration, len(commands))
 	for range b.runs {
 		for i, c := range commands {
 			if spent[i] > b.budget {
@@ -69,14 +68,14 @@ func (b *bench) race(commands ...command) []float64 {
 			cmd := exec.Command("taskset", append([]string{"-c", c.cores}, c.args...)...)
 			cmd.Stderr = os.Stderr
 			start := time.Now()
-			if err := cmd.Run(); c.args[0] != "rg" || cmd.ProcessState.ExitCode() != 1 { // 1 is its word for no match
+			if err := cmd.Run(); c.args[0] != "rg" || cmd.ProcessState.ExitCode() != 1 { // status 1 means no match
 				check(err)
 			}
 			took := time.Since(start)
-			fastest[i], spent[i] = min(fastest[i], took.Seconds()), spent[i]+took
+			best[i], spent[i] = min(best[i], took.Seconds()), spent[i]+took
 		}
 	}
-	return fastest
+	return best
 }
 
 // peakMemory gives a command's largest resident size, in MB.
@@ -88,8 +87,8 @@ func peakMemory(c command, stdin io.Reader) float64 {
 	return must(strconv.ParseFloat(strings.TrimSpace(report.String()), 64)) * 1024 / 1e6
 }
 
-// verify makes sure that both engines give the same bytes, and that these are one
-// event for each planted error, with its slug, and otherwise only harmless ones.
+// verify makes sure that both engines give the same bytes, and that these are one event for each planted error, with
+// its slug, and otherwise only harmless events.
 func verify(s sample) {
 	events := must(exec.Command(sidenote, "replay", "--engine", "hyperscan", s.path).Output())
 	if !bytes.Equal(events, must(exec.Command(sidenote, "replay", "--engine", "go", s.path).Output())) {

@@ -21,7 +21,7 @@ func (b *bench) formats() {
 		s := b.generate(f.name, b.size, f, 1, b.fromCatalog())
 		verify(s)
 		cells := []string{f.name}
-		for _, seconds := range b.race(replay(twoCores, s.path), replay(oneCore, s.path),
+		for _, seconds := range b.fastest(replay(twoCores, s.path), replay(oneCore, s.path),
 			replay(oneCore, "--engine", "go", s.path), bare(s.path), b.rgLiterals(s.path)) {
 			cells = append(cells, fmt.Sprintf("%.0f", float64(s.bytes)/1e6/seconds))
 		}
@@ -64,7 +64,7 @@ func (b *bench) targets() {
 	b.quiet(text)
 
 	all := replay(twoCores, "--emit", "all", text.path)
-	t := b.race(all, b.asReleased(all))
+	t := b.fastest(all, b.asReleased(all))
 	atLeast("`--emit all`, two cores: against the release", "%.2f times", 2, t[1]/t[0])
 	figure("the same, in lines a second", "%.2f million", float64(text.lines)/1e6/t[0])
 
@@ -83,7 +83,7 @@ func (b *bench) targets() {
 // incident measures a log of nothing but errors.
 func (b *bench) incident(what string, s sample, target float64) {
 	one := replay(oneCore, s.path)
-	t := b.race(one, b.asReleased(one), replay(twoCores, s.path), report(s.path), b.asReleased(report(s.path)))
+	t := b.fastest(one, b.asReleased(one), replay(twoCores, s.path), report(s.path), b.asReleased(report(s.path)))
 	atLeast(what+": against the release", "%.2f times", target, t[1]/t[0])
 	figure("the same, in events a second", "%.0f thousand", float64(s.lines)/1e3/t[0])
 	figure("two cores against one", "%.2f times", t[0]/t[2])
@@ -93,7 +93,7 @@ func (b *bench) incident(what string, s sample, target float64) {
 
 func (b *bench) oneLine() {
 	for _, c := range []command{replay(twoCores, b.line()), {twoCores, []string{sidenote, "explain", oneError}}} {
-		t := b.race(c, b.asReleased(c))
+		t := b.fastest(c, b.asReleased(c))
 		atMost("One line through `"+c.args[1]+"`: of the release's time", "%.0f %%", 25, 100*t[0]/t[1])
 		figure("the same, in time", "%.0f ms", 1e3*t[0])
 	}
@@ -103,7 +103,7 @@ func (b *bench) line() string { return b.write("line.log", errorHeader+oneError+
 
 // quiet measures a log of mostly healthy lines.
 func (b *bench) quiet(s sample) {
-	t := b.race(replay(oneCore, s.path), b.asReleased(replay(oneCore, s.path)), b.rgLiterals(s.path), bare(s.path),
+	t := b.fastest(replay(oneCore, s.path), b.asReleased(replay(oneCore, s.path)), b.rgLiterals(s.path), bare(s.path),
 		replay(twoCores, s.path), twice(bare(s.path)), report(s.path), b.asReleased(report(s.path)))
 	one, released, rg, scan, two, twoScans, reporting, releasedReport := t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7]
 	atLeast("Node text with 1 % errors, one core: against `rg -F`", "%.2f times", 2, rg/one)
@@ -131,7 +131,7 @@ func (b *bench) moreRecords(log, line string) {
 		flags := []string{"--engine", "hyperscan", "--no-builtin", "--catalog", records}
 		return replay(oneCore, append(flags, logs...)...)
 	}
-	t := b.race(with(few, line), with(many, line), with(few, log, log), with(many, log, log))
+	t := b.fastest(with(few, line), with(many, line), with(few, log, log), with(many, log, log))
 	atMost("ten times the records: time to load", "%.1f times", 10, t[1]/t[0])
 	memory := peakMemory(with(many, line), nil) / peakMemory(with(few, line), nil)
 	atMost("ten times the records: memory", "%.1f times", 10, memory)
@@ -145,6 +145,6 @@ func (b *bench) longEntries(what, piece string, count int, line string) {
 		entries := strings.Repeat(errorHeader+strings.Repeat(piece, count)+"\n", 20)
 		return replay(oneCore, "--engine", "hyperscan", b.write(name, entries))
 	}
-	t := b.race(replay(oneCore, "--engine", "hyperscan", line), log("quarter.log", count/4), log("whole.log", count))
+	t := b.fastest(replay(oneCore, "--engine", "hyperscan", line), log("quarter.log", count/4), log("whole.log", count))
 	atMost(what+", against a quarter of it", "%.1f times", 6, (t[2]-t[0])/(t[1]-t[0]))
 }

@@ -41,7 +41,8 @@ func (f *fixture) stdout(at time.Time, stream, text string) {
 
 func (f *fixture) saveIn(t *testing.T, dir string) string {
 	remote := tools.Need(t, "systemd-journal-remote")
-	if _, stderr, status := run(t, f.export.String(), remote, "-o", filepath.Join(dir, "system.journal"), "-"); status != 0 {
+	file := filepath.Join(dir, "system.journal")
+	if _, stderr, status := run(t, f.export.String(), remote, "-o", file, "-"); status != 0 {
 		t.Fatal(stderr)
 	}
 	return dir

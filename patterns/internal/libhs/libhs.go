@@ -111,8 +111,8 @@ func (d *Database) NewScanner() *Scanner {
 	return s
 }
 
-// pieceSize is about how much one call of libhs scans. Go takes the processor from a longer call, and
-// then keeps a thread polling for the next, which costs a tenth of a core.
+// pieceSize is about how much one call of libhs scans. During a longer call, Go's scheduler takes the processor back
+// and then keeps a thread polling, which costs a tenth of a core.
 const pieceSize = 8 << 10
 
 // Scan appends every occurrence in text to hits. No literal may hold a newline.

@@ -15,17 +15,17 @@ type Hit struct{ Literal, End uint32 }
 const MinLength = 4
 
 const (
-	// longLength is that of a literal in which eight bytes start at each of eight positions.
+	// longLength is the shortest literal that holds eight grams of eight bytes, and so allows steps of eight.
 	longLength = 15
 	hashBits   = 17
 	bucketBits = 13
 )
 
-// A Set finds its long literals and its short ones apart, since long ones allow longer steps.
+// A Set searches for long and short literals separately, since long literals allow longer steps.
 type Set struct{ long, short sampler }
 
-// A sampler looks at a gram of a few bytes at every step-th position of a text. It knows
-// each literal's last step grams, so however a literal lies in the text, it meets one of them.
+// A sampler looks at a gram of a few bytes at every step-th position of a text. It indexes the last step grams of each
+// literal, so it meets an indexed gram wherever the literal lies.
 type sampler struct {
 	literals       []string
 	gramSize, step int
@@ -103,7 +103,7 @@ func (s *sampler) scan(hits []Hit, text []byte) []Hit {
 	return hits
 }
 
-// skip passes over the positions whose gram no literal has, but for the last few.
+// skip passes over the positions whose gram no literal has. It stops in the last eight bytes of the text.
 func (s *sampler) skip(text []byte, at int) int {
 	for at+8 <= len(text) && s.distances[s.hash(binary.LittleEndian.Uint64(text[at:at+8]))] == 0 {
 		at += s.step

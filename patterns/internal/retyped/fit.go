@@ -10,24 +10,24 @@ import (
 
 // The evidence for a fit is the sum of these, over the words and the punctuation that a text shares with a pattern.
 const (
-	everydayWeight = 1
-	rareWeight     = 2.5
-	coinedWeight   = 5
-	marksWeight    = 0.75
+	everydayWeight   = 1
+	rareWeight       = 2.5
+	identifierWeight = 5
+	marksWeight      = 0.75
 )
 
-// The evidence that a fit needs. One that is all of the text needs less.
+// The evidence that a fit needs. A fit that covers the whole text needs less.
 const (
 	enoughWholeAlone = 3.5
 	enoughWhole      = 5
 	enoughCutAlone   = 5.5
 	enoughPartial    = 6
-	// Each further part that is missing asks for this much more, and each slip for slipCost.
+	// Each further part that is missing asks for this much more, and each edit for editCost.
 	omissionCost = 2
-	slipCost     = 4
+	editCost     = 4
 )
 
-// minWords is the least of a message that can stand for the whole.
+// minWords is the fewest words that can stand for a whole message.
 const minWords = 3
 
 // The most words that a value may have: between fixed text, and where the text breaks off after it.
@@ -40,7 +40,7 @@ const (
 type Fit struct {
 	// Fixed has each word that was found.
 	Fixed []template.Span
-	// Score compares fits of the same words. It is their evidence, less a price for slips and omissions.
+	// Score compares fits of the same words. It is their evidence, less a price for edits and omissions.
 	Score float64
 	// Whole is set if no word of the pattern is missing, and Alone if the text holds nothing else.
 	Whole, Alone bool
@@ -56,11 +56,11 @@ type step struct {
 	previous          *step
 	evidence          float64
 	words             int
-	// An omission is a part that was left out on purpose, and a slip a word that was dropped, added or replaced.
-	omissions, slips int
+	// An omission is a part that was left out on purpose, and an edit a word that was dropped, added or replaced.
+	omissions, edits int
 }
 
-func (s *step) score() float64 { return s.evidence - slipCost*float64(s.slips) }
+func (s *step) score() float64 { return s.evidence - editCost*float64(s.edits) }
 
 // rank also prefers the steps with fewer omissions.
 func (s *step) rank() float64 { return s.score() - 0.01*float64(s.omissions) }
@@ -102,7 +102,7 @@ func (p Pattern) bestStep(t *Text, earlier [][]*step, i, j int) *step {
 			if previous.inText >= j {
 				break
 			}
-			// Of equals the nearest wins, which keeps values short.
+			// Of equally good steps the nearest wins, which keeps values short.
 			if next, ok := p.follow(t, previous, here); ok && (!found || next.rank() >= best.rank()) {
 				best, found = next, true
 			}
@@ -128,20 +128,20 @@ func (p Pattern) mayOpenAt(i int, t *Text, j int) bool {
 		(i >= minWords || clauseEnd.MatchString(p.words[i].before) || hasEllipsis(typed))
 }
 
-// follow joins a step to the one before, if what lies between them can be accounted for.
+// follow joins a step to the previous step, if the words between them are a value, an omission or an edit.
 func (p Pattern) follow(t *Text, previous *step, s step) (_ step, ok bool) {
 	missing, extra := s.inPattern-previous.inPattern-1, s.inText-previous.inText-1
-	s.previous, s.omissions, s.slips = previous, previous.omissions, previous.slips
+	s.previous, s.omissions, s.edits = previous, previous.omissions, previous.edits
 	s.evidence, s.words = s.evidence+previous.evidence, previous.words+1
 	if missing > 1 && extra > 0 {
 		return s, false
 	}
-	if extra > 0 && (p.gapBefore(s.inPattern) || p.gapBefore(previous.inPattern+1)) {
+	if extra > 0 && (p.valueBefore(s.inPattern) || p.valueBefore(previous.inPattern+1)) {
 		extra = 0 // a value
 	}
 	switch wanted, typed := p.words[s.inPattern].before, t.words[s.inText].before; {
 	case missing == 0 && extra == 0:
-		_, afterValue, hasValue := strings.Cut(wanted, gap)
+		_, afterValue, hasValue := strings.Cut(wanted, placeholder)
 		if !hasValue && marks(wanted) != "" && marks(wanted) == marks(typed) ||
 			marks(afterValue) != "" && strings.HasSuffix(marks(typed), marks(afterValue)) {
 			s.evidence += marksWeight
@@ -152,7 +152,7 @@ func (p Pattern) follow(t *Text, previous *step, s step) (_ step, ok bool) {
 		extra == 1 && isDecisive(t.words[s.inText-1].text):
 		return s, false
 	case missing <= 1 && extra <= 1:
-		s.slips++
+		s.edits++
 	default:
 		return s, false
 	}
@@ -164,7 +164,7 @@ func isDecisive(word string) bool {
 	return strings.ContainsAny(word, "0123456789") || slices.Contains([]string{"no", "not", "cannot", "failed"}, word)
 }
 
-// endAt judges the steps up to this one as a fit.
+// endAt judges the steps that end with s as a fit.
 func (p Pattern) endAt(t *Text, s *step) (_ Fit, ok bool) {
 	omissions, score := s.omissions, s.score()
 	if s.inPattern < p.last() {
@@ -177,7 +177,7 @@ func (p Pattern) endAt(t *Text, s *step) (_ Fit, ok bool) {
 			score += everydayWeight
 		}
 	}
-	fit := Fit{Score: score, Whole: omissions == 0 && s.slips == 0, end: s}
+	fit := Fit{Score: score, Whole: omissions == 0 && s.edits == 0, end: s}
 	first, rarest := s, 0.0
 	for at := s; at != nil; at = at.previous {
 		first, rarest = at, max(rarest, p.weights[at.inPattern])
@@ -206,7 +206,7 @@ func (p Pattern) isCutAfter(t *Text, s *step) (cut, inWord bool) {
 		return true, false
 	case t.endsLine(s.inText+1) && strings.HasPrefix(wanted.text, typed.text):
 		return true, true
-	case p.gapBefore(s.inPattern + 1):
+	case p.valueBefore(s.inPattern + 1):
 		for j := s.inText + 1; j <= s.inText+maxCutValue; j++ {
 			if t.endsLine(j) {
 				return true, false
@@ -231,8 +231,8 @@ func (p Pattern) isAlone(t *Text, first, last *step) bool {
 		before = before[1:]
 	}
 	after := t.source[t.words[last.inText].End:]
-	opens := !slices.ContainsFunc(before, hasWord) || p.gapBefore(first.inPattern) && len(before) == 1
-	closes := !hasWord(after) || p.gapBefore(last.inPattern+1) &&
+	opens := !slices.ContainsFunc(before, hasWord) || p.valueBefore(first.inPattern) && len(before) == 1
+	closes := !hasWord(after) || p.valueBefore(last.inPattern+1) &&
 		(len(strings.Fields(after)) <= 1 || strings.Contains(t.words[last.inText+1].before, ":"))
 	return opens && closes
 }
@@ -246,12 +246,12 @@ func (p Pattern) Values(t *Text, fit Fit) (values []template.Span) {
 		placed[s.inPattern] = t.words[s.inText]
 	}
 	for i, w := range p.words {
-		gaps := strings.Count(w.before, gap)
-		values = append(values, make([]template.Span, gaps)...)
+		count := strings.Count(w.before, placeholder)
+		values = append(values, make([]template.Span, count)...)
 		left, hasLeft := placed[i-1]
 		right, hasRight := placed[i]
 		switch {
-		case gaps != 1:
+		case count != 1:
 			continue
 		case i == 0 && hasRight:
 			left.End = strings.LastIndexByte(t.source[:right.Start], '\n') + 1
@@ -262,7 +262,7 @@ func (p Pattern) Values(t *Text, fit Fit) (values []template.Span) {
 			continue
 		}
 		const quotes = " \t\r\n\"'`‘’“”"
-		opening, closing, _ := strings.Cut(w.before, gap)
+		opening, closing, _ := strings.Cut(w.before, placeholder)
 		rest := strings.TrimLeft(t.source[left.End:right.Start], quotes+opening)
 		if value := strings.TrimRight(rest, quotes+closing); value != "" && !hasEllipsis(value) {
 			start := right.Start - len(rest)

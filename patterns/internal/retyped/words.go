@@ -21,8 +21,8 @@ type word struct {
 	before string
 }
 
-// gap marks a placeholder in a pattern's text. It is a code point for private use.
-const gap = "\ue000"
+// placeholder marks a placeholder in a pattern's text. It is a code point for private use.
+const placeholder = "\ue000"
 
 func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
@@ -55,7 +55,7 @@ func marks(separator string) string {
 	}, separator)
 }
 
-// A Text is what a person has brought.
+// A Text is a person's text, split into words.
 type Text struct {
 	source string
 	words  []word
@@ -63,7 +63,7 @@ type Text struct {
 	places map[string][]int
 }
 
-// NewText splits a text. It joins a word that a terminal has broken over two lines, if one of the patterns has it.
+// NewText splits a text. It joins a word that a terminal has broken over two lines, if a pattern has the joined word.
 func NewText(source string, isKnown func(word string) bool) *Text {
 	t := &Text{source: source, places: map[string][]int{}}
 	for _, w := range split(source) {
@@ -91,7 +91,7 @@ func (t *Text) endsLine(i int) bool {
 // A Pattern is the words of a messagePattern. Its placeholders are in their separators.
 type Pattern struct {
 	words []word
-	// weights says of each word how much it tells about whose message it is.
+	// weights says how distinctive each word is.
 	weights []float64
 }
 
@@ -110,14 +110,14 @@ func Parse(pattern string) Pattern {
 		if part.Op == syntax.OpLiteral {
 			text.WriteString(string(part.Rune))
 		} else {
-			text.WriteString(gap)
+			text.WriteString(placeholder)
 		}
 	}
 	// A word that touches a placeholder, as the unit of "{n}s" does, is one word with its value in a text.
 	source := text.String()
 	words := split(source)
 	for i := len(words) - 2; i >= 0; i-- {
-		if strings.HasSuffix(words[i].before, gap) || strings.HasPrefix(words[i+1].before, gap) {
+		if strings.HasSuffix(words[i].before, placeholder) || strings.HasPrefix(words[i+1].before, placeholder) {
 			words[i+1].before = words[i].before + words[i+1].before
 			words = slices.Delete(words, i, i+1)
 		}
@@ -132,17 +132,17 @@ func Parse(pattern string) Pattern {
 // last is the position of the last word.
 func (p Pattern) last() int { return len(p.words) - 2 }
 
-func (p Pattern) gapBefore(i int) bool { return strings.Contains(p.words[i].before, gap) }
+func (p Pattern) valueBefore(i int) bool { return strings.Contains(p.words[i].before, placeholder) }
 
-// coined matches a name from a program, such as "DecodeError" or "rust_oom".
-var coined = regexp.MustCompile(`[a-z][A-Z]|\w_\w`)
+// identifier matches a name from a program, such as "DecodeError" or "rust_oom".
+var identifier = regexp.MustCompile(`[a-z][A-Z]|\w_\w`)
 
 func weight(word string) float64 {
 	switch {
 	case everyday[strings.ToLower(word)] || utf8.RuneCountInString(word) < 3:
 		return everydayWeight
-	case coined.MatchString(word):
-		return coinedWeight
+	case identifier.MatchString(word):
+		return identifierWeight
 	default:
 		return rareWeight
 	}

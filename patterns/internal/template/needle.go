@@ -2,14 +2,14 @@ package template
 
 import "strings"
 
-// A needle is words to search for. strings.Index would stop at each occurrence
-// of their first byte, which is often a space, and this stops at their rarest.
+// A needle is words to search for. strings.Index stops at each occurrence of the first byte, which is often a space. A
+// needle stops only at the rarest byte.
 type needle struct {
 	words  string
 	rarest int
 }
 
-// commonBytes has those that are frequent in logs, the most frequent last. Identities add to the hex digits.
+// commonBytes has the bytes that are frequent in logs, the most frequent last. Identities make hex digits frequent.
 const commonBytes = "`_:vybgwmhpul9876543210fdcrsnioate "
 
 func newNeedle(words string) needle {

@@ -53,7 +53,7 @@ func (c *Cache) listing(dir string) *listing {
 	return l
 }
 
-// Clear forgets the listings, among them those of folders that are gone.
+// Clear forgets all listings, so that the listings of deleted folders do not pile up.
 func (c *Cache) Clear() { c.listings = nil }
 
 func (l *listing) current(info fs.FileInfo) bool {
@@ -83,7 +83,7 @@ func IsAbsent(err error) bool {
 // A Visit is a folder as a search saw it.
 type Visit struct {
 	Dir string
-	// Last is set where the pattern's last part was looked for, and InGlob unless the pattern is a plain path.
+	// Last is set if the pattern's last part was looked for in this folder. InGlob is false for a plain path.
 	Last, InGlob bool
 	seen         *listing
 }
@@ -110,7 +110,7 @@ type Search struct {
 // IsGlob reports whether a pattern may match more than itself.
 func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
-// Root gives the folder above the first part of a pattern that is a glob, or that holds a plain path.
+// Root gives the folder above a pattern's first wildcard, or the folder of a plain path.
 func Root(pattern string) string {
 	dir := filepath.Dir(pattern)
 	for IsGlob(dir) && dir != filepath.Dir(dir) {
@@ -119,8 +119,8 @@ func Root(pattern string) string {
 	return dir
 }
 
-// Glob finds the paths that an absolute pattern matches, where "**" stands for
-// any depth of folders. If a rotated file's current path matches, that is given for it.
+// Glob finds the paths that an absolute pattern matches, where "**" stands for any depth of folders. A rotated file
+// stands for its log: if the log's path matches, that path is given.
 func (c *Cache) Glob(pattern string, current func(path string) string) Search {
 	var s Search
 	var walk func(dir string, parts []string)
@@ -164,7 +164,7 @@ func (c *Cache) Glob(pattern string, current func(path string) string) Search {
 	return s
 }
 
-// matches also takes a name that only looks like a pattern.
+// matches also accepts a name that equals the pattern, since a file's name may hold a wildcard character.
 func matches(pattern, name string) bool {
 	matched, _ := filepath.Match(pattern, name)
 	return matched || pattern == name

@@ -11,9 +11,8 @@ import (
 	"strings"
 )
 
-// Check finds what would make a journal look healthy only because nothing is
-// read: libsystemd passes over all of it in silence. What may mend by itself,
-// or leaves something to read, goes to warn.
+// Check finds reasons why nothing would be read. libsystemd reports none of them, so the node would look healthy. A
+// problem that may pass, or that leaves something to read, goes to warn.
 func (q Query) Check(warn func(error)) error {
 	h, err := open(q.Dir)
 	if info, statErr := os.Stat(q.Dir); q.Dir != "" && statErr != nil {
@@ -97,11 +96,11 @@ func (q Query) expect(h *handle, warn func(error), what, field string, terms ...
 // fileAccess says which of a journal's files can be opened.
 type fileAccess struct {
 	readable int
-	system   bool   // whether one of them is not a user's own
+	system   bool   // whether a readable file is the system's, not a user's
 	denied   string // a file or folder that is closed to us
 }
 
-// visit looks where libsystemd does: in a folder, and in those below it that are named for a machine.
+// visit looks where libsystemd does: in a folder, and in its subfolders that are named for a machine.
 func (a *fileAccess) visit(dir string) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrPermission) {

@@ -33,9 +33,9 @@ type library interface {
 // A handle is an open journal. It belongs to the goroutine that opened it.
 type handle struct {
 	library
-	// fields are those of the current record that have been asked for.
+	// fields caches the fields of the current record.
 	fields map[string]string
-	err    error // the first in reading them
+	err    error // the first error in reading a field
 }
 
 // open opens the journal in a folder, or this machine's if dir is "".
@@ -71,7 +71,7 @@ func (h *handle) step() (bool, error) {
 // field gives a field of the current record, or "" if it has none.
 func (h *handle) field(name string) string {
 	value, known := h.fields[name]
-	if !known && !strings.HasPrefix(name, "__") { // those are a record's address, which libsystemd refuses here
+	if !known && !strings.HasPrefix(name, "__") { // libsystemd refuses address fields here
 		if data, err := h.GetData(name); err == nil {
 			value = data[len(name)+1:]
 		} else if !errors.Is(err, syscall.ENOENT) {

@@ -17,8 +17,8 @@ const (
 	suppressedID = "a596d6fe7bfa4994828e72309e95d61e"
 )
 
-// A Query says which records of which journal are the node's: those of any of
-// the units and identifiers, or all if there are none.
+// A Query says which records of which journal are the node's: the records of any of the units and identifiers, or all
+// records if none is named.
 type Query struct {
 	Dir                string // "" for this machine's journal
 	Units, Identifiers []string
@@ -45,14 +45,14 @@ type selection struct {
 	Query
 	terms []term
 	self  string // this program's process name
-	// hosts are the units in which an identifier has been seen.
-	hosts map[string]bool
+	// identifierUnits are the units in which an identifier has been seen.
+	identifierUnits map[string]bool
 	// victim is the process that the kernel last said it would kill, and cgroup is where it ran.
 	victim, cgroup string
 }
 
 func newSelection(q Query) *selection {
-	s := &selection{Query: q, self: processName(filepath.Base(os.Args[0])), hosts: map[string]bool{}}
+	s := &selection{Query: q, self: processName(filepath.Base(os.Args[0])), identifierUnits: map[string]bool{}}
 	for _, unit := range q.Units {
 		s.terms = append(s.terms, unitTerms(unit)...)
 	}
@@ -98,7 +98,7 @@ func (s *selection) wants(h *handle) bool {
 	if slices.ContainsFunc(s.terms, satisfied) {
 		if len(s.Identifiers) > 0 && slices.Contains(s.Identifiers, h.field("SYSLOG_IDENTIFIER")) &&
 			h.field("_SYSTEMD_UNIT") != "" {
-			s.hosts[h.field("_SYSTEMD_UNIT")] = true
+			s.identifierUnits[h.field("_SYSTEMD_UNIT")] = true
 		}
 		return true
 	}
@@ -107,7 +107,7 @@ func (s *selection) wants(h *handle) bool {
 		return s.isOOMKill(h.field("MESSAGE"))
 	case "driver":
 		return h.field("MESSAGE_ID") == suppressedID &&
-			(s.hosts[h.field("OBJECT_SYSTEMD_UNIT")] || s.isIdentifier(h.field("OBJECT_COMM")))
+			(s.identifierUnits[h.field("OBJECT_SYSTEMD_UNIT")] || s.isIdentifier(h.field("OBJECT_COMM")))
 	default:
 		return false
 	}
@@ -123,8 +123,8 @@ var (
 	oomKill   = regexp.MustCompile(`Killed process (\d+) \((.*?)\)`)
 )
 
-// isOOMKill reports whether the kernel says that it killed the node. The line
-// before gives the victim's cgroup; without that, its name has to do.
+// isOOMKill reports whether the kernel says that it killed the node. The line before gives the victim's cgroup. Without
+// that line, only the process's name is known.
 func (s *selection) isOOMKill(message string) bool {
 	if choice := oomChoice.FindStringSubmatch(message); choice != nil {
 		s.cgroup, s.victim = choice[1], choice[2]

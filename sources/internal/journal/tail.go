@@ -74,8 +74,8 @@ func (t *Tail) Release() {
 	}
 }
 
-// Wait returns when the journal may have changed, or after the timeout. It also
-// takes in new files and lets go of deleted ones, so call it even when behind.
+// Wait returns when the journal may have changed, or after the timeout. It also takes in new files and closes deleted
+// files, so call it even when more records are waiting.
 func (t *Tail) Wait(timeout time.Duration) error {
 	if t.handle == nil {
 		return nil
@@ -181,8 +181,8 @@ func (t *Tail) seek() error {
 	return h.SeekHead()
 }
 
-// find moves to a record, and reports whether it is there. It is also found
-// once journald has moved it to /var and numbered it anew.
+// find moves to a record, and reports whether it is there. The record is found even after journald has moved it to /var
+// and renumbered it.
 func (h *handle) find(wanted Cursor) (bool, error) {
 	if err := h.SeekCursor(wanted.text); err != nil {
 		return false, err
@@ -191,7 +191,7 @@ func (h *handle) find(wanted Cursor) (bool, error) {
 		if ok, err := h.step(); !ok {
 			return false, err
 		}
-		// Lines that journald took at once share their time.
+		// Several records can have the same time, so the hash decides.
 		c, err := h.cursor()
 		if err != nil || c.boot != wanted.boot || c.uptime != wanted.uptime {
 			return false, err

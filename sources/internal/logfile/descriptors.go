@@ -11,20 +11,20 @@ import (
 // its descriptor, and opens its path again when it is next read. If the file is deleted meanwhile, what was unread
 // is lost, and reported as a gap.
 
-// errMoved says that a parked file is no longer at its path. The next survey looks for it.
+// errMoved says that an evicted file is no longer at its path. The next rescan looks for it.
 var errMoved = errors.New("the file has moved")
 
-// crowded reports whether quiet files should be closed, to leave the descriptors to busy ones.
-func (s *Set) crowded() bool { return s.byUse.Len() > s.MaxOpen*3/4 }
+// isNearLimit reports whether quiet files should be closed, to leave the descriptors to busy files.
+func (s *Set) isNearLimit() bool { return s.byUse.Len() > s.MaxOpen*3/4 }
 
-// overfull reports whether the parts have more files than can be open. Even a
-// busy one should then be closed, since its stream takes memory while it is parked.
-func (s *Set) overfull() bool { return s.attached > s.MaxOpen }
+// isOverLimit reports whether the parts have more files than can be open. Even a busy file should then be closed, since
+// an evicted file's stream still takes memory.
+func (s *Set) isOverLimit() bool { return s.attached > s.MaxOpen }
 
 // open gives f a descriptor for its path.
 func (s *Set) open(f *file) (*os.File, error) {
 	for s.byUse.Len() >= max(1, s.MaxOpen) {
-		s.leastNeeded().close()
+		s.nextToEvict().close()
 	}
 	stored, err := openShared(f.path)
 	if err == nil {
@@ -34,21 +34,21 @@ func (s *Set) open(f *file) (*os.File, error) {
 	return stored, err
 }
 
-// leastNeeded spares the files that could not be opened again, as long as there are others.
-func (s *Set) leastNeeded() *file {
+// nextToEvict picks the file to evict. A file that has lost its path cannot be opened again, so it is the last choice.
+func (s *Set) nextToEvict() *file {
 	for use := s.byUse.Front(); use != nil; use = use.Next() {
-		if f := use.Value.(*file); !f.nameless {
+		if f := use.Value.(*file); !f.unlinked {
 			return f
 		}
 	}
 	return s.byUse.Front().Value.(*file)
 }
 
-func (f *file) isParked() bool { return f.use == nil }
+func (f *file) isEvicted() bool { return f.use == nil }
 
 // close gives up the descriptor, either for good or until the next read.
 func (f *file) close() {
-	if f.isParked() {
+	if f.isEvicted() {
 		return
 	}
 	if f.packed != nil {
@@ -59,9 +59,9 @@ func (f *file) close() {
 	_ = f.stored.Swap(nil).Close() // it was only read
 }
 
-// descriptor gives the open file. It is good until another file is used.
+// descriptor gives the open file. The descriptor is valid until another file is used, which may evict this file.
 func (f *file) descriptor() (*os.File, error) {
-	if !f.isParked() {
+	if !f.isEvicted() {
 		f.set.byUse.MoveToBack(f.use)
 		return f.stored.Load(), nil
 	}
@@ -80,7 +80,7 @@ func (f *file) descriptor() (*os.File, error) {
 	return stored, nil
 }
 
-// warnUnlessMoved reports a file's error. A move is no problem, since the next survey finds the file.
+// warnUnlessMoved reports a file's error. A move is no problem, since the next rescan finds the file.
 func (s *Set) warnUnlessMoved(err error) {
 	if !errors.Is(err, errMoved) {
 		s.Warn(err)

@@ -5,8 +5,8 @@
 // by its signature, a hash of its first line and of the last bytes read, since
 // names and inodes are reused and do not survive a copy.
 //
-// [Log.Poll] lists the log's files (listing.go). If they have changed, a survey
-// finds out which file now holds which part (survey.go, replaced.go), and makes a
+// [Log.Poll] lists the log's files (listing.go). If they have changed, a rescan
+// finds out which file now holds which part (rescan.go, replaced.go), and makes a
 // new part of each file that holds none (settle.go). Then Poll reads the parts, oldest
 // first. descriptors.go keeps the open files within a budget.
 //

@@ -17,12 +17,12 @@ type file struct {
 	set    *Set
 	path   string
 	info   fs.FileInfo
-	start  []byte    // of the text, when it was last looked at; not kept for a part's plain file
+	start  []byte    // the text's first bytes; not kept for a part's plain file
 	packed *unpacker // nil if the stored bytes are the text
 
-	stored   atomic.Pointer[os.File] // nil while it is parked
-	use      *list.Element           // its place among the descriptors
-	nameless bool                    // path does not lead to it any more
+	stored   atomic.Pointer[os.File] // nil while it is evicted
+	use      *list.Element           // its place in the set's byUse
+	unlinked bool                    // path no longer leads to this file
 
 	// consumed counts the stored bytes that are known to have been read.
 	consumed atomic.Int64

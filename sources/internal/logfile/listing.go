@@ -31,8 +31,7 @@ type stamp struct {
 
 func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
 
-// FolderID gives a number that changes when another folder takes this one's
-// place, by a copy or a mount. It is 0 if there is no folder.
+// FolderID gives a number that changes when a copy or a mount replaces the folder. It is 0 if there is no folder.
 func FolderID(dir string) uint64 {
 	info, err := os.Stat(dir)
 	if err != nil {
@@ -41,8 +40,8 @@ func FolderID(dir string) uint64 {
 	return max(1, inodeOf(info)+uint64(birthOf(dir)))
 }
 
-// list gives the log's files: rotated ones oldest first, those under other names,
-// and the live one. Its error means that some may be missing.
+// list gives the log's files: the rotated files, oldest first, then known files under other names, then the live file.
+// An error means that files may be missing from the list.
 func (l *Log) list() (files []listedFile, err error) {
 	live, namedAfter := l.resolve()
 	listed := map[string]bool{live.path: true}
@@ -85,7 +84,8 @@ func (l *Log) list() (files []listedFile, err error) {
 	return files, err
 }
 
-// resolve gives the live file, and the paths that rotated files are named after: a link has two.
+// resolve gives the live file, and the paths that rotated files are named after: the log's own, and its target if it is
+// a link.
 func (l *Log) resolve() (live listedFile, namedAfter []string) {
 	live, namedAfter = listedFile{path: l.path, live: true}, []string{l.path}
 	if info, err := os.Lstat(l.path); err == nil && info.Mode()&fs.ModeSymlink == 0 {
@@ -116,21 +116,21 @@ func sameFiles(a, b []listedFile) bool {
 	})
 }
 
-// changed reports whether anything but the growth of an open file has happened since the last survey.
-func (l *Log) changed(surveyed, now []listedFile) bool {
-	if !sameFiles(surveyed, now) {
+// changed reports whether anything but the growth of an open file has happened since the last rescan.
+func (l *Log) changed(listed, now []listedFile) bool {
+	if !sameFiles(listed, now) {
 		return true
 	}
 	for i, f := range now {
-		if stampOf(f.info) != stampOf(surveyed[i].info) && l.holder(f.info) == nil {
+		if stampOf(f.info) != stampOf(listed[i].info) && l.partHolding(f.info) == nil {
 			return true
 		}
 	}
 	return false
 }
 
-// holder gives the part that has this file open.
-func (l *Log) holder(info fs.FileInfo) *part {
+// partHolding gives the part that has this file open.
+func (l *Log) partHolding(info fs.FileInfo) *part {
 	for _, p := range l.parts {
 		if p.file != nil && os.SameFile(p.file.info, info) {
 			return p
@@ -140,18 +140,18 @@ func (l *Log) holder(info fs.FileInfo) *part {
 }
 
 const (
-	// A log with more than manyFiles is listed only once in listTimePerFile for each,
-	// unless its folder or its live file changes. So idling costs the same for any number.
+	// A log with more than manyFiles files is listed less often: the pause is listTimePerFile times the number of
+	// files, unless the folder or the live file changes. So idling costs the same for any number of files.
 	manyFiles       = 32
 	listTimePerFile = 10 * time.Millisecond
 )
 
 // mayPutOffListing reports whether a log with many files seems unchanged at a glance.
 func (l *Log) mayPutOffListing(now time.Time) bool {
-	n := len(l.surveyed)
+	n := len(l.listed)
 	if n <= manyFiles || now.Sub(l.listedAt) > time.Duration(n)*listTimePerFile || l.folder.Changed() {
 		return false
 	}
 	live, _ := l.resolve()
-	return live.info != nil && !l.changed(l.surveyed[n-1:], []listedFile{live})
+	return live.info != nil && !l.changed(l.listed[n-1:], []listedFile{live})
 }

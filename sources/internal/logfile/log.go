@@ -14,15 +14,15 @@ const (
 	turnSize = 4 << 20
 	// linger is how long a rotated or deleted file stays open after its last change, for a writer that reopens late.
 	linger = 5 * time.Second
-	// longLinger takes its place while nothing shows that the writer has moved on.
-	// It is finite because an open file keeps its disk space.
+	// longLinger replaces linger while nothing shows that the writer has moved on. It is finite because an open file
+	// keeps its disk space.
 	longLinger = time.Minute
 	// removalTime is how long a finished part outlives its file, in case the folder is being removed too.
 	removalTime = 2 * time.Second
-	// A live file is closed once it has been quiet for coldTime, or for crowdedTime
+	// A live file is closed once it has been quiet for inactiveTime, or for inactiveTimeNearLimit
 	// if descriptors are scarce. It is opened again when it changes.
-	coldTime    = 48 * time.Hour
-	crowdedTime = time.Second
+	inactiveTime          = 48 * time.Hour
+	inactiveTimeNearLimit = time.Second
 )
 
 // A Log is one path and the files that were rotated away from it.
@@ -37,10 +37,10 @@ type Log struct {
 	skipBefore  time.Time
 	skippedLate bool
 
-	surveyed    []listedFile
+	listed      []listedFile
 	folder      folders.Visit // as it was at listedAt
 	listedAt    time.Time
-	needsSurvey bool // even if no file has changed
+	needsRescan bool // even if no file has changed
 	unreadable  bool // a file could not be read, and may hold a missing part
 	copying     copyProgress
 
@@ -62,14 +62,14 @@ const (
 
 // SkipPresent makes the log begin after what its files hold now.
 func (l *Log) SkipPresent() {
-	files, _ := l.list() // the survey meets the error again
+	files, _ := l.list() // the rescan meets the error again
 	l.skipped = map[string]skipped{}
 	for _, f := range files {
 		l.skipped[f.path] = skipped{inodeOf(f.info), f.info.Size()}
 	}
 }
 
-// SkipOlder makes the log skip what a file holds when it appears, if it was last written before this time.
+// SkipOlder makes the log skip the text of a file that appears later, but was last written before this time.
 func (l *Log) SkipOlder(before time.Time) { l.skipBefore = before }
 
 // SkippedOlder reports whether [Log.SkipOlder] has had an effect since the last call.
@@ -79,36 +79,36 @@ func (l *Log) SkippedOlder() bool {
 	return did
 }
 
-// Locate finds and opens the log's files, and reads nothing. It reports whether they held still for that.
+// Locate finds and opens the log's files, and reads nothing. It reports false if the files changed meanwhile.
 func (l *Log) Locate(now time.Time) bool {
-	if !l.needsSurvey && l.mayPutOffListing(now) {
+	if !l.needsRescan && l.mayPutOffListing(now) {
 		return true
 	}
-	if len(l.surveyed) > manyFiles {
+	if len(l.listed) > manyFiles {
 		l.folder, l.listedAt = l.set.Folders.Visit(filepath.Dir(l.path)), now
 	}
 	files, err := l.list()
 	if err != nil {
 		l.set.Warn(err)
 	}
-	if err == nil && !l.needsSurvey && !l.changed(l.surveyed, files) {
+	if err == nil && !l.needsRescan && !l.changed(l.listed, files) {
 		return true
 	}
-	l.needsSurvey, l.unreadable = false, err != nil
-	ok := newSurvey(l, files, now).run()
-	l.needsSurvey = l.needsSurvey || !ok || l.unreadable
+	l.needsRescan, l.unreadable = false, err != nil
+	ok := newRescan(l, files, now).run()
+	l.needsRescan = l.needsRescan || !ok || l.unreadable
 	return ok
 }
 
-// Poll hands over what has been written since the last poll, or a turn's worth of
-// it. If there is anything, it first asks mayRead.
+// Poll hands over what has been written since the last poll, up to turnSize bytes. Before it reads anything, it asks
+// mayRead.
 func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 	if !l.Locate(now) {
 		return Soon
 	}
 	limits, ok := l.limits(now)
 	if !ok {
-		l.needsSurvey = true
+		l.needsRescan = true
 		return Soon
 	}
 	newest := len(l.parts) - 1 // of the parts that have any text
@@ -134,8 +134,8 @@ func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 		}
 		need = max(need, l.atEnd(p, i < newest, now))
 	}
-	// A part that may have had more is left to a survey, if one is due.
-	l.dropMissing(now, func(p *part) bool { return p.isDone() || !p.hasText() || !l.needsSurvey })
+	// A part that may have unread lines is kept if a rescan is due, since the rescan may find it.
+	l.dropMissing(now, func(p *part) bool { return p.isDone() || !p.hasText() || !l.needsRescan })
 	l.noteEnd(now)
 	if slices.ContainsFunc(l.parts, (*part).wasJustDeleted) && !l.unreadable {
 		return Soon
@@ -143,11 +143,11 @@ func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 	return need
 }
 
-// limits gives the offset up to which each part is to be read. It fails if a survey must come first.
+// limits gives the offset up to which each part is to be read. It fails if a rescan must come first.
 func (l *Log) limits(now time.Time) (limits []int64, ok bool) {
 	limits = make([]int64, len(l.parts))
-	// With the sizes taken newest first, whatever a writer put in an old file
-	// before it moved on is read before what it put in the new one.
+	// The sizes are taken newest first. So all that a writer put in the old file is read before its lines in the new
+	// file.
 	for i, p := range slices.Backward(l.parts) {
 		wasOpen := p.file != nil
 		limits[i] = p.limit(now)
@@ -158,10 +158,12 @@ func (l *Log) limits(now time.Time) (limits []int64, ok bool) {
 	return limits, true
 }
 
-// atEnd looks after a part that has nothing more for now. It is superseded if a later one has text.
+// atEnd ends the entry of a part that has nothing more for now, and closes the part when it is time. A part is
+// superseded if a later part has text.
 func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 	quiet := now.Sub(p.changedAt)
-	makesRoom := !l.pinned && (l.set.crowded() && quiet >= crowdedTime || l.set.overfull() && p.isBetweenEntries())
+	makesRoom := !l.pinned &&
+		(l.set.isNearLimit() && quiet >= inactiveTimeNearLimit || l.set.isOverLimit() && p.isBetweenEntries())
 	if superseded || makesRoom || now.Sub(p.readAt) >= annotator.IdleTime {
 		p.endEntry()
 	}
@@ -180,9 +182,9 @@ func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 		if damage := p.file.packed.damage; damage != nil {
 			p.reportGap(rotationFix, "%s is damaged (%v): what it held after byte %d is lost", p.Path, damage, p.next)
 		}
-		l.needsSurvey = true // it may have changed while it was open
+		l.needsRescan = true // it may have changed while it was open
 	case p.isLive():
-		if l.pinned || quiet < coldTime && !makesRoom {
+		if l.pinned || quiet < inactiveTime && !makesRoom {
 			return Rest
 		}
 	case quiet < linger:
@@ -199,21 +201,21 @@ func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 	mayGoOn := p.isLive() || p.foundAt == nil && !superseded && p.lostItsFolder()
 	p.endStream(!mayGoOn)
 	p.Done, p.Growing = stampOf(p.file.info), false
-	if p.foundAt != nil && !hasName { // its archive has no more than it had
+	if p.foundAt != nil && !hasName { // the archive holds no more than the open file did
 		p.Done = stampOf(p.foundAt.info)
 	}
 	p.detach()
 	return Rest
 }
 
-// dropMissing gives up those of the eligible parts that are closed, and in no file.
+// dropMissing gives up each eligible part that is closed and was found in no file.
 func (l *Log) dropMissing(now time.Time, eligible func(*part) bool) {
 	if l.unreadable {
 		return
 	}
 	hasLiveText := slices.ContainsFunc(l.parts, func(p *part) bool { return p.isLive() && p.hasText() })
-	// A folder that was unmounted, or is being copied, brings its files back. Once the log goes
-	// on without a part, a gap is due at once, and only finished files are waited for a little.
+	// A folder that was unmounted, or is being copied, may come back with its files. Once the live file has text again,
+	// an unfinished part is a gap at once, and a finished part is awaited for longLinger.
 	mayComeBack := func(p *part) bool {
 		if hasLiveText && p.awaitedAt.IsZero() {
 			p.awaitedAt = now
@@ -247,8 +249,8 @@ func (l *Log) forget(gone func(*part) bool) {
 	})
 }
 
-// noteEnd records a poll that reached the log's end. An entry that was open at
-// such a poll has, an idle time later, been ended or followed by more.
+// noteEnd records a poll that reached the log's end. If an entry is still open, the log counts as read only up to an
+// earlier poll, at least the idle time ago.
 func (l *Log) noteEnd(now time.Time) {
 	if !slices.ContainsFunc(l.parts, func(p *part) bool { return p.pending }) {
 		l.through, l.endAt = now, now
@@ -262,7 +264,7 @@ func (l *Log) Through() time.Time { return l.through }
 
 // Files lists the log's files, oldest first.
 func (l *Log) Files() (paths []string) {
-	for _, f := range l.surveyed {
+	for _, f := range l.listed {
 		paths = append(paths, f.path)
 	}
 	return paths
@@ -270,17 +272,17 @@ func (l *Log) Files() (paths []string) {
 
 // LivePath gives the path, with links resolved, of the file being written, or "" if there is none.
 func (l *Log) LivePath() string {
-	if live := liveFile(l.surveyed); live != nil {
+	if live := liveFile(l.listed); live != nil {
 		return live.path
 	}
 	return ""
 }
 
-// Gone reports whether the log has no files, and nothing left to hand over.
-// If it still has parts to save, they went with their folder and may come back.
+// Gone reports whether the log has no files, and nothing left to hand over. Any parts that remain vanished with their
+// folder, and may come back.
 func (l *Log) Gone() bool {
 	isActive := func(p *part) bool { return p.file != nil || p.pending }
-	return len(l.surveyed) == 0 && !l.needsSurvey && !slices.ContainsFunc(l.parts, isActive)
+	return len(l.listed) == 0 && !l.needsRescan && !slices.ContainsFunc(l.parts, isActive)
 }
 
 // Save hands over the entries that are whole, and gives the position after them.

@@ -18,7 +18,7 @@ func inodeOf(info fs.FileInfo) uint64 {
 	return 0
 }
 
-// isDeleted tells an open file that was deleted from one that was moved away or unmounted.
+// isDeleted reports whether an open file was deleted, rather than moved away or unmounted.
 func isDeleted(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return !ok || stat.Nlink == 0

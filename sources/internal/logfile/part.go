@@ -13,7 +13,7 @@ import (
 
 // A position is what is saved of a part.
 type position struct {
-	// Path, Inode and Born are of the file in which it was last seen, and Folder is the [FolderID] there.
+	// Path, Inode and Born describe the file in which the part was last seen, and Folder is the [FolderID] there.
 	Path   string `json:"path"`
 	Inode  uint64 `json:"inode"`
 	Born   int64  `json:"born,omitempty"`
@@ -23,7 +23,7 @@ type position struct {
 	signature
 	// Done is the stamp of a file that was read to its end and closed.
 	Done stamp `json:"done,omitzero"`
-	// Growing is set while it may hold more than was read, so that its loss is a gap.
+	// Growing is set while the file may hold unread lines. Losing the file is then a gap.
 	Growing bool `json:"growing,omitempty"`
 }
 
@@ -31,7 +31,7 @@ type position struct {
 type part struct {
 	position
 	log     *Log
-	foundAt *listedFile // by the last survey; nil if it found the part nowhere
+	foundAt *listedFile // nil if the last rescan found the part nowhere
 	file    *file       // nil if it is closed
 
 	stream    *annotator.Stream
@@ -39,7 +39,7 @@ type part struct {
 	pending   bool      // the stream may have an open entry
 	readAt    time.Time // when it last gave bytes
 	changedAt time.Time // when it last grew or moved
-	deletedAt time.Time // when it went from a folder that is still there
+	deletedAt time.Time // when its file was deleted from a folder that still exists
 	awaitedAt time.Time // when the log first went on without it
 
 	truncated bool // its file has other content now, so only a copy can hold it
@@ -62,7 +62,7 @@ func (p *part) wasLastIn(path string, info fs.FileInfo) bool {
 	return p.Inode == inodeOf(info) && (p.Born == 0 || p.Born == birthOf(path))
 }
 
-// lostItsFolder reports whether the folder in which the part was last seen is gone, or another is in its place.
+// lostItsFolder reports whether the folder in which the part was last seen is gone or was replaced.
 func (p *part) lostItsFolder() bool {
 	id := FolderID(filepath.Dir(p.Path))
 	return id == 0 || p.Folder != 0 && id != p.Folder
@@ -94,14 +94,14 @@ func (p *part) detach() {
 // failed deals with an error of the part's file.
 func (p *part) failed(err error) {
 	p.log.set.warnUnlessMoved(err)
-	if p.file.isParked() {
+	if p.file.isEvicted() {
 		p.detach()
-		p.log.needsSurvey = true
+		p.log.needsRescan = true
 	}
 }
 
-// intact reports whether the open file still holds the part. If it was
-// truncated, the part lets go of it, and the next survey looks for a copy.
+// intact reports whether the open file still holds the part. If the file was truncated, the part closes it, and the
+// next rescan looks for a copy.
 func (p *part) intact() bool {
 	if p.file.packed != nil || !p.hasText() {
 		return true
@@ -112,7 +112,7 @@ func (p *part) intact() bool {
 		return false
 	case fit != same:
 		p.detach()
-		p.truncated, p.log.needsSurvey = true, true
+		p.truncated, p.log.needsRescan = true, true
 		return false
 	default:
 		p.setHead(p.file.start) // the first line may have been half written

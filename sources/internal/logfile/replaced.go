@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-// These are a survey's passes for a log, or its whole folder, that is replaced by
+// These are a rescan's passes for a log, or its whole folder, that is replaced by
 // a copy of itself: by cp -a, by rsync, or by being mounted anew.
 
-// matchCopyOfOpenFile finds out whether the new live file is a copy of an open one
-// that has lost its name. If it has all of that, the part goes on in it. If it is an
-// earlier copy, it becomes a new part that begins where the two differ.
-func (s *survey) matchCopyOfOpenFile() {
+// matchCopyOfOpenFile finds out whether the new live file is a copy of an open file that has lost its name. If the copy
+// is complete, the part continues in the copy. An earlier copy becomes a new part, which begins where the two files
+// differ.
+func (s *rescan) matchCopyOfOpenFile() {
 	last := len(s.candidates) - 1
 	if last < 0 || !s.candidates[last].live || s.candidates[last].file.packed != nil {
 		return
@@ -28,7 +28,7 @@ func (s *survey) matchCopyOfOpenFile() {
 			continue
 		}
 		shared, newFolder := sharedLength(p.file, c.file), s.inNewFolder(p)
-		// The same bytes, written anew in the same folder, are a program that fails as it did before.
+		// The same bytes, written anew in the same folder, are no copy: a program has failed in the same way again.
 		isRewritten := !newFolder && c.file.size() == size && stampOf(c.file.info) != stampOf(p.file.info)
 		switch {
 		case shared == size && !isRewritten:
@@ -50,9 +50,9 @@ type copyProgress struct {
 	began, grewAt time.Time
 }
 
-// awaitsCopy holds a survey back while files are being copied into a new folder. Taken too
-// early, half a file would be a new part and be read again, and half an archive a damaged one.
-func (s *survey) awaitsCopy() bool {
+// awaitsCopy holds a rescan back while files are being copied into a new folder. Taken too early, half a file would be
+// a new part and be read again, and half an archive would count as damaged.
+func (s *rescan) awaitsCopy() bool {
 	moved := slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return !s.inNewFolder(p) })
 	var bytes int64
 	for _, f := range s.files {
@@ -71,13 +71,13 @@ func (s *survey) awaitsCopy() bool {
 }
 
 // inNewFolder is [part.lostItsFolder] for a folder in which there are files.
-func (s *survey) inNewFolder(p *part) bool {
+func (s *rescan) inNewFolder(p *part) bool {
 	id := s.folderIDs[filepath.Dir(p.Path)]
 	return p.hasText() && p.Folder != 0 && id != 0 && id != p.Folder
 }
 
 // isStartOfOne reports whether a file begins like one of the parts, and is not as long yet.
-func (s *survey) isStartOfOne(path string, parts []*part) bool {
+func (s *rescan) isStartOfOne(path string, parts []*part) bool {
 	f, err := s.set.openFile(path)
 	if err != nil {
 		return false

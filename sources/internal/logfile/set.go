@@ -12,8 +12,8 @@ import (
 	"sidenote/sources/internal/folders"
 )
 
-// A Set holds the logs of one follower, and sees to it that no two read the
-// same file. It and its logs are for one goroutine, but for [Set.Lag].
+// A Set holds the logs of one follower, and keeps two logs from reading the same file. Only [Set.Lag] may be called
+// from another goroutine.
 type Set struct {
 	Intake  *annotator.Intake
 	Folders *folders.Cache
@@ -50,12 +50,12 @@ type skipped struct {
 	Size  int64  `json:"size"`
 }
 
-// Add starts a log at the stream's path. A pinned one is kept open however long it is quiet.
+// Add starts a log at the stream's path. A pinned log is kept open however long it is quiet.
 func (s *Set) Add(info annotator.StreamInfo, pinned bool, saved Saved) *Log {
 	if s.logs == nil {
 		s.logs, s.owners = map[string]*Log{}, map[uint64]*part{}
 	}
-	l := &Log{set: s, path: info.Path, info: info, pinned: pinned, skipped: saved.Skipped, needsSurvey: true}
+	l := &Log{set: s, path: info.Path, info: info, pinned: pinned, skipped: saved.Skipped, needsRescan: true}
 	for _, at := range saved.Parts {
 		if at.HeadSize <= 0 || at.Offset < 0 || at.Offset > at.Seen {
 			s.Warn(fmt.Errorf("the saved position in %s is impossible, so it is read from its start", at.Path))
@@ -77,12 +77,12 @@ func (s *Set) Remove(l *Log) {
 	delete(s.logs, l.path)
 }
 
-// Merge ends a log that has turned out to be a rotated file of another, which goes on where it was.
+// Merge ends a log that has turned out to be another log's rotated file. The other log takes over its positions.
 func (s *Set) Merge(rotated, into *Log) {
 	for _, p := range rotated.parts {
 		p.log, p.foundAt = into, nil
 	}
-	into.parts, into.needsSurvey = slices.Concat(rotated.parts, into.parts), true
+	into.parts, into.needsRescan = slices.Concat(rotated.parts, into.parts), true
 	if into.skipped == nil {
 		into.skipped = map[string]skipped{}
 	}
@@ -96,7 +96,7 @@ func (s Saved) MayHoldMore() bool {
 	return slices.ContainsFunc(s.Parts, func(at position) bool { return at.Growing })
 }
 
-// Abandon reports the gaps of a log whose folder has not come back, and notes in saved that it has.
+// Abandon reports the gaps of a log whose folder has not come back, and marks them in saved as reported.
 func (s *Set) Abandon(info annotator.StreamInfo, saved Saved) {
 	for i, at := range saved.Parts {
 		p := part{position: at, log: &Log{set: s, info: info}, next: at.Offset}
@@ -109,7 +109,7 @@ func (s *Set) Abandon(info annotator.StreamInfo, saved Saved) {
 func (s *Set) Lag() (bytes int64) {
 	for key, value := range s.reading.Range {
 		f, size := key.(*file), value.(int64)
-		if info, err := f.stored.Load().Stat(); err == nil { // it fails for a parked file
+		if info, err := f.stored.Load().Stat(); err == nil { // it fails for an evicted file
 			size = info.Size()
 		}
 		bytes += max(0, size-f.consumed.Load())

@@ -10,9 +10,9 @@ import (
 	"sidenote/sources/internal/folders"
 )
 
-// settle acts on a survey: parts move to where they were found, the remaining
+// settle acts on a rescan: parts move to where they were found, the remaining
 // candidates become new parts, and the parts that are nowhere are given up.
-func (s *survey) settle() {
+func (s *rescan) settle() {
 	for _, p := range s.parts {
 		s.move(p, s.found[p])
 	}
@@ -26,17 +26,17 @@ func (s *survey) settle() {
 	s.dropMissing(s.now, func(*part) bool { return true })
 	maps.DeleteFunc(s.skipped, func(path string, old skipped) bool {
 		return !slices.ContainsFunc(s.files, func(f listedFile) bool {
-			return f.path == path && inodeOf(f.info) == old.Inode && s.holder(f.info) == nil
+			return f.path == path && inodeOf(f.info) == old.Inode && s.partHolding(f.info) == nil
 		})
 	})
 	if len(s.skipped) == 0 {
 		s.skipped = nil
 	}
-	s.surveyed = s.files
+	s.listed = s.files
 }
 
 // move records where a part was found, which may be nowhere.
-func (s *survey) move(p *part, to *listedFile) {
+func (s *rescan) move(p *part, to *listedFile) {
 	wasRotated := p.isLive() && (to == nil || !to.live)
 	wasRemoved := p.isOpenAt(p.foundAt) && !p.isOpenAt(to)
 	if wasRotated || wasRemoved {
@@ -47,7 +47,7 @@ func (s *survey) move(p *part, to *listedFile) {
 	}
 	p.foundAt = to
 	if p.file != nil {
-		p.file.nameless = !p.isOpenAt(to)
+		p.file.unlinked = !p.isOpenAt(to)
 	}
 	if to == nil {
 		return
@@ -69,12 +69,12 @@ func (s *survey) move(p *part, to *listedFile) {
 }
 
 // isTaken reports whether a part has the file already, under another name and perhaps in another log.
-func (s *survey) isTaken(c *candidate) bool {
+func (s *rescan) isTaken(c *candidate) bool {
 	p := s.set.owners[inodeOf(c.info)]
 	switch {
 	case p == nil, p.truncated:
 		return false
-	case p.file != nil && !p.file.isParked():
+	case p.file != nil && !p.file.isEvicted():
 		if !os.SameFile(p.file.info, c.info) {
 			return false
 		}
@@ -82,14 +82,14 @@ func (s *survey) isTaken(c *candidate) bool {
 		return false
 	}
 	if info, err := os.Stat(p.Path); err != nil || !os.SameFile(info, c.info) {
-		p.Path, p.log.needsSurvey = c.path, true // its log may not know where it went
+		p.Path, p.log.needsRescan = c.path, true // its log may not know where it went
 	}
-	s.needsSurvey = true // in case that log lets go of it
+	s.needsRescan = true // in case the other log releases the file
 	return true
 }
 
 // addPart makes a new part of a candidate, unless that cannot be read.
-func (s *survey) addPart(c *candidate) bool {
+func (s *rescan) addPart(c *candidate) bool {
 	start, err := s.startOf(c)
 	p := &part{position: position{Offset: start}, log: s.Log, next: start}
 	if err == nil {
@@ -97,10 +97,10 @@ func (s *survey) addPart(c *candidate) bool {
 	}
 	if err != nil {
 		s.set.warnUnlessMoved(err)
-		s.needsSurvey = true
+		s.needsRescan = true
 		return false
 	}
-	// It goes before the first part whose file has a newer name.
+	// The new part goes before the first part whose file has a newer name.
 	place := slices.IndexFunc(s.parts, func(other *part) bool {
 		return other.foundAt != nil && !other.foundAt.otherName && other.foundAt.rank > c.rank
 	})
@@ -114,7 +114,7 @@ func (s *survey) addPart(c *candidate) bool {
 }
 
 // startOf gives the offset at which to begin a new part.
-func (s *survey) startOf(c *candidate) (int64, error) {
+func (s *rescan) startOf(c *candidate) (int64, error) {
 	size := c.file.info.Size()
 	switch old, found := s.skipped[c.path]; {
 	case found && old.Inode == inodeOf(c.info) && old.Size <= size:
@@ -136,6 +136,6 @@ func (s *survey) startOf(c *candidate) (int64, error) {
 }
 
 // isOlderThanFirstStart allows for coarse time stamps, and trusts no clock that has been set back since.
-func (s *survey) isOlderThanFirstStart(written time.Time) bool {
+func (s *rescan) isOlderThanFirstStart(written time.Time) bool {
 	return written.Add(folders.StampStep(written)).Before(s.skipBefore) && s.skipBefore.Before(s.now)
 }

@@ -10,8 +10,8 @@ import (
 // window is how many bytes a signature covers at each of its ends.
 const window = 1024
 
-// A signature identifies a text by hashes of its first line and of the bytes before
-// the offset Seen. Unlike a name or an inode, it survives copying and compression.
+// A signature identifies a text by hashes of its first line and of the bytes before the offset Seen. Unlike a name or
+// an inode, a signature survives copying and compression.
 type signature struct {
 	Head     uint64 `json:"head"`
 	HeadSize int    `json:"head_size"`
@@ -19,7 +19,7 @@ type signature struct {
 	Tail     uint64 `json:"tail"`
 }
 
-// hasText is false for a file that was empty when it was last looked at, which nothing identifies.
+// hasText is false for a file that was empty when it was last read. Nothing identifies such a file.
 func (s *signature) hasText() bool { return s.HeadSize > 0 }
 
 func (s *signature) setHead(start []byte) {
@@ -76,8 +76,8 @@ func (f *file) signatureAt(end int64) (s signature, err error) {
 	return s, err
 }
 
-// sharedLength gives the offset at which two plain files begin to differ, or the
-// shorter ends. Like a signature, it goes by the window before an offset.
+// sharedLength gives the offset at which two plain files begin to differ, or the shorter ends. Like a signature, it
+// compares only the window before an offset.
 func sharedLength(a, b *file) int64 {
 	return int64(sort.Search(int(min(a.info.Size(), b.info.Size())), func(offset int) bool {
 		textA, _, errA := a.before(int64(offset) + 1)

@@ -23,10 +23,10 @@ var (
 	notDigit = regexp.MustCompile(`\D`)
 )
 
-// An age places a file among those of one log.
+// An age orders the files of one log.
 type age struct {
-	// number is 0 for the file being written, and higher for older ones. Files
-	// without a number come before all that have one.
+	// number is 0 for the file being written, and higher for older files. A rotated file without a number counts as
+	// older than any numbered file.
 	number int
 	date   string // its digits; "~", which sorts after them, if there is neither number nor date
 }
@@ -94,7 +94,7 @@ func Of(log string, names []string) []string {
 	return oldestFirst(files)
 }
 
-// parseBeside is parse for a known log, whose own name may end like a rotated one, as out.8080 does.
+// parseBeside is parse for a known log, whose own name may end like a rotated file's, as out.8080 does.
 func parseBeside(log, path string) file {
 	if added, ok := strings.CutPrefix(path, log); ok {
 		if m := afterName.FindStringSubmatch("x" + added); m != nil && m[1] == "x" {

@@ -14,7 +14,7 @@ import (
 const (
 	// chunkSize is about how much is dropped at a time.
 	chunkSize = 64 << 10
-	// chunkCost is counted for each chunk besides its text, so that tiny ones are bounded too.
+	// chunkCost is counted for each chunk besides its text, so that the number of tiny chunks is bounded too.
 	chunkCost = 64
 	// checkInterval is how often a write that waits asks again whether it may drop.
 	checkInterval = time.Second
@@ -94,7 +94,7 @@ func (s *Spool) removeFirst() {
 	s.chunks = s.chunks[1:]
 }
 
-// add appends the start of p, and gives that start's length.
+// add appends as much of p as belongs in the newest chunk, and gives the number of bytes.
 func (s *Spool) add(p []byte) int {
 	if len(s.chunks) == 0 || s.newest().isFull() {
 		s.chunks = append(s.chunks, chunk{})
@@ -136,7 +136,7 @@ func (s *Spool) Close() {
 	s.changed.Broadcast()
 }
 
-// NextSection waits for a section, and gives the gap before it. It is not ok if there will be none.
+// NextSection waits for a section, and gives the gap before it. Once the spool is closed and empty, ok is false.
 func (s *Spool) NextSection() (before Gap, ok bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -17,7 +17,7 @@ import (
 
 // Changes is what has happened since the last [Watcher.Take].
 type Changes struct {
-	// Paths is true for a path that was created, renamed or removed, and false for one that was only written to.
+	// Paths is true for a path that was created, renamed or removed, and false for a path that was only written to.
 	Paths map[string]bool
 	// Overflowed is set if events were dropped, so that anything may have changed.
 	Overflowed bool
@@ -51,8 +51,8 @@ func New(warn func(error)) *Watcher {
 	return w
 }
 
-// startFiles starts nxadm/tail's watcher. That ends the process if it cannot have an inotify
-// instance at its first use, so one is tried first, and then handed over at once.
+// startFiles starts nxadm/tail's watcher. That watcher ends the process if it gets no inotify instance. So an instance
+// is tried first, and the watcher is started right after.
 func (w *Watcher) startFiles() error {
 	trial, err := fsnotify.NewWatcher()
 	if err == nil {
@@ -61,7 +61,7 @@ func (w *Watcher) startFiles() error {
 	if err != nil {
 		return err
 	}
-	_ = watch.RemoveWatch(os.DevNull) // any call starts it, and this one watches nothing
+	_ = watch.RemoveWatch(os.DevNull) // any call starts the watcher, and this call watches nothing
 	w.files = watchList{watched: map[string]fs.FileInfo{}, add: w.addFile, remove: watch.RemoveWatchCreate}
 	return nil
 }
@@ -73,7 +73,7 @@ func (w *Watcher) addFile(path string) error {
 	return err
 }
 
-// startFolders uses fsnotify itself, since nxadm/tail needs a goroutine for each name and cannot wait for a new one.
+// startFolders uses fsnotify itself, since nxadm/tail needs a goroutine for each name and cannot wait for a new name.
 func (w *Watcher) startFolders() error {
 	events, err := fsnotify.NewWatcher()
 	if err != nil {
@@ -98,9 +98,9 @@ func (w *Watcher) Close() {
 	}
 }
 
-// Watch makes these clean paths the watched ones. Each comes with the folder that it is, or
-// is in, so that the watch is renewed when another folder takes that one's place. The files
-// need not exist. It returns the paths that are newly watched, and may have changed just before.
+// Watch watches just these clean paths. Each path comes with its folder's info, so that the watch is renewed when the
+// folder is replaced. The files need not exist. Watch returns the paths that are newly watched, and may have changed
+// just before.
 func (w *Watcher) Watch(files, folders map[string]fs.FileInfo) (added map[string]bool) {
 	added = map[string]bool{}
 	noRoomForFiles, noRoomForFolders := w.files.set(files, added), w.folders.set(folders, added)
@@ -135,7 +135,7 @@ func (w *Watcher) Take() Changes {
 	w.changes = Changes{Paths: map[string]bool{}}
 	w.mutex.Unlock()
 	for path, moved := range changes.Paths {
-		if moved { // a new folder may get the old one's inode, and then passes for it
+		if moved { // a new folder may reuse the inode, and would pass for the old folder
 			w.folders.drop(path)
 		}
 	}
@@ -148,7 +148,7 @@ type watchList struct {
 	add, remove func(path string) error
 }
 
-// set watches just the wanted paths, and notes the new ones in added.
+// set watches just the wanted paths, and notes in added which paths are new.
 func (l *watchList) set(wanted map[string]fs.FileInfo, added map[string]bool) (noRoom bool) {
 	if l.watched == nil {
 		return false

@@ -17,8 +17,8 @@ const (
 // slugs is the set of slugs that are taken.
 type slugs map[string]bool
 
-// claim takes a free slug for a message, made of its first words. If that one is
-// taken, it adds further words, or else the subsystem, or else a number.
+// claim takes a free slug for a message, made of its first words. If that slug is taken, it adds further words, or else
+// the subsystem, or else a number.
 func (taken slugs) claim(message, subsystem string) string {
 	runes := []rune(message)
 	base := cmp.Or(strings.Join(words(string(runes[:min(len(runes), slugSource)])), "-"), "error")

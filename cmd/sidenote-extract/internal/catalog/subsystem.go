@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// layout has the parts of SpacetimeDB by source path. The first that fits decides, and an
-// empty name marks code that no user runs.
+// layout has the parts of SpacetimeDB by source path. The first path that fits decides, and an empty name marks code
+// that no user runs.
 var layout = []struct {
 	subsystem string
 	path      *regexp.Regexp
@@ -57,7 +57,7 @@ func Subsystem(file string) string {
 	return ""
 }
 
-// distanceFromNode is 0 for the node's subsystems, and grows for those further from it.
+// distanceFromNode is 0 for the node's subsystems, and grows with a subsystem's distance from the node.
 func distanceFromNode(subsystem string) int {
 	outside := []string{"module-rust", "module-typescript", "module-csharp", "module-cpp", "cli", "sdk"}
 	return 1 + slices.Index(outside, subsystem)

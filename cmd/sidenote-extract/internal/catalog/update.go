@@ -24,7 +24,8 @@ type Catalog struct {
 type storedFact struct {
 	builtin.Fact
 	subsystem string
-	// versions lists Releases one by one, since a range would take in a release that is added in its middle.
+	// versions lists Releases one by one, since a range would wrongly include a release that is added in its middle
+	// later.
 	versions []string
 }
 

@@ -30,7 +30,8 @@ var (
 	// prose tells a message from an identifier or a label.
 	prose = regexp.MustCompile(`\pL\S*\s+\S*\pL`)
 
-	// thrown is certainly an error. errorArgument goes to something named like one, and anyText may be anything.
+	// thrown is certainly an error. errorArgument is passed to something that is named like an error, and anyText may
+	// be anything.
 	thrown        = usage{errorType: "exception", severity: patterns.Error}
 	errorArgument = usage{errorType: "exception", severity: patterns.Error, needsProse: true}
 	anyText       = usage{errorType: "exception", severity: patterns.Error, needsProse: true, needsFailure: true}

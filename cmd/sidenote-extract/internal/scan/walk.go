@@ -152,8 +152,8 @@ func isField(argument syntax.Tokens) bool {
 		argument.At(-1).Kind == syntax.Word
 }
 
-// maxRemembered limits the texts that are kept for variables, and their pieces:
-// each scope copies them, and each assignment can double one.
+// maxRemembered limits the texts that are kept for variables, and their pieces: each scope copies the texts, and each
+// assignment can double a text's pieces.
 const maxRemembered = 200
 
 // remember keeps the text that a variable is given, for when a call uses it.
@@ -187,7 +187,7 @@ func (f *file) throw(value syntax.Tokens) {
 	arguments := value[open].Inner.Split(",")
 	for _, argument := range arguments {
 		to := thrown
-		if len(arguments) > 1 || strings.HasPrefix(lastName(class), "Argument") { // one may be a parameter's name
+		if len(arguments) > 1 || strings.HasPrefix(lastName(class), "Argument") { // may be a parameter's name
 			to = errorArgument
 		}
 		f.report(to, class, f.evaluate(argument))

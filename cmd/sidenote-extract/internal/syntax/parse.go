@@ -16,7 +16,7 @@ import (
 	"github.com/smacker/go-tree-sitter/typescript/typescript"
 )
 
-// A Language is one that can be parsed. The zero value is none.
+// A Language is a programming language that can be parsed. The zero value is none.
 type Language uint8
 
 // The languages.
@@ -97,9 +97,8 @@ func parse(language Language, grammar *sitter.Language, source []byte) (Tokens, 
 	return nil, b.err
 }
 
-// visit takes a literal or a comment whole, and says whether the node's
-// children may hold one. Plain code is left to [builder.code], which is much
-// quicker than a call into C for each leaf.
+// visit takes a literal or a comment whole, and says whether the node's children may hold a literal or a comment. Plain
+// code is left to [builder.code], which is much quicker than a call into C for each leaf.
 func (b *builder) visit(node *sitter.Node) (descend bool) {
 	start, end := int(node.StartByte()), int(node.EndByte())
 	if end > len(b.source) || end <= b.offset || !strings.ContainsAny(b.source[start:end], "\"'`/") {

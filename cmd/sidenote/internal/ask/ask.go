@@ -16,7 +16,7 @@ import (
 type Answer struct {
 	// Record is nil for an error in the logs that no record knows.
 	Record *patterns.Record
-	// Event is the entry that led to it, if one did. Of an approximate answer, only its captures are known.
+	// Event is the entry that led to the record, if any. For an approximate answer it has only captures.
 	Event annotator.Event
 	// Approximate is set if the text only resembles the record, and Whole if it has all of the record's words.
 	Approximate, Whole bool
@@ -30,7 +30,7 @@ type Asker struct {
 	Engine  patterns.Engine
 }
 
-// Name gives the records with this slug or id, or else all wordings of this fault, those with specific advice first.
+// Name gives the records with this slug or id, or else all wordings of this fault, specific advice first.
 func (a Asker) Name(name string) (answers []Answer) {
 	records := a.Catalog.Records()
 	var ids map[*patterns.Record]string
@@ -51,12 +51,12 @@ func (a Asker) Name(name string) (answers []Answer) {
 	if answers == nil {
 		answers = ofFault
 	}
-	slices.SortStableFunc(answers, func(a, b Answer) int { return remoteness(a.Record) - remoteness(b.Record) })
+	slices.SortStableFunc(answers, func(a, b Answer) int { return adviceRank(a.Record) - adviceRank(b.Record) })
 	return answers
 }
 
-// remoteness orders a fault's records by how directly their advice answers someone who has only its name.
-func remoteness(r *patterns.Record) int {
+// adviceRank orders a fault's records by how directly their advice answers someone who has only its name.
+func adviceRank(r *patterns.Record) int {
 	switch {
 	case slices.Contains(r.Tags, "rare"): // its advice fits that wording alone
 		return 3
@@ -69,7 +69,8 @@ func remoteness(r *patterns.Record) int {
 	}
 }
 
-// IDs gives each record's id. One without an id of its own gets errlookup's, unless an earlier record has that.
+// IDs gives each record's id. A record without an id gets the id that errlookup would derive, unless an earlier record
+// has that id.
 func IDs(records []*patterns.Record) map[*patterns.Record]string {
 	ids, taken := make(map[*patterns.Record]string, len(records)), make(map[string]bool, len(records))
 	for _, r := range records {

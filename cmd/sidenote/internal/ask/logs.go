@@ -39,7 +39,7 @@ func (a Asker) Hash(ctx context.Context, hash string, logs annotator.Source) (An
 
 // Panics gives the panics in a module's log, oldest first.
 func (a Asker) Panics(ctx context.Context, log string) (panics []annotator.Event, _ error) {
-	err := a.eachEvent(ctx, annotator.Options{}, pasted(log), func(e *annotator.Event) {
+	err := a.eachEvent(ctx, annotator.Options{}, textSource(log), func(e *annotator.Event) {
 		if e.Level == annotator.LevelPanic {
 			panics = append(panics, *e)
 		}
@@ -47,6 +47,6 @@ func (a Asker) Panics(ctx context.Context, log string) (panics []annotator.Event
 	return panics, err
 }
 
-func pasted(text string) annotator.Source {
-	return sources.NewSaved([]string{"-"}, strings.NewReader(text), nil, func(error) {}) // then it holds no error
+func textSource(text string) annotator.Source {
+	return sources.NewSaved([]string{"-"}, strings.NewReader(text), nil, func(error) {}) // reading a string cannot fail
 }

@@ -13,23 +13,24 @@ import (
 // maxGuessed is how much of a text's end is matched approximately, in bytes.
 const maxGuessed = 16 << 10
 
-// A reading is what exact matching makes of a text.
-type reading struct {
+// An exactResult is what exact matching makes of a text.
+type exactResult struct {
 	// best is the first of the surest and most severe events that have a record. It may be empty.
 	best annotator.Event
-	// messages are the last of those that may be errors, redacted and without their headers.
+	// messages has the last messages that may be errors, redacted and without their headers.
 	messages string
-	// starts says where in them each entry starts.
+	// starts has each entry's offset in messages.
 	starts []int
-	// inModule is set if a module logged them all, and logged if any has the header of a log.
+	// inModule is set if a module logged all the messages, and logged if any message has a log's header.
 	inModule, logged bool
 }
 
-func (a Asker) read(ctx context.Context, text string) (reading, error) {
-	r := reading{inModule: true}
+func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
+	r := exactResult{inModule: true}
 	var messages []string
 	size := 0
-	err := a.eachEvent(ctx, annotator.Options{Select: annotator.Selector{Emit: annotator.All}}, pasted(text), func(e *annotator.Event) {
+	all := annotator.Options{Select: annotator.Selector{Emit: annotator.All}}
+	err := a.eachEvent(ctx, all, textSource(text), func(e *annotator.Event) {
 		if e.Matched != nil && slices.Compare(weight(e), weight(&r.best)) > 0 {
 			r.best = *e
 		}
@@ -69,7 +70,7 @@ func (a Asker) Exact(ctx context.Context, text string) (annotator.Event, error) 
 	return r.best, err
 }
 
-// Text answers for an error as a person brings it. Several answers are a choice, and are all approximate.
+// Text answers for an error that a person has pasted or retyped. If there are several answers, all are approximate.
 func (a Asker) Text(ctx context.Context, text string) ([]Answer, error) {
 	guesser := make(chan *patterns.Guesser, 1)
 	go func() { guesser <- a.Catalog.NewGuesser() }() // it takes as long as the reading
@@ -91,8 +92,8 @@ func (a Asker) Text(ctx context.Context, text string) ([]Answer, error) {
 	return []Answer{{Record: r.best.Matched, Event: r.best}}, nil
 }
 
-// choose picks among guesses as among events: each entry's root cause, and of those the first of the most severe.
-func (r *reading) choose(guesses []patterns.Guess) (best *patterns.Guess) {
+// choose picks among guesses as among events: each entry's root cause, and then the first of the most severe causes.
+func (r *exactResult) choose(guesses []patterns.Guess) (best *patterns.Guess) {
 	var bestWeight []int
 	taken := map[int]bool{}
 	for i := range guesses {
@@ -113,7 +114,7 @@ func (r *reading) choose(guesses []patterns.Guess) (best *patterns.Guess) {
 
 // yieldsTo reports whether a guess explains the text better than the exact match: it is the retyped cause of that
 // match, or a longer message of which that match is only a part.
-func (r *reading) yieldsTo(guess *patterns.Guess) bool {
+func (r *exactResult) yieldsTo(guess *patterns.Guess) bool {
 	exact := r.best.Matched
 	if exact == nil {
 		return true
@@ -126,17 +127,17 @@ func (r *reading) yieldsTo(guess *patterns.Guess) bool {
 	case sure && exact.Severity > patterns.Info && (guess.Doubtful || !guess.Whole && !r.endsWith(guess)):
 		return false
 	}
-	// Exact matching has weighed a message that is there to the letter, and knew more about the entry.
+	// If the guess's message is in the text verbatim, exact matching has already ranked it, with more context.
 	verbatim, err := regexp.MatchString(guess.Record.MessagePattern, r.messages)
 	return err == nil && !verbatim
 }
 
 // endsWith reports whether a guess reaches the end, but for a value or half a word, as in a text that was cut short.
-func (r *reading) endsWith(guess *patterns.Guess) bool {
+func (r *exactResult) endsWith(guess *patterns.Guess) bool {
 	return len(strings.Fields(r.messages[guess.Fixed[len(guess.Fixed)-1].Start:])) <= 2
 }
 
-func (r *reading) answersOf(leader *patterns.Guess) (answers []Answer) {
+func (r *exactResult) answersOf(leader *patterns.Guess) (answers []Answer) {
 	for _, guess := range append([]patterns.Guess{*leader}, leader.Rivals...) {
 		answer := Answer{Record: guess.Record, Approximate: true, Whole: guess.Whole}
 		for i, span := range guess.Captures {

@@ -23,7 +23,7 @@ type trouble struct {
 	Cues               [][]string
 }
 
-// maxQuestion keeps the words of a long log from adding up to a trouble, in bytes.
+// maxQuestion bounds a question, in bytes. In a long log, a trouble's words would occur by chance.
 const maxQuestion = 600
 
 var troubles = sync.OnceValue(func() []trouble {

@@ -30,7 +30,7 @@ func run(args []string, listen bool) (Result, error) {
 	if r != nil {
 		cmd.Stderr = r.input
 		if isSameFile(os.Stdout, os.Stderr) {
-			cmd.Stdout = r.input // two ways to one place would change the order of its lines
+			cmd.Stdout = r.input // separate routes would reorder the lines
 		}
 	}
 	signals := catchSignals()

@@ -25,7 +25,8 @@ func Replace(args []string) (Result, error) {
 	return Result{}, fmt.Errorf("%s: %w", path, syscall.Exec(path, args, os.Environ()))
 }
 
-// restoreSIGPIPE keeps the command from inheriting that sidenote ignores it: a caught signal returns to its default.
+// restoreSIGPIPE catches SIGPIPE, which sidenote ignores. The command would inherit an ignored signal, but exec resets
+// a caught signal.
 func restoreSIGPIPE() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 func catchSignals() chan os.Signal {
@@ -70,21 +71,22 @@ func statusOf(state *os.ProcessState) int {
 	if !ok || !status.Signaled() {
 		return state.ExitCode()
 	}
-	// Go's runtime would answer some signals with a dump and ignore others, so a shell takes its place to receive it.
+	// Go's runtime would answer some signals with a dump and ignore others, so this process becomes a shell that sends
+	// itself the signal.
 	script := fmt.Sprintf("ulimit -c 0; kill -%d $$; exit %d", status.Signal(), 128+status.Signal())
-	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", script}, nil) // without one, the status says it
+	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", script}, nil) // without a shell, the exit status names the signal
 	return 128 + int(status.Signal())
 }
 
-// openTerminal makes a pseudo-terminal for output only. The command keeps the real one as its controlling
-// terminal and stdin, so keys, Ctrl-C and job control never pass through sidenote.
+// openTerminal makes a pseudo-terminal for output only. The command keeps the real terminal as its controlling terminal
+// and stdin, so keys, Ctrl-C and job control never pass through sidenote.
 func openTerminal(like *os.File) (output, input *os.File, _ error) {
 	output, input, err := pty.Open()
 	if err != nil {
 		return nil, nil, err
 	}
-	_ = pty.InheritSize(like, input)       // one without a size stays so
-	_, err = term.MakeRaw(int(input.Fd())) // the real one translates line ends
+	_ = pty.InheritSize(like, input)       // the real terminal may have no size
+	_, err = term.MakeRaw(int(input.Fd())) // the real terminal translates line ends
 	return output, input, err
 }
 
@@ -97,5 +99,5 @@ func (r *relay) handOver() {
 	}
 	cat := exec.Command("cat", "-u")
 	cat.Stdin, cat.Stdout = r.output, r.destination
-	_ = cat.Start() // without it, that process finds its stderr closed
+	_ = cat.Start() // without cat, the process finds its stderr closed
 }

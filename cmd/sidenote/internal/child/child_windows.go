@@ -6,7 +6,7 @@ import (
 	"os/signal"
 )
 
-// Replace runs a command on this process's own streams. Windows cannot execute one in another's place.
+// Replace runs a command on this process's own streams. Windows cannot replace a process.
 func Replace(args []string) (Result, error) { return run(args, false) }
 
 func catchSignals() chan os.Signal {

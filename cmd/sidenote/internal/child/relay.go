@@ -16,8 +16,8 @@ const maxOutput = 256 << 10
 type relay struct {
 	// The command writes to input. That is a pseudo-terminal if the destination is a terminal, and else a pipe.
 	input, output, destination *os.File
-	// The mark is written after the command has ended, and so follows all of its output. The end of the
-	// stream cannot tell that: a process that the command left behind, such as a build server, holds it open.
+	// The mark is written after the command has ended, and so follows all of its output. Waiting for the end of the
+	// stream would not work: a process that the command left behind, such as a build server, holds it open.
 	mark   []byte
 	marked atomic.Bool
 	done   chan struct{}

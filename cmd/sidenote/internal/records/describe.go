@@ -12,7 +12,7 @@ import (
 	"sidenote/sinks"
 )
 
-// describe lays a record out, with the values of the event that led to it, if one did.
+// describe lays a record out, with the values of the answer's event.
 func describe(answer *ask.Answer, terminal sinks.Terminal) string {
 	var page strings.Builder
 	r, event := answer.Record, &answer.Event

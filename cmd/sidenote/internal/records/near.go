@@ -12,7 +12,7 @@ import (
 func Near(records []*patterns.Record, text string) []*patterns.Record {
 	const most, threshold = 5, 0.35
 	wanted := trigrams(text[:min(len(text), 500)])
-	likeness := map[*patterns.Record]float64{}
+	similarity := map[*patterns.Record]float64{}
 	var near []*patterns.Record
 	for _, record := range records {
 		for _, own := range []map[string]bool{trigrams(record.Slug), trigrams(record.ErrorMessage)} {
@@ -22,13 +22,13 @@ func Near(records []*patterns.Record, text string) []*patterns.Record {
 					shared++
 				}
 			}
-			likeness[record] = max(likeness[record], 2*float64(shared)/float64(len(own)+len(wanted)+1))
+			similarity[record] = max(similarity[record], 2*float64(shared)/float64(len(own)+len(wanted)+1))
 		}
-		if likeness[record] >= threshold {
+		if similarity[record] >= threshold {
 			near = append(near, record)
 		}
 	}
-	slices.SortStableFunc(near, func(a, b *patterns.Record) int { return cmp.Compare(likeness[b], likeness[a]) })
+	slices.SortStableFunc(near, func(a, b *patterns.Record) int { return cmp.Compare(similarity[b], similarity[a]) })
 	return near[:min(len(near), most)]
 }
 

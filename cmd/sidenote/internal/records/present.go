@@ -24,7 +24,7 @@ func Present(answers []ask.Answer, terminal sinks.Terminal) string {
 	first := &answers[0]
 	switch {
 	case first.Seen > 0:
-		return sighting(first, terminal)
+		return newestEntry(first, terminal)
 	case !first.Approximate || len(answers) == 1:
 		return pages(answers, terminal)
 	case first.Whole && !answers[1].Whole:
@@ -36,8 +36,8 @@ func Present(answers []ask.Answer, terminal sinks.Terminal) string {
 	}
 }
 
-// sighting shows the newest entry of a problem in the logs, and then its record.
-func sighting(answer *ask.Answer, terminal sinks.Terminal) string {
+// newestEntry shows the newest entry of a problem in the logs, and then its record.
+func newestEntry(answer *ask.Answer, terminal sinks.Terminal) string {
 	entry := fmt.Sprintf("Seen %s in the logs. The newest:\n\n%s", text.Times(answer.Seen),
 		sinks.Pretty(terminal).Append(nil, &answer.Event))
 	if answer.Record == nil {

@@ -11,15 +11,15 @@ import (
 type Command struct {
 	// Name is the subcommand, such as "publish".
 	Name string
-	// args are those after it that are no flags.
+	// args are the arguments after Name that are not flags.
 	args []string
-	// flags has each flag by its long name. One without a value has "".
+	// flags has each flag by its long name. A flag without a value has "".
 	flags map[string]string
-	// DataDirs are further places in which its database is looked for.
+	// DataDirs are further data directories in which to look for the command's database.
 	DataDirs []string
 }
 
-// valueFlags take the next argument as their value. `--yes` and `--delete-data` take one only after "=".
+// valueFlags take the next argument as their value. `--yes` and `--delete-data` take a value only after "=".
 var valueFlags = strings.Fields(`root-dir config-path server database env module-path project-path bin-path js-path
 	build-options build-opts num-replicas parent organization org dotnet-version confirmed format num-lines level
 	num-updates timeout to module-bindings-path client-lang template run token auth-host server-issued-login`)
@@ -73,7 +73,7 @@ func (c Command) has(flag string) bool {
 	return given
 }
 
-// PrintsData reports whether its output may hold a module's logs or rows, which are not its own errors.
-func (c Command) PrintsData() bool {
+// printsData reports whether its output may hold a module's logs or rows, which are not its own errors.
+func (c Command) printsData() bool {
 	return slices.Contains([]string{"logs", "sql", "subscribe", "dev"}, c.Name)
 }

@@ -45,7 +45,7 @@ func (c Command) configPath() string {
 	case filepath.IsAbs(xdg):
 		return filepath.Join(xdg, "spacetime", name)
 	default:
-		home, _ := os.UserHomeDir() // without one there is no file
+		home, _ := os.UserHomeDir() // without a home there is no file
 		return filepath.Join(home, ".config", "spacetime", name)
 	}
 }
@@ -69,39 +69,39 @@ func readConfig(path string) (*config, error) {
 }
 
 // server resolves a nickname, a host or a URL, or else the default. It also gives the URL, if there is one.
-func (c *config) server(asked Choice) (Choice, *url.URL) {
+func (c *config) server(asked choice) (choice, *url.URL) {
 	switch {
 	case asked.Value != "":
 	case c.missing:
-		asked = Choice{c.DefaultServer, "the built-in default, since there is no " + c.path}
+		asked = choice{c.DefaultServer, "the built-in default, since there is no " + c.path}
 	case c.DefaultServer == "":
-		return Choice{"none", "no default_server in " + c.path}, nil
+		return choice{"none", "no default_server in " + c.path}, nil
 	default:
-		asked = Choice{c.DefaultServer, "default_server in " + c.path}
+		asked = choice{c.DefaultServer, "default_server in " + c.path}
 	}
 	address, nickname := asked.Value, ""
 	if !strings.Contains(address, "://") {
 		i := slices.IndexFunc(c.Servers, func(s savedServer) bool { return s.Nickname == address || s.Host == address })
 		if i < 0 {
-			return Choice{address + ", which is not a server in " + c.path, asked.Source}, nil
+			return choice{address + ", which is not a server in " + c.path, asked.Source}, nil
 		}
 		address, nickname = c.Servers[i].Protocol+"://"+c.Servers[i].Host, c.Servers[i].Nickname
 	}
 	parsed, err := url.Parse(address)
 	if err != nil {
-		return Choice{"not a valid URL", asked.Source}, nil
+		return choice{"not a valid URL", asked.Source}, nil
 	}
 	shown := parsed.Scheme + "://" + parsed.Host // the rest may hold a secret
 	if nickname != "" {
 		shown = nickname + " (" + shown + ")"
 	}
-	return Choice{shown, asked.Source}, parsed
+	return choice{shown, asked.Source}, parsed
 }
 
 // identity says whose the saved token is. It shows only what a server shows to anyone: the identity and its issuer.
-func (c *config) identity() Choice {
+func (c *config) identity() choice {
 	if c.Token == "" {
-		return Choice{"none: not logged in", "no spacetimedb_token in " + c.path}
+		return choice{"none: not logged in", "no spacetimedb_token in " + c.path}
 	}
 	source := "spacetimedb_token in " + c.path
 	var claims struct{ Iss, Sub string }
@@ -109,9 +109,9 @@ func (c *config) identity() Choice {
 	payload, _, _ := strings.Cut(rest, ".")
 	decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(payload, "="))
 	if cmp.Or(err, json.Unmarshal(decoded, &claims)) != nil || claims.Iss == "" || claims.Sub == "" {
-		return Choice{"unknown: the saved token is not a valid one", source}
+		return choice{"unknown: the saved token is not a valid one", source}
 	}
-	return Choice{identityOf(claims.Iss, claims.Sub) + ", issued by " + claims.Iss, source}
+	return choice{identityOf(claims.Iss, claims.Sub) + ", issued by " + claims.Iss, source}
 }
 
 // identityOf derives an identity as a node does: a prefix, a checksum, and a hash of the claims.

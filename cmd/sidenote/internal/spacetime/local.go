@@ -9,8 +9,8 @@ import (
 	"sidenote/internal/node"
 )
 
-// IsLocal reports whether the target's server is on this machine.
-func (t Target) IsLocal() bool {
+// isLocal reports whether the target's server is on this machine.
+func (t target) isLocal() bool {
 	if t.URL == nil {
 		return false
 	}
@@ -18,9 +18,9 @@ func (t Target) IsLocal() bool {
 	return t.URL.Hostname() == "localhost" || ip.IsLoopback() || ip.IsUnspecified()
 }
 
-// Replicas gives the folders that may hold a local target's database: that of the node that listens on its port or,
-// where processes cannot be seen, those of that name in the usual data directories.
-func (c Command) Replicas(t Target) (replicas []node.Replica) {
+// replicas gives the folders that may hold a local target's database: the replica of the node that listens on the
+// target's port or, where processes cannot be seen, each replica of that name in the usual data directories.
+func (c Command) replicas(t target) (replicas []node.Replica) {
 	dirs := node.RunningDirs()
 	if root := c.flags["root-dir"]; root != "" {
 		dirs = append(dirs, node.Dir(root).Below())
@@ -57,7 +57,7 @@ func portOf(dir node.Dir) string {
 	if process == nil {
 		return ""
 	}
-	address, _ := process.URL() // then it is "", which has no port
+	address, _ := process.URL() // on an error the address is "", which has no port
 	parsed, err := url.Parse(address)
 	if err != nil {
 		return ""

@@ -24,14 +24,14 @@ type Failure struct {
 // Note says what the error is, what the command addressed, and where a local module panicked. It may be empty.
 func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Terminal) (string, error) {
 	output := f.Output
-	if at := strings.LastIndex(output, "\nError: "); at >= 0 && f.Command.PrintsData() {
+	if at := strings.LastIndex(output, "\nError: "); at >= 0 && f.Command.printsData() {
 		output = output[at:]
 	}
 	event, err := asker.Exact(ctx, output)
 	if err != nil {
 		return "", err
 	}
-	targets, unreadable := f.Command.Targets()
+	targets, unreadable := f.Command.targets()
 	if event.Slug == "" && len(targets) == 0 && unreadable == nil {
 		return "", nil
 	}
@@ -46,7 +46,7 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 		n.line("settings", "not known: "+unreadable.Error())
 	}
 	if strings.Contains(output, "fatal error") {
-		for _, target := range slices.DeleteFunc(targets, func(t Target) bool { return !t.IsLocal() }) {
+		for _, target := range slices.DeleteFunc(targets, func(t target) bool { return !t.isLocal() }) {
 			n.panic(f.findPanic(ctx, asker, target))
 		}
 	}
@@ -54,13 +54,14 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 }
 
 // findPanic gives the last panic that the target's function logged while the command ran, or nil.
-func (f Failure) findPanic(ctx context.Context, asker ask.Asker, target Target) (found *annotator.Event) {
-	for _, replica := range f.Command.Replicas(target) {
+func (f Failure) findPanic(ctx context.Context, asker ask.Asker, target target) (found *annotator.Event) {
+	for _, replica := range f.Command.replicas(target) {
 		for _, day := range slices.CompactFunc([]time.Time{f.Started.UTC(), time.Now().UTC()}, isSameDay) {
 			log, _ := replica.RecentLog(day)    // what cannot be read shows no panic, which the note says
 			panics, _ := asker.Panics(ctx, log) // likewise
 			for i, e := range panics {
-				isItsOwn := target.Function == "" || e.Function == "" || bare(e.Function) == bare(target.Function)
+				isItsOwn := target.Function == "" || e.Function == "" ||
+					foldName(e.Function) == foldName(target.Function)
 				if isItsOwn && !e.Time.Before(f.Started.Truncate(time.Microsecond)) {
 					found = &panics[i]
 					found.Source = annotator.Place{Path: replica.ModuleLogs()}
@@ -73,8 +74,8 @@ func (f Failure) findPanic(ctx context.Context, asker ask.Asker, target Target) 
 
 func isSameDay(a, b time.Time) bool { return a.YearDay() == b.YearDay() }
 
-// bare makes "eraseNote" and "erase_note" one name, as a module's case conversion does.
-func bare(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+// foldName makes "eraseNote" and "erase_note" one name, as a module's case conversion does.
+func foldName(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
 
 type note struct {
 	strings.Builder
@@ -109,7 +110,7 @@ func (n *note) diagnosis(e *annotator.Event) {
 }
 
 // choice is not wrapped, so that its paths can be copied.
-func (n *note) choice(label string, c Choice) {
+func (n *note) choice(label string, c choice) {
 	if c.Value != "" {
 		fmt.Fprintf(&n.Builder, "   = %s %s\n", n.terminal.Paint(bold, label+":"),
 			text.Printable(text.OneLine(c.Value+"; from "+c.Source)))

@@ -17,12 +17,12 @@ const projectName = "spacetime.json"
 
 // An entry is an object of a project's files: a database's settings, each with the file that gave it.
 type entry struct {
-	settings map[string]Choice
+	settings map[string]choice
 	children []entry
 }
 
 // readProject gives the settings of each database in the project that a folder belongs to, if any.
-func readProject(folder, env string) ([]map[string]Choice, error) {
+func readProject(folder, env string) ([]map[string]choice, error) {
 	folder, err := filepath.Abs(folder)
 	if err != nil {
 		return nil, err
@@ -58,14 +58,14 @@ func readProject(folder, env string) ([]map[string]Choice, error) {
 // overlay replaces settings key by key, and children by their position.
 func (e *entry) overlay(object map[string]any, path string) {
 	if e.settings == nil {
-		e.settings = map[string]Choice{}
+		e.settings = map[string]choice{}
 	}
 	for key, value := range object {
 		switch value.(type) {
 		case string, bool:
-			e.settings[key] = Choice{fmt.Sprint(value), fmt.Sprintf("%q in %s", key, path)}
+			e.settings[key] = choice{fmt.Sprint(value), fmt.Sprintf("%q in %s", key, path)}
 		case nil:
-			e.settings[key] = Choice{}
+			e.settings[key] = choice{}
 		}
 	}
 	children, _ := object["children"].([]any)
@@ -79,11 +79,11 @@ func (e *entry) overlay(object map[string]any, path string) {
 }
 
 // flatten lists the entry and all below it. A child inherits what it does not set.
-func (e *entry) flatten(parent map[string]Choice) []map[string]Choice {
-	settings := map[string]Choice{}
+func (e *entry) flatten(parent map[string]choice) []map[string]choice {
+	settings := map[string]choice{}
 	maps.Copy(settings, parent)
 	maps.Copy(settings, e.settings)
-	all := []map[string]Choice{settings}
+	all := []map[string]choice{settings}
 	for i := range e.children {
 		all = append(all, e.children[i].flatten(settings)...)
 	}

@@ -8,13 +8,13 @@ import (
 	"slices"
 )
 
-// A Choice is a setting's value, and the flag, file or default that chose it.
-type Choice struct{ Value, Source string }
+// A choice is a setting's value, and the flag, file or default that chose it.
+type choice struct{ Value, Source string }
 
-// A Target is what a command addressed.
-type Target struct {
+// A target is what a command addressed.
+type target struct {
 	// Database is empty for a command that takes none.
-	Server, Database, Identity Choice
+	Server, Database, Identity choice
 	// URL is the server's, or nil if it is not known.
 	URL *url.URL
 	// Function is the reducer or procedure of a call.
@@ -23,12 +23,12 @@ type Target struct {
 
 // A selection is a database's settings, and the arguments that follow its name.
 type selection struct {
-	settings map[string]Choice
+	settings map[string]choice
 	rest     []string
 }
 
-// Targets gives one target for each database that the command addressed, and none if it asks no server.
-func (c Command) Targets() (targets []Target, _ error) {
+// targets gives one target for each database that the command addressed, and none if it asks no server.
+func (c Command) targets() (targets []target, _ error) {
 	selections, err := c.selections()
 	if err != nil || len(selections) == 0 {
 		return nil, err
@@ -38,17 +38,17 @@ func (c Command) Targets() (targets []Target, _ error) {
 		return nil, err
 	}
 	for _, s := range selections {
-		t := Target{Database: s.settings["database"], Identity: config.identity()}
+		t := target{Database: s.settings["database"], Identity: config.identity()}
 		server := s.settings["server"]
 		if c.has("server") {
-			server = Choice{c.flags["server"], "--server"}
+			server = choice{c.flags["server"], "--server"}
 		}
 		t.Server, t.URL = config.server(server)
 		anonymous := cmp.Or(s.settings["anon_identity"], s.settings["anon-identity"])
 		if c.has("anonymous") {
-			t.Identity = Choice{"a new, anonymous one", "--anonymous"}
+			t.Identity = choice{"a new, anonymous one", "--anonymous"}
 		} else if anonymous.Value == "true" && c.Name == "publish" {
-			t.Identity = Choice{"a new, anonymous one", anonymous.Source}
+			t.Identity = choice{"a new, anonymous one", anonymous.Source}
 		}
 		if c.Name == "call" && len(s.rest) > 0 {
 			t.Function = s.rest[0]
@@ -59,13 +59,13 @@ func (c Command) Targets() (targets []Target, _ error) {
 }
 
 func (c Command) selections() ([]selection, error) {
-	var choose func(project []map[string]Choice) []selection
+	var choose func(project []map[string]choice) []selection
 	switch c.Name {
 	case "list":
 		return []selection{{}}, nil
 	case "mcp":
 		if name := os.Getenv("SPACETIMEDB_DB_NAME"); len(c.args) == 0 && name != "" {
-			return []selection{{settings: map[string]Choice{"database": {name, "SPACETIMEDB_DB_NAME"}}}}, nil
+			return []selection{{settings: map[string]choice{"database": {name, "SPACETIMEDB_DB_NAME"}}}}, nil
 		}
 		return c.typed(), nil
 	case "rename":
@@ -81,7 +81,7 @@ func (c Command) selections() ([]selection, error) {
 	return choose(project), err
 }
 
-func (c Command) project() ([]map[string]Choice, error) {
+func (c Command) project() ([]map[string]choice, error) {
 	switch {
 	case c.has("no-config"):
 		return nil, nil
@@ -101,12 +101,12 @@ func (c Command) typed() []selection {
 	if name == "" && len(rest) > 0 {
 		name, rest = rest[0], rest[1:]
 	}
-	return []selection{{map[string]Choice{"database": {name, "the command line"}}, rest}}
+	return []selection{{map[string]choice{"database": {name, "the command line"}}, rest}}
 }
 
-// published selects the project's databases that fit the name or glob typed. If there is only
-// one, it lends its settings to any name.
-func (c Command) published(project []map[string]Choice) (selected []selection) {
+// published selects the project's databases that fit the name or glob typed. If the project has only one database, its
+// settings apply to any name.
+func (c Command) published(project []map[string]choice) (selected []selection) {
 	typed := c.typed()
 	name := typed[0].settings["database"]
 	for _, settings := range project {
@@ -127,17 +127,17 @@ func (c Command) published(project []map[string]Choice) (selected []selection) {
 
 // addressed selects the database of a command that takes one. Where its name is optional and other
 // arguments follow, a project's only database is used whatever was typed.
-func (c Command) addressed(project []map[string]Choice) []selection {
-	var named []map[string]Choice
+func (c Command) addressed(project []map[string]choice) []selection {
+	var named []map[string]choice
 	for _, settings := range project {
-		isSame := func(other map[string]Choice) bool { return other["database"].Value == settings["database"].Value }
+		isSame := func(other map[string]choice) bool { return other["database"].Value == settings["database"].Value }
 		if settings["database"].Value != "" && !slices.ContainsFunc(named, isSame) {
 			named = append(named, settings)
 		}
 	}
 	for _, settings := range named {
 		if len(c.args) > 0 && c.args[0] == settings["database"].Value {
-			settings["database"] = Choice{c.args[0], "the command line"}
+			settings["database"] = choice{c.args[0], "the command line"}
 			return []selection{{settings, c.args[1:]}}
 		}
 	}

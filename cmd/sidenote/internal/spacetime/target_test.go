@@ -72,7 +72,7 @@ func TestTargets(t *testing.T) {
 			dir := inFolder(t, c.files)
 			nodetest.WriteFile(t, dir+"cli.toml", servers)
 			args := append([]string{"--config-path", dir + "cli.toml"}, strings.Fields(c.args)...)
-			targets, err := Parse(args).Targets()
+			targets, err := Parse(args).targets()
 			got := ""
 			if err != nil {
 				got, _, _ = strings.Cut(err.Error(), ": ")
@@ -89,9 +89,9 @@ func TestTargets(t *testing.T) {
 }
 
 func TestWithoutAConfigTheServerIsMaincloud(t *testing.T) {
-	targets, err := Parse([]string{"--root-dir", inFolder(t, nil), "list"}).Targets()
+	targets, err := Parse([]string{"--root-dir", inFolder(t, nil), "list"}).targets()
 	if err != nil || targets[0].Server.Value != "maincloud (https://maincloud.spacetimedb.com)" ||
-		targets[0].IsLocal() || !strings.HasPrefix(targets[0].Server.Source, "the built-in default") {
+		targets[0].isLocal() || !strings.HasPrefix(targets[0].Server.Source, "the built-in default") {
 		t.Error(targets, err)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"sidenote/sources/internal/folders"
 )
 
-// A survey finds out which of a log's files holds which part.
+// A rescan finds out which of a log's files holds which part.
 //
 // It can err in two ways. If it misses that a file holds a part, the file is read
 // again from its start: events are repeated, and a false gap may be reported. If it
@@ -22,7 +22,7 @@ import (
 //
 // One loss cannot be avoided. A new file that has a missing part's first line, and
 // the same window of bytes before the same offset, looks just like a copy of it.
-type survey struct {
+type rescan struct {
 	*Log
 	now        time.Time
 	files      []listedFile
@@ -39,8 +39,8 @@ type candidate struct {
 	alreadyRead int64
 }
 
-func newSurvey(l *Log, files []listedFile, now time.Time) *survey {
-	s := &survey{Log: l, now: now, files: files, folderIDs: map[string]uint64{}, found: map[*part]*listedFile{}}
+func newRescan(l *Log, files []listedFile, now time.Time) *rescan {
+	s := &rescan{Log: l, now: now, files: files, folderIDs: map[string]uint64{}, found: map[*part]*listedFile{}}
 	for _, f := range files {
 		if dir := filepath.Dir(f.path); s.folderIDs[dir] == 0 {
 			s.folderIDs[dir] = FolderID(dir)
@@ -51,7 +51,7 @@ func newSurvey(l *Log, files []listedFile, now time.Time) *survey {
 
 // run reports false if the files did not hold still, since a rotation or a copy is
 // under way. No part has then been added or given up, and the caller tries again soon.
-func (s *survey) run() bool {
+func (s *rescan) run() bool {
 	defer s.discard(func(*candidate) bool { return true })
 	s.refreshOpenParts()
 	if s.awaitsCopy() || !s.matchUnchanged() {
@@ -65,7 +65,7 @@ func (s *survey) run() bool {
 	s.matchCopies()
 	s.matchCopyOfOpenFile()
 	s.searchOtherNames()
-	if !s.heldStill() {
+	if !s.isStable() {
 		return false
 	}
 	s.matchShorterCopies()
@@ -73,13 +73,13 @@ func (s *survey) run() bool {
 	return true
 }
 
-// refreshOpenParts makes sure that an open file still says where its part is.
-func (s *survey) refreshOpenParts() {
+// refreshOpenParts closes each file that no longer proves where its part is, and identifies the files that were empty.
+func (s *rescan) refreshOpenParts() {
 	anyMissing := slices.ContainsFunc(s.parts, func(p *part) bool { return p.foundAt == nil && p.hasText() })
 	for _, p := range s.parts {
 		switch {
 		case p.file == nil:
-		case p.file.isParked(): // without a descriptor, its inode may be another file's by now
+		case p.file.isEvicted(): // without a descriptor, its inode may be another file's by now
 			p.detach()
 		case p.hasText() || p.file.packed != nil:
 		case anyMissing && slices.ContainsFunc(s.files, func(f listedFile) bool { return p.isOpenAt(&f) }):
@@ -97,7 +97,7 @@ func (s *survey) refreshOpenParts() {
 
 // matchUnchanged is the first pass, which reads nothing: it finds the parts whose files
 // are open, or as they were when they were closed. It opens the other files as candidates.
-func (s *survey) matchUnchanged() (heldStill bool) {
+func (s *rescan) matchUnchanged() (isStable bool) {
 	var others []*listedFile
 	for i := range s.files {
 		listed := &s.files[i]
@@ -119,7 +119,7 @@ func (s *survey) matchUnchanged() (heldStill bool) {
 			s.set.Warn(err)
 			_, isOld := s.skipped[listed.path]
 			retry := !errors.As(err, new(notText))
-			s.needsSurvey, s.unreadable = s.needsSurvey || retry, s.unreadable || retry && !isOld
+			s.needsRescan, s.unreadable = s.needsRescan || retry, s.unreadable || retry && !isOld
 		case !os.SameFile(f.info, listed.info):
 			f.close()
 			return false
@@ -130,8 +130,8 @@ func (s *survey) matchUnchanged() (heldStill bool) {
 	return true
 }
 
-func (s *survey) unchangedPartIn(listed *listedFile) *part {
-	if p := s.holder(listed.info); p != nil {
+func (s *rescan) unchangedPartIn(listed *listedFile) *part {
+	if p := s.partHolding(listed.info); p != nil {
 		return p
 	}
 	stamp, inode := stampOf(listed.info), inodeOf(listed.info)
@@ -146,29 +146,29 @@ func (s *survey) unchangedPartIn(listed *listedFile) *part {
 
 // matchRenamed finds the closed parts that are still in the same file, under any name.
 // It comes before matchCopies so that an original is preferred to its copy.
-func (s *survey) matchRenamed() {
+func (s *rescan) matchRenamed() {
 	s.match(same, func(p *part, c *candidate) bool {
 		return p.file == nil && !p.truncated && p.Inode == inodeOf(c.info)
 	})
 }
 
-// openFileWasTruncated must be asked after isCopyOfLive. If copytruncate truncated the live
-// file in between, its copy no longer looks like one, and would be read as a new part.
-func (s *survey) openFileWasTruncated() bool {
+// openFileWasTruncated must be asked after isCopyOfLive. If copytruncate has truncated the live file meanwhile, the
+// copy is not recognised as a copy, and would be read as a new part.
+func (s *rescan) openFileWasTruncated() bool {
 	return slices.ContainsFunc(s.parts, func(p *part) bool { return p.file != nil && !p.intact() && p.file == nil })
 }
 
-// matchCopies finds parts by content alone: in the copy that copytruncate made, in an
-// archive, or in a folder that was copied while their files were closed. A file that was
-// seen to be truncated is never the live one again, even if it is given the same bytes.
-func (s *survey) matchCopies() {
+// matchCopies finds parts by content alone: in the copy that copytruncate made, in an archive, or in a folder that was
+// copied while their files were closed. A truncated part is never matched to the live file, even if that file is given
+// the same bytes again.
+func (s *rescan) matchCopies() {
 	s.match(same, func(p *part, c *candidate) bool { return !c.live || p.file == nil && !p.truncated })
 }
 
-// searchOtherNames looks once, in its folder, for a missing part that was given a name
-// that rotation does not give. Finding one changes the listing, and so starts another survey.
-// A part that is moved to another folder is not found, and is a gap unless it is open.
-func (s *survey) searchOtherNames() {
+// searchOtherNames looks once, in its folder, for a missing part that was given a name that rotation does not give.
+// Finding the part changes the listing, and so starts another rescan. A part that is moved to another folder is not
+// found, and is a gap unless it is open.
+func (s *rescan) searchOtherNames() {
 	for _, p := range s.parts {
 		if s.found[p] != nil || p.searched {
 			continue
@@ -184,13 +184,13 @@ func (s *survey) searchOtherNames() {
 	}
 }
 
-func (s *survey) holdsUnderOtherName(p *part, path string) bool {
+func (s *rescan) holdsUnderOtherName(p *part, path string) bool {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
 	prefix := strings.TrimSuffix(filepath.Base(s.path), filepath.Ext(s.path))
-	// A log that comes as this one goes is no copy of it, however alike they are.
+	// Another log that appears just as this log vanishes is no copy, however alike the two are.
 	mayBeCopy := strings.HasPrefix(filepath.Base(path), prefix) && (s.set.logs[path] == nil || liveFile(s.files) != nil)
 	isListed := func(f listedFile) bool { return os.SameFile(f.info, info) }
 	if !mayBeCopy && !p.wasLastIn(path, info) || slices.ContainsFunc(s.files, isListed) || s.isUnfinishedArchive(path) {
@@ -204,8 +204,8 @@ func (s *survey) holdsUnderOtherName(p *part, path string) bool {
 	return s.fits(f, p.signature, same)
 }
 
-// heldStill reports whether the files are still those that were listed, and no candidate was truncated.
-func (s *survey) heldStill() bool {
+// isStable reports whether the files are still those that were listed, and no candidate was truncated.
+func (s *rescan) isStable() bool {
 	again, _ := s.list() // an error was reported the first time
 	return sameFiles(s.files, again) && !slices.ContainsFunc(s.candidates, func(c *candidate) bool {
 		var start signature
@@ -218,15 +218,15 @@ func (s *survey) heldStill() bool {
 // matchShorterCopies is the last pass, with only a first line for evidence. If the writer
 // went on while copytruncate copied, the copy ends before what was read. Lines that were
 // written then and not read are lost, so this is a gap.
-func (s *survey) matchShorterCopies() {
+func (s *rescan) matchShorterCopies() {
 	s.match(shorter, func(p *part, c *candidate) bool { return !c.live && !c.otherName && !p.isDone() })
 }
 
 // match gives each part that has not been found the newest allowed candidate that fits it this way.
-func (s *survey) match(want fit, allowed func(*part, *candidate) bool) {
+func (s *rescan) match(want fit, allowed func(*part, *candidate) bool) {
 	for _, p := range slices.Backward(s.parts) {
 		if p.wasJustDeleted() && !s.inNewFolder(p) {
-			continue // it is kept only for a copy of its folder
+			continue // a deleted part is kept only to be found in a copy of its folder
 		}
 		for i := len(s.candidates) - 1; i >= 0 && s.found[p] == nil; i-- {
 			if c := s.candidates[i]; allowed(p, c) && s.fits(c.file, p.signature, want) {
@@ -236,7 +236,7 @@ func (s *survey) match(want fit, allowed func(*part, *candidate) bool) {
 	}
 }
 
-func (s *survey) fits(f *file, with signature, want fit) bool {
+func (s *rescan) fits(f *file, with signature, want fit) bool {
 	if !with.hasText() || !f.startsLike(with) {
 		return false
 	}
@@ -249,7 +249,7 @@ func (s *survey) fits(f *file, with signature, want fit) bool {
 }
 
 // claim records that a candidate holds a part, and takes it off the list.
-func (s *survey) claim(p *part, c *candidate, how fit) {
+func (s *rescan) claim(p *part, c *candidate, how fit) {
 	s.found[p] = c.listedFile
 	s.candidates = slices.DeleteFunc(s.candidates, func(other *candidate) bool { return other == c })
 	if p.file != nil && s.inNewFolder(p) && c.file.size() >= p.limit(s.now) {
@@ -260,14 +260,14 @@ func (s *survey) claim(p *part, c *candidate, how fit) {
 		return
 	}
 	if how == shorter {
-		end, _ := c.file.signatureAt(c.file.size()) // a wrong signature only leads to another survey
+		end, _ := c.file.signatureAt(c.file.size()) // a wrong signature only leads to another rescan
 		p.shorten(end)
 	}
 	p.attach(c.file, s.now)
 }
 
 // discard closes candidates, and takes them off the list.
-func (s *survey) discard(unwanted func(*candidate) bool) {
+func (s *rescan) discard(unwanted func(*candidate) bool) {
 	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool {
 		if !unwanted(c) {
 			return false
@@ -278,7 +278,7 @@ func (s *survey) discard(unwanted func(*candidate) bool) {
 }
 
 // isUnfinishedArchive recognises an archive that may be half written, since its source is still there.
-func (s *survey) isUnfinishedArchive(path string) bool {
+func (s *rescan) isUnfinishedArchive(path string) bool {
 	extension := filepath.Ext(path)
 	if extension != ".gz" && extension != ".zst" {
 		return false
@@ -293,13 +293,13 @@ func (s *survey) isUnfinishedArchive(path string) bool {
 		return true
 	}
 	defer archive.close()
-	// Until its magic number is whole, it looks like text.
+	// Until its magic number is whole, an archive looks like text.
 	return archive.packed == nil || bytes.HasPrefix(source.start, archive.start)
 }
 
-// isCopyOfLive recognises the first step of copytruncate: a rotated file whose text
-// the live file still has. It is left alone until the live file has been truncated.
-func (s *survey) isCopyOfLive(c *candidate) bool {
+// isCopyOfLive recognises the first step of copytruncate: a rotated file whose text the live file still has. The copy
+// is left alone until the live file has been truncated.
+func (s *rescan) isCopyOfLive(c *candidate) bool {
 	if c.live || liveFile(s.files) == nil {
 		return false
 	}
