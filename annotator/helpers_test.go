@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	_ "sidenote/internal/seeded"
 	"sidenote/patterns"
+	_ "sidenote/test/seeded"
 )
 
 type fataler interface{ Fatal(...any) }

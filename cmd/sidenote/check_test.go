@@ -6,7 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"sidenote/internal/node/nodetest"
+	"sidenote/test/nodetest"
 )
 
 func TestCheck(t *testing.T) {

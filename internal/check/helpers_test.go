@@ -13,7 +13,7 @@ import (
 
 	"sidenote/internal/check"
 	"sidenote/internal/node"
-	"sidenote/internal/node/nodetest"
+	"sidenote/test/nodetest"
 )
 
 // A hastyClock does something else in place of each wait.

@@ -12,7 +12,7 @@ import (
 
 	"sidenote/internal/check"
 	"sidenote/internal/node"
-	"sidenote/internal/node/nodetest"
+	"sidenote/test/nodetest"
 )
 
 func probe(t *testing.T, n *nodetest.Node, running *nodetest.Running) *check.Observation {

@@ -14,9 +14,9 @@ import (
 	"sidenote/internal/check"
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
-	"sidenote/internal/node/nodetest"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
+	"sidenote/test/nodetest"
 )
 
 func expectNode(t *testing.T, report *check.Observation, nextStart check.Outcome, want string) {

@@ -10,8 +10,8 @@ import (
 
 	"sidenote/internal/check"
 	"sidenote/internal/node"
-	"sidenote/internal/node/nodetest"
 	"sidenote/internal/text"
+	"sidenote/test/nodetest"
 )
 
 func TestCommandsWorkWithOddPaths(t *testing.T) {

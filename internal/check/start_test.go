@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"sidenote/internal/check"
-	"sidenote/internal/node/nodetest"
+	"sidenote/test/nodetest"
 )
 
 type damage func(*testing.T, *nodetest.Database)

@@ -12,7 +12,7 @@ import (
 
 	"sidenote/internal/check"
 	"sidenote/internal/node"
-	"sidenote/internal/node/nodetest"
+	"sidenote/test/nodetest"
 )
 
 func succeed(t *testing.T, err error) {

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"sidenote/internal/check"
-	"sidenote/internal/node/nodetest"
 	"sidenote/sinks"
 	"sidenote/sinks/report"
+	"sidenote/test/nodetest"
 )
 
 func show(t *testing.T, o *check.Observation) string {

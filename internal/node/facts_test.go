@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"sidenote/internal/node"
-	"sidenote/internal/node/nodetest"
+	"sidenote/test/nodetest"
 )
 
 func TestDatabasesAndTheirStamp(t *testing.T) {

@@ -50,7 +50,7 @@ type File struct {
 // when writing works again.
 func Open(path string, onFailure func(error)) (*File, error) {
 	f := &File{path: path, onFailure: onFailure}
-	f.openPath = func() (*os.File, error) { return OpenAppend(path) }
+	f.openPath = func() (*os.File, error) { return openAppend(path) }
 	if path == "" {
 		f.file = os.Stdout
 		return f, nil

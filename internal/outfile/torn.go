@@ -11,9 +11,9 @@ import (
 // longestLine bounds the search for the start of a torn line. An event is shorter.
 const longestLine = 64 << 20
 
-// OpenAppend opens a file for events to be added to, so that the first of them starts a line. An event that a crash
+// openAppend opens a file for events to be added to, so that the first of them starts a line. An event that a crash
 // tore is removed; any other last line without a newline is kept, and given a newline.
-func OpenAppend(path string) (*os.File, error) {
+func openAppend(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640)
 	if err != nil {
 		return nil, err

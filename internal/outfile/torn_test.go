@@ -20,10 +20,11 @@ func mended(t *testing.T, content string) string {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	file, err := outfile.OpenAppend(path)
+	out, err := outfile.Open(path, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
+	file := out.OS()
 	data, err := os.ReadFile(path)
 	if err := errors.Join(err, file.Close()); err != nil {
 		t.Fatal(err)
@@ -38,7 +39,7 @@ func eventLine(message string) string {
 	}))
 }
 
-func TestOpenAppendRemovesATornEventWhereverItIsCut(t *testing.T) {
+func TestOpenRemovesATornEventWhereverItIsCut(t *testing.T) {
 	line := eventLine(`a "quoted" word`)
 	for cut := range len(line) - 1 {
 		if got := mended(t, line+line[:cut]); got != line {
@@ -47,7 +48,7 @@ func TestOpenAppendRemovesATornEventWhereverItIsCut(t *testing.T) {
 	}
 }
 
-func TestOpenAppendKeepsWhatIsNoTornEvent(t *testing.T) {
+func TestOpenKeepsWhatIsNoTornEvent(t *testing.T) {
 	line, long := eventLine("short"), eventLine(strings.Repeat("long ", 100_000))
 	const foreign = `{"time":"2026-03-01T10:00:00Z","level":"info","message":"another program's","user":`
 	for name, c := range map[string]struct{ before, after string }{

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "sidenote/internal/seeded"
+	_ "sidenote/test/seeded"
 )
 
 func TestWording(t *testing.T) {

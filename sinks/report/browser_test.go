@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"sidenote/test/tools"
 )
 
 // A browser is a tab of headless Chromium. It speaks the DevTools protocol over
@@ -28,12 +30,10 @@ type browser struct {
 }
 
 func startBrowser(t *testing.T) *browser {
-	path, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CI") != "" {
-		t.Fatal(err)
-	} else if err != nil || runtime.GOOS == "windows" {
-		t.Skip("the page is not tested: that takes chromium on PATH, and not Windows")
+	if runtime.GOOS == "windows" {
+		t.Skip("the page is not tested on Windows")
 	}
+	path := tools.Need(t, "chromium")
 	theirCommands, commands, err := os.Pipe()
 	must(t, err)
 	replies, theirReplies, err := os.Pipe()

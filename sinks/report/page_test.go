@@ -88,7 +88,7 @@ func TestPageInChromium(t *testing.T) {
 func firstScreen(b *browser, r *Report) {
 	b.resize(360, 640)
 	b.show(r)
-	b.expect(textOf("h1"), "The node is running, but shop does not open. 11 problems, the worst: ")
+	b.expect(textOf("h1"), "The node is running, but shop does not open. 11 problems, the worst:")
 	b.expect(textOf("#worst h2"), "A damaged commit keeps the database from opening")
 	b.expect(textOf(".first"), "First: Stop the node with systemctl stop spacetimedb, and back up replicas/1.")
 	b.expect(visible("#worst .cause"), 1)

@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"sidenote/internal/node/nodetest"
+	"sidenote/test/nodetest"
 )
 
 // fatal lets the tests' builder of data directories end the benchmark.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"sidenote/test/internal/binary"
+	"sidenote/test/tools"
 )
 
 func TestMain(m *testing.M) { os.Exit(binary.Main(m)) }
@@ -63,10 +64,7 @@ func (m machine) run(args ...string) string {
 
 // importJournal adds a file to the folder "journal", from text in journalctl's export format.
 func (m machine) importJournal(export string) {
-	const remote = "/lib/systemd/systemd-journal-remote"
-	if _, err := os.Stat(remote); err != nil && os.Getenv("CI") == "" {
-		m.Skipf("skipped for want of systemd-journal-remote: %v", err)
-	}
+	remote := tools.Need(m.T, "systemd-journal-remote")
 	must(m.T, os.MkdirAll(m.path("journal"), 0o755))
 	out, err := exec.Command(remote, "-o", m.path("journal/system.journal"), m.path(export)).CombinedOutput()
 	if err != nil {

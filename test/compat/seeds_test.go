@@ -11,7 +11,7 @@ func TestPropertyTestsAreSeeded(t *testing.T) {
 	list.Dir = root
 	packages, err := list.Output()
 	must(t, err)
-	const rapid, seeded = "pgregory.net/rapid", "sidenote/internal/seeded"
+	const rapid, seeded = "pgregory.net/rapid", "sidenote/test/seeded"
 	if !strings.Contains(string(packages), rapid) {
 		t.Fatal("found no property tests")
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"sidenote/test/internal/binary"
+	"sidenote/test/tools"
 )
 
 const root = "../.."
@@ -75,12 +76,13 @@ echo 'fn f() -> Result<(), String> { Err("the gate is shut for the night".into()
 cp -r "$ROOT/configs" .
 for program in spacetime docker; do printf '#!/bin/sh\ncat %s/module.log\n' "$PWD" > bin/$program; chmod +x bin/$program; done
 printf '%s\n' "__REALTIME_TIMESTAMP=$(date +%s)000000" __MONOTONIC_TIMESTAMP=1 _BOOT_ID=0123456789abcdef0123456789abcdef \
-	_SYSTEMD_UNIT=spacetimedb.service 'MESSAGE=Error: no start' '' | /lib/systemd/systemd-journal-remote -o "$PWD/journal/a.journal" -
+	_SYSTEMD_UNIT=spacetimedb.service 'MESSAGE=Error: no start' '' | systemd-journal-remote -o "$PWD/journal/a.journal" -
 ln -s "$SIDENOTE" bin/sidenote
 go build -C "$ROOT" -buildvcs=false -o "$PWD/bin/" ./cmd/sidenote-extract
 `
 
 func TestCommandsThatThePagesShow(t *testing.T) {
+	tools.Need(t, "systemd-journal-remote")
 	dir := t.TempDir()
 	checkout, err := filepath.Abs(root)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"sidenote/test/internal/binary"
-	"sidenote/test/internal/tools"
+	"sidenote/test/tools"
 )
 
 func TestMain(m *testing.M) { os.Exit(binary.Main(m)) }

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"sidenote/internal/node/nodetest"
 	"sidenote/test/internal/binary"
+	"sidenote/test/nodetest"
 )
 
 func TestAlertRules(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"sidenote/test/internal/tools"
+	"sidenote/test/tools"
 )
 
 // churn writes 200,000 errors through 20 rotations, and interrupts sidenote in each round at a random point.

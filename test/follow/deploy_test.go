@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"sidenote/internal/node/nodetest"
 	"sidenote/test/internal/binary"
-	"sidenote/test/internal/tools"
+	"sidenote/test/nodetest"
+	"sidenote/test/tools"
 )
 
 func TestUnitIsValidAndHardened(t *testing.T) {

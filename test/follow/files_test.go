@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"sidenote/test/internal/tools"
+	"sidenote/test/tools"
 )
 
 func TestWriterThatKeepsTheRotatedFile(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"sidenote/test/internal/tools"
+	"sidenote/test/tools"
 )
 
 // These tests are about which file is which: rotated, copied, mounted, or only alike.

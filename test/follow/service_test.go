@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"sidenote/test/internal/tools"
+	"sidenote/test/tools"
 )
 
 func TestHangupReloadsAndReopens(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"sidenote/test/internal/tools"
+	"sidenote/test/tools"
 )
 
 func (r *rig) descriptors() int {

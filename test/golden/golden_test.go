@@ -17,8 +17,8 @@ import (
 	"sync"
 	"testing"
 
-	"sidenote/internal/node/nodetest"
 	"sidenote/test/internal/binary"
+	"sidenote/test/nodetest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

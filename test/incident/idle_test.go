@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"sidenote/internal/node/nodetest"
 	"sidenote/test/internal/binary"
+	"sidenote/test/nodetest"
 )
 
 // BenchmarkIdle gives the share of a core that follow takes beside a quiet node. Run it with -benchtime 60x.

@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"sidenote/annotator"
-	"sidenote/internal/node/nodetest"
 	"sidenote/sinks/report"
 	"sidenote/test/internal/binary"
+	"sidenote/test/nodetest"
 )
 
 func TestMain(m *testing.M) { os.Exit(binary.Main(m)) }

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"sidenote/test/internal/binary"
-	"sidenote/test/internal/tools"
+	"sidenote/test/tools"
 )
 
 // A fixture is a journal file made without a daemon, so that it can have any trusted field and time.

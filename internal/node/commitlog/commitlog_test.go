@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"sidenote/internal/node/commitlog"
-	"sidenote/internal/node/nodetest"
-	_ "sidenote/internal/seeded"
+	"sidenote/test/nodetest"
+	_ "sidenote/test/seeded"
 )
 
 var beginning = commitlog.Entry{Position: commitlog.HeaderSize}

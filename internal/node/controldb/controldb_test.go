@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"sidenote/internal/node/controldb"
-	"sidenote/internal/node/nodetest"
+	"sidenote/test/nodetest"
 )
 
 func read(t testing.TB, n *nodetest.Node) *controldb.Contents {

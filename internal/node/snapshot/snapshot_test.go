@@ -6,8 +6,8 @@ import (
 
 	"github.com/zeebo/blake3"
 
-	"sidenote/internal/node/nodetest"
 	"sidenote/internal/node/snapshot"
+	"sidenote/test/nodetest"
 )
 
 func verify(t testing.TB, d *nodetest.Database) snapshot.Result {

@@ -10,9 +10,9 @@ import (
 
 	"sidenote/cmd/sidenote/internal/ask"
 	"sidenote/internal/node"
-	"sidenote/internal/node/nodetest"
 	"sidenote/patterns"
 	"sidenote/sinks"
+	"sidenote/test/nodetest"
 )
 
 // inFolder writes files into a new folder, and makes its subfolder the current one.

@@ -1,4 +1,4 @@
-// Package tools finds the programs that the suites in test/ run beside sidenote.
+// Package tools finds the programs that tests run beside sidenote.
 //
 // Importing it extends PATH: first comes .tools/bin, where deploy/install-packages unpacks what
 // the machine lacks, and last come the folders of Debian's daemons.
@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	unpacked, err := filepath.Abs("../../.tools/bin") // a test starts in its suite's folder
+	unpacked, err := filepath.Abs("../../.tools/bin") // a test starts in its package's folder, two levels down
 	if err == nil {
 		folders := []string{unpacked, os.Getenv("PATH"), "/usr/sbin", "/lib/systemd"}
 		err = os.Setenv("PATH", strings.Join(folders, string(os.PathListSeparator)))
