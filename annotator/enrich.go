@@ -41,9 +41,24 @@ func (d *delivery) enrich(e *Event, r *result, stream *Stream) {
 		stream.stoppedAt = e.Time
 	case e.Milestone == Start:
 		stream.stoppedAt = time.Time{}
-	case e.Milestone == Crash && !stream.stoppedAt.IsZero() &&
-		cmp.Or(e.Time, stream.window.last).Sub(stream.stoppedAt) < shutdownTime:
+	case !stream.stoppedAt.IsZero() && cmp.Or(e.Time, stream.window.last).Sub(stream.stoppedAt) < shutdownTime:
 		e.CountAsStop()
+	}
+}
+
+// CountAsStop is for an event from while the node was shutting down. Its threads often panic then, which ends
+// nothing, and is only a warning. A fault of the system, such as a full disk, may still have cost transactions.
+func (e *Event) CountAsStop() {
+	const exitStatus = "service-failed" // as systemd tells of that panic
+	if e.Milestone != Crash && e.Fault != exitStatus {
+		return
+	}
+	e.Milestone = ""
+	if e.Matched == nil || e.Matched.Subsystem != "os" {
+		e.Severity, e.Upgrade, e.Group, e.Confidence = patterns.Warning, "", GroupOf("shutdown"), High
+		e.Matched, e.Record = nil, nil // whose advice is for a crash
+		e.Title, e.Cause = "The node panicked while it shut down", "Its threads end in no fixed order, and one may miss another."
+		e.Fix = "Nothing needs doing if the stop was meant. Calls that were under way may not have been saved."
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"sidenote/annotator/internal/wording"
 	"sidenote/internal/text"
-	"sidenote/patterns"
 )
 
 // groupOf gives the hash that the events of one problem share.
@@ -55,13 +54,4 @@ func (e *Event) ClaimsDamage() bool {
 func (e *Event) IsRefusal() bool {
 	return e.InModule && e.Level == LevelError && e.Function != "" && e.Origin.File == "" &&
 		(e.Confidence != High || e.hasUsersRecord())
-}
-
-// CountAsStop is for a crash that came while the node was shutting down, and so ended nothing.
-// It stays critical if it may have cost transactions.
-func (e *Event) CountAsStop() {
-	e.Milestone = ""
-	if e.Matched == nil || e.Matched.Subsystem != "commitlog" && e.Matched.Subsystem != "os" {
-		e.Severity = min(e.Severity, patterns.Warning)
-	}
 }

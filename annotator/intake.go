@@ -174,6 +174,9 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 		if at.IsZero() || !s.info.NodeLog.Holds(at) {
 			return false
 		}
+		if options.Select.Emit != All && strings.HasSuffix(text, shuttingDown+"...") { // a panic may follow it here
+			return false
+		}
 		s.lastSkipped = at
 		return true
 	case dialect.Crash, dialect.FailedStart:

@@ -21,8 +21,11 @@ type marker struct {
 	read      func(rest string) fact
 }
 
-// databaseUpdated is what the node logs of a publish, in its own log and in the module's.
-const databaseUpdated = "Database updated"
+const (
+	shuttingDown = "Shutting down server"
+	// databaseUpdated is what the node logs of a publish, in its own log and in the module's.
+	databaseUpdated = "Database updated"
+)
 
 var markers = [...]marker{
 	{opening: dialect.VersionLine, inBanner: true, read: versionFact},
@@ -36,7 +39,7 @@ var markers = [...]marker{
 		return replicaFact(firstWord(replica), rest)
 	}},
 	{opening: "Starting SpacetimeDB listening", milestone: Start},
-	{opening: "Shutting down server", milestone: Stop},
+	{opening: shuttingDown, milestone: Stop},
 	{opening: databaseUpdated, milestone: Publish},
 }
 

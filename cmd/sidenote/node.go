@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 
+	"sidenote/internal/check"
 	"sidenote/internal/node"
 	"sidenote/sources"
 )
@@ -46,4 +49,24 @@ func dataDirsOf(logs []string) (dirs []node.Dir) {
 	}
 	slices.Sort(dirs)
 	return slices.DeleteFunc(slices.Compact(dirs), func(dir node.Dir) bool { return dir.Used() != nil || !dir.HoldsData() })
+}
+
+// skipWarnings name, once each, what follow cannot look at. What it misses only while the node starts is left out.
+type skipWarnings struct {
+	since  map[string]time.Time
+	warned []string
+}
+
+func (w *skipWarnings) note(o *check.Observation) {
+	const maxWarnings, lasting = 20, 10 * time.Second
+	since := map[string]time.Time{}
+	for _, skip := range o.Skipped {
+		since[skip.Text] = cmp.Or(w.since[skip.Text], o.At)
+		if skip.Reason >= check.Unseen && o.At.Sub(since[skip.Text]) >= lasting && len(w.warned) < maxWarnings &&
+			!slices.Contains(w.warned, skip.Text) {
+			w.warned = append(w.warned, skip.Text)
+			go warnf("warning: not checked: %s", skip.Text) // stderr may be blocked
+		}
+	}
+	w.since = since
 }

@@ -157,17 +157,11 @@ func (w *wiring) watch(monitor *node.Monitor, statePath string) annotator.Source
 	w.observing.Created = announcer.Created
 	observer := observe.New(monitor, w.observing, announcer.HasRun)
 	w.tracker.Consult(observer)
-	const maxWarnings = 20
-	warned := map[string]bool{}
+	var skips skipWarnings
 	go func() {
 		warn(observer.Run(context.Background(), true, func(o *check.Observation) {
 			w.tracker.Observe(o)
-			for _, skip := range o.Skipped {
-				if skip.Reason >= check.Unseen && !warned[skip.Text] && len(warned) < maxWarnings {
-					warned[skip.Text] = true
-					go warnf("warning: not checked: %s", skip.Text) // stderr may be blocked
-				}
-			}
+			skips.note(o)
 		}))
 	}()
 	return announcer

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 
+	"sidenote/internal/node"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
@@ -100,6 +101,11 @@ func (c *Checker) advise(o *Observation) error {
 		}
 		f.Fault, f.Title, f.Steps = f.Record.Fault, f.Record.Title, []string{}
 		f.Severity, f.Cause = f.Record.Severity, f.Record.Documentation
+		// While the run that emptied a database goes on, its clients write to the wrong history.
+		if f.Slug == WasEmptied && f.Severity == patterns.Error && o.Node.State == node.Running &&
+			f.LostUntil.After(o.Node.Started) {
+			f.Severity = patterns.Critical
+		}
 		if f.needsStop && o.Database(f.Database).Use != Closed {
 			f.Steps = append(f.Steps, saveRows)
 		}

@@ -191,17 +191,17 @@ func (v *assessment) findEmptied(s *start) {
 		v.notes = append(v.notes,
 			fmt.Sprintf("whether it was emptied earlier, which its module's log shows (%v).", err))
 	}
+	if len(times) > 0 {
+		v.row.Created = times[0]
+		if first := v.Created[v.row.Key()]; !first.IsZero() && first.Before(times[0]) {
+			times, v.row.Created = append([]time.Time{first}, times...), first
+		}
+	}
 	if len(times) == 1 {
 		// If the whole replica was removed, its module's log went too. One launch is that of the setup itself.
 		launches := v.launches()[[2]string{v.database.Identity, v.database.Replica}]
 		if len(launches) == 2 && launches[1].Before(times[0]) {
 			times = []time.Time{launches[0], times[0]}
-		}
-	}
-	if len(times) > 0 {
-		v.row.Created = times[0]
-		if first := v.Created[v.row.Key()]; !first.IsZero() && first.Before(times[0]) {
-			times, v.row.Created = append([]time.Time{first}, times...), first
 		}
 	}
 	if len(times) < 2 {

@@ -131,35 +131,27 @@ func (t *Tracker) conditionsOf(o *check.Observation) (conditions []*condition) {
 		if !d.State.Fails() || o.Node.State != node.Running {
 			continue
 		}
-		// A database that was emptied before this run has its finding, but is no new alarm.
-		isOld := d.State == check.DatabaseEmpty && d.NextStart == check.Starts && d.Emptied.Before(o.Node.Started)
-		if p := t.problems[harmGroup(d.Identity)]; !isOld || p != nil && p.conditions[DatabaseFailing] != nil {
-			conditions = append(conditions, failing(d, o.About(d.Identity)))
+		// A database that was emptied before this run has no critical finding, and is no new alarm.
+		findings, p := o.About(d.Identity), t.problems[harmGroup(d.Identity)]
+		if len(findings) > 0 && (findings[0].Severity == patterns.Critical || p != nil && p.conditions[DatabaseFailing] != nil) {
+			conditions = append(conditions, failing(d, &findings[0]))
 		}
 	}
 	return conditions
 }
 
-func failing(d *check.Database, findings []check.Finding) *condition {
+func failing(d *check.Database, cause *check.Finding) *condition {
 	title, message := "The database does not open", fmt.Sprintf("Database %s does not open.", d.Label())
 	switch {
 	case d.State == check.DatabaseEmpty && d.NextStart == check.Starts:
-		title = "The database has started empty"
-		message = fmt.Sprintf("Database %s was set up anew at %s UTC, without its data.", d.Label(),
-			d.Emptied.Format(time.DateTime))
+		title, message = "The database has started empty", fmt.Sprintf("Database %s is without its data.", d.Label())
 	case d.State == check.DatabaseEmpty:
 		title, message = "The database will start empty", fmt.Sprintf("Database %s has no data to open.", d.Label())
 	}
-	fix := "Run `sidenote check`."
-	var cause *check.Finding
-	if len(findings) > 0 {
-		cause = &findings[0]
-		message, fix = message+" "+cause.Detail, eventOf(cause).Fix
-	}
-	e := OwnEvent(DatabaseFailing, patterns.Critical, title, message, fix)
+	e := OwnEvent(DatabaseFailing, patterns.Critical, title, message+" "+cause.Detail, eventOf(cause).Fix)
 	e.Group, e.Database, e.DatabaseName, e.Replica = harmGroup(d.Identity), d.Identity, d.Name, d.Replica
 	c := conditionOf(e, cause)
-	c.explained = cause != nil && cause.Severity == patterns.Critical && cause.Slug != check.DatabaseFailing
+	c.explained = cause.Slug != check.DatabaseFailing
 	return c
 }
 

@@ -14,12 +14,11 @@ import (
 	"sidenote/patterns"
 )
 
-// The faults that the node itself can show.
+// The faults that the node itself can show. Its descriptors say nothing of the system's, so that one goes by slug.
 const (
 	diskFull         = "disk-full"
 	tooManyOpenFiles = "too-many-open-files"
 	commitlogMissing = "commitlog-missing"
-	serviceFailed    = "service-failed"
 )
 
 // snapshotExists begins the slugs of the one warning that a database logs when its commitlog is gone.
@@ -47,7 +46,7 @@ func claimOf(e *annotator.Event) claim {
 		return claimsStop
 	case IsFatal(e.Milestone), isOfFailedUnit(e):
 		return claimsEnd
-	case e.Fault == diskFull, e.Fault == tooManyOpenFiles:
+	case e.Fault == diskFull, e.Slug == tooManyOpenFiles:
 		return claimsShortage
 	case e.Severity == patterns.Critical && e.ReplicaPath != "", e.ClaimsDamage():
 		return claimsHarm
@@ -89,10 +88,13 @@ func Corroborate(e *annotator.Event, before, after *check.Observation) {
 func corroborateEnd(e *annotator.Event, before, after *check.Observation) {
 	// No client can write to stderr alone, or in systemd's name.
 	mayBeForged := isWriter(after, e) && e.Channel != annotator.Stderr && !e.Bare
-	wasStopping := after.Node.StoppedInOrder() && before != nil && before.Node.State == node.Running
-	switch {
-	case wasStopping && (e.Milestone == annotator.Crash || e.Fault == serviceFailed): // a crash leaves the pid file
+	// A crash leaves the pid file behind, and the next run writes to the same file.
+	if before != nil && before.Node.State != node.Stopped && (after.Node.StoppedInOrder() ||
+		after.Node.State == node.Running && after.Node.PIDFileMade.After(before.Node.Started)) {
 		e.CountAsStop()
+	}
+	switch {
+	case claimOf(e) != claimsEnd:
 	case after.Node.State == node.Stopped && !after.LogsOnly:
 		show(e, annotator.Present, "The node is not running.")
 	case mayBeForged && e.Milestone == annotator.FailedStart:
@@ -108,7 +110,7 @@ func corroborateShortage(e *annotator.Event, before, after *check.Observation) {
 	space, descriptors := after.Node.Space, after.Node.Descriptors
 	isAmple := func(o *check.Observation) bool { return o.Node.Space.Ample() }
 	detail := fmt.Sprintf("The disk of %s has %s free.", after.Node.DataDir, text.Bytes(space.Free))
-	if e.Fault == tooManyOpenFiles {
+	if e.Slug == tooManyOpenFiles {
 		isAmple = func(o *check.Observation) bool { return o.Node.Descriptors.Limit > 0 && !o.Node.Descriptors.Low() }
 		detail = fmt.Sprintf("The node has %s open, of at most %s.",
 			text.Count(descriptors.Count, "descriptor"), text.Number(descriptors.Limit))

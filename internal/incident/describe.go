@@ -67,6 +67,8 @@ func (p *Problem) advise(e *annotator.Event) {
 	if e.Matched != nil {
 		p.Cause, p.URL = patterns.Quote(e.Matched.Documentation, e.Captures.Get), e.Matched.GithubURL
 		p.Steps = e.Steps()
+	} else {
+		p.Cause = e.Cause
 	}
 	// Evidence may have replaced the record's fix.
 	if e.Fix != "" && (p.Steps == nil || e.Evidence.Is(annotator.Absent) && e.Fix != p.Steps[0]) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,8 +56,10 @@ type outage struct {
 	changedAt time.Time // when State last did
 	until     time.Time // when the node was seen to be back
 	ping      string    // why it counts as not responding
-	// A node that stops in good order removes its pid file. After a quick restart, neither may have been seen.
+	// A node that stops in good order removes its pid file. After a quick restart, it may not be known if it did.
 	pidFileRemoved, pidFileLeft bool
+	// wasMissed is set if it began and ended while sidenote was not running.
+	wasMissed bool
 	// told is the last event about it, or nil.
 	told *annotator.Event
 }
@@ -107,9 +110,13 @@ func (t *Tracker) observeStatus(o *check.Observation) {
 		}
 	case isUp || isStarting:
 		if n.outage == nil { // it was restarted between two looks
-			n.outage = &outage{State: node.Stopped, Since: o.At, changedAt: o.At}
+			n.outage = &outage{State: node.Stopped, Since: o.At, changedAt: o.At, wasMissed: !n.wasSeenUp}
 		} else if n.outage.told == nil {
 			n.outage.State = node.Stopped
+		}
+		if u := n.outage; isNewRun && !u.pidFileLeft && !u.pidFileRemoved && !status.PIDFileMade.IsZero() {
+			u.pidFileRemoved = status.PIDFileMade.After(n.started)
+			u.pidFileLeft = !u.pidFileRemoved
 		}
 		if isUp {
 			n.outage.until = cmp.Or(n.outage.until, o.At)
@@ -125,7 +132,7 @@ func (u *outage) noteDown(o *check.Observation) {
 	if u.State != o.Node.State {
 		u.State, u.changedAt = o.Node.State, o.At
 	}
-	u.until = time.Time{}
+	u.until, u.wasMissed = time.Time{}, false
 	if u.State == node.Stopped {
 		u.pidFileRemoved, u.pidFileLeft = o.Node.StoppedInOrder(), !o.Node.StoppedInOrder()
 	}
@@ -161,8 +168,11 @@ func (t *Tracker) tellOutage(o *check.Observation) {
 	if u.until.IsZero() || o.FilesAt.Before(u.until) {
 		return
 	}
-	away := max(u.until.Sub(u.Since), time.Second).Round(time.Second)
-	back := t.stamped(endingEvent(NodeBack, "The node is back", fmt.Sprintf("The node is back after about %s.", away)), o.At)
+	message := fmt.Sprintf("The node is back after about %s.", max(u.until.Sub(u.Since), time.Second).Round(time.Second))
+	if u.wasMissed {
+		message = "The node runs."
+	}
+	back := t.stamped(endingEvent(NodeBack, "The node is back", message), o.At)
 	t.end(&back)
 	n.back = back
 	back.Message = strings.TrimSpace(back.Message + " " + t.stillWrong())
@@ -186,6 +196,10 @@ func (n *nodeState) outageEvent() annotator.Event {
 	case u.pidFileRemoved, n.unitStopped.After(n.started), !u.pidFileLeft && n.stopped.After(n.started):
 		return OwnEvent(NodeDown, patterns.Info, "The node was stopped",
 			"The node has stopped in good order.", "Nothing needs doing if that was meant. Otherwise start it again.")
+	case u.wasMissed:
+		return OwnEvent(NodeDown, patterns.Error, "The node was restarted while sidenote was not running",
+			"No log says why. A stop by SIGTERM, as at a reboot, looks like this, and so does a kill.",
+			"If that was meant, nothing is wrong. Otherwise run `sidenote report`.")
 	default:
 		return OwnEvent(NodeDown, patterns.Critical, "The node is down",
 			"The node's process has ended, and no log says why. An ordinary stop by SIGTERM, as from "+
@@ -216,6 +230,10 @@ func (n *nodeState) noteCreated(o *check.Observation) {
 		if d := &o.Databases[i]; !cmp.Or(n.created[d.Key()], d.Created).IsZero() {
 			created[d.Key()] = cmp.Or(n.created[d.Key()], d.Created)
 		}
+	}
+	isKnown := func(d check.Database) bool { return !n.created[d.Key()].IsZero() }
+	if !n.wasSeenUp && n.outage == nil && len(n.created) > 0 && !slices.ContainsFunc(o.Databases, isKnown) {
+		n.started = time.Time{} // the data directory has been made anew, so the last run was another node's
 	}
 	if len(o.Databases) > 0 && !maps.Equal(created, n.created) { // the control database may be away for a while
 		n.created = created

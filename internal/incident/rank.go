@@ -80,6 +80,7 @@ func worstFirst(a, b *Problem) int {
 		order.Bools(b.keepsNodeDown, a.keepsNodeDown), byEnd,
 		order.Bools(a.isRefusal(), b.isRefusal()),
 		cmp.Compare(b.Severity, a.Severity),
+		order.Bools(b.isFullDisk(), a.isFullDisk()), // which causes other faults, and hinders their repair
 		order.Bools(len(b.conditions) > 0, len(a.conditions) > 0),
 		order.Bools(b.fatal > 0, a.fatal > 0),
 		order.Bools(b.State == Ongoing, a.State == Ongoing),
@@ -98,6 +99,8 @@ func compareEnds(a, b *Problem) int {
 	}
 	return cmp.Or(y.at.Compare(x.at), strings.Compare(x.log.name, y.log.name), cmp.Compare(y.offset, x.offset))
 }
+
+func (p *Problem) isFullDisk() bool { return p.example.Fault == diskFull && len(p.conditions) > 0 }
 
 func (p *Problem) isRefusal() bool { return p.example.IsRefusal() && p.Severity < patterns.Critical }
 

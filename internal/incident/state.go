@@ -84,7 +84,8 @@ func (t *Tracker) judgeEntry(p *Problem, e *entry, now time.Time) (State, When) 
 	case restarted && !e.InModule:
 		return Over, When{Time: restart}
 	// A disk can be full again and again, or under a quota.
-	case e.Evidence.Is(annotator.Absent) && (e.ClaimsDamage() || o.Node.State == node.Stopped || !recent):
+	case e.Evidence.Is(annotator.Absent) && (e.ClaimsDamage() || o.Node.State == node.Stopped ||
+		now.Sub(e.at) > time.Minute):
 		return Over, When{After: e.at}
 	}
 	if publish := t.timeline.publishAfter(e); publish != nil && e.InModule {

@@ -112,14 +112,19 @@ func (w *witness) showsFiles(o *check.Observation, e *annotator.Event) bool {
 // before gives the node as it was before an entry. A report has only one look, which stands for the last minutes too.
 func (w *witness) before(e *annotator.Event, claim claim, readAt time.Time, after *check.Observation) *check.Observation {
 	at := writtenAt(e)
-	if !w.live && readAt.Sub(at) < recentSpan {
+	if !w.live && claim == claimsShortage && readAt.Sub(at) < recentSpan {
 		return after
 	}
 	if e.Time.IsZero() || at.After(readAt) {
 		at = readAt
 	}
-	if claim == claimsEnd {
-		at = at.Add(-stopTime)
+	before := w.observer.Before(at)
+	// For an end it is the run that has ended, which may have been followed by another already.
+	for claim == claimsEnd && before != nil && before.Node.PIDFileWritten.Equal(after.Node.PIDFileWritten) {
+		if at.Sub(before.At) > stopTime {
+			return nil
+		}
+		before = w.observer.Before(before.At.Add(-1))
 	}
-	return w.observer.Before(at)
+	return before
 }

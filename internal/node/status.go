@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"sidenote/internal/paths"
 )
 
 const pingTimeout = 4 * time.Second
@@ -22,6 +24,8 @@ type Status struct {
 
 	// PIDFileWritten is Started for a stopped node too. Only a stop in good order and a failed start remove that file.
 	PIDFileWritten time.Time `json:"-"`
+	// PIDFileMade is when that file came to be, or zero. It is earlier if the run before left the file behind.
+	PIDFileMade time.Time `json:"-"`
 	// Probe is the one that was used, if any, and Answered is set if the node answered it.
 	Probe    *Probe `json:"-"`
 	Answered bool   `json:"-"`
@@ -51,6 +55,9 @@ func (m *Monitor) Status(ctx context.Context) Status {
 	s.Space, _ = MeasureDisk(string(m.Dir)) // the zero value says that it failed
 	if info, err := os.Stat(m.Dir.PIDFile()); err == nil {
 		s.PIDFileWritten = info.ModTime().UTC()
+		if born := paths.Born(m.Dir.PIDFile()); !born.After(s.PIDFileWritten) { // or else it is a copy
+			s.PIDFileMade = born
+		}
 	}
 	// To find the process costs more than all the rest, so the last one serves while it answers.
 	isSameRun := m.last.Process != nil && s.PIDFileWritten.Equal(m.last.PIDFileWritten)

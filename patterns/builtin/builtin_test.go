@@ -159,3 +159,12 @@ func TestSpecificContextsLead(t *testing.T) {
 		}
 	}
 }
+
+// An error reaches chat by default.
+func TestWhatNeedsNoDoingIsNoError(t *testing.T) {
+	for _, r := range load(t) {
+		if strings.HasPrefix(r.Solutions[0], "Nothing needs doing") && r.Severity != patterns.Info && r.Severity != patterns.Warning {
+			t.Errorf("%s is %q", r.Slug, r.Severity)
+		}
+	}
+}
