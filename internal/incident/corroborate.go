@@ -89,7 +89,7 @@ func corroborateEnd(e *annotator.Event, before, after *check.Observation) {
 	// No client can write to stderr alone, or in systemd's name.
 	mayBeForged := isWriter(after, e) && e.Channel != annotator.Stderr && !e.Bare
 	// A crash leaves the pid file behind, and the next run writes to the same file.
-	if before != nil && before.Node.State != node.Stopped && (after.Node.StoppedInOrder() ||
+	if before != nil && (after.Node.StoppedInOrder() ||
 		after.Node.State == node.Running && after.Node.PIDFileMade.After(before.Node.Started)) {
 		e.CountAsStop()
 	}

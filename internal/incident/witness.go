@@ -120,7 +120,8 @@ func (w *witness) before(e *annotator.Event, claim claim, readAt time.Time, afte
 	}
 	before := w.observer.Before(at)
 	// For an end it is the run that has ended, which may have been followed by another already.
-	for claim == claimsEnd && before != nil && before.Node.PIDFileWritten.Equal(after.Node.PIDFileWritten) {
+	for claim == claimsEnd && before != nil &&
+		(before.Node.State == node.Stopped || before.Node.Started.Equal(after.Node.PIDFileWritten)) {
 		if at.Sub(before.At) > stopTime {
 			return nil
 		}

@@ -64,6 +64,7 @@ func (m *Monitor) Status(ctx context.Context) Status {
 	if isSameRun && m.last.Probe != nil {
 		if alive, suspended := m.last.Process.poll(); alive && !suspended {
 			s.Presence = m.last.Presence
+			s.State = Running // unless it does not answer
 			s.ping(ctx, m.last.Probe)
 		}
 	}

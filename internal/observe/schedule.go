@@ -89,9 +89,8 @@ func (s *schedule) round(ctx context.Context, status node.Status, verify map[str
 	began, before := s.clock.Now(), s.last
 	read := func(scope check.Scope) func() {
 		return func() {
-			if err == nil {
-				s.last, err = s.checker.Observe(ctx, status, scope)
-			}
+			observation, failure := s.checker.Observe(ctx, status, scope)
+			s.last, err = cmp.Or(observation, s.last), cmp.Or(err, failure)
 		}
 	}
 	// To find no data takes a look into every replica.

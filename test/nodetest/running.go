@@ -31,11 +31,17 @@ type Running struct {
 
 // Start runs the node until Stop, Kill or the end of the test.
 func (n *Node) Start() *Running {
+	r := n.Hold()
+	r.server = httptest.NewServer(r)
+	r.URL = r.server.URL
+	return r
+}
+
+// Hold is [Node.Start] without the server, which would keep a fake clock from moving.
+func (n *Node) Hold() *Running {
 	r := &Running{n: n, metrics: func() string { return "" }}
 	WriteFile(n.t, n.Dir.PIDFile(), strconv.Itoa(os.Getpid()))
 	r.lock(n.Dir.PIDFile())
-	r.server = httptest.NewServer(http.HandlerFunc(r.serve))
-	r.URL = r.server.URL
 	n.t.Cleanup(r.Kill)
 	return r
 }
@@ -56,8 +62,10 @@ func (r *Running) Open(d *Database) {
 
 // Kill ends the node, and leaves its pid file.
 func (r *Running) Kill() {
-	r.server.CloseClientConnections()
-	r.server.Close()
+	if r.server != nil {
+		r.server.CloseClientConnections()
+		r.server.Close()
+	}
 	for _, lock := range r.locks {
 		must(r.n.t, lock.Close())
 	}
@@ -99,7 +107,8 @@ func (r *Running) Requests() []string {
 	return slices.Clone(r.requests)
 }
 
-func (r *Running) serve(w http.ResponseWriter, request *http.Request) {
+// ServeHTTP answers the probe.
+func (r *Running) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.mutex.Lock()
 	r.requests = append(r.requests, request.URL.Path)
 	hung, metrics := r.hung, r.metrics
