@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"sidenote/annotator"
@@ -22,7 +23,7 @@ type firstEventSink struct {
 var errNotSynced = errors.New("the disk is gone")
 
 func (s *firstEventSink) Write(_ context.Context, events []annotator.Event) error {
-	s.first = cmp.Or(s.first, events[0].Message)
+	s.first = cmp.Or(s.first, strings.Clone(events[0].Message))
 	s.onWrite()
 	return nil
 }

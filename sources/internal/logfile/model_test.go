@@ -218,7 +218,7 @@ type world struct {
 
 func (w *world) Write(_ context.Context, events []annotator.Event) error {
 	for _, e := range events {
-		w.got = append(w.got, e.Message)
+		w.got = append(w.got, strings.Clone(e.Message))
 	}
 	return nil
 }
