@@ -14,6 +14,7 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/internal/node"
+	"sidenote/sources/internal/logfile"
 )
 
 // A nodeLog tells which entries of the node's stdout its log files hold too. A log file can have holes: it lacks
@@ -156,22 +157,11 @@ func openStamps(path string, at time.Time) *stampReader {
 func (r *stampReader) advance(to time.Time) bool {
 	for r.stamp.Before(to) {
 		line, err := r.lines.ReadSlice('\n')
-		if stamp, ok := stampOf(string(bytes.TrimLeft(line, "\x00"))); ok {
-			r.stamp = stamp
+		if at := logfile.TimeOf(bytes.TrimLeft(line, "\x00")); at != 0 {
+			r.stamp = time.UnixMicro(at)
 		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return false
 		}
 	}
 	return true
-}
-
-// stampOf gives the time that starts an entry of the node's log.
-func stampOf(line string) (time.Time, bool) {
-	const size = len("2026-03-01T10:00:00.123456Z")
-	line = strings.TrimPrefix(line, "\x1b[2m")
-	if len(line) < size || line[size-1] != 'Z' {
-		return time.Time{}, false
-	}
-	stamp, err := time.Parse(time.RFC3339Nano, line[:size])
-	return stamp, err == nil
 }

@@ -8,7 +8,8 @@
 // [Log.Poll] lists the log's files (listing.go). If they have changed, a rescan
 // finds out which file now holds which part (rescan.go, replaced.go), and makes a
 // new part of each file that holds none (settle.go). Then Poll reads the parts, oldest
-// first. descriptors.go keeps the open files within a budget.
+// first. A part that is an earlier copy of another skips the old entries (restored.go).
+// descriptors.go keeps the open files within a budget.
 //
 // model_test.go puts polls and restarts between the single steps of rotations and
 // copies. Run it with many seeds after any change here: go test -seeds 5000.

@@ -173,7 +173,8 @@ func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 	if p.file == nil {
 		return Rest
 	}
-	if superseded && p.Growing && !p.isLive() {
+	// The writer has left a file that was rotated, or that went with its folder.
+	if p.Growing && !p.isLive() && (superseded || p.foundAt == nil && p.lostItsFolder()) {
 		p.Growing, l.set.Unsaved = false, true
 	}
 	hasName := p.isOpenAt(p.foundAt)

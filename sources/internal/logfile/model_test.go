@@ -25,19 +25,21 @@ import (
 var seeds = flag.Uint64("seeds", 150, "how many random histories to play")
 
 // TestAnyInterleaving puts polls and restarts between the single steps of rotations, and of
-// replacing the folder with a copy. Every line must come once and in order, and no gap be reported.
+// replacing the folder with a copy or a backup. Every line must come once and in order, and no gap be reported.
 func TestAnyInterleaving(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			play(t, seed, 0, func(w *world) {
 				for range 12 {
-					switch n := w.rand.IntN(9); {
+					switch n := w.rand.IntN(11); {
 					case n < 4:
 						w.write()
 					case n < 8:
 						w.rotate()
-					default:
+					case n < 9 || w.channel != annotator.NodeLog:
 						w.replaceFolder()
+					default:
+						w.restoreFolder()
 					}
 				}
 			})
@@ -76,6 +78,80 @@ func TestEarlierCopyTakesTheFoldersPlace(t *testing.T) {
 			})
 		})
 	}
+}
+
+// restore has the reader see a file take the log's place, in a new folder, long after the old folder went.
+func (w *world) restore(text []byte) {
+	w.must(os.RemoveAll(filepath.Dir(w.path)))
+	w.idle()
+	w.must(errors.Join(os.Mkdir(filepath.Dir(w.path), 0o700), os.WriteFile(w.path, text, 0o600)))
+	w.reopen()
+	w.idle()
+}
+
+func (w *world) idle() {
+	for range 4 {
+		w.poll()
+		w.now = w.now.Add(longLinger)
+	}
+}
+
+// writeAndKeep writes, lets the reader catch up, and gives the log's text.
+func (w *world) writeAndKeep() []byte {
+	w.write()
+	w.poll()
+	text, err := os.ReadFile(w.path)
+	w.must(err)
+	return text
+}
+
+func TestRestoreThatStallsOrIsDoneAgain(t *testing.T) {
+	play(t, 1, 0, func(w *world) {
+		w.steady = true
+		first, second, third := w.writeAndKeep(), w.writeAndKeep(), w.writeAndKeep()
+		w.restore(second[:len(first)+10])
+		_, err := w.writer.Write(second[len(first)+10:])
+		w.must(err)
+		w.restore(first)
+		w.restore(third)
+		w.write()
+	})
+}
+
+func TestRestoreAfterAStateWithoutTimes(t *testing.T) {
+	for _, name := range []string{"open", "closed"} {
+		t.Run(name, func(t *testing.T) {
+			play(t, 1, 0, func(w *world) {
+				w.steady = true
+				backup := w.writeAndKeep()
+				w.writeAndKeep()
+				if name == "closed" {
+					lastEntry := time.Date(2020, 3, 1, 10, 0, 0, (w.written-1)*1000, time.UTC)
+					w.must(os.Chtimes(w.path, lastEntry, lastEntry))
+				}
+				w.idle()
+				w.restart()
+				w.idle()
+				w.log.parts[0].LastEntry = 0
+				w.restart()
+				w.idle()
+				w.restore(backup)
+				w.write()
+			})
+		})
+	}
+}
+
+func TestRestoreLosesNothingIfTheClockWasSetBack(t *testing.T) {
+	play(t, 1, 0, func(w *world) {
+		w.steady = true
+		const routine = "2020-03-01T09:00:00.000000Z  INFO crates/a.rs:1: first\n"
+		_, err := w.writer.WriteString(routine + strings.Replace(routine, "2020", "2999", 1))
+		w.must(err)
+		w.poll()
+		w.restore([]byte(routine))
+		w.write()
+	})
 }
 
 func TestFolderThatIsRemovedAFileAtATime(t *testing.T) {
@@ -181,6 +257,9 @@ func play(t *testing.T, seed uint64, gaps int, script func(*world)) {
 		t: t, script: script, rand: rand.New(rand.NewPCG(seed, 0)), now: time.Now(),
 		path: filepath.Join(t.TempDir(), "logs", "node.log"), maxOpen: []int{100, 100, 3}[seed%3], pinned: seed%2 == 0,
 	}
+	if seed%5 > 0 {
+		w.channel = annotator.NodeLog
+	}
 	w.must(os.Mkdir(filepath.Dir(w.path), 0o700))
 	w.must(pipeline.Run(t.Context(), w, w))
 	for i, message := range w.got {
@@ -206,6 +285,7 @@ type world struct {
 
 	maxOpen int
 	pinned  bool
+	channel annotator.Channel
 
 	writer           *os.File
 	written, rotated int
@@ -266,14 +346,18 @@ func (w *world) step(name string) {
 		}
 		w.poll()
 	case 3:
-		w.steps = append(w.steps, "RESTART")
-		data, err := json.Marshal(w.log.Save())
-		w.must(err)
-		w.set.Remove(w.log)
-		var saved Saved
-		w.must(json.Unmarshal(data, &saved))
-		w.start(saved)
+		w.restart()
 	}
+}
+
+func (w *world) restart() {
+	w.steps = append(w.steps, "RESTART")
+	data, err := json.Marshal(w.log.Save())
+	w.must(err)
+	w.set.Remove(w.log)
+	var saved Saved
+	w.must(json.Unmarshal(data, &saved))
+	w.start(saved)
 }
 
 func (w *world) start(saved Saved) {
@@ -282,7 +366,7 @@ func (w *world) start(saved Saved) {
 		Warn: w.warn, MaxOpen: w.maxOpen,
 		Gap: func(_ annotator.StreamInfo, message, _ string) { w.gaps = append(w.gaps, message) },
 	}
-	w.log = w.set.Add(annotator.StreamInfo{Kind: annotator.FromFile, Path: w.path}, w.pinned, saved)
+	w.log = w.set.Add(annotator.StreamInfo{Kind: annotator.FromFile, Path: w.path, Channel: w.channel}, w.pinned, saved)
 }
 
 func (w *world) poll() {
@@ -314,7 +398,7 @@ func (w *world) write() {
 	var text string
 	for range 1 + w.rand.IntN(20) {
 		padding := strings.Repeat("x", w.rand.IntN(40)*w.rand.IntN(40))
-		text += fmt.Sprintf("2026-03-01T10:00:00.%06dZ ERROR crates/a.rs:1: n=%[1]d %s end\n", w.written, padding)
+		text += fmt.Sprintf("2020-03-01T10:00:00.%06dZ ERROR crates/a.rs:1: n=%[1]d %s end\n", w.written, padding)
 		w.written++
 	}
 	cut := w.rand.IntN(len(text))
@@ -374,27 +458,44 @@ func (w *world) rotate() {
 	}
 }
 
-// replaceFolder takes the folder away, perhaps for long, and copies it back a file at a time.
-// The reader has caught up before, and the copy is quick: otherwise a repeat is allowed.
 func (w *world) replaceFolder() {
 	w.write()
-	for range 3 {
+	w.putInPlace(w.backUp())
+}
+
+// restoreFolder puts a backup in the folder's place that lacks the last lines.
+func (w *world) restoreFolder() {
+	w.write()
+	backup := w.backUp()
+	w.write()
+	w.putInPlace(backup)
+}
+
+func (w *world) backUp() string {
+	backup := w.t.TempDir()
+	w.must(os.CopyFS(backup, os.DirFS(filepath.Dir(w.path))))
+	return backup
+}
+
+// putInPlace takes the folder away, perhaps for long, and copies a backup to its place a file at a time.
+// The reader has caught up before, and the copy is quick: otherwise a repeat is allowed.
+func (w *world) putInPlace(backup string) {
+	for range 5 { // an earlier copy may still be awaited
 		w.poll()
 		w.now = w.now.Add(linger)
 	}
 	dir := filepath.Dir(w.path)
-	away := fmt.Sprint(dir, len(w.steps))
-	w.must(os.Rename(dir, away))
+	w.must(os.Rename(dir, fmt.Sprint(dir, len(w.steps))))
 	for range w.rand.IntN(4) {
 		w.step("away")
 		w.now = w.now.Add(time.Duration(w.rand.IntN(2)) * linger)
 	}
 	w.must(os.Mkdir(dir, 0o700))
-	files, err := os.ReadDir(away)
+	files, err := os.ReadDir(backup)
 	w.must(err)
 	w.copyingFolder = true
 	for _, i := range w.rand.Perm(len(files)) {
-		w.copy(filepath.Join(away, files[i].Name()), filepath.Join(dir, files[i].Name()), slices.Clone)
+		w.copy(filepath.Join(backup, files[i].Name()), filepath.Join(dir, files[i].Name()), slices.Clone)
 	}
 	w.copyingFolder = false
 	w.reopen()

@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"math"
@@ -25,6 +26,10 @@ type position struct {
 	Done stamp `json:"done,omitzero"`
 	// Growing is set while the file may hold unread lines. Losing the file is then a gap.
 	Growing bool `json:"growing,omitempty"`
+	// LastEntry is the [TimeOf] the last entry that was read or skipped. Restored is set while the file has shown no
+	// later entry, and is an earlier copy whose entries are skipped.
+	LastEntry int64 `json:"last_entry,omitempty"`
+	Restored  bool  `json:"restored,omitempty"`
 }
 
 // A part is what was written to one file of a log.
@@ -78,6 +83,7 @@ func (p *part) attach(f *file, now time.Time) {
 		f.consumed.Store(p.next)
 		f.start = nil // each check reads it anew, and there may be thousands of files
 	}
+	p.findLastEntry()
 	p.log.set.reading.Store(f, f.info.Size())
 	p.log.set.attached++
 }
@@ -159,18 +165,28 @@ func (p *part) readBlock(limit int64, now time.Time) (n int, ok bool) {
 	if n <= 0 {
 		return 0, true
 	}
-	if p.stream == nil {
-		p.stream = p.log.set.Intake.Open(p.streamInfo())
+	end, fresh := p.next+int64(n), text[lead:]
+	if p.Restored {
+		// The last block may have ended in the middle of a line's time.
+		fresh = p.fromNewEntry(text[bytes.LastIndexByte(text[:lead], '\n')+1:], now)
+		p.next = end - int64(len(fresh))
+		p.Offset, p.Restored = p.next, len(fresh) == 0
 	}
-	_, _ = p.stream.Write(text[lead:]) // never fails
-	p.next += int64(n)
+	if !p.Restored {
+		if p.stream == nil {
+			p.stream = p.log.set.Intake.Open(p.streamInfo())
+		}
+		_, _ = p.stream.Write(fresh) // never fails
+		p.noteLastEntry(text)
+		p.pending, p.readAt = true, now
+	}
+	p.next, p.log.set.Unsaved = end, true
 	if p.next > p.Seen {
 		p.setTail(text, p.next)
 	}
 	if p.file.packed == nil {
 		p.file.consumed.Store(p.next)
 	}
-	p.pending, p.readAt, p.log.set.Unsaved = true, now, true
 	return n, true
 }
 

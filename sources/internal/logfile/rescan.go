@@ -219,7 +219,9 @@ func (s *rescan) isStable() bool {
 // went on while copytruncate copied, the copy ends before what was read. Lines that were
 // written then and not read are lost, so this is a gap.
 func (s *rescan) matchShorterCopies() {
-	s.match(shorter, func(p *part, c *candidate) bool { return !c.live && !c.otherName && !p.isDone() })
+	s.match(shorter, func(p *part, c *candidate) bool {
+		return !c.live && !c.otherName && !p.isDone() && !s.inNewFolder(p)
+	})
 }
 
 // match gives each part that has not been found the newest allowed candidate that fits it this way.

@@ -100,6 +100,7 @@ func (s *rescan) addPart(c *candidate) bool {
 		s.needsRescan = true
 		return false
 	}
+	p.inherit(c.file)
 	// The new part goes before the first part whose file has a newer name.
 	place := slices.IndexFunc(s.parts, func(other *part) bool {
 		return other.foundAt != nil && !other.foundAt.otherName && other.foundAt.rank > c.rank
