@@ -105,11 +105,10 @@ func (f *file) stat() (fs.FileInfo, error) {
 	return stored.Stat()
 }
 
-// before gives the window that ends at end.
-func (f *file) before(end int64) (text []byte, whole bool, err error) {
+// before gives the window that ends at end, or as much of it as the text has.
+func (f *file) before(end int64) ([]byte, error) {
 	size := min(end, window)
-	text, err = f.read(make([]byte, size), end-size)
-	return text, int64(len(text)) == size, err
+	return f.read(make([]byte, size), end-size)
 }
 
 // size gives the length of the text that the file had when it was opened.
@@ -124,11 +123,11 @@ func (f *file) size() int64 {
 // lineStart gives the start of the line that holds the byte at offset.
 func (f *file) lineStart(offset int64) (int64, error) {
 	if f.packed != nil { // going back is slow
-		text, _, err := f.before(offset)
+		text, err := f.before(offset)
 		return offset - int64(len(text)-1-bytes.LastIndexByte(text, '\n')), err
 	}
 	for offset > 0 {
-		text, _, err := f.before(offset)
+		text, err := f.before(offset)
 		offset -= min(offset, window)
 		if end := bytes.LastIndexAny(text, "\n\x00"); end >= 0 || err != nil {
 			return offset + int64(end) + 1, err

@@ -112,11 +112,11 @@ func (p *part) intact() bool {
 	if p.file.packed != nil || !p.hasText() {
 		return true
 	}
-	switch fit, err := p.file.fit(p.signature); {
+	switch holds, err := p.file.holds(p.signature); {
 	case err != nil:
 		p.failed(err)
 		return false
-	case fit != same:
+	case !holds:
 		p.detach()
 		p.truncated, p.log.needsRescan = true, true
 		return false
@@ -248,7 +248,8 @@ func (p *part) giveUp() {
 }
 
 // shorten moves a part to a copy that ends before what was seen of it.
-func (p *part) shorten(end signature) {
+func (p *part) shorten(copied *file) {
+	end, _ := copied.signatureAt(copied.size()) // a wrong signature only leads to another rescan
 	if p.Growing {
 		p.reportGap(copyFix,
 			"the copy of %s has %d bytes, and %d had been seen: lines written while it was rotated may be lost",

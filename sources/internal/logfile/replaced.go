@@ -13,14 +13,8 @@ import (
 // is complete, the part continues in the copy. An earlier copy becomes a new part, which begins where the two files
 // differ.
 func (s *rescan) matchCopyOfOpenFile() {
-	last := len(s.candidates) - 1
-	if last < 0 || !s.candidates[last].live || s.candidates[last].file.packed != nil {
-		return
-	}
-	c := s.candidates[last]
-	for _, p := range slices.Backward(s.parts) {
-		isOpenText := p.file != nil && p.file.packed == nil && p.hasText()
-		if s.found[p] != nil || !isOpenText || !c.file.startsLike(p.signature) {
+	for p, c := range s.alike {
+		if !c.live || c.file.packed != nil || p.file == nil || p.file.packed != nil {
 			continue
 		}
 		size := p.limit(s.now)
@@ -33,8 +27,7 @@ func (s *rescan) matchCopyOfOpenFile() {
 		switch {
 		case shared == size && !isRewritten:
 			p.detach()
-			s.claim(p, c, same)
-			return
+			s.claim(p, c)
 		case newFolder:
 			c.alreadyRead = max(c.alreadyRead, shared)
 		}

@@ -147,9 +147,11 @@ func (s *rescan) unchangedPartIn(listed *listedFile) *part {
 // matchRenamed finds the closed parts that are still in the same file, under any name.
 // It comes before matchCopies so that an original is preferred to its copy.
 func (s *rescan) matchRenamed() {
-	s.match(same, func(p *part, c *candidate) bool {
-		return p.file == nil && !p.truncated && p.Inode == inodeOf(c.info)
-	})
+	for p, c := range s.alike {
+		if p.file == nil && !p.truncated && p.Inode == inodeOf(c.info) && s.fits(c.file, p.signature) {
+			s.claim(p, c)
+		}
+	}
 }
 
 // openFileWasTruncated must be asked after isCopyOfLive. If copytruncate has truncated the live file meanwhile, the
@@ -162,7 +164,11 @@ func (s *rescan) openFileWasTruncated() bool {
 // copied while their files were closed. A truncated part is never matched to the live file, even if that file is given
 // the same bytes again.
 func (s *rescan) matchCopies() {
-	s.match(same, func(p *part, c *candidate) bool { return !c.live || p.file == nil && !p.truncated })
+	for p, c := range s.alike {
+		if (!c.live || p.file == nil && !p.truncated) && s.fits(c.file, p.signature) {
+			s.claim(p, c)
+		}
+	}
 }
 
 // searchOtherNames looks once, in its folder, for a missing part that was given a name that rotation does not give.
@@ -201,7 +207,7 @@ func (s *rescan) holdsUnderOtherName(p *part, path string) bool {
 		return false
 	}
 	defer f.close()
-	return s.fits(f, p.signature, same)
+	return s.fits(f, p.signature)
 }
 
 // isStable reports whether the files are still those that were listed, and no candidate was truncated.
@@ -210,8 +216,8 @@ func (s *rescan) isStable() bool {
 	return sameFiles(s.files, again) && !slices.ContainsFunc(s.candidates, func(c *candidate) bool {
 		var start signature
 		start.setHead(c.file.start)
-		fit, err := c.file.fit(start)
-		return err == nil && fit != same
+		holds, err := c.file.holds(start)
+		return err == nil && !holds
 	})
 }
 
@@ -219,39 +225,41 @@ func (s *rescan) isStable() bool {
 // went on while copytruncate copied, the copy ends before what was read. Lines that were
 // written then and not read are lost, so this is a gap.
 func (s *rescan) matchShorterCopies() {
-	s.match(shorter, func(p *part, c *candidate) bool {
-		return !c.live && !c.otherName && !p.isDone() && !s.inNewFolder(p)
-	})
+	for p, c := range s.alike {
+		if !c.live && !c.otherName && !p.isDone() && !s.inNewFolder(p) && c.file.size() < p.Seen {
+			if p.file == nil {
+				p.shorten(c.file)
+			}
+			s.claim(p, c)
+		}
+	}
 }
 
-// match gives each part that has not been found the newest allowed candidate that fits it this way.
-func (s *rescan) match(want fit, allowed func(*part, *candidate) bool) {
+// alike pairs each part that has not been found with the candidates that have its first line, both newest first.
+func (s *rescan) alike(yield func(*part, *candidate) bool) {
 	for _, p := range slices.Backward(s.parts) {
-		if p.wasJustDeleted() && !s.inNewFolder(p) {
+		if !p.hasText() || p.wasJustDeleted() && !s.inNewFolder(p) {
 			continue // a deleted part is kept only to be found in a copy of its folder
 		}
 		for i := len(s.candidates) - 1; i >= 0 && s.found[p] == nil; i-- {
-			if c := s.candidates[i]; allowed(p, c) && s.fits(c.file, p.signature, want) {
-				s.claim(p, c, want)
+			if c := s.candidates[i]; c.file.startsLike(p.signature) && !yield(p, c) {
+				return
 			}
 		}
 	}
 }
 
-func (s *rescan) fits(f *file, with signature, want fit) bool {
-	if !with.hasText() || !f.startsLike(with) {
-		return false
-	}
-	got, err := f.fit(with)
+func (s *rescan) fits(f *file, with signature) bool {
+	holds, err := f.holds(with)
 	if err != nil {
 		s.unreadable = true
 		s.set.warnUnlessMoved(err)
 	}
-	return got == want
+	return holds && with.hasText()
 }
 
 // claim records that a candidate holds a part, and takes it off the list.
-func (s *rescan) claim(p *part, c *candidate, how fit) {
+func (s *rescan) claim(p *part, c *candidate) {
 	s.found[p] = c.listedFile
 	s.candidates = slices.DeleteFunc(s.candidates, func(other *candidate) bool { return other == c })
 	if p.file != nil && s.inNewFolder(p) && c.file.size() >= p.limit(s.now) {
@@ -260,10 +268,6 @@ func (s *rescan) claim(p *part, c *candidate, how fit) {
 	if p.file != nil { // the original is still open, and may have more
 		c.file.close()
 		return
-	}
-	if how == shorter {
-		end, _ := c.file.signatureAt(c.file.size()) // a wrong signature only leads to another rescan
-		p.shorten(end)
 	}
 	p.attach(c.file, s.now)
 }
@@ -316,5 +320,5 @@ func (s *rescan) isCopyOfLive(c *candidate) bool {
 		return false
 	}
 	end, err = c.file.signatureAt(c.file.size())
-	return err == nil && s.fits(live, end, same)
+	return err == nil && s.fits(live, end)
 }

@@ -78,7 +78,7 @@ func (s *rescan) isTaken(c *candidate) bool {
 		if !os.SameFile(p.file.info, c.info) {
 			return false
 		}
-	case p.file == nil && p.log == s.Log, !p.wasLastIn(c.path, c.info), !s.fits(c.file, p.signature, same):
+	case p.file == nil && p.log == s.Log, !p.wasLastIn(c.path, c.info), !s.fits(c.file, p.signature):
 		return false
 	}
 	if info, err := os.Stat(p.Path); err != nil || !os.SameFile(info, c.info) {

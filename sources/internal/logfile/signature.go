@@ -33,44 +33,27 @@ func (s *signature) setTail(text []byte, end int64) {
 	s.Seen, s.Tail = end, xxhash.Sum64(text[max(0, len(text)-window):])
 }
 
-// A fit says how a file's text relates to a signature.
-type fit int
-
-const (
-	different fit = iota
-	shorter       // it has the first line, and ends before Seen
-	same
-)
-
 func (f *file) startsLike(s signature) bool {
 	return len(f.start) >= s.HeadSize && xxhash.Sum64(f.start[:s.HeadSize]) == s.Head
 }
 
-// fit compares the file, as it is now, with a signature.
-func (f *file) fit(s signature) (fit, error) {
+// holds reports whether the file, as it is now, has the text of a signature.
+func (f *file) holds(s signature) (bool, error) {
 	if f.packed == nil {
 		if err := f.readStart(); err != nil {
-			return different, err
+			return false, err
 		}
 	}
 	if !f.startsLike(s) {
-		return different, nil
+		return false, nil
 	}
-	switch text, whole, err := f.before(s.Seen); {
-	case err != nil:
-		return different, err
-	case !whole:
-		return shorter, nil
-	case s.Seen == 0 || xxhash.Sum64(text) == s.Tail:
-		return same, nil
-	default:
-		return different, nil
-	}
+	text, err := f.before(s.Seen)
+	return err == nil && (s.Seen == 0 || xxhash.Sum64(text) == s.Tail), err
 }
 
 // signatureAt gives the signature of the text up to end.
 func (f *file) signatureAt(end int64) (s signature, err error) {
-	text, _, err := f.before(end)
+	text, err := f.before(end)
 	s.setHead(f.start)
 	s.setTail(text, end)
 	return s, err
@@ -80,8 +63,8 @@ func (f *file) signatureAt(end int64) (s signature, err error) {
 // compares only the window before an offset.
 func sharedLength(a, b *file) int64 {
 	return int64(sort.Search(int(min(a.info.Size(), b.info.Size())), func(offset int) bool {
-		textA, _, errA := a.before(int64(offset) + 1)
-		textB, _, errB := b.before(int64(offset) + 1)
+		textA, errA := a.before(int64(offset) + 1)
+		textB, errB := b.before(int64(offset) + 1)
 		return errA != nil || errB != nil || !bytes.Equal(textA, textB)
 	}))
 }
