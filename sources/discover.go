@@ -14,6 +14,7 @@ import (
 	"sidenote/internal/node"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/rotation"
+	"sidenote/sources/internal/wake"
 )
 
 // search expands the patterns, and follows the paths that are new.
@@ -98,12 +99,12 @@ func (f *follower) mergeRotated(found map[string]string) {
 func (f *follower) add(path, pattern string) {
 	saved := f.saved.Logs[path]
 	delete(f.saved.Logs, path)
-	log := &followedLog{info: fileInfo(path), pattern: pattern, needsScan: saved.NeedsScan}
+	log := &followedLog{info: fileInfo(path), pattern: pattern}
 	if slices.Contains(f.stderr, pattern) {
 		log.info = stderrInfo(path, f.config.DataDir)
 	}
 	log.Log = f.set.Add(log.info, path == pattern, saved.Saved)
-	log.SkipOlder(f.saved.FirstStarts[pattern])
+	log.SkipBefore = f.saved.FirstStarts[pattern]
 	f.logs[path], f.due[log], f.rewatch = log, true, true
 }
 
@@ -162,13 +163,13 @@ func (f *follower) watch() {
 // takeChanges marks the logs that the watches have reported as due for a poll.
 func (f *follower) takeChanges() {
 	changes := f.watcher.Take()
-	if changes.Overflowed {
+	if changes[wake.Anything] {
 		f.needsSearch = true
 		for _, log := range f.logs {
 			f.due[log] = true
 		}
 	}
-	for path, moved := range changes.Paths {
+	for path, moved := range changes {
 		log := cmp.Or(f.logs[path], f.byTarget[path])
 		if log == nil {
 			log = f.logs[f.current(path)]

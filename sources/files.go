@@ -138,17 +138,14 @@ func (f *Files) Status() FilesStatus {
 
 func (f *Files) noteProgress() { f.progress.Store(time.Now().UnixNano()) }
 
-// withProgress notes progress at each read, so that a long file is not taken for a hang.
-func (f *Files) withProgress(r io.Reader) io.Reader {
-	return observedReader{r, func(int) { f.noteProgress() }}
-}
-
 // Read implements [annotator.Source]. It may be called once.
 func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
 	f.set.Intake, f.set.Folders, f.set.Buffer = in, new(folders.Cache), make([]byte, readSize)
 	f.set.MaxOpen = min(logfile.DescriptorLimit()/2, maxOpenLogs)
 	f.set.Warn = warnOnce(f.config.Warn)
-	f.set.Decode = func(stored io.Reader) (io.ReadCloser, error) { return openText(f.withProgress(stored)) }
+	f.set.Decode = func(stored io.Reader) (io.ReadCloser, error) {
+		return openText(observedReader{stored, func(int) { f.noteProgress() }}) // a long archive is no hang
+	}
 	f.set.Gap = func(info annotator.StreamInfo, message, fix string) {
 		in.Notice(annotator.Event{
 			Time: time.Now().UTC(), Slug: "sidenote-file-gap", Message: message, Fix: fix, Replica: info.Replica,

@@ -50,18 +50,14 @@ type follower struct {
 
 	versions map[string]string // by node
 	saved    filesSection      // without the logs that are being followed
-	prunedAt time.Time
 }
 
 // A followedLog is a log with what the follower knows about it.
 type followedLog struct {
 	*logfile.Log
-	info    annotator.StreamInfo
-	pattern string
-	// needsScan is set until the lines that a first start skipped have been scanned for facts about the node.
-	needsScan bool
-	livePath  string
-	keepUntil time.Time // see [savedLog]
+	info     annotator.StreamInfo
+	pattern  string
+	livePath string
 }
 
 // A replicaKey names a replica, or with an empty replica its node.
@@ -137,10 +133,7 @@ func (f *follower) sweep() {
 		f.set.Folders.Clear()
 		f.needsSearch = true
 	}
-	if time.Since(f.prunedAt) >= time.Second {
-		f.prunedAt = time.Now()
-		f.prune(f.prunedAt)
-	}
+	f.prune(time.Now())
 }
 
 // pass polls the logs that are due, and reports whether any has more to read.
@@ -164,10 +157,7 @@ func (f *follower) pass(ctx context.Context) (behind bool) {
 
 func (f *follower) poll(ctx context.Context, log *followedLog) (behind bool) {
 	need := log.Poll(time.Now(), func() bool { return f.mayRead(log) })
-	if log.SkippedOlder() && log.info.Replica == "" {
-		log.needsScan = true
-		f.scanSkipped(ctx, log)
-	}
+	f.scanSkipped(ctx, log)
 	if live := log.LivePath(); live != log.livePath {
 		log.livePath = live
 		f.rewatch = f.rewatch || live != "" && live != log.info.Path
@@ -176,9 +166,6 @@ func (f *follower) poll(ctx context.Context, log *followedLog) (behind bool) {
 		return need == logfile.Now
 	}
 	delete(f.due, log)
-	if log.livePath != "" {
-		log.keepUntil = time.Time{}
-	}
 	if log.Gone() && log.pattern != log.info.Path {
 		f.retire(log)
 	}

@@ -46,19 +46,10 @@ func (j *SavedJournal) Records() int64 { return j.records.Load() }
 // Last gives the time of the last record, once reading has ended. Without any it is zero.
 func (j *SavedJournal) Last() time.Time { return j.last }
 
-// Then gives a source that reads the journal and then the files. An entry that both hold is taken only from the files.
-func (j *SavedJournal) Then(files *Saved) annotator.Source { return journalThenFiles{j, files} }
-
-type journalThenFiles struct {
-	journal *SavedJournal
-	files   *Saved
-}
-
-func (s journalThenFiles) Read(ctx context.Context, in *annotator.Intake) error {
-	s.files.learn(in)
-	s.journal.read(ctx, in, nodeLogAmong(s.files.paths))
-	s.files.read(ctx, in)
-	return nil
+// Then has files read the journal first. An entry that both hold is taken only from the files.
+func (j *SavedJournal) Then(files *Saved) annotator.Source {
+	files.journal = j
+	return files
 }
 
 func (j *SavedJournal) read(ctx context.Context, in *annotator.Intake, log *nodeLog) {

@@ -29,11 +29,10 @@ const (
 
 // retire stops following a log that has no files. If it comes back, a search finds it.
 func (f *follower) retire(log *followedLog) {
-	saved := log.saved()
+	saved := log.Save()
 	f.remove(log)
 	if len(saved.Parts) > 0 {
-		saved.GoneAt, saved.KeepUntil = time.Now(), log.keepUntil
-		f.saved.Logs[log.info.Path] = saved
+		f.saved.Logs[log.info.Path] = savedLog{Pattern: log.pattern, GoneAt: time.Now(), Saved: saved}
 	}
 }
 
@@ -43,20 +42,11 @@ func (f *follower) noteRoots(now time.Time) {
 		if !folders.IsGlob(pattern) {
 			continue
 		}
-		id := logfile.FolderID(folders.Root(pattern))
-		if id == f.saved.Roots[pattern] {
-			continue
-		}
-		f.saved.Roots[pattern], f.set.Unsaved, f.needsSearch = id, true, true
-		for _, log := range f.logs {
-			if log.pattern == pattern {
-				log.keepUntil, f.due[log] = now.Add(restoreTime), true
-			}
-		}
-		for path, saved := range f.saved.Logs {
-			if saved.Pattern == pattern {
-				saved.KeepUntil = now.Add(restoreTime)
-				f.saved.Logs[path] = saved
+		before, wasSeen := f.saved.Roots[pattern]
+		if id := logfile.FolderID(folders.Root(pattern)); id != before {
+			f.saved.Roots[pattern], f.set.Unsaved, f.needsSearch = id, true, true
+			if wasSeen {
+				f.saved.KeepUntil[pattern] = now.Add(restoreTime)
 			}
 		}
 	}
@@ -67,7 +57,7 @@ func (f *follower) prune(now time.Time) {
 	f.noteRoots(now)
 	var gone []string
 	for path, saved := range f.saved.Logs {
-		isExpected := f.saved.Roots[saved.Pattern] == 0 || now.Before(saved.KeepUntil)
+		isExpected := f.saved.Roots[saved.Pattern] == 0 || now.Before(f.saved.KeepUntil[saved.Pattern])
 		if !saved.GoneAt.IsZero() && now.Sub(saved.GoneAt) >= removalTime && !isExpected {
 			gone = append(gone, path)
 		}
@@ -79,7 +69,7 @@ func (f *follower) prune(now time.Time) {
 		if len(kept) < keptFolders {
 			kept[dir] = true
 		}
-		if saved.MayHoldMore() && (!kept[dir] || now.Sub(saved.GoneAt) >= gapTime) {
+		if !kept[dir] || now.Sub(saved.GoneAt) >= gapTime {
 			f.set.Abandon(fileInfo(path), saved.Saved)
 		}
 		if !kept[dir] {

@@ -24,16 +24,16 @@ type filesSection struct {
 	// FirstStarts has the time of a pattern's first start. An older file that is mounted later is skipped.
 	FirstStarts map[string]time.Time `json:"first_starts,omitempty"`
 	// Roots has the [logfile.FolderID] of each glob's root.
-	Roots map[string]uint64   `json:"roots,omitempty"`
-	Logs  map[string]savedLog `json:"logs"`
+	Roots map[string]uint64 `json:"roots,omitempty"`
+	// KeepUntil has the time before which no position of a glob is pruned, since its root was replaced.
+	KeepUntil map[string]time.Time `json:"keep_until,omitempty"`
+	Logs      map[string]savedLog  `json:"logs"`
 }
 
 type savedLog struct {
-	Pattern   string `json:"pattern"`
-	NeedsScan bool   `json:"unlearnt,omitempty"`
-	// GoneAt is when the log was found gone with its folder. It is not pruned before KeepUntil.
-	GoneAt    time.Time `json:"gone_at,omitzero"`
-	KeepUntil time.Time `json:"keep_until,omitzero"`
+	Pattern string `json:"pattern"`
+	// GoneAt is when the log was found gone with its folder.
+	GoneAt time.Time `json:"gone_at,omitzero"`
 	logfile.Saved
 }
 
@@ -44,6 +44,7 @@ func (f *follower) resume() {
 	}
 	resumed := maps.Clone(f.saved.Logs)
 	f.saved.Logs, f.saved.Roots = notNil(f.saved.Logs), notNil(f.saved.Roots)
+	f.saved.FirstStarts, f.saved.KeepUntil = notNil(f.saved.FirstStarts), notNil(f.saved.KeepUntil)
 	skipping := f.notePatterns()
 	for path, saved := range resumed {
 		if slices.Contains(f.patterns, saved.Pattern) && saved.GoneAt.IsZero() && !f.isOwn(path) {
@@ -56,7 +57,6 @@ func (f *follower) resume() {
 			continue
 		}
 		log.SkipPresent()
-		log.needsScan = log.info.Replica == ""
 		for try := 0; try < 10 && !log.Locate(time.Now()); try++ {
 			f.noteProgress()
 		}
@@ -79,7 +79,7 @@ func notNil[V any](m map[string]V) map[string]V {
 // notePatterns records the patterns that have their first start, and gives the patterns that skip what their files hold
 // now.
 func (f *follower) notePatterns() (skipping map[string]bool) {
-	skipping, f.saved.FirstStarts = map[string]bool{}, notNil(f.saved.FirstStarts)
+	skipping = map[string]bool{}
 	for _, pattern := range f.patterns {
 		if slices.Contains(f.saved.Patterns, pattern) {
 			continue
@@ -109,35 +109,29 @@ func (f *follower) warnOfAbsent() {
 	}
 }
 
-// scanSkipped reads what a first start skipped, for what it reveals about the node. It gives no events.
+// scanSkipped reads what a first start skipped of a node's log, for what it reveals about the node. It gives no events.
 func (f *follower) scanSkipped(ctx context.Context, log *followedLog) {
-	if !log.needsScan {
+	if !log.HasSkipped || log.info.Replica != "" {
+		log.HasSkipped = false
 		return
 	}
 	log.Locate(time.Now())
 	info := log.info
 	info.LearnOnly = true
 	for _, path := range log.Files() {
+		stream := f.set.Intake.Open(info)
 		// What is wrong with a file is reported when it is followed.
-		if file, err := os.Open(path); err == nil {
-			stream := f.set.Intake.Open(info)
-			_ = copyText(ctx, stream, f.withProgress(file), f.set.Buffer)
-			stream.Close()
-			_ = file.Close()
-		}
+		_ = copyFile(ctx, stream, path, f.set.Buffer, func(int) { f.noteProgress() })
+		stream.Close()
 	}
-	log.needsScan, f.set.Unsaved = ctx.Err() != nil, true
-}
-
-func (l *followedLog) saved() savedLog {
-	return savedLog{Pattern: l.pattern, NeedsScan: l.needsScan, Saved: l.Save()}
+	log.HasSkipped, f.set.Unsaved = ctx.Err() != nil, true
 }
 
 func (f *follower) save() {
 	section := f.saved
 	section.Logs = maps.Clone(f.saved.Logs)
 	for path, log := range f.logs {
-		section.Logs[path] = log.saved()
+		section.Logs[path] = savedLog{Pattern: log.pattern, Saved: log.Save()}
 	}
 	f.config.State.pruneNodesWith(f.nodePruner())
 	f.set.Unsaved = !f.config.State.save(f.set.Intake, filesSectionName, section)

@@ -24,6 +24,7 @@ type Saved struct {
 	paths    []string
 	stderr   map[string]bool // the paths that are the node's stderr
 	output   os.FileInfo     // or nil
+	journal  *SavedJournal   // read first, or nil
 	size     int64
 	consumed atomic.Int64
 }
@@ -87,17 +88,6 @@ func (s *Saved) Streams() []annotator.StreamInfo {
 	return streams
 }
 
-// learn passes on what the data directories say about their nodes.
-func (s *Saved) learn(in *annotator.Intake) {
-	nodes := annotator.Nodes{}
-	for _, info := range s.Streams() {
-		if _, done := nodes[info.Node]; !done {
-			nodes[info.Node] = describeNode(info.Node)
-		}
-	}
-	in.Learn(nodes)
-}
-
 // Skip leaves out a further file that the run writes, if it lies among the logs.
 func (s *Saved) Skip(path string) {
 	written, err := os.Stat(path)
@@ -112,16 +102,25 @@ func (s *Saved) Progress() (read, total int64) { return s.consumed.Load(), s.siz
 
 // Read implements [annotator.Source].
 func (s *Saved) Read(ctx context.Context, in *annotator.Intake) error {
-	s.learn(in)
-	s.read(ctx, in)
-	return nil
-}
-
-func (s *Saved) read(ctx context.Context, in *annotator.Intake) {
+	streams, nodes := s.Streams(), annotator.Nodes{}
+	for _, info := range streams {
+		if _, done := nodes[info.Node]; !done {
+			nodes[info.Node] = describeNode(info.Node)
+		}
+	}
+	in.Learn(nodes)
+	if s.journal != nil {
+		s.journal.read(ctx, in, nodeLogAmong(s.paths))
+	}
 	buffer := make([]byte, readSize)
-	for i, info := range s.Streams() {
+	for _, info := range streams {
 		stream := in.Open(info)
-		err := s.readOne(ctx, s.paths[i], stream, buffer)
+		var err error
+		if info.Kind == annotator.FromStdin {
+			err = named("stdin", copyLive(ctx, stream, s.stdin, buffer))
+		} else {
+			err = named(info.Path, copyFile(ctx, stream, info.Path, buffer, func(n int) { s.consumed.Add(int64(n)) }))
+		}
 		stream.Close()
 		if ctx.Err() != nil {
 			break
@@ -130,22 +129,20 @@ func (s *Saved) read(ctx context.Context, in *annotator.Intake) {
 			s.onError(err)
 		}
 	}
+	return nil
 }
 
-func (s *Saved) readOne(ctx context.Context, path string, stream *annotator.Stream, buffer []byte) error {
-	if path == "-" {
-		return named("stdin", copyLive(ctx, stream, s.stdin, buffer))
-	}
+// copyFile writes the text of a file or a FIFO to a stream. Of a regular file, it reports the size of each read.
+func copyFile(ctx context.Context, stream *annotator.Stream, path string, buffer []byte, onRead func(int)) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
-		return named(path, copyLive(ctx, stream, file, buffer))
+		return copyLive(ctx, stream, file, buffer)
 	}
-	counted := observedReader{file, func(n int) { s.consumed.Add(int64(n)) }}
-	return named(path, copyText(ctx, stream, counted, buffer))
+	return copyText(ctx, stream, observedReader{file, onRead}, buffer)
 }
 
 // named puts a name before an error that has no path of its own.

@@ -27,15 +27,17 @@ const (
 
 // A Log is one path and the files that were rotated away from it.
 type Log struct {
-	set    *Set
-	path   string
-	info   annotator.StreamInfo
-	pinned bool
-	parts  []*part // oldest first
+	// SkipBefore has the log skip the text of a file that appears later, but was last written before this time.
+	SkipBefore time.Time
+	// HasSkipped is set when text is skipped, and is saved. The caller clears it.
+	HasSkipped bool
 
-	skipped     map[string]skipped
-	skipBefore  time.Time
-	skippedLate bool
+	set     *Set
+	path    string
+	info    annotator.StreamInfo
+	pinned  bool
+	parts   []*part // oldest first
+	skipped map[string]skipped
 
 	listed      []listedFile
 	folder      folders.Visit // as it was at listedAt
@@ -63,20 +65,10 @@ const (
 // SkipPresent makes the log begin after what its files hold now.
 func (l *Log) SkipPresent() {
 	files, _ := l.list() // the rescan meets the error again
-	l.skipped = map[string]skipped{}
+	l.skipped, l.HasSkipped = map[string]skipped{}, true
 	for _, f := range files {
 		l.skipped[f.path] = skipped{inodeOf(f.info), f.info.Size()}
 	}
-}
-
-// SkipOlder makes the log skip the text of a file that appears later, but was last written before this time.
-func (l *Log) SkipOlder(before time.Time) { l.skipBefore = before }
-
-// SkippedOlder reports whether [Log.SkipOlder] has had an effect since the last call.
-func (l *Log) SkippedOlder() bool {
-	did := l.skippedLate
-	l.skippedLate = false
-	return did
 }
 
 // Locate finds and opens the log's files, and reads nothing. It reports false if the files changed meanwhile.
@@ -288,7 +280,7 @@ func (l *Log) Gone() bool {
 
 // Save hands over the entries that are whole, and gives the position after them.
 func (l *Log) Save() Saved {
-	saved := Saved{Skipped: l.skipped}
+	saved := Saved{Skipped: l.skipped, HasSkipped: l.HasSkipped}
 	for _, p := range l.parts {
 		if p.stream != nil {
 			p.Offset = p.stream.Safe().Offset

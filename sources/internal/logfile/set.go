@@ -42,7 +42,8 @@ type Set struct {
 type Saved struct {
 	Parts []position `json:"parts,omitempty"`
 	// Skipped has the files from before a first start that could not be opened yet.
-	Skipped map[string]skipped `json:"skipped,omitempty"`
+	Skipped    map[string]skipped `json:"skipped,omitempty"`
+	HasSkipped bool               `json:"unlearnt,omitempty"`
 }
 
 type skipped struct {
@@ -55,7 +56,8 @@ func (s *Set) Add(info annotator.StreamInfo, pinned bool, saved Saved) *Log {
 	if s.logs == nil {
 		s.logs, s.owners = map[string]*Log{}, map[uint64]*part{}
 	}
-	l := &Log{set: s, path: info.Path, info: info, pinned: pinned, skipped: saved.Skipped, needsRescan: true}
+	l := &Log{set: s, path: info.Path, info: info, pinned: pinned, needsRescan: true}
+	l.skipped, l.HasSkipped = saved.Skipped, saved.HasSkipped
 	for _, at := range saved.Parts {
 		if at.HeadSize <= 0 || at.Offset < 0 || at.Offset > at.Seen {
 			s.Warn(fmt.Errorf("the saved position in %s is impossible, so it is read from its start", at.Path))
@@ -91,17 +93,14 @@ func (s *Set) Merge(rotated, into *Log) {
 	s.Remove(rotated)
 }
 
-// MayHoldMore reports whether the log's files may have had lines that were not read.
-func (s Saved) MayHoldMore() bool {
-	return slices.ContainsFunc(s.Parts, func(at position) bool { return at.Growing })
-}
-
 // Abandon reports the gaps of a log whose folder has not come back, and marks them in saved as reported.
 func (s *Set) Abandon(info annotator.StreamInfo, saved Saved) {
 	for i, at := range saved.Parts {
-		p := part{position: at, log: &Log{set: s, info: info}, next: at.Offset}
-		p.giveUp()
-		saved.Parts[i].Growing = false
+		if at.Growing {
+			p := part{position: at, log: &Log{set: s, info: info}, next: at.Offset}
+			p.giveUp()
+			saved.Parts[i].Growing = false
+		}
 	}
 }
 

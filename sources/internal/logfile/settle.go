@@ -121,7 +121,7 @@ func (s *rescan) startOf(c *candidate) (int64, error) {
 	case found && old.Inode == inodeOf(c.info) && old.Size <= size:
 		size = old.Size
 	case s.isOlderThanFirstStart(c.file.info.ModTime()):
-		s.skippedLate = true
+		s.HasSkipped = true
 	case c.alreadyRead > 0:
 		size = c.alreadyRead
 	default:
@@ -138,5 +138,5 @@ func (s *rescan) startOf(c *candidate) (int64, error) {
 
 // isOlderThanFirstStart allows for coarse time stamps, and trusts no clock that has been set back since.
 func (s *rescan) isOlderThanFirstStart(written time.Time) bool {
-	return written.Add(folders.StampStep(written)).Before(s.skipBefore) && s.skipBefore.Before(s.now)
+	return written.Add(folders.StampStep(written)).Before(s.SkipBefore) && s.SkipBefore.Before(s.now)
 }

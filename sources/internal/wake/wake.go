@@ -15,13 +15,8 @@ import (
 	"github.com/nxadm/tail/watch"
 )
 
-// Changes is what has happened since the last [Watcher.Take].
-type Changes struct {
-	// Paths is true for a path that was created, renamed or removed, and false for a path that was only written to.
-	Paths map[string]bool
-	// Overflowed is set if events were dropped, so that anything may have changed.
-	Overflowed bool
-}
+// Anything stands for all paths, once events have been dropped.
+const Anything = ""
 
 // A Watcher watches single files and whole folders. A process can watch a file
 // only once. Its methods are for one goroutine.
@@ -34,12 +29,12 @@ type Watcher struct {
 	folderEvents   *fsnotify.Watcher // nil if folders are not watched
 
 	mutex   sync.Mutex
-	changes Changes
+	changes map[string]bool
 }
 
 // New returns a watcher, which watches nothing if the system has no room for one.
 func New(warn func(error)) *Watcher {
-	w := &Watcher{C: make(chan struct{}, 1), warn: warn, changes: Changes{Paths: map[string]bool{}}}
+	w := &Watcher{C: make(chan struct{}, 1), warn: warn, changes: map[string]bool{}}
 	err := w.startFiles()
 	// Elsewhere a folder's watch takes a descriptor for each file in it, or keeps the folder from being deleted.
 	if err == nil && runtime.GOOS == "linux" {
@@ -84,7 +79,7 @@ func (w *Watcher) startFolders() error {
 	go w.noteAll(events.Events)
 	go func() {
 		for range events.Errors {
-			w.update(func(c *Changes) { c.Overflowed = true })
+			w.note(Anything, true)
 		}
 	}()
 	return nil
@@ -113,14 +108,13 @@ func (w *Watcher) Watch(files, folders map[string]fs.FileInfo) (added map[string
 
 func (w *Watcher) noteAll(events <-chan fsnotify.Event) {
 	for event := range events {
-		moved := event.Op&(fsnotify.Create|fsnotify.Rename|fsnotify.Remove) != 0
-		w.update(func(c *Changes) { c.Paths[event.Name] = c.Paths[event.Name] || moved })
+		w.note(event.Name, event.Op&(fsnotify.Create|fsnotify.Rename|fsnotify.Remove) != 0)
 	}
 }
 
-func (w *Watcher) update(change func(*Changes)) {
+func (w *Watcher) note(path string, moved bool) {
 	w.mutex.Lock()
-	change(&w.changes)
+	w.changes[path] = w.changes[path] || moved
 	w.mutex.Unlock()
 	select {
 	case w.C <- struct{}{}:
@@ -128,13 +122,14 @@ func (w *Watcher) update(change func(*Changes)) {
 	}
 }
 
-// Take gives what has changed since the last call.
-func (w *Watcher) Take() Changes {
+// Take gives the paths that have changed since the last call. A path is true if it was created, renamed or removed,
+// and false if it was only written to.
+func (w *Watcher) Take() map[string]bool {
 	w.mutex.Lock()
 	changes := w.changes
-	w.changes = Changes{Paths: map[string]bool{}}
+	w.changes = map[string]bool{}
 	w.mutex.Unlock()
-	for path, moved := range changes.Paths {
+	for path, moved := range changes {
 		if moved { // a new folder may reuse the inode, and would pass for the old folder
 			w.folders.drop(path)
 		}
