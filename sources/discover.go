@@ -43,25 +43,28 @@ func (f *follower) search() {
 
 // expand gives the paths that the patterns match, each with the first pattern that does.
 func (f *follower) expand() map[string]string {
-	f.visits, f.needsSearch = nil, false
+	f.visits, f.awaited, f.needsSearch = nil, nil, false
 	found := map[string]string{}
 	for _, pattern := range f.patterns {
-		result := f.set.Folders.Glob(pattern, f.current)
+		paths, visits := f.set.Folders.Glob(pattern, f.current)
 		if !folders.IsGlob(pattern) {
-			result.Paths = []string{pattern}
+			paths = []string{pattern}
 		}
-		for _, path := range result.Paths {
+		for _, path := range paths {
 			if found[path] == "" && (pattern != f.moduleLogs || isInReplica(path)) {
 				found[path] = pattern
 			}
 		}
-		for _, err := range result.Errors {
-			f.set.Warn(err)
-		}
-		f.visits = append(f.visits, result.Visits...)
+		f.visits = append(f.visits, visits...)
 	}
-	holdsLogs := func(v folders.Visit) bool { return v.Last && v.Info() != nil }
-	f.awaited = slices.DeleteFunc(slices.Clone(f.visits), holdsLogs)
+	for _, visit := range f.visits {
+		if visit.Err != nil {
+			f.set.Warn(visit.Err)
+		}
+		if (!visit.Last || visit.Info == nil) && len(f.awaited) < sweepSize {
+			f.awaited = append(f.awaited, visit)
+		}
+	}
 	return found
 }
 
@@ -130,8 +133,8 @@ func (f *follower) watch() {
 	for _, visit := range f.visits {
 		switch {
 		case !visit.InGlob:
-		case visit.Info() != nil:
-			dirs[visit.Dir] = visit.Info()
+		case visit.Info != nil:
+			dirs[visit.Dir] = visit.Info
 		default: // a new replica's folder comes before its module_logs
 			watchIn(dirs, filepath.Dir(visit.Dir), filepath.Dir(visit.Dir))
 		}
@@ -140,9 +143,9 @@ func (f *follower) watch() {
 		if log.pattern == path {
 			watchIn(files, path, filepath.Dir(path))
 		}
-		if log.livePath != "" && log.livePath != path {
-			watchIn(files, log.livePath, filepath.Dir(log.livePath))
-			f.byTarget[log.livePath] = log
+		if target := log.Target(); target != "" {
+			watchIn(files, target, filepath.Dir(target))
+			f.byTarget[target] = log
 		}
 	}
 	added := f.watcher.Watch(files, dirs)
@@ -151,12 +154,12 @@ func (f *follower) watch() {
 	}
 	// Something may have happened before a watch began.
 	for path, log := range f.logs {
-		if added[path] || added[log.livePath] || added[filepath.Dir(path)] {
+		if added[path] || added[log.Target()] || added[filepath.Dir(path)] {
 			f.due[log] = true
 		}
 	}
 	f.needsSearch = f.needsSearch || slices.ContainsFunc(f.visits, func(v folders.Visit) bool {
-		return (added[v.Dir] || v.Info() == nil) && v.Changed()
+		return (added[v.Dir] || v.Info == nil) && v.Changed()
 	})
 }
 

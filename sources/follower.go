@@ -55,9 +55,8 @@ type follower struct {
 // A followedLog is a log with what the follower knows about it.
 type followedLog struct {
 	*logfile.Log
-	info     annotator.StreamInfo
-	pattern  string
-	livePath string
+	info    annotator.StreamInfo
+	pattern string
 }
 
 // A replicaKey names a replica, or with an empty replica its node.
@@ -126,8 +125,7 @@ func (f *follower) sweep() {
 		f.nextVisit = (f.nextVisit + 1) % len(f.visits)
 		f.needsSearch = f.needsSearch || f.visits[f.nextVisit].Changed()
 	}
-	awaited := f.awaited[:min(sweepSize, len(f.awaited))]
-	f.needsSearch = f.needsSearch || slices.ContainsFunc(awaited, folders.Visit.Changed)
+	f.needsSearch = f.needsSearch || slices.ContainsFunc(f.awaited, folders.Visit.Changed)
 	// A network mount may not update a folder's time stamp.
 	if time.Since(f.searchedAt) > max(time.Minute, time.Duration(len(f.visits))*100*time.Millisecond) {
 		f.set.Folders.Clear()
@@ -158,10 +156,7 @@ func (f *follower) pass(ctx context.Context) (behind bool) {
 func (f *follower) poll(ctx context.Context, log *followedLog) (behind bool) {
 	need := log.Poll(time.Now(), func() bool { return f.mayRead(log) })
 	f.scanSkipped(ctx, log)
-	if live := log.LivePath(); live != log.livePath {
-		log.livePath = live
-		f.rewatch = f.rewatch || live != "" && live != log.info.Path
-	}
+	f.rewatch = f.rewatch || log.Target() != "" && f.byTarget[log.Target()] == nil
 	if need != logfile.Rest {
 		return need == logfile.Now
 	}

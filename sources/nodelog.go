@@ -14,7 +14,9 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/internal/node"
+	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
+	"sidenote/sources/internal/rotation"
 )
 
 // A nodeLog tells which entries of the node's stdout its log files hold too. A log file can have holes: it lacks
@@ -33,7 +35,8 @@ type nodeLog struct {
 // nodeLogAmong finds the node's log among files to be read, or gives nil.
 func nodeLogAmong(paths []string) *nodeLog {
 	dataDir := dataDirAmong(paths)
-	logs := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !isNodeLog(path) })
+	isOther := func(path string) bool { return fileInfo(path).Channel != annotator.NodeLog }
+	logs := slices.DeleteFunc(slices.Clone(paths), isOther)
 	if dataDir == "" || len(logs) == 0 {
 		return nil
 	}
@@ -45,19 +48,12 @@ func liveNodeLog(dataDir string, since time.Time) *nodeLog {
 	if dataDir == "" {
 		return nil
 	}
-	return &nodeLog{dataDir: absolute(dataDir), live: true, since: since, list: func() (paths []string) {
-		folder := filepath.Dir(node.Dir(dataDir).Log())
-		entries, _ := os.ReadDir(folder) // what cannot be listed holds nothing
-		for _, entry := range entries {
-			if path := filepath.Join(folder, entry.Name()); isNodeLog(path) {
-				paths = append(paths, path)
-			}
-		}
-		return paths
+	log := node.Dir(dataDir).Log()
+	return &nodeLog{dataDir: absolute(dataDir), live: true, since: since, list: func() []string {
+		names, _ := new(folders.Cache).List(filepath.Dir(log)) // what cannot be listed holds nothing
+		return append(rotation.Of(log, names), log)
 	}}
 }
-
-func isNodeLog(path string) bool { return fileInfo(path).Channel == annotator.NodeLog }
 
 // pair assigns a stream to this log's node, and has the stream leave out the entries that the log holds.
 func (n *nodeLog) pair(info annotator.StreamInfo) annotator.StreamInfo {

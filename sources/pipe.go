@@ -82,7 +82,7 @@ func (p Pipe) Read(ctx context.Context, in *annotator.Intake) error {
 func (p Pipe) fill(ctx context.Context, queue *spool.Spool) error {
 	buffer := make([]byte, readSize)
 	if p.Path == "-" {
-		return copyText(ctx, queue, os.Stdin, buffer)
+		return copyText(ctx, queue.Write, os.Stdin, buffer)
 	}
 	fifo, err := os.Open(p.Path) // which waits for the first writer
 	if err != nil {
@@ -93,7 +93,7 @@ func (p Pipe) fill(ctx context.Context, queue *spool.Spool) error {
 	defer closeFIFO()
 	defer context.AfterFunc(ctx, closeFIFO)()
 	for {
-		if err := copyText(ctx, queue, fifo, buffer); err != nil {
+		if err := copyText(ctx, queue.Write, fifo, buffer); err != nil {
 			return err
 		}
 		queue.EndSection()

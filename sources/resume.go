@@ -99,11 +99,12 @@ func (f *follower) notePatterns() (skipping map[string]bool) {
 
 func (f *follower) warnOfAbsent() {
 	for _, pattern := range f.patterns {
-		switch _, err := os.Stat(pattern); {
-		case pattern == f.moduleLogs, !folders.IsAbsent(err): // a node need have no databases
-		case !folders.IsGlob(pattern):
+		if _, err := os.Stat(pattern); pattern == f.moduleLogs || !folders.IsAbsent(err) {
+			continue // a node need have no databases
+		}
+		if !folders.IsGlob(pattern) {
 			f.config.Warn(fmt.Errorf("%s does not exist: waiting for it", pattern))
-		case len(f.set.Folders.Glob(pattern, f.current).Paths) == 0:
+		} else if matches, _ := f.set.Folders.Glob(pattern, f.current); len(matches) == 0 {
 			f.config.Warn(fmt.Errorf("nothing matches %s: waiting for a file that does", pattern))
 		}
 	}

@@ -142,7 +142,7 @@ func copyFile(ctx context.Context, stream *annotator.Stream, path string, buffer
 	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
 		return copyLive(ctx, stream, file, buffer)
 	}
-	return copyText(ctx, stream, observedReader{file, onRead}, buffer)
+	return copyText(ctx, stream.Write, observedReader{file, onRead}, buffer)
 }
 
 // named puts a name before an error that has no path of its own.
@@ -165,8 +165,8 @@ func (o observedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// copyText writes a log's text to w, until it ends or ctx does.
-func copyText(ctx context.Context, w io.Writer, stored io.Reader, buffer []byte) error {
+// copyText writes a log's text, until it ends or ctx does.
+func copyText(ctx context.Context, write func([]byte) (int, error), stored io.Reader, buffer []byte) error {
 	text, err := openText(stored)
 	if err != nil {
 		return err
@@ -174,7 +174,7 @@ func copyText(ctx context.Context, w io.Writer, stored io.Reader, buffer []byte)
 	defer func() { _ = text.Close() }() // it was only read
 	for ctx.Err() == nil {
 		n, err := text.Read(buffer)
-		if _, err := w.Write(buffer[:n]); err != nil {
+		if _, err := write(buffer[:n]); err != nil {
 			return err
 		}
 		switch {
@@ -192,16 +192,24 @@ func copyText(ctx context.Context, w io.Writer, stored io.Reader, buffer []byte)
 // copyLive is copyText for a pipe, whose reads block: it ends the last entry
 // when nothing comes, and does not wait for a read once ctx is done.
 func copyLive(ctx context.Context, stream *annotator.Stream, pipe io.Reader, buffer []byte) error {
-	relay := relay{ctx, make(chan []byte), make(chan struct{})}
-	result := make(chan error, 1)
+	chunks, taken, result := make(chan []byte), make(chan struct{}), make(chan error, 1)
+	relay := func(chunk []byte) (int, error) {
+		select {
+		case chunks <- chunk:
+			<-taken // the next read overwrites the chunk
+			return len(chunk), nil
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
 	go func() { result <- copyText(ctx, relay, pipe, buffer) }()
 	idle := time.NewTimer(annotator.IdleTime)
 	defer idle.Stop()
 	for {
 		select {
-		case chunk := <-relay.chunks:
+		case chunk := <-chunks:
 			_, _ = stream.Write(chunk) // never fails
-			relay.taken <- struct{}{}
+			taken <- struct{}{}
 			idle.Reset(annotator.IdleTime)
 		case <-idle.C:
 			stream.Idle()
@@ -210,22 +218,5 @@ func copyLive(ctx context.Context, stream *annotator.Stream, pipe io.Reader, buf
 		case <-ctx.Done():
 			return nil
 		}
-	}
-}
-
-// A relay passes each write's buffer to another goroutine, and waits until that goroutine is done with the buffer.
-type relay struct {
-	ctx    context.Context
-	chunks chan []byte
-	taken  chan struct{}
-}
-
-func (r relay) Write(p []byte) (int, error) {
-	select {
-	case r.chunks <- p:
-		<-r.taken
-		return len(p), nil
-	case <-r.ctx.Done():
-		return 0, r.ctx.Err()
 	}
 }

@@ -17,25 +17,25 @@ import (
 type Cache struct{ listings map[string]*listing }
 
 type listing struct {
-	info    fs.FileInfo // nil if the folder cannot be seen
+	Info    fs.FileInfo // nil if the folder cannot be seen
+	Err     error
 	names   []string
-	err     error
 	settled bool
 }
 
 // List gives a folder's names in order. A missing folder is empty.
 func (c *Cache) List(dir string) ([]string, error) {
 	l := c.listing(dir)
-	return l.names, l.err
+	return l.names, l.Err
 }
 
 func (c *Cache) listing(dir string) *listing {
 	info, err := os.Stat(dir)
 	old := c.listings[dir]
-	if old != nil && old.err == nil && old.current(info) {
+	if old != nil && old.Err == nil && old.current(info) {
 		return old
 	}
-	l := &listing{info: info, settled: info == nil || isSettled(info.ModTime())}
+	l := &listing{Info: info, settled: info == nil || isSettled(info.ModTime())}
 	if err == nil && info.IsDir() {
 		var entries []fs.DirEntry
 		entries, err = os.ReadDir(dir)
@@ -44,7 +44,7 @@ func (c *Cache) listing(dir string) *listing {
 		}
 	}
 	if !IsAbsent(err) {
-		l.err = err
+		l.Err = err
 	}
 	if c.listings == nil {
 		c.listings = map[string]*listing{}
@@ -57,11 +57,11 @@ func (c *Cache) listing(dir string) *listing {
 func (c *Cache) Clear() { c.listings = nil }
 
 func (l *listing) current(info fs.FileInfo) bool {
-	if l.info == nil || info == nil {
-		return l.info == info
+	if l.Info == nil || info == nil {
+		return l.Info == info
 	}
-	return l.settled && os.SameFile(l.info, info) &&
-		l.info.ModTime().Equal(info.ModTime()) && l.info.Mode() == info.Mode()
+	return l.settled && os.SameFile(l.Info, info) &&
+		l.Info.ModTime().Equal(info.ModTime()) && l.Info.Mode() == info.Mode()
 }
 
 // isSettled reports whether a further change would give another time stamp.
@@ -85,26 +85,16 @@ type Visit struct {
 	Dir string
 	// Last is set if the pattern's last part was looked for in this folder. InGlob is false for a plain path.
 	Last, InGlob bool
-	seen         *listing
+	*listing
 }
 
 // Visit looks at a folder, so that a change can be noticed later.
-func (c *Cache) Visit(dir string) Visit { return Visit{Dir: dir, seen: c.listing(dir)} }
+func (c *Cache) Visit(dir string) Visit { return Visit{Dir: dir, listing: c.listing(dir)} }
 
 // Changed reports whether the search might now find something else.
 func (v Visit) Changed() bool {
 	info, _ := os.Stat(v.Dir) // nil on an error, as in the listing
-	return v.seen == nil || !v.seen.current(info)
-}
-
-// Info describes the folder, and is nil if it was not there.
-func (v Visit) Info() fs.FileInfo { return v.seen.info }
-
-// A Search is the outcome of [Cache.Glob].
-type Search struct {
-	Paths  []string
-	Visits []Visit
-	Errors []error
+	return v.listing == nil || !v.current(info)
 }
 
 // IsGlob reports whether a pattern may match more than itself.
@@ -121,8 +111,7 @@ func Root(pattern string) string {
 
 // Glob finds the paths that an absolute pattern matches, where "**" stands for any depth of folders. A rotated file
 // stands for its log: if the log's path matches, that path is given.
-func (c *Cache) Glob(pattern string, current func(path string) string) Search {
-	var s Search
+func (c *Cache) Glob(pattern string, current func(path string) string) (paths []string, visits []Visit) {
 	var walk func(dir string, parts []string)
 	walk = func(dir string, parts []string) {
 		part, last := parts[0], len(parts) == 1
@@ -131,10 +120,7 @@ func (c *Cache) Glob(pattern string, current func(path string) string) Search {
 			return
 		}
 		l := c.listing(dir)
-		s.Visits = append(s.Visits, Visit{dir, last, IsGlob(pattern), l})
-		if l.err != nil {
-			s.Errors = append(s.Errors, l.err)
-		}
+		visits = append(visits, Visit{dir, last, IsGlob(pattern), l})
 		if part == "**" {
 			walk(dir, parts[1:])
 		}
@@ -146,9 +132,9 @@ func (c *Cache) Glob(pattern string, current func(path string) string) Search {
 					walk(path, parts)
 				}
 			case last && matches(part, filepath.Base(current(path))):
-				s.Paths = append(s.Paths, current(path))
+				paths = append(paths, current(path))
 			case last && matches(part, name):
-				s.Paths = append(s.Paths, path)
+				paths = append(paths, path)
 			case matches(part, name):
 				walk(path, parts[1:])
 			}
@@ -159,9 +145,8 @@ func (c *Cache) Glob(pattern string, current func(path string) string) Search {
 	}
 	root := filepath.VolumeName(pattern) + string(filepath.Separator)
 	walk(root, strings.Split(strings.TrimPrefix(pattern, root), string(filepath.Separator)))
-	slices.Sort(s.Paths)
-	s.Paths = slices.Compact(s.Paths)
-	return s
+	slices.Sort(paths)
+	return slices.Compact(paths), visits
 }
 
 // matches also accepts a name that equals the pattern, since a file's name may hold a wildcard character.

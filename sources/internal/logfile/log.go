@@ -263,9 +263,9 @@ func (l *Log) Files() (paths []string) {
 	return paths
 }
 
-// LivePath gives the path, with links resolved, of the file being written, or "" if there is none.
-func (l *Log) LivePath() string {
-	if live := liveFile(l.listed); live != nil {
+// Target gives the file that is being written if the log's path is a link, and otherwise "".
+func (l *Log) Target() string {
+	if live := liveFile(l.listed); live != nil && live.path != l.path {
 		return live.path
 	}
 	return ""
