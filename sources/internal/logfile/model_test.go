@@ -154,6 +154,19 @@ func TestRestoreLosesNothingIfTheClockWasSetBack(t *testing.T) {
 	})
 }
 
+func TestRestartJustAfterTheFolderWentIsNoGap(t *testing.T) {
+	play(t, 1, 0, func(w *world) {
+		w.steady = true
+		w.write()
+		w.idle()
+		w.must(os.RemoveAll(filepath.Dir(w.path)))
+		w.poll()
+		w.restart()
+		w.restore(nil)
+		w.write()
+	})
+}
+
 func TestFolderThatIsRemovedAFileAtATime(t *testing.T) {
 	play(t, 0, 0, func(w *world) {
 		w.steady = true

@@ -26,8 +26,8 @@ type position struct {
 	Done stamp `json:"done,omitzero"`
 	// Growing is set while the file may hold unread lines. Losing the file is then a gap.
 	Growing bool `json:"growing,omitempty"`
-	// LastEntry is the [TimeOf] the last entry that was read or skipped. Restored is set while the file has shown no
-	// later entry, and is an earlier copy whose entries are skipped.
+	// LastEntry is the [TimeOf] the last entry that was read or skipped. Restored is set while an earlier copy is
+	// skipped, up to its first entry after LastEntry.
 	LastEntry int64 `json:"last_entry,omitempty"`
 	Restored  bool  `json:"restored,omitempty"`
 }

@@ -3,7 +3,6 @@ package logfile
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strconv"
 	"time"
 
@@ -14,22 +13,24 @@ import (
 // signature tells from where. The entries' times do. They are compared only between files with the same first entry,
 // so a new file is read whatever its dates.
 
-var entryStart = regexp.MustCompile(`^(?:\{"level":"\w+","ts":(\d+),|(?:\x1b\[2m)?([-\d]{10}T[:.\d]{15}Z))`)
-
 // TimeOf gives the time of the node's or module's entry that a line begins, in Unix microseconds, or else 0.
 func TimeOf(line []byte) int64 {
-	match := entryStart.FindSubmatch(line)
-	if match == nil {
-		return 0
+	if bytes.HasPrefix(line, []byte(`{"level":"`)) {
+		_, rest, _ := bytes.Cut(line[:min(len(line), 64)], []byte(`","ts":`))
+		digits := rest[:max(0, bytes.IndexByte(rest, ','))]   // none, if they may be cut short
+		micros, _ := strconv.ParseInt(string(digits), 10, 64) // 0 if it is no number
+		return micros
 	}
-	if at, err := time.Parse(time.RFC3339Nano, string(match[2])); err == nil {
-		return at.UnixMicro()
+	const size = len("2026-03-01T10:00:00.123456Z")
+	if line = bytes.TrimPrefix(line, []byte("\x1b[2m")); len(line) >= size && line[size-1] == 'Z' {
+		if at, err := time.Parse(time.RFC3339Nano, string(line[:size])); err == nil {
+			return at.UnixMicro()
+		}
 	}
-	micros, _ := strconv.ParseInt(string(match[1]), 10, 64) // 0 if it is no number
-	return micros
+	return 0
 }
 
-// isDated is false for other logs than the node's own, since what is new there may have no time.
+// isDated is true only for a node's and a module's log. What is new in another log may have no time.
 func (l *Log) isDated() bool {
 	return l.info.Channel == annotator.NodeLog || l.info.Channel == annotator.ModuleLog
 }
