@@ -23,40 +23,26 @@ type Guess struct {
 // A Guesser finds records in text that a person has retyped or shortened. It is too slow and too lenient for logs.
 // It is safe for concurrent use.
 type Guesser struct {
-	rules      []guessRule
+	rules []*rule
+	// words has each rule's words. A pattern is parsed only when a text has enough of them.
+	words      [][]string
 	vocabulary func() map[string]bool
-}
-
-// A guessRule has its words at hand. Its pattern is parsed only when a text has enough of the words.
-type guessRule struct {
-	*rule
-	words   []string
-	once    sync.Once
-	retyped retyped.Pattern
-}
-
-func (r *guessRule) find(text *retyped.Text) (retyped.Fit, bool) {
-	if !text.MayHold(r.words) {
-		return retyped.Fit{}, false
-	}
-	r.once.Do(func() { r.retyped = retyped.Parse(r.prepare().MessagePattern) })
-	return r.retyped.Find(text)
 }
 
 // NewGuesser prepares the catalog's patterns.
 func (c *Catalog) NewGuesser() *Guesser {
-	g := &Guesser{rules: make([]guessRule, 0, len(c.rules))}
+	g := &Guesser{rules: c.rules, words: make([][]string, len(c.rules))}
 	var words []string
-	for _, r := range c.rules {
+	for i, r := range c.rules {
 		if r.Only != InCheck {
 			words = retyped.AppendWords(words[:0], r.MessagePattern)
-			g.rules = append(g.rules, guessRule{rule: r, words: slices.Clone(words)})
+			g.words[i] = slices.Clone(words)
 		}
 	}
 	g.vocabulary = sync.OnceValue(func() map[string]bool {
 		vocabulary := map[string]bool{}
-		for i := range g.rules {
-			for _, word := range g.rules[i].words {
+		for _, words := range g.words {
+			for _, word := range words {
 				vocabulary[word] = true
 			}
 		}
@@ -87,19 +73,19 @@ func (g *Guesser) Guess(text string, context Context) []Guess {
 
 func (g *Guesser) fitAll(text string, context Context) (guesses []Guess) {
 	words := retyped.NewText(text, func(word string) bool { return g.vocabulary()[word] })
-	for i := range g.rules {
-		r := &g.rules[i]
-		if context.Module && !r.appliesIn(context) {
+	for i, r := range g.rules {
+		if context.Module && !r.appliesIn(context) || !words.MayHold(g.words[i]) {
 			continue
 		}
-		fit, ok := r.find(words)
+		pattern := retyped.Parse(r.prepare().MessagePattern)
+		fit, ok := pattern.Find(words)
 		// Any program may write generic words, so they must be the whole text. A built-in record's generic words do not
 		// count in a module's log, or if they are all everyday words.
 		if !ok || r.generic && (!fit.Alone || r.Builtin && (context.Module || fit.Everyday)) {
 			continue
 		}
-		captures := r.retyped.Values(words, fit)
-		if !r.shape.Template || len(captures) != len(r.names) {
+		captures := pattern.Values(words, fit)
+		if !r.pattern.Template || len(captures) != len(r.names) {
 			captures = make([]Span, len(r.names))
 		}
 		guesses = append(guesses, Guess{Match: r.matchAt(fit.Fixed, captures), Whole: fit.Whole, score: fit.Score})

@@ -15,7 +15,7 @@ const maxTrimmed = 4096
 // trimLeadingCapture shortens a capture that opens its pattern, and so took its line from the start. In
 // "query failed: x is not in scope", the capture of "{name} is not in scope" becomes "x".
 func (m *Match) trimLeadingCapture(text string, earlier []Match) {
-	if !m.rule.shape.OpenStart {
+	if !m.rule.pattern.OpenStart {
 		return
 	}
 	value := &m.Captures[0]
@@ -41,7 +41,7 @@ func (m *Match) trimLeadingCapture(text string, earlier []Match) {
 // value. In "starts at 7: bad checksum replica=1", the capture of "starts at {offset}" becomes "7". A capture that
 // holds an inner error keeps that error's causes.
 func (r *ranking) trimTrailingCapture(m *Match, later []Match) {
-	if !m.rule.shape.OpenEnd {
+	if !m.rule.pattern.OpenEnd {
 		return
 	}
 	value := &m.Captures[len(m.Captures)-1]
@@ -124,7 +124,7 @@ func startsWithMatch(text string, at int, matches []Match) bool {
 		if m.start() == at {
 			return true
 		}
-		if m.rule.shape.OpenStart && at < m.start() && m.start() < len(text) {
+		if m.rule.pattern.OpenStart && at < m.start() && m.start() < len(text) {
 			return !strings.Contains(text[at:m.start()], ": ")
 		}
 	}
@@ -182,7 +182,7 @@ var errorWords = []string{
 // endsInError reports whether a template's last placeholder stands for an inner error. It does if its name says so, if
 // the record is a wrapper, or if it follows a colon and is unnamed or ends a final record.
 func endsInError(r *rule) bool {
-	if !r.shape.OpenEnd {
+	if !r.pattern.OpenEnd {
 		return false
 	}
 	name := r.names[len(r.names)-1]
@@ -191,7 +191,7 @@ func endsInError(r *rule) bool {
 			return true
 		}
 	}
-	afterColon := strings.HasSuffix(strings.TrimSpace(r.shape.Fixed[len(r.shape.Fixed)-1]), ":")
+	afterColon := strings.HasSuffix(strings.TrimSpace(r.pattern.Fixed[len(r.pattern.Fixed)-1]), ":")
 	unnamed := strings.Trim(strings.TrimPrefix(name, "value"), "_0123456789") == ""
 	return r.Role == Wrapper || afterColon && (unnamed || r.Role == Final)
 }

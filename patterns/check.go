@@ -53,7 +53,7 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 			report(true, "weak: so little fixed text may match other errors; "+
 				`add some, or set "generic" to true or false`)
 		}
-		if r.shape.Template {
+		if r.pattern.Template {
 			if first := r.firstRanked(matcher, r.sample()); first != nil && first != r.Record {
 				report(true, "shadowed: %s ranks first for its message", first.Slug)
 			}
@@ -97,11 +97,11 @@ func (r *rule) firstRanked(matcher *Matcher, text string) *Record {
 // sample is a template's message with made-up values.
 func (r *rule) sample() string {
 	const value = "x17"
-	text := strings.Join(r.shape.Fixed, value)
-	if r.shape.OpenStart {
+	text := strings.Join(r.pattern.Fixed, value)
+	if r.pattern.OpenStart {
 		text = value + text
 	}
-	if r.shape.OpenEnd {
+	if r.pattern.OpenEnd {
 		text += value
 	}
 	return text

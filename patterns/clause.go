@@ -10,16 +10,15 @@ import (
 // fillsClause reports whether a match is a whole statement, rather than some words from the middle of another.
 // "Table is full" fills a clause of "insert: Table is full (id 7)", but not of "the Table is full of players".
 func (m *Match) fillsClause(message string) bool {
-	shape := m.rule.shape
 	return !m.crosses(message, "\n") &&
-		(shape.OpenStart || clauseStartsAfter(message[:m.start()])) &&
-		(shape.OpenEnd || clauseEndsBefore(message[m.end():]))
+		(m.rule.pattern.OpenStart || clauseStartsAfter(message[:m.start()])) &&
+		(m.rule.pattern.OpenEnd || clauseEndsBefore(message[m.end():]))
 }
 
 // crosses reports whether the matched text holds this line break, although the record's message is one line.
 func (m *Match) crosses(message, lineBreak string) bool {
 	return strings.Contains(message[m.start():m.end()], lineBreak) &&
-		!slices.ContainsFunc(m.rule.shape.Fixed, func(piece string) bool { return strings.Contains(piece, "\n") })
+		!slices.ContainsFunc(m.rule.pattern.Fixed, func(piece string) bool { return strings.Contains(piece, "\n") })
 }
 
 func clauseStartsAfter(message string) bool {

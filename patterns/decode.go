@@ -144,11 +144,10 @@ func (d *decoder) addYAML(node *yaml.Node) error {
 func (d *decoder) add(object []byte, line int) error {
 	var doc document
 	if err := json.Unmarshal(object, &doc); err != nil {
-		var mismatch *json.UnmarshalTypeError
-		switch {
+		switch mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err); {
 		case object[0] != '{':
 			err = errors.New("not a record: expected an object with slug, messagePattern and solutions")
-		case errors.As(err, &mismatch):
+		case isMismatch:
 			field := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
 			err = fmt.Errorf("%q holds a value of type %s, but takes %s", field, mismatch.Value, mismatch.Type)
 		}

@@ -3,7 +3,6 @@ package patterns
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"sidenote/patterns/internal/libhs"
 	"sidenote/patterns/internal/literals"
@@ -82,12 +81,11 @@ func (c *Catalog) chooseLiterals(extra []string) (_ *Index, texts []string) {
 	ids := make(map[string]int, len(c.rules))
 	trigrams := countTrigrams(c.rules)
 	for _, r := range c.rules {
-		required := withoutNUL(r.required)
-		if len(required) == 0 || slices.ContainsFunc(required, isTooShort) {
+		if len(r.required) == 0 || slices.ContainsFunc(r.required, isTooShort) {
 			index.withoutLiteral = append(index.withoutLiteral, r)
 			continue
 		}
-		for _, text := range required {
+		for _, text := range r.required {
 			text = trigrams.rarestWindow(text)
 			id, known := ids[text]
 			if !known {
@@ -98,18 +96,6 @@ func (c *Catalog) chooseLiterals(extra []string) (_ *Index, texts []string) {
 		}
 	}
 	return index, texts
-}
-
-// withoutNUL gives each literal's longest part that has no NUL byte. libhs refuses a literal that starts with NUL.
-func withoutNUL(required []string) []string {
-	if !slices.ContainsFunc(required, func(text string) bool { return strings.Contains(text, "\x00") }) {
-		return required
-	}
-	parts := make([]string, len(required))
-	for i, text := range required {
-		parts[i] = slices.MaxFunc(strings.Split(text, "\x00"), func(a, b string) int { return len(a) - len(b) })
-	}
-	return parts
 }
 
 func isTooShort(literal string) bool { return len(literal) < literals.MinLength }

@@ -78,7 +78,9 @@ func (m *Matcher) Match(text string, hits []Hit, context Context) []Match {
 	r := ranking{text, context, notListed}
 	if strings.IndexByte(text, '\n') >= 0 {
 		m.confirmWrapped(text, context)
-		r.findList()
+		if at := strings.Index(text, listHeading); at >= 0 {
+			r.listStart = at + len(listHeading)
+		}
 	}
 	return r.rank(m.matches)
 }
@@ -102,7 +104,7 @@ func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 		}
 		for from, n := 0, 0; n < tries; n++ {
 			firstFixed, firstCapture := len(m.fixed), len(m.captures)
-			m.fixed, m.captures = r.pattern.Find(text, from, m.fixed, m.captures)
+			m.fixed, m.captures = r.prepare().pattern.Find(text, from, m.fixed, m.captures)
 			if len(m.fixed) == firstFixed {
 				break
 			}
@@ -131,9 +133,6 @@ func (m *Matcher) findCandidates(hits []Hit) (_ []*rule, repeated bool) {
 		}
 	}
 	deduplicate()
-	for _, r := range m.candidates {
-		r.prepare()
-	}
 	return m.candidates, repeated
 }
 

@@ -36,12 +36,6 @@ type ranking struct {
 	listStart int
 }
 
-func (r *ranking) findList() {
-	if at := strings.Index(r.text, listHeading); at >= 0 {
-		r.listStart = at + len(listHeading)
-	}
-}
-
 // rank drops the matches that do not hold up and orders the rest, in place.
 func (r *ranking) rank(matches []Match) []Match {
 	matches = r.dropAccidental(matches)

@@ -24,13 +24,12 @@ const (
 type rule struct {
 	*Record
 	order    int      // in which the records were loaded
-	required []string // as in [template.Shape]
+	required []string // as in [template.Pattern], but without NUL bytes
 	only     Scope    // a copy, so that ruling the rule out does not load its record
 	once     sync.Once
 
 	// These are set by prepare.
-	pattern     template.Pattern
-	shape       *template.Shape
+	pattern     *template.Pattern
 	names       []string // of the captures
 	fixedBytes  int
 	generic     bool
@@ -51,6 +50,11 @@ func newRule(record *Record, order int) (*rule, error) {
 	if err != nil {
 		return nil, fmt.Errorf("unusable messagePattern: %w", err)
 	}
+	for i, literal := range required {
+		if strings.Contains(literal, "\x00") { // libhs refuses a literal that starts with NUL
+			required[i] = slices.MaxFunc(strings.Split(literal, "\x00"), template.ByLength)
+		}
+	}
 	return &rule{Record: record, order: order, required: required, only: record.Only}, nil
 }
 
@@ -62,9 +66,8 @@ func (r *rule) prepare() *rule {
 
 func (r *rule) parse() {
 	r.pattern, _ = template.Parse(r.MessagePattern) // newRule has seen that it is usable
-	r.shape = r.pattern.Shape()
 	words, chars := 0, 0
-	for _, piece := range r.shape.Fixed {
+	for _, piece := range r.pattern.Fixed {
 		r.fixedBytes += len(piece)
 		for word := range strings.FieldsSeq(piece) {
 			chars += len(word)
@@ -77,7 +80,7 @@ func (r *rule) parse() {
 	if r.Generic != nil {
 		r.generic = *r.Generic
 	}
-	r.names = captureNames(r.Record, r.shape)
+	r.names = captureNames(r.Record, r.pattern.Groups)
 	r.endsInError = endsInError(r)
 }
 
@@ -91,8 +94,8 @@ func (r *rule) appliesIn(context Context) bool {
 
 // captureNames takes each name from the regexp's group, the record's list or the
 // message's placeholder. A capture without a name of its own gets its position, from 1.
-func captureNames(record *Record, shape *template.Shape) []string {
-	names := slices.Clone(shape.Groups)
+func captureNames(record *Record, groups []string) []string {
+	names := slices.Clone(groups)
 	given := record.CaptureNames
 	if given == nil && len(names) > 0 {
 		given = placeholderNames(record.ErrorMessage)

@@ -117,7 +117,7 @@ func (m *Match) supportsWhatFollows() bool {
 // a warning or an error of the node, or a user's record as a whole clause of a log.
 func (r *ranking) isWholeMessage(m *Match) bool {
 	switch {
-	case m.rule.shape.OpenStart:
+	case m.rule.pattern.OpenStart:
 		return false
 	case m.Record.Builtin:
 		return m.start() == 0 && r.context.Logged && !r.context.Routine

@@ -16,7 +16,7 @@ var lineWrap = regexp.MustCompile(`[ \t\r]*\n[ \t]*`)
 // sibling does not. So the lines are joined, and longer records that start at the same place are tried again.
 func (m *Matcher) confirmWrapped(text string, context Context) {
 	i := slices.IndexFunc(m.matches, func(found Match) bool {
-		return found.rule.shape.Template && !found.rule.generic && found.crosses(text, "\n")
+		return found.rule.pattern.Template && !found.rule.generic && found.crosses(text, "\n")
 	})
 	if i < 0 {
 		return
@@ -26,7 +26,7 @@ func (m *Matcher) confirmWrapped(text string, context Context) {
 	joined, offsets := joinLines(text[:min(len(text), lineStart+maxWrapped)], lineStart)
 	candidates, _ := m.findCandidates(m.Scan(nil, []byte(joined)))
 	for _, r := range candidates {
-		if r.fixedBytes <= wrapped.rule.fixedBytes || !r.appliesIn(context) {
+		if r.prepare().fixedBytes <= wrapped.rule.fixedBytes || !r.appliesIn(context) {
 			continue
 		}
 		fixed, captures := r.pattern.Find(joined, 0, nil, nil)

@@ -91,7 +91,7 @@ func (p Pattern) Find(t *Text) (best Fit, found bool) {
 
 // bestStep finds the best way to pair the pattern's word i with the text's word j, if there is one.
 func (p Pattern) bestStep(t *Text, earlier [][]*step, i, j int) *step {
-	here := step{inPattern: i, inText: j, evidence: p.weights[i], words: 1}
+	here := step{inPattern: i, inText: j, evidence: p.words[i].weight, words: 1}
 	best, found := here, i == 0
 	if i > 0 && p.mayOpenAt(i, t, j) {
 		best.omissions, found = 1, true
@@ -180,7 +180,7 @@ func (p Pattern) endAt(t *Text, s *step) (_ Fit, ok bool) {
 	fit := Fit{Score: score, Whole: omissions == 0 && s.edits == 0, end: s}
 	first, rarest := s, 0.0
 	for at := s; at != nil; at = at.previous {
-		first, rarest = at, max(rarest, p.weights[at.inPattern])
+		first, rarest = at, max(rarest, p.words[at.inPattern].weight)
 	}
 	fit.Alone, fit.Everyday = p.isAlone(t, first, s), rarest == everydayWeight
 	if fit.Whole {

@@ -19,6 +19,8 @@ type word struct {
 	template.Span
 	// before is what stands between it and the word before.
 	before string
+	// weight says how distinctive a pattern's word is.
+	weight float64
 }
 
 // placeholder marks a placeholder in a pattern's text. It is a code point for private use.
@@ -31,12 +33,12 @@ func split(text string) (words []word) {
 	for at := 0; ; {
 		skipped := strings.IndexFunc(text[at:], isWordRune)
 		if skipped < 0 {
-			return append(words, word{"", template.Span{Start: len(text), End: len(text)}, text[at:]})
+			return append(words, word{Span: template.Span{Start: len(text), End: len(text)}, before: text[at:]})
 		}
 		start := at + skipped
 		end := len(text) - len(strings.TrimLeftFunc(text[start:], isWordRune))
 		span := template.Span{Start: start, End: end}
-		words = append(words, word{strings.ToLower(text[start:end]), span, text[at:start]})
+		words = append(words, word{text: strings.ToLower(text[start:end]), Span: span, before: text[at:start]})
 		at = end
 	}
 }
@@ -89,11 +91,7 @@ func (t *Text) endsLine(i int) bool {
 }
 
 // A Pattern is the words of a messagePattern. Its placeholders are in their separators.
-type Pattern struct {
-	words []word
-	// weights says how distinctive each word is.
-	weights []float64
-}
+type Pattern struct{ words []word }
 
 // Parse takes whatever is not literal text in a pattern for a placeholder.
 func Parse(pattern string) Pattern {
@@ -117,16 +115,13 @@ func Parse(pattern string) Pattern {
 	source := text.String()
 	words := split(source)
 	for i := len(words) - 2; i >= 0; i-- {
+		words[i].weight = weight(source[words[i].Start:words[i].End])
 		if strings.HasSuffix(words[i].before, placeholder) || strings.HasPrefix(words[i+1].before, placeholder) {
 			words[i+1].before = words[i].before + words[i+1].before
 			words = slices.Delete(words, i, i+1)
 		}
 	}
-	p := Pattern{words: words}
-	for _, w := range words {
-		p.weights = append(p.weights, weight(source[w.Start:w.End]))
-	}
-	return p
+	return Pattern{words}
 }
 
 // last is the position of the last word.

@@ -10,15 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// An expression is any RE2 pattern that is not a template.
-type expression struct {
-	shape    Shape
-	compiled func() *regexp.Regexp
-}
-
-func (e *expression) Shape() *Shape { return &e.shape }
-
-func parseExpression(pattern string) (Pattern, error) {
+// parseExpression reads any RE2 pattern that is not a template.
+func parseExpression(pattern string) (*Pattern, error) {
 	tree, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
 		return nil, err
@@ -29,19 +22,18 @@ func parseExpression(pattern string) (Pattern, error) {
 	if rest, ok := strings.CutSuffix(pattern, Placeholder); ok && !strings.HasSuffix(rest, `\`) {
 		pattern = rest + "(.+)" // the rest of the line, not one character
 	}
-	e := &expression{
-		shape:    Shape{Required: required(tree), Groups: tree.CapNames()[1:], Fixed: fixedText(tree)},
+	return &Pattern{
+		Required: required(tree), Groups: tree.CapNames()[1:], Fixed: fixedText(tree),
 		compiled: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) }),
-	}
-	return e, nil
+	}, nil
 }
 
-// Find gives only the text's first match: a search from the middle would let ^ match there.
-func (e *expression) Find(text string, from int, fixed, captures []Span) (_, _ []Span) {
+// findExpression gives only the text's first match: a search from the middle would let ^ match there.
+func (p *Pattern) findExpression(text string, from int, fixed, captures []Span) (_, _ []Span) {
 	if from > 0 {
 		return fixed, captures
 	}
-	found := e.compiled().FindStringSubmatchIndex(text)
+	found := p.compiled().FindStringSubmatchIndex(text)
 	if found == nil {
 		return fixed, captures
 	}
@@ -94,7 +86,7 @@ func required(re *syntax.Regexp) (best []string) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		if re.Flags&syntax.FoldCase == 0 && !slices.Contains(re.Rune, utf8.RuneError) {
-			return []string{slices.MaxFunc(strings.Split(string(re.Rune), "\n"), byLength)}
+			return []string{slices.MaxFunc(strings.Split(string(re.Rune), "\n"), ByLength)}
 		}
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
 		for _, sub := range re.Sub {
@@ -115,5 +107,7 @@ func required(re *syntax.Regexp) (best []string) {
 	return best
 }
 
-func byLength(a, b string) int    { return len(a) - len(b) }
-func shortest(texts []string) int { return len(slices.MinFunc(texts, byLength)) }
+// ByLength orders texts, shortest first.
+func ByLength(a, b string) int { return len(a) - len(b) }
+
+func shortest(texts []string) int { return len(slices.MinFunc(texts, ByLength)) }

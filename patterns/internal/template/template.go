@@ -4,6 +4,7 @@ package template
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 )
 
@@ -17,17 +18,7 @@ const Special = `\.+*?()|[]{}^$`
 type Span struct{ Start, End int }
 
 // A Pattern is a messagePattern, ready for use.
-type Pattern interface {
-	// Find looks for the first match that starts at from or later. It appends
-	// the match's fixed text to fixed and its groups to captures. Without a match
-	// both come back as they were.
-	Find(text string, from int, fixed, captures []Span) (_, _ []Span)
-	// Shape describes the pattern.
-	Shape() *Shape
-}
-
-// A Shape is what ranking and the search for literals need to know about a [Pattern].
-type Shape struct {
+type Pattern struct {
 	// Template says that the pattern is only fixed text and placeholders.
 	Template bool
 	// OpenStart and OpenEnd say that a template begins or ends with a placeholder.
@@ -38,44 +29,40 @@ type Shape struct {
 	Required []string
 	// Groups has the name of each group, empty where it has none.
 	Groups []string
+
+	pieces   []piece               // of a template
+	compiled func() *regexp.Regexp // of an expression
 }
 
 // Parse reads a messagePattern. Templates, which most are, need no regexp.
-func Parse(pattern string) (Pattern, error) {
+func Parse(pattern string) (*Pattern, error) {
 	parts, longest, ok := split(pattern, nil)
 	if !ok {
 		return parseExpression(pattern)
 	}
-	t := &template{shape: Shape{
+	p := &Pattern{
 		Template: true, Groups: make([]string, len(parts)-1), Required: []string{longest},
 		OpenStart: parts[0] == "", OpenEnd: parts[len(parts)-1] == "",
-	}}
+	}
 	for _, text := range parts {
 		if text != "" {
-			t.pieces, t.shape.Fixed = append(t.pieces, newPiece(text)), append(t.shape.Fixed, text)
+			p.pieces, p.Fixed = append(p.pieces, newPiece(text)), append(p.Fixed, text)
 		}
 	}
-	return t, nil
+	return p, nil
 }
 
-// Required gives the [Shape.Required] or the error that [Parse] would, and for a template costs much less.
+// Required gives the [Pattern.Required] or the error that [Parse] would, and for a template costs much less.
 func Required(pattern string) ([]string, error) {
 	if _, longest, ok := split(pattern, make([]string, 0, 8)); ok {
 		return []string{longest}, nil
 	}
-	e, err := parseExpression(pattern)
+	p, err := parseExpression(pattern)
 	if err != nil {
 		return nil, err
 	}
-	return e.Shape().Required, nil
+	return p.Required, nil
 }
-
-type template struct {
-	pieces []piece
-	shape  Shape
-}
-
-func (t *template) Shape() *Shape { return &t.shape }
 
 // split appends the text around a template's placeholders to parts, of which only the first and the last can be empty.
 // It also gives the longest line among them. It fails if the pattern is no template.
@@ -122,31 +109,34 @@ func unquote(quoted string) (string, bool) {
 	return string(text), true
 }
 
-// Find places each piece as early as it can. If that fails, no later start
-// can succeed, so the time is linear.
-func (t *template) Find(text string, from int, fixed, captures []Span) (_, _ []Span) {
+// Find looks for the first match that starts at from or later. It appends the match's fixed text to fixed and its
+// groups to captures. Without a match both come back as they were.
+func (p *Pattern) Find(text string, from int, fixed, captures []Span) (_, _ []Span) {
+	if !p.Template {
+		return p.findExpression(text, from, fixed, captures)
+	}
+	// Each piece is placed as early as it can be. If that fails, no later start can succeed, so the time is linear.
 	first, at := len(fixed), from
-	for i := range t.pieces {
-		p := &t.pieces[i]
-		found, ok := p.find(text, at)
-		for ok && i == 0 && t.shape.OpenStart && (found.Start == from || text[found.Start-1] == '\n') {
-			found, ok = p.find(text, found.Start+1)
+	for i := range p.pieces {
+		found, ok := p.pieces[i].find(text, at)
+		for ok && i == 0 && p.OpenStart && (found.Start == from || text[found.Start-1] == '\n') {
+			found, ok = p.pieces[i].find(text, found.Start+1)
 		}
-		if !ok || t.shape.OpenEnd && found.End == len(text) {
+		if !ok || p.OpenEnd && found.End == len(text) {
 			return fixed[:first], captures
 		}
 		fixed, at = append(fixed, found), found.End+1
 	}
 	placed := fixed[first:]
-	t.tighten(text, placed)
-	if t.shape.OpenStart {
+	p.tighten(text, placed)
+	if p.OpenStart {
 		lineStart := from + strings.LastIndexByte(text[from:placed[0].Start], '\n') + 1
 		captures = append(captures, Span{lineStart, placed[0].Start})
 	}
 	for i := 1; i < len(placed); i++ {
 		captures = append(captures, Span{placed[i-1].End, placed[i].Start})
 	}
-	if t.shape.OpenEnd {
+	if p.OpenEnd {
 		captures = append(captures, restOfLine(text, placed[len(placed)-1].End))
 	}
 	return fixed, captures
@@ -155,15 +145,15 @@ func (t *template) Find(text string, from int, fixed, captures []Span) (_, _ []S
 // tighten moves a piece to its last occurrence before the next piece, since its words may also be in the text before
 // the message: "view {v} not found" starts at the second "view" of "view refresh: view v not found". The opening piece
 // always moves. The others move only if they are on an earlier line than the next.
-func (t *template) tighten(text string, placed []Span) {
+func (p *Pattern) tighten(text string, placed []Span) {
 	for i := len(placed) - 2; i >= 0; i-- {
-		between, words := text[placed[i].Start:placed[i+1].Start-1], t.pieces[i].first
-		movable := i == 0 && !t.shape.OpenStart || strings.Contains(between, "\n")
-		if !movable || len(t.pieces[i].further) > 0 || t.pieces[i].opening.index(between[1:]) < 0 {
+		between, words := text[placed[i].Start:placed[i+1].Start-1], p.pieces[i].first
+		movable := i == 0 && !p.OpenStart || strings.Contains(between, "\n")
+		if !movable || len(p.pieces[i].further) > 0 || p.pieces[i].opening.index(between[1:]) < 0 {
 			continue
 		}
 		start := placed[i].Start + strings.LastIndex(between, words)
-		if i > 0 || !t.shape.OpenStart || text[start-1] != '\n' {
+		if i > 0 || !p.OpenStart || text[start-1] != '\n' {
 			placed[i] = Span{start, start + len(words)}
 		}
 	}

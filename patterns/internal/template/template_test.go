@@ -82,13 +82,12 @@ func FuzzFind(f *testing.F) {
 		for _, span := range append(fixed, captures...) {
 			_ = text[span.Start:span.End]
 		}
-		shape := p.Shape()
-		if len(captures) != len(shape.Groups) {
-			t.Fatalf("%d captures for %d groups", len(captures), len(shape.Groups))
+		if len(captures) != len(p.Groups) {
+			t.Fatalf("%d captures for %d groups", len(captures), len(p.Groups))
 		}
 		inText := func(literal string) bool { return strings.Contains(text, literal) }
-		if shape.Required != nil && !slices.ContainsFunc(shape.Required, inText) {
-			t.Fatalf("none of %q is in the text", shape.Required)
+		if p.Required != nil && !slices.ContainsFunc(p.Required, inText) {
+			t.Fatalf("none of %q is in the text", p.Required)
 		}
 	})
 }
@@ -100,7 +99,7 @@ func FuzzRequiredAgreesWithParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, pattern string) {
 		required, err := Required(pattern)
 		parsed, parseErr := Parse(pattern)
-		if (err == nil) != (parseErr == nil) || err == nil && !slices.Equal(required, parsed.Shape().Required) {
+		if (err == nil) != (parseErr == nil) || err == nil && !slices.Equal(required, parsed.Required) {
 			t.Errorf("%q: got %q and %v, which Parse does not: %v", pattern, required, err, parseErr)
 		}
 	})
