@@ -70,7 +70,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return status
 }
 
-func (o options) check(args []string) error {
+// check also turns the release's tag into its version.
+func (o *options) check(args []string) (err error) {
 	switch {
 	case len(args) != 1:
 		return errors.New("give one folder of source code")
@@ -85,7 +86,7 @@ func (o options) check(args []string) error {
 	case o.commit != "" && !commitHash.MatchString(o.commit):
 		return fmt.Errorf("--commit %q is not 40 hex digits", o.commit)
 	}
-	_, err := catalog.Version(o.release)
+	o.release, err = catalog.Version(o.release)
 	return err
 }
 

@@ -17,10 +17,6 @@ var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
 // addRelease merges a checkout into the built-in catalog, and lists the release's
 // messages that have no advice yet.
 func addRelease(ctx context.Context, o options, checkout string, stdout, stderr io.Writer) error {
-	version, err := catalog.Version(o.release)
-	if err != nil {
-		return err
-	}
 	facts, err := catalog.Open(o.update)
 	if err != nil {
 		return err
@@ -35,14 +31,14 @@ func addRelease(ctx context.Context, o options, checkout string, stdout, stderr 
 			return err
 		}
 	}
-	added, err := facts.Add(builtin.Release{Version: version, Commit: strings.ToLower(o.commit)}, found)
+	added, err := facts.Add(builtin.Release{Version: o.release, Commit: strings.ToLower(o.commit)}, found)
 	if err != nil {
 		return err
 	}
 	if err := facts.Save(); err != nil {
 		return fmt.Errorf("save the catalog: %w", err)
 	}
-	unadvised := facts.Unadvised(version)
+	unadvised := facts.Unadvised(o.release)
 	for _, fact := range unadvised {
 		_, err := fmt.Fprintf(stdout, "%s\t%s\t%s:%d\t%q\n",
 			fact.Slug, strings.Join(fact.Releases, ","), fact.File, fact.Line, fact.Message)
@@ -50,7 +46,7 @@ func addRelease(ctx context.Context, o options, checkout string, stdout, stderr 
 			return err
 		}
 	}
-	note(stderr, "release %s: %d new, %d without advice", version, added, len(unadvised))
+	note(stderr, "release %s: %d new, %d without advice", o.release, added, len(unadvised))
 	return nil
 }
 

@@ -16,13 +16,19 @@ import (
 // A message is all findings of one pattern.
 type message struct {
 	scan.Finding
-	pattern    string
-	otherFiles []string
+	pattern, subsystem string
+	files              []string // of all the findings
+}
+
+// distance is 0 for a message of the node, and grows with its subsystem's distance from the node.
+func (m *message) distance() int {
+	outside := []string{"module-rust", "module-typescript", "module-csharp", "module-cpp", "cli", "sdk"}
+	return 1 + slices.Index(outside, m.subsystem)
 }
 
 // severity raises a panic in SpacetimeDB's node, which may take every database down.
 func (m *message) severity(repo string) patterns.Severity {
-	if m.Type == "panic" && repo == builtin.Repo && distanceFromNode(Subsystem(m.File)) == 0 {
+	if m.Type == "panic" && repo == builtin.Repo && m.distance() == 0 {
 		return patterns.Critical
 	}
 	return m.Severity
@@ -30,33 +36,20 @@ func (m *message) severity(repo string) patterns.Severity {
 
 // merge makes one message of all findings with the same pattern. Its place is the file that is closest to the node.
 // Shorter messages come first, so that they get the plainer slugs.
-func merge(found []scan.Finding) []*message {
-	distances := map[string]int{}
+func merge(found []scan.Finding) (messages []*message) {
 	for _, f := range found {
-		if _, known := distances[f.File]; !known {
-			distances[f.File] = distanceFromNode(Subsystem(f.File))
-		}
+		messages = append(messages, &message{f, patterns.PatternOf(f.Message), Subsystem(f.File), nil})
 	}
-	found = slices.Clone(found)
-	slices.SortStableFunc(found, func(a, b scan.Finding) int {
-		return cmp.Or(distances[a.File]-distances[b.File], len(a.Names)-len(b.Names), cmp.Compare(a.File, b.File))
+	slices.SortStableFunc(messages, func(a, b *message) int {
+		return cmp.Or(a.distance()-b.distance(), len(a.pattern)-len(b.pattern), cmp.Compare(a.pattern, b.pattern),
+			len(a.Names)-len(b.Names), cmp.Compare(a.File, b.File))
 	})
-	var messages []*message
-	byPattern := map[string]*message{}
-	for _, f := range found {
-		pattern := patterns.PatternOf(f.Message)
-		if m := byPattern[pattern]; m != nil {
-			m.otherFiles = append(m.otherFiles, f.File)
-			continue
-		}
-		byPattern[pattern] = &message{Finding: f, pattern: pattern}
-		messages = append(messages, byPattern[pattern])
+	first := map[string]*message{}
+	for _, m := range messages {
+		first[m.pattern] = cmp.Or(first[m.pattern], m)
+		first[m.pattern].files = append(first[m.pattern].files, m.File)
 	}
-	slices.SortFunc(messages, func(a, b *message) int {
-		return cmp.Or(distances[a.File]-distances[b.File], len(a.pattern)-len(b.pattern),
-			cmp.Compare(a.pattern, b.pattern))
-	})
-	return messages
+	return slices.DeleteFunc(messages, func(m *message) bool { return m != first[m.pattern] })
 }
 
 // filesExcept sorts files, without repeats and without main.
@@ -74,7 +67,7 @@ func Records(repo string, found []scan.Finding) []patterns.Record {
 			Repo: repo, Slug: taken.claim(m.Message, ""),
 			ErrorMessage: m.Message, MessagePattern: m.pattern, CaptureNames: m.Names,
 			ErrorType: m.Type, ErrorClass: m.Class, Severity: m.severity(repo),
-			FilePath: m.File, LineNumber: m.Line, OtherFiles: filesExcept(m.otherFiles, m.File),
+			FilePath: m.File, LineNumber: m.Line, OtherFiles: filesExcept(m.files, m.File),
 			Solutions: []string{}, SchemaVersion: patterns.SchemaVersion,
 		}
 		record.ID = record.DeriveID()

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -55,10 +54,4 @@ func Subsystem(file string) string {
 		}
 	}
 	return ""
-}
-
-// distanceFromNode is 0 for the node's subsystems, and grows with a subsystem's distance from the node.
-func distanceFromNode(subsystem string) int {
-	outside := []string{"module-rust", "module-typescript", "module-csharp", "module-cpp", "cli", "sdk"}
-	return 1 + slices.Index(outside, subsystem)
 }

@@ -42,13 +42,12 @@ func (c *Catalog) Add(release builtin.Release, found []scan.Finding) (added int,
 	for _, m := range merge(found) {
 		e := c.facts[m.pattern]
 		if e == nil {
-			subsystem := Subsystem(m.File)
-			slug := c.taken.claim(m.Message, subsystem)
-			e = &storedFact{Fact: builtin.Fact{Slug: slug, File: m.File}, subsystem: subsystem}
+			slug := c.taken.claim(m.Message, m.subsystem)
+			e = &storedFact{Fact: builtin.Fact{Slug: slug, File: m.File}, subsystem: m.subsystem}
 			c.facts[m.pattern] = e
 			added++
 		}
-		files := slices.Concat(e.OtherFiles, m.otherFiles, []string{e.File, m.File})
+		files := slices.Concat(e.OtherFiles, m.files, []string{e.File})
 		e.versions = append(e.versions, release.Version)
 		if slices.MaxFunc(e.versions, compareVersions) == release.Version {
 			e.Message, e.Names, e.Type, e.Severity = m.Message, m.Names, m.Type, m.severity(builtin.Repo)
