@@ -35,10 +35,10 @@ func (v *assessment) judgeStart(s *start) {
 	}
 }
 
-// Survivors are the sound commits behind a bad one.
+// survivors are the sound commits that follow a damaged commit.
 type survivors struct {
 	count       uint64
-	next        uint64 // after the last of them
+	next        uint64 // the transaction after the last of them
 	from, until time.Time
 }
 
@@ -54,10 +54,11 @@ func (s survivors) String() string {
 	return text.Count(s.count, "sound transaction") + period(s.from, s.until)
 }
 
-// behind gives the survivors of the damage at a place. A last commit that can be mended is no torn write.
-func (r *replica) behind(p place) survivors {
+// survivorsAfter gives the sound commits after damage. A damaged last commit counts too if it can be
+// mended, since it is then not a torn write.
+func (r *replica) survivorsAfter(p runEnd) survivors {
 	s := survivorsIn(p.runs[1:])
-	last := place{p.segment, p.runs[len(p.runs)-1:]}
+	last := runEnd{p.segment, p.runs[len(p.runs)-1:]}
 	if last.broken() {
 		if patches, reached := r.mend(last); len(patches) > 0 {
 			s.next = reached.Transaction
@@ -66,8 +67,8 @@ func (r *replica) behind(p place) survivors {
 	return s
 }
 
-// describe says what is wrong at a place.
-func (r *replica) describe(p place) string {
+// describe says what is wrong at the end of a run.
+func (r *replica) describe(p runEnd) string {
 	run := p.run()
 	problem := "fails its checksum"
 	switch run.Stop {
@@ -82,11 +83,11 @@ func (r *replica) describe(p place) string {
 	return fmt.Sprintf("Transaction %d, at byte %s, %s", run.Next, text.Number(run.End), problem)
 }
 
-// findLoss looks for what a start that succeeds leaves behind.
+// findLoss looks for the transactions that a successful start drops.
 func (v *assessment) findLoss(s *start) *Finding {
 	var behind survivors
 	if s.tail.broken() {
-		behind = v.behind(s.tail)
+		behind = v.survivorsAfter(s.tail)
 	}
 	if behind.next > s.end {
 		f := v.find(CommitsStranded, s.tail.segment.Path,
@@ -108,8 +109,8 @@ func (v *assessment) findLoss(s *start) *Finding {
 	return nil
 }
 
-// firstCall names the reducer of the first survivor, after a comma.
-func (r *replica) firstCall(p place) (words string) {
+// firstCall names the reducer of the first commit after the damage. Its text begins with a comma, or is empty.
+func (r *replica) firstCall(p runEnd) (words string) {
 	r.read(p.segment, func(file *commitlog.File) {
 		if reducer, _ := file.Call(p.runs[1].Head); reducer != "" {
 			words = fmt.Sprintf(", the first a call of %q", reducer)
@@ -120,9 +121,14 @@ func (r *replica) firstCall(p place) (words string) {
 
 // snapshotAhead gives the newest sound snapshot that the start would discard.
 func (r *replica) snapshotAhead(s *start) *storedSnapshot {
+	return r.newestSound(s.end, func(c *storedSnapshot) bool { return c.Invalid || r.isFresh(c) && s.end > 0 })
+}
+
+// newestSound gives this database's newest sound snapshot of a transaction or a later one, or nil.
+// The snapshot of transaction 0 does not count, since it holds none of the module's rows.
+func (r *replica) newestSound(from uint64, skip func(*storedSnapshot) bool) *storedSnapshot {
 	for _, candidate := range slices.Backward(r.snapshots) {
-		fresh := r.isFresh(candidate) && s.end > 0
-		if candidate.Transaction >= max(s.end, 1) && !candidate.Invalid && !fresh && r.isOwnAndSound(candidate) {
+		if candidate.Transaction >= max(from, 1) && !skip(candidate) && r.isOwnAndSound(candidate) {
 			return candidate
 		}
 	}
@@ -142,17 +148,15 @@ func (v *assessment) findTornWrite(s *start) {
 }
 
 func (v *assessment) findObstacle(s *start) *Finding {
+	effect := ""
+	if s.outcome == KillsNode {
+		effect = " Opening the database ends the whole node, each time."
+	}
 	switch o := s.obstacle; o.kind {
-	case denied, obstructed:
-		slug, detail := DatabaseDenied, v.denial(o.path)
-		if o.kind == obstructed {
-			slug, detail = DatabaseObstructed, fmt.Sprintf("This is %s.", o.obstruction)
-		}
-		f := v.find(slug, o.path, "%s", detail)
-		if s.outcome == KillsNode {
-			f.Detail += " Opening the database ends the whole node, each time."
-		}
-		return f
+	case denied:
+		return v.find(DatabaseDenied, o.path, "%s%s", v.denial(o.path), effect)
+	case obstructed:
+		return v.find(DatabaseObstructed, o.path, "This is %s.%s", o.obstruction, effect)
 	case noProgram:
 		return v.find(ProgramBlocksStart, o.path,
 			"Its commitlog holds no transaction, and the file of its first module %s.",
@@ -169,10 +173,10 @@ func (v *assessment) findObstacle(s *start) *Finding {
 		if o.snapshot != nil {
 			owner = v.verify(o.snapshot).Owner
 		}
-		return v.find(OwnerDiffers, o.path, "The control database gives it to %s, but by its own data it belongs to %s.",
-			v.database.Owner, owner)
+		return v.find(OwnerDiffers, o.path,
+			"The control database gives it to %s, but by its own data it belongs to %s.", v.database.Owner, owner)
 	case foreignData:
-		return v.find(ForeignData, o.path, "%s", v.whose(o))
+		return v.find(ForeignData, o.path, "%s", v.describeForeign(o))
 	case compressedLast:
 		return v.find(LastSegmentSealed, o.path, "Its last segment is compressed, and %s cannot go on from one.",
 			v.release)
@@ -190,8 +194,8 @@ func (v *assessment) findNameTaken(s *start) *Finding {
 	f := v.find(InvalidNameTaken, s.obstacle.path, "The node has to give snapshot %d this name, since %s. "+
 		"The name is taken, so the database does not open.", number, why)
 	if ahead := v.snapshotAhead(s); ahead != nil {
-		f.Detail += fmt.Sprintf(" Freeing it is not enough: the start would then drop %s, which a sound snapshot holds.",
-			span(s.end, ahead.Transaction+1))
+		f.Detail += fmt.Sprintf(" Freeing it is not enough: the start would then drop %s, "+
+			"which a sound snapshot holds.", span(s.end, ahead.Transaction+1))
 	}
 	return f
 }
@@ -206,11 +210,11 @@ func (v *assessment) findInLog(s *start) *Finding {
 		slug = SegmentMissing
 		detail = fmt.Sprintf("Neither a segment nor a usable snapshot holds %s", span(o.expected, o.segment.First))
 	case noFirstCommit:
-		slug, detail = FirstCommitUnusable, v.describe(o.place)+", and is the first of the last segment"
+		slug, detail = FirstCommitUnusable, v.describe(o.runEnd)+", and is the first of the last segment"
 	case outOfOrder:
-		slug, detail = CommitsOutOfOrder, v.describe(o.place)
+		slug, detail = CommitsOutOfOrder, v.describe(o.runEnd)
 	default:
-		slug, detail = CommitDamaged, v.describe(o.place)
+		slug, detail = CommitDamaged, v.describe(o.runEnd)
 	}
 	var behind survivors
 	if o.kind == badCommit || o.kind == noFirstCommit {
@@ -232,8 +236,8 @@ func (v *assessment) findInLog(s *start) *Finding {
 	}
 }
 
-// whose says which database the files belong to.
-func (v *assessment) whose(o obstacle) string {
+// describeForeign says which other database the files belong to.
+func (v *assessment) describeForeign(o obstacle) string {
 	if o.snapshot == nil {
 		return "The first commit of its log made another database."
 	}

@@ -49,7 +49,8 @@ var (
 	}}
 )
 
-// settings are those whose wrong kind ends the node, from the release that reads them. It ignores unknown keys.
+// settings lists the keys whose wrong type ends the node, each with the first release that reads it.
+// The node ignores unknown keys.
 var settings = []struct {
 	table, key, since string
 	kind              kind

@@ -11,15 +11,16 @@ import (
 
 // judgeHistory looks for losses that have already happened, and for damage that the next start does not meet.
 func (v *assessment) judgeHistory(s *start) {
-	decided := len(v.findings) > 0 && v.findings[0].Slug != TornWrite && v.findings[0].Slug != StubKept
+	// If the next start has a finding already, the same loss must not be reported twice.
+	startReported := len(v.findings) > 0 && v.findings[0].Slug != TornWrite && v.findings[0].Slug != StubKept
 	for _, g := range s.segments {
 		if g != s.obstacle.segment {
-			v.soundly(func() { v.judgeSegment(s, g, decided) })
+			v.unlessReadFails(func() { v.judgeSegment(s, g, startReported) })
 		}
 	}
-	v.soundly(func() { v.findLeftovers(s, decided) })
-	v.soundly(func() { v.findDiscarded(s, decided) })
-	v.soundly(func() { v.findEmptied(s) })
+	v.unlessReadFails(func() { v.findLeftovers(s, startReported) })
+	v.unlessReadFails(func() { v.findDiscarded(s, startReported) })
+	v.unlessReadFails(func() { v.findEmptied(s) })
 	if s.outcome == Starts && s.segments[0].First > 0 && s.snapshot != nil {
 		v.find(HistoryDamaged, v.path.Commitlog(), "The commitlog begins with transaction %d, so the database "+
 			"depends on snapshot %d.", s.segments[0].First, s.snapshot.Transaction)
@@ -34,10 +35,10 @@ func (v *assessment) judgeHistory(s *start) {
 	}
 }
 
-// soundly drops the findings of a look during which a read failed.
-func (v *assessment) soundly(look func()) {
+// unlessReadFails runs a check, and drops its findings if a read failed meanwhile.
+func (v *assessment) unlessReadFails(check func()) {
 	findings, failures := len(v.findings), len(v.failures)
-	look()
+	check()
 	if len(v.failures) > failures {
 		v.findings = v.findings[:findings]
 	}
@@ -46,7 +47,7 @@ func (v *assessment) soundly(look func()) {
 // maxOldTail bounds what the default check reads at the end of a segment that the start does not need.
 const maxOldTail = 16 << 20
 
-func (v *assessment) judgeSegment(s *start, g *segment, decided bool) {
+func (v *assessment) judgeSegment(s *start, g *segment, startReported bool) {
 	v.probe(g)
 	from := g.lastIndexed
 	switch {
@@ -58,28 +59,26 @@ func (v *assessment) judgeSegment(s *start, g *segment, decided bool) {
 		return
 	}
 	runs := v.runs(g, from)
-	// limit is the transaction from which the history goes on elsewhere.
+	// limit is the first transaction that this segment need not hold.
 	limit, isLast := s.end, g == s.tail.segment
 	if !isLast {
-		limit = v.after(g).First
+		limit = s.limitOf(g)
 	}
-	reach := survivorsIn(runs).next
 	if !isLast && v.findOverlap(s, g, runs, limit) {
 		return
 	}
-	if told := isLast && decided && g.lastClaimed.Transaction <= reach; !told {
+	if reported := isLast && startReported && g.lastClaimed.Transaction <= survivorsIn(runs).next; !reported {
 		v.findIndexBeyond(g, limit, isLast)
 	}
 	damage := slices.IndexFunc(runs, func(run commitlog.Run) bool {
 		return run.Next < limit && run.Stop != commitlog.Jump
 	})
-	needed := s.outcome != Starts || s.obstacle.kind != noObstacle
 	switch {
-	case needed && (s.snapshot == nil || limit > s.snapshot.Transaction+1):
+	case !s.succeeds() && (s.snapshot == nil || limit > s.snapshot.Transaction+1): // the start has the finding
 	case g.header != commitlog.HeaderSound:
 		v.offer(v.find(HistoryDamaged, g.Path, "%s.", headerProblem(g)), v.mendOld(s, g, runs))
-	case damage >= 0 && (place{g, runs[damage:]}).broken():
-		v.offer(v.find(HistoryDamaged, g.Path, "%s.", v.describe(place{g, runs[damage:]})), v.mendOld(s, g, runs))
+	case damage >= 0 && (runEnd{g, runs[damage:]}).broken():
+		v.offer(v.find(HistoryDamaged, g.Path, "%s.", v.describe(runEnd{g, runs[damage:]})), v.mendOld(s, g, runs))
 	case damage >= 0:
 		v.find(HistoryDamaged, g.Path, "No segment after this one holds %s.", span(runs[damage].Next, limit))
 	}
@@ -91,8 +90,8 @@ func (v *assessment) findOverlap(s *start, g *segment, runs []commitlog.Run, lim
 	if fork < 0 {
 		return false
 	}
-	p := place{g, runs[fork:]}
-	behind := v.behind(p)
+	p := runEnd{g, runs[fork:]}
+	behind := v.survivorsAfter(p)
 	next := max(behind.next, p.run().Next)
 	if next <= limit {
 		return false
@@ -130,9 +129,10 @@ func (v *assessment) findIndexBeyond(g *segment, limit uint64, isLast bool) {
 	f.TransactionsLost = claim.Transaction + 1 - limit
 }
 
-// findLeftovers looks for traces of later segments: an index without one, or an empty one beyond the end.
-func (v *assessment) findLeftovers(s *start, decided bool) {
-	if decided && s.outcome != Starts || v.writing {
+// findLeftovers looks for traces of later segments: an index without its segment, or an empty segment beyond
+// the end of the log.
+func (v *assessment) findLeftovers(s *start, startReported bool) {
+	if startReported && s.outcome != Starts || v.writing {
 		return
 	}
 	for _, g := range slices.Backward(v.gone) {
@@ -146,7 +146,7 @@ func (v *assessment) findLeftovers(s *start, decided bool) {
 			return
 		}
 	}
-	if last := v.segments[len(v.segments)-1]; last.First > s.end && !decided {
+	if last := v.segments[len(v.segments)-1]; last.First > s.end && !startReported {
 		f := v.find(IndexBeyondLog, last.Path,
 			"This empty segment follows transaction %d, but the commitlog ends with %d.",
 			last.First-1, s.end-1)
@@ -155,9 +155,9 @@ func (v *assessment) findLeftovers(s *start, decided bool) {
 }
 
 // findDiscarded looks for a sound snapshot that a start has marked invalid, because the log ended before it.
-func (v *assessment) findDiscarded(s *start, decided bool) {
+func (v *assessment) findDiscarded(s *start, startReported bool) {
 	for _, candidate := range slices.Backward(v.snapshots) {
-		// A node that takes a snapshot of the same transaction again marks the first one invalid.
+		// A node that takes a snapshot of the same transaction again marks the earlier snapshot invalid.
 		taken := func(other *storedSnapshot) bool {
 			return other.Transaction == candidate.Transaction && !other.Invalid
 		}
@@ -169,7 +169,7 @@ func (v *assessment) findDiscarded(s *start, decided bool) {
 		}
 		f := v.find(SnapshotDiscarded, candidate.Path, "Snapshot %d is sound, but an earlier start marked it invalid: "+
 			"the commitlog ended before it then.", candidate.Transaction)
-		if !decided {
+		if !startReported {
 			v.offer(f, []*plan{v.fromSnapshot(s, candidate)})
 		}
 		if candidate.Transaction >= s.end {
@@ -181,7 +181,7 @@ func (v *assessment) findDiscarded(s *start, decided bool) {
 	}
 }
 
-// findEmptied looks for a second initialization, after which the present log began.
+// findEmptied looks for a second initialization, which shows that the database once started with no rows.
 func (v *assessment) findEmptied(s *start) {
 	if s.outcome != Starts || s.segments[0].First > 0 {
 		return
@@ -198,7 +198,8 @@ func (v *assessment) findEmptied(s *start) {
 		}
 	}
 	if len(times) == 1 {
-		// If the whole replica was removed, its module's log went too. One launch is that of the setup itself.
+		// If the whole replica was removed, its module's log went too.
+		// The set-up accounts for one launch, so a launch before that shows the loss.
 		launches := v.launches()[[2]string{v.database.Identity, v.database.Replica}]
 		if len(launches) == 2 && launches[1].Before(times[0]) {
 			times = []time.Time{launches[0], times[0]}
@@ -209,7 +210,8 @@ func (v *assessment) findEmptied(s *start) {
 	}
 	again := times[len(times)-1]
 	v.read(s.segments[0], func(file *commitlog.File) {
-		// The call of init comes just before the node notes the set-up. An earlier call shows that the old log is back.
+		// A new log's first call is init, just before the node logs the set-up.
+		// A much earlier call shows that the old log has been restored.
 		first := file.TimeAt(commitlog.HeaderSize)
 		if first.IsZero() || again.Sub(first) < min(first.Sub(times[0]), time.Minute) {
 			f := v.find(WasEmptied, v.path.Commitlog(), "It was set up at %s UTC, and again from nothing at %s UTC.",

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"math"
 	"slices"
 
 	"sidenote/internal/node/commitlog"
@@ -21,19 +22,19 @@ const (
 	maxSteps   = 16
 )
 
-// A plan is a change to a replica's files. It is tried out on a view of them before it is offered.
+// A plan is a change to a replica's files. Before it is offered, a start is simulated on the changed files.
 type plan struct {
 	method, summary string
-	// view is the replica as it would be, and result its start.
+	// view is the replica as it would be, and result is its simulated start.
 	view   *replica
 	result *start
 	// aside are the files and folders that move to the backup.
 	aside []string
-	// revive is a snapshot on which a new log is founded.
-	revive *storedSnapshot
+	// base, if set, is the snapshot from which a new log begins.
+	base *storedSnapshot
 	// blanked counts the transactions that are emptied.
 	blanked uint64
-	patches int
+	patches int // in all segments
 }
 
 func (r *replica) newPlan(method string) *plan {
@@ -43,19 +44,18 @@ func (r *replica) newPlan(method string) *plan {
 	return &plan{method: method, view: &view}
 }
 
-// change replaces a segment in the view by an edited one.
-func (p *plan) change(g *segment, patches []commitlog.Patch, cutFrom, cutTo int64, keepIndex bool) *segment {
-	edit := commitlog.Edit{Patches: append(slices.Clone(g.edit.Patches), patches...), CutFrom: cutFrom, CutTo: cutTo}
+// change adds an edit to a segment of the view. Any earlier cut is replaced.
+func (p *plan) change(g *segment, edit commitlog.Edit, keepIndex bool) {
+	p.patches += len(edit.Patches)
+	edit.Patches = slices.Concat(g.edit.Patches, edit.Patches)
 	changed := &segment{Segment: g.Segment, edit: edit, noIndex: g.noIndex || !keepIndex}
 	if changed.noIndex && !g.noIndex {
 		p.aside = append(p.aside, g.IndexPath())
 	}
 	p.view.segments[slices.Index(p.view.segments, g)] = changed
-	p.patches += len(patches)
-	return changed
 }
 
-// dropFrom sets aside the segments that begin with a transaction or later, and what is left of such.
+// dropFrom sets aside the segments that begin with a transaction or later, with any leftover indexes.
 func (p *plan) dropFrom(first uint64) {
 	p.view.segments = slices.DeleteFunc(p.view.segments, func(g *segment) bool {
 		if g.First >= first {
@@ -79,37 +79,35 @@ func (p *plan) dropSnapshots(unwanted func(*storedSnapshot) bool) {
 	})
 }
 
-// gapEnd is where the sound commits go on after a place.
-func (p place) gapEnd() commitlog.Entry {
+// gapEnd is the start of the next run, or else the end of the segment.
+func (p runEnd) gapEnd() commitlog.Entry {
 	if len(p.runs) > 1 {
 		return commitlog.Entry{Transaction: p.runs[1].First, Position: p.runs[1].Start}
 	}
 	return commitlog.Entry{Position: p.segment.length}
 }
 
-func (p place) gapStart() commitlog.Entry {
-	return commitlog.Entry{Transaction: p.run().Next, Position: p.run().End}
-}
-
-func (r *replica) mend(p place) (patches []commitlog.Patch, reached commitlog.Entry) {
+func (r *replica) mend(p runEnd) (patches []commitlog.Patch, reached commitlog.Entry) {
 	r.probe(p.segment)
-	r.read(p.segment, func(file *commitlog.File) { patches, reached = file.Mend(p.gapStart(), p.gapEnd().Position) })
+	from := commitlog.Entry{Transaction: p.run().Next, Position: p.run().End}
+	r.read(p.segment, func(file *commitlog.File) { patches, reached = file.Mend(from, p.gapEnd().Position) })
 	return patches, reached
 }
 
-// mendFrom repairs a segment from a place on, as far as the method allows, and up to a transaction.
+// mendFrom repairs a segment from the end of a run on, as far as the method allows, and up to a transaction.
 // It reports whether it changed anything.
-func (p *plan) mendFrom(from place, limit uint64) bool {
+func (p *plan) mendFrom(from runEnd, limit uint64) bool {
 	g := p.view.probe(from.segment)
-	if g.edit.CutFrom != g.edit.CutTo { // positions have moved
+	if g.edit.CutFrom != g.edit.CutTo { // a cut has moved the positions
 		return false
 	}
 	var patches []commitlog.Patch
 	keepIndex := true
 	for i := 0; i < len(from.runs) && from.runs[i].Next < limit && p.patches+len(patches) < maxPatches; i++ {
-		here := place{g, from.runs[i:]}
-		if to, ok := here.surplus(); ok && !g.compressed {
-			p.change(g, patches, here.run().End, to, keepIndex && to == g.length)
+		here := runEnd{g, from.runs[i:]}
+		if to, ok := here.strayBytes(); ok && !g.compressed {
+			cut := commitlog.Edit{Patches: patches, CutFrom: here.run().End, CutTo: to}
+			p.change(g, cut, keepIndex && to == g.length)
 			return true
 		}
 		if !here.broken() {
@@ -117,13 +115,13 @@ func (p *plan) mendFrom(from place, limit uint64) bool {
 		}
 		mended, reached := p.view.mend(here)
 		patches = append(patches, mended...)
-		if g.compressed { // one bit there can explain several gaps
+		if g.compressed { // one flipped bit in a frame can explain several gaps
 			break
 		}
-		if reached == here.gapEnd() {
+		end := here.gapEnd()
+		if reached == end {
 			continue
 		}
-		end := here.gapEnd()
 		if len(here.runs) == 1 && p.view.after(g) != nil {
 			end.Transaction = p.view.after(g).First
 		}
@@ -135,13 +133,13 @@ func (p *plan) mendFrom(from place, limit uint64) bool {
 		p.blanked += end.Transaction - reached.Transaction
 	}
 	if len(patches) > 0 {
-		p.change(g, patches, 0, 0, keepIndex)
+		p.change(g, commitlog.Edit{Patches: patches}, keepIndex)
 	}
 	return len(patches) > 0
 }
 
-// surplus gives the end of bytes that hold no transaction of their own: a repeated commit, or the stub of a torn one.
-func (p place) surplus() (end int64, ok bool) {
+// strayBytes gives the end of the bytes after a run, if they are a repeated commit or the stub of a torn write.
+func (p runEnd) strayBytes() (end int64, ok bool) {
 	run := p.run()
 	if run.Stop == commitlog.Jump {
 		return run.Claimed.End(), run.Claimed.First == run.Tail.First && run.Claimed.Checksum == run.Tail.Checksum
@@ -149,12 +147,12 @@ func (p place) surplus() (end int64, ok bool) {
 	return p.gapEnd().Position, len(p.runs) > 1 && p.runs[1].First == run.Next
 }
 
-// limitOf is the transaction from which the history goes on in a later segment.
+// limitOf is the first transaction of the next segment. The last segment has no limit.
 func (s *start) limitOf(g *segment) uint64 {
 	if next := slices.Index(s.segments, g) + 1; next < len(s.segments) {
 		return s.segments[next].First
 	}
-	return ^uint64(0)
+	return math.MaxUint64
 }
 
 // step removes what is in the way of a start, and reports whether it could.
@@ -171,7 +169,7 @@ func (p *plan) step(s *start) bool {
 			return true
 		}
 	case badCommit, noFirstCommit, outOfOrder:
-		if p.mendFrom(o.place, s.limitOf(o.segment)) {
+		if p.mendFrom(o.runEnd, s.limitOf(o.segment)) {
 			return true
 		}
 	case missingHistory:
@@ -181,18 +179,18 @@ func (p *plan) step(s *start) bool {
 	return p.method == methodCut && p.cut(o)
 }
 
-// mendHeader rewrites a segment's header. In a compressed one, the commits tell best which bit is wrong.
+// mendHeader rewrites a segment's header. In a compressed segment, the commits show best which bit is wrong.
 func (p *plan) mendHeader(g *segment, runs []commitlog.Run) bool {
 	if !g.edit.IsZero() {
 		return false
 	}
-	if g.compressed && g.header != commitlog.BadTable && p.mendFrom(place{g, runs}, runs[0].Next+1) {
+	if g.compressed && g.header != commitlog.BadTable && p.mendFrom(runEnd{g, runs}, runs[0].Next+1) {
 		return true
 	}
 	var patches []commitlog.Patch
 	p.view.read(g, func(file *commitlog.File) { patches = file.MendHeader() })
 	if patches != nil {
-		p.change(g, patches, 0, 0, true)
+		p.change(g, commitlog.Edit{Patches: patches}, true)
 	}
 	return patches != nil
 }
@@ -206,7 +204,7 @@ func (p *plan) cut(o obstacle) bool {
 	case g.edit.CutFrom != g.edit.CutTo:
 		return false
 	default:
-		p.change(g, nil, o.run().End, g.Size, false)
+		p.change(g, commitlog.Edit{CutFrom: o.run().End, CutTo: g.Size}, false)
 		p.dropFrom(g.First + 1)
 	}
 	return true
@@ -222,10 +220,10 @@ func (p *plan) complete() *plan {
 		if p.step(p.result) {
 			continue
 		}
-		if p.result.outcome != Starts || p.result.obstacle.kind != noObstacle || len(p.view.failures) > 0 {
+		if !p.result.succeeds() || len(p.view.failures) > 0 {
 			return nil
 		}
-		if p.method == methodCut { // the start would mark them invalid, and they would pass for a new loss
+		if p.method == methodCut { // the start would mark them invalid, and a later check would report a new loss
 			p.dropSnapshots(func(s *storedSnapshot) bool { return s.Transaction >= p.result.end })
 		}
 		return p

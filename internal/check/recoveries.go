@@ -1,8 +1,8 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"sidenote/internal/node/commitlog"
@@ -14,35 +14,27 @@ func (r *replica) wantsRecoveries() bool { return !r.NoRecoveries && r.releaseKn
 // recoveries gives the plans that do better than the next start, best first.
 // Blanking keeps most, but comes last, since only a start shows whether it works.
 func (r *replica) recoveries(now *start) (plans []*plan) {
-	if !r.wantsRecoveries() || now.obstacle.kind.sparesData() {
+	if !r.wantsRecoveries() || now.obstacle.kind.needsNoRecovery() {
 		return nil
 	}
-	best, reach := uint64(0), r.reach(now)
-	if now.outcome == Starts && now.obstacle.kind == noObstacle {
+	best, held := uint64(0), r.heldEnd(now)
+	if now.succeeds() {
 		best = now.kept
 	}
-	nothing := best
 	for _, method := range []string{methodMend, methodCut} {
 		if p := r.newPlan(method).complete(); p != nil && p.result.kept > best {
 			plans, best = append(plans, p), p.result.kept
-			p.summary = p.action() + " " + outlook(best, reach)
+			p.summary = p.action() + " " + keptAndLost(best, held)
 			break
 		}
 	}
-	for _, candidate := range slices.Backward(r.snapshots) {
-		if candidate.Transaction >= max(best, 1) && !candidate.Locked && r.isOwnAndSound(candidate) {
-			plans = append(plans, r.fromSnapshot(now, candidate))
-			break
-		}
+	if newer := r.newestSound(best, func(s *storedSnapshot) bool { return s.Locked }); newer != nil {
+		plans, best = slices.Insert(plans, 0, r.fromSnapshot(now, newer)), newer.Transaction+1
 	}
-	slices.SortStableFunc(plans, func(a, b *plan) int { return cmp.Compare(b.result.kept, a.result.kept) })
-	if len(plans) > 0 {
-		best = plans[0].result.kept
-	}
-	if best >= reach {
+	if best >= held {
 		return plans
 	}
-	if p := r.newPlan(methodBlank).complete(); p != nil && p.blanked > 0 && p.result.kept > max(best, nothing) {
+	if p := r.newPlan(methodBlank).complete(); p != nil && p.blanked > 0 && p.result.kept > best {
 		p.summary = fmt.Sprintf("Empty the %s that cannot be read, and keep the rest, up to transaction %d. "+
 			"This can fail: if a later transaction changes a row that one of them wrote, the database does not open, "+
 			"and you copy the backup's files back. If it opens, check your data.",
@@ -52,18 +44,19 @@ func (r *replica) recoveries(now *start) (plans []*plan) {
 	return plans
 }
 
-// reach is the transaction after the last one that the last segment still holds.
-func (r *replica) reach(s *start) uint64 {
+// heldEnd is the transaction after the last that the last segment still holds, even behind damage.
+func (r *replica) heldEnd(s *start) uint64 {
 	if s.tail.segment == nil {
 		return 0
 	}
-	reach := max(s.end, r.behind(s.tail).next)
+	held := max(s.end, r.survivorsAfter(s.tail).next)
 	if s.obstacle.kind == noFirstCommit {
-		reach = max(reach, s.end+1)
+		held = max(held, s.end+1)
 	}
-	return reach
+	return held
 }
 
+// action says what a plan does. It corrects the method of a plan that only sets a snapshot aside.
 func (p *plan) action() string {
 	switch {
 	case p.method == methodCut && p.patches > 0:
@@ -80,22 +73,22 @@ func (p *plan) action() string {
 	}
 }
 
-// outlook says what is kept and lost, if the start gets up to one transaction and the files up to another.
-func outlook(kept, reach uint64) string {
-	if kept >= reach {
+// keptAndLost describes a recovery that keeps the transactions before kept, where the files hold those before held.
+func keptAndLost(kept, held uint64) string {
+	if kept >= held {
 		return fmt.Sprintf("This keeps all that the commitlog has, up to transaction %d.", kept-1)
 	}
-	return fmt.Sprintf("This keeps all up to transaction %d, and loses %s.", kept-1, span(kept, reach))
+	return fmt.Sprintf("This keeps all up to transaction %d, and loses %s.", kept-1, span(kept, held))
 }
 
-// fromSnapshot founds a new log on a snapshot. The node wants a commit with the snapshot's number there.
+// fromSnapshot begins a new log at a snapshot. The node needs that log to hold the snapshot's transaction.
 func (r *replica) fromSnapshot(now *start, s *storedSnapshot) *plan {
 	p := r.newPlan(methodSnapshot)
 	p.dropFrom(0)
 	p.dropSnapshots(func(other *storedSnapshot) bool {
 		return other != s && (other.Invalid || other.Transaction >= s.Transaction)
 	})
-	p.revive, p.result = s, &start{kept: s.Transaction + 1}
+	p.base, p.result = s, &start{kept: s.Transaction + 1}
 	p.summary = fmt.Sprintf("Start from snapshot %d, with a new commitlog. This keeps all up to transaction %[1]d, "+
 		"and loses all that came later.", s.Transaction)
 	if s.Invalid && now.end > 0 {
@@ -104,15 +97,15 @@ func (r *replica) fromSnapshot(now *start, s *storedSnapshot) *plan {
 	return p
 }
 
-// switchHistory goes back to the transactions that an earlier start dropped at a place.
-func (r *replica) switchHistory(now *start, at place, fork uint64) []*plan {
+// switchHistory goes back to the transactions that an earlier start dropped.
+func (r *replica) switchHistory(now *start, at runEnd, fork uint64) []*plan {
 	if !r.wantsRecoveries() {
 		return nil
 	}
 	p := r.newPlan(methodMend)
 	p.dropFrom(fork)
 	p.dropSnapshots(func(s *storedSnapshot) bool { return s.Transaction >= fork })
-	p.mendFrom(at, ^uint64(0))
+	p.mendFrom(at, math.MaxUint64)
 	if p.complete() == nil || p.result.kept <= fork {
 		return nil
 	}
@@ -131,7 +124,7 @@ func (r *replica) mendOld(now *start, g *segment, runs []commitlog.Run) []*plan 
 		return nil
 	}
 	p, limit := r.newPlan(methodMend), min(now.limitOf(g), now.end)
-	changed := g.header != commitlog.HeaderSound && p.mendHeader(g, runs) || p.mendFrom(place{g, runs}, limit)
+	changed := g.header != commitlog.HeaderSound && p.mendHeader(g, runs) || p.mendFrom(runEnd{g, runs}, limit)
 	if !changed {
 		return nil
 	}
@@ -145,10 +138,10 @@ func (r *replica) mendOld(now *start, g *segment, runs []commitlog.Run) []*plan 
 	return []*plan{p}
 }
 
-// cutStub removes the start of a torn commit, behind which older releases would go on writing.
+// cutStub removes the start of a torn commit, because older releases would go on writing after it.
 func (r *replica) cutStub(now *start) []*plan {
 	p := r.newPlan(methodMend)
-	p.change(now.tail.segment, nil, now.tail.run().End, now.tail.segment.Size, true)
+	p.change(now.tail.segment, commitlog.Edit{CutFrom: now.tail.run().End, CutTo: now.tail.segment.Size}, true)
 	p.result, p.summary = now, p.action()+" This loses nothing."
 	return []*plan{p}
 }
@@ -160,16 +153,14 @@ func (r *replica) offer(f *Finding, plans []*plan) {
 	}
 	for _, p := range plans {
 		commands, err := r.commands(p)
-		if err != nil {
-			r.fail(err)
-			continue
-		}
+		r.fail(err)
 		addRecovery(f, Recovery{
 			Method: p.method, Summary: p.summary, LastTransaction: new(p.result.kept - 1), Commands: commands,
 		})
 	}
 }
 
+// addRecovery leaves out a recovery that has no commands, as after an error or on Windows.
 func addRecovery(f *Finding, recovery Recovery) {
 	if recovery.Commands != nil {
 		f.Recoveries = append(f.Recoveries, recovery)

@@ -7,16 +7,16 @@ import (
 	"sidenote/internal/node/commitlog"
 )
 
-// A replayer follows the node's reading of the log. At a bad commit the node goes on
+// A replayer simulates how the node reads the log. At a bad commit the node goes on
 // with the next segment, and fails only if anything at all can be read after the error.
 type replayer struct {
 	*replica
 	*start
-	// started is set once a transaction was applied, and previous is the last commit of those.
+	// started is set once a transaction was applied, and previous is the last commit that was applied.
 	started  bool
 	previous commitlog.Commit
-	// failed is the last bad commit, unless a sound one came after it.
-	failed place
+	// failed is the last bad commit, unless a sound commit came after it.
+	failed runEnd
 }
 
 func (r *replica) replay(s *start) {
@@ -25,7 +25,7 @@ func (r *replica) replay(s *start) {
 		first = len(s.segments)
 	}
 	if first == 0 && s.end > 0 {
-		s.obstacle = at(missingHistory, place{segment: s.segments[0]})
+		s.obstacle = obstacleAt(missingHistory, runEnd{segment: s.segments[0]})
 	}
 	if first == 0 || s.newSegment && s.kept >= s.end {
 		return
@@ -42,9 +42,9 @@ func (r *replica) replay(s *start) {
 	run, inLast := p.failed.run(), p.failed.segment == s.tail.segment
 	readsOn := run.Stop == commitlog.Mismatch && p.failed.segment.length-run.Claimed.End() >= commitlog.CommitHeaderSize
 	if inLast && !s.newSegment && readsOn {
-		s.refuse(at(badCommit, p.failed))
+		s.refuse(obstacleAt(badCommit, p.failed))
 	} else if s.kept < s.end {
-		s.obstacle = at(badCommit, p.failed)
+		s.obstacle = obstacleAt(badCommit, p.failed)
 	}
 }
 
@@ -54,7 +54,7 @@ func (p *replayer) readSegment(g *segment) bool {
 		return false
 	}
 	if p.probe(g).header != commitlog.HeaderSound {
-		p.obstacle = at(badHeader, place{g, p.runs(g, g.beginning())})
+		p.obstacle = obstacleAt(badHeader, runEnd{g, p.runs(g, g.beginning())})
 		if g != p.tail.segment && p.limitOf(g) < p.end {
 			p.outcome = Refuses
 		}
@@ -70,7 +70,7 @@ func (p *replayer) readSegment(g *segment) bool {
 			p.stopAt(g, runs, i)
 			return false
 		}
-		if here := (place{g, runs[i:]}); here.broken() {
+		if here := (runEnd{g, runs[i:]}); here.broken() {
 			p.failed = here
 		}
 		if run.Stop != commitlog.Jump {
@@ -80,7 +80,7 @@ func (p *replayer) readSegment(g *segment) bool {
 	return true
 }
 
-// apply reports whether a run has the number that is due.
+// apply replays a run, and reports whether it begins with the expected transaction.
 func (p *replayer) apply(run commitlog.Run) bool {
 	repeats := run.First == p.previous.First && run.Head.Checksum == p.previous.Checksum
 	switch {
@@ -94,7 +94,7 @@ func (p *replayer) apply(run commitlog.Run) bool {
 	default:
 		return false
 	}
-	p.failed = place{}
+	p.failed = runEnd{}
 	return true
 }
 
@@ -103,23 +103,20 @@ func (p *replayer) stopAt(g *segment, runs []commitlog.Run, i int) {
 	run := runs[i]
 	switch {
 	case p.failed.segment != nil:
-		p.obstacle = at(badCommit, p.failed)
+		p.obstacle = obstacleAt(badCommit, p.failed)
 	case i > 0:
-		p.obstacle = at(outOfOrder, place{g, runs[i-1:]})
+		p.obstacle = obstacleAt(outOfOrder, runEnd{g, runs[i-1:]})
 	case run.First > p.kept:
-		p.obstacle = at(missingHistory, place{segment: g})
+		p.obstacle = obstacleAt(missingHistory, runEnd{segment: g})
 	default:
-		p.obstacle = at(outOfOrder, place{g, append([]commitlog.Run{emptyRunBefore(run, p.kept)}, runs...)})
+		empty := commitlog.Run{
+			Start: run.Start, End: run.Start, First: p.kept, Next: p.kept, Stop: commitlog.Jump, Claimed: run.Head,
+		}
+		p.obstacle = obstacleAt(outOfOrder, runEnd{g, slices.Concat([]commitlog.Run{empty}, runs)})
 	}
 	p.obstacle.expected = p.kept
 	nothingFollows := run.Head == run.Tail && run.Next == p.end && g == p.tail.segment && !p.tail.broken()
 	if !p.started || !nothingFollows {
 		p.outcome = Refuses
-	}
-}
-
-func emptyRunBefore(run commitlog.Run, expected uint64) commitlog.Run {
-	return commitlog.Run{
-		Start: run.Start, End: run.Start, First: expected, Next: expected, Stop: commitlog.Jump, Claimed: run.Head,
 	}
 }

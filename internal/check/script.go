@@ -38,7 +38,7 @@ func (s *script) do(format string, args ...any) {
 	s.steps = append(s.steps, fmt.Sprintf(format, args...))
 }
 
-// expect makes the script depend on a file's content.
+// expect makes the script stop if a file has changed since the check.
 func (s *script) expect(path string) {
 	sum, size, err := node.Checksum(s.ctx, path)
 	if err != nil {
@@ -77,19 +77,16 @@ func (s *script) edit(path string, size int64, edit commitlog.Edit) {
 
 // setAside moves files and folders to the backup.
 func (s *script) setAside(all []string) {
-	var names []string
 	for _, path := range all {
-		if name := s.name(path); paths.Exists(path) && !slices.Contains(names, name) {
-			names = append(names, name)
+		step := fmt.Sprintf(`mv %s "$backup/"`, s.name(path))
+		if paths.Exists(path) && !slices.Contains(s.steps, step) {
+			s.steps = append(s.steps, step)
 		}
-	}
-	for _, name := range names {
-		s.do(`mv %s "$backup/"`, name)
 	}
 }
 
-// own gives something new the owner of the folder that it was made for.
-func (s *script) own(path, mode, like string) {
+// setOwner gives a new file or folder a mode, and the owner of the folder like.
+func (s *script) setOwner(path, mode, like string) {
 	info, err := os.Stat(like)
 	if err != nil {
 		s.err = err
@@ -136,25 +133,25 @@ func (r *replica) commands(p *plan) ([]string, error) {
 			s.edit(g.Path, g.Size, g.edit)
 		}
 	}
-	// What a plan loses is reckoned from the last segment, so that must not have grown.
+	// What a plan loses is counted from the last segment, so that segment must not have grown.
 	if n := len(r.segments); n > 0 && !slices.ContainsFunc(p.view.segments, func(g *segment) bool {
 		return g.First == r.segments[n-1].First && !g.edit.IsZero()
 	}) {
 		s.expect(r.segments[n-1].Path)
 	}
 	s.setAside(p.aside)
-	if p.revive != nil {
-		s.expect(p.revive.ManifestPath())
+	if p.base != nil {
+		s.expect(p.base.ManifestPath())
 		if !paths.Exists(log) {
 			s.do("mkdir %s", s.name(log))
-			s.own(log, "755", string(r.path))
+			s.setOwner(log, "755", string(r.path))
 		}
-		first := filepath.Join(log, commitlog.Name(p.revive.Transaction))
-		s.do("printf '%s' > %s", text.Octal(commitlog.BlankSegment(p.revive.Transaction)), s.name(first))
-		s.own(first, "644", string(r.path))
-		if p.revive.Invalid {
-			s.do("mv %s %s", s.name(p.revive.Path),
-				s.name(filepath.Join(r.path.Snapshots(), snapshot.Name(p.revive.Transaction))))
+		first := filepath.Join(log, commitlog.Name(p.base.Transaction))
+		s.do("printf '%s' > %s", text.Octal(commitlog.BlankSegment(p.base.Transaction)), s.name(first))
+		s.setOwner(first, "644", string(r.path))
+		if p.base.Invalid {
+			s.do("mv %s %s", s.name(p.base.Path),
+				s.name(filepath.Join(r.path.Snapshots(), snapshot.Name(p.base.Transaction))))
 		}
 	}
 	return s.lines()

@@ -9,7 +9,7 @@ import (
 	"sidenote/internal/text"
 )
 
-// judgeSpares looks at what the next start can do without.
+// judgeSpares looks at the snapshots, the first module and the write access that the next start does not need.
 func (v *assessment) judgeSpares(s *start) {
 	var worst *Finding
 	others := 0
@@ -39,7 +39,7 @@ func (v *assessment) judgeSpares(s *start) {
 	}
 }
 
-// spareProblem says what is wrong with a snapshot that was read, or is to be with --deep.
+// spareProblem says what is wrong with a snapshot that the start has read. With --deep it reads the others too.
 func (v *assessment) spareProblem(s *storedSnapshot) (problem, path string) {
 	switch {
 	case s.Invalid, s.Locked && v.writing:

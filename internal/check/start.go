@@ -9,16 +9,16 @@ import (
 	"sidenote/internal/node/commitlog"
 )
 
-// A start is what opening a database comes to. The node finds the end of the
+// A start is the predicted result of opening a database. The node finds the end of the
 // log, restores the newest usable snapshot, and replays the log from there.
 type start struct {
 	outcome Outcome
-	// end is the transaction after the log's last, and kept the one after the last that is replayed.
+	// end is the transaction after the log's last, and kept is the transaction after the last that is replayed.
 	end, kept uint64
 	keptTime  time.Time
 	snapshot  *storedSnapshot
-	// tail is where the search for the end stopped, and segments those that are left after that search.
-	tail     place
+	// tail is where the search for the end stopped, and segments are those that the search did not delete.
+	tail     runEnd
 	segments []*segment
 	// newSegment is set if writing goes on in a new segment.
 	newSegment bool
@@ -27,16 +27,16 @@ type start struct {
 	obstacle obstacle
 }
 
-// A place is the end of a run in a segment, with the runs that follow it there.
-type place struct {
+// A runEnd is the end of runs[0], where a segment may be damaged. The further runs follow it in that segment.
+type runEnd struct {
 	segment *segment
 	runs    []commitlog.Run
 }
 
-func (p place) run() commitlog.Run { return p.runs[0] }
+func (p runEnd) run() commitlog.Run { return p.runs[0] }
 
 // broken reports whether the run ends at a commit that cannot be read.
-func (p place) broken() bool {
+func (p runEnd) broken() bool {
 	return p.segment != nil && (p.run().Stop == commitlog.Short || p.run().Stop == commitlog.Mismatch)
 }
 
@@ -61,18 +61,18 @@ const (
 	obstructed
 )
 
-// barsAccess reports whether the node does not get at the files, so that nothing more is known of them.
+// barsAccess reports whether the node cannot reach the files, so that nothing more is known about them.
 func (k obstacleKind) barsAccess() bool { return k == denied || k == obstructed }
 
-// sparesData reports whether it goes away with no change to a file's content. A recovery could only do harm.
-func (k obstacleKind) sparesData() bool {
+// needsNoRecovery reports whether the fix changes no file's content. A recovery could then only do harm.
+func (k obstacleKind) needsNoRecovery() bool {
 	return k.barsAccess() || k == otherOwner || k == misnamedSegment || k == irregularSegment
 }
 
 // An obstacle keeps a database from opening, or from replaying all of its log.
 type obstacle struct {
 	kind obstacleKind
-	place
+	runEnd
 	snapshot *storedSnapshot
 	path     string
 	// expected is the transaction that is missing.
@@ -80,16 +80,19 @@ type obstacle struct {
 	obstruction node.Obstruction
 }
 
-func at(kind obstacleKind, p place) obstacle {
-	return obstacle{kind: kind, place: p, path: p.segment.Path}
+func obstacleAt(kind obstacleKind, p runEnd) obstacle {
+	return obstacle{kind: kind, runEnd: p, path: p.segment.Path}
 }
 
 func (s *start) refuse(o obstacle) { s.outcome, s.obstacle = Refuses, o }
 
-// predict goes through the steps of a start, as the replica's release takes them.
+// succeeds reports whether the database opens, and replays its log up to the end that the node finds.
+func (s *start) succeeds() bool { return s.outcome == Starts && s.obstacle.kind == noObstacle }
+
+// predict simulates the steps of a start, by the rules of the node's release.
 func (r *replica) predict() *start {
 	s := &start{outcome: Starts, segments: r.segments}
-	steps := []func(*start){r.enter, r.findEnd, r.restore, r.meetMisnamed, r.replay, r.passLinks, r.launch}
+	steps := []func(*start){r.openFolders, r.findEnd, r.restore, r.openMisnamed, r.replay, r.skipLinks, r.launchModule}
 	for _, step := range steps {
 		step(s)
 		if s.outcome != Starts {
@@ -99,7 +102,7 @@ func (r *replica) predict() *start {
 	return s
 }
 
-// may refuses the start if the node's user lacks some access.
+// may refuses the start if the node's user lacks some access. It reports whether the start goes on.
 func (r *replica) may(s *start, path string, access fs.FileMode) bool {
 	if s.outcome == Starts && r.user.Denied(path, access) {
 		s.refuse(obstacle{kind: denied, path: path})
@@ -121,7 +124,7 @@ func (r *replica) mayMake(s *start, path string, access fs.FileMode, found node.
 	}
 }
 
-// errTargetUnseen is for a link that a running node has got through, as it can with other mounts than ours.
+// errTargetUnseen is for a link that dangles for us but not for the running node, which may see other mounts.
 var errTargetUnseen = errors.New("it links to something that sidenote cannot see")
 
 func (r *replica) mayMakeFolder(s *start, path string, access fs.FileMode) {
@@ -132,7 +135,8 @@ func (r *replica) mayMakeFile(s *start, path string) {
 	r.mayMake(s, path, node.Write, node.FileObstruction(path))
 }
 
-func (r *replica) enter(s *start) {
+// openFolders opens or makes the folders of the replica, and its lock file.
+func (r *replica) openFolders(s *start) {
 	r.mayMakeFolder(s, r.dir.Replicas(), node.Search)
 	r.mayMakeFolder(s, string(r.path), node.Search)
 	r.mayMakeFile(s, r.path.Lock())
@@ -141,27 +145,28 @@ func (r *replica) enter(s *start) {
 }
 
 func (r *replica) findEnd(s *start) {
-	for len(s.segments) > 0 && r.drops(s.segments[len(s.segments)-1]) {
+	for len(s.segments) > 0 && r.ignoresLast(s.segments[len(s.segments)-1]) {
 		s.segments = s.segments[:len(s.segments)-1]
 	}
 	if len(s.segments) > 0 {
-		r.resume(s, s.segments[len(s.segments)-1])
+		r.openLast(s, s.segments[len(s.segments)-1])
 	}
 	if s.newSegment || len(s.segments) == 0 || len(s.segments) < len(r.segments) {
 		r.may(s, r.path.Commitlog(), node.Write)
 	}
 	if s.newSegment || len(s.segments) == 0 {
-		r.begin(s)
+		r.createSegment(s)
 	}
 }
 
-// drops reports whether the node deletes a last segment as empty, or is only just making it.
-func (r *replica) drops(last *segment) bool {
+// ignoresLast reports whether the node deletes a last segment as empty, or is only just making it.
+func (r *replica) ignoresLast(last *segment) bool {
 	size := last.edit.SizeAfter(last.Size)
 	return r.release.dropsEmptySegments() && size <= commitlog.HeaderSize || r.writing && size < commitlog.HeaderSize
 }
 
-func (r *replica) resume(s *start, last *segment) {
+// openLast finds the end of the last segment, and decides whether writing can go on there.
+func (r *replica) openLast(s *start, last *segment) {
 	if !r.may(s, last.Path, node.Read) {
 		return
 	}
@@ -169,7 +174,7 @@ func (r *replica) resume(s *start, last *segment) {
 	if !r.release.findsEndByIndex() {
 		from = last.beginning()
 	}
-	s.tail = place{last, r.runs(last, from)}
+	s.tail = runEnd{last, r.runs(last, from)}
 	run := s.tail.run()
 	if r.writing && len(s.tail.runs) == 1 && (run.Stop == commitlog.Short || run.Stop == commitlog.Stub) {
 		run.Stop = commitlog.End
@@ -178,27 +183,27 @@ func (r *replica) resume(s *start, last *segment) {
 	s.end, s.keptTime, s.newSegment = run.Next, run.Until, s.tail.broken() || last.compressed
 	empty := run.End == commitlog.HeaderSize
 	switch {
-	case last.header == commitlog.OtherFormat && s.tail.broken() && !empty: // the node does not get to look at it
+	case last.header == commitlog.OtherFormat && s.tail.broken() && !empty: // the node never checks the format
 	case last.header != commitlog.HeaderSound:
-		s.refuse(at(badHeader, s.tail))
+		s.refuse(obstacleAt(badHeader, s.tail))
 	case last.compressed && !r.release.resumesCompressedSegment():
-		s.refuse(at(compressedLast, s.tail))
+		s.refuse(obstacleAt(compressedLast, s.tail))
 	case run.Stop == commitlog.Jump:
-		s.refuse(at(outOfOrder, s.tail))
+		s.refuse(obstacleAt(outOfOrder, s.tail))
 	case empty && s.tail.broken(), empty && run.Stop == commitlog.Stub && r.release.dropsEmptySegments():
-		s.refuse(at(noFirstCommit, s.tail))
+		s.refuse(obstacleAt(noFirstCommit, s.tail))
 		if run.Stop == commitlog.Stub && r.release.panicsOnLoneStub() {
 			s.outcome = KillsNode
 		}
 	case run.Stop == commitlog.Short && !r.release.toleratesShortCommit():
-		s.refuse(at(badCommit, s.tail))
+		s.refuse(obstacleAt(badCommit, s.tail))
 	case !s.newSegment || !r.release.resumesCompressedSegment(): // older releases open it for writing at once
 		r.may(s, last.Path, node.Write)
 	}
 }
 
-// launch is what follows the replay: the module's log, the first write, or the first module for an empty database.
-func (r *replica) launch(s *start) {
+// launchModule is what follows the replay: the module's log, the first write, or an empty database's first module.
+func (r *replica) launchModule(s *start) {
 	today, _ := node.DailyLog(r.path.ModuleLogs(), r.now)
 	r.mayMakeFolder(s, r.path.ModuleLogs(), node.Search)
 	r.mayMakeFile(s, today)

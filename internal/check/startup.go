@@ -9,6 +9,7 @@ import (
 
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
+	"sidenote/internal/paths"
 )
 
 // checkStartup looks for what ends the node before it listens.
@@ -113,10 +114,10 @@ func (c *round) checkKeys(config map[string]any) {
 	}
 }
 
-// checkPaths looks at what stands where the node opens or makes its own files and folders.
+// checkPaths looks for obstructions, such as a file where the node needs a folder.
 func (c *round) checkPaths() {
-	look := func(obstruction func(string) node.Obstruction, paths ...string) {
-		for _, path := range paths {
+	check := func(obstruction func(string) node.Obstruction, all ...string) {
+		for _, path := range all {
 			switch found := obstruction(path); {
 			case found == node.DanglingLink && c.presence.State == node.Running:
 				c.skip("%s: %v.", path, errTargetUnseen)
@@ -125,11 +126,11 @@ func (c *round) checkPaths() {
 			}
 		}
 	}
-	look(node.FolderObstruction, c.dir.Logs(), c.dir.ControlDB(),
+	check(node.FolderObstruction, c.dir.Logs(), c.dir.ControlDB(),
 		controldb.BlobsPath(c.dir.ControlDB()), c.dir.Programs())
-	look(node.FileObstruction, c.dir.Log(), c.dir.PIDFile(), controldb.LogPath(c.dir.ControlDB()))
+	check(node.FileObstruction, c.dir.Log(), c.dir.PIDFile(), controldb.LogPath(c.dir.ControlDB()))
 	if !c.release.replacesFilesByRename() {
-		look(node.FileObstruction, c.dir.Config(), c.dir.Metadata())
+		check(node.FileObstruction, c.dir.Config(), c.dir.Metadata())
 	}
 }
 
@@ -150,7 +151,7 @@ func (c *round) checkPermissions() {
 	if c.release.replacesFilesByRename() {
 		needs[0].access, needs[3].access = change, node.Read
 	}
-	if _, err := os.Stat(c.dir.Logs()); err == nil { // without it, the node may not log to disk
+	if paths.Exists(c.dir.Logs()) { // without it, the node may not log to disk
 		needs = append(needs, need{c.dir.Logs(), node.Search}, need{c.dir.Log(), node.Write})
 	}
 	for _, path := range controldb.OtherFiles(c.dir.ControlDB()) {
@@ -164,7 +165,7 @@ func (c *round) checkPermissions() {
 	}
 }
 
-// orParent gives the access that it takes to make a path, if that is not there.
+// orParent gives a path and the access to it, or, if the path does not exist, the parent in which it must be made.
 func orParent(path string, access fs.FileMode) (string, fs.FileMode) {
 	for path != filepath.Dir(path) {
 		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {

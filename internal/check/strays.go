@@ -5,12 +5,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"sidenote/internal/node/commitlog"
 )
 
-// begin makes a new segment, whose name may be taken by something that the node did not count as a segment.
-func (r *replica) begin(s *start) {
+// createSegment simulates making a new segment, whose name may be taken by a link or a folder.
+func (r *replica) createSegment(s *start) {
 	path := filepath.Join(r.path.Commitlog(), commitlog.Name(s.end))
 	if r.release.locksNewSegments() {
 		r.mayMakeFile(s, commitlog.LockPath(path))
@@ -27,22 +28,19 @@ func (r *replica) begin(s *start) {
 	}
 }
 
-// meetMisnamed refuses the start if the node comes to a misnamed segment. It looks for that under
-// the full name, and so finds nothing, or reads another segment twice.
-func (r *replica) meetMisnamed(s *start) {
+// openMisnamed refuses the start if the replay reaches a misnamed segment. The node opens it by
+// its 20-digit name, and so finds nothing, or reads another segment twice.
+func (r *replica) openMisnamed(s *start) {
 	for _, file := range r.misnamed {
-		passed := false
-		for _, g := range s.segments {
-			passed = passed || file.First <= g.First && g.First <= s.kept
-		}
-		if !passed {
+		startsLater := func(g *segment) bool { return file.First <= g.First && g.First <= s.kept }
+		if !slices.ContainsFunc(s.segments, startsLater) {
 			s.refuse(obstacle{kind: misnamedSegment, path: file.Path})
 		}
 	}
 }
 
-// passLinks looks for a link to a later segment, without which the start goes ahead.
-func (r *replica) passLinks(s *start) {
+// skipLinks looks for a later segment that is a symbolic link. The node starts without it.
+func (r *replica) skipLinks(s *start) {
 	for _, entry := range r.irregular {
 		_, err := os.Readlink(entry.Path)
 		if err == nil && entry.First >= s.end && s.end > 0 && s.obstacle.kind == noObstacle {
