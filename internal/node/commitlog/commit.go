@@ -12,7 +12,7 @@ import (
 // A commit is its first transaction (u64), an epoch (u64), a count of
 // transactions (u16), a length (u32), so many bytes, and a CRC-32C of it all.
 const (
-	// CommitHeaderSize is the least that the node takes for the start of a commit.
+	// CommitHeaderSize is the size of the fields before the payload. The node does not take fewer bytes for a commit.
 	CommitHeaderSize = 22
 	checksumSize     = 4
 	framingSize      = CommitHeaderSize + checksumSize
@@ -23,7 +23,7 @@ var (
 	le         = binary.LittleEndian
 )
 
-// A Commit is what may be shown of one. Its payload holds players' data, and stays here.
+// A Commit describes a commit without its payload, which holds players' data and never leaves this package.
 type Commit struct {
 	Position, Size int64
 	First          uint64
@@ -50,7 +50,7 @@ type Stop int
 
 // The stops.
 const (
-	// Sound is no stop.
+	// Sound means that a sound commit does start there.
 	Sound Stop = iota
 	// End is the end of the segment.
 	End
@@ -64,7 +64,7 @@ const (
 	Jump
 )
 
-// Claimed gives what the header at a position says, unchecked. It is the zero Commit if there is no room for one.
+// Claimed gives what the header at a position says, unchecked. It is zero if no whole header is there.
 func (f *File) Claimed(position int64) Commit {
 	if header := f.peek(position, CommitHeaderSize); len(header) >= CommitHeaderSize {
 		return parseHeader(header, position)
@@ -83,7 +83,7 @@ func (f *File) CommitAt(position int64) (Commit, Stop) {
 	case c.End() > f.Size:
 		return c, Short
 	}
-	f.peek(position, min(c.Size, windowSize)) // so that the window still has its start afterwards
+	f.peek(position, min(c.Size, windowSize)) // one read for the whole commit, so that its payload stays at hand
 	computed, stored := f.checksums(0, position, c.Size-checksumSize)
 	c.Checksum = stored
 	if computed != stored || f.err != nil {
@@ -92,10 +92,18 @@ func (f *File) CommitAt(position int64) (Commit, Stop) {
 	return c, Sound
 }
 
-// checksums continues a CRC over a range of bytes, and reads the one that follows them.
+// checksums continues a CRC over a range of bytes, and reads the stored CRC after them.
+// The two differ if the file is too short.
 func (f *File) checksums(computed uint32, position, size int64) (_, stored uint32) {
-	f.each(position, size, func(piece []byte) { computed = crc32.Update(computed, castagnoli, piece) })
-	if after := f.peek(position+size, checksumSize); len(after) >= checksumSize {
+	for end := position + size; position < end; {
+		piece := f.peek(position, 1)
+		if len(piece) == 0 {
+			return computed, ^computed
+		}
+		piece = piece[:min(int64(len(piece)), end-position)]
+		computed, position = crc32.Update(computed, castagnoli, piece), position+int64(len(piece))
+	}
+	if after := f.peek(position, checksumSize); len(after) >= checksumSize {
 		return computed, le.Uint32(after)
 	}
 	return computed, ^computed
@@ -110,16 +118,20 @@ const (
 	maxInputsStart = nameOffset + 255 + callerSize + 8
 )
 
-// inputs gives the reducer and the time, in microseconds, of a payload's first transaction. Not all have them.
-func inputs(payload []byte) (reducer []byte, micros int64) {
+// inputs gives the reducer and the time of a payload's first transaction. Both may be absent.
+func inputs(payload []byte) (reducer []byte, at time.Time) {
 	if len(payload) < nameOffset || payload[0]&hasInputs == 0 {
-		return nil, 0
+		return nil, at
 	}
 	nameEnd := nameOffset + int(payload[nameOffset-1])
 	if len(payload) < nameEnd+callerSize+8 {
-		return nil, 0
+		return nil, at
 	}
-	return payload[nameOffset:nameEnd], int64(le.Uint64(payload[nameEnd+callerSize:]))
+	const year9999 = 253370764800e6
+	if micros := int64(le.Uint64(payload[nameEnd+callerSize:])); micros > 0 && micros < year9999 {
+		at = time.UnixMicro(micros).UTC()
+	}
+	return payload[nameOffset:nameEnd], at
 }
 
 func (f *File) payloadStart(c Commit) []byte {
@@ -128,23 +140,15 @@ func (f *File) payloadStart(c Commit) []byte {
 	return payload[:min(int64(len(payload)), size)]
 }
 
-// Call gives the reducer that made a sound commit, and when. Without one, both are zero.
+// Call gives the reducer that made a sound commit, and when. Both are zero if no reducer made it.
 func (f *File) Call(c Commit) (reducer string, at time.Time) {
-	name, micros := inputs(f.payloadStart(c))
-	return string(name), timeOf(micros)
+	name, at := inputs(f.payloadStart(c))
+	return string(name), at
 }
 
-func timeOf(micros int64) time.Time {
-	const year9999 = 253370764800e6
-	if micros <= 0 || micros >= year9999 {
-		return time.Time{}
-	}
-	return time.UnixMicro(micros).UTC()
-}
-
-// Mentions reports whether a commit holds an identity. A database's first one holds its own.
+// Mentions reports whether a commit holds an identity. A database's first commit holds its identity.
 func (f *File) Mentions(c Commit, identity string) bool {
-	wanted, _ := hex.DecodeString(identity) // what is no identity is found nowhere
+	wanted, _ := hex.DecodeString(identity) // text that is not hex is found nowhere
 	slices.Reverse(wanted)
 	size := int64(len(wanted))
 	for position := c.Position; size > 0 && position+size <= c.End(); {

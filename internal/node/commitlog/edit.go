@@ -1,17 +1,15 @@
 package commitlog
 
-import (
-	"io"
-)
+import "io"
 
-// An Edit is a change to a segment's file that is only imagined, to see what would come of it.
+// An Edit is a change that is applied while a segment is read, to try out a recovery. The file is not written.
 type Edit struct {
 	Patches []Patch
 	// The bytes from CutFrom up to CutTo are taken out, after the patches.
 	CutFrom, CutTo int64
 }
 
-// A Patch overwrites the bytes at a position, with Data or else with so many zeros.
+// A Patch overwrites the bytes at a position, with Data or else with Zeros zero bytes.
 type Patch struct {
 	Position int64
 	Data     []byte

@@ -33,7 +33,7 @@ const (
 
 var windows = sync.Pool{New: func() any { return new([windowSize]byte) }}
 
-// A File is an open segment, as long as it was when it was listed.
+// A File is an open segment. What was appended after the segment was listed is not read.
 // Positions and Size count bytes after decompression.
 //
 // Its methods give no errors: after a failed read, or the end of its context,
@@ -42,19 +42,19 @@ type File struct {
 	Header     HeaderState
 	Compressed bool
 	Size       int64
-	// Progress, if set, is told of the bytes on disk that were read.
+	// Progress, if set, is called after each read with the number of bytes that it took from the disk.
 	Progress func(bytes int64)
 
-	ctx    context.Context
-	file   *os.File
-	stored int64
-	data   io.ReaderAt
-	err    error
+	ctx      context.Context
+	file     *os.File
+	diskSize int64
+	data     io.ReaderAt // the edited file, or its frames if it is compressed
+	err      error
 
 	buffer *[windowSize]byte
 	window []byte // the bytes from start on
 	start  int64
-	ahead  int64 // the size of the last read, which grows while reading goes straight on
+	ahead  int64 // the size of the last read, which grows during sequential reading
 }
 
 // Open opens the segment as it would be after an edit. The zero Edit changes nothing.
@@ -63,7 +63,7 @@ func (s Segment) Open(ctx context.Context, edit Edit) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{ctx: ctx, file: file, stored: info.Size(), buffer: windows.Get().(*[windowSize]byte)}
+	f := &File{ctx: ctx, file: file, diskSize: info.Size(), buffer: windows.Get().(*[windowSize]byte)}
 	f.data, f.Size = edited{file, edit}, edit.SizeAfter(info.Size())
 	if strings.HasPrefix(string(f.peek(0, 4)), raw.ZstdMagic) {
 		frames, err := openFrames(ctx, f.data, f.Size)
@@ -97,8 +97,8 @@ func (f *File) Close() error {
 	return errors.Join(f.err, f.file.Close())
 }
 
-// peek gives the bytes from position on: at least so many of them, as far as
-// the file and the window allow. They are good until the next call.
+// peek gives the bytes from position on. It gives fewer than atLeast only if
+// the file or the window is too small. They are valid until the next call.
 func (f *File) peek(position, atLeast int64) []byte {
 	if offset := position - f.start; offset >= 0 && offset <= int64(len(f.window))-atLeast {
 		return f.window[offset:]
@@ -118,28 +118,14 @@ func (f *File) peek(position, atLeast int64) []byte {
 	}
 	f.ahead = ahead
 	n, err := f.data.ReadAt(f.buffer[:min(max(ahead, atLeast), windowSize, f.Size-position)], position)
-	if errors.Is(err, io.EOF) { // it was cut meanwhile
+	if errors.Is(err, io.EOF) { // the file was truncated meanwhile
 		f.Size = position + int64(n)
 	} else if err != nil {
 		f.err = err
 	}
 	f.window, f.start = f.buffer[:n], position
 	if f.Progress != nil && f.Size > 0 {
-		f.Progress(int64(float64(n) * float64(f.stored) / float64(f.Size)))
+		f.Progress(int64(float64(n) * float64(f.diskSize) / float64(f.Size)))
 	}
 	return f.window
-}
-
-// each passes on a range of bytes, piece by piece. It reports whether all were there.
-func (f *File) each(position, size int64, visit func([]byte)) bool {
-	for size > 0 {
-		piece := f.peek(position, 1)
-		if len(piece) == 0 {
-			return false
-		}
-		piece = piece[:min(int64(len(piece)), size)]
-		visit(piece)
-		position, size = position+int64(len(piece)), size-int64(len(piece))
-	}
-	return true
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"sort"
 
 	"github.com/klauspost/compress/zstd"
@@ -27,7 +26,7 @@ type frames struct {
 	bounds   []boundary
 	badTable bool
 	decoder  *zstd.Decoder
-	// current is the frame that the decoder is in, and position how far it has got.
+	// current is the frame that the decoder is in, and position is how far it has got. If broken, it cannot go on.
 	current  int
 	position int64
 	broken   bool
@@ -37,7 +36,7 @@ func openFrames(ctx context.Context, file io.ReaderAt, size int64) (_ *frames, e
 	f := &frames{file: file, decoder: raw.Decoders.Get().(*zstd.Decoder), current: -1}
 	f.bounds, err = readSeekTable(file, size)
 	f.badTable = errors.Is(err, errBadTable)
-	if err := readFailure(err); err != nil {
+	if err := raw.DiskError(err); err != nil {
 		return nil, err
 	}
 	if last := len(f.bounds) - 2; last >= 0 {
@@ -50,10 +49,10 @@ func openFrames(ctx context.Context, file io.ReaderAt, size int64) (_ *frames, e
 	// Without its table, the file counts as one frame that ends where decompression fails.
 	plain, err := f.measure(ctx, 0, size)
 	f.bounds = []boundary{{}, {size, plain}}
-	return f, errors.Join(ctx.Err(), readFailure(err))
+	return f, errors.Join(ctx.Err(), raw.DiskError(err))
 }
 
-// measure decompresses a part of the file. Its error is io.EOF if all was well.
+// measure gives the size to which a part of the file decompresses. Its error is io.EOF if the whole part did.
 func (f *frames) measure(ctx context.Context, from, to int64) (plain int64, _ error) {
 	err := f.decoder.Reset(io.NewSectionReader(f.file, from, to-from))
 	for err == nil && plain < maxUnpacked && ctx.Err() == nil {
@@ -62,14 +61,6 @@ func (f *frames) measure(ctx context.Context, from, to int64) (plain int64, _ er
 		plain += n
 	}
 	return plain, err
-}
-
-// readFailure keeps an error of the disk, and drops one of the data.
-func readFailure(err error) error {
-	if _, ok := errors.AsType[*fs.PathError](err); ok {
-		return err
-	}
-	return nil
 }
 
 func (f *frames) size() int64 { return f.bounds[len(f.bounds)-1].plain }
@@ -109,7 +100,7 @@ func (f *frames) readFrame(i int, piece []byte, position int64) (err error) {
 	}
 	clear(piece[n:])
 	f.position, f.broken = position+int64(len(piece)), f.broken || err != nil
-	return readFailure(err)
+	return raw.DiskError(err)
 }
 
 // unpack reports whether a frame decompresses to enough bytes to fill plain.

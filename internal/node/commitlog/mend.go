@@ -1,7 +1,6 @@
 package commitlog
 
 import (
-	"bytes"
 	"hash/crc32"
 	"math"
 	"math/bits"
@@ -13,20 +12,20 @@ import (
 // Bounds on mending.
 const (
 	maxMendedCommits = 64
-	// In a longer commit, some bit or other would too often seem to explain any damage.
+	// In a longer commit, a flip would too often fit the checksum by chance.
 	maxFlipSearch = 4 << 20
 	maxMendedSize = 256 << 20
 )
 
-// Mend works out what the damaged commits from an entry up to a position were, where their own
-// checksums confirm it: one flipped bit anywhere, or any damage to a header.
-// It gives the patches, and the entry that they lead up to.
+// Mend repairs the damaged commits from an entry up to a position, as far as their own checksums
+// confirm the repair. That works for one flipped bit anywhere, and for any damage to a header.
+// It gives the patches, and the entry after the last repaired commit.
 func (f *File) Mend(from Entry, end int64) (patches []Patch, reached Entry) {
 	if f.Compressed {
 		return f.mendCompressed(from, end)
 	}
 	for len(patches) < maxMendedCommits && from.Position+framingSize <= end {
-		c, patch, ok := f.mendHeader(from, end)
+		c, patch, ok := f.mendCommitHeader(from, end)
 		if !ok {
 			c, patch, ok = f.mendBit(from, end)
 		}
@@ -38,8 +37,8 @@ func (f *File) Mend(from Entry, end int64) (patches []Patch, reached Entry) {
 	return patches, from
 }
 
-// mendHeader tries the headers that the commit's place allows.
-func (f *File) mendHeader(at Entry, end int64) (Commit, Patch, bool) {
+// mendCommitHeader tries each header that could be right, given the commit's position and number.
+func (f *File) mendCommitHeader(at Entry, end int64) (Commit, Patch, bool) {
 	claimed := f.Claimed(at.Position)
 	sizes := []int64{claimed.Size, end - at.Position}
 	for bit := range 32 {
@@ -74,6 +73,7 @@ func (f *File) patchTo(position int64, right []byte) Patch {
 	return Patch{Position: position, Data: right}
 }
 
+// mendBit finds one flipped bit in the payload, the checksum or the count of transactions.
 func (f *File) mendBit(at Entry, end int64) (Commit, Patch, bool) {
 	c := f.Claimed(at.Position)
 	if c.First != at.Transaction || c.Size < framingSize || c.End() > end || c.Size > maxFlipSearch {
@@ -108,8 +108,7 @@ func (f *File) MendHeader() []Patch {
 	}
 }
 
-// Blank gives the patches that fill the bytes from one entry to another with
-// one commit, in which the transactions between the two change nothing.
+// Blank gives the patches that replace the bytes between two entries with one commit of empty transactions.
 func Blank(from, to Entry) (_ []Patch, ok bool) {
 	count, zeros := to.Transaction-from.Transaction, to.Position-from.Position-framingSize
 	if count == 0 || count > math.MaxUint16 || zeros < int64(count) || zeros > maxMendedSize {
@@ -130,5 +129,5 @@ func Blank(from, to Entry) (_ []Patch, ok bool) {
 // BlankSegment gives a whole segment that holds one transaction, which changes nothing.
 func BlankSegment(transaction uint64) []byte {
 	commit := append(Commit{Size: framingSize + 1, First: transaction, Count: 1}.header(), 0)
-	return bytes.Join([][]byte{[]byte(Header), commit, le.AppendUint32(nil, crc32.Checksum(commit, castagnoli))}, nil)
+	return append([]byte(Header), le.AppendUint32(commit, crc32.Checksum(commit, castagnoli))...)
 }

@@ -3,6 +3,8 @@ package commitlog
 import (
 	"hash/crc32"
 	"slices"
+
+	"sidenote/internal/node/internal/raw"
 )
 
 func (f *File) frames() *frames { return f.data.(*frames) }
@@ -20,7 +22,7 @@ func (f *File) mendCompressed(from Entry, end int64) ([]Patch, Entry) {
 	return patches, Entry{next, end}
 }
 
-// flipInFrames tries each bit of the first frames that hold a range of bytes, until that range is sound.
+// flipInFrames looks for one flipped bit in the first frames of a range of bytes that makes the range sound.
 func (f *File) flipInFrames(from, to int64, sound func([]byte) bool) []Patch {
 	const maxStored, maxRange, framesTried = 8 << 10, 1 << 20, 2
 	z := f.frames()
@@ -36,7 +38,7 @@ func (f *File) flipInFrames(from, to int64, sound func([]byte) bool) []Patch {
 	if _, err := z.ReadAt(damaged, start); err != nil {
 		return nil
 	}
-	z.current = -1 // its decoder is borrowed
+	z.current = -1 // unpack resets the decoder, so the next read must too
 	for i := first; i <= last && i < first+framesTried; i++ {
 		lower, upper := z.bounds[i], z.bounds[i+1]
 		if upper.stored-lower.stored > maxStored {
@@ -46,12 +48,11 @@ func (f *File) flipInFrames(from, to int64, sound func([]byte) bool) []Patch {
 		if _, err := z.file.ReadAt(stored, lower.stored); err != nil {
 			break
 		}
-		for bit := 0; bit < len(stored)*8 && f.ctx.Err() == nil; bit++ {
-			stored[bit/8] ^= 1 << (bit % 8)
-			if z.unpack(stored, trial[lower.plain-start:upper.plain-start]) && sound(trial[from-start:to-start]) {
-				return []Patch{{Position: lower.stored + int64(bit/8), Data: stored[bit/8:][:1]}}
-			}
-			stored[bit/8] ^= 1 << (bit % 8)
+		if at, found := raw.TryFlips(stored, func() bool {
+			return f.ctx.Err() == nil && z.unpack(stored, trial[lower.plain-start:upper.plain-start]) &&
+				sound(trial[from-start:to-start])
+		}); found {
+			return []Patch{{Position: lower.stored + int64(at), Data: stored[at:][:1]}}
 		}
 	}
 	return nil

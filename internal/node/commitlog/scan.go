@@ -10,19 +10,19 @@ import (
 // Bounds on the work that one damaged segment can cause. The search itself is linear.
 const (
 	maxRuns = 1000
-	// searchBudget is how many bytes are checksummed for what only looks like a commit.
+	// searchBudget bounds the bytes that are checksummed for false leads.
 	searchBudget = 1 << 30
 )
 
-// A Run is a row of sound commits with consecutive numbers. Only the first of a scan can be empty.
+// A Run is a row of sound commits with consecutive numbers. Only a scan's first run can be empty.
 type Run struct {
 	Start, End int64
-	// First is its first transaction, and Next the one after its last.
+	// First is its first transaction, and Next is the transaction after its last.
 	First, Next uint64
 	Head, Tail  Commit
 	// From and Until are the first and last times that its commits give.
 	From, Until time.Time
-	// AfterBlank is the transaction after its last commit that changes nothing, or 0. No node writes those.
+	// AfterBlank is the transaction after its last blank commit, or 0. Only a recovery writes blank commits.
 	AfterBlank uint64
 	// Stop says what is at End, and Claimed what the header there says.
 	Stop    Stop
@@ -39,7 +39,7 @@ type Scan struct {
 	Abandoned bool
 }
 
-// Scan reads from a position, where it expects a transaction, to the end. Behind damage, it searches for sound commits.
+// Scan reads from an entry to the segment's end. After damage, it searches for the next sound commit.
 func (f *File) Scan(from Entry) (scan Scan) {
 	budget := int64(searchBudget)
 	for {
@@ -57,11 +57,12 @@ func (f *File) Scan(from Entry) (scan Scan) {
 	}
 }
 
+// run reads sound commits up to the first stop.
 func (f *File) run(from Entry) Run {
 	r := Run{Start: from.Position, End: from.Position, First: from.Transaction, Next: from.Transaction}
-	for careful := int64(0); ; {
-		if r.End > r.Start && r.End >= careful {
-			careful = f.addWindow(&r)
+	for singlyUntil := int64(0); ; {
+		if r.End > r.Start && r.End >= singlyUntil {
+			singlyUntil = f.addWindow(&r)
 		}
 		c, stop := f.CommitAt(r.End)
 		if stop == Sound && c.First != r.Next {
@@ -75,22 +76,22 @@ func (f *File) run(from Entry) Run {
 			r.Head = c
 		}
 		r.Tail, r.End, r.Next = c, c.End(), c.Next()
-		r.note(f.payloadStart(c), c.Next())
+		r.addPayload(f.payloadStart(c), c.Next())
 	}
 }
 
-// note takes in what the start of a sound commit's payload shows.
-func (r *Run) note(payload []byte, next uint64) {
-	_, micros := inputs(payload)
-	if at := timeOf(micros); !at.IsZero() {
+// addPayload records the time in a sound commit's payload, or that the commit is blank.
+func (r *Run) addPayload(payload []byte, next uint64) {
+	if _, at := inputs(payload); !at.IsZero() {
 		r.From, r.Until = cmp.Or(r.From, at), at
 	} else if len(payload) > 0 && payload[0] == 0 {
 		r.AfterBlank = next
 	}
 }
 
-// restart, xored into a right checksum, takes a CRC that runs over it back to its first state.
-var restart = func() uint32 {
+// crcReset lets one CRC cover many commits. If it is xored into a commit's right checksum,
+// a CRC that has run over the commit and that checksum is back in its initial state.
+var crcReset = func() uint32 {
 	state := ^uint32(0)
 	for range 32 { // each step undoes one bit of input
 		if state>>31 == 1 {
@@ -103,8 +104,9 @@ var restart = func() uint32 {
 }()
 
 // addWindow adds the commits that lie whole in the window to a run. One CRC over them all is several
-// times as fast as one for each. If that fails, it adds none, and gives the position where they end.
-func (f *File) addWindow(r *Run) (doubtful int64) {
+// times as fast as one for each. If that CRC fails, it adds no commit, and gives the position up to
+// which the commits must be checked singly.
+func (f *File) addWindow(r *Run) (singlyUntil int64) {
 	window, next := f.peek(r.End, framingSize), r.Next
 	end, last, firstCall, lastCall := 0, -1, -1, -1
 	for len(window)-end > framingSize {
@@ -120,23 +122,23 @@ func (f *File) addWindow(r *Run) (doubtful int64) {
 			}
 		}
 		checksum := commit[size-checksumSize:]
-		le.PutUint32(checksum, le.Uint32(checksum)^restart)
+		le.PutUint32(checksum, le.Uint32(checksum)^crcReset)
 		next, last, end = next+uint64(le.Uint16(commit[16:])), end, end+int(size)
 	}
 	if end == 0 {
 		return 0
 	}
-	f.window, f.start = window[end:], r.End+int64(end) // what was changed must not be read again
+	f.window, f.start = window[end:], r.End+int64(end) // the altered checksums must not be read again
 	if crc32.Checksum(window[:end], castagnoli) != 0 {
 		return f.start
 	}
 	for _, at := range []int{firstCall, lastCall} {
 		if at >= 0 {
-			r.note(window[at+CommitHeaderSize:at+int(parseHeader(window[at:], 0).Size)-checksumSize], next)
+			r.addPayload(window[at+CommitHeaderSize:at+int(parseHeader(window[at:], 0).Size)-checksumSize], next)
 		}
 	}
 	r.Tail = parseHeader(window[last:], r.End+int64(last))
-	r.Tail.Checksum, r.End, r.Next = le.Uint32(window[end-checksumSize:])^restart, f.start, next
+	r.Tail.Checksum, r.End, r.Next = le.Uint32(window[end-checksumSize:])^crcReset, f.start, next
 	return 0
 }
 
@@ -185,7 +187,7 @@ func (f *File) LastSound(index []Entry) (_ Entry, found bool) {
 	return Entry{}, false
 }
 
-// TimeAt gives the time of the first commit from a position on that has one, among the next few.
+// TimeAt gives the first time that is found in the 100 commits from a position on.
 func (f *File) TimeAt(position int64) time.Time {
 	for range 100 {
 		c := f.Claimed(position)

@@ -18,7 +18,7 @@ const (
 	maxFrameSize = 16 << 20
 )
 
-// errBadTable is the error of a table over which the node refuses the file.
+// errBadTable means that the table is so damaged that the node refuses the file.
 var errBadTable = errors.New("damaged seek table")
 
 // locateTable gives where the table's entries are. Their count is 0 if there is no table.
@@ -59,7 +59,7 @@ func readSeekTable(file io.ReaderAt, size int64) ([]boundary, error) {
 	for i := range count {
 		stored, plain := int64(table.Uint(4)), int64(table.Uint(4))
 		table.Bytes(uint64(entrySize - 8))
-		// All frames but the last are as long as the first, and that one is no longer.
+		// All frames but the last are as long as the first. The last may be shorter.
 		if plain > maxFrameSize || i > 0 && (plain > bounds[1].plain || i < count-1 && plain < bounds[1].plain) {
 			return nil, nil
 		}
@@ -74,20 +74,20 @@ func readSeekTable(file io.ReaderAt, size int64) ([]boundary, error) {
 // mendTable looks for one flipped bit in the table's footer, and then in its header.
 func (f *File) mendTable() []Patch {
 	file, footer := f.frames().file, make([]byte, tableFooterSize)
-	if _, err := file.ReadAt(footer, f.stored-tableFooterSize); err != nil {
+	if _, err := file.ReadAt(footer, f.diskSize-tableFooterSize); err != nil {
 		return nil
 	}
-	header := f.stored - tableFooterSize - 8*int64(le.Uint32(footer)) - tableHeaderSize
-	for _, start := range []int64{f.stored - tableFooterSize, max(header, 0)} {
-		for bit := range int64(tableHeaderSize * 8) {
-			patch := Patch{Position: start + bit/8, Data: []byte{0}}
-			if _, err := file.ReadAt(patch.Data, patch.Position); err != nil {
-				break
-			}
-			patch.Data[0] ^= 1 << (bit % 8)
-			if _, count, _, _ := locateTable(edited{file, Edit{Patches: []Patch{patch}}}, f.stored); count > 0 {
-				return []Patch{patch}
-			}
+	header := f.diskSize - tableFooterSize - 8*int64(le.Uint32(footer)) - tableHeaderSize
+	for _, start := range []int64{f.diskSize - tableFooterSize, max(header, 0)} {
+		trial := Patch{Position: start, Data: make([]byte, tableHeaderSize)}
+		if _, err := file.ReadAt(trial.Data, start); err != nil {
+			continue
+		}
+		if at, found := raw.TryFlips(trial.Data, func() bool {
+			_, count, _, _ := locateTable(edited{file, Edit{Patches: []Patch{trial}}}, f.diskSize)
+			return count > 0
+		}); found {
+			return []Patch{{Position: start + int64(at), Data: trial.Data[at:][:1]}}
 		}
 	}
 	return nil

@@ -4,10 +4,8 @@
 package commitlog
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -54,9 +52,9 @@ func LockPath(segment string) string { return strings.TrimSuffix(segment, ".log"
 
 // A Listing is what a commitlog's folder holds.
 type Listing struct {
-	// Segments are oldest first. Of those that are Gone, only the index is left.
+	// Segments are oldest first. Gone are the segments of which only the index is left.
 	Segments, Gone []Segment
-	// Irregular have a segment's name, but are symbolic links or folders. The node passes over them.
+	// Irregular have a segment's name, but are symbolic links or folders. The node skips them.
 	Irregular []Segment
 	// Misnamed are files that the node counts as segments, although their numbers are not in 20 digits.
 	Misnamed []Segment
@@ -119,18 +117,18 @@ func (s Segment) ReadIndex() (entries []Entry, _ error) {
 	defer func() { _ = file.Close() }() // it was only read
 	buffer := make([]byte, 4096)
 	for len(entries) < maxIndexEntries {
-		n, err := file.ReadAt(buffer, int64(len(entries))*16)
-		for entry := range slices.Chunk(buffer[:n-n%16], 16) {
-			transaction := binary.LittleEndian.Uint64(entry)
+		data, err := raw.ReadAt(file, buffer, int64(len(entries))*16)
+		for entry := range slices.Chunk(data[:len(data)-len(data)%16], 16) {
+			transaction := le.Uint64(entry)
 			if transaction == 0 {
 				return entries, nil
 			}
-			entries = append(entries, Entry{transaction, int64(binary.LittleEndian.Uint64(entry[8:]))})
+			entries = append(entries, Entry{transaction, int64(le.Uint64(entry[8:]))})
 		}
-		if errors.Is(err, io.EOF) {
-			return entries, nil
-		} else if err != nil {
+		if err != nil {
 			return nil, err
+		} else if len(data) < len(buffer) {
+			return entries, nil
 		}
 	}
 	return nil, &fs.PathError{Op: "read", Path: s.IndexPath(), Err: fmt.Errorf("more than %d entries", maxIndexEntries)}

@@ -37,7 +37,7 @@ type Database struct {
 	Replica string
 	// Program is the hash of the first module that was published to it.
 	Program string
-	// Forgotten is set if the next start erases a record of it, because that lies behind damage.
+	// Forgotten is set if the next start erases one of its records, because the record lies after damage.
 	Forgotten bool
 }
 
@@ -52,7 +52,7 @@ func (d Database) Name() string {
 // Label gives the first name, or else the start of the identity.
 func (d Database) Label() string { return cmp.Or(d.Name(), text.ShortName(d.Identity)) }
 
-// Contents is all that can be read, also behind damage.
+// Contents is all that can be read, including the records after any damage.
 type Contents struct {
 	// Databases are in the order in which they were made.
 	Databases []Database
@@ -68,7 +68,7 @@ func LogPath(dir string) string { return filepath.Join(dir, "db") }
 
 // OtherFiles lists the files beside the log that a start reads.
 func OtherFiles(dir string) (paths []string) {
-	entries, _ := os.ReadDir(dir) // Read tells of an error
+	entries, _ := os.ReadDir(dir) // Read reports the error
 	for _, entry := range entries {
 		if entry.Name() == settingsName || isSnapshot(entry.Name()) {
 			paths = append(paths, filepath.Join(dir, entry.Name()))

@@ -1,10 +1,8 @@
 package controldb
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"io"
 	"math"
@@ -35,26 +33,17 @@ const (
 // A segment is a part of the log. Segments are reused, so their order is not that of the file.
 type segment struct {
 	position int64
-	// sequence is the log sequence number of its first byte, and synced the one that was on disk when it began.
+	// sequence is the log sequence number of its first byte. The log was on disk up to synced when the segment began.
 	sequence, synced int64
 	badHeader        bool
 }
 
 func (s segment) number() uint64 { return uint64(s.sequence / segmentSize) }
 
-// readAt fills as much of buffer as the file has.
-func readAt(file io.ReaderAt, buffer []byte, position int64) ([]byte, error) {
-	n, err := file.ReadAt(buffer, position)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return buffer[:n], err
-}
-
 // listSegments gives the segments in the log's order.
 func listSegments(file io.ReaderAt, size int64, buffer []byte) (segments []segment, _ error) {
 	for position := int64(0); position+segmentHeaderSize <= size; position += segmentSize {
-		header, err := readAt(file, buffer[:segmentHeaderSize], position)
+		header, err := raw.ReadAt(file, buffer[:segmentHeaderSize], position)
 		if err != nil {
 			return nil, err
 		}
@@ -63,8 +52,8 @@ func listSegments(file io.ReaderAt, size int64, buffer []byte) (segments []segme
 			segments = append(segments, s)
 			continue
 		}
-		// Its messages say where it belongs. One without any is unused.
-		data, err := readAt(file, buffer, position)
+		// The header is damaged, so the segment's number is taken from a message. Without messages it is unused.
+		data, err := raw.ReadAt(file, buffer, position)
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +96,7 @@ func parseMessage(data []byte) (m message, ok bool) {
 	return m, !c.Short
 }
 
-// difference is zero if the checksum matches.
+// difference is the computed checksum xor the stored checksum, so zero if they match.
 func (m message) difference() uint32 {
 	stored := ^binary.LittleEndian.Uint32(m.header)
 	return crc32.Update(crc32.ChecksumIEEE(m.body), crc32.IEEETable, m.header[4:]) ^ stored
@@ -120,7 +109,7 @@ func soundMessage(data []byte, s segment) (message, bool) {
 
 // nextMessage searches byte by byte for a sound message of a wanted segment.
 func nextMessage(data []byte, from int, wanted func(segment uint64) bool) (at int, _ message, found bool) {
-	budget := 64 * segmentSize // of bytes to checksum in vain
+	budget := 64 * segmentSize // bounds the bytes that are checksummed for false leads
 	for at = from; at < len(data) && budget > 0; at++ {
 		if m, ok := parseMessage(data[at:]); ok && wanted(m.segment) {
 			if m.difference() == 0 {
@@ -132,12 +121,8 @@ func nextMessage(data []byte, from int, wanted func(segment uint64) bool) (at in
 	return 0, message{}, false
 }
 
-// mendMessage flips the one bit, if there is one, that makes the message at the start of data sound.
+// mendMessage repairs the message at the start of data, if a single flipped bit explains its damage.
 func mendMessage(data []byte, s segment) (at int, mended bool) {
-	sound := func() bool {
-		_, ok := soundMessage(data, s)
-		return ok
-	}
 	if m, ok := parseMessage(data); ok && m.segment == s.number() {
 		at, mask, found := raw.FindFlip(crc32.IEEE, m.difference(), int64(m.size()-4))
 		if found && at < int64(len(m.body)) {
@@ -145,19 +130,10 @@ func mendMessage(data []byte, s segment) (at int, mended bool) {
 			return len(m.header) + int(at), true
 		}
 	}
-	return tryFlips(data[:min(len(data), maxMessageHeader)], sound)
-}
-
-// tryFlips flips each bit in turn, and leaves the first flipped that makes the data sound.
-func tryFlips(data []byte, sound func() bool) (at int, mended bool) {
-	for bit := range len(data) * 8 {
-		data[bit/8] ^= 1 << (bit % 8)
-		if sound() {
-			return bit / 8, true
-		}
-		data[bit/8] ^= 1 << (bit % 8)
-	}
-	return 0, false
+	return raw.TryFlips(data[:min(len(data), maxMessageHeader)], func() bool {
+		_, ok := soundMessage(data, s)
+		return ok
+	})
 }
 
 // varint takes one of sled's numbers, whose first byte gives their size.
@@ -175,5 +151,3 @@ func varint(c *raw.Cursor) uint64 {
 }
 
 func sized(c *raw.Cursor) []byte { return c.Bytes(varint(c)) }
-
-func allZero(data []byte) bool { return len(bytes.TrimLeft(data, "\x00")) == 0 }

@@ -1,6 +1,7 @@
 package controldb
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 	"sidenote/internal/node/internal/raw"
 )
 
-// A Damage is a place in sled's files that fails its checksum, and is no torn last write.
+// A Damage is a place in sled's files that fails its checksum. A torn last write does not count.
 type Damage struct {
 	Path     string
 	Position int64
@@ -43,11 +44,11 @@ const maxDamage = 100
 // A replay applies the log's messages to pages.
 type replay struct {
 	dir string
-	// recovered is the sequence number that the last start reached, and tail the one from which the next one checks.
-	recovered, tail int64
-	end             int64
-	pages           pages
-	// kept is pages as they were at the first damage in the tail.
+	// These are log sequence numbers. The last start got up to recovered, the next start checks the log from tail on,
+	// and this replay has got up to end.
+	recovered, tail, end int64
+	pages                pages
+	// kept is the pages as they were at the first damage in the tail, which is all that the next start keeps.
 	kept   pages
 	damage []Damage
 }
@@ -64,11 +65,11 @@ func (r *replay) run(file io.ReaderAt, size int64) error {
 	}
 	r.tail -= r.tail % segmentSize
 	for i, s := range segments {
-		data, err := readAt(file, buffer, s.position)
+		data, err := raw.ReadAt(file, buffer, s.position)
 		if err != nil {
 			return err
 		}
-		if err := r.segment(s, data, i == len(segments)-1); err != nil {
+		if err := r.readSegment(s, data, i == len(segments)-1); err != nil {
 			return err
 		}
 	}
@@ -78,13 +79,13 @@ func (r *replay) run(file io.ReaderAt, size int64) error {
 	return nil
 }
 
-func (r *replay) segment(s segment, data []byte, last bool) error {
+func (r *replay) readSegment(s segment, data []byte, last bool) error {
 	if s.badHeader {
-		at, mended := tryFlips(data[:min(len(data), segmentHeaderSize)], func() bool {
+		at, mended := raw.TryFlips(data[:min(len(data), segmentHeaderSize)], func() bool {
 			_, ok := parseSegmentHeader(data)
 			return ok
 		})
-		r.note(s, data, at, mended)
+		r.addLogDamage(s, data, at, mended)
 	}
 	at := segmentHeaderSize
 	for at <= segmentSize-maxMessageHeader {
@@ -94,7 +95,7 @@ func (r *replay) segment(s segment, data []byte, last bool) error {
 		}
 		m, ok := soundMessage(data[at:], s)
 		if !ok {
-			at, ok = r.passDamage(s, data, at, last)
+			at, ok = r.skipDamage(s, data, at, last)
 			if !ok {
 				return nil
 			}
@@ -112,31 +113,31 @@ func (r *replay) segment(s segment, data []byte, last bool) error {
 	return nil
 }
 
-// passDamage gives the place from which to read on, unless the segment ends here.
-func (r *replay) passDamage(s segment, data []byte, at int, last bool) (next int, ok bool) {
-	if len(r.damage) >= maxDamage || last && allZero(data[at:]) {
+// skipDamage records the damage at a position. It gives the position from which to read on, unless the segment ends.
+func (r *replay) skipDamage(s segment, data []byte, at int, last bool) (next int, ok bool) {
+	if len(r.damage) >= maxDamage || last && len(bytes.TrimLeft(data[at:], "\x00")) == 0 {
 		return 0, false
 	}
 	if flipped, mended := mendMessage(data[at:], s); mended {
-		r.note(s, data, at+flipped, true)
+		r.addLogDamage(s, data, at+flipped, true)
 		return at, true
 	}
 	next, _, ok = nextMessage(data, at+1, func(number uint64) bool { return number == s.number() })
 	if ok || !last && s.sequence >= r.tail {
-		r.note(s, data, at, false)
+		r.addLogDamage(s, data, at, false)
 	}
 	return next, ok
 }
 
-func (r *replay) note(s segment, data []byte, at int, flipped bool) {
+func (r *replay) addLogDamage(s segment, data []byte, at int, flipped bool) {
 	damage := Damage{Path: LogPath(r.dir), Position: s.position + int64(at), Flipped: flipped}
 	if flipped {
 		damage.Right = data[at]
 	}
-	r.add(damage, s.sequence+int64(at))
+	r.addDamage(damage, s.sequence+int64(at))
 }
 
-func (r *replay) add(damage Damage, sequence int64) {
+func (r *replay) addDamage(damage Damage, sequence int64) {
 	switch {
 	case sequence < r.tail:
 		damage.Place = InOlder
@@ -160,7 +161,7 @@ func (r *replay) apply(m message, sequence int64) error {
 		case err != nil:
 			return fmt.Errorf("a large record: %w", err)
 		case len(blob) < 5 || binary.LittleEndian.Uint32(blob) != crc32.ChecksumIEEE(blob[4:]):
-			r.add(Damage{Path: path}, sequence)
+			r.addDamage(Damage{Path: path}, sequence)
 			return nil
 		}
 		body, m.kind = blob[5:], m.kind-1

@@ -38,7 +38,7 @@ func (p page) read(values map[string][]byte) (next uint64) {
 	c := raw.Cursor{Rest: p.base}
 	next = varint(&c)
 	varint(&c) // a child that is being merged
-	c.Bytes(1) // whether this one is
+	c.Bytes(1) // whether this page is being merged
 	prefixSize, low := c.Uint(1), sized(&c)
 	sized(&c) // the upper bound of its keys
 	prefix := string(low[:min(prefixSize, uint64(len(low)))])

@@ -28,7 +28,7 @@ type Snapshot struct {
 	Path        string
 	Transaction uint64
 	Modified    time.Time
-	// Invalid is set if the node has renamed it, so as not to use it again. It may be sound.
+	// Invalid is set if the node has renamed it and will not use it again. It may still be sound.
 	Invalid bool
 	// Locked is set while it is written or compressed, and stays so if that was cut short.
 	Locked bool
@@ -42,7 +42,7 @@ func (s Snapshot) ManifestPath() string {
 	return filepath.Join(s.Path, fmt.Sprintf("%020d%s", s.Transaction, manifestSuffix))
 }
 
-// InvalidPath is the name that the node gives it, so as not to use it again.
+// InvalidPath is the path to which the node renames a snapshot to mark it invalid.
 func (s Snapshot) InvalidPath() string {
 	return strings.TrimSuffix(s.Path, usableSuffix) + invalidSuffix
 }

@@ -21,8 +21,8 @@ import (
 const (
 	hashSize     = 32
 	pageDataSize = 65472
-	bufferSize   = 128 << 10 // above any page
-	// maxManifest lists the pages of 128 GiB.
+	bufferSize   = 128 << 10 // larger than any page
+	// maxManifest is enough for a database of 128 GiB.
 	maxManifest = 64 << 20
 	maxBlob     = 4 << 30
 )
@@ -64,10 +64,10 @@ type hash = [hashSize]byte
 type manifest struct {
 	Result
 	blobs, pages []hash
-	modulePage   hash // the first of the module's table
+	modulePage   hash // the first page of st_module
 }
 
-// A reader holds what reading needs, for reuse.
+// A reader has the buffers for reading a snapshot. Readers are pooled, since a node may have thousands of snapshots.
 type reader struct {
 	buffer   []byte
 	hasher   *blake3.Hasher
@@ -138,7 +138,7 @@ func identityAfter(rows []byte, identity string) string {
 	return (&raw.Cursor{Rest: rest}).Identity()
 }
 
-// read hands a file to use, decompressed if need be. The state is Sound if that has no fault to find.
+// read hands a file to use, decompressed if need be. The state is Sound if use returns no error.
 func (r *reader) read(path string, use func(io.Reader) error) (State, error) {
 	file, info, err := raw.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -149,7 +149,7 @@ func (r *reader) read(path string, use func(io.Reader) error) (State, error) {
 	defer func() { _ = file.Close() }() // it was only read
 	defer r.progress(info.Size())
 	var content io.Reader = file
-	if n, _ := file.ReadAt(r.buffer[:4], 0); string(r.buffer[:n]) == raw.ZstdMagic { // an error comes again below
+	if n, _ := file.ReadAt(r.buffer[:4], 0); string(r.buffer[:n]) == raw.ZstdMagic { // use meets any error again
 		decoder := raw.Decoders.Get().(*zstd.Decoder)
 		defer raw.Decoders.Put(decoder)
 		content, err = decoder, decoder.Reset(file)
@@ -157,13 +157,11 @@ func (r *reader) read(path string, use func(io.Reader) error) (State, error) {
 	if err == nil {
 		err = use(content)
 	}
-	switch _, ofDisk := errors.AsType[*fs.PathError](err); {
-	case ofDisk:
-		return Unreadable, err
+	switch {
 	case errors.Is(err, errShape):
 		return Damaged, nil
 	case err != nil:
-		return Unreadable, nil
+		return Unreadable, raw.DiskError(err)
 	}
 	return Sound, nil
 }

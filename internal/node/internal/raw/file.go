@@ -41,10 +41,22 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	if info.Size() > limit {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: ErrTooLarge}
 	}
-	data := make([]byte, info.Size())
-	n, err := file.ReadAt(data, 0)
+	return ReadAt(file, make([]byte, info.Size()), 0)
+}
+
+// ReadAt fills as much of buffer as the file has, and gives that part. The file's end is no error.
+func ReadAt(file io.ReaderAt, buffer []byte, position int64) ([]byte, error) {
+	n, err := file.ReadAt(buffer, position)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return data[:n], err
+	return buffer[:n], err
+}
+
+// DiskError gives err if the file could not be read, and nil if only its content is wrong.
+func DiskError(err error) error {
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return err
+	}
+	return nil
 }

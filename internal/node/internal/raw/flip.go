@@ -15,3 +15,15 @@ func FindFlip(polynomial, difference uint32, size int64) (position int64, mask b
 	}
 	return 0, 0, false
 }
+
+// TryFlips flips each bit of data in turn. It stops at the first flip that makes the data sound, and keeps that flip.
+func TryFlips(data []byte, sound func() bool) (position int, found bool) {
+	for bit := range len(data) * 8 {
+		data[bit/8] ^= 1 << (bit % 8)
+		if sound() {
+			return bit / 8, true
+		}
+		data[bit/8] ^= 1 << (bit % 8)
+	}
+	return 0, false
+}
