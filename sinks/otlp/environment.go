@@ -23,10 +23,6 @@ type environment struct {
 
 func (e environment) get(name string) string { return strings.TrimSpace(e.getenv(name)) }
 
-func (e environment) ignore(name, advice string) {
-	e.warn(fmt.Errorf("%s=%s is ignored: %s", name, e.get(name), advice))
-}
-
 // exporterNames gives the variables of an exporter's option. The variable for logs wins over the variable for all
 // signals.
 func exporterNames(option string) []string {
@@ -51,7 +47,7 @@ func (e environment) firstValid(names []string, isValid func(string) bool, advic
 		case isValid(value):
 			return value
 		default:
-			e.ignore(name, advice)
+			e.warn(fmt.Errorf("%s=%s is ignored: %s", name, e.get(name), advice))
 		}
 	}
 	return ""

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	service "go.opentelemetry.io/proto/slim/otlp/collector/logs/v1"
-	common "go.opentelemetry.io/proto/slim/otlp/common/v1"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
@@ -38,14 +37,12 @@ type exporter struct {
 	*settings
 	options    Options
 	post       func(ctx context.Context, body []byte) (*post.Reply, error)
-	scope      *common.InstrumentationScope
 	gzipWriter *gzip.Writer
 	failing    bool // OnFailure was last given an error
 }
 
 func newExporter(s *settings, options Options) *exporter {
-	scope := &common.InstrumentationScope{Name: "sidenote", Version: options.Version}
-	x := &exporter{settings: s, options: options, scope: scope}
+	x := &exporter{settings: s, options: options}
 	s.header.Set("Content-Type", "application/x-protobuf")
 	if s.json {
 		s.header.Set("Content-Type", "application/json")
@@ -164,7 +161,7 @@ func (x *exporter) encode(entries []entry) ([]byte, error) {
 	if x.json {
 		marshal = protojson.MarshalOptions{UseEnumNumbers: true}.Marshal
 	}
-	body, err := marshal(&service.ExportLogsServiceRequest{ResourceLogs: group(entries, x.resource, x.scope)})
+	body, err := marshal(&service.ExportLogsServiceRequest{ResourceLogs: group(entries, x.resource, x.options.Version)})
 	if err != nil || !x.gzip {
 		return body, err
 	}

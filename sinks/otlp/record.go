@@ -1,6 +1,7 @@
 package otlp
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	resource "go.opentelemetry.io/proto/slim/otlp/resource/v1"
 
 	"sidenote/annotator"
-	"sidenote/patterns"
 )
 
 // An entry is a log record, with what selects its resource.
@@ -23,34 +23,28 @@ type entry struct {
 
 func newEntry(e *annotator.Event, observed time.Time) entry {
 	e = new(e.Clone()) // it waits for its batch
+	// Our verdict wins over the log's level, since the node logs traps at INFO.
+	severity := cmp.Or(e.Severity.String(), e.Level.String())
 	record := &logs.LogRecord{
+		SeverityNumber: severityNumbers[severity], SeverityText: severity,
 		ObservedTimeUnixNano: uint64(observed.UnixNano()), Body: stringValue(e.Message), Attributes: attributesOf(e),
 	}
 	if year := e.Time.Year(); 1970 <= year && year < 2262 { // zero means unknown
 		record.TimeUnixNano = uint64(e.Time.UnixNano())
 	}
-	record.SeverityNumber, record.SeverityText = severityOf(e)
 	return entry{record, e.Host, e.Labels}
 }
 
-// severityOf prefers our verdict to the log's level, since the node logs traps at INFO.
-func severityOf(e *annotator.Event) (logs.SeverityNumber, string) {
-	if e.Severity != 0 {
-		return [...]logs.SeverityNumber{
-			patterns.Info:     logs.SeverityNumber_SEVERITY_NUMBER_INFO,
-			patterns.Warning:  logs.SeverityNumber_SEVERITY_NUMBER_WARN,
-			patterns.Error:    logs.SeverityNumber_SEVERITY_NUMBER_ERROR,
-			patterns.Critical: logs.SeverityNumber_SEVERITY_NUMBER_FATAL,
-		}[e.Severity], e.Severity.String()
-	}
-	return [...]logs.SeverityNumber{
-		annotator.LevelTrace: logs.SeverityNumber_SEVERITY_NUMBER_TRACE,
-		annotator.LevelDebug: logs.SeverityNumber_SEVERITY_NUMBER_DEBUG,
-		annotator.LevelInfo:  logs.SeverityNumber_SEVERITY_NUMBER_INFO,
-		annotator.LevelWarn:  logs.SeverityNumber_SEVERITY_NUMBER_WARN,
-		annotator.LevelError: logs.SeverityNumber_SEVERITY_NUMBER_ERROR,
-		annotator.LevelPanic: logs.SeverityNumber_SEVERITY_NUMBER_FATAL,
-	}[e.Level], e.Level.String()
+// severityNumbers has the names of our severities and of the logs' levels.
+var severityNumbers = map[string]logs.SeverityNumber{
+	"trace":    logs.SeverityNumber_SEVERITY_NUMBER_TRACE,
+	"debug":    logs.SeverityNumber_SEVERITY_NUMBER_DEBUG,
+	"info":     logs.SeverityNumber_SEVERITY_NUMBER_INFO,
+	"warn":     logs.SeverityNumber_SEVERITY_NUMBER_WARN,
+	"warning":  logs.SeverityNumber_SEVERITY_NUMBER_WARN,
+	"error":    logs.SeverityNumber_SEVERITY_NUMBER_ERROR,
+	"panic":    logs.SeverityNumber_SEVERITY_NUMBER_FATAL,
+	"critical": logs.SeverityNumber_SEVERITY_NUMBER_FATAL,
 }
 
 // attributesOf uses the semantic conventions' names where there are any.
@@ -104,11 +98,11 @@ func attributesOf(e *annotator.Event) attributes {
 }
 
 // group puts each run of entries with the same host and labels under one resource.
-func group(entries []entry, base map[string]string, scope *common.InstrumentationScope) (groups []*logs.ResourceLogs) {
+func group(entries []entry, base map[string]string, version string) (groups []*logs.ResourceLogs) {
 	var current *logs.ScopeLogs
 	for i, e := range entries {
 		if i == 0 || e.host != entries[i-1].host || !maps.Equal(e.labels, entries[i-1].labels) {
-			current = &logs.ScopeLogs{Scope: scope}
+			current = &logs.ScopeLogs{Scope: &common.InstrumentationScope{Name: "sidenote", Version: version}}
 			groups = append(groups, &logs.ResourceLogs{
 				Resource: resourceOf(e, base), ScopeLogs: []*logs.ScopeLogs{current},
 			})

@@ -32,7 +32,9 @@ type settings struct {
 func readSettings(endpoint string, env environment) (*settings, error) {
 	s := &settings{header: http.Header{}, timeout: 10 * time.Second, tlsConfig: &tls.Config{}}
 	env.exportsLogs() // for its warnings: the caller has decided to export
-	s.readEncoding(env)
+	s.json = env.firstValid(exporterNames("PROTOCOL"), oneOf("http/protobuf", "http/json"),
+		"sidenote sends http/protobuf or http/json, so give the receiver's HTTP port, usually 4318") == "http/json"
+	s.gzip = env.firstValid(exporterNames("COMPRESSION"), oneOf("gzip", "none"), "use gzip or none") == "gzip"
 	s.readTimeout(env)
 	s.readResource(env)
 	return s, errors.Join(s.readURL(endpoint, env), s.readHeaders(env), s.readCA(env), s.readClientCertificate(env))
@@ -55,12 +57,6 @@ func (s *settings) readURL(endpoint string, env environment) (err error) {
 		s.url.Path, s.url.RawPath = forLogs(s.url.Path), forLogs(s.url.EscapedPath())
 	}
 	return nil
-}
-
-func (s *settings) readEncoding(env environment) {
-	s.json = env.firstValid(exporterNames("PROTOCOL"), oneOf("http/protobuf", "http/json"),
-		"sidenote sends http/protobuf or http/json, so give the receiver's HTTP port, usually 4318") == "http/json"
-	s.gzip = env.firstValid(exporterNames("COMPRESSION"), oneOf("gzip", "none"), "use gzip or none") == "gzip"
 }
 
 func (s *settings) readHeaders(env environment) error {
