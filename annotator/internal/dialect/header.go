@@ -99,7 +99,7 @@ func cutField(s string) (field, rest string) {
 // cutLine splits `FILE:LINE`. The file is empty if s is something else.
 func cutLine(s string) (file string, line int) {
 	colon := len(s) - 1
-	for colon >= 0 && isDigit(s[colon]) {
+	for colon >= 0 && IsDigit(s[colon]) {
 		colon--
 	}
 	if digits := len(s) - colon - 1; colon < 1 || s[colon] != ':' || digits == 0 || digits > 9 {

@@ -167,10 +167,3 @@ func TrappedFunction(message string) (name string, ok bool) {
 	}
 	return name, true
 }
-
-func trimSpaces(s string) string {
-	for s != "" && s[0] == ' ' {
-		s = s[1:]
-	}
-	return s
-}

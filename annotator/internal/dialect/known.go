@@ -49,6 +49,25 @@ func HeaderOf(text string) Header {
 	return ShortHeader
 }
 
+// MaxPrefix bounds what may stand before an entry on its line.
+const MaxPrefix = 512
+
+// FindHeader gives the place of the first header in a line, or 0.
+func FindHeader(text string) (at int, header Header) {
+	if strings.HasPrefix(text, `{"`) {
+		return 0, NoHeader
+	}
+	for at = 1; at < min(len(text), MaxPrefix); at++ {
+		if IsAlphanumeric(text[at-1]) || text[at] == ' ' {
+			continue
+		}
+		if header = HeaderOf(text[at:]); header != NoHeader {
+			return at, header
+		}
+	}
+	return 0, NoHeader
+}
+
 func headerOfJSON(text string) Header {
 	switch {
 	case GlanceAtModuleJSON(text) != 0:

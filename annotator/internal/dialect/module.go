@@ -3,14 +3,10 @@ package dialect
 import (
 	"cmp"
 	"strings"
-	"unsafe"
 
 	"github.com/valyala/fastjson"
 	"github.com/valyala/fastjson/fastfloat"
 )
-
-// View gives bytes as a string without a copy. It is valid until they change.
-func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // hostMarker stands for the file and the function in records that the host writes.
 const hostMarker = "__spacetimedb__"

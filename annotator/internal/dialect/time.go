@@ -12,7 +12,7 @@ const (
 
 func hasDate(s string) bool {
 	return len(s) >= secondsLength && s[4] == '-' && s[7] == '-' && s[13] == ':' && s[16] == ':' &&
-		(s[10] == 'T' || s[10] == ' ') && isDigit(s[0])
+		(s[10] == 'T' || s[10] == ' ') && IsDigit(s[0])
 }
 
 func hasNodeStamp(s string) bool {
@@ -35,7 +35,7 @@ func CutStamp(s string) (stamp, rest string) {
 		return "", s
 	}
 	end := secondsLength
-	for end < len(s) && (isDigit(s[end]) || strings.IndexByte(".,Z+-:", s[end]) >= 0) {
+	for end < len(s) && (IsDigit(s[end]) || strings.IndexByte(".,Z+-:", s[end]) >= 0) {
 		end++
 	}
 	return s[:end], s[end:]
@@ -76,7 +76,7 @@ func (c *Clock) Time(e *Entry) time.Time {
 	}
 	var micros time.Duration
 	for _, digit := range []byte(e.Stamp[secondsLength+1 : nodeStampLength-1]) {
-		if !isDigit(digit) {
+		if !IsDigit(digit) {
 			return e.Time()
 		}
 		micros = micros*10 + time.Duration(digit-'0')
@@ -98,13 +98,13 @@ func StampSize(s string) int {
 		return 0
 	}
 	rest := s[secondsLength:]
-	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && isDigit(rest[1]) {
+	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && IsDigit(rest[1]) {
 		rest = trimDigits(rest[1:])
 	}
 	switch {
 	case strings.HasPrefix(rest, "Z"):
 		rest = rest[1:]
-	case len(rest) < len("+0000") || rest[0] != '+' && rest[0] != '-' || !isDigit(rest[1]):
+	case len(rest) < len("+0000") || rest[0] != '+' && rest[0] != '-' || !IsDigit(rest[1]):
 	case rest[3] == ':':
 		rest = trimDigits(rest[4:])
 	default:
@@ -120,7 +120,7 @@ func ParseTime(s string) (t time.Time, local bool) {
 		return ParseStamp(s[:size]), !strings.ContainsAny(s[secondsLength:size], "Z+-") &&
 			!strings.HasPrefix(s[size:], " UTC")
 	}
-	if s != "" && !isDigit(s[0]) {
+	if s != "" && !IsDigit(s[0]) {
 		return parseYearless(s), true
 	}
 	const secondsDigits, microsDigits = 10, 16
@@ -163,13 +163,6 @@ func parseYearless(s string) time.Time {
 // Yearless is the year of a time that is only good for telling the order of lines. It is a leap year.
 const Yearless = 4
 
-func trimDigits(s string) string {
-	for s != "" && isDigit(s[0]) {
-		s = s[1:]
-	}
-	return s
-}
-
 // FromMicros gives the time of so many microseconds since 1970, or zero if no log could mean it.
 func FromMicros(micros int64) time.Time {
 	const year10000 = 253402300800e6
@@ -178,5 +171,3 @@ func FromMicros(micros int64) time.Time {
 	}
 	return time.UnixMicro(micros).UTC()
 }
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }

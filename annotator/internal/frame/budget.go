@@ -41,22 +41,20 @@ func (f *Framer) countHeld() {
 }
 
 func (f *Framer) heldBytes() int {
-	return len(f.carry.bytes) + len(f.document.text) + len(f.table.row.bytes) +
-		f.partialBytes() + f.order.size + f.queued
+	return len(f.carry.bytes) + f.exports.Held() + f.partialBytes() + f.unordered.size + f.queued
 }
 
 // endEarly ends all that is open, and marks it as cut.
 func (f *Framer) endEarly() {
 	f.inLongLine = false
-	f.endDocument()
-	f.endRow()
+	f.exports.Flush()
 	for _, p := range f.partials {
 		p.text.cut = true
 	}
 	for _, d := range f.open {
 		d.Truncated = true
 	}
-	if f.order.newestFirst {
+	if f.order.NewestFirst {
 		f.Unread = tooLongToReverse
 	}
 	f.Idle()

@@ -201,7 +201,7 @@ func (j *joiner) release(now time.Time) {
 	}
 	for _, d := range j.queue[:ready] {
 		j.queued -= len(d.text.bytes)
-		text := trimEnd(dialect.View(d.text.finish(d.limit())))
+		text := dialect.TrimEnd(dialect.View(d.text.finish(d.limit())))
 		d.Truncated = d.Truncated || d.text.cut
 		if d.Kind == dialect.Plain && dialect.IsSpreadJSON(text) {
 			d.Kind, d.Level = dialect.SpreadJSON, dialect.Warn

@@ -60,7 +60,7 @@ func NewJournalRecord(field func(name string) string) JournalRecord {
 // Record takes the next record of a stream that is a journal.
 func (f *Framer) Record(r *JournalRecord) {
 	f.Lines++
-	f.order.settled = true // a journal is read oldest first
+	f.order.Settled = true // a journal is read oldest first
 	f.journal(r, line{position: position{f.offset, f.lastCursor}})
 	f.offset, f.lastCursor = f.offset+1, r.Cursor
 }

@@ -8,18 +8,18 @@ import (
 	"sidenote/annotator/internal/dialect"
 )
 
-// exportFields are those that [NewJournalRecord] asks for.
-var exportFields = [...]string{"MESSAGE", "__CURSOR", "__REALTIME_TIMESTAMP", "PRIORITY", "SYSLOG_IDENTIFIER",
+// journalFields are those that [NewJournalRecord] asks for.
+var journalFields = [...]string{"MESSAGE", "__CURSOR", "__REALTIME_TIMESTAMP", "PRIORITY", "SYSLOG_IDENTIFIER",
 	"UNIT", "OBJECT_SYSTEMD_UNIT", "COREDUMP_UNIT", "_SYSTEMD_UNIT", "_STREAM_ID", "_LINE_BREAK",
 	"CONTAINER_NAME", "CONTAINER_ID", "CONTAINER_PARTIAL_MESSAGE"}
 
-// An exportReader reads a record of `journalctl -o export`: lines of NAME=VALUE
+// An journalExportReader reads a record of `journalctl -o export`: lines of NAME=VALUE
 // up to a blank one. A value with control characters comes as NAME, a newline,
 // its length in eight bytes, itself and a newline.
-type exportReader struct {
+type journalExportReader struct {
 	active bool
 	offset int64
-	values [len(exportFields)]clip
+	values [len(journalFields)]clip
 
 	inBinary bool
 	target   *clip  // nil for a field of no interest
@@ -27,12 +27,12 @@ type exportReader struct {
 	missing  uint64 // bytes of the value and its newline
 }
 
-// exportLine reports whether the line belongs to an exported record.
-func (f *Framer) exportLine(text string, offset int64) bool {
-	e := &f.export
+// journalExportLine reports whether the line belongs to an exported record.
+func (f *Framer) journalExportLine(text string, offset int64) bool {
+	e := &f.journalExport
 	text = strings.TrimPrefix(text, "\ufeff")
 	if strings.HasPrefix(text, "__CURSOR=") || !e.active && strings.HasPrefix(text, "__REALTIME_TIMESTAMP=") {
-		f.endExport()
+		f.endJournalExport()
 		e.active, e.offset = true, offset
 	}
 	if !e.active {
@@ -40,11 +40,11 @@ func (f *Framer) exportLine(text string, offset int64) bool {
 	}
 	name, value, isText := strings.Cut(strings.TrimSuffix(text, "\r"), "=")
 	if name == "" || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"+digits) != "" {
-		f.endExport()
+		f.endJournalExport()
 		return name == "" && !isText
 	}
 	e.target = nil
-	if i := slices.Index(exportFields[:], name); i >= 0 && len(e.values[i].bytes) == 0 {
+	if i := slices.Index(journalFields[:], name); i >= 0 && len(e.values[i].bytes) == 0 {
 		e.target = &e.values[i]
 		e.target.append(value, MaxEntry)
 	}
@@ -53,7 +53,7 @@ func (f *Framer) exportLine(text string, offset int64) bool {
 }
 
 // takeBinary returns how many bytes at the start of text belong to a binary value.
-func (e *exportReader) takeBinary(text string) int {
+func (e *journalExportReader) takeBinary(text string) int {
 	if !e.inBinary {
 		return 0
 	}
@@ -78,13 +78,13 @@ func (e *exportReader) takeBinary(text string) int {
 	return int(n)
 }
 
-func (f *Framer) endExport() {
-	e := &f.export
+func (f *Framer) endJournalExport() {
+	e := &f.journalExport
 	if !e.active {
 		return
 	}
 	r := NewJournalRecord(func(name string) string {
-		return dialect.View(e.values[slices.Index(exportFields[:], name)].finish(MaxEntry))
+		return dialect.View(e.values[slices.Index(journalFields[:], name)].finish(MaxEntry))
 	})
 	f.journal(&r, line{position: position{offset: e.offset}, truncated: e.values[0].cut})
 	e.active, e.inBinary = false, false

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/export"
 )
 
 // A block is handed over, without waiting for more, at so many bytes or entries.
@@ -47,25 +48,26 @@ type Framer struct {
 	holes                holes
 
 	// The stages that a line passes, in their order.
-	export     exportReader
-	leadIn     heldLines
-	begun      bool // the lead-in is over
-	inMarkdown bool // it has had a code fence, which is no line of the log
-	document   document
-	table      table
-	record     record
-	isExport   bool // it has had a record
-	partials   []*partial
-	prefixes   prefixReader
-	order      order
+	journalExport journalExportReader
+	leadIn        heldLines
+	begun         bool // the lead-in is over
+	inMarkdown    bool // it has had a code fence, which is no line of the log
+	exports       export.Reader
+	recordSource  source
+	partials      []*partial
+	prefixes      prefixReader
+	order         export.Order
+	unordered     heldLines
+	zone          export.Zone
 
-	parser, innerParser                         dialect.Parser
+	parser                                      dialect.Parser
 	uncoloured, decoded, respelt, containerLane []byte
 }
 
 // New returns a framer whose first byte has this offset in its stream.
 func New(config Config, offset int64) *Framer {
 	f := &Framer{joiner: joiner{Config: config}, offset: offset, lineLimit: MaxLine}
+	f.exports.Config = f.exportConfig()
 	f.share = config.Budget.share(f)
 	return f
 }
@@ -75,7 +77,7 @@ func (f *Framer) Write(p []byte) {
 	text := dialect.View(p)
 	has := contentsOf(text)
 	for text != "" {
-		if n := f.export.takeBinary(text); n > 0 {
+		if n := f.journalExport.takeBinary(text); n > 0 {
 			text, f.offset = text[n:], f.offset+int64(n)
 			continue
 		}
@@ -123,14 +125,11 @@ func (f *Framer) Write(p []byte) {
 // beginLongLine hands a line that has reached MaxLine to the document, if it lists records. Any other is cut.
 func (f *Framer) beginLongLine() {
 	start := strings.TrimPrefix(dialect.View(f.carry.bytes), "\ufeff")
-	f.overlong = !f.document.active && (!f.mayHaveTransport() || f.inBareEntry() || !opensList(start))
+	f.overlong = !f.exports.InDocument() && (!f.mayHaveTransport() || f.inBareEntry() || !export.ListsRecords(start))
 	if f.overlong {
 		return
 	}
 	f.endLeadIn()
-	if !f.document.active {
-		f.beginDocument(f.carriedAt)
-	}
 	f.carry, f.inLongLine, f.offset = clip{}, true, f.offset-int64(len(start))
 	rest := f.continueLongLine(start)
 	f.hold(rest)
@@ -140,24 +139,19 @@ func (f *Framer) beginLongLine() {
 // continueLongLine returns the text after the line's end, or after the place where it stops being JSON.
 func (f *Framer) continueLongLine(text string) (rest string) {
 	part, _, ends := strings.Cut(text, "\n")
-	taken := len(part) - len(f.scanDocument(part, f.offset))
+	taken := f.exports.ReadPart(part, f.offset)
 	f.offset += int64(taken)
-	if taken < len(part) {
-		f.endDocument()
-	}
 	f.inLongLine = !ends && taken == len(part)
 	return text[taken:]
 }
 
 // dropLargeBuffers lets go of the memory that a huge line took.
 func (f *Framer) dropLargeBuffers() {
-	for _, buffer := range [...]*[]byte{&f.uncoloured, &f.decoded, &f.respelt, &f.record.scratch, &f.table.unquoted} {
+	for _, buffer := range [...]*[]byte{&f.uncoloured, &f.decoded, &f.respelt} {
 		if cap(*buffer) > smallBuffer {
 			*buffer = nil
 		}
 	}
-	f.record.message = ""
-	clear(f.table.cells)
 }
 
 func (f *Framer) hold(text string) {
@@ -181,13 +175,13 @@ func (f *Framer) Idle() {
 		f.endLeadIn()
 		f.begun = false // a later line may still show a table
 	}
-	if f.document.afterRecord == 0 && !f.inLongLine && len(f.carry.bytes) == 0 {
-		f.endDocument()
+	if !f.inLongLine && len(f.carry.bytes) == 0 {
+		f.exports.Idle()
 	}
 	for len(f.partials) > 0 {
 		f.releasePartial(0)
 	}
-	if !f.document.active {
+	if !f.exports.InDocument() {
 		f.releaseOrdered()
 	}
 	f.endAll()
@@ -200,9 +194,8 @@ func (f *Framer) Close() {
 	if len(f.carry.bytes) > 0 {
 		f.releaseCarry()
 	}
-	f.endExport()
-	f.endDocument()
-	f.endRow()
+	f.endJournalExport()
+	f.exports.Flush()
 	f.Idle()
 }
 
@@ -224,16 +217,11 @@ func (f *Framer) Safe() Position {
 	if len(f.carry.bytes) > 0 {
 		earlier(position{offset: f.carriedAt})
 	}
-	if f.export.active {
-		earlier(position{offset: f.export.offset})
+	if f.journalExport.active {
+		earlier(position{offset: f.journalExport.offset})
 	}
-	if f.document.active {
-		earlier(position{offset: max(f.document.offset, f.document.afterRecord)})
-	}
-	if len(f.table.row.bytes) > 0 {
-		earlier(f.table.rowStart)
-	}
-	for _, held := range [...][]*line{f.leadIn.lines, f.order.lines} {
+	earlier(position{offset: f.exports.Safe(f.offset)})
+	for _, held := range [...][]*line{f.leadIn.lines, f.unordered.lines} {
 		for _, l := range held {
 			earlier(l.position)
 		}

@@ -63,7 +63,7 @@ func (p *prefixReader) cut(l *line, starts bool) bool {
 	case strings.HasSuffix(prefix, "\t"):
 		l.text = unquoteCell(l.text)
 	case strings.HasPrefix(prefix, "|"): // a row of a drawn table
-		l.text = trimEnd(strings.TrimSuffix(l.text, "|"))
+		l.text = dialect.TrimEnd(strings.TrimSuffix(l.text, "|"))
 	}
 	return true
 }
@@ -111,7 +111,7 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 			found, end = &journalShapes[i], size
 		}
 	}
-	at, header := findHeader(l.text)
+	at, header := dialect.FindHeader(l.text)
 	// Within what a known prefix leaves, a message is far more likely to quote a short header than to have one.
 	if at == 0 || header != dialect.FullHeader && found != nil && at > end {
 		return found, end
@@ -135,7 +135,7 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 
 // cutsNodeHeader reports whether a prefix that ends here would take in the time of a node's own entry.
 func cutsNodeHeader(text string, end int) bool {
-	start := len(trimEnd(text[:end])) - len("2006-01-02T15:04:05.000000Z")
+	start := len(dialect.TrimEnd(text[:end])) - len("2006-01-02T15:04:05.000000Z")
 	return start >= 0 && dialect.GlanceAtNode(text[start:]) != 0
 }
 
@@ -151,22 +151,6 @@ func (p *prefixReader) putFirst(s shape) *shape {
 	}
 	p.shapes[0], p.inBareEntry = s, false
 	return &p.shapes[0]
-}
-
-// findHeader gives the place of the first header in a line, or 0.
-func findHeader(text string) (at int, header dialect.Header) {
-	if strings.HasPrefix(text, `{"`) {
-		return 0, dialect.NoHeader
-	}
-	for at = 1; at < min(len(text), maxPrefix); at++ {
-		if isAlphanumeric(text[at-1]) || text[at] == ' ' {
-			continue
-		}
-		if header = dialect.HeaderOf(text[at:]); header != dialect.NoHeader {
-			return at, header
-		}
-	}
-	return 0, dialect.NoHeader
 }
 
 // isCredible reports whether a program put this text before a header, and no sentence is quoting one.
@@ -227,8 +211,7 @@ func (p *prefixReader) readPrefix(prefix string, l *line) {
 
 // isDateOrLevel reports whether a word of a prefix may change between the lines of one entry.
 func isDateOrLevel(word string) bool {
-	var buffer [maxName]byte
-	return len(word) <= len("critical") && datesAndLevels[string(appendFolded(buffer[:0], word))]
+	return len(word) <= len("critical") && dialect.Lookup(datesAndLevels, word)
 }
 
 var datesAndLevels = func() map[string]bool {
@@ -247,5 +230,16 @@ func unquote(text string) string {
 	if err != nil {
 		return text[1:]
 	}
-	return trimEnd(value)
+	return dialect.TrimEnd(value)
+}
+
+// unquoteCell takes the quotes off the last cell of a row with tabs, if a CSV writer would have added them.
+func unquoteCell(text string) string {
+	if len(text) < 3 || text[0] != '"' || text[len(text)-1] != '"' {
+		return text
+	}
+	if inner := text[1 : len(text)-1]; inner[0] == ' ' || strings.Contains(inner, `""`) {
+		return strings.ReplaceAll(inner, `""`, `"`)
+	}
+	return text
 }

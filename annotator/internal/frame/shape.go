@@ -8,9 +8,6 @@ import (
 	"sidenote/annotator/internal/dialect"
 )
 
-// maxPrefix bounds what may stand before an entry on its line.
-const maxPrefix = 512
-
 // The kinds of token in a prefix. A mark of punctuation is a kind of its own.
 const (
 	spaceToken   = ' '
@@ -37,7 +34,7 @@ type shape struct {
 
 // shapeOf gives the shape of line[:end].
 func shapeOf(line string, end int) shape {
-	prefix := trimEnd(line[:end])
+	prefix := dialect.TrimEnd(line[:end])
 	s := shape{padding: end - len(prefix)}
 	var tokens []byte
 	at := len(prefix) - len(trimIndent(prefix))
@@ -74,7 +71,7 @@ func (s *shape) match(line string) (end int, ok bool) {
 	}
 	padding := min(s.padding, len(rest)-len(trimIndent(rest)))
 	end = len(line) - len(rest) + padding
-	return end, ok && end <= maxPrefix && (padding > 0 || s.padding == 0 || rest == "")
+	return end, ok && end <= dialect.MaxPrefix && (padding > 0 || s.padding == 0 || rest == "")
 }
 
 func (s *shape) cutTokens(text string) (rest string, ok bool) {
@@ -127,17 +124,17 @@ func nextToken(text string) (kind byte, size int) {
 
 func bracketSize(text string) int {
 	const toClosing = ']' - '[' // the same for braces
-	return strings.IndexByte(text[:min(len(text), maxPrefix)], text[0]+toClosing) + 1
+	return strings.IndexByte(text[:min(len(text), dialect.MaxPrefix)], text[0]+toClosing) + 1
 }
 
 // numberSize takes in a unit of time. It is 0 where the digits only start a name.
 func numberSize(text string) int {
 	end := 0
-	for end < len(text) && (isDigit(text[end]) || text[end] == '.' || text[end] == '/') {
+	for end < len(text) && (dialect.IsDigit(text[end]) || text[end] == '.' || text[end] == '/') {
 		end++
 	}
 	unit := end
-	for end < len(text) && isAlphanumeric(text[end]) {
+	for end < len(text) && dialect.IsAlphanumeric(text[end]) {
 		end++
 	}
 	const minCounter = 20 // hexadecimal digits of a time or a line's id
@@ -152,7 +149,7 @@ func numberSize(text string) int {
 }
 
 func wordSize(text string) int {
-	for i := range min(len(text), maxPrefix) {
+	for i := range min(len(text), dialect.MaxPrefix) {
 		switch text[i] {
 		case '[':
 			return i + bracketSize(text[i:])
@@ -171,7 +168,3 @@ func trimIndent(s string) string {
 }
 
 const digits = "0123456789"
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-func isAlphanumeric(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' }

@@ -20,8 +20,8 @@ func contentsOf(text string) contents {
 // What is left of the text is returned.
 func (f *Framer) shortcut(text string, has contents) string {
 	othersWait := len(f.queue) > 1 || len(f.queue) == 1 && f.openIn("") == nil ||
-		len(f.leadIn.lines) > 0 || len(f.order.lines) > 0 || f.order.newestFirst
-	midRecord := len(f.carry.bytes) > 0 || f.export.active || f.document.active || f.table.columns != nil
+		len(f.leadIn.lines) > 0 || len(f.unordered.lines) > 0 || f.order.NewestFirst
+	midRecord := len(f.carry.bytes) > 0 || f.journalExport.active || f.exports.InDocument() || f.exports.InTable()
 	if has.nul || has.carriageReturn || midRecord || othersWait || f.Channel == dialect.ModuleLog {
 		return text
 	}
@@ -53,7 +53,7 @@ func simpleLine(text string, has contents, buffer *[]byte) (line string, level d
 	if end < 0 || end > MaxEntry {
 		return "", 0, 0
 	}
-	line = trimEnd(text[:end])
+	line = dialect.TrimEnd(text[:end])
 	if has.colour {
 		line = uncolour(buffer, line)
 	}

@@ -6,12 +6,8 @@ import (
 	"sidenote/annotator/internal/dialect"
 )
 
-const (
-	// maxSource bounds the names of one line's source, together.
-	maxSource = 512
-	// maxName bounds the name of a field or a column that has a meaning.
-	maxName = 32
-)
+// maxSource bounds the total length of a source's names.
+const maxSource = 512
 
 // A source collects the names that a prefix or a record has for where its line came from.
 type source struct{ lane, writer []byte }
@@ -38,13 +34,3 @@ func (s *source) addName(name string) {
 }
 
 func (s *source) giveTo(l *line) { l.lane, l.Writer = dialect.View(s.lane), dialect.View(s.writer) }
-
-// appendFolded appends a name's letters in lower case, so that `@timeStamp` and `time_stamp` are one.
-func appendFolded(dst []byte, name string) []byte {
-	for _, c := range []byte(name[:min(len(name), maxName)]) {
-		if isAlphanumeric(c) {
-			dst = append(dst, c|0x20)
-		}
-	}
-	return dst
-}

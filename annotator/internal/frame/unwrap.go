@@ -44,17 +44,17 @@ type position struct {
 // unwrap takes a stored line out of its transport, if it has one.
 func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 	f.Lines++
-	if f.document.active {
-		f.documentLine(text, offset)
+	if f.exports.InDocument() {
+		f.exports.ContinueDocument(text, offset)
 		return
 	}
-	if f.mayHaveTransport() && f.exportLine(text, offset) {
+	if f.mayHaveTransport() && f.journalExportLine(text, offset) {
 		f.endLeadIn()
 		return
 	}
 	l := line{position: position{offset: offset}, truncated: truncated}
 	l.untrimmed = strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r")
-	l.text = trimEnd(l.untrimmed)
+	l.text = dialect.TrimEnd(l.untrimmed)
 	if strings.IndexByte(l.text, '\r') >= 0 && f.splitAtReturns(&l) {
 		return
 	}
@@ -71,7 +71,7 @@ func (f *Framer) mayHaveTransport() bool {
 // holdLeadIn holds a line back unless it shows how the stream is stored.
 func (f *Framer) holdLeadIn(l *line) bool {
 	probe := *l
-	shows := !f.mayHaveTransport() || opensDocument(l.text) || f.table.learn(l.text)
+	shows := !f.mayHaveTransport() || f.exports.Detect(l.text)
 	if !shows {
 		f.identify(&probe)
 	}
@@ -99,14 +99,7 @@ func (f *Framer) read(l *line) {
 	case strings.HasPrefix(l.text, "```") && (f.inMarkdown || !f.inBareEntry()):
 		f.inMarkdown = true
 		return
-	case f.tableLine(l), f.readCRI(l):
-		return
-	case !opensDocument(l.text) || dialect.GlanceAtModuleJSON(l.text) != 0:
-	case l.text[0] == '{' && f.readJSON(l, false):
-		return
-	case !f.inBareEntry() && !l.truncated:
-		f.beginDocument(l.offset)
-		f.documentLine(l.text, l.offset)
+	case f.exports.Read(l.untrimmed, l.offset, l.truncated), f.readCRI(l):
 		return
 	}
 	f.readText(l)
@@ -123,7 +116,7 @@ func (f *Framer) unwrapped(l *line) {
 	for rest, more := l.text, true; more; {
 		inner := *l
 		inner.text, rest, more = strings.Cut(rest, "\n")
-		inner.text, inner.endsEntry = trimEnd(inner.text), l.endsEntry && !more
+		inner.text, inner.endsEntry = dialect.TrimEnd(inner.text), l.endsEntry && !more
 		f.readText(&inner)
 		l.stored = "" // it is quoted once
 	}
@@ -163,7 +156,7 @@ func (f *Framer) mendCopy(l *line) {
 		f.respelt = scrub.SpeltColour(f.respelt[:0], text)
 		text = dialect.View(f.respelt)
 	}
-	text = trimEnd(strings.ReplaceAll(text, "\u00a0", " "))
+	text = dialect.TrimEnd(strings.ReplaceAll(text, "\u00a0", " "))
 	if len(text) != len(l.text) {
 		l.text = text
 		f.classify(l)
@@ -175,11 +168,11 @@ func (f *Framer) classify(l *line) {
 	if l.starts || !strings.HasPrefix(l.text, `{"`) {
 		return
 	}
-	object, _, err := f.innerParser.Parse(l.text)
+	object, _, err := f.parser.Parse(l.text)
 	switch {
 	case err != nil:
 	case l.lane != "" && dialect.IsContainerRecord(l.text): // a store has it where its line should be
-		l.text = uncolour(&f.decoded, trimEnd(dialect.View(object.GetStringBytes("log"))))
+		l.text = uncolour(&f.decoded, dialect.TrimEnd(dialect.View(object.GetStringBytes("log"))))
 		l.kind, l.ownLevel, l.starts = glance(l.text)
 	default:
 		l.kind, l.ownLevel = dialect.ClassifyJSON(object)
@@ -204,7 +197,7 @@ func (f *Framer) splitAtReturns(l *line) bool {
 	for part := range strings.SplitSeq(later, "\r") {
 		part = uncolour(&f.decoded, part)
 		_, _, starts := glance(part)
-		_, header := findHeader(part)
+		_, header := dialect.FindHeader(part)
 		if hasEntry = starts || header >= dialect.ShortHeader || strings.HasPrefix(part, `{"`); hasEntry {
 			break
 		}
@@ -225,12 +218,5 @@ func uncolour(buffer *[]byte, text string) string {
 		return text
 	}
 	*buffer = scrub.Colour((*buffer)[:0], text)
-	return trimEnd(dialect.View(*buffer))
-}
-
-func trimEnd(s string) string {
-	for s != "" && (s[len(s)-1] == ' ' || s[len(s)-1] == '\r' || s[len(s)-1] == '\t' || s[len(s)-1] == '\n') {
-		s = s[:len(s)-1]
-	}
-	return s
+	return dialect.TrimEnd(dialect.View(*buffer))
 }

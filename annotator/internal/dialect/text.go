@@ -1,0 +1,48 @@
+package dialect
+
+import "unsafe"
+
+// View gives bytes as a string without a copy. The string is valid until the bytes change.
+func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// IsDigit reports whether c is an ASCII digit.
+func IsDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// IsAlphanumeric reports whether c is an ASCII letter or digit.
+func IsAlphanumeric(c byte) bool { return IsDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// MaxName is how much of a name [Lookup] compares.
+const MaxName = 32
+
+// Lookup finds a name by its letters and digits in lower case, so `@timeStamp` and `time_stamp` are the same key.
+func Lookup[T any](table map[string]T, name string) T {
+	key := make([]byte, 0, MaxName)
+	for _, c := range []byte(name[:min(len(name), MaxName)]) {
+		if IsAlphanumeric(c) {
+			key = append(key, c|0x20)
+		}
+	}
+	return table[string(key)]
+}
+
+// TrimEnd removes trailing white space. Like the loops below, it is inlined, which [strings.TrimRight] is not.
+func TrimEnd(s string) string {
+	for s != "" && (s[len(s)-1] == ' ' || s[len(s)-1] == '\r' || s[len(s)-1] == '\t' || s[len(s)-1] == '\n') {
+		s = s[:len(s)-1]
+	}
+	return s
+}
+
+func trimSpaces(s string) string {
+	for s != "" && s[0] == ' ' {
+		s = s[1:]
+	}
+	return s
+}
+
+func trimDigits(s string) string {
+	for s != "" && IsDigit(s[0]) {
+		s = s[1:]
+	}
+	return s
+}
