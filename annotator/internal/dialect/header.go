@@ -7,21 +7,21 @@ import (
 	"unicode"
 )
 
-// An Entry is an entry's header, taken apart, and its message. Its strings
+// An Entry is the fields of an entry's header, and its message. Its strings
 // share the memory of the text that was parsed.
 type Entry struct {
 	Stamp    string // unparsed, since most entries never need their time
-	Micros   int64  // the time of a module's JSON record
+	micros   int64  // the time of a module's JSON record
 	Function string
 	File     string
 	Line     int
 	Message  string
 }
 
-// Time is the entry's own time, or zero.
-func (e *Entry) Time() time.Time {
-	if e.Micros != 0 {
-		return FromMicros(e.Micros)
+// time gives the entry's own time, or zero.
+func (e *Entry) time() time.Time {
+	if e.micros != 0 {
+		return FromMicros(e.micros)
 	}
 	return ParseStamp(e.Stamp)
 }
@@ -30,7 +30,7 @@ func (e *Entry) Time() time.Time {
 func Parse(kind Kind, text string) Entry {
 	switch kind {
 	case Node, Frame:
-		return ParseNode(text)
+		return parseNode(text)
 	case ModuleText:
 		return parseModuleText(text)
 	case Crash:
@@ -46,13 +46,13 @@ func cutStampAndLevel(text string) (stamp string, level Level, rest string) {
 	return stamp, level, rest[min(1, len(rest)):] // past the space or colon
 }
 
-// ParseNode reads `TIME LEVEL [SPANS: ]FILE:LINE: MESSAGE`.
-func ParseNode(text string) Entry {
+// parseNode reads `TIME LEVEL [SPANS: ]FILE:LINE: MESSAGE`.
+func parseNode(text string) Entry {
 	stamp, _, rest := cutStampAndLevel(text)
 	e := Entry{Stamp: stamp, Message: rest}
 	for range 2 {
 		field, after := cutField(rest)
-		if file, line := cutLine(field); strings.HasSuffix(file, ".rs") && isPath(file) {
+		if file, line := cutLine(field); isRustFile(file) {
 			e.File, e.Line, e.Message = file, line, after
 			break
 		}
@@ -67,19 +67,24 @@ func ParseNode(text string) Entry {
 func hasLocation(afterLevel string) bool {
 	field, rest := cutField(afterLevel)
 	if file, _ := cutLine(field); !strings.HasSuffix(file, ".rs") {
-		field, _ = cutField(rest)
+		field, _ = cutField(rest) // the first field was the spans
 	}
 	file, _ := cutLine(field)
-	return strings.HasSuffix(file, ".rs") && isPath(file)
+	return isRustFile(file)
 }
 
-// isPath allows spaces only in an absolute path, to tell a path from a sentence that ends in one.
+func isRustFile(s string) bool { return strings.HasSuffix(s, ".rs") && isPath(s) }
+
+// isPlaceholder reports whether a name is what release 1.0 logs where there is no file.
+func isPlaceholder(file string) bool { return file == "spacetimedb" || file == "external" }
+
+// isPath allows spaces only in an absolute path, to tell a path from a sentence that ends in a path.
 func isPath(s string) bool {
 	return strings.IndexByte(s, ' ') < 0 || s[0] == '/' || s[1] == ':'
 }
 
 // cutField splits at the first colon that a space or the line's end follows.
-// Without one the field is empty.
+// Without such a colon the field is empty.
 func cutField(s string) (field, rest string) {
 	for at := 0; ; at++ {
 		i := strings.IndexByte(s[at:], ':')
@@ -123,7 +128,7 @@ func parseModuleText(text string) Entry {
 	switch {
 	case file != "" && isPath(file):
 		e.Function, e.File, e.Line, e.Message = function, file, line, message
-	case field == "" || field == "spacetimedb" || field == "external": // 1.0's stand-ins for a file
+	case field == "" || isPlaceholder(field):
 		e.Message = message
 	case level == Error && isFunction(field) && !isErrorType(field):
 		e.Function, e.Message = field, message // the host, reporting what a function returned

@@ -2,17 +2,17 @@ package dialect
 
 import "github.com/valyala/fastjson"
 
-// The most values that are parsed of one line. Each takes up to 400 bytes, however short its text.
+// The most values that are parsed of one line. Each value takes up to 400 bytes, however short its text.
 const (
 	maxValues       = 1 << 16 // the journal gives a coloured line as numbers, one for each byte
 	maxModuleValues = 1 << 12 // a few for each frame of a trace
 	smallJSON       = 16 << 10
 )
 
-// A Parser parses JSON in bounded memory. What it gives is valid until its next call.
+// A Parser parses JSON in bounded memory. A result is valid until the next call.
 type Parser struct{ small fastjson.Parser }
 
-// Parse reports with cut that it has left out what is nested in the value past its first maxValues.
+// Parse sets cut if the text has more than maxValues values, and the later nested values were left out.
 func (p *Parser) Parse(text string) (value *fastjson.Value, cut bool, err error) {
 	return p.parse(text, maxValues)
 }
@@ -23,14 +23,14 @@ func (p *Parser) parse(text string, maxValues int) (value *fastjson.Value, cut b
 		return value, false, err
 	}
 	text, cut = prune(text, maxValues)
-	value, err = new(fastjson.Parser).Parse(text) // its memory is not kept
+	value, err = new(fastjson.Parser).Parse(text) // a new parser, so that a huge line's memory is not kept
 	return value, cut, err
 }
 
 // prune drops nested values once there are too many. The outermost object keeps its own fields.
 func prune(text string, maxValues int) (pruned string, cut bool) {
 	var kept, closers []byte
-	from, values := 0, 0 // from is -1 within what is dropped
+	from, values := 0, 0 // from is where the text to keep starts, or -1 while values are dropped
 	for i := 0; i < len(text) && values < 2*maxValues; i++ {
 		switch c := text[i]; c {
 		case '"':

@@ -17,8 +17,8 @@ const (
 	ModuleJSON              // a module's log file
 	Crash                   // a panic or a fatal error, on stderr
 	Failure                 // `Error:` on stderr
-	FailedStart             // the same, from a node
-	UnitStop                // systemd's word that the node has stopped in good order
+	FailedStart             // `Error:` on a node's stderr
+	UnitStop                // systemd's message that the node has stopped in good order
 	Own                     // one of sidenote's events
 	Withheld                // a journal record that came without its message
 	SpreadJSON              // JSON whose records cannot be read
@@ -29,22 +29,21 @@ func (k Kind) HoldsAnyLine() bool {
 	return k == Node || k == ModuleText || k == Crash || k == Failure || k == FailedStart
 }
 
-// VersionLine starts the banner's line that gives the node's version. It names the program's file.
+// VersionLine starts the banner's line that gives the node's version. The line names the program's file.
 const (
 	VersionLine        = "spacetimedb-standalone version: "
 	WindowsVersionLine = "spacetimedb-standalone.exe version: "
 )
 
-// Classify glances at a line that is not JSON. It reports whether the line
-// starts an entry wherever it stands.
+// Classify looks at the start of a line that is not JSON. With starts, the line begins an entry in any context.
 func Classify(line string) (kind Kind, level Level, starts bool) {
 	text := trimSpaces(line)
 	stamp, rest := CutStamp(text)
 	level, rest = cutLevel(trimSpaces(rest))
 	switch {
-	case level != 0 && rest[:min(1, len(rest))] == ":":
+	case level != 0 && strings.HasPrefix(rest, ":"):
 		return ModuleText, level, true
-	case level != 0 && rest[:min(1, len(rest))] == " " && (stamp != "" || hasLocation(rest[1:])):
+	case level != 0 && strings.HasPrefix(rest, " ") && (stamp != "" || hasLocation(rest[1:])):
 		return Node, level, true
 	case opensCrash(line):
 		return Crash, Panic, true
@@ -65,7 +64,7 @@ func OpensBanner(line string) bool { return strings.HasPrefix(line, "┌─") }
 const UsualUnit = "spacetimedb.service"
 
 // CutUnit gives the unit that a line of systemd's is about, or "", and whether
-// it has stopped in good order. A node that gets SIGTERM logs nothing itself.
+// the unit has stopped in good order. A node that gets SIGTERM logs nothing itself.
 func CutUnit(line string) (unit string, stopped bool) {
 	word, rest, _ := strings.Cut(line, " ")
 	if !strings.HasSuffix(word, ".service:") {
@@ -80,8 +79,8 @@ func MayBeOwn(line string) bool {
 	return strings.HasPrefix(line, "sidenote: ") || strings.HasPrefix(line, "{") || strings.HasSuffix(line, `"}`)
 }
 
-// GlanceAtNode gives the level of a line that starts exactly as a node starts its own, or else 0.
-func GlanceAtNode(line string) Level {
+// NodeLevel gives the level of a line that starts exactly as a node starts its own, or else 0.
+func NodeLevel(line string) Level {
 	const levelEnd = nodeStampLength + len(" ERROR")
 	if len(line) <= levelEnd || !hasNodeStamp(line) || line[nodeStampLength] != ' ' || line[levelEnd] != ' ' {
 		return 0
@@ -104,11 +103,11 @@ func opensCrash(line string) bool {
 		return strings.Contains(text, " panicked at") || strings.HasSuffix(text, " has overflowed its stack")
 	}
 	return strings.HasPrefix(line, "memory allocation of ") || strings.HasPrefix(line, "<--- Last few GCs") ||
-		IsCrashSequel(line)
+		MayContinueCrash(line)
 }
 
-// IsCrashSequel reports whether a line may be the second part of a crash, as well as the first.
-func IsCrashSequel(line string) bool {
+// MayContinueCrash reports whether a line continues an open crash. With no open crash, the line starts one.
+func MayContinueCrash(line string) bool {
 	return strings.HasPrefix(line, "# Fatal ") || strings.HasPrefix(line, "fatal runtime error: ")
 }
 
@@ -124,7 +123,7 @@ const listHeading = "Errors occurred:"
 // OpensList reports whether a line announces a list of errors, one a line.
 func OpensList(line string) bool { return strings.HasSuffix(line, listHeading) }
 
-// ListStart gives the offset of the first error in a message's list. Without a list, that is the message's length.
+// ListStart gives the offset of the first error in a message's list. Without a list, it gives the message's length.
 func ListStart(message string) int {
 	_, list, _ := strings.Cut(message, listHeading+"\n")
 	return len(message) - len(list)
@@ -140,16 +139,16 @@ func CutPrompt(line string) (prompt, rest string, found bool) {
 	return line[:len(before)+len(ending)-1], line[len(before)+len(ending):], true
 }
 
-// FrameOf gives the message of a node's line if that is one frame of a trap.
+// FrameOf gives the message of a node's line if the message is one frame of a trap.
 func FrameOf(line string) (frame string, ok bool) {
 	if strings.IndexByte(line, '#') < 0 {
 		return "", false
 	}
-	frame = ParseNode(line).Message
+	frame = parseNode(line).Message
 	return frame, strings.HasPrefix(trimSpaces(frame), "Frame #")
 }
 
-// IsTrap reports whether a node's entry is one that frames may follow.
+// IsTrap reports whether a node's entry is a trap, which frames may follow.
 func IsTrap(entry string) bool {
 	first, _, _ := strings.Cut(entry, "\n")
 	return strings.Contains(first, " runtime error")

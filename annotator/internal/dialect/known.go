@@ -2,15 +2,15 @@ package dialect
 
 import "strings"
 
-// A Header says how surely the start of a text is the start of an entry, wherever on a line it stands.
+// A Header says how surely a text starts an entry, even in the middle of a line.
 type Header uint8
 
 // The headers, least sure first.
 const (
 	NoHeader Header = iota
-	// WordHeader is `Error:`, which sentences have too.
-	WordHeader
-	// ShortHeader is a crash's, the banner's box, or an entry's without its time.
+	// wordHeader is `Error:`, which sentences have too.
+	wordHeader
+	// ShortHeader is the header of a crash, the banner's box, or a header without a time.
 	ShortHeader
 	// FullHeader has a time, a level and a place as SpacetimeDB writes them, or the node's name.
 	FullHeader
@@ -21,7 +21,7 @@ func HeaderOf(text string) Header {
 	if strings.HasPrefix(text, `{"`) {
 		return headerOfJSON(text)
 	}
-	if GlanceAtNode(text) != 0 {
+	if NodeLevel(text) != 0 {
 		return FullHeader
 	}
 	text = text[:min(len(text), 1024)]
@@ -44,7 +44,7 @@ func HeaderOf(text string) Header {
 	case kind == ModuleText, kind == Banner && !OpensBanner(text):
 		return FullHeader
 	case kind == Failure, kind == Plain:
-		return WordHeader
+		return wordHeader
 	}
 	return ShortHeader
 }
@@ -52,7 +52,7 @@ func HeaderOf(text string) Header {
 // MaxPrefix bounds what may stand before an entry on its line.
 const MaxPrefix = 512
 
-// FindHeader gives the place of the first header in a line, or 0.
+// FindHeader gives the offset of the first header after a line's start, or 0.
 func FindHeader(text string) (at int, header Header) {
 	if strings.HasPrefix(text, `{"`) {
 		return 0, NoHeader
@@ -70,7 +70,7 @@ func FindHeader(text string) (at int, header Header) {
 
 func headerOfJSON(text string) Header {
 	switch {
-	case GlanceAtModuleJSON(text) != 0:
+	case ModuleJSONLevel(text) != 0:
 		return FullHeader
 	case IsContainerRecord(text):
 		return ShortHeader
@@ -88,11 +88,11 @@ func IsContainerRecord(text string) bool {
 }
 
 // MayBePrefix reports whether what looks like a line's header may be another
-// program's time and level, or an indentation, before the real one.
+// program's time and level, or an indentation, before the real header.
 func MayBePrefix(kind Kind, line string) bool {
 	switch kind {
 	case Node:
-		return GlanceAtNode(line) == 0
+		return NodeLevel(line) == 0
 	case ModuleText:
 		return line[0] == ' ' || !HasLoggerStamp(line)
 	default:

@@ -34,7 +34,7 @@ func (l *Level) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Routine reports whether the level is one below warn.
+// Routine reports whether the level is set, and below warn.
 func (l Level) Routine() bool { return l != 0 && l < Warn }
 
 func levelNamed(name string) Level {

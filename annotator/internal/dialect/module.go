@@ -11,8 +11,8 @@ import (
 // hostMarker stands for the file and the function in records that the host writes.
 const hostMarker = "__spacetimedb__"
 
-// GlanceAtModuleJSON gives the level of a line that starts as a node writes a module's records.
-func GlanceAtModuleJSON(line string) Level {
+// ModuleJSONLevel gives the level of a line that starts as a node writes a module's records.
+func ModuleJSONLevel(line string) Level {
 	rest, ok := strings.CutPrefix(line, `{"level":"`)
 	if !ok {
 		return 0
@@ -56,7 +56,7 @@ func ClassifyJSON(object *fastjson.Value) (Kind, Level) {
 	return Plain, 0
 }
 
-// isModuleRecord tells a module's record from that of a log store, which has a level and a message too.
+// isModuleRecord tells a module's record from a log store's record, which has a level and a message too.
 // Any two of three signs will do, since tools add fields, drop them and change their case.
 func isModuleRecord(object *fastjson.Value) bool {
 	hasOwnFieldsOnly := true
@@ -72,20 +72,20 @@ func isModuleRecord(object *fastjson.Value) bool {
 	return hasOwnLevel && hasOwnField || hasOwnFieldsOnly && (hasOwnLevel || hasOwnField)
 }
 
-// IsSpreadJSON reports whether text that could not be read as records looks like some, pretty-printed or in an array.
+// IsSpreadJSON reports whether unread text looks like JSON records, pretty-printed or in an array.
 func IsSpreadJSON(text string) bool {
 	has := func(key string) bool { return strings.Contains(text, `"`+key+`"`) }
 	return (strings.HasPrefix(text, "{\n") || strings.HasPrefix(text, "[\n") || strings.HasPrefix(text, "[{")) &&
 		(has("MESSAGE") || has("level") && has("message"))
 }
 
-// A ModuleDecoder reads a module's JSON records. What it gives is valid until its next call.
+// A ModuleDecoder reads a module's JSON records. A result is valid until the next call.
 type ModuleDecoder struct {
 	parser Parser
 	record *fastjson.Value
 }
 
-// Decode takes a record apart. One that is broken is all message, so that it is not lost.
+// Decode takes a record apart. A broken record becomes the message, so that it is not lost.
 func (d *ModuleDecoder) Decode(line string) Entry {
 	var err error
 	d.record, _, err = d.parser.parse(line, maxModuleValues)
@@ -100,7 +100,7 @@ func (d *ModuleDecoder) Decode(line string) Entry {
 	}
 	e := Entry{
 		Function: text("function"), File: text("filename"), Line: int(number("line_number")),
-		Micros: number("ts"), Message: text("message"),
+		micros: number("ts"), Message: text("message"),
 	}
 	if e.File == "" && e.Function == "" {
 		e.Function = text("target") // a reducer's error before 1.5
@@ -108,7 +108,7 @@ func (d *ModuleDecoder) Decode(line string) Entry {
 	if e.Function == hostMarker {
 		e.Function = ""
 	}
-	if e.File == hostMarker || e.File == "spacetimedb" || e.File == "external" {
+	if e.File == hostMarker || isPlaceholder(e.File) {
 		e.File = ""
 	}
 	return e

@@ -26,7 +26,7 @@ func HasLoggerStamp(line string) bool {
 }
 
 // CutStamp splits an ISO 8601 timestamp off the start of s, going by its
-// punctuation alone. The stamp is empty if there is none.
+// punctuation alone. The stamp is empty if s starts otherwise.
 func CutStamp(s string) (stamp, rest string) {
 	if hasNodeStamp(s) {
 		return s[:nodeStampLength], s[nodeStampLength:]
@@ -69,15 +69,15 @@ type Clock struct {
 	second time.Time
 }
 
-// Time gives the same as [Entry.Time].
+// Time gives an entry's own time, or zero.
 func (c *Clock) Time(e *Entry) time.Time {
-	if e.Micros != 0 || len(e.Stamp) != nodeStampLength || !hasNodeStamp(e.Stamp) {
-		return e.Time()
+	if e.micros != 0 || len(e.Stamp) != nodeStampLength || !hasNodeStamp(e.Stamp) {
+		return e.time()
 	}
 	var micros time.Duration
 	for _, digit := range []byte(e.Stamp[secondsLength+1 : nodeStampLength-1]) {
 		if !IsDigit(digit) {
-			return e.Time()
+			return e.time()
 		}
 		micros = micros*10 + time.Duration(digit-'0')
 	}
@@ -86,13 +86,13 @@ func (c *Clock) Time(e *Entry) time.Time {
 		c.second = ParseStamp(e.Stamp[:secondsLength])
 	}
 	if c.second.IsZero() {
-		return e.Time()
+		return e.time()
 	}
 	return c.second.Add(micros * time.Microsecond)
 }
 
 // StampSize gives the exact length of the ISO 8601 timestamp that s starts with, or 0.
-// Unlike [CutStamp] it leaves the punctuation after it, but takes longer.
+// It is slower than [CutStamp], but does not take in the punctuation after the timestamp.
 func StampSize(s string) int {
 	if !hasDate(s) {
 		return 0
@@ -114,7 +114,7 @@ func StampSize(s string) int {
 }
 
 // ParseTime reads the time that another program has put at the start of s: ISO 8601, seconds since 1970
-// in any usual unit, or a [Yearless] one. It gives zero if there is none. A local time is one without a zone.
+// in any usual unit, or a [Yearless] time. It gives zero if there is none. A time without a zone is local.
 func ParseTime(s string) (t time.Time, local bool) {
 	if size := StampSize(s); size > 0 {
 		return ParseStamp(s[:size]), !strings.ContainsAny(s[secondsLength:size], "Z+-") &&
@@ -129,6 +129,7 @@ func ParseTime(s string) (t time.Time, local bool) {
 	if whole < secondsDigits || whole > secondsDigits+9 || whole%3 != 1 || s[0] != '1' && s[0] != '2' {
 		return time.Time{}, false
 	}
+	// In every unit the first ten digits are the seconds, so the first sixteen are the microseconds.
 	number := s[:len(s)-len(trimDigits(strings.TrimPrefix(rest, ".")))]
 	micros, n := int64(0), 0
 	for i := 0; n < microsDigits; i++ {
@@ -160,10 +161,10 @@ func parseYearless(s string) time.Time {
 	return time.Date(Yearless, time.Month(month/3+1), day, hour, minute, second, 0, time.UTC)
 }
 
-// Yearless is the year of a time that is only good for telling the order of lines. It is a leap year.
+// Yearless is the year given to a time without a year, which can only order lines. It is a leap year, for Feb 29.
 const Yearless = 4
 
-// FromMicros gives the time of so many microseconds since 1970, or zero if no log could mean it.
+// FromMicros gives the time of so many microseconds since 1970, or zero outside the years 1970 to 9999.
 func FromMicros(micros int64) time.Time {
 	const year10000 = 253402300800e6
 	if micros <= 0 || micros >= year10000 {

@@ -15,7 +15,7 @@ func TestAClockGivesEachEntryItsOwnTime(t *testing.T) {
 		}
 		var e Entry
 		e.Stamp, _ = CutStamp(string(stamp))
-		if got, want := clock.Time(&e), e.Time(); got != want {
+		if got, want := clock.Time(&e), e.time(); got != want {
 			t.Fatalf("%s: got %v, want %v", stamp, got, want)
 		}
 	}

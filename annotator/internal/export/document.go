@@ -48,7 +48,7 @@ func opensDocument(text string) bool {
 // ListsRecords reports whether a line that is too long to hold starts like many records, and not like a huge one.
 func ListsRecords(text string) bool {
 	start := strings.ReplaceAll(text[:min(len(text), 4<<10)], " ", "")
-	return opensDocument(start) && dialect.GlanceAtModuleJSON(start) == 0 &&
+	return opensDocument(start) && dialect.ModuleJSONLevel(start) == 0 &&
 		(strings.Contains(start, `[{"`) || strings.Contains(start, `[["`))
 }
 

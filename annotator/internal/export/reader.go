@@ -67,7 +67,7 @@ func (r *Reader) Read(text string, offset int64, truncated bool) bool {
 	switch {
 	case r.InTable() && r.readTableLine(line, text):
 		return true
-	case !opensDocument(line.Text) || dialect.GlanceAtModuleJSON(text) != 0:
+	case !opensDocument(line.Text) || dialect.ModuleJSONLevel(text) != 0:
 		return false
 	case text[0] == '{' && r.readJSON(line, false):
 		return true

@@ -99,7 +99,8 @@ func TestReader(t *testing.T) {
 			[]string{`7 record: a 5" disk`, `19 record: "b" failed`}},
 		{"a row of another width", "id,log\n1,a,b\n2,c", []string{"7 plain: 1,a,b", "13 record: c"}},
 		{"a row that never ends", "id,log\n1,\"a\nb", []string{"7 text: 1,\"a\nb"}},
-		{"a row past its limit", "id,log\n1,\"a\n" + long + "\n2,b", []string{"7 text: 1,\"a\n" + long, "213 record: b"}},
+		{"a row past its limit", "id,log\n1,\"a\n" + long + "\n2,b",
+			[]string{"7 text: 1,\"a\n" + long, "213 record: b"}},
 		{"many separators in a cell", "id,log\n1,\"" + commas + `"`, []string{"7 record: " + commas}},
 		{"too many cells", `"log"` + commas, []string{`0 plain: "log"` + commas}},
 		{"an array that is resumed", `,{"ts":1772359209,"log":"a"},{"log":"b"}]}`,
@@ -107,7 +108,8 @@ func TestReader(t *testing.T) {
 		{"fields and values", `{"results":[[{"field":"@message","value":"a"},{"field":"host","value":"b"}]]}`,
 			[]string{"12 record: b|a"}},
 		{"JSON without records", "{\n\"a\": 1\n}", []string{"0 text: {", `2 text: "a": 1`, "9 text: }"}},
-		{"JSON that breaks off", `[{"log":"a"},{"log": oops`, []string{"1 record: a", "12 broken off: ", "21 text: oops"}},
+		{"JSON that breaks off", `[{"log":"a"},{"log": oops`,
+			[]string{"1 record: a", "12 broken off: ", "21 text: oops"}},
 	} {
 		if got := read(t, c.text).items; !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %.300q, want %.300q", c.name, got, c.want)
@@ -130,7 +132,8 @@ func inParts(text string, size int) (items []string, taken int) {
 
 func FuzzAnyText(f *testing.F) {
 	for _, text := range []string{
-		"time,pod,message\n1772359209,a,\"b\n\"\"c\"\"\"\n1,2,3\n", "7;" + entry + "a\n8;b\"\n", "id\tlog\n1\t\"a\" b\n",
+		"time,pod,message\n1772359209,a,\"b\n\"\"c\"\"\"\n1,2,3\n", "7;" + entry + "a\n8;b\"\n",
+		"id\tlog\n1\t\"a\" b\n",
 		`{"a":[{"log":"b\"","host":{"name":"c"}},` + "\n" + `[1772359209,"d"]]} e`, `{"lines":["Error: a","b"]}`,
 		"{\n\"ts\": 1772359209,\n\"msg\": {\"level\":\"Warn\",\"message\":\"a\"}}\n",
 	} {

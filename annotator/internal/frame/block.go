@@ -1,5 +1,5 @@
-// Package frame turns a stream's bytes into blocks of whole entries: it cuts
-// lines, removes their transport, and joins those of one entry.
+// Package frame turns a stream's bytes into blocks of whole entries: it cuts lines, takes each line out of its
+// transport (a prefix, an export or the journal), and joins the lines of an entry. Start with [Framer].
 package frame
 
 import (
@@ -14,7 +14,7 @@ type Block struct {
 	Text    []byte
 	Entries []Entry
 
-	envelopes []envelopeSpan
+	envelopes []Envelope
 	strings   []byte // the envelopes' text
 }
 
@@ -22,7 +22,7 @@ type Block struct {
 type Entry struct {
 	Offset     int64 // of its first line in the stream
 	Start, End int32 // in the block's text
-	envelope   int32 // counted from 1
+	envelope   int32 // an index into the block's envelopes plus 1, or 0 for none
 	Kind       dialect.Kind
 	Level      dialect.Level
 	Truncated  bool
@@ -32,13 +32,8 @@ type Entry struct {
 type Envelope struct {
 	Time         time.Time
 	Unit, Cursor string
-	// Writer names the program, where a transport carries several. It is the same for stdout and stderr.
+	// Writer names the program, where a transport carries several. Stdout and stderr share the name.
 	Writer string
-}
-
-type envelopeSpan struct {
-	time                      time.Time
-	unit, cursor, writer, end int // offsets in the block's strings
 }
 
 // Envelope gives the envelope of an entry's first line. Its strings share the block's memory.
@@ -46,9 +41,7 @@ func (b *Block) Envelope(e *Entry) Envelope {
 	if e.envelope == 0 {
 		return Envelope{}
 	}
-	span := b.envelopes[e.envelope-1]
-	all := dialect.View(b.strings)
-	return Envelope{span.time, all[span.unit:span.cursor], all[span.cursor:span.writer], all[span.writer:span.end]}
+	return b.envelopes[e.envelope-1]
 }
 
 // IsHuge reports whether the block has an entry far larger than a usual block.
@@ -62,36 +55,23 @@ func (b *Block) Reset() {
 	b.Text, b.Entries, b.envelopes, b.strings = b.Text[:0], b.Entries[:0], b.envelopes[:0], b.strings[:0]
 }
 
-func (b *Block) add(e Entry, text string, envelope *keptEnvelope) {
+func (b *Block) add(e Entry, text string, envelope *Envelope) {
 	e.Start, e.End = int32(len(b.Text)), int32(len(b.Text)+len(text))
 	b.Text = append(append(b.Text, text...), '\n')
-	if envelope != nil && (!envelope.time.IsZero() || len(envelope.cursor)+len(envelope.writer) > 0) {
-		span := envelopeSpan{time: envelope.time, unit: len(b.strings)}
-		span.cursor, span.writer = b.appendString(envelope.unit), b.appendString(envelope.cursor)
-		span.end = b.appendString(envelope.writer)
-		b.envelopes = append(b.envelopes, span)
+	if envelope != nil && *envelope != (Envelope{}) {
+		b.envelopes = append(b.envelopes, envelope.copyTo(&b.strings))
 		e.envelope = int32(len(b.envelopes))
 	}
 	b.Entries = append(b.Entries, e)
 }
 
-// appendString gives the offset at which the string ends.
-func (b *Block) appendString(s []byte) int {
-	b.strings = append(b.strings, s...)
-	return len(b.strings)
+func (e *Envelope) copyTo(buffer *[]byte) Envelope {
+	return Envelope{e.Time, copyTo(buffer, e.Unit), copyTo(buffer, e.Cursor), copyTo(buffer, e.Writer)}
 }
 
-// A keptEnvelope owns its memory, which is reused.
-type keptEnvelope struct {
-	time                 time.Time
-	unit, cursor, writer []byte
-}
-
-func (k *keptEnvelope) keep(e Envelope) {
-	k.time, k.unit, k.cursor = e.Time, append(k.unit[:0], e.Unit...), append(k.cursor[:0], e.Cursor...)
-	k.writer = append(k.writer[:0], e.Writer...)
-}
-
-func (k *keptEnvelope) view() Envelope {
-	return Envelope{k.time, dialect.View(k.unit), dialect.View(k.cursor), dialect.View(k.writer)}
+// copyTo appends a borrowed string to a buffer. The copy is valid until the buffer is reused.
+func copyTo(buffer *[]byte, s string) string {
+	start := len(*buffer)
+	*buffer = append(*buffer, s...)
+	return dialect.View((*buffer)[start:])
 }

@@ -6,29 +6,29 @@ import (
 )
 
 const (
-	// maxHeldByOthers is how much unfinished text the other streams may hold before one must make do with little.
+	// maxHeldByOthers is how much unfinished text the other streams may hold before a stream is cut to reducedLimit.
 	maxHeldByOthers = 16 << 20
-	little          = 2 * smallBuffer
+	reducedLimit    = 2 * smallBuffer
 )
 
 // A Budget bounds the unfinished lines and entries of streams that are read at the same time.
 type Budget struct{ held atomic.Int64 }
 
-// share gives a framer's part of the count, which is given back when the framer is dropped.
+// share gives a framer's counter. Its bytes return to the budget when the framer is garbage collected.
 func (b *Budget) share(f *Framer) *atomic.Int64 {
 	own := new(atomic.Int64)
 	runtime.AddCleanup(f, func(own *atomic.Int64) { b.held.Add(-own.Load()) }, own)
 	return own
 }
 
-// keepToBudget cuts what the stream holds, if that is much and the others have taken the budget.
+// keepToBudget cuts what this stream holds, if the other streams have used up the budget.
 func (f *Framer) keepToBudget() {
-	if f.heldBytes() > little && f.Budget.held.Load()-f.share.Load() > maxHeldByOthers {
-		if len(f.carry.bytes) > little {
-			f.lineLimit, f.overlong = little, true
-			f.carry = clip{bytes: append([]byte(nil), f.carry.finish(little)...), cut: true}
+	if f.heldBytes() > reducedLimit && f.Budget.held.Load()-f.share.Load() > maxHeldByOthers {
+		if len(f.unfinished.bytes) > reducedLimit {
+			f.lineLimit, f.overlong = reducedLimit, true
+			f.unfinished = clip{bytes: []byte(f.unfinished.finish(reducedLimit)), cut: true}
 		}
-		if f.heldBytes() > 2*little {
+		if f.heldBytes() > 2*reducedLimit {
 			f.endEarly()
 		}
 	}
@@ -41,21 +41,30 @@ func (f *Framer) countHeld() {
 }
 
 func (f *Framer) heldBytes() int {
-	return len(f.carry.bytes) + f.exports.Held() + f.partialBytes() + f.unordered.size + f.queued
+	return len(f.unfinished.bytes) + f.exports.Held() + f.partialBytes() + f.unordered.size + f.queued
 }
 
-// endEarly ends all that is open, and marks it as cut.
+// endEarly ends every open line and entry, and marks them as truncated.
 func (f *Framer) endEarly() {
 	f.inLongLine = false
 	f.exports.Flush()
 	for _, p := range f.partials {
 		p.text.cut = true
 	}
-	for _, d := range f.open {
-		d.Truncated = true
+	for _, p := range f.open {
+		p.Truncated = true
 	}
 	if f.order.NewestFirst {
 		f.Unread = tooLongToReverse
 	}
 	f.Idle()
+}
+
+// dropLargeBuffers lets go of the memory that a huge line took.
+func (f *Framer) dropLargeBuffers() {
+	for _, buffer := range [...]*[]byte{&f.uncoloured, &f.decoded, &f.repaired} {
+		if cap(*buffer) > smallBuffer {
+			*buffer = nil
+		}
+	}
 }

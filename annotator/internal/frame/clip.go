@@ -2,22 +2,21 @@ package frame
 
 import "sidenote/annotator/internal/dialect"
 
-// The limits. Past them, text keeps its start and its end, where the cause is.
+// The limits. Longer text keeps its start and its end, since an error's cause comes last.
 const (
 	// MaxEntry bounds an entry.
 	MaxEntry = 2 << 20
-	// MaxLine bounds a line as it is stored, which JSON can make several times its text.
+	// MaxLine bounds a line as it is stored. JSON's escapes can make a line several times longer.
 	MaxLine = 12 << 20
 )
 
 // smallBuffer is the size of a buffer that is worth keeping for the next line.
 const smallBuffer = 64 << 10
 
-// cutMark holds no quote or line end, so that a line of JSON usually survives it.
+// cutMark holds no quote or line end, so that a line of JSON usually stays valid when cut.
 const cutMark = " [... cut by sidenote ...] "
 
-// A clip collects text of any length in bounded memory. What it keeps does not
-// depend on the pieces that the text came in.
+// A clip collects text of any length in bounded memory. The result does not depend on how the text was divided.
 type clip struct {
 	bytes []byte
 	cut   bool
@@ -40,11 +39,11 @@ func (c *clip) shrink(limit int) {
 }
 
 // finish gives the text, of at most limit bytes.
-func (c *clip) finish(limit int) []byte {
+func (c *clip) finish(limit int) string {
 	if len(c.bytes) > limit {
 		c.shrink(limit)
 	}
-	return c.bytes
+	return dialect.View(c.bytes)
 }
 
 func (c *clip) reset() {
@@ -61,5 +60,5 @@ func Clip(message string) (clipped string, cut bool) {
 	}
 	var c clip
 	c.append(message, MaxEntry)
-	return dialect.View(c.finish(MaxEntry)), true
+	return c.finish(MaxEntry), true
 }

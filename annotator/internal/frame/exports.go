@@ -19,14 +19,14 @@ func (f *Framer) exportConfig() export.Config {
 }
 
 func lineOf(span export.Span) *line {
-	l := &line{text: span.Text, position: position{offset: span.Offset}, truncated: span.Truncated}
+	l := &line{text: span.Text, at: Position{Offset: span.Offset}, truncated: span.Truncated}
 	if span.IsLine {
 		l.stored = span.Text
 	}
 	return l
 }
 
-// claimJSON frames a record of the journal, of a module or of sidenote, and reports whether the value was such.
+// claimJSON frames a record of the journal, of a module or of sidenote, and reports false for other JSON.
 func (f *Framer) claimJSON(span export.Span, value *fastjson.Value, pruned bool) bool {
 	l := lineOf(span)
 	if value.Exists("MESSAGE") || value.Exists("__CURSOR") {
@@ -58,7 +58,7 @@ func (f *Framer) exportedRecord(span export.Span, record *export.Record) {
 
 func (f *Framer) exportBrokenOff(offset int64) {
 	f.inOrder(&line{
-		text:     "the JSON breaks off, or has a record of over 12 MiB: that record was not read",
-		position: position{offset: offset}, kind: dialect.SpreadJSON, ownLevel: dialect.Warn, starts: true,
+		text: "the JSON breaks off, or has a record of over 12 MiB: that record was not read",
+		at:   Position{Offset: offset}, kind: dialect.SpreadJSON, ownLevel: dialect.Warn, starts: true,
 	})
 }

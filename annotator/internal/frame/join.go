@@ -8,30 +8,30 @@ import (
 	"sidenote/annotator/internal/dialect"
 )
 
-// Entries leave in the order of their first lines, so an open entry holds up
-// those of other writers. It is ended once this many entries or bytes wait,
-// its own included, or once the others' lines are this much later than its last.
+// Entries leave in the order of their first lines, so an open entry holds up the entries of other writers.
+// The open entry is ended once this many entries or bytes are queued, or once its writer has been silent this long.
 const (
 	maxQueued      = 1000
 	maxQueuedBytes = 8 * MaxEntry
 	maxSilence     = 200 * time.Millisecond
 )
 
-// maxSpare is how many drafts that are not in use may keep a buffer of some size.
-const maxSpare = 8
+// maxFree is how many unused pending entries may keep a large buffer.
+const maxFree = 8
 
-// A draft is an entry that is in no block yet.
-type draft struct {
+// A pending entry is in no block yet.
+type pending struct {
 	Entry
-	position
-	lane        []byte
-	envelope    keptEnvelope
+	at          Position
+	substream   string
+	envelope    Envelope
+	strings     []byte // the text of substream and envelope
 	text        clip
 	open        bool
-	holdsAny    bool // whether any line without a header continues it
+	holdsAny    bool // every line without a header continues the entry
 	isTrap      bool
 	inModuleLog bool
-	// first and last number its lines among all of the stream's.
+	// first and last are the numbers of the entry's first and last line in the stream.
 	first, last uint64
 	lastTime    time.Time
 }
@@ -39,33 +39,32 @@ type draft struct {
 // A joiner makes entries of lines.
 type joiner struct {
 	Config
-	// HasEntries is set by the first entry, and Recognised by the first that has a shape of SpacetimeDB's.
+	// HasEntries is set by the first entry, and Recognised by the first entry in a format of SpacetimeDB's.
 	HasEntries, Recognised bool
 
-	queue      []*draft // in the order of their first lines
-	open       []*draft // at most one a lane
-	spare      []*draft
-	queued     int // bytes of the entries in the queue
-	count      uint64
-	block      *Block
-	lastCursor string
+	queue  []*pending // in the order of their first lines
+	open   []*pending // at most one for each substream
+	free   []*pending
+	queued int    // bytes of the entries in the queue
+	count  uint64 // of the lines so far
+	block  *Block
 
 	writers []writer
-	// firstUnit is the first that systemd spoke of, and severalUnits says whether another followed.
+	// firstUnit is the first unit that systemd named, and severalUnits is set if systemd named another.
 	firstUnit    string
 	severalUnits bool
 }
 
-// join adds a line to its lane's open entry, or begins an entry with it. Kind,
-// level and starts are what the line looks like by itself.
+// join adds a line to its substream's open entry, or begins an entry.
+// Kind, level and starts describe the line without its context.
 func (j *joiner) join(l *line, kind dialect.Kind, level dialect.Level, starts bool) {
-	if quoting, quoted := j.quotingEntry(l, kind, starts); quoting != nil {
-		j.count++
+	quoting, quoted := j.quotingEntry(l, kind, starts)
+	j.count++
+	if quoting != nil {
 		j.extend(quoting, &line{text: quoted, truncated: l.truncated})
 		return
 	}
-	j.count++
-	open := j.openIn(l.lane)
+	open := j.openIn(l.substream)
 	if starts && !j.mayStart(l, kind, open) {
 		kind, level, starts = dialect.Plain, 0, false
 	}
@@ -78,7 +77,7 @@ func (j *joiner) join(l *line, kind dialect.Kind, level dialect.Level, starts bo
 			}
 		}
 	case kind == dialect.Crash:
-		starts = open == nil || open.Kind != dialect.Crash || !dialect.IsCrashSequel(l.text)
+		starts = open == nil || open.Kind != dialect.Crash || !dialect.MayContinueCrash(l.text)
 	case !starts:
 		if prompt, failure, ok := dialect.CutPrompt(l.text); ok && j.mayStart(l, dialect.Failure, open) {
 			l.text = prompt
@@ -99,70 +98,70 @@ func (j *joiner) join(l *line, kind dialect.Kind, level dialect.Level, starts bo
 	j.release(l.Time)
 }
 
-func (d *draft) takesFrames() bool {
-	d.isTrap = d.isTrap || d.Kind == dialect.Node && dialect.IsTrap(dialect.View(d.text.bytes))
-	return d.isTrap
+func (p *pending) takesFrames() bool {
+	p.isTrap = p.isTrap || p.Kind == dialect.Node && dialect.IsTrap(dialect.View(p.text.bytes))
+	return p.isTrap
 }
 
-func (j *joiner) openIn(lane string) *draft {
-	for _, d := range j.open {
-		if string(d.lane) == lane {
-			return d
+func (j *joiner) openIn(substream string) *pending {
+	for _, p := range j.open {
+		if p.substream == substream {
+			return p
 		}
 	}
 	return nil
 }
 
 func (j *joiner) begin(l *line, kind dialect.Kind, level dialect.Level) {
-	var d *draft
-	if n := len(j.spare); n > 0 {
-		d, j.spare = j.spare[n-1], j.spare[:n-1]
+	var p *pending
+	if n := len(j.free); n > 0 {
+		p, j.free = j.free[n-1], j.free[:n-1]
 	} else {
-		d = new(draft)
+		p = new(pending)
 	}
-	d.Entry = Entry{Offset: l.offset, Kind: kind, Level: level, Truncated: l.truncated}
-	d.position, d.lane = l.position, append(d.lane[:0], l.lane...)
-	d.first, d.last, d.lastTime = j.count, j.count, l.Time
-	d.open, d.isTrap, d.inModuleLog = true, false, j.isModuleLog(l, kind)
-	d.holdsAny = kind.HoldsAnyLine() || l.level != 0 || dialect.OpensList(l.text)
-	d.envelope.keep(l.Envelope)
-	d.text.append(l.text, d.limit())
-	j.queued += len(d.text.bytes)
-	j.queue, j.open = append(j.queue, d), append(j.open, d)
+	p.Entry = Entry{Offset: l.at.Offset, Kind: kind, Level: level, Truncated: l.truncated}
+	p.at, p.strings = l.at, p.strings[:0]
+	p.substream, p.envelope = copyTo(&p.strings, l.substream), l.Envelope.copyTo(&p.strings)
+	p.first, p.last, p.lastTime = j.count, j.count, l.Time
+	p.open, p.isTrap, p.inModuleLog = true, false, j.isModuleLog(l, kind)
+	p.holdsAny = kind.HoldsAnyLine() || l.level != 0 || dialect.OpensList(l.text)
+	p.text.append(l.text, p.limit())
+	j.queued += len(p.text.bytes)
+	j.queue, j.open = append(j.queue, p), append(j.open, p)
 	switch kind {
 	case dialect.ModuleJSON, dialect.Own, dialect.Withheld, dialect.SpreadJSON, dialect.Frame:
-		j.finish(d)
+		j.finish(p)
 	default:
 	}
 }
 
 // limit leaves JSON whole, to be cut once it is decoded.
-func (d *draft) limit() int {
-	if d.Kind == dialect.ModuleJSON || d.Kind == dialect.Own {
+func (p *pending) limit() int {
+	if p.Kind == dialect.ModuleJSON || p.Kind == dialect.Own {
 		return MaxLine
 	}
 	return MaxEntry
 }
 
-func (j *joiner) extend(d *draft, l *line) {
-	j.queued -= len(d.text.bytes)
-	d.text.append("\n", MaxEntry)
-	d.text.append(l.text, MaxEntry)
-	j.queued += len(d.text.bytes)
-	d.last, d.lastTime, d.Truncated = j.count, l.Time, d.Truncated || l.truncated
+func (j *joiner) extend(p *pending, l *line) {
+	j.queued -= len(p.text.bytes)
+	p.text.append("\n", MaxEntry)
+	p.text.append(l.text, MaxEntry)
+	j.queued += len(p.text.bytes)
+	p.last, p.lastTime, p.Truncated = j.count, l.Time, p.Truncated || l.truncated
 }
 
-func (j *joiner) finish(d *draft) {
-	if d != nil && d.open {
-		d.open = false
-		i := slices.Index(j.open, d)
+func (j *joiner) finish(p *pending) {
+	if p != nil && p.open {
+		p.open = false
+		i := slices.Index(j.open, p)
 		j.open = append(j.open[:i], j.open[i+1:]...)
 	}
 }
 
-// end ends a lane's entry.
-func (j *joiner) end(lane string) {
-	j.finish(j.openIn(lane))
+// end ends a substream's entry.
+func (j *joiner) end(substream string) {
+	j.finish(j.openIn(substream))
 	j.release(time.Time{})
 }
 
@@ -173,22 +172,21 @@ func (j *joiner) endAll() {
 	j.release(time.Time{})
 }
 
-// release moves ended entries into the block. It stops only where no line of a
-// released entry comes after the first line of a held one, so that reading on
-// from there repeats nothing.
+// release moves ended entries into the block. Entries whose lines interleave leave together,
+// so that resuming at the first held entry repeats nothing.
 func (j *joiner) release(now time.Time) {
 	for i := len(j.open) - 1; i >= 0 && !now.IsZero(); i-- {
-		if d := j.open[i]; d.last != j.count && !d.lastTime.IsZero() && now.Sub(d.lastTime) > maxSilence {
-			j.finish(d)
+		if p := j.open[i]; p.last != j.count && !p.lastTime.IsZero() && now.Sub(p.lastTime) > maxSilence {
+			j.finish(p)
 		}
 	}
 	ready, reach := 0, uint64(0)
 	for size := j.queued; len(j.queue)-ready > maxQueued || size > maxQueuedBytes; ready++ {
-		d := j.queue[ready]
-		// Among many open entries, more of it is likely to come.
-		d.Truncated = d.Truncated || d.open && size > maxQueuedBytes && len(j.open) > 1 && d.last > d.first
-		j.finish(d)
-		size -= len(d.text.bytes)
+		p := j.queue[ready]
+		// An entry that was still growing among other open entries probably loses lines here.
+		p.Truncated = p.Truncated || p.open && size > maxQueuedBytes && len(j.open) > 1 && p.last > p.first
+		j.finish(p)
+		size -= len(p.text.bytes)
 	}
 	for i := 0; i < len(j.queue) && !j.queue[i].open; i++ {
 		reach = max(reach, j.queue[i].last)
@@ -199,24 +197,24 @@ func (j *joiner) release(now time.Time) {
 	if ready == 0 {
 		return
 	}
-	for _, d := range j.queue[:ready] {
-		j.queued -= len(d.text.bytes)
-		text := dialect.TrimEnd(dialect.View(d.text.finish(d.limit())))
-		d.Truncated = d.Truncated || d.text.cut
-		if d.Kind == dialect.Plain && dialect.IsSpreadJSON(text) {
-			d.Kind, d.Level = dialect.SpreadJSON, dialect.Warn
+	for _, p := range j.queue[:ready] {
+		j.queued -= len(p.text.bytes)
+		text := dialect.TrimEnd(p.text.finish(p.limit()))
+		p.Truncated = p.Truncated || p.text.cut
+		if p.Kind == dialect.Plain && dialect.IsSpreadJSON(text) {
+			p.Kind, p.Level = dialect.SpreadJSON, dialect.Warn
 		}
-		j.emit(d.Entry, text, &d.envelope)
-		d.text.reset()
-		if len(j.spare) >= maxSpare && cap(d.text.bytes) > smallBuffer/16 {
-			d.text = clip{}
+		j.emit(p.Entry, text, &p.envelope)
+		p.text.reset()
+		if len(j.free) >= maxFree && cap(p.text.bytes) > smallBuffer/16 {
+			p.text = clip{}
 		}
-		j.spare = append(j.spare, d)
+		j.free = append(j.free, p)
 	}
 	j.queue = append(j.queue[:0], j.queue[ready:]...)
 }
 
-func (j *joiner) emit(e Entry, text string, envelope *keptEnvelope) {
+func (j *joiner) emit(e Entry, text string, envelope *Envelope) {
 	j.HasEntries, j.Recognised = true, j.Recognised || dialect.IsRecognised(e.Kind, text)
 	if j.Skip(e.Kind, e.Level, text) {
 		return

@@ -14,7 +14,7 @@ import (
 // ownIdentifier is sidenote's name in the journal.
 const ownIdentifier = "sidenote"
 
-// wholeRecords is the lane of records that are each an entry. No writer has this name.
+// wholeRecords is the substream of records that are each a whole entry. No writer has this name.
 const wholeRecords = "\x00whole"
 
 // A JournalRecord holds the fields of a journal record that framing needs.
@@ -24,16 +24,16 @@ type JournalRecord struct {
 	Message    string // MESSAGE
 	Priority   string // PRIORITY
 	Identifier string // SYSLOG_IDENTIFIER
-	Unit       string // the unit that the record is about, or else the one that wrote it
+	Unit       string // the unit that the record is about, or else the unit that wrote the record
 	StreamID   string // _STREAM_ID: set for a line of stdout or stderr
 	LineBreak  string // _LINE_BREAK
 
 	// Container names the container whose line Docker's or Podman's journald driver
-	// wrote. Partial is set if that line goes on in its next record.
+	// wrote. Partial is set if that line goes on in the next record.
 	Container string
 	Partial   bool
 
-	withheld bool
+	withheld bool // journalctl left the message out
 }
 
 // NewJournalRecord reads a record's fields, where field gives "" for an absent one.
@@ -43,7 +43,7 @@ func NewJournalRecord(field func(name string) string) JournalRecord {
 		Identifier: field("SYSLOG_IDENTIFIER"), StreamID: field("_STREAM_ID"),
 	}
 	if stamp := field("__REALTIME_TIMESTAMP"); stamp != "" {
-		micros, _ := strconv.ParseInt(stamp, 10, 64) // a failure gives a value that is no time
+		micros, _ := strconv.ParseInt(stamp, 10, 64) // after an error, FromMicros gives zero
 		r.Time = dialect.FromMicros(micros)
 	}
 	// Most records are lines of stdout, which have none of the other fields.
@@ -61,7 +61,7 @@ func NewJournalRecord(field func(name string) string) JournalRecord {
 func (f *Framer) Record(r *JournalRecord) {
 	f.Lines++
 	f.order.Settled = true // a journal is read oldest first
-	f.journal(r, line{position: position{f.offset, f.lastCursor}})
+	f.journal(r, line{at: Position{f.offset, f.lastCursor}})
 	f.offset, f.lastCursor = f.offset+1, r.Cursor
 }
 
@@ -72,7 +72,7 @@ func (f *Framer) journal(r *JournalRecord, l line) {
 	for _, name := range [...]*string{&r.Cursor, &r.Identifier, &r.Unit, &r.StreamID, &r.Container, &r.Priority} {
 		*name = (*name)[:min(len(*name), maxSource)]
 	}
-	l.text, l.lane, l.inExport = r.Message, r.StreamID, true
+	l.text, l.substream, l.inExport = r.Message, r.StreamID, true
 	l.Envelope = Envelope{r.Time.UTC(), r.Unit, r.Cursor, cmp.Or(r.Container, r.Unit, r.Identifier)}
 	switch {
 	case r.withheld:
@@ -80,15 +80,15 @@ func (f *Framer) journal(r *JournalRecord, l line) {
 		f.inOrder(&l)
 	case r.Container != "":
 		// The priority only tells stdout from stderr. Podman keeps a line's newline.
-		f.containerLane = append(append(f.containerLane[:0], r.Priority...), r.Container...)
-		l.text, l.lane = strings.TrimSuffix(l.text, "\n"), dialect.View(f.containerLane)
+		f.containerSubstream = append(append(f.containerSubstream[:0], r.Priority...), r.Container...)
+		l.text, l.substream = strings.TrimSuffix(l.text, "\n"), dialect.View(f.containerSubstream)
 		f.rejoin(&l, r.Partial)
 	case r.StreamID != "" || r.Priority == "6" || r.Priority == "":
 		// A process's output: its priority means nothing, and its entries span records.
-		l.lane = cmp.Or(r.StreamID, r.Unit, r.Identifier)
+		l.substream = cmp.Or(r.StreamID, r.Unit, r.Identifier)
 		f.rejoin(&l, r.LineBreak == "line-max")
 	default:
-		l.lane, l.level, l.endsEntry = wholeRecords, levelOfPriority(r.Priority), true
+		l.substream, l.level, l.endsEntry = wholeRecords, levelOfPriority(r.Priority), true
 		f.unwrapped(&l)
 	}
 }

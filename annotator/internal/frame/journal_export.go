@@ -4,18 +4,16 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
-
-	"sidenote/annotator/internal/dialect"
 )
 
-// journalFields are those that [NewJournalRecord] asks for.
+// journalFields are the fields that [NewJournalRecord] asks for.
 var journalFields = [...]string{"MESSAGE", "__CURSOR", "__REALTIME_TIMESTAMP", "PRIORITY", "SYSLOG_IDENTIFIER",
 	"UNIT", "OBJECT_SYSTEMD_UNIT", "COREDUMP_UNIT", "_SYSTEMD_UNIT", "_STREAM_ID", "_LINE_BREAK",
 	"CONTAINER_NAME", "CONTAINER_ID", "CONTAINER_PARTIAL_MESSAGE"}
 
 // An journalExportReader reads a record of `journalctl -o export`: lines of NAME=VALUE
-// up to a blank one. A value with control characters comes as NAME, a newline,
-// its length in eight bytes, itself and a newline.
+// up to a blank line. A value with control characters comes as NAME, a newline,
+// the value's length in eight bytes, the value and a newline.
 type journalExportReader struct {
 	active bool
 	offset int64
@@ -23,7 +21,7 @@ type journalExportReader struct {
 
 	inBinary bool
 	target   *clip  // nil for a field of no interest
-	length   []byte // as far as it has come
+	length   []byte // the bytes of the length that have arrived
 	missing  uint64 // bytes of the value and its newline
 }
 
@@ -58,7 +56,7 @@ func (e *journalExportReader) takeBinary(text string) int {
 		return 0
 	}
 	if len(e.length) < 8 {
-		// A length has zero bytes at its top. If not, this was text: the file has been edited.
+		// The high bytes of a length are zero. If not, the file has been edited and this is text.
 		if len(e.length) >= 4 && text[0] != 0 {
 			e.inBinary = false
 			return 0
@@ -84,9 +82,9 @@ func (f *Framer) endJournalExport() {
 		return
 	}
 	r := NewJournalRecord(func(name string) string {
-		return dialect.View(e.values[slices.Index(journalFields[:], name)].finish(MaxEntry))
+		return e.values[slices.Index(journalFields[:], name)].finish(MaxEntry)
 	})
-	f.journal(&r, line{position: position{offset: e.offset}, truncated: e.values[0].cut})
+	f.journal(&r, line{at: Position{Offset: e.offset}, truncated: e.values[0].cut})
 	e.active, e.inBinary = false, false
 	for i := range e.values {
 		e.values[i].reset()

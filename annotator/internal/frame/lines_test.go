@@ -10,10 +10,11 @@ import (
 )
 
 var pieces = []string{
-	"\n", "\n", "\n", "\r", "\x00", " ", "\t", ",", ";", `"`, `\`, "{", "}", "[", "]", ":", "|", ">", "=", "7", "db", "é",
-	errorLine, errorLine[:27], "Mar  1 10:00:09", "2026-03-01 10:00:08", "1772359209", " INFO", " ERROR: ", "Error: ",
-	"thread 'a' panicked at a.rs:1:1:", "┌─", "message", `"message":`, `{"log":"`, `"stream":"a"`, `"MESSAGE":`, `[{"`,
-	`{"ts":1772359209,"line":"a"}`, `{"level":"Warn","ts":1`, " stdout P ", "\x1b[2m", "[0m", "```", "\ufeff", "__CURSOR=",
+	"\n", "\n", "\n", "\r", "\x00", " ", "\t", ",", ";", `"`, `\`, "{", "}", "[", "]", ":", "|", ">", "=",
+	"7", "db", "é", errorLine, errorLine[:27], "Mar  1 10:00:09", "2026-03-01 10:00:08", "1772359209", " INFO",
+	" ERROR: ", "Error: ", "thread 'a' panicked at a.rs:1:1:", "┌─", "message", `"message":`, `{"log":"`,
+	`"stream":"a"`, `"MESSAGE":`, `[{"`, `{"ts":1772359209,"line":"a"}`, `{"level":"Warn","ts":1`,
+	" stdout P ", "\x1b[2m", "[0m", "```", "\ufeff", "__CURSOR=",
 }
 
 func entriesOf(text []byte, size int) (entries []string) {

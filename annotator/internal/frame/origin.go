@@ -11,11 +11,11 @@ import (
 // This file decides what a line may be. Clients can put any text, newlines
 // included, into a log's messages, so a line is not always what it looks like.
 
-// A writer is what one program's lines have shown it to be so far.
+// A writer is what a program's lines have shown about that program so far.
 type writer struct {
 	name   string
 	isNode bool
-	// wroteOther is set once it has written anything but sidenote's output.
+	// wroteOther is set once the program has written anything but sidenote's output.
 	wroteOther bool
 }
 
@@ -29,8 +29,8 @@ func (j *joiner) writerOf(l *line) *writer {
 	return &j.writers[i]
 }
 
-// mayStart reports whether a line of this kind can begin an entry after the open one, which may be nil.
-func (j *joiner) mayStart(l *line, kind dialect.Kind, open *draft) bool {
+// mayStart reports whether a line of this kind can begin an entry after the open entry, which may be nil.
+func (j *joiner) mayStart(l *line, kind dialect.Kind, open *pending) bool {
 	switch {
 	case j.Channel == dialect.NodeLog:
 		return kind == dialect.Node
@@ -39,7 +39,7 @@ func (j *joiner) mayStart(l *line, kind dialect.Kind, open *draft) bool {
 	case kind == dialect.Own:
 		return j.Channel == dialect.OwnOutput || j.Channel == dialect.UnknownChannel && !j.writerOf(l).wroteOther
 	case open != nil && open.inModuleLog:
-		// Another log may have been appended to a module's. It opens with a header or the banner.
+		// Another log may have been appended to a module's log. That log opens with a header or the banner.
 		return kind == dialect.ModuleText || kind == dialect.ModuleJSON || kind == dialect.Node ||
 			dialect.OpensBanner(l.text)
 	default:
@@ -53,22 +53,21 @@ func (j *joiner) isModuleLog(l *line, kind dialect.Kind) bool {
 		dialect.HasLoggerStamp(l.text)
 }
 
-// quotingEntry gives the entry that only quotes a line which seemed to come in a
-// transport, or nil. Directly after an entry that came in none, a transport is
-// believed only around the start of another entry.
-func (j *joiner) quotingEntry(l *line, kind dialect.Kind, starts bool) (quoting *draft, quoted string) {
-	if l.lane == "" {
+// quotingEntry gives the open entry, if any, whose message contains a line that only looks like a transport's.
+// Directly after an entry without a transport, a prefix or a record counts only if it starts a new entry.
+func (j *joiner) quotingEntry(l *line, kind dialect.Kind, starts bool) (quoting *pending, quoted string) {
+	if l.substream == "" {
 		return nil, ""
 	}
-	quotes := func(d *draft) bool {
-		return d != nil && d.Kind.HoldsAnyLine() && (!starts && l.level == 0 || !j.mayStart(l, kind, d))
+	quotes := func(p *pending) bool {
+		return p != nil && p.Kind.HoldsAnyLine() && (!starts && l.level == 0 || !j.mayStart(l, kind, p))
 	}
 	if bare := j.openIn(""); quotes(bare) && bare.last == j.count {
 		return bare, cmp.Or(l.stored, l.prefixed, l.text)
 	}
 	// The same goes for a prefix within a record, where other writers' records may have come between.
-	if l.outerLane != "" {
-		if bare := j.openIn(l.outerLane); quotes(bare) && (bare.last == j.count || bare.inModuleLog) {
+	if l.outerSubstream != "" {
+		if bare := j.openIn(l.outerSubstream); quotes(bare) && (bare.last == j.count || bare.inModuleLog) {
 			return bare, cmp.Or(l.prefixed, l.text)
 		}
 	}
@@ -76,7 +75,7 @@ func (j *joiner) quotingEntry(l *line, kind dialect.Kind, starts bool) (quoting 
 }
 
 // attribute notes what the first line of an entry says about its writer, and
-// gives the entry the kind that follows from who wrote it.
+// refines the entry's kind by who wrote it.
 func (j *joiner) attribute(l *line, kind dialect.Kind) dialect.Kind {
 	w := j.writerOf(l)
 	w.isNode = w.isNode || kind == dialect.Node || kind == dialect.Banner
@@ -91,8 +90,8 @@ func (j *joiner) attribute(l *line, kind dialect.Kind) dialect.Kind {
 	return kind
 }
 
-// isNodesUnit reports whether a unit that systemd speaks of is the node's. In a
-// log of unknown origin, that is so if it has been the only one beside a node.
+// isNodesUnit reports whether a unit that systemd names is the node's. In a log of unknown
+// origin, the unit must have written a node's entries, or be the only unit in a log that has such entries.
 func (j *joiner) isNodesUnit(unit string) bool {
 	if j.firstUnit == "" {
 		j.firstUnit = strings.Clone(unit)
@@ -101,6 +100,6 @@ func (j *joiner) isNodesUnit(unit string) bool {
 	if j.Channel == dialect.Console || unit == dialect.UsualUnit {
 		return true
 	}
-	isItsNode := func(w writer) bool { return w.isNode && (w.name == unit || !j.severalUnits) }
-	return slices.ContainsFunc(j.writers, isItsNode)
+	ranInUnit := func(w writer) bool { return w.isNode && (w.name == unit || !j.severalUnits) }
+	return slices.ContainsFunc(j.writers, ranInUnit)
 }

@@ -11,8 +11,8 @@ import (
 // maxShapes bounds the shapes of prefix that one stream remembers.
 const maxShapes = 16
 
-// journalShapes are those of `journalctl`. They are known from the start, since
-// systemd's word on a node that never ran comes with no header to learn from.
+// journalShapes are the prefixes of `journalctl`. They are built in, because the journal
+// of a node that never ran has only systemd's lines, and so no header to learn from.
 var journalShapes = func() (shapes []shape) {
 	for _, time := range []string{
 		"Mar 1 10:00:00", "Mar 1 10:00:00.000000", "2026-03-01T10:00:00+00:00", "Sun 2026-03-01 10:00:00 UTC",
@@ -25,32 +25,32 @@ var journalShapes = func() (shapes []shape) {
 }()
 
 // A prefixReader takes off whatever stands before the entries on a stream's lines.
-// It learns the shapes of that from the lines with a known header.
+// It learns the shapes of these prefixes from the lines with a known header.
 type prefixReader struct {
-	shapes []shape // the last to have stood before a header comes first
+	shapes []shape // ordered by when each last stood before a header, latest first
 	// inBareEntry is set while the last header had no prefix, and any line may continue its entry.
 	inBareEntry bool
-	// last is the source of the last line that had a prefix, until a header comes without one.
+	// last is the source of the last line that had a prefix, until a header comes without a prefix.
 	last     source
-	lastOnce bool // whether no other line has had that shape
+	lastOnce bool // no other line has had the shape of that line's prefix
 }
 
 // noteBare takes note of a header that has no prefix.
 func (p *prefixReader) noteBare(kind dialect.Kind) {
-	p.inBareEntry, p.last.lane = kind.HoldsAnyLine(), p.last.lane[:0]
+	p.inBareEntry, p.last.substream = kind.HoldsAnyLine(), p.last.substream[:0]
 }
 
-// cut takes a line's prefix off, and gives the line the writer and the time that it names.
-// With starts, the line as it is might start an entry too.
+// cut takes a line's prefix off, and gives the line the writer and the time in the prefix.
+// With starts, the uncut line looks like the start of an entry too.
 func (p *prefixReader) cut(l *line, starts bool) bool {
 	s, end := p.find(l, starts)
 	if s == nil {
 		return false
 	}
 	prefix := l.text[:end]
-	p.lastOnce = !s.repeated && s.learntAt == l.offset
+	p.lastOnce = !s.repeated && s.learntAt == l.at.Offset
 	p.last.reset(l)
-	l.prefixed, l.outerLane, l.text = l.text, l.lane, l.text[end:]
+	l.prefixed, l.outerSubstream, l.text = l.text, l.substream, l.text[end:]
 	p.readPrefix(prefix, l)
 	p.last.giveTo(l)
 	if stamp, rest := cutDockerTime(l.text); stamp != "" {
@@ -68,8 +68,8 @@ func (p *prefixReader) cut(l *line, starts bool) bool {
 	return true
 }
 
-// cutDockerTime takes off the time that `docker compose logs -t` puts after a prefix. A shape
-// fits a line with or without it. The stamp is empty if there is none, or if it is the entry's own.
+// cutDockerTime takes off the time that `docker compose logs -t` puts after a prefix. So one shape fits
+// lines with and without that time. The stamp is empty if there is no time, or only the entry's own.
 func cutDockerTime(text string) (stamp, rest string) {
 	stamp, rest = dialect.CutStamp(text)
 	if len(stamp) != dockerTimeSize || rest != "" && rest[0] != ' ' {
@@ -82,9 +82,9 @@ func cutDockerTime(text string) (stamp, rest string) {
 	return stamp, rest
 }
 
-// adopt gives a line without a prefix to the last writer, where it continues a text of several lines.
+// adopt gives a line without a prefix to the last writer, if the line continues that writer's text.
 func (p *prefixReader) adopt(l *line) {
-	if len(p.last.lane) > 0 && l.lane == "" && (p.lastOnce || dialect.ContinuesPlain(l.text)) {
+	if len(p.last.substream) > 0 && l.substream == "" && (p.lastOnce || dialect.ContinuesPlain(l.text)) {
 		p.last.giveTo(l)
 	}
 }
@@ -97,7 +97,7 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 		if !ok || s.isIndent() && p.inBareEntry {
 			continue
 		}
-		s.repeated = s.repeated || s.learntAt != l.offset
+		s.repeated = s.repeated || s.learntAt != l.at.Offset
 		_, text := cutDockerTime(l.text[size:])
 		if dialect.HeaderOf(text) != dialect.NoHeader && !cutsNodeHeader(l.text, size) {
 			return p.putFirst(*s), size
@@ -106,20 +106,20 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 			found, end = s, size
 		}
 	}
-	for i := 0; i < len(journalShapes) && found == nil && !starts && l.lane == ""; i++ {
+	for i := 0; i < len(journalShapes) && found == nil && !starts && l.substream == ""; i++ {
 		if size, ok := journalShapes[i].match(l.text); ok {
 			found, end = &journalShapes[i], size
 		}
 	}
 	at, header := dialect.FindHeader(l.text)
-	// Within what a known prefix leaves, a message is far more likely to quote a short header than to have one.
+	// A short header further on than a known prefix is most likely quoted in a message.
 	if at == 0 || header != dialect.FullHeader && found != nil && at > end {
 		return found, end
 	}
 	if starts && header != dialect.FullHeader && (header != dialect.ShortHeader || !isOnlyLikeAHeader(l)) {
 		return found, end
 	}
-	// Compose's lines have one shape, with or without a time.
+	// Leave Docker's time out of the shape, as cutDockerTime expects.
 	if bar := at - dockerTimeSize - len(" "); bar > 0 && strings.HasSuffix(l.text[:bar], "| ") {
 		if stamp, _ := cutDockerTime(l.text[bar:]); stamp != "" {
 			at = bar
@@ -129,17 +129,17 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 	if !p.isCredible(&learnt, l.text[:at], header) && (found == nil || at != end) {
 		return found, end
 	}
-	learnt.learntAt, learnt.repeated = l.offset, found != nil
+	learnt.learntAt, learnt.repeated = l.at.Offset, found != nil
 	return p.putFirst(learnt), at
 }
 
 // cutsNodeHeader reports whether a prefix that ends here would take in the time of a node's own entry.
 func cutsNodeHeader(text string, end int) bool {
 	start := len(dialect.TrimEnd(text[:end])) - len("2006-01-02T15:04:05.000000Z")
-	return start >= 0 && dialect.GlanceAtNode(text[start:]) != 0
+	return start >= 0 && dialect.NodeLevel(text[start:]) != 0
 }
 
-// isOnlyLikeAHeader reports whether a line starts with an indentation, or with another program's time and level.
+// isOnlyLikeAHeader reports whether a line starts with an indentation or with another program's time and level.
 func isOnlyLikeAHeader(l *line) bool {
 	return l.kind == dialect.Crash || l.kind == dialect.Node && dialect.HeaderOf(l.text) == dialect.NoHeader
 }
@@ -153,8 +153,8 @@ func (p *prefixReader) putFirst(s shape) *shape {
 	return &p.shapes[0]
 }
 
-// isCredible reports whether a program put this text before a header, and no sentence is quoting one.
-// The less a header says, the more the prefix must.
+// isCredible tells a prefix from a sentence that quotes a header.
+// The weaker the header, the more the text before it must look like a prefix.
 func (p *prefixReader) isCredible(s *shape, prefix string, header dialect.Header) bool {
 	if strings.Contains(prefix, `"`) && !strings.Contains(prefix, `="`) {
 		return false
@@ -193,7 +193,7 @@ func (p *prefixReader) readPrefix(prefix string, l *line) {
 			l.text = withoutRepeats(l.text, token)
 		case bracketToken:
 			if inner := token[1 : size-1]; len(inner) <= 2 {
-				p.last.addName(inner) // a number this short is a process's
+				p.last.addName(inner) // a number this short is a process's index, as in `[0]`
 			} else {
 				p.readPrefix(inner, l)
 			}

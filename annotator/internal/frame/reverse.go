@@ -12,7 +12,7 @@ import (
 // maxReversed bounds the memory for the lines of a stream that is newest first.
 const maxReversed = 48 << 20
 
-// heldLines are copies of lines that wait.
+// heldLines keeps copies of lines that cannot be framed yet.
 type heldLines struct {
 	lines []*line
 	size  int
@@ -21,8 +21,8 @@ type heldLines struct {
 func (h *heldLines) add(l *line) {
 	kept := *l
 	for _, s := range [...]*string{
-		&kept.text, &kept.stored, &kept.untrimmed, &kept.prefixed, &kept.lane, &kept.outerLane,
-		&kept.cursor, &kept.Unit, &kept.Cursor, &kept.Writer,
+		&kept.text, &kept.stored, &kept.untrimmed, &kept.prefixed, &kept.substream, &kept.outerSubstream,
+		&kept.at.Cursor, &kept.Unit, &kept.Cursor, &kept.Writer,
 	} {
 		*s = strings.Clone(*s)
 		h.size += len(*s)
@@ -66,7 +66,7 @@ func (f *Framer) releaseOrdered() {
 	lines := f.unordered.take()
 	if f.order.NewestFirst {
 		// The lines of one record share an offset, so they keep their order.
-		slices.SortStableFunc(lines, func(a, b *line) int { return cmp.Compare(b.offset, a.offset) })
+		slices.SortStableFunc(lines, func(a, b *line) int { return cmp.Compare(b.at.Offset, a.at.Offset) })
 		// An export may list one writer after another, so sort by time too if every line has a full date.
 		if !slices.ContainsFunc(lines, func(l *line) bool { return l.Time.Year() <= dialect.Yearless }) {
 			slices.SortStableFunc(lines, func(a, b *line) int { return a.Time.Compare(b.Time) })
@@ -84,6 +84,6 @@ func (f *Framer) joinInZone(l *line) {
 	}
 	f.join(l, l.kind, l.ownLevel, l.starts)
 	if l.endsEntry {
-		f.end(l.lane)
+		f.end(l.substream)
 	}
 }

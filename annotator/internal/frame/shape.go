@@ -22,12 +22,12 @@ const (
 // token. So names, numbers and padding may change their widths from line to line.
 type shape struct {
 	tokens string
-	// literal is set instead where the tokens would fit any sentence.
+	// literal is compared instead of the tokens, if the tokens would fit any sentence.
 	literal string
 	// padding is the white space between the prefix and the text.
 	padding int
 
-	// learntAt is the offset of the line that showed it, and repeated says whether another line had it.
+	// learntAt is the offset of the first line with this shape, and repeated is set by a second line.
 	learntAt int64
 	repeated bool
 }
@@ -58,7 +58,7 @@ func (s *shape) equals(other *shape) bool {
 	return s.tokens == other.tokens && s.literal == other.literal
 }
 
-// match gives the length of a line's prefix, if that has this shape.
+// match gives the length of a line's prefix, if the prefix has this shape.
 func (s *shape) match(line string) (end int, ok bool) {
 	rest := trimIndent(line)
 	switch {
@@ -84,7 +84,7 @@ func (s *shape) cutTokens(text string) (rest string, ok bool) {
 		case want == cellToken:
 			size = strings.IndexByte(text, '\t')
 		case kind == want, want == wordToken && kind == numberToken:
-		case s.tokens == "n:" && kind == '-', s.tokens == "n-" && kind == ':': // the lines around one that grep found
+		case s.tokens == "n:" && kind == '-', s.tokens == "n-" && kind == ':': // grep's context lines
 		default:
 			size = -1
 		}
@@ -96,7 +96,7 @@ func (s *shape) cutTokens(text string) (rest string, ok bool) {
 	return text, true
 }
 
-// nextToken reads the token that text, which is not empty, starts with.
+// nextToken reads the first token of text, which must not be empty.
 func nextToken(text string) (kind byte, size int) {
 	first, size := utf8.DecodeRuneInString(text)
 	switch {
@@ -117,7 +117,7 @@ func nextToken(text string) (kind byte, size int) {
 	case unicode.IsLetter(first) || first == '/' || first == '.' || first == '_':
 		return wordToken, wordSize(text)
 	case first >= utf8.RuneSelf:
-		return '|', size // a line or an arrow, drawn
+		return '|', size // a box-drawing character or an arrow
 	}
 	return text[0], 1
 }
@@ -127,7 +127,7 @@ func bracketSize(text string) int {
 	return strings.IndexByte(text[:min(len(text), dialect.MaxPrefix)], text[0]+toClosing) + 1
 }
 
-// numberSize takes in a unit of time. It is 0 where the digits only start a name.
+// numberSize gives the length of a number and its unit of time, or 0 if the digits only start a name.
 func numberSize(text string) int {
 	end := 0
 	for end < len(text) && (dialect.IsDigit(text[end]) || text[end] == '.' || text[end] == '/') {

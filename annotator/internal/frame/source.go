@@ -9,19 +9,19 @@ import (
 // maxSource bounds the total length of a source's names.
 const maxSource = 512
 
-// A source collects the names that a prefix or a record has for where its line came from.
-type source struct{ lane, writer []byte }
+// A source collects the names in a prefix or a record that say where a line came from.
+type source struct{ substream, writer []byte }
 
 // reset starts from the transport that the line is already in, if any.
 func (s *source) reset(l *line) {
-	s.lane, s.writer = append(append(s.lane[:0], l.lane...), 0), append(s.writer[:0], l.Writer...)
+	s.substream, s.writer = append(append(s.substream[:0], l.substream...), 0), append(s.writer[:0], l.Writer...)
 }
 
 func (s *source) addName(name string) {
-	if len(s.lane)+len(name) > maxSource {
+	if len(s.substream)+len(name) > maxSource {
 		return
 	}
-	s.lane = append(append(s.lane, name...), ' ')
+	s.substream = append(append(s.substream, name...), ' ')
 	switch name {
 	case "stdout", "stderr", "STDOUT", "STDERR", "out", "OUT":
 		return
@@ -33,4 +33,6 @@ func (s *source) addName(name string) {
 	s.writer = append(s.writer, name...)
 }
 
-func (s *source) giveTo(l *line) { l.lane, l.Writer = dialect.View(s.lane), dialect.View(s.writer) }
+func (s *source) giveTo(l *line) {
+	l.substream, l.Writer = dialect.View(s.substream), dialect.View(s.writer)
+}

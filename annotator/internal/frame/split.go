@@ -15,33 +15,30 @@ const (
 	maxPartialBytes = 4 * MaxEntry
 	// dockerSplit is the size at which Docker splits a line.
 	dockerSplit = 16 << 10
-	// dockerTimeSize tells the time of `docker logs -t` from a node's, which has microseconds.
+	// dockerTimeSize tells the time of `docker logs -t` from a node's time, which has only microseconds.
 	dockerTimeSize = len("2006-01-02T15:04:05.000000000Z")
 )
 
 // A partial is the start of a line that its transport has split.
 type partial struct {
-	lane string
-	position
-	envelope keptEnvelope
-	text     clip
+	first line // the first piece's substream, position and envelope
+	text  clip
 }
 
-func (f *Framer) partialIn(lane string) int {
-	return slices.IndexFunc(f.partials, func(p *partial) bool { return p.lane == lane })
+func (f *Framer) partialIn(substream string) int {
+	return slices.IndexFunc(f.partials, func(p *partial) bool { return p.first.substream == substream })
 }
 
 // rejoin joins the pieces of a split line, and passes whole lines on.
 func (f *Framer) rejoin(l *line, more bool) {
-	i := f.partialIn(l.lane)
+	i := f.partialIn(l.substream)
 	if i < 0 && !more {
 		f.unwrapped(l)
 		return
 	}
 	if i < 0 {
-		p := &partial{lane: strings.Clone(l.lane), position: l.position}
-		p.envelope.keep(l.Envelope)
-		i, f.partials = len(f.partials), append(f.partials, p)
+		first := line{substream: strings.Clone(l.substream), at: l.at, Envelope: l.Envelope.copyTo(new([]byte))}
+		i, f.partials = len(f.partials), append(f.partials, &partial{first: first})
 	}
 	f.partials[i].text.append(l.text, MaxEntry)
 	if !more {
@@ -63,18 +60,18 @@ func (f *Framer) partialBytes() (size int) {
 func (f *Framer) releasePartial(i int) {
 	p := f.partials[i]
 	f.partials = slices.Delete(f.partials, i, i+1)
-	text := dialect.View(p.text.finish(MaxEntry))
-	l := line{text: text, lane: p.lane, position: p.position, Envelope: p.envelope.view(), truncated: p.text.cut}
-	f.unwrapped(&l)
+	p.first.text = p.text.finish(MaxEntry)
+	p.first.truncated = p.text.cut
+	f.unwrapped(&p.first)
 }
 
 // endFalseSplit ends a line that only seemed split, because a tool has taken the newlines out of Docker's records.
 func (f *Framer) endFalseSplit(next *line) {
-	i := f.partialIn(next.lane)
+	i := f.partialIn(next.substream)
 	if i < 0 || len(f.partials[i].text.bytes) >= dockerSplit {
 		return
 	}
-	if !f.partials[i].envelope.time.Equal(next.Time) || dialect.GlanceAtNode(next.text) != 0 {
+	if !f.partials[i].first.Time.Equal(next.Time) || dialect.NodeLevel(next.text) != 0 {
 		f.releasePartial(i)
 	}
 }
@@ -90,7 +87,7 @@ func (f *Framer) readCRI(l *line) bool {
 	if tag != "F" && tag != "P" {
 		return false
 	}
-	l.text, l.lane, l.Time = text, stream, dialect.ParseStamp(stamp)
+	l.text, l.substream, l.Time = text, stream, dialect.ParseStamp(stamp)
 	f.rejoin(l, tag == "P")
 	return true
 }

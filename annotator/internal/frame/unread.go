@@ -2,7 +2,7 @@ package frame
 
 import "cmp"
 
-// The causes for which a stream, or a part of it, is not read as it should be.
+// The causes for which a stream, or a part of it, is not read properly.
 const (
 	notUTF8 = "some or all of it is UTF-16 without a byte order mark, as PowerShell's `>>` leaves it, " +
 		"and was not read: save it as UTF-8"
@@ -11,9 +11,9 @@ const (
 		"the newest part first: export it oldest first"
 )
 
-// NULs end lines, since a crash can leave a hole in a file. Text has few of them.
+// NULs end lines, since a crash can leave a hole in a file. Many holes show that the input is not text.
 const (
-	maxHolesInARow = 16 // with one byte between each two
+	maxHolesInARow = 16 // one byte apart, as in UTF-16
 	maxHoles       = 32 // within holeWindow bytes
 	holeWindow     = 64 << 10
 )
@@ -35,7 +35,7 @@ func (f *Framer) noteHole(offset int64) {
 	}
 	h.last, h.inARow, h.inWindow = offset, h.inARow+1, h.inWindow+1
 	switch {
-	case !f.mayHaveTransport() && f.Recognised: // in a node's own files, a client has sent them
+	case !f.mayHaveTransport() && f.Recognised: // in a node's own files, NULs come from a client
 	case h.inARow == maxHolesInARow:
 		f.Unread = cmp.Or(f.Unread, notUTF8)
 	case h.inWindow == maxHoles:

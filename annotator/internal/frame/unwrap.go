@@ -7,38 +7,32 @@ import (
 	"sidenote/annotator/internal/scrub"
 )
 
-// maxLeadIn bounds the lines at a stream's start that wait for a header to show how they are stored.
-const maxLeadIn = 200
+// maxPreamble bounds the lines at a stream's start that wait for a header to show how they are stored.
+const maxPreamble = 200
 
 // A line is a line of the writer's own text. Its strings are borrowed.
 type line struct {
 	text string
-	// stored is the line with its transport, where that is one line too. Untrimmed also has the white space at its end.
+	// stored is the line with its transport, if that was a single line. Untrimmed keeps trailing white space too.
 	stored, untrimmed string
-	// lane tells apart the streams whose lines a transport interleaves, such as
+	// substream tells apart the outputs that a transport interleaves, such as
 	// a program's stdout and stderr. It is empty outside any transport.
-	lane string
-	// prefixed and outerLane are the text and the lane before a prefix was taken off.
-	prefixed, outerLane string
-	position
+	substream string
+	// prefixed and outerSubstream are the text and the substream before a prefix was taken off.
+	prefixed, outerSubstream string
+	at                       Position
 	Envelope
-	level     dialect.Level // where the transport has one
+	level     dialect.Level // the transport's, if any
 	localTime bool          // the envelope's time came without a zone
 	inExport  bool
-	isOwn     bool // the transport says that sidenote wrote it
+	isOwn     bool // the transport says that sidenote wrote the line
 	endsEntry bool
 	truncated bool
 
-	// These are what the text looks like by itself.
+	// These describe the text without its context.
 	kind     dialect.Kind
 	ownLevel dialect.Level
 	starts   bool
-}
-
-// A position is where a line would be read again.
-type position struct {
-	offset int64
-	cursor string
 }
 
 // unwrap takes a stored line out of its transport, if it has one.
@@ -49,16 +43,16 @@ func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 		return
 	}
 	if f.mayHaveTransport() && f.journalExportLine(text, offset) {
-		f.endLeadIn()
+		f.endPreamble()
 		return
 	}
-	l := line{position: position{offset: offset}, truncated: truncated}
+	l := line{at: Position{Offset: offset}, truncated: truncated}
 	l.untrimmed = strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r")
 	l.text = dialect.TrimEnd(l.untrimmed)
 	if strings.IndexByte(l.text, '\r') >= 0 && f.splitAtReturns(&l) {
 		return
 	}
-	if f.begun || !f.holdLeadIn(&l) {
+	if f.pastPreamble || !f.holdPreamble(&l) {
 		f.read(&l)
 	}
 }
@@ -68,25 +62,25 @@ func (f *Framer) mayHaveTransport() bool {
 	return f.Channel != dialect.NodeLog && f.Channel != dialect.ModuleLog
 }
 
-// holdLeadIn holds a line back unless it shows how the stream is stored.
-func (f *Framer) holdLeadIn(l *line) bool {
+// holdPreamble holds the first lines back until one shows how the stream is stored, so they lose their prefix too.
+func (f *Framer) holdPreamble(l *line) bool {
 	probe := *l
 	shows := !f.mayHaveTransport() || f.exports.Detect(l.text)
 	if !shows {
 		f.identify(&probe)
 	}
-	if shows || probe.starts || len(f.leadIn.lines) == maxLeadIn || f.leadIn.size+len(l.text) > smallBuffer {
-		f.endLeadIn()
+	if shows || probe.starts || len(f.preamble.lines) == maxPreamble || f.preamble.size+len(l.text) > smallBuffer {
+		f.endPreamble()
 		return false
 	}
-	f.leadIn.add(l)
+	f.preamble.add(l)
 	return true
 }
 
-func (f *Framer) endLeadIn() {
-	f.begun = true
+func (f *Framer) endPreamble() {
+	f.pastPreamble = true
 	f.prefixes.noteBare(dialect.Plain)
-	for _, l := range f.leadIn.take() {
+	for _, l := range f.preamble.take() {
 		f.read(l)
 	}
 }
@@ -99,13 +93,13 @@ func (f *Framer) read(l *line) {
 	case strings.HasPrefix(l.text, "```") && (f.inMarkdown || !f.inBareEntry()):
 		f.inMarkdown = true
 		return
-	case f.exports.Read(l.untrimmed, l.offset, l.truncated), f.readCRI(l):
+	case f.exports.Read(l.untrimmed, l.at.Offset, l.truncated), f.readCRI(l):
 		return
 	}
 	f.readText(l)
 }
 
-// inBareEntry reports whether a line outside any transport would continue an entry.
+// inBareEntry reports whether an entry without a transport is open, and would take any further line.
 func (f *Framer) inBareEntry() bool {
 	bare := f.openIn("")
 	return bare != nil && bare.Kind.HoldsAnyLine()
@@ -118,7 +112,7 @@ func (f *Framer) unwrapped(l *line) {
 		inner.text, rest, more = strings.Cut(rest, "\n")
 		inner.text, inner.endsEntry = dialect.TrimEnd(inner.text), l.endsEntry && !more
 		f.readText(&inner)
-		l.stored = "" // it is quoted once
+		l.stored = "" // an entry that quotes the record must quote it only once
 	}
 }
 
@@ -129,12 +123,12 @@ func (f *Framer) readText(l *line) {
 	}
 }
 
-// identify takes the colours and the prefix off a line, and finds out what is left.
+// identify takes the colours and the prefix off a line, and classifies the rest.
 func (f *Framer) identify(l *line) {
 	l.text = uncolour(&f.decoded, l.text)
 	f.classify(l)
 	if !l.starts && !strings.HasPrefix(l.text, "{") {
-		f.mendCopy(l)
+		f.undoCopyDamage(l)
 	}
 	if !f.mayHaveTransport() || l.level != 0 {
 		return
@@ -149,12 +143,12 @@ func (f *Framer) identify(l *line) {
 	}
 }
 
-// mendCopy undoes what copying from a web page or a console does to a line.
-func (f *Framer) mendCopy(l *line) {
+// undoCopyDamage undoes what copying from a web page or a console does to a line.
+func (f *Framer) undoCopyDamage(l *line) {
 	text := l.text
 	if strings.Contains(text, "[0m") {
-		f.respelt = scrub.SpeltColour(f.respelt[:0], text)
-		text = dialect.View(f.respelt)
+		f.repaired = scrub.SpeltColour(f.repaired[:0], text)
+		text = dialect.View(f.repaired)
 	}
 	text = dialect.TrimEnd(strings.ReplaceAll(text, "\u00a0", " "))
 	if len(text) != len(l.text) {
@@ -164,27 +158,27 @@ func (f *Framer) mendCopy(l *line) {
 }
 
 func (f *Framer) classify(l *line) {
-	l.kind, l.ownLevel, l.starts = glance(l.text)
+	l.kind, l.ownLevel, l.starts = classifyStart(l.text)
 	if l.starts || !strings.HasPrefix(l.text, `{"`) {
 		return
 	}
 	object, _, err := f.parser.Parse(l.text)
 	switch {
 	case err != nil:
-	case l.lane != "" && dialect.IsContainerRecord(l.text): // a store has it where its line should be
+	case l.substream != "" && dialect.IsContainerRecord(l.text): // a store has kept Docker's record as the message
 		l.text = uncolour(&f.decoded, dialect.TrimEnd(dialect.View(object.GetStringBytes("log"))))
-		l.kind, l.ownLevel, l.starts = glance(l.text)
+		l.kind, l.ownLevel, l.starts = classifyStart(l.text)
 	default:
 		l.kind, l.ownLevel = dialect.ClassifyJSON(object)
 		l.starts = l.kind != dialect.Plain
 	}
 }
 
-func glance(text string) (kind dialect.Kind, level dialect.Level, starts bool) {
+func classifyStart(text string) (kind dialect.Kind, level dialect.Level, starts bool) {
 	if !strings.HasPrefix(text, "{") {
 		return dialect.Classify(text)
 	}
-	if level = dialect.GlanceAtModuleJSON(text); level != 0 {
+	if level = dialect.ModuleJSONLevel(text); level != 0 {
 		return dialect.ModuleJSON, level, true
 	}
 	return dialect.Plain, 0, false
@@ -196,7 +190,7 @@ func (f *Framer) splitAtReturns(l *line) bool {
 	hasEntry := false
 	for part := range strings.SplitSeq(later, "\r") {
 		part = uncolour(&f.decoded, part)
-		_, _, starts := glance(part)
+		_, _, starts := classifyStart(part)
 		_, header := dialect.FindHeader(part)
 		if hasEntry = starts || header >= dialect.ShortHeader || strings.HasPrefix(part, `{"`); hasEntry {
 			break
@@ -205,7 +199,7 @@ func (f *Framer) splitAtReturns(l *line) bool {
 	if !hasEntry {
 		return false
 	}
-	offset := l.offset
+	offset := l.at.Offset
 	for part := range strings.SplitSeq(l.text, "\r") {
 		f.unwrap(part, offset, l.truncated && strings.Contains(part, cutMark))
 		offset += int64(len(part)) + 1

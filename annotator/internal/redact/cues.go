@@ -2,9 +2,9 @@ package redact
 
 import "strings"
 
-// Nearly all words can be no secret and introduce none. A cue is three bytes that every other word has, or borders on.
-// A new shape needs one here: a test compares the search with one that tries every word.
-
+// A cue is a sequence of three bytes that shows a secret may be near, such as "pas" in "password". Most words
+// have no cue in or next to them, and the search skips those words.
+// A new shape needs a cue in this file. A test compares the search with a search that tries every word.
 type cue uint8
 
 const (
@@ -12,7 +12,7 @@ const (
 	otherCue
 )
 
-// In a cue, letters are of any case. These stand for classes of bytes, and * for any byte.
+// In a cue's pattern, letters match either case, * matches any byte, and these characters match a class of bytes.
 const (
 	blankClass = ' '
 	digitClass = '0' // also _ and -
@@ -23,7 +23,7 @@ const (
 var keyCues = strings.Fields(`
 	aut bea bho cod coo cre hma jwt key mne otp pas pat pid psk *pw rti sec see ses sic sid sig tic tok`)
 
-// classNames lists the classes by their codes. Those of a word's bytes come first.
+// classNames lists the classes in the order of their codes. The classes of a word's bytes come first.
 const classNames = lowerLetters + "0 !:/."
 
 var classCodes = func() (codes [256]uint8) {
@@ -80,7 +80,7 @@ var cues = func() (table [trigrams]cue) {
 	return table
 }()
 
-// skipToCue gives the start of the first word that a cue from this offset on may concern, and that cue's end.
+// skipToCue finds the next cue. It gives the start of the word where the cue begins, and the cue's end.
 func skipToCue(text string, from int) (start, end int) {
 	last := noBytes.next(byteAt(text, from-2)).next(byteAt(text, from-1))
 	for i, c := range []byte(text[from:]) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// escapes are the ways in which a URL, JSON and HTML spell punctuation, but for those with two hex digits.
+// escapes are the ways in which a URL, JSON and HTML spell punctuation. escapeAt decodes %XX and \u00XX itself.
 var escapes = [...][2]string{{`\/`, "/"}, {`\n`, "\n"}, {"&quot;", `"`}, {"&#34;", `"`}, {"&#39;", "'"}, {"&amp;", "&"}}
 
 // escapeAt gives the character that an escape at the start of a text stands for, and the escape's length or 0.
@@ -31,7 +31,7 @@ func findEscaped(text string) []span {
 	if strings.IndexByte(text, '%') < 0 && strings.IndexByte(text, '\\') < 0 && strings.IndexByte(text, '&') < 0 {
 		return nil
 	}
-	// A shift says that from an offset of the plain text on, the escaped one is so many bytes ahead.
+	// A shift says that from this offset of the plain text on, offsets in the escaped text are greater by this much.
 	type shift struct{ from, by int }
 	var shifts []shift
 	var plain []byte

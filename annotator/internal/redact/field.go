@@ -26,7 +26,7 @@ func keyedValue(text string, key span, kind keyKind) span {
 	f.unwrap()
 	f.refine()
 	quote := quoteAt(text, f.value)
-	if quote == "`" && f.link != assignment { // in which errors quote names
+	if quote == "`" && f.link != assignment { // errors put names in backticks
 		f.value, quote = f.value+1, ""
 	}
 	f.value += len(quote)
@@ -80,7 +80,7 @@ func (f *field) unwrap() {
 	}
 }
 
-// refine lets the surroundings say more, or less, than the key's name.
+// refine corrects the field's kind and link by the text around the key.
 func (f *field) refine() {
 	isPair := f.link == comma && strings.HasSuffix(strings.TrimRight(f.text[:f.key.start], `\"'`), "(") &&
 		quoteAt(f.text, f.key.end) != ""
@@ -96,7 +96,7 @@ func (f *field) refine() {
 		f.link = colon
 	case f.link == space || f.link == comma:
 		f.kind = maybeSecret
-	case f.kind == token && isAnyOf(wordBefore(f.text, f.key.start), "expected", "unexpected"): // a parser's
+	case f.kind == token && isAnyOf(wordBefore(f.text, f.key.start), "expected", "unexpected"): // a parser's error
 		f.kind = maybeSecret
 	case f.kind == maybeSecret && f.isInQuery() && len(tokenBytes.peek(f.text, f.value)) >= 6:
 		if isAnyOf(f.name(), "key", "sig", "signature", "auth", "code", "pass", "pw", "ticket", "session", "jwt") {
@@ -107,7 +107,7 @@ func (f *field) refine() {
 	}
 }
 
-// hasLettersAndDigits reports whether the value is like hunter22, which no sentence has as a word.
+// hasLettersAndDigits reports whether the value is like hunter22, which is no word of a sentence.
 func (f *field) hasLettersAndDigits() bool {
 	value := valueBytes.peek(f.text, f.value+len(quoteAt(f.text, f.value)))
 	return len(value) >= 7 && strings.ContainsAny(value, allDigits) && strings.ContainsAny(value, allLetters) &&

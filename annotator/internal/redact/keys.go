@@ -9,7 +9,7 @@ const (
 	notSecret keyKind = iota
 	// maybeSecret is a name such as key or token_value, whose value counts only if it looks random.
 	maybeSecret
-	// token is the word token, which errors also use in sentences of their own.
+	// token is a name such as "token", which errors also use as an ordinary word.
 	token
 	// password is a name whose value may be any word.
 	password
@@ -101,17 +101,17 @@ type link uint8
 
 const (
 	noLink link = iota
-	// assignment is = and its like, after which there is always a value.
+	// assignment is =, => or :=, which a value always follows.
 	assignment
-	// colon is also how an error gives its cause.
+	// colon may introduce a value, or an error's cause.
 	colon
-	// space is a sentence's, or that after a command's flag.
+	// space follows a word in a sentence, or a command's flag.
 	space
 	// comma is in a pair such as ("token", "..."), but also in a list of names.
 	comma
 )
 
-// links has the longer of two similar signs first.
+// links is searched in order, so a longer sign comes before its own prefix.
 var links = []struct {
 	sign string
 	link link

@@ -42,7 +42,7 @@ func isProseStart(after string) bool {
 		byteAt(after, 0) == ' ' && len(after) > 1 && !isOneOf(after[1], "-})]|")
 }
 
-// nextWords gives the start of a text, for so many spaces that each have a word after them.
+// nextWords gives up to count words from the start of a text, each with the space before it.
 func nextWords(text string, count int) string {
 	end := 0
 	for ; count > 0 && byteAt(text, end) == ' '; count-- {

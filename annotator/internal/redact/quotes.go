@@ -20,7 +20,7 @@ func quoteAt(text string, at int) string {
 	return ""
 }
 
-// closingQuote gives the end of the quoted text that starts at this offset. Without a closing quote it is the line's.
+// closingQuote gives the end of the quoted text that starts at this offset. Unclosed text ends with its line.
 func closingQuote(text string, start int, quote string) int {
 	escapes, backslashes := len(quote)-1, 0
 	for at := start; at < len(text); at++ {
@@ -31,7 +31,7 @@ func closingQuote(text string, start int, quote string) int {
 			return at
 		case closes && quote == "'" && at > start && byteAt(text, at+1) == '\'': // SQL's escape
 			at++
-		case closes && !letters[byteAt(text, at+1)]: // which leaves out the apostrophe of "it's"
+		case closes && !letters[byteAt(text, at+1)]: // before a letter it is an apostrophe, as in "it's"
 			return at - escapes
 		}
 		backslashes++

@@ -1,9 +1,9 @@
 // Package redact replaces the secrets in a text. Start with [Text].
 //
-// It goes to each word that has a cue, and asks each shape whether a secret
-// starts at or follows that word. A shape that finds nothing looks only a bounded
-// way ahead or back, and a secret that is found is skipped, so the time is linear.
-// A text with escapes is searched a second time without them.
+// A prefilter (cues.go) skips to the words that may be or introduce a secret. Each shape, a function that detects
+// one form of secret, is then tried on such a word. The time is linear: a shape that finds nothing looks only
+// a bounded way ahead or back, and the search continues after a secret that is found.
+// A text with escapes is searched a second time with the escapes decoded.
 // docs/events.md lists the shapes, and what they miss.
 package redact
 
@@ -17,13 +17,13 @@ import (
 // Mark stands in a secret's place.
 const Mark = "[redacted]"
 
-// A span is a range of a text's bytes. The zero span is none.
+// A span is a range of a text's bytes. The zero span means that nothing was found.
 type span struct{ start, end int }
 
 func (s span) isEmpty() bool { return s.end <= s.start }
 
 // Text replaces the secrets of the built-in shapes, and the matches of the user's own
-// patterns. Of a pattern with groups, it replaces those. Without a secret it returns text itself.
+// patterns. If a pattern has groups, only the groups are replaced. Text without a secret is not copied.
 func Text(text string, own []*regexp.Regexp) string {
 	secrets := append(find(text, skipToCue), findEscaped(text)...)
 	for _, pattern := range own {
@@ -46,7 +46,7 @@ func Text(text string, own []*regexp.Regexp) string {
 	return out.String()
 }
 
-// find searches a text without escapes. Skip is as [skipToCue].
+// find searches a text without escapes. Skip is [skipToCue], except in tests.
 func find(text string, skip func(text string, from int) (start, end int)) (secrets []span) {
 	lastKey := -1 // the end of the last secret-like key that no shape found a value for
 	for at, cueEnd := 0, 0; at < len(text); at++ {
@@ -91,7 +91,7 @@ func find(text string, skip func(text string, from int) (start, end int)) (secre
 	return secrets
 }
 
-// A shape gives the secret that a word of a text is, or introduces.
+// A shape detects one form of secret. The word is either the secret's start, or stands before the secret.
 type shape func(text string, word span) span
 
 func firstOf(text string, word span, shapes ...shape) span {

@@ -20,7 +20,7 @@ var tokenOpeners = func() *byteSet {
 
 var dottedBytes = setOf(allLetters + allDigits + "_-.")
 
-// knownToken finds a token that its own form gives away.
+// knownToken finds a token that is recognised by its format alone, with no key before it.
 func knownToken(text string, word span) span {
 	if word.end-word.start < minRandom && byteAt(text, word.end) != '.' {
 		return span{}
@@ -52,11 +52,11 @@ func isKnownToken(value string) bool {
 	return isJWT || isDiscords
 }
 
-// maxNearby is how far after a secret-like key a token is taken for its value, whatever stands between.
+// maxNearby is how far after a secret-like key a token counts as the key's value, whatever stands between them.
 const maxNearby = 40
 
 // nearbyToken finds a random-looking word that is not an id, a hash or part of a path.
-// One that starts with the rest of an escape is left to findEscaped.
+// A word that starts inside an escape is left to findEscaped.
 func nearbyToken(text string, word span) span {
 	value := text[word.start:word.end]
 	if !looksRandom(value) || isIdentifier(value) || isOneOf(byteAt(text, word.start-1), `/.%\`) {
@@ -78,7 +78,7 @@ var (
 	whiteSpace  = setOf(" \t\r\n")
 )
 
-// pemBlock finds the body of a PEM block, unless its label says that it is public.
+// pemBlock finds the body of a PEM block, unless its label says that the block is public.
 func pemBlock(text string, word span) span {
 	const dashes = "-----"
 	if !strings.HasSuffix(text[word.start:word.end], pemBegin) {
@@ -90,14 +90,14 @@ func pemBlock(text string, word span) span {
 	}
 	start := word.end + len(label) + len(dashes)
 	body, rest, _ := strings.Cut(text[start:], dashes)
-	if !strings.HasPrefix(rest, "END") { // it was cut off, or an error only names it
+	if !strings.HasPrefix(rest, "END") { // the block was cut off, or an error only names its label
 		body = body[:base64Lines(body)]
 	}
 	start += len(body) - len(strings.TrimLeft(body, " \r\n"))
 	return span{start, start + len(strings.Trim(body, " \r\n"))}
 }
 
-// base64Lines gives the length of the lines of base64 that a text starts with. All but the last are long.
+// base64Lines gives the length of the lines of base64 that a text starts with. Only the last may be short.
 func base64Lines(text string) (length int) {
 	for {
 		start := whiteSpace.skip(text, length)

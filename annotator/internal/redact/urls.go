@@ -16,7 +16,7 @@ func urlCredentials(text string, scheme span) span {
 	authority := text[start:authorityBytes.skip(text, start)]
 	length := strings.LastIndexByte(authority, '@')
 	if _, port, ok := strings.Cut(authority, ":"); length < 0 && ok && !isPort(port) && authority[0] != '[' {
-		// This is no port, so it may be a password with a slash that was not escaped.
+		// What follows the colon is no port, so it may be a password with a slash that was not escaped.
 		rest, _, _ := strings.Cut(urlBytes.peek(text, start), "://")
 		length = strings.LastIndexByte(rest, '@')
 	}
@@ -52,7 +52,7 @@ func urlPathSecret(text string, word span) span {
 	isFile := byteAt(text, word.end) == '.' && letters[byteAt(text, word.end+1)]
 	isVersion := len(previous) == 2 && previous[0] == 'v' && digits[previous[1]]
 	switch {
-	case isFile, isURL && !strings.Contains(path, "/"): // or a host
+	case isFile, isURL && !strings.Contains(path, "/"): // a file's name, or the URL's host
 		return span{}
 	case strings.Contains(before, "hook") && (isURL && isLast || looksRandom(segment)):
 		return word

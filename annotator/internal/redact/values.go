@@ -2,7 +2,7 @@ package redact
 
 import "strings"
 
-// randomValue keeps a path, and an identifier unless the key says that it is a secret.
+// randomValue finds a value that looks random. A path is no secret, nor is a UUID or hash after "key" or a space.
 func (f *field) randomValue() span {
 	value := tokenBytes.peek(f.text, f.value)
 	isID := isIdentifier(strings.TrimRight(value, ".")) && (f.link == space || isAnyOf(f.name(), "key"))
@@ -35,7 +35,7 @@ func (f *field) bareValue() span {
 	if byteAt(text, start) == '[' && digits[byteAt(text, start+1)] { // bytes, as Rust prints them
 		return span{start + 1, byteListBytes.skip(text, start+1)}
 	}
-	isStructure := isOneOf(byteAt(text, start), "{[") // which has keys of its own
+	isStructure := isOneOf(byteAt(text, start), "{[") // its own keys are searched later
 	isEmpty := strings.HasPrefix(text[f.key.end:], "= ") && isKeyAt(text, start)
 	if isStructure || isEmpty {
 		return span{}

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// minRandom is the length from which a value can be known for a secret by its looks.
+	// minRandom is the length from which a random-looking value counts as a secret.
 	minRandom = 16
-	// maxLook bounds how far a shape looks before it has decided.
+	// maxLook bounds how far a shape looks ahead or back to decide, which keeps the time linear.
 	maxLook = 160
 )
 
@@ -23,7 +23,7 @@ func setOf(members string) *byteSet {
 	return &set
 }
 
-// allBut holds every byte but white space, NUL and these.
+// allBut holds every byte but white space, NUL and the given bytes.
 func allBut(others string) *byteSet {
 	set := setOf(others + " \t\r\n\x00")
 	for i := range set {
@@ -105,7 +105,7 @@ func tokenAt(text string, at int) span {
 	return span{at, at + len(strings.TrimRight(text[at:tokenBytes.skip(text, at)], "."))}
 }
 
-// parts yields the runs of letters and of digits in a name. A capital after a small letter starts a new one.
+// parts yields the runs of letters and of digits in a name. A capital after a small letter starts a new run.
 func parts(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := 0; at < len(name); {
@@ -142,7 +142,8 @@ func isJumbled(value string) bool {
 	return inner >= 3 || all >= 4 && 5*inWords < 3*all
 }
 
-// wordLength gives the length of the word that ends a run of letters, as in JWTToken, or 0 if none can be spoken.
+// wordLength gives the length of the last word in a run of letters, such as Token in JWTToken.
+// It gives 0 if the word cannot be pronounced.
 func wordLength(part string) int {
 	if start := capitals.skip(part, 0); start > 1 && start < len(part) {
 		part = part[start-1:]

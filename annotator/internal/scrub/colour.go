@@ -7,7 +7,7 @@ import "strings"
 const Escape = '\x1b'
 
 // Colour appends text to dst without its colour codes, and the erase-line code
-// that Compose puts before them. Other control sequences stay, since no logger writes them.
+// that Compose puts before them. Other sequences stay, since no logger writes them.
 func Colour(dst []byte, text string) []byte {
 	for {
 		at := 0
@@ -32,7 +32,7 @@ func Colour(dst []byte, text string) []byte {
 	}
 }
 
-// escapeSpellings are how syslog, pagers, consoles and JSON show the escape character. Some drop it.
+// escapeSpellings are how syslog, pagers, consoles and JSON show the escape character. Others drop the character.
 var escapeSpellings = []string{"#033", "^[", "←", "␛", "\ufffd", "ESC", `\u001b`, `\x1b`, `\033`, `\e`}
 
 // SpeltColour appends text to dst without the colour codes whose escape character is spelt out or missing.

@@ -2,15 +2,15 @@ package scrub
 
 import "strings"
 
-// Echoes blots out the SQL that a message only repeats, so that a query cannot
-// pass for an error. Offsets stay as they are. With no SQL it returns message
-// itself; otherwise the result is in buffer, which it also returns.
-func Echoes(buffer []byte, message string) (blotted []byte, changed bool) {
+// Echoes masks the SQL that a message only repeats, so that a query cannot pass for an error.
+// Offsets stay the same. The result reuses buffer, and is empty if the message has no SQL.
+func Echoes(buffer []byte, message string) (masked []byte, changed bool) {
 	buffer = buffer[:0]
-	if !strings.Contains(message, `="`) && !strings.Contains(message, "xecuting") { // rare first bytes are found sooner
+	// These two start with rarer bytes than the markers below, so the search is faster.
+	if !strings.Contains(message, `="`) && !strings.Contains(message, "xecuting") {
 		return buffer, false
 	}
-	blot := func(start, end int) {
+	mask := func(start, end int) {
 		if !changed {
 			buffer, changed = append(buffer, message...), true
 		}
@@ -30,12 +30,12 @@ func Echoes(buffer []byte, message string) (blotted []byte, changed bool) {
 				at++
 			}
 		}
-		blot(start, at)
+		mask(start, at)
 	}
 	if i := strings.Index(message, executing); i >= 0 {
 		start := i + len(executing)
 		if length := strings.LastIndexByte(message[start:], '`'); length > 0 {
-			blot(start, start+length)
+			mask(start, start+length)
 		}
 	}
 	return buffer, changed

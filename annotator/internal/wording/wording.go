@@ -1,5 +1,5 @@
-// Package wording tells which of a module's messages say the same thing. It needs
-// no teaching and remembers nothing, so its answer is the same in every run.
+// Package wording tells which of a module's messages say the same thing. It
+// keeps no state, so its answer is the same in every run.
 package wording
 
 import (
@@ -12,8 +12,8 @@ const maxKeywords = 3
 
 // Key is equal for messages that differ only in names and values, such as "ash
 // cannot afford sword" and "misty cannot afford iron shield". It is made of the
-// words that errors are phrased in, since those are hardly ever names. Messages
-// without any go by their small words, or else, as in other languages, by their length.
+// words that errors are phrased in, since such keywords are hardly ever names. A message
+// without keywords goes by its first article or preposition, or else, as in other languages, by its number of words.
 func Key(message string) string {
 	line, _, _ := strings.Cut(message[:min(len(message), 512)], "\n")
 	var keywords, smallWords []string
@@ -25,7 +25,7 @@ func Key(message string) string {
 			word = strings.ToLower(word) // elsewhere, a capital marks a name
 		}
 		if verbFollows(beforeThat, previous) {
-			return strings.Join(append(keywords, word), " ") // its object is a value
+			return strings.Join(append(keywords, word), " ") // the verb's object is a value
 		}
 		if len(keywords) < maxKeywords && (common[word] || isState(previous, word)) {
 			keywords = append(keywords, word)
@@ -40,7 +40,7 @@ func Key(message string) string {
 		return strings.Join(keywords, " ")
 	case smallWords != nil:
 		return smallWords[0]
-	case count == 1: // nothing is left for two of them to share
+	case count == 1: // different single words have nothing in common
 		return line
 	default:
 		return strconv.Itoa(count)

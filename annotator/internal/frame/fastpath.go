@@ -7,7 +7,7 @@ import (
 	"sidenote/annotator/internal/scrub"
 )
 
-// contents says which rare bytes a piece of a stream has, so that its lines need not each be searched.
+// contents says which rare bytes one write has, which saves searching each line for them.
 type contents struct{ nul, carriageReturn, colour, hash bool }
 
 func contentsOf(text string) contents {
@@ -15,13 +15,12 @@ func contentsOf(text string) contents {
 	return contents{has(0), has('\r'), has(scrub.Escape), has('#')}
 }
 
-// shortcut frames the commonest input with less work than unwrap and join, and
-// with the same result: a node's line that another follows is a whole entry.
-// What is left of the text is returned.
-func (f *Framer) shortcut(text string, has contents) string {
+// fastPath frames the commonest input as unwrap and join would, but with less work: a node's line that is
+// followed by another node's line is a whole entry. It returns the text that is left.
+func (f *Framer) fastPath(text string, has contents) string {
 	othersWait := len(f.queue) > 1 || len(f.queue) == 1 && f.openIn("") == nil ||
-		len(f.leadIn.lines) > 0 || len(f.unordered.lines) > 0 || f.order.NewestFirst
-	midRecord := len(f.carry.bytes) > 0 || f.journalExport.active || f.exports.InDocument() || f.exports.InTable()
+		len(f.preamble.lines) > 0 || len(f.unordered.lines) > 0 || f.order.NewestFirst
+	midRecord := len(f.unfinished.bytes) > 0 || f.journalExport.active || f.exports.InDocument() || f.exports.InTable()
 	if has.nul || has.carriageReturn || midRecord || othersWait || f.Channel == dialect.ModuleLog {
 		return text
 	}
@@ -43,8 +42,8 @@ func (f *Framer) shortcut(text string, has contents) string {
 	return text
 }
 
-// simpleLine gives text's first line and its stored size, with a level only if
-// it is a whole line of a node's log that cannot be a trap's frame.
+// simpleLine gives text's first line and its stored size.
+// The level is 0 unless the line is a whole line of a node's log, and cannot be a trap's frame.
 func simpleLine(text string, has contents, buffer *[]byte) (line string, level dialect.Level, size int) {
 	if text == "" || text[0] != '2' && text[0] != scrub.Escape {
 		return "", 0, 0
@@ -57,7 +56,7 @@ func simpleLine(text string, has contents, buffer *[]byte) (line string, level d
 	if has.colour {
 		line = uncolour(buffer, line)
 	}
-	level = dialect.GlanceAtNode(line)
+	level = dialect.NodeLevel(line)
 	if level == 0 || has.hash && strings.IndexByte(line, '#') >= 0 {
 		return "", 0, 0
 	}
