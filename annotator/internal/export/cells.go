@@ -16,7 +16,7 @@ type splitter struct {
 	reader    *csv.Reader // of input, which holds one row at a time
 }
 
-// split gives the cells of one row. It gives none if there are too many, or if a quoted cell is still unclosed.
+// split gives the cells of one row. It gives none if the row is broken or too wide, or has an unclosed quote.
 func (s *splitter) split(row string) (cells []string, unclosed bool) {
 	if strings.Contains(row, `"`) && s.separatorsOutsideQuotes(row) < maxColumns {
 		cells, err := s.decode(row)
@@ -28,7 +28,8 @@ func (s *splitter) split(row string) (cells []string, unclosed bool) {
 		}
 	}
 	// Some tools never quote a cell, so quotes that break the rules of CSV are the message's own.
-	if strings.Count(row, s.separator) >= maxColumns {
+	// Such a tool cannot write a row of several lines.
+	if strings.Contains(row, "\n") || strings.Count(row, s.separator) >= maxColumns {
 		return nil, false
 	}
 	return strings.Split(row, s.separator), false

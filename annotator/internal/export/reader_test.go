@@ -99,6 +99,7 @@ func TestReader(t *testing.T) {
 			[]string{`7 record: a 5" disk`, `19 record: "b" failed`}},
 		{"a row of another width", "id,log\n1,a,b\n2,c", []string{"7 plain: 1,a,b", "13 record: c"}},
 		{"a row that never ends", "id,log\n1,\"a\nb", []string{"7 text: 1,\"a\nb"}},
+		{"a broken row of two lines", "id,log\n\"a\nb\"c,d", []string{"7 text: \"a\nb\"c,d"}},
 		{"a row past its limit", "id,log\n1,\"a\n" + long + "\n2,b",
 			[]string{"7 text: 1,\"a\n" + long, "213 record: b"}},
 		{"many separators in a cell", "id,log\n1,\"" + commas + `"`, []string{"7 record: " + commas}},
