@@ -79,7 +79,7 @@ func MayBeOwn(line string) bool {
 	return strings.HasPrefix(line, "sidenote: ") || strings.HasPrefix(line, "{") || strings.HasSuffix(line, `"}`)
 }
 
-// NodeLevel gives the level of a line that starts exactly as a node starts its own, or else 0.
+// NodeLevel gives the level of a line that starts exactly like a line of a node's log, or else 0.
 func NodeLevel(line string) Level {
 	const levelEnd = nodeStampLength + len(" ERROR")
 	if len(line) <= levelEnd || !hasNodeStamp(line) || line[nodeStampLength] != ' ' || line[levelEnd] != ' ' {

@@ -25,7 +25,7 @@ func Lookup[T any](table map[string]T, name string) T {
 	return table[string(key)]
 }
 
-// TrimEnd removes trailing white space. Like the loops below, it is inlined, which [strings.TrimRight] is not.
+// TrimEnd removes trailing white space. It and the loops below run on every line, and are small enough to inline.
 func TrimEnd(s string) string {
 	for s != "" && (s[len(s)-1] == ' ' || s[len(s)-1] == '\r' || s[len(s)-1] == '\t' || s[len(s)-1] == '\n') {
 		s = s[:len(s)-1]

@@ -63,6 +63,9 @@ func (r *Reader) Detect(text string) bool {
 // Read reports whether it took a line as part of an export.
 // While [Reader.InDocument], lines go to [Reader.ContinueDocument] instead.
 func (r *Reader) Read(text string, offset int64, truncated bool) bool {
+	if !r.InTable() && (text == "" || dialect.IsAlphanumeric(text[0])) { // most plain lines leave here
+		return false
+	}
 	line := Span{Text: dialect.TrimEnd(text), Offset: offset, IsLine: true, Truncated: truncated}
 	switch {
 	case r.InTable() && r.readTableLine(line, text):

@@ -71,6 +71,9 @@ func (e *Envelope) copyTo(buffer *[]byte) Envelope {
 
 // copyTo appends a borrowed string to a buffer. The copy is valid until the buffer is reused.
 func copyTo(buffer *[]byte, s string) string {
+	if s == "" {
+		return ""
+	}
 	start := len(*buffer)
 	*buffer = append(*buffer, s...)
 	return dialect.View((*buffer)[start:])

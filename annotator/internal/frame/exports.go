@@ -9,7 +9,7 @@ import (
 	"sidenote/annotator/internal/export"
 )
 
-// exportConfig has the framer receive what package export reads.
+// exportConfig connects the reader of exports to the framer.
 func (f *Framer) exportConfig() export.Config {
 	return export.Config{
 		MaxRow: MaxEntry, MaxRecord: MaxLine,

@@ -50,7 +50,7 @@ type Framer struct {
 	// The stages that a line passes, in their order.
 	journalExport journalExportReader
 	preamble      heldLines
-	pastPreamble  bool // the preamble is over
+	pastPreamble  bool
 	inMarkdown    bool // the stream has had a code fence
 	exports       export.Reader
 	recordSource  source

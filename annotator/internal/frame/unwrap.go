@@ -62,7 +62,7 @@ func (f *Framer) mayHaveTransport() bool {
 	return f.Channel != dialect.NodeLog && f.Channel != dialect.ModuleLog
 }
 
-// holdPreamble holds the first lines back until one shows how the stream is stored, so they lose their prefix too.
+// holdPreamble holds the first lines back until a header shows their prefix, or a line starts an export.
 func (f *Framer) holdPreamble(l *line) bool {
 	probe := *l
 	shows := !f.mayHaveTransport() || f.exports.Detect(l.text)
