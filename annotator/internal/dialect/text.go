@@ -5,24 +5,30 @@ import "unsafe"
 // View gives bytes as a string without a copy. The string is valid until the bytes change.
 func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
+// CopyTo appends a borrowed string to a buffer. The copy is valid until the buffer is reused.
+func CopyTo(buffer *[]byte, s string) string {
+	if s == "" {
+		return ""
+	}
+	*buffer = append(*buffer, s...)
+	return View((*buffer)[len(*buffer)-len(s):])
+}
+
 // IsDigit reports whether c is an ASCII digit.
 func IsDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // IsAlphanumeric reports whether c is an ASCII letter or digit.
 func IsAlphanumeric(c byte) bool { return IsDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' }
 
-// MaxName is how much of a name [Lookup] compares.
-const MaxName = 32
-
-// Lookup finds a name by its letters and digits in lower case, so `@timeStamp` and `time_stamp` are the same key.
-func Lookup[T any](table map[string]T, name string) T {
-	key := make([]byte, 0, MaxName)
-	for _, c := range []byte(name[:min(len(name), MaxName)]) {
+// Fold fills a buffer with a name's letters and digits in lower case, so `@timeStamp` and `time_stamp` are the same.
+// It reads no more of the name than the buffer can hold.
+func Fold(buffer []byte, name string) []byte {
+	for _, c := range []byte(name[:min(len(name), cap(buffer))]) {
 		if IsAlphanumeric(c) {
-			key = append(key, c|0x20)
+			buffer = append(buffer, c|0x20)
 		}
 	}
-	return table[string(key)]
+	return buffer
 }
 
 // TrimEnd removes trailing white space. It and the loops below run on every line, and are small enough to inline.

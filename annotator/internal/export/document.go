@@ -64,7 +64,7 @@ func (r *Reader) ContinueDocument(text string, offset int64) {
 	}
 	r.endDocument()
 	if n < len(text) {
-		r.Text(Span{Text: text[n:], Offset: offset + int64(n)})
+		r.Emit(Record{Text: text[n:], At: Position{Offset: offset + int64(n)}})
 	}
 }
 
@@ -130,9 +130,8 @@ func (r *Reader) closeContainer(end int64) {
 	closed := d.open[len(d.open)-1]
 	d.open = d.open[:len(d.open)-1]
 	isElement := len(d.open) == 0 || d.inArray()
-	span := Span{Text: dialect.View(d.text[closed.start:]), Offset: closed.offset}
-	hasRecords := closed.hasRecords || isElement && r.readJSON(span, d.inArray()) ||
-		span.Text[0] == '[' && r.readStrings(span)
+	value := &Record{Text: dialect.View(d.text[closed.start:]), At: Position{Offset: closed.offset}}
+	hasRecords := closed.hasRecords || isElement && r.readJSON(value, d.inArray()) || r.readStrings(value)
 	if !hasRecords {
 		return
 	}
@@ -154,14 +153,15 @@ func (r *Reader) endDocument() {
 	case d.afterRecord == 0:
 		offset := d.offset
 		for text := range strings.Lines(dialect.View(d.text)) {
-			line := Span{Text: dialect.TrimEnd(text), Offset: offset, IsLine: true}
-			if len(text) > r.MaxRow || !strings.HasPrefix(text, `{"`) || !r.readJSON(line, false) {
-				r.Text(line)
+			line := Record{Text: dialect.TrimEnd(text), Stored: text, At: Position{Offset: offset}}
+			if len(text) > r.MaxRow || !strings.HasPrefix(text, `{"`) || !r.readJSON(&line, false) {
+				r.Emit(line)
 			}
 			offset += int64(len(text))
 		}
 	case len(d.open) > 0:
-		r.BrokenOff(d.afterRecord)
+		const text = "the JSON breaks off, or has a record of over 12 MiB: that record was not read"
+		r.Emit(Record{Text: text, At: Position{Offset: d.afterRecord}, Kind: dialect.SpreadJSON, Level: dialect.Warn})
 	}
-	d.active, d.text = false, emptied(d.text)
+	d.active, d.text = false, dialect.Emptied(d.text)
 }

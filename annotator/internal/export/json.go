@@ -10,42 +10,47 @@ import (
 	"sidenote/annotator/internal/dialect"
 )
 
-const (
-	// maxNesting is how deep in a record's objects its fields are looked for.
-	maxNesting = 3
-	// maxFieldName bounds the name that is remembered for the message.
-	maxFieldName = 512
-)
+// maxNesting is how deep in a record's objects its fields are looked for.
+const maxNesting = 3
 
 // readJSON reports whether a JSON value is a record, and passes the record on. An error's body has a message too,
 // so the stream's first record must stand in an array, or have a time, a stream or a known header.
-func (r *Reader) readJSON(span Span, inArray bool) bool {
-	value, pruned, err := r.parser.Parse(span.Text)
+func (r *Reader) readJSON(stored *Record, inArray bool) bool {
+	value, pruned, err := r.parser.Parse(stored.Text)
 	if err != nil {
 		return false
 	}
-	if r.Claim(span, value, pruned) {
+	d := r.newDraft(stored)
+	if value.Exists("MESSAGE") || value.Exists("__CURSOR") {
+		d.Truncated = d.Truncated || pruned
+		r.journalJSON(value, &d.Record)
 		return true
 	}
-	record := &r.record
-	if value.Type() == fastjson.TypeArray {
-		r.addCells(value.GetArray())
-	} else if !value.Exists("field") || !value.Exists("value") { // with both, the object is only a cell of a row
-		r.addField("", value, 0)
+	if d.Kind, d.Level = dialect.ClassifyJSON(value); d.Kind != dialect.Plain {
+		r.Emit(d.Record)
+		return true
 	}
-	isLog := inArray || r.hasRecords || !record.Time.IsZero() || value.Exists("stream") ||
-		dialect.HeaderOf(record.Message) >= dialect.ShortHeader
-	if record.messageRole == noRole || !isLog {
-		record.reset()
+	if value.Type() == fastjson.TypeArray {
+		r.addCells(&d, value.GetArray())
+	} else if !value.Exists("field") || !value.Exists("value") { // with both, the object is only a cell of a row
+		r.addFields(&d, "", value, 0)
+	}
+	isLog := inArray || r.hasJSON || !d.Time.IsZero() || value.Exists("stream") ||
+		dialect.HeaderOf(d.Text) >= dialect.ShortHeader
+	if d.role == noRole || !isLog {
 		return false
 	}
-	record.FromDocker = dialect.IsContainerRecord(span.Text) && value.Exists("stream")
-	r.emit(span)
+	r.hasJSON = true
+	if dialect.IsContainerRecord(stored.Text) && value.Exists("stream") {
+		r.readDocker(d.finish())
+	} else {
+		r.rejoin(d.finish(), false)
+	}
 	return true
 }
 
-// readStrings reports whether an array holds the lines of a log as strings, and passes each on as a record.
-func (r *Reader) readStrings(array Span) bool {
+// readStrings reports whether a value is an array with the lines of a log as strings, and passes each on as a record.
+func (r *Reader) readStrings(array *Record) bool {
 	if !strings.HasPrefix(strings.TrimLeft(array.Text, "[ \t\r\n"), `"`) {
 		return false
 	}
@@ -54,71 +59,69 @@ func (r *Reader) readStrings(array Span) bool {
 		return false
 	}
 	for i, line := range value.GetArray() {
-		r.record.add(messageRole, stringOf(line))
-		r.emit(Span{Offset: array.Offset + int64(i)})
+		d := r.newDraft(&Record{Text: stringOf(line), At: Position{Offset: array.At.Offset + int64(i)}})
+		r.Emit(*d.finish())
 	}
+	r.hasJSON = true
 	return true
 }
 
 // addField adds a value, and all that is nested in it, to the record.
-func (r *Reader) addField(name string, value *fastjson.Value, depth int) {
+func (r *Reader) addField(d *draft, name string, value *fastjson.Value, depth int) {
 	switch field := roleOf(name); {
-	case value.Type() == fastjson.TypeObject:
-		r.addObject(name, value, depth)
-	case value.Type() == fastjson.TypeNumber && field == timeRole:
-		r.record.add(field, dialect.View(value.MarshalTo(r.number[:0])))
 	case value.Type() == fastjson.TypeString:
-		if field == noRole && r.holdsMessage(name, stringOf(value)) {
+		if field == noRole && r.holdsMessage(d, name, stringOf(value)) {
 			field = textRole
 		}
-		r.record.add(field, stringOf(value))
+		d.add(field, stringOf(value))
+	case value.Type() == fastjson.TypeNumber && field == timeRole:
+		d.add(field, dialect.View(value.MarshalTo(r.number[:0])))
+	case value.Type() == fastjson.TypeObject:
+		if kind, _ := dialect.ClassifyJSON(value); kind != dialect.Plain { // the store has parsed a line of JSON
+			line := value.MarshalTo(r.message[:0])
+			d.Text, d.role, r.message = dialect.View(line), messageRole, dialect.Emptied(line)
+		} else if depth < maxNesting {
+			r.addFields(d, name, value, depth)
+		}
 	}
 }
 
-// holdsMessage reports whether a field with an unknown name holds a known header, or did in an earlier record.
-func (r *Reader) holdsMessage(name, text string) bool {
-	if name != r.messageName && r.record.messageRole == noRole && dialect.HeaderOf(text) >= dialect.ShortHeader {
-		r.messageName = strings.Clone(name[:min(len(name), maxFieldName)])
-	}
-	return name != "" && name == r.messageName
-}
-
-func (r *Reader) addObject(name string, object *fastjson.Value, depth int) {
-	if kind, _ := dialect.ClassifyJSON(object); kind != dialect.Plain { // the store has parsed a line of JSON
-		line := object.MarshalTo(r.marshalled)
-		r.record.Message, r.record.messageRole, r.marshalled = dialect.View(line), messageRole, emptied(line)
-		return
-	}
-	if depth == maxNesting {
-		return
-	}
+func (r *Reader) addFields(d *draft, name string, object *fastjson.Value, depth int) {
 	object.GetObject().Visit(func(key []byte, value *fastjson.Value) {
 		inner := dialect.View(key)
 		if inner == "name" || inner == "stringValue" { // as in "host": {"name": ...}
 			inner = name
 		}
-		r.addField(inner, value, depth+1)
+		r.addField(d, inner, value, depth+1)
 	})
+}
+
+// holdsMessage reports whether a field with an unknown name holds a known header, or did in an earlier record.
+func (r *Reader) holdsMessage(d *draft, name, text string) bool {
+	if name != r.messageName && d.role == noRole && dialect.HeaderOf(text) >= dialect.ShortHeader {
+		r.messageName = strings.Clone(name[:min(len(name), maxName)])
+	}
+	return name != "" && name == r.messageName
 }
 
 // addCells reads a record that is an array. Its cells are either objects with a field and a value,
 // or a time and then strings, of which the longest is the message.
-func (r *Reader) addCells(cells []*fastjson.Value) {
+func (r *Reader) addCells(d *draft, cells []*fastjson.Value) {
 	longest := ""
 	for _, cell := range cells {
 		switch name, text := cell.GetStringBytes("field"), stringOf(cell); {
 		case name != nil && cell.Exists("value"):
-			r.addField(dialect.View(name), cell.Get("value"), 0)
-		case r.record.Time.IsZero() && len(text) <= len(time.RFC3339Nano):
-			r.addField("time", cell, maxNesting)
-		case r.record.Time.IsZero():
+			r.addField(d, dialect.View(name), cell.Get("value"), 0)
+		case d.Time.IsZero() && len(text) <= len(time.RFC3339Nano):
+			r.addField(d, "time", cell, maxNesting)
+		case d.Time.IsZero():
 			return
 		case len(text) >= len(longest):
 			longest = text
 		}
 	}
-	if !r.record.Time.IsZero() && len(cells) > 1 {
-		r.record.add(textRole, longest)
+	if !d.Time.IsZero() && len(cells) > 1 {
+		d.add(textRole, longest)
 	}
 }
 

@@ -1,58 +1,34 @@
-// Package export reads a log as a log store gives it back: as CSV or JSON, perhaps newest first, perhaps in
-// local time. Start with [Reader].
+// Package export takes a log's text out of the records in which it was stored: a log store's CSV or JSON,
+// the journal's forms, and Docker's and Kubernetes' files. Each form gives a [Record]. Start with [Reader].
 package export
 
 import (
-	"strings"
-
-	"github.com/valyala/fastjson"
-
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/scrub"
 )
 
-// maxKeptBuffer is the size up to which a buffer is kept for the next record.
-const maxKeptBuffer = 64 << 10
-
-// A Span is a piece of the stream.
-type Span struct {
-	Text      string
-	Offset    int64
-	IsLine    bool // Text is one whole line of the stream
-	Truncated bool
-}
-
-// Config has a reader's limits, and the functions that receive what it reads. Their arguments are borrowed.
-type Config struct {
-	// MaxRow bounds a row of several lines, and MaxRecord a record in a JSON document.
-	MaxRow, MaxRecord int
-
-	// Claim is offered each JSON value first, and reports whether the caller has read the value itself.
-	// With pruned, the value is too large to be complete.
-	Claim  func(span Span, value *fastjson.Value, pruned bool) bool
-	Record func(Span, *Record)
-	// Text gets back what looked like the start of an export, but held no record.
-	Text func(Span)
-	// BrokenOff says that a JSON document cannot be read past the record that ends at this offset.
-	BrokenOff func(offset int64)
-	// InEntry reports whether a plain entry is open. JSON of several lines then belongs to the entry's message.
-	InEntry func() bool
-}
-
 // A Reader finds the records among the lines of one stream.
 type Reader struct {
-	Config
+	// MaxRow bounds a row of several lines, and MaxRecord a record in a JSON document.
+	MaxRow, MaxRecord int
+	// Emit receives each record. It also gets back, as it was, what looked like an export but held no record.
+	Emit func(Record)
+	// InEntry reports whether a plain entry is open. JSON of several lines then belongs to the entry's message.
+	InEntry func() bool
+
 	table    table
 	document document
-	parser   dialect.Parser
-	record   Record
+	journal  journalExport
+	partials []*partial
 
-	hasRecords bool
+	parser  dialect.Parser
+	source  Source
+	hasJSON bool // there has been a record in JSON
 	// messageName is the JSON field that held a known header, in an export with unusual field names.
 	messageName string
-	// These hold a nested entry and a numeric time, turned back into text.
-	marshalled []byte
-	number     [32]byte
+	// These hold a message and a time that were not JSON strings, turned into text.
+	message []byte
+	number  [32]byte
 }
 
 // Detect reports whether a line may start an export. Only Detect learns a table's columns.
@@ -60,78 +36,77 @@ func (r *Reader) Detect(text string) bool {
 	return opensDocument(text) || len(text) <= r.MaxRow && r.table.learn(text)
 }
 
-// Read reports whether it took a line as part of an export.
+// Read reports whether it took a stored line as a record, or as a part of one.
 // While [Reader.InDocument], lines go to [Reader.ContinueDocument] instead.
-func (r *Reader) Read(text string, offset int64, truncated bool) bool {
-	if !r.InTable() && (text == "" || dialect.IsAlphanumeric(text[0])) { // most plain lines leave here
-		return false
-	}
-	line := Span{Text: dialect.TrimEnd(text), Offset: offset, IsLine: true, Truncated: truncated}
+func (r *Reader) Read(line *Record) bool {
 	switch {
-	case r.InTable() && r.readTableLine(line, text):
+	case r.table.columns != nil && r.tableLine(line):
 		return true
-	case !opensDocument(line.Text) || dialect.ModuleJSONLevel(text) != 0:
+	case !opensDocument(line.Text):
+		return r.readCRI(line)
+	case dialect.ModuleJSONLevel(line.Text) != 0:
 		return false
-	case text[0] == '{' && r.readJSON(line, false):
+	case line.Text[0] == '{' && r.readJSON(line, false):
 		return true
-	case truncated || r.InEntry():
+	case line.Truncated || r.InEntry():
 		return false
 	}
-	r.ContinueDocument(line.Text, offset)
+	r.ContinueDocument(line.Text, line.At.Offset)
 	return true
 }
-
-// InTable reports whether the stream is CSV.
-func (r *Reader) InTable() bool { return r.table.columns != nil }
 
 // InDocument reports whether a JSON document is open.
 func (r *Reader) InDocument() bool { return r.document.active }
 
-// Held gives the size of the text that waits for the end of its record.
-func (r *Reader) Held() int { return len(r.document.text) + len(r.table.row) }
+// WantsEveryLine reports whether even a line that starts like a node's may be part of a record.
+func (r *Reader) WantsEveryLine() bool {
+	return r.document.active || r.journal.active || r.table.columns != nil
+}
 
-// Safe gives the offset from which to read again what is held, or else end.
-func (r *Reader) Safe(end int64) int64 {
+// Held gives the size of the text that waits for the end of its record.
+func (r *Reader) Held() int { return len(r.document.text) + len(r.table.row) + r.partialBytes() }
+
+// Safe moves a position back to where what is held can be read again.
+func (r *Reader) Safe(safe Position) Position {
 	if r.document.active {
-		end = min(end, max(r.document.offset, r.document.afterRecord))
+		safe = safe.Min(Position{Offset: max(r.document.offset, r.document.afterRecord)})
+	}
+	if r.journal.active {
+		safe = safe.Min(r.journal.at)
 	}
 	if len(r.table.row) > 0 {
-		end = min(end, r.table.rowOffset)
+		safe = safe.Min(r.table.rowAt)
 	}
-	return end
+	for _, p := range r.partials {
+		safe = safe.Min(p.At)
+	}
+	return safe
 }
 
-// Idle gives up a document that has had no record, because it may be plain text that should not wait.
-func (r *Reader) Idle() {
-	if r.document.afterRecord == 0 {
+// Idle ends the split lines. Between lines, it also gives up a document that has had no record,
+// because that may be plain text which should not wait.
+func (r *Reader) Idle(betweenLines bool) {
+	if betweenLines && r.document.afterRecord == 0 {
 		r.endDocument()
 	}
+	for len(r.partials) > 0 {
+		r.releasePartial(0, false)
+	}
 }
 
-// Flush ends the open document or row.
-func (r *Reader) Flush() {
+// Flush ends what is held: early, to free its memory, or else because the stream has ended.
+func (r *Reader) Flush(early bool) {
+	if !early {
+		r.endJournalRecord()
+	}
 	r.endDocument()
 	r.endRow(false)
-}
-
-func (r *Reader) emit(span Span) {
-	r.hasRecords = true
-	r.Record(span, &r.record)
-	r.record.reset()
+	for len(r.partials) > 0 {
+		r.releasePartial(0, early)
+	}
 }
 
 // hasHeader reports whether a cell or a string starts like an entry of a log.
 func hasHeader(text string) bool {
-	if strings.IndexByte(text, scrub.Escape) >= 0 {
-		text = dialect.View(scrub.Colour(nil, text))
-	}
-	return dialect.HeaderOf(text) != dialect.NoHeader
-}
-
-// emptied gives a buffer for reuse, unless a huge record has grown it.
-func emptied(buffer []byte) []byte {
-	if cap(buffer) > maxKeptBuffer {
-		return nil
-	}
-	return buffer[:0]
+	return dialect.HeaderOf(scrub.Uncoloured(new([]byte), text)) != dialect.NoHeader
 }

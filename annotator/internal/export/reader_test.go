@@ -9,7 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/valyala/fastjson"
+	"sidenote/annotator/internal/dialect"
 )
 
 const (
@@ -28,18 +28,20 @@ type transcript struct {
 
 func newTranscript() *transcript {
 	t := new(transcript)
-	t.Config = Config{
-		MaxRow: maxRow, MaxRecord: maxRecord,
-		Claim: func(Span, *fastjson.Value, bool) bool { return false },
-		Record: func(span Span, r *Record) {
-			t.messages = append(t.messages, strings.Clone(r.Message))
-			t.note(span.Offset, "record", strings.Join(append(slices.Clone(r.Writer), r.Message), "|"))
-		},
-		Text:      func(span Span) { t.note(span.Offset, "text", span.Text) },
-		BrokenOff: func(offset int64) { t.note(offset, "broken off", "") },
-		InEntry:   func() bool { return false },
-	}
+	t.Reader = Reader{MaxRow: maxRow, MaxRecord: maxRecord, Emit: t.emit, InEntry: func() bool { return false }}
 	return t
+}
+
+func (t *transcript) emit(r Record) {
+	switch {
+	case r.Kind == dialect.SpreadJSON:
+		t.note(r.At.Offset, "broken off", "")
+	case r.InExport:
+		t.messages = append(t.messages, strings.Clone(r.Text))
+		t.note(r.At.Offset, "record", strings.Join(append(strings.Fields(r.Writer), r.Text), "|"))
+	default:
+		t.note(r.At.Offset, "text", r.Text)
+	}
 }
 
 func (t *transcript) note(offset int64, kind, text string) {
@@ -54,7 +56,7 @@ func (t *transcript) line(text string, offset int64) {
 	if offset == 0 {
 		t.Detect(text)
 	}
-	if !t.Read(text, offset, false) {
+	if !t.Read(&Record{Text: dialect.TrimEnd(text), Stored: text, At: Position{Offset: offset}}) {
 		t.note(offset, "plain", text)
 	}
 }
@@ -67,7 +69,7 @@ func read(t *testing.T, text string) *transcript {
 		if len(out.offsets) > 0 && slices.Min(out.offsets) < safe {
 			t.Fatalf("%q: %d was safe, and then came %q", text, safe, out.items)
 		}
-		if out.Held() > maxRow+maxRecord {
+		if out.Held()-out.partialBytes() > maxRow+maxRecord {
 			t.Fatalf("%q: %d bytes are held", text, out.Held())
 		}
 		out.offsets = nil
@@ -76,11 +78,11 @@ func read(t *testing.T, text string) *transcript {
 		out.line(strings.TrimSuffix(line, "\n"), offset)
 		check()
 		offset += int64(len(line))
-		safe = out.Safe(offset)
+		safe = out.Safe(Position{Offset: offset}).Offset
 	}
-	out.Flush()
+	out.Flush(false)
 	check()
-	if out.Held() != 0 || out.Safe(offset) != offset {
+	if out.Held() != 0 || out.Safe(Position{Offset: offset}).Offset != offset {
 		t.Fatalf("%q: something is held after Flush", text)
 	}
 	return out
@@ -127,7 +129,7 @@ func inParts(text string, size int) (items []string, taken int) {
 			break
 		}
 	}
-	out.Flush()
+	out.Flush(false)
 	return out.items, taken
 }
 

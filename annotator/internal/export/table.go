@@ -7,21 +7,58 @@ import (
 	"sidenote/annotator/internal/dialect"
 )
 
-// A table reads an export in CSV.
+// maxColumns bounds the cells of a row, because each cell takes memory however short it is.
+const maxColumns = 4096
+
+// A table reads an export in CSV. Package encoding/csv cannot be given a line at a time, and allocates for each row.
 type table struct {
-	splitter
-	columns []role // nil unless the stream is a table
+	separator string
+	columns   []role // nil unless the stream is a table
 
 	// row is the start of a row that has a line end in a quoted cell.
-	row       []byte
-	rowOffset int64
+	row   []byte
+	rowAt Position
+}
+
+// split appends a row's cells. It gives none if the row is broken or too wide, or has an unclosed quote.
+func (t *table) split(cells []string, row string) (_ []string, unclosed bool) {
+	for more := true; more; {
+		var cell string
+		end := quotedSize(row)
+		if end < 0 {
+			return nil, true
+		}
+		if after, ok := strings.CutPrefix(row[end:], t.separator); end > 0 && (ok || after == "") {
+			cell, row, more = strings.ReplaceAll(row[1:end-1], `""`, `"`), after, ok
+		} else if cell, row, more = strings.Cut(row, t.separator); strings.Contains(cell, "\n") {
+			// Some tools never quote a cell, so quotes that break the rules of CSV are the message's own.
+			// But such a tool cannot write a row of several lines.
+			return nil, false
+		}
+		if cells = append(cells, cell); len(cells) > maxColumns {
+			return nil, false
+		}
+	}
+	return cells, false
+}
+
+// quotedSize gives the length of the quoted cell that text starts with: 0 if there is none, and -1 if it is unclosed.
+func quotedSize(text string) (size int) {
+	for strings.HasPrefix(text[size:], `"`) { // a doubled quote closes the cell and opens it again
+		length := strings.IndexByte(text[size+1:], '"')
+		if length < 0 {
+			return -1
+		}
+		size += length + 2
+	}
+	return size
 }
 
 // learn reports whether a line shows that the stream is a table: the line names a
 // column for the message, or one of its cells starts with a known header.
 func (t *table) learn(text string) bool {
 	for _, t.separator = range []string{",", ";", "\t"} {
-		cells, _ := t.split(text)
+		cells, _ := t.split(nil, text)
 		if t.columns = columnsByName(cells); t.columns == nil {
 			t.columns = t.columnsByHeader(cells, text)
 		}
@@ -34,7 +71,7 @@ func (t *table) learn(text string) bool {
 
 func columnsByName(names []string) (columns []role) {
 	for _, name := range names {
-		if len(name) > 2*dialect.MaxName || strings.ContainsAny(name, ":,;\t") {
+		if len(name) > 2*maxUsualName || strings.ContainsAny(name, ":,;\t") {
 			return nil
 		}
 		columns = append(columns, roleOf(name))
@@ -64,17 +101,17 @@ func (t *table) columnsByHeader(cells []string, text string) []role {
 	return columns
 }
 
-// readTableLine reports whether a line is a row, or a part of a row. Untrimmed keeps the last cell's white space.
-func (r *Reader) readTableLine(line Span, untrimmed string) bool {
+// tableLine reports whether a line is a row, or a part of a row.
+func (r *Reader) tableLine(line *Record) bool {
 	t := &r.table
 	if len(t.row) == 0 {
-		if cells, unclosed := t.split(untrimmed); !unclosed {
-			return r.readRow(line, cells)
+		if isRow, unclosed := r.readRow(line, line.Stored); !unclosed {
+			return isRow
 		}
-		t.row, t.rowOffset = append(t.row, untrimmed...), line.Offset
+		t.row, t.rowAt = append(t.row, line.Stored...), line.At
 	} else {
-		t.row = append(append(t.row, '\n'), untrimmed...)
-		if hasOddQuotes(untrimmed) {
+		t.row = append(append(t.row, '\n'), line.Stored...)
+		if strings.Count(line.Stored, `"`)%2 == 1 {
 			r.endRow(false)
 		}
 	}
@@ -90,25 +127,24 @@ func (r *Reader) endRow(truncated bool) {
 	if len(t.row) == 0 {
 		return
 	}
-	span := Span{Text: dialect.View(t.row), Offset: t.rowOffset, Truncated: truncated}
-	if cells, _ := t.split(span.Text); !r.readRow(span, cells) {
-		r.Text(span)
+	row := Record{Text: dialect.View(t.row), At: t.rowAt, Truncated: truncated}
+	if isRow, _ := r.readRow(&row, row.Text); !isRow {
+		r.Emit(row)
 	}
-	t.row = emptied(t.row)
+	t.row = dialect.Emptied(t.row)
 }
 
-func (r *Reader) readRow(span Span, cells []string) bool {
+func (r *Reader) readRow(stored *Record, text string) (isRow, unclosed bool) {
+	cells, unclosed := r.table.split(make([]string, 0, 16), text)
 	if len(cells) != len(r.table.columns) {
-		return false
+		return false, unclosed
 	}
-	record := &r.record
+	d := r.newDraft(stored)
 	for i, cell := range cells {
-		record.add(r.table.columns[i], cell)
+		d.add(r.table.columns[i], cell)
 	}
-	if record.Time.IsZero() && len(record.Message) <= dialect.MaxName && roleOf(record.Message) >= textRole {
-		record.reset() // the row has the columns' names
-	} else {
-		r.emit(span)
+	if hasNames := d.Time.IsZero() && len(d.Text) <= maxUsualName && roleOf(d.Text) >= textRole; !hasNames {
+		r.Emit(*d.finish())
 	}
-	return true
+	return true, false
 }

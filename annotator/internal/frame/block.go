@@ -2,11 +2,7 @@
 // transport (a prefix, an export or the journal), and joins the lines of an entry. Start with [Framer].
 package frame
 
-import (
-	"time"
-
-	"sidenote/annotator/internal/dialect"
-)
+import "sidenote/annotator/internal/dialect"
 
 // A Block is many whole entries of one stream, in the order of their first lines.
 type Block struct {
@@ -26,14 +22,6 @@ type Entry struct {
 	Kind       dialect.Kind
 	Level      dialect.Level
 	Truncated  bool
-}
-
-// An Envelope is what a transport says about a line.
-type Envelope struct {
-	Time         time.Time
-	Unit, Cursor string
-	// Writer names the program, where a transport carries several. Stdout and stderr share the name.
-	Writer string
 }
 
 // Envelope gives the envelope of an entry's first line. Its strings share the block's memory.
@@ -59,22 +47,18 @@ func (b *Block) add(e Entry, text string, envelope *Envelope) {
 	e.Start, e.End = int32(len(b.Text)), int32(len(b.Text)+len(text))
 	b.Text = append(append(b.Text, text...), '\n')
 	if envelope != nil && *envelope != (Envelope{}) {
-		b.envelopes = append(b.envelopes, envelope.copyTo(&b.strings))
+		b.envelopes = append(b.envelopes, envelope.CopyTo(&b.strings))
 		e.envelope = int32(len(b.envelopes))
 	}
 	b.Entries = append(b.Entries, e)
 }
 
-func (e *Envelope) copyTo(buffer *[]byte) Envelope {
-	return Envelope{e.Time, copyTo(buffer, e.Unit), copyTo(buffer, e.Cursor), copyTo(buffer, e.Writer)}
-}
-
-// copyTo appends a borrowed string to a buffer. The copy is valid until the buffer is reused.
-func copyTo(buffer *[]byte, s string) string {
-	if s == "" {
-		return ""
+// Clip cuts a message that was decoded after framing to [MaxEntry].
+func Clip(message string) (clipped string, cut bool) {
+	if len(message) <= MaxEntry {
+		return message, false
 	}
-	start := len(*buffer)
-	*buffer = append(*buffer, s...)
-	return dialect.View((*buffer)[start:])
+	var c dialect.Clip
+	c.Append(message, MaxEntry)
+	return c.Finish(MaxEntry), true
 }

@@ -3,12 +3,14 @@ package frame
 import (
 	"runtime"
 	"sync/atomic"
+
+	"sidenote/annotator/internal/dialect"
 )
 
 const (
 	// maxHeldByOthers is how much unfinished text the other streams may hold before a stream is cut to reducedLimit.
 	maxHeldByOthers = 16 << 20
-	reducedLimit    = 2 * smallBuffer
+	reducedLimit    = 2 * dialect.SmallBuffer
 )
 
 // A Budget bounds the unfinished lines and entries of streams that are read at the same time.
@@ -24,9 +26,9 @@ func (b *Budget) share(f *Framer) *atomic.Int64 {
 // keepToBudget cuts what this stream holds, if the other streams have used up the budget.
 func (f *Framer) keepToBudget() {
 	if f.heldBytes() > reducedLimit && f.Budget.held.Load()-f.share.Load() > maxHeldByOthers {
-		if len(f.unfinished.bytes) > reducedLimit {
+		if len(f.unfinished.Bytes) > reducedLimit {
 			f.lineLimit, f.overlong = reducedLimit, true
-			f.unfinished = clip{bytes: []byte(f.unfinished.finish(reducedLimit)), cut: true}
+			f.unfinished = dialect.Clip{Bytes: []byte(f.unfinished.Finish(reducedLimit)), Cut: true}
 		}
 		if f.heldBytes() > 2*reducedLimit {
 			f.endEarly()
@@ -41,30 +43,17 @@ func (f *Framer) countHeld() {
 }
 
 func (f *Framer) heldBytes() int {
-	return len(f.unfinished.bytes) + f.exports.Held() + f.partialBytes() + f.unordered.size + f.queued
+	return len(f.unfinished.Bytes) + f.exports.Held() + f.order.size + f.queued
 }
 
 // endEarly ends every open line and entry, and marks them as truncated.
 func (f *Framer) endEarly() {
-	f.inLongLine = false
-	f.exports.Flush()
-	for _, p := range f.partials {
-		p.text.cut = true
-	}
+	f.exports.Flush(true)
 	for _, p := range f.open {
 		p.Truncated = true
 	}
-	if f.order.NewestFirst {
+	if f.order.newestFirst {
 		f.Unread = tooLongToReverse
 	}
 	f.Idle()
-}
-
-// dropLargeBuffers lets go of the memory that a huge line took.
-func (f *Framer) dropLargeBuffers() {
-	for _, buffer := range [...]*[]byte{&f.uncoloured, &f.decoded, &f.repaired} {
-		if cap(*buffer) > smallBuffer {
-			*buffer = nil
-		}
-	}
 }

@@ -19,12 +19,12 @@ func contentsOf(text string) contents {
 // followed by another node's line is a whole entry. It returns the text that is left.
 func (f *Framer) fastPath(text string, has contents) string {
 	othersWait := len(f.queue) > 1 || len(f.queue) == 1 && f.openIn("") == nil ||
-		len(f.preamble.lines) > 0 || len(f.unordered.lines) > 0 || f.order.NewestFirst
-	midRecord := len(f.unfinished.bytes) > 0 || f.journalExport.active || f.exports.InDocument() || f.exports.InTable()
+		len(f.preamble.lines) > 0 || len(f.order.lines) > 0 || f.order.newestFirst
+	midRecord := len(f.unfinished.Bytes) > 0 || f.exports.WantsEveryLine()
 	if has.nul || has.carriageReturn || midRecord || othersWait || f.Channel == dialect.ModuleLog {
 		return text
 	}
-	this, other := &f.uncoloured, &f.decoded
+	this, other := &f.repaired, &f.decoded
 	line, level, size := simpleLine(text, has, this)
 	for level != 0 {
 		next, nextLevel, nextSize := simpleLine(text[size:], has, other)
@@ -54,7 +54,7 @@ func simpleLine(text string, has contents, buffer *[]byte) (line string, level d
 	}
 	line = dialect.TrimEnd(text[:end])
 	if has.colour {
-		line = uncolour(buffer, line)
+		line = scrub.Uncoloured(buffer, line)
 	}
 	level = dialect.NodeLevel(line)
 	if level == 0 || has.hash && strings.IndexByte(line, '#') >= 0 {

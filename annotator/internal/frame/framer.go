@@ -7,6 +7,21 @@ import (
 	"sidenote/annotator/internal/export"
 )
 
+// These are what a framer's users need of the packages below.
+type (
+	Position      = export.Position
+	Envelope      = export.Envelope
+	JournalRecord = export.JournalRecord
+)
+
+// MaxEntry bounds an entry, and MaxLine a stored line.
+const MaxEntry, MaxLine = dialect.MaxEntry, dialect.MaxLine
+
+// NewJournalRecord is [export.NewJournalRecord].
+func NewJournalRecord(field func(name string) string) JournalRecord {
+	return export.NewJournalRecord(field)
+}
+
 // A block is full at this many bytes or entries. Entries are counted too,
 // because each may become an event, which is far larger than a short line.
 const (
@@ -36,40 +51,41 @@ type Framer struct {
 	// Unread says why some of the stream could not be read properly. It is empty if all could.
 	Unread string
 
-	offset       int64  // of the next byte
-	lastCursor   string // of the last record, if the stream is a journal
-	unfinished   clip   // the line whose end has not come yet
+	offset       int64        // of the next byte
+	lastCursor   string       // of the last record, if the stream is a journal
+	unfinished   dialect.Clip // the line whose end has not come yet
 	unfinishedAt int64
+	overlong     bool          // the unfinished line is being cut to lineLimit
 	lineLimit    int           // less than MaxLine while the budget is spent
 	share        *atomic.Int64 // of the budget
-
-	// A line past MaxLine is either cut (overlong), or read as an export while it arrives (inLongLine).
-	overlong, inLongLine bool
-	holes                holes
+	holes        holes
 
 	// The stages that a line passes, in their order.
-	journalExport journalExportReader
-	preamble      heldLines
-	pastPreamble  bool
-	inMarkdown    bool // the stream has had a code fence
-	exports       export.Reader
-	recordSource  source
-	partials      []*partial
-	prefixes      prefixReader
-	order         export.Order
-	unordered     heldLines
-	zone          export.Zone
+	preamble     heldLines
+	pastPreamble bool
+	inMarkdown   bool // the stream has had a code fence
+	exports      export.Reader
+	prefixes     prefixReader
+	order        order
 
-	parser                                            dialect.Parser
-	uncoloured, decoded, repaired, containerSubstream []byte
+	parser            dialect.Parser
+	decoded, repaired []byte
 }
 
 // New returns a framer whose first byte has this offset in its stream.
 func New(config Config, offset int64) *Framer {
 	f := &Framer{joiner: joiner{Config: config}, offset: offset, lineLimit: MaxLine}
-	f.exports.Config = f.exportConfig()
+	f.exports = export.Reader{MaxRow: MaxEntry, MaxRecord: MaxLine, Emit: f.readRecord, InEntry: f.inBareEntry}
 	f.share = config.Budget.share(f)
 	return f
+}
+
+// Record takes the next record of a stream that is a journal.
+func (f *Framer) Record(r *JournalRecord) {
+	f.Lines++
+	f.order.settled = true // a journal is read oldest first
+	f.exports.ReadJournal(r, &export.Record{At: Position{Offset: f.offset, Cursor: f.lastCursor}})
+	f.offset, f.lastCursor = f.offset+1, r.Cursor
 }
 
 // Idle ends the open entries, because the stream has nothing more for now.
@@ -79,12 +95,7 @@ func (f *Framer) Idle() {
 		f.endPreamble()
 		f.pastPreamble = false // a later line may still show a table
 	}
-	if !f.inLongLine && len(f.unfinished.bytes) == 0 {
-		f.exports.Idle()
-	}
-	for len(f.partials) > 0 {
-		f.releasePartial(0)
-	}
+	f.exports.Idle(len(f.unfinished.Bytes) == 0)
 	if !f.exports.InDocument() {
 		f.releaseOrdered()
 	}
@@ -95,45 +106,26 @@ func (f *Framer) Idle() {
 
 // Close ends the stream: a half-written line or record counts as whole.
 func (f *Framer) Close() {
-	if len(f.unfinished.bytes) > 0 {
+	if len(f.unfinished.Bytes) > 0 {
 		f.releaseUnfinished()
 	}
-	f.endJournalExport()
-	f.exports.Flush()
+	f.exports.Flush(false)
 	f.Idle()
-}
-
-// A Position says where to resume a stream: at a byte's offset, or after the journal record with a cursor.
-type Position struct {
-	Offset int64
-	Cursor string
 }
 
 // Safe is the position of the oldest text that is in no block yet.
 func (f *Framer) Safe() Position {
-	safe := Position{f.offset, f.lastCursor}
-	include := func(held Position) {
-		if held.Offset < safe.Offset {
-			safe = held
-		}
+	safe := f.exports.Safe(Position{Offset: f.offset, Cursor: f.lastCursor})
+	if len(f.unfinished.Bytes) > 0 {
+		safe = safe.Min(Position{Offset: f.unfinishedAt})
 	}
-	if len(f.unfinished.bytes) > 0 {
-		include(Position{Offset: f.unfinishedAt})
-	}
-	if f.journalExport.active {
-		include(Position{Offset: f.journalExport.offset})
-	}
-	include(Position{Offset: f.exports.Safe(f.offset)})
-	for _, held := range [...][]*line{f.preamble.lines, f.unordered.lines} {
+	for _, held := range [...][]*line{f.preamble.lines, f.order.lines} {
 		for _, l := range held {
-			include(l.at)
+			safe = safe.Min(l.At)
 		}
-	}
-	for _, p := range f.partials {
-		include(p.first.at)
 	}
 	for _, p := range f.queue {
-		include(p.at)
+		safe = safe.Min(p.at)
 	}
 	return safe
 }

@@ -26,7 +26,7 @@ type pending struct {
 	substream   string
 	envelope    Envelope
 	strings     []byte // the text of substream and envelope
-	text        clip
+	text        dialect.Clip
 	open        bool
 	holdsAny    bool // every line without a header continues the entry
 	isTrap      bool
@@ -61,45 +61,46 @@ func (j *joiner) join(l *line, kind dialect.Kind, level dialect.Level, starts bo
 	quoting, quoted := j.quotingEntry(l, kind, starts)
 	j.count++
 	if quoting != nil {
-		j.extend(quoting, &line{text: quoted, truncated: l.truncated})
+		l.Text, l.Time = quoted, time.Time{}
+		j.extend(quoting, l)
 		return
 	}
-	open := j.openIn(l.substream)
+	open := j.openIn(l.Substream)
 	if starts && !j.mayStart(l, kind, open) {
 		kind, level, starts = dialect.Plain, 0, false
 	}
 	switch {
 	case kind == dialect.Node:
-		if frame, ok := dialect.FrameOf(l.text); ok {
+		if frame, ok := dialect.FrameOf(l.Text); ok {
 			kind = dialect.Frame
 			if open != nil && open.takesFrames() {
-				l.text, starts = frame, false
+				l.Text, starts = frame, false
 			}
 		}
 	case kind == dialect.Crash:
-		starts = open == nil || open.Kind != dialect.Crash || !dialect.MayContinueCrash(l.text)
+		starts = open == nil || open.Kind != dialect.Crash || !dialect.MayContinueCrash(l.Text)
 	case !starts:
-		if prompt, failure, ok := dialect.CutPrompt(l.text); ok && j.mayStart(l, dialect.Failure, open) {
-			l.text = prompt
+		if prompt, failure, ok := dialect.CutPrompt(l.Text); ok && j.mayStart(l, dialect.Failure, open) {
+			l.Text = prompt
 			j.join(l, dialect.Plain, 0, true)
-			l.text = failure
+			l.Text = failure
 			j.join(l, dialect.Failure, dialect.Error, true)
 			return
 		}
-		starts = open == nil || !open.holdsAny && !dialect.ContinuesPlain(l.text)
+		starts = open == nil || !open.holdsAny && !dialect.ContinuesPlain(l.Text)
 	}
 	switch {
 	case !starts:
 		j.extend(open, l)
-	case l.text != "" || kind == dialect.Withheld:
+	case l.Text != "" || kind == dialect.Withheld:
 		j.finish(open)
-		j.begin(l, j.attribute(l, kind), cmp.Or(level, l.level))
+		j.begin(l, j.attribute(l, kind), cmp.Or(level, l.Priority))
 	}
 	j.release(l.Time)
 }
 
 func (p *pending) takesFrames() bool {
-	p.isTrap = p.isTrap || p.Kind == dialect.Node && dialect.IsTrap(dialect.View(p.text.bytes))
+	p.isTrap = p.isTrap || p.Kind == dialect.Node && dialect.IsTrap(dialect.View(p.text.Bytes))
 	return p.isTrap
 }
 
@@ -119,14 +120,14 @@ func (j *joiner) begin(l *line, kind dialect.Kind, level dialect.Level) {
 	} else {
 		p = new(pending)
 	}
-	p.Entry = Entry{Offset: l.at.Offset, Kind: kind, Level: level, Truncated: l.truncated}
-	p.at, p.strings = l.at, p.strings[:0]
-	p.substream, p.envelope = copyTo(&p.strings, l.substream), l.Envelope.copyTo(&p.strings)
+	p.Entry = Entry{Offset: l.At.Offset, Kind: kind, Level: level, Truncated: l.Truncated}
+	p.at, p.strings = l.At, p.strings[:0]
+	p.substream, p.envelope = dialect.CopyTo(&p.strings, l.Substream), l.CopyTo(&p.strings)
 	p.first, p.last, p.lastTime = j.count, j.count, l.Time
 	p.open, p.isTrap, p.inModuleLog = true, false, j.isModuleLog(l, kind)
-	p.holdsAny = kind.HoldsAnyLine() || l.level != 0 || dialect.OpensList(l.text)
-	p.text.append(l.text, p.limit())
-	j.queued += len(p.text.bytes)
+	p.holdsAny = kind.HoldsAnyLine() || l.Priority != 0 || dialect.OpensList(l.Text)
+	p.text.Append(l.Text, p.limit())
+	j.queued += len(p.text.Bytes)
 	j.queue, j.open = append(j.queue, p), append(j.open, p)
 	switch kind {
 	case dialect.ModuleJSON, dialect.Own, dialect.Withheld, dialect.SpreadJSON, dialect.Frame:
@@ -144,11 +145,11 @@ func (p *pending) limit() int {
 }
 
 func (j *joiner) extend(p *pending, l *line) {
-	j.queued -= len(p.text.bytes)
-	p.text.append("\n", MaxEntry)
-	p.text.append(l.text, MaxEntry)
-	j.queued += len(p.text.bytes)
-	p.last, p.lastTime, p.Truncated = j.count, l.Time, p.Truncated || l.truncated
+	j.queued -= len(p.text.Bytes)
+	p.text.Append("\n", MaxEntry)
+	p.text.Append(l.Text, MaxEntry)
+	j.queued += len(p.text.Bytes)
+	p.last, p.lastTime, p.Truncated = j.count, l.Time, p.Truncated || l.Truncated
 }
 
 func (j *joiner) finish(p *pending) {
@@ -157,12 +158,6 @@ func (j *joiner) finish(p *pending) {
 		i := slices.Index(j.open, p)
 		j.open = append(j.open[:i], j.open[i+1:]...)
 	}
-}
-
-// end ends a substream's entry.
-func (j *joiner) end(substream string) {
-	j.finish(j.openIn(substream))
-	j.release(time.Time{})
 }
 
 func (j *joiner) endAll() {
@@ -186,7 +181,7 @@ func (j *joiner) release(now time.Time) {
 		// An entry that was still growing among other open entries probably loses lines here.
 		p.Truncated = p.Truncated || p.open && size > maxQueuedBytes && len(j.open) > 1 && p.last > p.first
 		j.finish(p)
-		size -= len(p.text.bytes)
+		size -= len(p.text.Bytes)
 	}
 	for i := 0; i < len(j.queue) && !j.queue[i].open; i++ {
 		reach = max(reach, j.queue[i].last)
@@ -198,16 +193,16 @@ func (j *joiner) release(now time.Time) {
 		return
 	}
 	for _, p := range j.queue[:ready] {
-		j.queued -= len(p.text.bytes)
-		text := dialect.TrimEnd(p.text.finish(p.limit()))
-		p.Truncated = p.Truncated || p.text.cut
+		j.queued -= len(p.text.Bytes)
+		text := dialect.TrimEnd(p.text.Finish(p.limit()))
+		p.Truncated = p.Truncated || p.text.Cut
 		if p.Kind == dialect.Plain && dialect.IsSpreadJSON(text) {
 			p.Kind, p.Level = dialect.SpreadJSON, dialect.Warn
 		}
 		j.emit(p.Entry, text, &p.envelope)
-		p.text.reset()
-		if len(j.free) >= maxFree && cap(p.text.bytes) > smallBuffer/16 {
-			p.text = clip{}
+		p.text.Reset()
+		if len(j.free) >= maxFree && cap(p.text.Bytes) > dialect.SmallBuffer/16 {
+			p.text = dialect.Clip{}
 		}
 		j.free = append(j.free, p)
 	}

@@ -41,7 +41,7 @@ func (j *joiner) mayStart(l *line, kind dialect.Kind, open *pending) bool {
 	case open != nil && open.inModuleLog:
 		// Another log may have been appended to a module's log. That log opens with a header or the banner.
 		return kind == dialect.ModuleText || kind == dialect.ModuleJSON || kind == dialect.Node ||
-			dialect.OpensBanner(l.text)
+			dialect.OpensBanner(l.Text)
 	default:
 		return true
 	}
@@ -50,25 +50,25 @@ func (j *joiner) mayStart(l *line, kind dialect.Kind, open *pending) bool {
 // isModuleLog reports whether an entry shows that its stream is the text of `spacetime logs`.
 func (j *joiner) isModuleLog(l *line, kind dialect.Kind) bool {
 	return kind == dialect.ModuleText && j.Channel == dialect.UnknownChannel && !j.writerOf(l).isNode &&
-		dialect.HasLoggerStamp(l.text)
+		dialect.HasLoggerStamp(l.Text)
 }
 
 // quotingEntry gives the open entry, if any, whose message contains a line that only looks like a transport's.
 // Directly after an entry without a transport, a prefix or a record counts only if it starts a new entry.
 func (j *joiner) quotingEntry(l *line, kind dialect.Kind, starts bool) (quoting *pending, quoted string) {
-	if l.substream == "" {
+	if l.Substream == "" {
 		return nil, ""
 	}
 	quotes := func(p *pending) bool {
-		return p != nil && p.Kind.HoldsAnyLine() && (!starts && l.level == 0 || !j.mayStart(l, kind, p))
+		return p != nil && p.Kind.HoldsAnyLine() && (!starts && l.Priority == 0 || !j.mayStart(l, kind, p))
 	}
 	if bare := j.openIn(""); quotes(bare) && bare.last == j.count {
-		return bare, cmp.Or(l.stored, l.prefixed, l.text)
+		return bare, cmp.Or(dialect.TrimEnd(l.Stored), l.prefixed, l.Text)
 	}
 	// The same goes for a prefix within a record, where other writers' records may have come between.
 	if l.outerSubstream != "" {
 		if bare := j.openIn(l.outerSubstream); quotes(bare) && (bare.last == j.count || bare.inModuleLog) {
-			return bare, cmp.Or(l.prefixed, l.text)
+			return bare, cmp.Or(l.prefixed, l.Text)
 		}
 	}
 	return nil, ""
@@ -79,12 +79,12 @@ func (j *joiner) quotingEntry(l *line, kind dialect.Kind, starts bool) (quoting 
 func (j *joiner) attribute(l *line, kind dialect.Kind) dialect.Kind {
 	w := j.writerOf(l)
 	w.isNode = w.isNode || kind == dialect.Node || kind == dialect.Banner
-	w.wroteOther = w.wroteOther || kind != dialect.Own && (kind != dialect.Plain || !dialect.MayBeOwn(l.text))
+	w.wroteOther = w.wroteOther || kind != dialect.Own && (kind != dialect.Plain || !dialect.MayBeOwn(l.Text))
 	// The CLI writes `Error:` too.
 	if kind == dialect.Failure && (w.isNode || j.Channel == dialect.Stderr || j.Channel == dialect.Console) {
 		return dialect.FailedStart
 	}
-	if unit, stopped := dialect.CutUnit(l.text); kind == dialect.Plain && unit != "" && j.isNodesUnit(unit) && stopped {
+	if unit, stopped := dialect.CutUnit(l.Text); kind == dialect.Plain && unit != "" && j.isNodesUnit(unit) && stopped {
 		return dialect.UnitStop
 	}
 	return kind

@@ -6,10 +6,14 @@ import (
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/export"
 )
 
 // maxShapes bounds the shapes of prefix that one stream remembers.
 const maxShapes = 16
+
+// dockerTimeSize tells the time of `docker logs -t` from a node's time, which has only microseconds.
+const dockerTimeSize = len("2006-01-02T15:04:05.000000000Z")
 
 // journalShapes are the prefixes of `journalctl`. They are built in, because the journal
 // of a node that never ran has only systemd's lines, and so no header to learn from.
@@ -30,14 +34,15 @@ type prefixReader struct {
 	shapes []shape // ordered by when each last stood before a header, latest first
 	// inBareEntry is set while the last header had no prefix, and any line may continue its entry.
 	inBareEntry bool
-	// last is the source of the last line that had a prefix, until a header comes without a prefix.
-	last     source
+	// last is the source of the last line that had a prefix, and hasLast holds until a header comes without one.
+	last     export.Source
+	hasLast  bool
 	lastOnce bool // no other line has had the shape of that line's prefix
 }
 
 // noteBare takes note of a header that has no prefix.
 func (p *prefixReader) noteBare(kind dialect.Kind) {
-	p.inBareEntry, p.last.substream = kind.HoldsAnyLine(), p.last.substream[:0]
+	p.inBareEntry, p.hasLast = kind.HoldsAnyLine(), false
 }
 
 // cut takes a line's prefix off, and gives the line the writer and the time in the prefix.
@@ -47,23 +52,23 @@ func (p *prefixReader) cut(l *line, starts bool) bool {
 	if s == nil {
 		return false
 	}
-	prefix := l.text[:end]
-	p.lastOnce = !s.repeated && s.learntAt == l.at.Offset
-	p.last.reset(l)
-	l.prefixed, l.outerSubstream, l.text = l.text, l.substream, l.text[end:]
+	prefix := l.Text[:end]
+	p.hasLast, p.lastOnce = true, !s.repeated && s.learntAt == l.At.Offset
+	p.last.Reset(&l.Record)
+	l.prefixed, l.outerSubstream, l.Text = l.Text, l.Substream, l.Text[end:]
 	p.readPrefix(prefix, l)
-	p.last.giveTo(l)
-	if stamp, rest := cutDockerTime(l.text); stamp != "" {
-		l.text = rest
+	p.last.GiveTo(&l.Record)
+	if stamp, rest := cutDockerTime(l.Text); stamp != "" {
+		l.Text = rest
 		p.readPrefix(stamp, l)
 	}
 	switch {
 	case strings.HasSuffix(prefix, `="`):
-		l.text = unquote(l.prefixed[end-1:])
+		l.Text = unquote(l.prefixed[end-1:])
 	case strings.HasSuffix(prefix, "\t"):
-		l.text = unquoteCell(l.text)
+		l.Text = unquoteCell(l.Text)
 	case strings.HasPrefix(prefix, "|"): // a row of a drawn table
-		l.text = dialect.TrimEnd(strings.TrimSuffix(l.text, "|"))
+		l.Text = dialect.TrimEnd(strings.TrimSuffix(l.Text, "|"))
 	}
 	return true
 }
@@ -84,8 +89,8 @@ func cutDockerTime(text string) (stamp, rest string) {
 
 // adopt gives a line without a prefix to the last writer, if the line continues that writer's text.
 func (p *prefixReader) adopt(l *line) {
-	if len(p.last.substream) > 0 && l.substream == "" && (p.lastOnce || dialect.ContinuesPlain(l.text)) {
-		p.last.giveTo(l)
+	if p.hasLast && l.Substream == "" && (p.lastOnce || dialect.ContinuesPlain(l.Text)) {
+		p.last.GiveTo(&l.Record)
 	}
 }
 
@@ -93,25 +98,25 @@ func (p *prefixReader) adopt(l *line) {
 func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 	for i := range p.shapes {
 		s := &p.shapes[i]
-		size, ok := s.match(l.text)
+		size, ok := s.match(l.Text)
 		if !ok || s.isIndent() && p.inBareEntry {
 			continue
 		}
-		s.repeated = s.repeated || s.learntAt != l.at.Offset
-		_, text := cutDockerTime(l.text[size:])
-		if dialect.HeaderOf(text) != dialect.NoHeader && !cutsNodeHeader(l.text, size) {
+		s.repeated = s.repeated || s.learntAt != l.At.Offset
+		_, text := cutDockerTime(l.Text[size:])
+		if dialect.HeaderOf(text) != dialect.NoHeader && !cutsNodeHeader(l.Text, size) {
 			return p.putFirst(*s), size
 		}
 		if found == nil {
 			found, end = s, size
 		}
 	}
-	for i := 0; i < len(journalShapes) && found == nil && !starts && l.substream == ""; i++ {
-		if size, ok := journalShapes[i].match(l.text); ok {
+	for i := 0; i < len(journalShapes) && found == nil && !starts && l.Substream == ""; i++ {
+		if size, ok := journalShapes[i].match(l.Text); ok {
 			found, end = &journalShapes[i], size
 		}
 	}
-	at, header := dialect.FindHeader(l.text)
+	at, header := dialect.FindHeader(l.Text)
 	// A short header further on than a known prefix is most likely quoted in a message.
 	if at == 0 || header != dialect.FullHeader && found != nil && at > end {
 		return found, end
@@ -120,16 +125,16 @@ func (p *prefixReader) find(l *line, starts bool) (found *shape, end int) {
 		return found, end
 	}
 	// Leave Docker's time out of the shape, as cutDockerTime expects.
-	if bar := at - dockerTimeSize - len(" "); bar > 0 && strings.HasSuffix(l.text[:bar], "| ") {
-		if stamp, _ := cutDockerTime(l.text[bar:]); stamp != "" {
+	if bar := at - dockerTimeSize - len(" "); bar > 0 && strings.HasSuffix(l.Text[:bar], "| ") {
+		if stamp, _ := cutDockerTime(l.Text[bar:]); stamp != "" {
 			at = bar
 		}
 	}
-	learnt := shapeOf(l.text, at)
-	if !p.isCredible(&learnt, l.text[:at], header) && (found == nil || at != end) {
+	learnt := shapeOf(l.Text, at)
+	if !p.isCredible(&learnt, l.Text[:at], header) && (found == nil || at != end) {
 		return found, end
 	}
-	learnt.learntAt, learnt.repeated = l.at.Offset, found != nil
+	learnt.learntAt, learnt.repeated = l.At.Offset, found != nil
 	return p.putFirst(learnt), at
 }
 
@@ -141,7 +146,7 @@ func cutsNodeHeader(text string, end int) bool {
 
 // isOnlyLikeAHeader reports whether a line starts with an indentation or with another program's time and level.
 func isOnlyLikeAHeader(l *line) bool {
-	return l.kind == dialect.Crash || l.kind == dialect.Node && dialect.HeaderOf(l.text) == dialect.NoHeader
+	return l.Kind == dialect.Crash || l.Kind == dialect.Node && dialect.HeaderOf(l.Text) == dialect.NoHeader
 }
 
 func (p *prefixReader) putFirst(s shape) *shape {
@@ -188,21 +193,23 @@ func (p *prefixReader) readPrefix(prefix string, l *line) {
 		switch kind {
 		case stampToken, numberToken:
 			if l.Time.IsZero() {
-				l.Time, l.localTime = dialect.ParseTime(prefix)
+				l.Time, l.LocalTime = dialect.ParseTime(prefix)
 			}
-			l.text = withoutRepeats(l.text, token)
+			if size == dockerTimeSize && len(l.Text) >= export.DockerSplit/2 {
+				l.Text = strings.ReplaceAll(l.Text, token+" ", "") // Docker repeats it before each piece of a split line
+			}
 		case bracketToken:
 			if inner := token[1 : size-1]; len(inner) <= 2 {
-				p.last.addName(inner) // a number this short is a process's index, as in `[0]`
+				p.last.Add(inner) // a number this short is a process's index, as in `[0]`
 			} else {
 				p.readPrefix(inner, l)
 			}
 		case wordToken:
-			l.isOwn = l.isOwn || strings.HasPrefix(token, ownIdentifier+"[")
+			l.isOwn = l.isOwn || strings.HasPrefix(token, export.OwnIdentifier+"[")
 			if !isDateOrLevel(token) {
-				p.last.addName(token)
+				p.last.Add(token)
 			} else if l.Time.IsZero() {
-				l.Time, l.localTime = dialect.ParseTime(prefix)
+				l.Time, l.LocalTime = dialect.ParseTime(prefix)
 			}
 		}
 		prefix = rest
@@ -211,17 +218,18 @@ func (p *prefixReader) readPrefix(prefix string, l *line) {
 
 // isDateOrLevel reports whether a word of a prefix may change between the lines of one entry.
 func isDateOrLevel(word string) bool {
-	return len(word) <= len("critical") && dialect.Lookup(datesAndLevels, word)
-}
-
-var datesAndLevels = func() map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(`jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun
-		am pm utc trace debug dbg info inf notice warn warning wrn error err critical fatal default unknown i w e`) {
-		set[word] = true
+	if len(word) > len("critical") {
+		return false
 	}
-	return set
-}()
+	switch string(dialect.Fold(make([]byte, 0, len("critical")), word)) {
+	case "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+		"mon", "tue", "wed", "thu", "fri", "sat", "sun", "am", "pm", "utc",
+		"trace", "debug", "dbg", "info", "inf", "notice", "warn", "warning", "wrn", "error", "err",
+		"critical", "fatal", "default", "unknown", "i", "w", "e":
+		return true
+	}
+	return false
+}
 
 // unquote reads the value in `key="value"`, and leaves out the pairs after it.
 func unquote(text string) string {

@@ -4,35 +4,20 @@ import (
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/export"
 	"sidenote/annotator/internal/scrub"
 )
 
 // maxPreamble bounds the lines at a stream's start that wait for a header to show how they are stored.
 const maxPreamble = 200
 
-// A line is a line of the writer's own text. Its strings are borrowed.
+// A line is one line of a record.
 type line struct {
-	text string
-	// stored is the line with its transport, if that was a single line. Untrimmed keeps trailing white space too.
-	stored, untrimmed string
-	// substream tells apart the outputs that a transport interleaves, such as
-	// a program's stdout and stderr. It is empty outside any transport.
-	substream string
+	export.Record
 	// prefixed and outerSubstream are the text and the substream before a prefix was taken off.
 	prefixed, outerSubstream string
-	at                       Position
-	Envelope
-	level     dialect.Level // the transport's, if any
-	localTime bool          // the envelope's time came without a zone
-	inExport  bool
-	isOwn     bool // the transport says that sidenote wrote the line
-	endsEntry bool
-	truncated bool
-
-	// These describe the text without its context.
-	kind     dialect.Kind
-	ownLevel dialect.Level
-	starts   bool
+	isOwn                    bool // the prefix says that sidenote wrote the line
+	starts                   bool // the text starts an entry, if its context allows
 }
 
 // unwrap takes a stored line out of its transport, if it has one.
@@ -42,14 +27,14 @@ func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 		f.exports.ContinueDocument(text, offset)
 		return
 	}
-	if f.mayHaveTransport() && f.journalExportLine(text, offset) {
+	if f.mayHaveTransport() && f.exports.JournalLine(text, offset) {
 		f.endPreamble()
 		return
 	}
-	l := line{at: Position{Offset: offset}, truncated: truncated}
-	l.untrimmed = strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r")
-	l.text = dialect.TrimEnd(l.untrimmed)
-	if strings.IndexByte(l.text, '\r') >= 0 && f.splitAtReturns(&l) {
+	var l line
+	l.Stored = strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r")
+	l.Text, l.At.Offset, l.Truncated = dialect.TrimEnd(l.Stored), offset, truncated
+	if strings.IndexByte(l.Text, '\r') >= 0 && f.splitAtReturns(&l) {
 		return
 	}
 	if f.pastPreamble || !f.holdPreamble(&l) {
@@ -65,11 +50,11 @@ func (f *Framer) mayHaveTransport() bool {
 // holdPreamble holds the first lines back until a header shows their prefix, or a line starts an export.
 func (f *Framer) holdPreamble(l *line) bool {
 	probe := *l
-	shows := !f.mayHaveTransport() || f.exports.Detect(l.text)
+	shows := !f.mayHaveTransport() || f.exports.Detect(l.Text)
 	if !shows {
 		f.identify(&probe)
 	}
-	if shows || probe.starts || len(f.preamble.lines) == maxPreamble || f.preamble.size+len(l.text) > smallBuffer {
+	if shows || probe.starts || len(f.preamble.lines) == maxPreamble || f.preamble.size+len(l.Text) > dialect.SmallBuffer {
 		f.endPreamble()
 		return false
 	}
@@ -87,13 +72,12 @@ func (f *Framer) endPreamble() {
 
 // read frames a stored line, as a record of an export or as text.
 func (f *Framer) read(l *line) {
-	l.stored = l.text
 	switch {
 	case !f.mayHaveTransport():
-	case strings.HasPrefix(l.text, "```") && (f.inMarkdown || !f.inBareEntry()):
+	case strings.HasPrefix(l.Text, "```") && (f.inMarkdown || !f.inBareEntry()):
 		f.inMarkdown = true
 		return
-	case f.exports.Read(l.untrimmed, l.at.Offset, l.truncated), f.readCRI(l):
+	case f.exports.Read(&l.Record):
 		return
 	}
 	f.readText(l)
@@ -105,14 +89,18 @@ func (f *Framer) inBareEntry() bool {
 	return bare != nil && bare.Kind.HoldsAnyLine()
 }
 
-// unwrapped frames what was inside a transport, which may be several lines.
-func (f *Framer) unwrapped(l *line) {
-	for rest, more := l.text, true; more; {
-		inner := *l
-		inner.text, rest, more = strings.Cut(rest, "\n")
-		inner.text, inner.endsEntry = dialect.TrimEnd(inner.text), l.endsEntry && !more
-		f.readText(&inner)
-		l.stored = "" // an entry that quotes the record must quote it only once
+// readRecord frames what was inside a transport, which may be several lines.
+func (f *Framer) readRecord(r export.Record) {
+	if r.Kind != dialect.Plain {
+		f.inOrder(&line{Record: r, starts: true})
+		return
+	}
+	for rest, more := strings.TrimSuffix(r.Text, "\n"), true; more; {
+		l := line{Record: r}
+		l.Text, rest, more = strings.Cut(rest, "\n")
+		l.Text, l.EndsEntry = dialect.TrimEnd(l.Text), r.EndsEntry && !more
+		f.readText(&l)
+		r.Stored = "" // an entry that quotes the record must quote it only once
 	}
 }
 
@@ -125,19 +113,19 @@ func (f *Framer) readText(l *line) {
 
 // identify takes the colours and the prefix off a line, and classifies the rest.
 func (f *Framer) identify(l *line) {
-	l.text = uncolour(&f.decoded, l.text)
+	l.Text = scrub.Uncoloured(&f.decoded, l.Text)
 	f.classify(l)
-	if !l.starts && !strings.HasPrefix(l.text, "{") {
+	if !l.starts && !strings.HasPrefix(l.Text, "{") {
 		f.undoCopyDamage(l)
 	}
-	if !f.mayHaveTransport() || l.level != 0 {
+	if !f.mayHaveTransport() || l.Priority != 0 {
 		return
 	}
-	switch mayBePrefix := !l.starts || dialect.MayBePrefix(l.kind, l.text); {
+	switch mayBePrefix := !l.starts || dialect.MayBePrefix(l.Kind, l.Text); {
 	case mayBePrefix && f.prefixes.cut(l, l.starts):
 		f.classify(l)
 	case l.starts:
-		f.prefixes.noteBare(l.kind)
+		f.prefixes.noteBare(l.Kind)
 	default:
 		f.prefixes.adopt(l)
 	}
@@ -145,32 +133,32 @@ func (f *Framer) identify(l *line) {
 
 // undoCopyDamage undoes what copying from a web page or a console does to a line.
 func (f *Framer) undoCopyDamage(l *line) {
-	text := l.text
+	text := l.Text
 	if strings.Contains(text, "[0m") {
 		f.repaired = scrub.SpeltColour(f.repaired[:0], text)
 		text = dialect.View(f.repaired)
 	}
 	text = dialect.TrimEnd(strings.ReplaceAll(text, "\u00a0", " "))
-	if len(text) != len(l.text) {
-		l.text = text
+	if len(text) != len(l.Text) {
+		l.Text = text
 		f.classify(l)
 	}
 }
 
 func (f *Framer) classify(l *line) {
-	l.kind, l.ownLevel, l.starts = classifyStart(l.text)
-	if l.starts || !strings.HasPrefix(l.text, `{"`) {
+	l.Kind, l.Level, l.starts = classifyStart(l.Text)
+	if l.starts || !strings.HasPrefix(l.Text, `{"`) {
 		return
 	}
-	object, _, err := f.parser.Parse(l.text)
+	object, _, err := f.parser.Parse(l.Text)
 	switch {
 	case err != nil:
-	case l.substream != "" && dialect.IsContainerRecord(l.text): // a store has kept Docker's record as the message
-		l.text = uncolour(&f.decoded, dialect.TrimEnd(dialect.View(object.GetStringBytes("log"))))
-		l.kind, l.ownLevel, l.starts = classifyStart(l.text)
+	case l.Substream != "" && dialect.IsContainerRecord(l.Text): // a store has kept Docker's record as the message
+		l.Text = scrub.Uncoloured(&f.decoded, dialect.TrimEnd(dialect.View(object.GetStringBytes("log"))))
+		l.Kind, l.Level, l.starts = classifyStart(l.Text)
 	default:
-		l.kind, l.ownLevel = dialect.ClassifyJSON(object)
-		l.starts = l.kind != dialect.Plain
+		l.Kind, l.Level = dialect.ClassifyJSON(object)
+		l.starts = l.Kind != dialect.Plain
 	}
 }
 
@@ -186,10 +174,10 @@ func classifyStart(text string) (kind dialect.Kind, level dialect.Level, starts 
 
 // splitAtReturns reads text whose lines end in a bare CR. A CR in a message is left alone.
 func (f *Framer) splitAtReturns(l *line) bool {
-	_, later, _ := strings.Cut(l.text, "\r")
+	_, later, _ := strings.Cut(l.Text, "\r")
 	hasEntry := false
 	for part := range strings.SplitSeq(later, "\r") {
-		part = uncolour(&f.decoded, part)
+		part = scrub.Uncoloured(&f.decoded, part)
 		_, _, starts := classifyStart(part)
 		_, header := dialect.FindHeader(part)
 		if hasEntry = starts || header >= dialect.ShortHeader || strings.HasPrefix(part, `{"`); hasEntry {
@@ -199,18 +187,10 @@ func (f *Framer) splitAtReturns(l *line) bool {
 	if !hasEntry {
 		return false
 	}
-	offset := l.at.Offset
-	for part := range strings.SplitSeq(l.text, "\r") {
-		f.unwrap(part, offset, l.truncated && strings.Contains(part, cutMark))
+	offset := l.At.Offset
+	for part := range strings.SplitSeq(l.Text, "\r") {
+		f.unwrap(part, offset, l.Truncated && strings.Contains(part, dialect.CutMark))
 		offset += int64(len(part)) + 1
 	}
 	return true
-}
-
-func uncolour(buffer *[]byte, text string) string {
-	if strings.IndexByte(text, scrub.Escape) < 0 {
-		return text
-	}
-	*buffer = scrub.Colour((*buffer)[:0], text)
-	return dialect.TrimEnd(dialect.View(*buffer))
 }

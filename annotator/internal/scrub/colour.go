@@ -1,7 +1,11 @@
 // Package scrub takes out of a log's text what should not be passed on or matched.
 package scrub
 
-import "strings"
+import (
+	"strings"
+
+	"sidenote/annotator/internal/dialect"
+)
 
 // Escape starts a terminal's control sequence.
 const Escape = '\x1b'
@@ -30,6 +34,15 @@ func Colour(dst []byte, text string) []byte {
 			dst, text = append(dst, Escape), text[at+1:]
 		}
 	}
+}
+
+// Uncoloured gives a line without its colour codes. Only a line that has some is copied, into the buffer.
+func Uncoloured(buffer *[]byte, line string) string {
+	if strings.IndexByte(line, Escape) < 0 {
+		return line
+	}
+	*buffer = Colour((*buffer)[:0], line)
+	return dialect.TrimEnd(dialect.View(*buffer))
 }
 
 // escapeSpellings are how syslog, pagers, consoles and JSON show the escape character. Others drop the character.
