@@ -99,6 +99,7 @@ func TestReader(t *testing.T) {
 		{"a cell of two lines", "id,log\n1,\"a\nb\"\n2,c", []string{"7 record: a\nb", "15 record: c"}},
 		{"a table that never quotes", "id\tlog\n1\ta 5\" disk\n2\t\"b\" failed",
 			[]string{`7 record: a 5" disk`, `19 record: "b" failed`}},
+		{"a stray quote beside a quoted cell", "pod,log\n\"a,b\",a 5\" disk", []string{`8 record: a,b|a 5" disk`}},
 		{"a row of another width", "id,log\n1,a,b\n2,c", []string{"7 plain: 1,a,b", "13 record: c"}},
 		{"a row that never ends", "id,log\n1,\"a\nb", []string{"7 text: 1,\"a\nb"}},
 		{"a broken row of two lines", "id,log\n\"a\nb\"c,d", []string{"7 text: \"a\nb\"c,d"}},

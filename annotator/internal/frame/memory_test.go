@@ -108,3 +108,14 @@ func TestAnExportOnOneLineMayPassTheLimitOfALine(t *testing.T) {
 		t.Errorf("%d entries, %d of them cut, want %d", c.entries, c.truncated, records+1)
 	}
 }
+
+// A reader that tried the rest of the line again after each break would take quadratic time, and time out.
+func TestAHugeLineThatOnlyStartsLikeAnExportIsCut(t *testing.T) {
+	var c counter
+	f := c.open(new(Budget))
+	write(f, strings.Repeat(`[{"a"`, MaxLine/4)+"\n"+errorLine+"after\n")
+	f.Close()
+	if c.entries != 3 || c.truncated != 1 {
+		t.Errorf("%d entries, %d of them cut", c.entries, c.truncated)
+	}
+}
