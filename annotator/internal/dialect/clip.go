@@ -20,7 +20,7 @@ type Clip struct {
 	Cut   bool
 }
 
-// Append adds text. The clip may pass the limit by half until [Clip.Finish].
+// Append adds text. The clip may pass the limit by a quarter until [Clip.Finish].
 func (c *Clip) Append(text string, limit int) {
 	for len(text) > 0 {
 		n := min(len(text), limit/4)

@@ -1,10 +1,10 @@
 package dialect
 
 import (
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
+
+	"sidenote/internal/text"
 )
 
 // An Entry is the fields of an entry's header, and its message. Its strings
@@ -42,17 +42,18 @@ func Parse(kind Kind, text string) Entry {
 
 func cutStampAndLevel(text string) (stamp string, level Level, rest string) {
 	stamp, rest = CutStamp(trimSpaces(text))
-	level, rest = cutLevel(trimSpaces(rest))
-	return stamp, level, rest[min(1, len(rest)):] // past the space or colon
+	level, rest = textLevels.cut(trimSpaces(rest))
+	return stamp, level, rest
 }
 
 // parseNode reads `TIME LEVEL [SPANS: ]FILE:LINE: MESSAGE`.
 func parseNode(text string) Entry {
 	stamp, _, rest := cutStampAndLevel(text)
+	rest = strings.TrimPrefix(rest, " ")
 	e := Entry{Stamp: stamp, Message: rest}
 	for range 2 {
 		field, after := cutField(rest)
-		if file, line := cutLine(field); isRustFile(file) {
+		if file, line := cutLine(field); strings.HasSuffix(file, ".rs") && isPath(file) {
 			e.File, e.Line, e.Message = file, line, after
 			break
 		}
@@ -63,17 +64,6 @@ func parseNode(text string) Entry {
 	}
 	return e
 }
-
-func hasLocation(afterLevel string) bool {
-	field, rest := cutField(afterLevel)
-	if file, _ := cutLine(field); !strings.HasSuffix(file, ".rs") {
-		field, _ = cutField(rest) // the first field was the spans
-	}
-	file, _ := cutLine(field)
-	return isRustFile(file)
-}
-
-func isRustFile(s string) bool { return strings.HasSuffix(s, ".rs") && isPath(s) }
 
 // isPlaceholder reports whether a name is what release 1.0 logs where there is no file.
 func isPlaceholder(file string) bool { return file == "spacetimedb" || file == "external" }
@@ -110,14 +100,13 @@ func cutLine(s string) (file string, line int) {
 	if digits := len(s) - colon - 1; colon < 1 || s[colon] != ':' || digits == 0 || digits > 9 {
 		return "", 0
 	}
-	line, _ = strconv.Atoi(s[colon+1:])
-	return s[:colon], line
+	return s[:colon], int(leadingNumber(s[colon+1:]))
 }
 
 // parseModuleText reads `TIME LEVEL: [FUNCTION ][FILE:LINE]: MESSAGE`.
 func parseModuleText(text string) Entry {
 	stamp, level, rest := cutStampAndLevel(text)
-	rest = strings.TrimPrefix(rest, " ")
+	rest = strings.TrimPrefix(strings.TrimPrefix(rest, ":"), " ")
 	e := Entry{Stamp: stamp, Message: rest}
 	field, message := cutField(rest)
 	function, location, both := strings.Cut(field, " ")
@@ -143,17 +132,11 @@ func isErrorType(name string) bool {
 // isFunction allows the dots of a function in a namespace.
 func isFunction(name string) bool {
 	for part := range strings.SplitSeq(name, ".") {
-		if !isIdentifier(part) {
+		if !text.IsName(part) {
 			return false
 		}
 	}
 	return true
-}
-
-func isIdentifier(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
-		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
 }
 
 // parseCrash finds the place in `thread 'NAME' panicked at FILE:LINE:COLUMN:`.
@@ -169,18 +152,12 @@ func parseCrash(text string) Entry {
 
 // FromCrates drops what a build machine put before `crates/` in a path.
 func FromCrates(path string) string {
-	if strings.HasPrefix(path, "crates/") && strings.IndexByte(path, '\\') < 0 {
-		return path
+	slashed := strings.ReplaceAll(path, `\`, "/")
+	if strings.HasPrefix(slashed, "crates/") {
+		return slashed
 	}
-	for rest := path; ; {
-		i := strings.Index(rest, "crates")
-		if i < 0 {
-			return path
-		}
-		whole := i == 0 || rest[i-1] == '/' || rest[i-1] == '\\'
-		if rest = rest[i:]; whole && (strings.HasPrefix(rest, "crates/") || strings.HasPrefix(rest, `crates\`)) {
-			return strings.ReplaceAll(rest, `\`, "/")
-		}
-		rest = rest[1:]
+	if i := strings.Index(slashed, "/crates/"); i >= 0 {
+		return slashed[i+1:]
 	}
+	return path
 }

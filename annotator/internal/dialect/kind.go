@@ -2,7 +2,11 @@
 // write entries.
 package dialect
 
-import "strings"
+import (
+	"strings"
+
+	"sidenote/internal/text"
+)
 
 // A Kind is the shape of an entry, told from its first line.
 type Kind uint8
@@ -35,15 +39,20 @@ const (
 	WindowsVersionLine = "spacetimedb-standalone.exe version: "
 )
 
-// Classify looks at the start of a line that is not JSON. With starts, the line begins an entry in any context.
+// Classify looks at the start of a line. With starts, the line begins an entry in any context.
+// Of JSON, it knows only a module's records as a node writes them: [ClassifyJSON] knows the rest.
 func Classify(line string) (kind Kind, level Level, starts bool) {
-	text := trimSpaces(line)
-	stamp, rest := CutStamp(text)
-	level, rest = cutLevel(trimSpaces(rest))
+	if strings.HasPrefix(line, "{") {
+		if level = ModuleJSONLevel(line); level != 0 {
+			return ModuleJSON, level, true
+		}
+		return Plain, 0, false
+	}
+	stamp, level, rest := cutStampAndLevel(line)
 	switch {
 	case level != 0 && strings.HasPrefix(rest, ":"):
 		return ModuleText, level, true
-	case level != 0 && strings.HasPrefix(rest, " ") && (stamp != "" || hasLocation(rest[1:])):
+	case level != 0 && strings.HasPrefix(rest, " ") && (stamp != "" || parseNode(line).File != ""):
 		return Node, level, true
 	case opensCrash(line):
 		return Crash, Panic, true
@@ -161,7 +170,7 @@ func TrappedFunction(message string) (name string, ok bool) {
 		return "", false
 	}
 	name, _, found := strings.Cut(rest[1:], `" runtime error: `)
-	if !found || !isIdentifier(kind) || strings.Contains(name, "\n") {
+	if !found || !text.IsName(kind) || strings.Contains(name, "\n") {
 		return "", false
 	}
 	return name, true

@@ -30,11 +30,11 @@ func HeaderOf(text string) Header {
 	case !starts:
 		return NoHeader
 	case kind == Node:
-		stamp, _, rest := cutStampAndLevel(text)
-		if !hasLocation(rest) {
+		e := parseNode(text)
+		if e.File == "" {
 			return NoHeader
 		}
-		if stamp != "" {
+		if e.Stamp != "" {
 			return FullHeader
 		}
 	case kind == ModuleText && !HasLoggerStamp(text):

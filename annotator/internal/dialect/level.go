@@ -18,7 +18,15 @@ const (
 	Panic
 )
 
-var levelNames = [...]string{"", "trace", "debug", "info", "warn", "error", "panic"}
+// A spelling has a word for each level.
+type spelling [Panic + 1]string
+
+// The spellings of sidenote's events, of the text logs, and of a module's JSON.
+var (
+	levelNames   = spelling{"", "trace", "debug", "info", "warn", "error", "panic"}
+	textLevels   = spelling{"", "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "PANIC"}
+	moduleLevels = spelling{"", "Trace", "Debug", "Info", "Warn", "Error", "Panic"}
+)
 
 func (l Level) String() string { return levelNames[l] }
 
@@ -46,26 +54,15 @@ func levelNamed(name string) Level {
 	return 0
 }
 
-// cutLevel reads a level in capitals, as the text logs write it.
-func cutLevel(s string) (level Level, rest string) {
-	if len(s) < 5 {
-		return 0, s
+var byInitial = [256]Level{'T': Trace, 'D': Debug, 'I': Info, 'W': Warn, 'E': Error, 'P': Panic}
+
+// cut reads the level that text starts with, if any. The spelling must have capital initials.
+func (s *spelling) cut(text string) (level Level, rest string) {
+	if text != "" {
+		level = byInitial[text[0]]
 	}
-	switch s[:4] {
-	case "INFO":
-		return Info, s[4:]
-	case "WARN":
-		return Warn, s[4:]
+	if level == 0 || !strings.HasPrefix(text, s[level]) {
+		return 0, text
 	}
-	switch s[:5] {
-	case "DEBUG":
-		return Debug, s[5:]
-	case "ERROR":
-		return Error, s[5:]
-	case "TRACE":
-		return Trace, s[5:]
-	case "PANIC":
-		return Panic, s[5:]
-	}
-	return 0, s
+	return level, text[len(s[level]):]
 }

@@ -14,30 +14,8 @@ const hostMarker = "__spacetimedb__"
 // ModuleJSONLevel gives the level of a line that starts as a node writes a module's records.
 func ModuleJSONLevel(line string) Level {
 	rest, ok := strings.CutPrefix(line, `{"level":"`)
-	if !ok {
-		return 0
-	}
-	name, _, _ := strings.Cut(rest[:min(len(rest), 6)], `"`)
-	if !strings.HasPrefix(rest[len(name):], `","ts":`) {
-		return 0
-	}
-	return moduleLevel(name)
-}
-
-func moduleLevel(name string) Level {
-	switch name {
-	case "Info":
-		return Info
-	case "Debug":
-		return Debug
-	case "Trace":
-		return Trace
-	case "Warn":
-		return Warn
-	case "Error":
-		return Error
-	case "Panic":
-		return Panic
+	if level, rest := moduleLevels.cut(rest); ok && strings.HasPrefix(rest, `","ts":`) {
+		return level
 	}
 	return 0
 }
@@ -50,7 +28,7 @@ func ClassifyJSON(object *fastjson.Value) (Kind, Level) {
 	case !object.Exists("message"):
 	case object.Exists("id") && object.Exists("source", "kind"):
 		return Own, level
-	case level != 0 && isModuleRecord(object):
+	case level != 0 && isModuleRecord(object, level):
 		return ModuleJSON, level
 	}
 	return Plain, 0
@@ -58,7 +36,7 @@ func ClassifyJSON(object *fastjson.Value) (Kind, Level) {
 
 // isModuleRecord tells a module's record from a log store's record, which has a level and a message too.
 // Any two of three signs will do, since tools add fields, drop them and change their case.
-func isModuleRecord(object *fastjson.Value) bool {
+func isModuleRecord(object *fastjson.Value, level Level) bool {
 	hasOwnFieldsOnly := true
 	object.GetObject().Visit(func(key []byte, _ *fastjson.Value) {
 		switch string(key) {
@@ -67,7 +45,7 @@ func isModuleRecord(object *fastjson.Value) bool {
 			hasOwnFieldsOnly = false
 		}
 	})
-	hasOwnLevel := moduleLevel(View(object.GetStringBytes("level"))) != 0
+	hasOwnLevel := string(object.GetStringBytes("level")) == moduleLevels[level]
 	hasOwnField := object.Exists("ts") || object.Exists("line_number")
 	return hasOwnLevel && hasOwnField || hasOwnFieldsOnly && (hasOwnLevel || hasOwnField)
 }

@@ -52,3 +52,13 @@ func trimDigits(s string) string {
 	}
 	return s
 }
+
+func leadingDigits(s string) string { return s[:len(s)-len(trimDigits(s))] }
+
+// leadingNumber gives the value of the digits that s starts with. Unlike strconv, it allocates no error.
+func leadingNumber(s string) (n int64) {
+	for ; s != "" && IsDigit(s[0]); s = s[1:] {
+		n = n*10 + int64(s[0]-'0')
+	}
+	return n
+}

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"strconv"
 	"strings"
 	"time"
 )
@@ -34,11 +35,25 @@ func CutStamp(s string) (stamp, rest string) {
 	if !hasDate(s) {
 		return "", s
 	}
-	end := secondsLength
-	for end < len(s) && (IsDigit(s[end]) || strings.IndexByte(".,Z+-:", s[end]) >= 0) {
-		end++
+	switch rest = afterSeconds(s); {
+	case strings.HasPrefix(rest, "Z"):
+		rest = rest[1:]
+	case len(rest) < len("+0000") || rest[0] != '+' && rest[0] != '-' || !IsDigit(rest[1]):
+	case rest[3] == ':':
+		rest = trimDigits(rest[4:])
+	default:
+		rest = trimDigits(rest[1:])
 	}
-	return s[:end], s[end:]
+	return s[:len(s)-len(rest)], rest
+}
+
+// afterSeconds gives what follows a timestamp's seconds and their fraction. Of the stamp alone, that is its zone.
+func afterSeconds(s string) string {
+	rest := s[secondsLength:]
+	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && IsDigit(rest[1]) {
+		return trimDigits(rest[1:])
+	}
+	return rest
 }
 
 // ParseStamp reads what [CutStamp] found. Without a zone it is UTC, as all of a
@@ -51,15 +66,12 @@ func ParseStamp(stamp string) time.Time {
 		stamp = stamp[:10] + "T" + stamp[11:]
 	}
 	layout := time.RFC3339
-	if zone := strings.IndexAny(stamp[secondsLength:], "Z+-"); zone < 0 {
-		layout = "2006-01-02T15:04:05"
-	} else if len(stamp)-secondsLength-zone == len("+0000") {
+	if zone := afterSeconds(stamp); zone == "" {
+		stamp += "Z"
+	} else if len(zone) == len("+0000") {
 		layout = "2006-01-02T15:04:05Z0700"
 	}
-	t, err := time.Parse(layout, stamp)
-	if err != nil {
-		return time.Time{}
-	}
+	t, _ := time.Parse(layout, stamp) // zero after an error
 	return t.UTC()
 }
 
@@ -71,75 +83,37 @@ type Clock struct {
 
 // Time gives an entry's own time, or zero.
 func (c *Clock) Time(e *Entry) time.Time {
-	if e.micros != 0 || len(e.Stamp) != nodeStampLength || !hasNodeStamp(e.Stamp) {
+	if len(e.Stamp) != nodeStampLength || !hasNodeStamp(e.Stamp) {
 		return e.time()
 	}
-	var micros time.Duration
-	for _, digit := range []byte(e.Stamp[secondsLength+1 : nodeStampLength-1]) {
-		if !IsDigit(digit) {
-			return e.time()
-		}
-		micros = micros*10 + time.Duration(digit-'0')
-	}
+	micros, err := strconv.ParseUint(e.Stamp[secondsLength+1:nodeStampLength-1], 10, 32)
 	if e.Stamp[:secondsLength] != string(c.stamp[:]) {
 		copy(c.stamp[:], e.Stamp)
 		c.second = ParseStamp(e.Stamp[:secondsLength])
 	}
-	if c.second.IsZero() {
+	if err != nil || c.second.IsZero() {
 		return e.time()
 	}
-	return c.second.Add(micros * time.Microsecond)
-}
-
-// StampSize gives the exact length of the ISO 8601 timestamp that s starts with, or 0.
-// It is slower than [CutStamp], but does not take in the punctuation after the timestamp.
-func StampSize(s string) int {
-	if !hasDate(s) {
-		return 0
-	}
-	rest := s[secondsLength:]
-	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && IsDigit(rest[1]) {
-		rest = trimDigits(rest[1:])
-	}
-	switch {
-	case strings.HasPrefix(rest, "Z"):
-		rest = rest[1:]
-	case len(rest) < len("+0000") || rest[0] != '+' && rest[0] != '-' || !IsDigit(rest[1]):
-	case rest[3] == ':':
-		rest = trimDigits(rest[4:])
-	default:
-		rest = trimDigits(rest[1:])
-	}
-	return len(s) - len(rest)
+	return c.second.Add(time.Duration(micros) * time.Microsecond)
 }
 
 // ParseTime reads the time that another program has put at the start of s: ISO 8601, seconds since 1970
 // in any usual unit, or a [Yearless] time. It gives zero if there is none. A time without a zone is local.
 func ParseTime(s string) (t time.Time, local bool) {
-	if size := StampSize(s); size > 0 {
-		return ParseStamp(s[:size]), !strings.ContainsAny(s[secondsLength:size], "Z+-") &&
-			!strings.HasPrefix(s[size:], " UTC")
+	if stamp, rest := CutStamp(s); stamp != "" {
+		return ParseStamp(stamp), afterSeconds(stamp) == "" && !strings.HasPrefix(rest, " UTC")
 	}
 	if s != "" && !IsDigit(s[0]) {
 		return parseYearless(s), true
 	}
 	const secondsDigits, microsDigits = 10, 16
-	rest := trimDigits(s)
-	whole := len(s) - len(rest)
-	if whole < secondsDigits || whole > secondsDigits+9 || whole%3 != 1 || s[0] != '1' && s[0] != '2' {
+	whole := leadingDigits(s)
+	if n := len(whole); n < secondsDigits || n > secondsDigits+9 || n%3 != 1 || s[0] != '1' && s[0] != '2' {
 		return time.Time{}, false
 	}
 	// In every unit the first ten digits are the seconds, so the first sixteen are the microseconds.
-	number := s[:len(s)-len(trimDigits(strings.TrimPrefix(rest, ".")))]
-	micros, n := int64(0), 0
-	for i := 0; n < microsDigits; i++ {
-		if i >= len(number) {
-			micros, n = micros*10, n+1
-		} else if number[i] != '.' {
-			micros, n = micros*10+int64(number[i]-'0'), n+1
-		}
-	}
-	return FromMicros(micros), false
+	digits := whole + leadingDigits(strings.TrimPrefix(s[len(whole):], ".")) + "000000"
+	return FromMicros(leadingNumber(digits[:microsDigits])), false
 }
 
 // parseYearless reads a time such as `Mar  1 10:00:09`, and passes over a year after the day.
@@ -150,15 +124,8 @@ func parseYearless(s string) time.Time {
 	if month%3 != 0 || colon < len("Mar 1 10") || len(s) < colon+len(":00:09") || s[3] != ' ' {
 		return time.Time{}
 	}
-	number := func(s string) (n int) {
-		for _, c := range []byte(s[:len(s)-len(trimDigits(s))]) {
-			n = n*10 + int(c-'0')
-		}
-		return n
-	}
-	day := number(trimSpaces(s[3:]))
-	hour, minute, second := number(s[colon-2:]), number(s[colon+1:]), number(s[colon+4:])
-	return time.Date(Yearless, time.Month(month/3+1), day, hour, minute, second, 0, time.UTC)
+	at := func(i int) int { return int(leadingNumber(trimSpaces(s[i:]))) }
+	return time.Date(Yearless, time.Month(month/3+1), at(3), at(colon-2), at(colon+1), at(colon+4), 0, time.UTC)
 }
 
 // Yearless is the year given to a time without a year, which can only order lines. It is a leap year, for Feb 29.

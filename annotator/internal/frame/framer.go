@@ -69,7 +69,7 @@ type Framer struct {
 	order        order
 
 	parser            dialect.Parser
-	decoded, repaired []byte
+	decoded, repaired []byte // for a line whose text has to change
 }
 
 // New returns a framer whose first byte has this offset in its stream.

@@ -195,8 +195,9 @@ func (p *prefixReader) readPrefix(prefix string, l *line) {
 			if l.Time.IsZero() {
 				l.Time, l.LocalTime = dialect.ParseTime(prefix)
 			}
+			// `docker logs -t` repeats its time before each piece of a split line.
 			if size == dockerTimeSize && len(l.Text) >= export.DockerSplit/2 {
-				l.Text = strings.ReplaceAll(l.Text, token+" ", "") // Docker repeats it before each piece of a split line
+				l.Text = strings.ReplaceAll(l.Text, token+" ", "")
 			}
 		case bracketToken:
 			if inner := token[1 : size-1]; len(inner) <= 2 {

@@ -107,8 +107,8 @@ func nextToken(text string) (kind byte, size int) {
 			return bracketToken, size
 		}
 	case '0' <= first && first <= '9':
-		if size := dialect.StampSize(text); size > 0 {
-			return stampToken, size
+		if stamp, _ := dialect.CutStamp(text); stamp != "" {
+			return stampToken, len(stamp)
 		}
 		if size := numberSize(text); size > 0 {
 			return numberToken, size

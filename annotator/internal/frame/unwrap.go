@@ -54,7 +54,8 @@ func (f *Framer) holdPreamble(l *line) bool {
 	if !shows {
 		f.identify(&probe)
 	}
-	if shows || probe.starts || len(f.preamble.lines) == maxPreamble || f.preamble.size+len(l.Text) > dialect.SmallBuffer {
+	isFull := len(f.preamble.lines) == maxPreamble || f.preamble.size+len(l.Text) > dialect.SmallBuffer
+	if shows || probe.starts || isFull {
 		f.endPreamble()
 		return false
 	}
@@ -146,7 +147,7 @@ func (f *Framer) undoCopyDamage(l *line) {
 }
 
 func (f *Framer) classify(l *line) {
-	l.Kind, l.Level, l.starts = classifyStart(l.Text)
+	l.Kind, l.Level, l.starts = dialect.Classify(l.Text)
 	if l.starts || !strings.HasPrefix(l.Text, `{"`) {
 		return
 	}
@@ -155,21 +156,11 @@ func (f *Framer) classify(l *line) {
 	case err != nil:
 	case l.Substream != "" && dialect.IsContainerRecord(l.Text): // a store has kept Docker's record as the message
 		l.Text = scrub.Uncoloured(&f.decoded, dialect.TrimEnd(dialect.View(object.GetStringBytes("log"))))
-		l.Kind, l.Level, l.starts = classifyStart(l.Text)
+		l.Kind, l.Level, l.starts = dialect.Classify(l.Text)
 	default:
 		l.Kind, l.Level = dialect.ClassifyJSON(object)
 		l.starts = l.Kind != dialect.Plain
 	}
-}
-
-func classifyStart(text string) (kind dialect.Kind, level dialect.Level, starts bool) {
-	if !strings.HasPrefix(text, "{") {
-		return dialect.Classify(text)
-	}
-	if level = dialect.ModuleJSONLevel(text); level != 0 {
-		return dialect.ModuleJSON, level, true
-	}
-	return dialect.Plain, 0, false
 }
 
 // splitAtReturns reads text whose lines end in a bare CR. A CR in a message is left alone.
@@ -178,7 +169,7 @@ func (f *Framer) splitAtReturns(l *line) bool {
 	hasEntry := false
 	for part := range strings.SplitSeq(later, "\r") {
 		part = scrub.Uncoloured(&f.decoded, part)
-		_, _, starts := classifyStart(part)
+		_, _, starts := dialect.Classify(part)
 		_, header := dialect.FindHeader(part)
 		if hasEntry = starts || header >= dialect.ShortHeader || strings.HasPrefix(part, `{"`); hasEntry {
 			break
