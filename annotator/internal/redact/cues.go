@@ -12,34 +12,28 @@ const (
 	otherCue
 )
 
-// In a cue's pattern, letters match either case, * matches any byte, and these characters match a class of bytes.
-const (
-	blankClass = ' '
-	digitClass = '0' // also _ and -
-	otherClass = '!'
-)
-
-// keyCues has a part of each word that can introduce a secret.
+// keyCues has a part of each word that can introduce a secret, but for "pw", which is too short.
 var keyCues = strings.Fields(`
-	aut bea bho cod coo cre hma jwt key mne otp pas pat pid psk *pw rti sec see ses sic sid sig tic tok`)
+	aut bea bho cod coo cre hma jwt key mne otp pas pat pid psk rti sec see ses sic sid sig tic tok`)
 
-// classNames lists the classes in the order of their codes. The classes of a word's bytes come first.
-const classNames = lowerLetters + "0 !:/."
+// classes has a byte of each class that cues tell apart. A letter stands for both cases, 0 for the
+// other bytes of a word, a space for the bytes that end a value, and ! for all that are left.
+const classes = lowerLetters + "0!:/. "
 
 var classCodes = func() (codes [256]uint8) {
 	for c := range codes {
-		name := byte(otherClass)
+		class := byte('!')
 		switch {
 		case letters[c]:
-			name = byte(c) | 0x20
+			class = byte(c) | 0x20
 		case wordBytes[c]:
-			name = digitClass
+			class = '0'
 		case isOneOf(byte(c), ":/."):
-			name = byte(c)
+			class = byte(c)
 		case !valueBytes[c]:
-			name = blankClass
+			class = ' '
 		}
-		codes[c] = uint8(strings.IndexByte(classNames, name))
+		codes[c] = uint8(strings.IndexByte(classes, class))
 	}
 	return codes
 }()
@@ -55,26 +49,20 @@ var noBytes = trigram(0).next(' ').next(' ').next(' ')
 func (t trigram) next(c byte) trigram { return t<<5 | trigram(classCodes[c]) }
 
 var cues = func() (table [trigrams]cue) {
-	var add func(kind cue, pattern string)
-	add = func(kind cue, pattern string) {
-		if !strings.Contains(pattern, "*") {
-			table[noBytes.next(pattern[0]).next(pattern[1]).next(pattern[2])%trigrams] |= kind
-			return
-		}
-		for _, class := range classNames {
-			add(kind, strings.Replace(pattern, "*", string(class), 1))
-		}
-	}
-	for _, pattern := range keyCues {
-		add(keyCue, pattern)
+	add := func(kind cue, a, b, c byte) { table[noBytes.next(a).next(b).next(c)%trigrams] |= kind }
+	for _, part := range keyCues {
+		add(keyCue, part[0], part[1], part[2])
 	}
 	for _, opening := range append([]string{"eyJ", pemBegin, "identity `"}, tokenPrefixes...) {
-		add(otherCue, opening[len(opening)-3:])
+		end := opening[len(opening)-3:]
+		add(otherCue, end[0], end[1], end[2])
 	}
-	// The segments of a path, user:password, and the parts of a dotted token.
-	for _, class := range strings.ReplaceAll(classNames, " ", "") {
-		for _, pattern := range [...]string{"*/", "*:", "*."} {
-			add(otherCue, pattern+string(class))
+	for _, first := range []byte(classes) {
+		add(keyCue, first, 'p', 'w')
+		for _, last := range []byte(strings.TrimSpace(classes)) {
+			add(otherCue, first, '/', last) // the segments of a path
+			add(otherCue, first, ':', last) // user:password
+			add(otherCue, first, '.', last) // the parts of a dotted token
 		}
 	}
 	return table

@@ -1,16 +1,15 @@
 package redact
 
 import (
-	"sort"
 	"strconv"
 	"strings"
 )
 
-// escapes are the ways in which a URL, JSON and HTML spell punctuation. escapeAt decodes %XX and \u00XX itself.
+// escapes are the ways in which a URL, JSON and HTML spell punctuation. unescape decodes %XX and \u00XX itself.
 var escapes = [...][2]string{{`\/`, "/"}, {`\n`, "\n"}, {"&quot;", `"`}, {"&#34;", `"`}, {"&#39;", "'"}, {"&amp;", "&"}}
 
-// escapeAt gives the character that an escape at the start of a text stands for, and the escape's length or 0.
-func escapeAt(text string) (byte, int) {
+// unescape gives the byte that a text starts with, or that an escape there stands for, and its length in the text.
+func unescape(text string) (c byte, length int) {
 	for _, prefix := range [...]string{"%", `\u00`} {
 		if hex, ok := strings.CutPrefix(text, prefix); ok && len(hex) >= 2 && hexDigits.holdsAll(hex[:2]) {
 			if c, err := strconv.ParseUint(hex[:2], 16, 7); err == nil {
@@ -23,7 +22,7 @@ func escapeAt(text string) (byte, int) {
 			return escape[1][0], len(escape[0])
 		}
 	}
-	return 0, 0
+	return text[0], 1
 }
 
 // findEscaped finds the secrets that show only once the escapes are undone, as in a URL inside another.
@@ -31,33 +30,68 @@ func findEscaped(text string) []span {
 	if strings.IndexByte(text, '%') < 0 && strings.IndexByte(text, '\\') < 0 && strings.IndexByte(text, '&') < 0 {
 		return nil
 	}
-	// A shift says that from this offset of the plain text on, offsets in the escaped text are greater by this much.
-	type shift struct{ from, by int }
-	var shifts []shift
 	var plain []byte
 	done := 0
 	for at := 0; at < len(text); at++ {
 		if text[at] != '%' && text[at] != '\\' && text[at] != '&' {
 			continue
 		}
-		if c, length := escapeAt(text[at:]); length > 0 {
+		if c, length := unescape(text[at:]); length > 1 {
 			plain = append(append(plain, text[done:at]...), c)
-			done = at + length
-			shifts, at = append(shifts, shift{len(plain), done - len(plain)}), done-1
+			done, at = at+length, at+length-1
 		}
 	}
-	if shifts == nil {
+	if plain == nil {
 		return nil
 	}
-	original := func(offset int) int {
-		if i := sort.Search(len(shifts), func(i int) bool { return shifts[i].from > offset }); i > 0 {
-			return offset + shifts[i-1].by
-		}
-		return offset
-	}
 	secrets := find(string(plain)+text[done:], skipToCue)
+	at, inPlain := 0, 0
+	original := func(offset int) int { // of an offset in the plain text, which must not be less than the last
+		for ; inPlain < offset; inPlain++ {
+			_, length := unescape(text[at:])
+			at += length
+		}
+		return at
+	}
 	for i, secret := range secrets {
 		secrets[i] = span{original(secret.start), original(secret.end)}
 	}
 	return secrets
+}
+
+// maxEscapes is the number of backslashes before a quote in JSON that is nested three deep.
+const maxEscapes = 7
+
+// quoteAt gives the quote that stands at this offset, with the backslashes that escape it, or "".
+func quoteAt(text string, at int) string {
+	end := at
+	for end-at < maxEscapes && byteAt(text, end) == '\\' {
+		end++
+	}
+	if c := byteAt(text, end); c == '"' || c == '\'' || c == '`' && end == at {
+		return text[at : end+1]
+	}
+	return ""
+}
+
+// closingQuote gives the end of the quoted text that starts at this offset. Unclosed text ends with its line.
+func closingQuote(text string, start int, quote string) int {
+	escapes, backslashes := len(quote)-1, 0
+	for at := start; at < len(text); at++ {
+		// Each level of nesting doubles the backslashes that belong to the text itself.
+		closes := text[at] == quote[escapes] && backslashes%(2*escapes+2) == escapes
+		switch {
+		case text[at] == '\n':
+			return at
+		case closes && quote == "'" && at > start && byteAt(text, at+1) == '\'': // SQL's escape
+			at++
+		case closes && !letters[byteAt(text, at+1)]: // before a letter it is an apostrophe, as in "it's"
+			return at - escapes
+		}
+		backslashes++
+		if text[at] != '\\' {
+			backslashes = 0
+		}
+	}
+	return len(text)
 }

@@ -1,8 +1,6 @@
 package redact
 
-import (
-	"strings"
-)
+import "strings"
 
 // A field is a key that may hold a secret, and where its value starts.
 type field struct {

@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"sidenote/annotator/internal/dialect"
+)
 
 // A keyKind says what a key's name tells of its value.
 type keyKind uint8
@@ -17,35 +21,13 @@ const (
 	cookie
 )
 
-// keyEndings are how names end, in lower case and without punctuation. So "secret" covers client_secret and appSecret.
-var keyEndings = []struct {
-	kind    keyKind
-	endings []string
-}{
-	{password, strings.Fields(`
-		password passwort passwd pwd passphrase passcode passwordhash passwordconfirmation secret token credential
-		credentials mnemonic seedphrase sessid sessionid secretkeybase apikey accesskey accountkey adminkey appkey
-		applicationkey authkey clientkey encryptionkey functionskey hmackey licensekey masterkey privatekey
-		privkey secretkey serverkey servicekey sessionkey sharedkey signingkey subscriptionkey`)},
-	{authorization, []string{"authorization"}},
-	{cookie, []string{"cookie", "cookies"}},
-}
-
-type keyEnding struct {
-	letters string
-	kind    keyKind
-}
-
-// endingsByLastLetter lets a name be compared with only a few of the keyEndings.
-var endingsByLastLetter = func() (table [256][]keyEnding) {
-	for _, group := range keyEndings {
-		for _, ending := range group.endings {
-			last := ending[len(ending)-1]
-			table[last] = append(table[last], keyEnding{ending, group.kind})
-		}
-	}
-	return table
-}()
+// passwordEndings are how the names of passwords end, in lower case and without punctuation.
+// So "secret" covers client_secret and appSecret.
+var passwordEndings = strings.Fields(`
+	password passwort passwd pwd passphrase passcode passwordhash passwordconfirmation secret token credential
+	credentials mnemonic seedphrase sessid sessionid secretkeybase apikey accesskey accountkey adminkey appkey
+	applicationkey authkey clientkey encryptionkey functionskey hmackey licensekey masterkey privatekey
+	privkey secretkey serverkey servicekey sessionkey sharedkey signingkey subscriptionkey`)
 
 // maybeSecretParts make a name suspect wherever they stand in it.
 var maybeSecretParts = strings.Fields(`
@@ -57,31 +39,28 @@ const maxKey = 64
 
 func kindOf(text string, word span) keyKind {
 	name := strings.TrimLeft(text[word.start:word.end], "-")
-	if len(name) < 2 || len(name) > maxKey {
+	if len(name) > maxKey {
 		return notSecret
 	}
-	switch {
+	folded := make([]byte, 0, maxKey)
+	for _, c := range []byte(name) {
+		if letters[c] {
+			folded = append(folded, c|0x20)
+		}
+	}
+	switch bare := dialect.View(folded); {
 	case isAnyOf(name, "token", "credential", "credentials"):
 		return token
 	case name == "PWD" || name == "OLDPWD": // a shell's folder, or a password in a connection string
 		return token
 	case isAnyOf(name, "key") && isAnyOf(wordBefore(text, word.start), "api", "access", "license", "private", "secret"):
 		return password
-	}
-	var buffer [maxKey]byte
-	bare := buffer[:0]
-	for i := range len(name) {
-		if letters[name[i]] {
-			bare = append(bare, name[i]|0x20)
-		}
-	}
-	if len(bare) == 0 {
-		return notSecret
-	}
-	for _, ending := range endingsByLastLetter[bare[len(bare)-1]] {
-		if start := len(bare) - len(ending.letters); start >= 0 && string(bare[start:]) == ending.letters {
-			return ending.kind
-		}
+	case endsInAny(bare, passwordEndings...):
+		return password
+	case endsInAny(bare, "authorization"):
+		return authorization
+	case endsInAny(bare, "cookie", "cookies"):
+		return cookie
 	}
 	kind, count := notSecret, 0
 	for part := range parts(name) {
@@ -120,14 +99,8 @@ var links = []struct {
 	{"->", colon}, {":", colon}, {",", comma},
 }
 
-// isFiller reports whether a word may stand between a key and its value, as in "API key provided: ...".
-func isFiller(word string) bool {
-	switch word {
-	case "is", "was", "provided", "given", "used", "value", "header":
-		return true
-	}
-	return false
-}
+// fillers may stand between a key and its value, as in "API key provided: ...".
+var fillers = strings.Fields("is was provided given used value header")
 
 // linkAfter gives the link that follows a key, and where the value starts.
 func linkAfter(text string, key span) (link, int) {
@@ -139,16 +112,14 @@ func linkAfter(text string, key span) (link, int) {
 		at++
 	}
 	spaced := at + len(blanks.peek(text, at))
-	if word := lowerCase.peek(text, spaced); spaced > at && isFiller(word) {
+	if word := lowerCase.peek(text, spaced); spaced > at && isAnyOf(word, fillers...) {
 		at = spaced + len(word)
 		spaced = at + len(blanks.peek(text, at))
 	}
-	if isOneOf(byteAt(text, spaced), ":=-,") {
-		for _, l := range links {
-			if strings.HasPrefix(text[spaced:], l.sign) {
-				at = spaced + len(l.sign)
-				return l.link, at + len(blanks.peek(text, at))
-			}
+	for _, l := range links {
+		if rest, ok := strings.CutPrefix(text[spaced:], l.sign); ok {
+			at = len(text) - len(rest)
+			return l.link, at + len(blanks.peek(text, at))
 		}
 	}
 	if spaced > at {

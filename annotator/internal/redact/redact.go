@@ -46,11 +46,12 @@ func Text(text string, own []*regexp.Regexp) string {
 	return out.String()
 }
 
-// find searches a text without escapes. Skip is [skipToCue], except in tests.
+// find gives the secrets of a text without escapes, in their order. Skip is [skipToCue], except in tests.
+// It checks what must stand around a word for each shape, so the shapes do not check that again.
 func find(text string, skip func(text string, from int) (start, end int)) (secrets []span) {
-	lastKey := -1 // the end of the last secret-like key that no shape found a value for
+	nearKey := 0 // words that start before this offset are near a secret-like key for which no value was found
 	for at, cueEnd := 0, 0; at < len(text); at++ {
-		if at >= cueEnd && (lastKey < 0 || at-lastKey > maxNearby) {
+		if at >= cueEnd && at >= nearKey {
 			at, cueEnd = skip(text, at)
 		}
 		if !wordBytes[byteAt(text, at)] {
@@ -59,16 +60,19 @@ func find(text string, skip func(text string, from int) (start, end int)) (secre
 		word, mayBeKey := nextWord(text, at)
 		next := byteAt(text, word.end)
 		var secret span
-		if word.end-word.start >= minRandom || next == '.' || text[at] == '-' {
-			secret = firstOf(text, word, pemBlock, knownToken)
+		if strings.HasSuffix(text[at:word.end], pemBegin) {
+			secret = pemBlock(text, word)
+		}
+		if secret.isEmpty() && (word.end-at >= minRandom || next == '.') {
+			secret = knownToken(text, word)
 		}
 		if secret.isEmpty() && next == ':' && byteAt(text, word.end+1) != ' ' {
-			secret = firstOf(text, word, urlCredentials, userAndPassword)
+			secret = cmp.Or(urlCredentials(text, word), userAndPassword(text, word))
 		}
-		if secret.isEmpty() && byteAt(text, at-1) == '/' {
+		if secret.isEmpty() && word.end-at >= minSegment && byteAt(text, at-1) == '/' {
 			secret = urlPathSecret(text, word)
 		}
-		if secret.isEmpty() && byteAt(text, word.end+1) == '`' {
+		if secret.isEmpty() && text[at:word.end] == "identity" {
 			secret = postgresLogin(text, word)
 		}
 		kind := notSecret
@@ -78,29 +82,17 @@ func find(text string, skip func(text string, from int) (start, end int)) (secre
 		if secret.isEmpty() && kind != notSecret {
 			secret = keyedValue(text, word, kind)
 		}
-		if secret.isEmpty() && lastKey >= 0 && at-lastKey <= maxNearby {
+		if secret.isEmpty() && at < nearKey {
 			secret = nearbyToken(text, word)
 		}
 		at = word.end
 		if !secret.isEmpty() {
-			secrets, at, lastKey = append(secrets, secret), max(at, secret.end-1), -1
+			secrets, at, nearKey = append(secrets, secret), max(at, secret.end-1), 0
 		} else if kind > maybeSecret {
-			lastKey = word.end
+			nearKey = word.end + maxNearby + 1
 		}
 	}
 	return secrets
-}
-
-// A shape detects one form of secret. The word is either the secret's start, or stands before the secret.
-type shape func(text string, word span) span
-
-func firstOf(text string, word span, shapes ...shape) span {
-	for _, shape := range shapes {
-		if secret := shape(text, word); !secret.isEmpty() {
-			return secret
-		}
-	}
-	return span{}
 }
 
 func appendMatches(secrets []span, text string, pattern *regexp.Regexp) []span {

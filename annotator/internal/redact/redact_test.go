@@ -198,10 +198,7 @@ func TestRandomTokensLookRandomAndNamesDoNot(t *testing.T) {
 }
 
 func TestEveryKeyPassesTheQuickTest(t *testing.T) {
-	names := slices.Clone(maybeSecretParts)
-	for _, group := range keyEndings {
-		names = append(names, group.endings...)
-	}
+	names := slices.Concat(maybeSecretParts, passwordEndings, []string{"authorization", "cookie", "cookies"})
 	for _, name := range names {
 		expectRedacted(t, madeUpTokens, name+"=§\nMY_"+strings.ToUpper(name)+": §")
 	}

@@ -9,26 +9,14 @@ var tokenPrefixes = strings.Fields(`
 	sq0atp- sq0csp- xkeysib- xai- gsk_ pplx- r8_ sbp_ sb_secret_ hvs. dckr_pat_ lin_api_ ntn_ sntrys_ sntryu_ tskey-
 	AGE-SECRET-KEY-`)
 
-// tokenOpeners has the first byte of each token that isKnownToken knows: a JWT's, Discord's and the tokenPrefixes'.
-var tokenOpeners = func() *byteSet {
-	set := setOf("eMNO")
-	for _, prefix := range tokenPrefixes {
-		set[prefix[0]] = true
-	}
-	return set
-}()
-
 var dottedBytes = setOf(allLetters + allDigits + "_-.")
 
 // knownToken finds a token that is recognised by its format alone, with no key before it.
 func knownToken(text string, word span) span {
-	if word.end-word.start < minRandom && byteAt(text, word.end) != '.' {
-		return span{}
-	}
 	start := word.start
 	if strings.HasPrefix(text[word.end:], ".eyJ") && strings.Contains(text[start:word.end], "eyJ") { // a JWT
 		start += strings.Index(text[start:word.end], "eyJ")
-	} else if !tokenOpeners[text[start]] || !isKnownToken(dottedBytes.peek(text, start)) {
+	} else if !isKnownToken(dottedBytes.peek(text, start)) {
 		return span{}
 	}
 	return span{start, start + len(strings.TrimRight(text[start:dottedBytes.skip(text, start)], "."))}
@@ -63,10 +51,8 @@ func nearbyToken(text string, word span) span {
 		return span{}
 	}
 	before := strings.ToLower(strings.TrimRight(text[max(0, word.start-maxNearby):word.start], " :=\"'`"))
-	for _, label := range [...]string{" id", "_id", "-id", "tid", "kid", "hash", "identity"} {
-		if strings.HasSuffix(before, label) {
-			return span{}
-		}
+	if endsInAny(before, " id", "_id", "-id", "tid", "kid", "hash", "identity") {
+		return span{}
 	}
 	return tokenAt(text, word.start)
 }
@@ -81,9 +67,6 @@ var (
 // pemBlock finds the body of a PEM block, unless its label says that the block is public.
 func pemBlock(text string, word span) span {
 	const dashes = "-----"
-	if !strings.HasSuffix(text[word.start:word.end], pemBegin) {
-		return span{}
-	}
 	label, _, ok := strings.Cut(text[word.end:min(len(text), word.end+maxLook)], dashes)
 	if !ok || strings.Contains(label, "CERTIFICATE") || strings.Contains(label, "PUBLIC") {
 		return span{}
@@ -114,7 +97,7 @@ func base64Lines(text string) (length int) {
 
 // postgresLogin finds what a client gave as its password, which the node logs as an identity if the login fails.
 func postgresLogin(text string, word span) span {
-	if text[word.start:word.end] != "identity" || !strings.HasPrefix(text[word.end:], " `") ||
+	if !strings.HasPrefix(text[word.end:], " `") ||
 		!strings.HasSuffix(text[:word.start], "Authentication failed for ") {
 		return span{}
 	}

@@ -39,11 +39,14 @@ func isPort(text string) bool {
 	return length > 0 && length <= 5 && !wordBytes[byteAt(text, length)]
 }
 
+// minSegment is the length from which a segment of a path may be a secret.
+const minSegment = 6
+
 // urlPathSecret finds a segment of a URL's path that grants access: in a webhook's URL,
 // after a secret-like name, or last after an API's version.
 func urlPathSecret(text string, word span) span {
 	segment := text[word.start:word.end]
-	if len(segment) < 6 || !strings.ContainsAny(segment, allLetters) || isPlain(segment) {
+	if !strings.ContainsAny(segment, allLetters) || isPlain(segment) {
 		return span{}
 	}
 	before, previous := text[urlBytes.skipBack(text, word.start):word.start], wordBefore(text, word.start)
@@ -70,7 +73,7 @@ func urlPathSecret(text string, word span) span {
 // userAndPassword finds the password in user:password outside a URL: after curl's -u, in the address
 // of a database, and in a bot's token at Telegram, where the user is a number.
 func userAndPassword(text string, user span) span {
-	if byteAt(text, user.end) != ':' || !valueBytes[byteAt(text, user.end+1)] || isOneOf(text[user.end+1], ":/") {
+	if !valueBytes[byteAt(text, user.end+1)] || isOneOf(text[user.end+1], ":/") {
 		return span{}
 	}
 	start := user.end + 1

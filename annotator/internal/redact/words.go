@@ -94,6 +94,16 @@ func isAnyOf(word string, list ...string) bool {
 	return false
 }
 
+func endsInAny(text string, endings ...string) bool {
+	last := byteAt(text, len(text)-1)
+	for _, ending := range endings {
+		if ending[len(ending)-1] == last && strings.HasSuffix(text, ending) {
+			return true
+		}
+	}
+	return false
+}
+
 // wordBefore gives the word that ends one byte before this offset, or "".
 func wordBefore(text string, at int) string {
 	end := max(0, at-1)
