@@ -55,8 +55,8 @@ func (m *Monitor) Status(ctx context.Context) Status {
 	s.Space, _ = MeasureDisk(string(m.Dir)) // the zero value says that it failed
 	if info, err := os.Stat(m.Dir.PIDFile()); err == nil {
 		s.PIDFileWritten = info.ModTime().UTC()
-		if born := paths.Born(m.Dir.PIDFile()); !born.After(s.PIDFileWritten) { // or else it is a copy
-			s.PIDFileMade = born
+		if born := paths.Born(m.Dir.PIDFile()); born != 0 && born <= s.PIDFileWritten.UnixNano() { // or it is a copy
+			s.PIDFileMade = time.Unix(0, born)
 		}
 	}
 	// To find the process costs more than all the rest, so the last one serves while it answers.

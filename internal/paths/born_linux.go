@@ -1,16 +1,13 @@
 package paths
 
-import (
-	"time"
+import "golang.org/x/sys/unix"
 
-	"golang.org/x/sys/unix"
-)
-
-// Born gives when a file was made, or zero if its file system does not say.
-func Born(path string) time.Time {
+// Born gives when a file was made, in Unix nanoseconds, or 0 if that is not known.
+// The time tells a renamed file from a new one that reuses a deleted file's inode.
+func Born(path string) int64 {
 	var stat unix.Statx_t
 	if unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_BTIME, &stat) != nil || stat.Mask&unix.STATX_BTIME == 0 {
-		return time.Time{}
+		return 0
 	}
-	return time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec))
+	return stat.Btime.Sec*1e9 + int64(stat.Btime.Nsec)
 }

@@ -2,7 +2,5 @@
 
 package paths
 
-import "time"
-
 // Born is for Linux.
-func Born(string) time.Time { return time.Time{} }
+func Born(string) int64 { return 0 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/rotation"
 )
@@ -37,7 +38,7 @@ func FolderID(dir string) uint64 {
 	if err != nil {
 		return 0
 	}
-	return max(1, inodeOf(info)+uint64(birthOf(dir)))
+	return max(1, inodeOf(info)+uint64(paths.Born(dir)))
 }
 
 // list gives the log's files: the rotated files, oldest first, then known files under other names, then the live file.

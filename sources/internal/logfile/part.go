@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/paths"
 )
 
 // A position is what is saved of a part.
@@ -64,7 +65,7 @@ func (p *part) isOpenAt(listed *listedFile) bool {
 
 // wasLastIn reports whether this is the very file in which the part was last seen, under any name.
 func (p *part) wasLastIn(path string, info fs.FileInfo) bool {
-	return p.Inode == inodeOf(info) && (p.Born == 0 || p.Born == birthOf(path))
+	return p.Inode == inodeOf(info) && (p.Born == 0 || p.Born == paths.Born(path))
 }
 
 // lostItsFolder reports whether the folder in which the part was last seen is gone or was replaced.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
 )
 
@@ -61,7 +62,7 @@ func (s *rescan) move(p *part, to *listedFile) {
 	before := p.position
 	p.Path, p.Inode, p.Folder = to.path, inodeOf(to.info), s.folderIDs[filepath.Dir(to.path)]
 	if p.file != nil {
-		p.Born = birthOf(to.path)
+		p.Born = paths.Born(to.path)
 	}
 	p.searched, p.deletedAt, p.awaitedAt = false, time.Time{}, time.Time{}
 	s.set.owners[p.Inode] = p
