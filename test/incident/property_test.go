@@ -125,14 +125,21 @@ func (g *game) pass(d time.Duration) {
 		}
 		var told []message
 		g.locked(func() { told, g.chat = g.chat, nil })
-		for _, m := range told {
-			g.read(m)
-		}
-		if g.open["outage"] >= patterns.Error {
-			g.unseen, g.owed = false, false
-		} else if g.unseen && g.isWatchedFor(noticeTime) {
+		if g.unseen && g.isWatchedFor(noticeTime) {
 			g.unseen, g.owed = false, true
 		}
+		g.noteIfTold()
+		for _, m := range told {
+			g.read(m)
+			g.noteIfTold()
+		}
+	}
+}
+
+// noteIfTold notes that chat shows an outage, which stands for any that came before.
+func (g *game) noteIfTold() {
+	if g.open["outage"] >= patterns.Error {
+		g.unseen, g.owed = false, false
 	}
 }
 
