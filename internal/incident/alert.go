@@ -88,7 +88,7 @@ func (a *alert) count(e *annotator.Event, now time.Time) {
 		a.open(e, now)
 	case a.Key == outageKey && e.Group != a.Groups[0]:
 		return // another view of the same end
-	case a.Untold == 0 && a.Finding == "":
+	case a.Untold == 0 && a.Finding == "" && (!a.Open || e.Severity == a.Severity):
 		a.Event = e
 	}
 	a.Untold++

@@ -128,8 +128,8 @@ func (t *Tracker) NewAnnouncer(dataDir, path string) (*Announcer, error) {
 	}
 	n := &t.node
 	n.started, n.stopped, n.unitStopped, n.outage = m.Started, m.Stopped, m.UnitStopped, m.Outage
-	if n.outage != nil {
-		n.outage.told = &annotator.Event{Slug: n.outageEvent().Slug, Severity: patterns.Critical}
+	if u := n.outage; u != nil && u.Slug == "" {
+		u.Slug, u.Severity = n.outageEvent().Slug, patterns.Critical
 	}
 	maps.Copy(n.created, m.Created)
 	for subject, conditions := range m.Problems {
@@ -183,7 +183,7 @@ func (a *Announcer) take() (events []annotator.Event) {
 		DataDir: a.dataDir, Started: n.started, Stopped: n.stopped, UnitStopped: n.unitStopped, Created: n.created,
 		Problems: map[string]map[string]*condition{},
 	}
-	if n.outage != nil && n.outage.told != nil {
+	if n.outage != nil && n.outage.Slug != "" {
 		m.Outage = n.outage
 	}
 	for group := range t.shown {

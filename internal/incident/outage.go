@@ -40,6 +40,7 @@ type nodeState struct {
 	causeAt time.Time
 	// stopped is when the node last logged a stop that it did not contradict, and unitStopped when systemd did.
 	stopped, unitStopped time.Time
+	lastStart            time.Time // in the log
 
 	// created has when each database was first set up, by [check.Database.Key].
 	created map[string]time.Time
@@ -52,6 +53,9 @@ type nodeState struct {
 type outage struct {
 	State node.State `json:"state,omitempty"`
 	Since time.Time  `json:"since,omitzero"`
+	// Slug and Severity are those of the last event about it. The first release stored neither.
+	Slug     string            `json:"slug,omitempty"`
+	Severity patterns.Severity `json:"severity,omitempty"`
 
 	changedAt time.Time // when State last did
 	until     time.Time // when the node was seen to be back
@@ -60,8 +64,6 @@ type outage struct {
 	pidFileRemoved, pidFileLeft bool
 	// wasMissed is set if it began and ended while sidenote was not running.
 	wasMissed bool
-	// told is the last event about it, or nil.
-	told *annotator.Event
 }
 
 func (n *nodeState) changed() {
@@ -85,6 +87,11 @@ func (n *nodeState) noteEntry(e *annotator.Event, now time.Time) {
 	case e.Milestone == annotator.Stop && !e.Time.After(now):
 		n.stopped = later(n.stopped, e.Time)
 		n.changed()
+	case e.Milestone == annotator.Start && !e.Bare:
+		if n.lastStart.After(n.stopped) { // a run has ended without a word since
+			n.stopped = time.Time{}
+		}
+		n.lastStart = e.Time
 	case !e.Time.IsZero() && e.Time.Before(n.started):
 	// The node's own words say more than systemd's.
 	case IsFatal(e.Milestone), isOutage(e) && now.Sub(n.causeAt) > causeSpan:
@@ -102,7 +109,7 @@ func (t *Tracker) observeStatus(o *check.Observation) {
 	switch {
 	case status.State == node.Unknown:
 	case status.StoppedInOrder() && n.started.IsZero(): // it has never been seen to run
-	case (isUp || isStarting) && !isNewRun && (n.outage == nil || n.outage.told == nil):
+	case (isUp || isStarting) && !isNewRun && (n.outage == nil || n.outage.Slug == ""):
 		n.outage, n.wasSeenUp = nil, n.wasSeenUp || isUp
 		if n.started.IsZero() {
 			n.started = cmp.Or(status.Started, o.At)
@@ -111,11 +118,11 @@ func (t *Tracker) observeStatus(o *check.Observation) {
 	case isUp || isStarting:
 		if n.outage == nil { // it was restarted between two looks
 			n.outage = &outage{State: node.Stopped, Since: o.At, changedAt: o.At, wasMissed: !n.wasSeenUp}
-		} else if n.outage.told == nil {
+		} else if n.outage.Slug == "" {
 			n.outage.State = node.Stopped
 		}
 		if u := n.outage; isNewRun && !u.pidFileLeft && !u.pidFileRemoved && !status.PIDFileMade.IsZero() {
-			u.pidFileRemoved = status.PIDFileMade.After(n.started)
+			u.pidFileRemoved = status.PIDFileMade.After(n.started) && status.Started.Sub(status.PIDFileMade) < time.Second
 			u.pidFileLeft = !u.pidFileRemoved
 		}
 		if isUp {
@@ -150,14 +157,14 @@ func (u *outage) noteDown(o *check.Observation) {
 func (t *Tracker) tellOutage(o *check.Observation) {
 	n, u := &t.node, t.node.outage
 	// At boot, sidenote may be up before the node, and has the logs to catch up with.
-	if u == nil || o.At.Sub(u.changedAt) < confirmTime || !n.wasSeenUp && u.told == nil && o.At.Sub(n.began) < startTime {
+	if u == nil || o.At.Sub(u.changedAt) < confirmTime || !n.wasSeenUp && u.Slug == "" && o.At.Sub(n.began) < startTime {
 		return
 	}
-	if e := n.outageEvent(); u.told == nil || e.Slug != u.told.Slug || e.Severity > u.told.Severity {
-		u.told = new(t.stamped(e, o.At))
-		t.announce(*u.told)
-		if !t.options.Select.Mutes(u.told) {
-			entry := newEntry(u.told)
+	if e := t.stamped(n.outageEvent(), o.At); e.Slug != u.Slug || e.Severity > u.Severity {
+		u.Slug, u.Severity = e.Slug, e.Severity
+		t.announce(e)
+		if !t.options.Select.Mutes(&e) {
+			entry := newEntry(&e)
 			t.problemOf(e.Group).add(entry)
 			for _, reader := range t.readers {
 				reader.note(entry, o.At)
