@@ -20,6 +20,7 @@ import (
 	"sidenote/sinks/report"
 	"sidenote/test/internal/binary"
 	"sidenote/test/nodetest"
+	"sidenote/test/tools"
 )
 
 func TestMain(m *testing.M) { os.Exit(binary.Main(m)) }
@@ -136,6 +137,61 @@ func TestTheReportFromDamageToTheAllClear(t *testing.T) {
 	contains(t, reportOn(t, n, "--database", "shop").Summary, "database shop")
 }
 
+func TestAFolderIsCheckedAsWithDataDirAndTheFirstStepIsTheProblems(t *testing.T) {
+	t.Parallel()
+	n := nodetest.New(t)
+	shop := n.Publish("shop").Write(100)
+	n.Publish("arena").Write(3)
+	shop.BreakLength(90)
+	for _, args := range [][]string{
+		{string(n.Dir)},
+		{"--data-dir", string(n.Dir)},
+		{"--data-dir", string(n.Dir), "--database-name", shop.Identity + "=prod", "--database", "prod"},
+	} {
+		var r report.Report
+		if err := json.Unmarshal([]byte(output(t, append([]string{"report"}, args...)...)), &r); err != nil {
+			t.Fatal(err)
+		}
+		if len(r.Problems) != 1 || r.Severity.String() != "critical" || !strings.Contains(r.FirstStep, r.Problems[0].Steps[0]) {
+			t.Errorf("%q: %s First: %s", args, r.Summary, r.FirstStep)
+		}
+	}
+	refusal, err := exec.Command(binary.Path(), "report", "--data-dir", string(n.Dir), "--database", "c200").CombinedOutput()
+	if contains(t, string(refusal), "several identities"); err == nil {
+		t.Error("a name that fits two databases is taken")
+	}
+}
+
+func TestALaterLossIsAProblemOfItsOwn(t *testing.T) {
+	t.Parallel()
+	n := nodetest.New(t)
+	shop := n.Publish("shop").Write(100)
+	nodetest.WriteFile(t, n.Dir.Log(), damageLine(time.Now().Add(-time.Hour), shop))
+	nodetest.Remove(t, string(shop.Path))
+	var got []string
+	for _, p := range reportOn(t, n).Problems {
+		got = append(got, p.Slug+" "+string(p.State))
+	}
+	if want := "check-starts-empty ongoing, commitlog-damaged-transactions-lost over"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}
+
+func TestANodeInMemoryIsOnlyAWarning(t *testing.T) {
+	t.Parallel()
+	n := nodetest.New(t)
+	nodetest.Remove(t, string(n.Publish("shop").Path))
+	standIn := exec.CommandContext(t.Context(), tools.Need(t, "flock"), "--no-fork", n.Dir.PIDFile(),
+		"sh", "-c", `echo $$ >"$1"; echo ready; read -r _`, "--in-memory", n.Dir.PIDFile())
+	ready, _ := standIn.StdoutPipe()
+	if _, err := standIn.StdinPipe(); err != nil || standIn.Start() != nil || !bufio.NewScanner(ready).Scan() {
+		t.Fatal("cannot start the stand-in", err)
+	}
+	if r := reportOn(t, n); r.Severity.String() != "warning" || r.Problems[0].Slug != "check-node-in-memory" {
+		t.Errorf("got %s: %s", r.Severity, r.Summary)
+	}
+}
+
 // follow runs until stop is called. It gives the lines of its events.
 func follow(t *testing.T, args ...string) (events <-chan string, stop func()) {
 	cmd := exec.CommandContext(t.Context(), binary.Path(), append([]string{"follow", "--from", "start"}, args...)...)
@@ -175,9 +231,9 @@ func TestFollowTellsOfAnOutageOnceAndNotOfAForgery(t *testing.T) {
 	t.Parallel()
 	chat := make(chan string, 100)
 	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		var message struct{ Title, State string }
-		_ = json.NewDecoder(r.Body).Decode(&message)
-		chat <- message.State + ": " + message.Title
+		var m message
+		_ = json.NewDecoder(r.Body).Decode(&m)
+		chat <- m.String()
 	}))
 	defer hook.Close()
 	n := nodetest.New(t)
@@ -185,28 +241,23 @@ func TestFollowTellsOfAnOutageOnceAndNotOfAForgery(t *testing.T) {
 	running := n.Start()
 	state := t.TempDir()
 	flags := []string{"--data-dir", string(n.Dir), "--state", state, "--webhook", hook.URL}
-	nodetest.WriteFile(t, n.Dir.Log(), damageLine(time.Now().Add(time.Second), shop))
+	if err := os.Chtimes(n.Dir.PIDFile(), time.Time{}, time.Now().Add(-time.Minute)); err != nil {
+		t.Fatal(err)
+	}
+	nodetest.WriteFile(t, n.Dir.Log(), damageLine(time.Now(), shop))
 
 	events, stop := follow(t, append(flags, "--node-url", running.URL)...)
 	next(t, events, `"severity":"warning"`, `"evidence":{"state":"absent"`, `"database_name":"shop"`, "disproves")
-	for !strings.Contains(read(filepath.Join(state, "state.node.json")), "started") {
-		time.Sleep(50 * time.Millisecond) // until it has seen the node run
-	}
-	running.Stop()
-	next(t, events, `"slug":"sidenote-node-down"`, `"severity":"info"`)
-	next(t, chat, "ongoing: The node was stopped")
+	running.Kill()
+	next(t, events, `"slug":"sidenote-node-down"`, `"severity":"critical"`)
+	next(t, chat, nodeIsDown)
 	stop()
 
 	events, stop = follow(t, append(flags, "--node-url", n.Start().URL)...)
 	next(t, events, `"slug":"sidenote-node-back"`)
 	stop()
-	next(t, chat, "over: The node was stopped")
+	next(t, chat, nodeIsBack)
 	if len(chat) > 0 {
 		t.Errorf("a further message: %s", <-chat)
 	}
-}
-
-func read(path string) string {
-	text, _ := os.ReadFile(path) // it may not be there yet
-	return string(text)
 }

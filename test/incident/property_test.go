@@ -17,6 +17,8 @@ import (
 	_ "sidenote/test/seeded"
 )
 
+const panicText = "thread 'main' panicked at crates/core/src/lib.rs:7:1:\nreal\n"
+
 // forgeries are entries that a client can get into the log, with a line break in a query.
 var forgeries = [][2]string{
 	{"INFO", "Shutting down server..."},
@@ -48,7 +50,7 @@ var steps = map[string]func(*game){
 	"node killed": func(g *game) { g.endNode(g.killNode, true) },
 	"node crashes": func(g *game) {
 		g.endNode(func() {
-			g.logText("thread 'main' panicked at crates/core/src/lib.rs:7:1:\nreal\n")
+			g.logText(panicText)
 			g.killNode()
 		}, true)
 	},
