@@ -23,8 +23,8 @@ const (
 type Observer interface {
 	// Before gives the last observation up to a time, or nil.
 	Before(time.Time) *check.Observation
-	// Look gives an observation that begins after a delay, and in which these databases' files are verified, or nil.
-	Look(ctx context.Context, delay time.Duration, verify ...string) *check.Observation
+	// Refresh gives an observation that begins after a delay, and in which these databases' files are verified, or nil.
+	Refresh(ctx context.Context, delay time.Duration, verify ...string) *check.Observation
 }
 
 // Consult makes the tracker hold the logs' claims against the node. Call it before the pipeline runs.
@@ -68,7 +68,7 @@ func (w *witness) examine(ctx context.Context, events []annotator.Event) {
 func (w *witness) examineClaim(ctx context.Context, e *annotator.Event, claim claim, readAt time.Time) {
 	after, at := w.observer.Before(w.clock.Now()), writtenAt(e)
 	if after == nil {
-		after = w.observer.Look(ctx, 0)
+		after = w.observer.Refresh(ctx, 0)
 	}
 	if after == nil || e.Node != after.Node.DataDir {
 		return
@@ -76,7 +76,7 @@ func (w *witness) examineClaim(ctx context.Context, e *annotator.Event, claim cl
 	isPast := !e.Time.IsZero() && after.At.Sub(at) > exitTime || !at.IsZero() && at.Before(after.Node.Started)
 	// A node that does not answer would hold each entry up.
 	if !isPast && after.At.Before(readAt) && after.Node.State != node.NotResponding {
-		after = w.observer.Look(ctx, 0)
+		after = w.observer.Refresh(ctx, 0)
 	}
 	switch {
 	case after == nil:
@@ -85,10 +85,10 @@ func (w *witness) examineClaim(ctx context.Context, e *annotator.Event, claim cl
 		for _, d := range databasesOf(e, after) {
 			identities = append(identities, d.Identity)
 		}
-		after = w.observer.Look(ctx, 0, identities...)
+		after = w.observer.Refresh(ctx, 0, identities...)
 	case (claim == claimsEnd || claim == claimsStop) && !isPast && w.mayBeEnding(after):
 		w.waitedFor = after.Node.Started
-		after = w.observer.Look(ctx, exitTime)
+		after = w.observer.Refresh(ctx, exitTime)
 		w.waitedAt = w.clock.Now()
 	}
 	if after != nil {

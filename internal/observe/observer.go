@@ -52,7 +52,7 @@ func New(monitor *node.Monitor, options check.Options, hasRun bool) *Observer {
 }
 
 // Run gives each observation to tell, until ctx is done. Unless it is to repeat, it looks once, and then only
-// when [Observer.Look] asks. The files are read beside the loop, so they never delay the news that the node is down.
+// when [Observer.Refresh] asks. The files are read beside the loop, so they never delay the news that the node is down.
 func (o *Observer) Run(ctx context.Context, repeat bool, tell func(*check.Observation)) error {
 	var (
 		files  *check.Observation
@@ -144,9 +144,9 @@ func (o *Observer) Before(at time.Time) *check.Observation {
 	return nil
 }
 
-// Look gives an observation that begins after a delay, and in which these databases' files are verified.
+// Refresh gives an observation that begins after a delay, and in which these databases' files are verified.
 // It gives nil if ctx ends or that takes too long, as on a disk that hangs.
-func (o *Observer) Look(ctx context.Context, delay time.Duration, verify ...string) *check.Observation {
+func (o *Observer) Refresh(ctx context.Context, delay time.Duration, verify ...string) *check.Observation {
 	o.mutex.Lock()
 	stuck := o.stuck
 	o.mutex.Unlock()

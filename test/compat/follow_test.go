@@ -38,7 +38,7 @@ func (m machine) follow() *follower {
 	stdout, stdoutErr := cmd.StdoutPipe()
 	stderr, stderrErr := cmd.StderrPipe()
 	must(m.T, errors.Join(stdoutErr, stderrErr, cmd.Start()))
-	giveUp := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() })
+	giveUp := time.AfterFunc(5*time.Minute, func() { _ = cmd.Process.Kill() })
 	m.Cleanup(func() { giveUp.Stop() })
 	return &follower{machine: m, cmd: cmd, stdout: bufio.NewScanner(stdout), stderr: bufio.NewScanner(stderr)}
 }

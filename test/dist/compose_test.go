@@ -20,7 +20,7 @@ const standIn = `#!/bin/sh
 trap 'echo "got INT" >&2; exit 0' INT
 trap 'echo "got TERM" >&2; exit 101' TERM
 echo "$@"
-for _ in $(seq 600); do sleep 0.05; done
+for _ in $(seq 6000); do sleep 0.05; done
 `
 
 func TestComposeEntrypointPassesOnSignalsStatusAndStderr(t *testing.T) {

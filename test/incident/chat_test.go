@@ -179,7 +179,7 @@ func TestALostReplicaIsNotOverWhenTheNodeHasMadeANewOne(t *testing.T) {
 
 func TestASnapshotThatExistsIsHarmlessOnlyIfTheNodeHasJustWrittenIt(t *testing.T) {
 	watch(t, func(s *simulation) {
-		line := "failed to take snapshot: SnapshotWorker: File exists (os error 17) database=" + s.shop.Identity
+		line := "database=" + s.shop.Identity + " SnapshotWorker: File exists (os error 17)"
 		s.must(os.Chtimes(s.shop.SnapshotPath(0), time.Time{}, time.Now()))
 		s.logLine("WARN", line)
 		contains(s.t, s.lastEvent(), "info, absent: ")

@@ -253,9 +253,18 @@ type logSource struct {
 	this *run
 }
 
+func (logSource) Refresh() {}
+
+func (s logSource) Describe(e *annotator.Event) (known bool) {
+	if known = e.Replica == s.shop.Replica || e.Database == s.shop.Identity; known {
+		e.Database, e.DatabaseName, e.ReplicaPath = s.shop.Identity, s.shop.Name, string(s.shop.Path)
+	}
+	return known
+}
+
 func (s logSource) Read(ctx context.Context, in *annotator.Intake) error {
 	read := s.this.position
-	in.Learn(annotator.Nodes{string(s.Dir): {Replicas: map[string]string{s.shop.Replica: s.shop.Identity}}})
+	in.Learn(annotator.Nodes{string(s.Dir): {Registry: s}})
 	stream := in.Open(annotator.StreamInfo{
 		Kind: annotator.FromFile, Path: s.Dir.Log(), Offset: read, Node: string(s.Dir), Channel: annotator.Console,
 	})
