@@ -18,7 +18,7 @@ import (
 )
 
 // search expands the patterns, and follows the paths that are new.
-func (f *follower) search() {
+func (f *Files) search() {
 	found := f.expand()
 	for path, pattern := range found {
 		if f.logs[path] != nil || f.isOwn(path) {
@@ -42,7 +42,7 @@ func (f *follower) search() {
 }
 
 // expand gives the paths that the patterns match, each with the first pattern that does.
-func (f *follower) expand() map[string]string {
+func (f *Files) expand() map[string]string {
 	f.visits, f.awaited, f.needsSearch = nil, nil, false
 	found := map[string]string{}
 	for _, pattern := range f.patterns {
@@ -74,12 +74,12 @@ func isInReplica(path string) bool {
 }
 
 // current gives the path of the log that a file belongs to.
-func (f *follower) current(path string) string {
+func (f *Files) current(path string) string {
 	return rotation.Current(path, func(log string) bool { return f.logs[log] != nil || isLog(log) })
 }
 
 // mergeRotated hands x.1.log over to x.log. Until x.log appeared, x.1.log was followed as a log of its own.
-func (f *follower) mergeRotated(found map[string]string) {
+func (f *Files) mergeRotated(found map[string]string) {
 	var rotated []string
 	for path, log := range f.logs {
 		if found[path] != "" && log.pattern != path {
@@ -99,7 +99,7 @@ func (f *follower) mergeRotated(found map[string]string) {
 	}
 }
 
-func (f *follower) add(path, pattern string) {
+func (f *Files) add(path, pattern string) {
 	saved := f.saved.Logs[path]
 	delete(f.saved.Logs, path)
 	log := &followedLog{info: fileInfo(path), pattern: pattern}
@@ -111,7 +111,7 @@ func (f *follower) add(path, pattern string) {
 	f.logs[path], f.due[log], f.rewatch = log, true, true
 }
 
-func (f *follower) remove(log *followedLog) {
+func (f *Files) remove(log *followedLog) {
 	f.set.Remove(log.Log)
 	delete(f.logs, log.info.Path)
 	delete(f.due, log)
@@ -121,7 +121,7 @@ func (f *follower) remove(log *followedLog) {
 
 // watch brings the watches, and the order of the logs, up to date. A named log, and the target
 // of a link, is watched as a file. The other logs are watched through their folders.
-func (f *follower) watch() {
+func (f *Files) watch() {
 	f.order, f.rewatch = slices.SortedFunc(maps.Values(f.logs), nodeFirst), false
 	f.byTarget = map[string]*followedLog{}
 	files, dirs := map[string]fs.FileInfo{}, map[string]fs.FileInfo{}
@@ -164,7 +164,7 @@ func (f *follower) watch() {
 }
 
 // takeChanges marks the logs that the watches have reported as due for a poll.
-func (f *follower) takeChanges() {
+func (f *Files) takeChanges() {
 	changes := f.watcher.Take()
 	if changes[wake.Anything] {
 		f.needsSearch = true
@@ -187,7 +187,7 @@ func (f *follower) takeChanges() {
 
 // learnVersions reads the version of each node whose log is followed. Only a change
 // is passed on, since a node's own banner knows better after a downgrade.
-func (f *follower) learnVersions() {
+func (f *Files) learnVersions() {
 	versions := map[string]string{}
 	for _, log := range f.logs {
 		dir := log.info.Node

@@ -2,7 +2,7 @@
 //
 // Each source is an [annotator.Source]: make one, and give it to [annotator.Pipeline.Run].
 //
-//   - [NewSaved] reads files, folders and stdin once, to their ends. Start here.
+//   - [NewSaved] reads files, folders, stdin and a journal once, to their ends. Start here.
 //   - [NewFiles] follows files and a node's data directory through rotations.
 //   - [NewLiveJournal] follows a journal.
 //

@@ -45,23 +45,42 @@ type FilesConfig struct {
 
 // Files follows log files through rotations and restarts.
 type Files struct {
+	activity
 	config   FilesConfig
 	patterns []string // absolute
 	stderr   []string // the patterns that name the node's stderr
 	// nodeLog and moduleLogs are the data directory's patterns.
 	nodeLog, moduleLogs string
 
-	set      logfile.Set
-	progress atomic.Int64 // in Unix nanoseconds
+	set     logfile.Set
+	watcher *wake.Watcher
+
+	logs     map[string]*followedLog
+	order    []*followedLog // node logs first
+	due      map[*followedLog]bool
+	byTarget map[string]*followedLog // the logs whose path is a link, by the link's target
+	rewatch  bool                    // the watches and the order are out of date
+	// heldSince has when a replica's first lines were seen, and zero once they may be read.
+	heldSince map[replicaKey]time.Time
+
+	visits             []folders.Visit
+	awaited            []folders.Visit // where a new replica would appear; checked at every sweep
+	searchedAt         time.Time
+	needsSearch        bool
+	nextLog, nextVisit int
+
+	versions map[string]string // by node
+	saved    filesSection      // without the logs that are being followed
 }
 
-// FilesStatus says how following is going.
-type FilesStatus struct {
-	// Lag counts the bytes in the open files that are still to be read.
-	Lag int64
-	// Progress is when the follower was last active. That is at least twice a second, unless a sink blocks.
-	Progress time.Time
-}
+// activity notes when a live source last did something.
+type activity struct{ unixNano atomic.Int64 }
+
+func (a *activity) noteProgress() { a.unixNano.Store(time.Now().UnixNano()) }
+
+// Progress gives when the source was last active, which is every few seconds at least, unless a sink blocks.
+// Any goroutine may call it.
+func (a *activity) Progress() time.Time { return time.Unix(0, a.unixNano.Load()) }
 
 // NewFiles checks the paths and globs. What does not exist yet is waited for.
 func NewFiles(config FilesConfig) (*Files, error) {
@@ -131,12 +150,8 @@ func (f *Files) isOwn(path string) bool {
 	})
 }
 
-// Status may be called at any time, from any goroutine.
-func (f *Files) Status() FilesStatus {
-	return FilesStatus{Lag: f.set.Lag(), Progress: time.Unix(0, f.progress.Load())}
-}
-
-func (f *Files) noteProgress() { f.progress.Store(time.Now().UnixNano()) }
+// Lag counts the bytes in the open files that are still to be read. Any goroutine may call it.
+func (f *Files) Lag() int64 { return f.set.Lag() }
 
 // Read implements [annotator.Source]. It may be called once.
 func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
@@ -152,11 +167,9 @@ func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
 			Source: annotator.Place{Kind: annotator.FromFile, Path: info.Path, Offset: info.Offset},
 		})
 	}
-	run := follower{
-		Files: f, watcher: wake.New(f.set.Warn),
-		logs: map[string]*followedLog{}, due: map[*followedLog]bool{}, heldSince: map[replicaKey]time.Time{},
-	}
-	run.follow(ctx)
+	f.watcher = wake.New(f.set.Warn)
+	f.logs, f.due, f.heldSince = map[string]*followedLog{}, map[*followedLog]bool{}, map[replicaKey]time.Time{}
+	f.follow(ctx)
 	return nil
 }
 

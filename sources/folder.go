@@ -22,7 +22,13 @@ func logsIn(path string, onError func(error)) []string {
 		return []string{path} // the caller reports what is wrong with it
 	}
 	w := folderWalk{links: []string{path}, seen: map[string]bool{}, logs: map[string][]string{}}
-	w.run()
+	for i := 0; i < len(w.links); i++ { // a visit may add links
+		resolved, err := filepath.EvalSymlinks(absolute(w.links[i]))
+		if err != nil {
+			resolved = w.links[i] // the visit meets the error again
+		}
+		w.visit(w.links[i], resolved)
+	}
 	for _, err := range w.errors {
 		onError(err)
 	}
@@ -39,16 +45,6 @@ type folderWalk struct {
 	seen   map[string]bool     // files and folders, by their paths without links
 	logs   map[string][]string // by folder
 	errors []error
-}
-
-func (w *folderWalk) run() {
-	for i := 0; i < len(w.links); i++ { // a visit may add links
-		resolved, err := filepath.EvalSymlinks(absolute(w.links[i]))
-		if err != nil {
-			resolved = w.links[i] // the visit meets the error again
-		}
-		w.visit(w.links[i], resolved)
-	}
 }
 
 func (w *folderWalk) visit(path, resolved string) {

@@ -13,7 +13,6 @@ import (
 	"sidenote/annotator"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
-	"sidenote/sources/internal/wake"
 )
 
 const (
@@ -29,29 +28,6 @@ const (
 	searchPause = 50 * time.Microsecond
 )
 
-// A follower is one run of [Files].
-type follower struct {
-	*Files
-	watcher *wake.Watcher
-
-	logs     map[string]*followedLog
-	order    []*followedLog // node logs first
-	due      map[*followedLog]bool
-	byTarget map[string]*followedLog // the logs whose path is a link, by the link's target
-	rewatch  bool                    // the watches and the order are out of date
-	// heldSince has when a replica's first lines were seen, and zero once they may be read.
-	heldSince map[replicaKey]time.Time
-
-	visits             []folders.Visit
-	awaited            []folders.Visit // where a new replica would appear; checked at every sweep
-	searchedAt         time.Time
-	needsSearch        bool
-	nextLog, nextVisit int
-
-	versions map[string]string // by node
-	saved    filesSection      // without the logs that are being followed
-}
-
 // A followedLog is a log with what the follower knows about it.
 type followedLog struct {
 	*logfile.Log
@@ -64,7 +40,7 @@ type replicaKey struct{ node, replica string }
 
 func replicaOf(info annotator.StreamInfo) replicaKey { return replicaKey{info.Node, info.Replica} }
 
-func (f *follower) follow(ctx context.Context) {
+func (f *Files) follow(ctx context.Context) {
 	f.resume()
 	if f.config.OnReady != nil {
 		f.config.OnReady()
@@ -113,7 +89,7 @@ func (f *follower) follow(ctx context.Context) {
 }
 
 // sweep checks the next few logs and folders.
-func (f *follower) sweep() {
+func (f *Files) sweep() {
 	for range min(sweepSize, len(f.order)) {
 		f.nextLog = (f.nextLog + 1) % len(f.order)
 		f.due[f.order[f.nextLog]] = true
@@ -135,7 +111,7 @@ func (f *follower) sweep() {
 }
 
 // pass polls the logs that are due, and reports whether any has more to read.
-func (f *follower) pass(ctx context.Context) (behind bool) {
+func (f *Files) pass(ctx context.Context) (behind bool) {
 	f.takeChanges()
 	if f.needsSearch && time.Since(f.searchedAt) >= time.Duration(len(f.visits))*searchPause {
 		f.search()
@@ -153,7 +129,7 @@ func (f *follower) pass(ctx context.Context) (behind bool) {
 	return behind
 }
 
-func (f *follower) poll(ctx context.Context, log *followedLog) (behind bool) {
+func (f *Files) poll(ctx context.Context, log *followedLog) (behind bool) {
 	need := log.Poll(time.Now(), func() bool { return f.mayRead(log) })
 	f.scanSkipped(ctx, log)
 	f.rewatch = f.rewatch || log.Target() != "" && f.byTarget[log.Target()] == nil
@@ -179,7 +155,7 @@ func nodeFirst(a, b *followedLog) int {
 
 // mayRead holds a replica's first lines back until its node's log has been handed over up to the time they were seen,
 // because the node's log names the replica's database.
-func (f *follower) mayRead(log *followedLog) bool {
+func (f *Files) mayRead(log *followedLog) bool {
 	key := replicaOf(log.info)
 	seenAt, seen := f.heldSince[key]
 	if log.info.Replica == "" || seen && seenAt.IsZero() {

@@ -18,13 +18,6 @@ import (
 // spoolSize bounds the text that a pipe holds in memory while the sink is behind.
 const spoolSize = 16 << 20
 
-// A DropPolicy decides between losing a pipe's lines and holding up the process that writes them.
-type DropPolicy interface {
-	// MayDrop is asked while the named pipe's spool is full. If it reports true, the oldest lines are dropped. It must
-	// not block.
-	MayDrop(pipe string) bool
-}
-
 // A Pipe reads stdin to its end, or a FIFO through one writer after another.
 // A pipe keeps nothing, so there is no position to save.
 type Pipe struct {
@@ -35,8 +28,9 @@ type Pipe struct {
 	DataDir string
 	// Stderr is set if the pipe is the node's stderr.
 	Stderr bool
-	// Overflow is asked when 16 MiB wait for the sink. Without it, the writer waits and nothing is dropped.
-	Overflow DropPolicy
+	// MayDrop decides between losing lines and holding up their writer. It is asked while 16 MiB wait for the sink,
+	// and must not block. If it reports true, the oldest lines are dropped. Without it, the writer waits.
+	MayDrop func(pipe string) bool
 }
 
 // IsPipe reports whether a path is one for a [Pipe].
@@ -58,7 +52,7 @@ func (p Pipe) Read(ctx context.Context, in *annotator.Intake) error {
 	defer log.close()
 	info = log.pair(info)
 
-	queue := spool.New(spoolSize, func() bool { return p.Overflow != nil && p.Overflow.MayDrop(name) })
+	queue := spool.New(spoolSize, func() bool { return p.MayDrop != nil && p.MayDrop(name) })
 	defer queue.Close()
 	defer context.AfterFunc(ctx, queue.Close)()
 	failure := make(chan error, 1)

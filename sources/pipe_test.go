@@ -19,10 +19,6 @@ import (
 	"sidenote/sources"
 )
 
-type dropFunc func() bool
-
-func (f dropFunc) MayDrop(string) bool { return f() }
-
 // A gatedSink is blocked until its gate is closed. It ends the run at the last line.
 type gatedSink struct {
 	gate   chan struct{}
@@ -66,12 +62,12 @@ func overfill(t *testing.T, mayDrop bool) (log string, events []annotator.Event)
 			t.Error(err)
 		}
 	}()
-	if err := pipeline.Run(ctx, sink, sources.Pipe{Path: fifo, Overflow: dropFunc(func() bool {
+	if err := pipeline.Run(ctx, sink, sources.Pipe{Path: fifo, MayDrop: func(string) bool {
 		if !mayDrop {
 			openGate()
 		}
 		return mayDrop
-	})}); err != nil {
+	}}); err != nil {
 		t.Fatal(err)
 	}
 	return lines.String(), sink.events

@@ -28,7 +28,7 @@ const (
 )
 
 // retire stops following a log that has no files. If it comes back, a search finds it.
-func (f *follower) retire(log *followedLog) {
+func (f *Files) retire(log *followedLog) {
 	saved := log.Save()
 	f.remove(log)
 	if len(saved.Parts) > 0 {
@@ -37,7 +37,7 @@ func (f *follower) retire(log *followedLog) {
 }
 
 // noteRoots notices that a glob's root was replaced, and keeps the positions below that root for restoreTime.
-func (f *follower) noteRoots(now time.Time) {
+func (f *Files) noteRoots(now time.Time) {
 	for _, pattern := range f.patterns {
 		if !folders.IsGlob(pattern) {
 			continue
@@ -53,7 +53,7 @@ func (f *follower) noteRoots(now time.Time) {
 }
 
 // prune drops the positions of logs that are not expected back.
-func (f *follower) prune(now time.Time) {
+func (f *Files) prune(now time.Time) {
 	f.noteRoots(now)
 	var gone []string
 	for path, saved := range f.saved.Logs {
@@ -81,7 +81,7 @@ func (f *follower) prune(now time.Time) {
 
 // nodePruner gives a function that removes the nodes and replicas which have neither
 // a position nor a place on the disk. Any goroutine may call that function.
-func (f *follower) nodePruner() func(annotator.Nodes) {
+func (f *Files) nodePruner() func(annotator.Nodes) {
 	known := map[replicaKey]bool{}
 	note := func(info annotator.StreamInfo) {
 		known[replicaOf(info)], known[replicaKey{node: info.Node}] = true, true

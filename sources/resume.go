@@ -38,7 +38,7 @@ type savedLog struct {
 }
 
 // resume finds the logs, and sets the position from which each log is read.
-func (f *follower) resume() {
+func (f *Files) resume() {
 	if !f.config.State.load(f.set.Intake, filesSectionName, &f.saved) {
 		f.saved = filesSection{}
 	}
@@ -78,14 +78,14 @@ func notNil[V any](m map[string]V) map[string]V {
 
 // notePatterns records the patterns that have their first start, and gives the patterns that skip what their files hold
 // now.
-func (f *follower) notePatterns() (skipping map[string]bool) {
+func (f *Files) notePatterns() (skipping map[string]bool) {
 	skipping = map[string]bool{}
 	for _, pattern := range f.patterns {
 		if slices.Contains(f.saved.Patterns, pattern) {
 			continue
 		}
 		f.saved.Patterns = append(f.saved.Patterns, pattern)
-		if f.config.FromStart || f.config.State.lacksPositions() {
+		if f.config.FromStart || f.config.State.lacksPositions.Load() {
 			continue
 		}
 		skipping[pattern] = true
@@ -97,7 +97,7 @@ func (f *follower) notePatterns() (skipping map[string]bool) {
 	return skipping
 }
 
-func (f *follower) warnOfAbsent() {
+func (f *Files) warnOfAbsent() {
 	for _, pattern := range f.patterns {
 		if _, err := os.Stat(pattern); pattern == f.moduleLogs || !folders.IsAbsent(err) {
 			continue // a node need have no databases
@@ -111,7 +111,7 @@ func (f *follower) warnOfAbsent() {
 }
 
 // scanSkipped reads what a first start skipped of a node's log, for what it reveals about the node. It gives no events.
-func (f *follower) scanSkipped(ctx context.Context, log *followedLog) {
+func (f *Files) scanSkipped(ctx context.Context, log *followedLog) {
 	if !log.HasSkipped || log.info.Replica != "" {
 		log.HasSkipped = false
 		return
@@ -128,12 +128,12 @@ func (f *follower) scanSkipped(ctx context.Context, log *followedLog) {
 	log.HasSkipped, f.set.Unsaved = ctx.Err() != nil, true
 }
 
-func (f *follower) save() {
+func (f *Files) save() {
 	section := f.saved
 	section.Logs = maps.Clone(f.saved.Logs)
 	for path, log := range f.logs {
 		section.Logs[path] = savedLog{Pattern: log.pattern, Saved: log.Save()}
 	}
-	f.config.State.pruneNodesWith(f.nodePruner())
+	f.config.State.pruneNodes.Store(new(f.nodePruner()))
 	f.set.Unsaved = !f.config.State.save(f.set.Intake, filesSectionName, section)
 }

@@ -17,16 +17,20 @@ import (
 // little enough to stay in the processor's cache.
 const readSize = 256 << 10
 
-// Saved reads files, folders and pipes once, from start to end, one after another.
+// Saved reads a journal, files, folders and pipes once, from start to end, one after another.
 type Saved struct {
+	// JournalUntil is the time of the last record that was read from the journal, or zero. Read sets it.
+	JournalUntil time.Time
+
 	stdin    io.Reader
 	onError  func(error)
 	paths    []string
 	stderr   map[string]bool // the paths that are the node's stderr
 	output   os.FileInfo     // or nil
-	journal  *SavedJournal   // read first, or nil
 	size     int64
 	consumed atomic.Int64
+
+	readJournal func(context.Context, *annotator.Intake) // or nil
 }
 
 // NewSaved finds the logs that the arguments name, where "-" is stdin. What cannot be read goes to onError, and the
@@ -51,6 +55,37 @@ func (s *Saved) AddStderr(args ...string) {
 			s.stderr[path] = true
 		}
 	}
+}
+
+// AddJournal checks that a journal can be read, and has it read first. An entry that the files hold too is taken only
+// from the files. Since and until, where they are set, limit the reading to about that window. A unit or identifier
+// without any record goes to onError, as does a part that cannot be read.
+func (s *Saved) AddJournal(query JournalQuery, since, until time.Time, onError func(error)) error {
+	if err := query.Check(onError); err != nil {
+		return err
+	}
+	// An entry's own time is a little before its record's, and its first line may lie before the window.
+	const slack = time.Minute
+	if !since.IsZero() {
+		since = since.Add(-slack)
+	}
+	if !until.IsZero() {
+		until = until.Add(slack)
+	}
+	s.readJournal = func(ctx context.Context, in *annotator.Intake) {
+		log := nodeLogAmong(s.paths)
+		defer log.close()
+		stream := in.Open(journalInfo(query, log))
+		defer stream.Close()
+		err := query.Scan(ctx, since, until, func(r *annotator.JournalRecord) {
+			s.JournalUntil = r.Time
+			stream.Record(r)
+		})
+		if err != nil {
+			onError(err)
+		}
+	}
+	return nil
 }
 
 func (s *Saved) add(arg string) {
@@ -109,8 +144,8 @@ func (s *Saved) Read(ctx context.Context, in *annotator.Intake) error {
 		}
 	}
 	in.Learn(nodes)
-	if s.journal != nil {
-		s.journal.read(ctx, in, nodeLogAmong(s.paths))
+	if s.readJournal != nil {
+		s.readJournal(ctx, in)
 	}
 	buffer := make([]byte, readSize)
 	for _, info := range streams {

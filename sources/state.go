@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/cespare/xxhash/v2"
@@ -35,14 +36,17 @@ type State struct {
 	lock *flock.Flock
 	warn func(error)
 
-	mutex   sync.Mutex
-	content stateFile
-	written uint64 // the hash of what the file holds
-	failing bool
-	// incomplete is set if positions of an earlier run are missing from the file.
-	incomplete bool
-	pruneNodes func(annotator.Nodes)
-	restored   sync.Once
+	mutex    sync.Mutex
+	content  stateFile
+	written  uint64 // the hash of what the file holds
+	failing  bool
+	restored sync.Once
+
+	// lacksPositions is set if positions were lost to a damaged file or a failed save. A missing section is then no
+	// first start, and skipping to the end would lose lines.
+	lacksPositions atomic.Bool
+	// pruneNodes, once set, is applied by each save.
+	pruneNodes atomic.Pointer[func(annotator.Nodes)]
 }
 
 type stateFile struct {
@@ -64,7 +68,7 @@ func OpenState(dir string, warn func(error)) (*State, error) {
 	}
 	s.content.Version, s.content.Sections = stateVersion, notNil(s.content.Sections)
 	if s.showsFailedSave() {
-		s.incomplete = true
+		s.lacksPositions.Store(true)
 		if len(s.content.Sections) == 0 {
 			warn(fmt.Errorf("the last run could not save %s: the logs are read from their start, "+
 				"so events may be repeated", s.path))
@@ -122,7 +126,7 @@ func (s *State) setAside(cause error) {
 	if err := os.Rename(s.path, s.path+".damaged"); err != nil {
 		kept = fmt.Sprintf("could not be set aside (%v)", err)
 	}
-	s.incomplete = true
+	s.lacksPositions.Store(true)
 	s.warn(fmt.Errorf("%s is damaged (%w) and %s: the positions in it are reset, so events may be repeated",
 		s.path, cause, kept))
 }
@@ -160,21 +164,6 @@ func (s *State) showsFailedSave() bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// pruneNodesWith has each save call prune on the nodes.
-func (s *State) pruneNodesWith(prune func(annotator.Nodes)) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.pruneNodes = prune
-}
-
-// lacksPositions reports whether positions were lost to a damaged file or a failed save. A missing section is then no
-// first start, and skipping to the end would lose lines.
-func (s *State) lacksPositions() bool {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return s.incomplete
-}
-
 // save waits until the sink has durably taken all that was handed over, and then
 // stores value, whose positions were taken before the call. If it reports false,
 // read on and call it again later: the cause has been reported.
@@ -185,8 +174,8 @@ func (s *State) save(in *annotator.Intake, section string, value any) bool {
 	if err != nil {
 		return false // the run ends with this error
 	}
-	if s.pruneNodes != nil {
-		s.pruneNodes(nodes)
+	if prune := s.pruneNodes.Load(); prune != nil {
+		(*prune)(nodes)
 	}
 	s.content.Nodes = nodes
 	err = s.store(section, value)

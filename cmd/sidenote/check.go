@@ -20,13 +20,13 @@ import (
 )
 
 type checkCommand struct {
-	options           check.Options
-	catalog           catalogFlags
-	output            outputFlags
-	dataDir, database string
-	noProbe           bool
-	nodeURL           nodeURLFlag
-	failOn            patterns.Severity
+	nodeFlags
+	options  check.Options
+	catalog  catalogFlags
+	output   outputFlags
+	database string
+	noProbe  bool
+	failOn   patterns.Severity
 }
 
 func newCheck() *cobra.Command {
@@ -56,16 +56,14 @@ Exit status 3 means a critical finding, and 1 that something could not be checke
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.dataDir, "data-dir", "", "the data directory, as a `folder` in a config (default: look for it)")
+	c.registerNode(flags, "the data directory, as a `folder` in a config (default: look for it)")
 	flags.StringVar(&c.database, "database", "",
 		"check one database, by its `name`, its identity or the start of that")
 	flags.BoolVar(&c.options.Deep, "deep", false,
 		"verify every segment and snapshot, not only what the next start reads")
 	flags.Var(failOnValue{severityValue{&c.failOn}}, "fail-on",
 		"exit with status 3 if a finding is this severe or worse; none never does")
-	flags.Var(oneOf(&c.output.format, formatJSON, formatPretty), "format",
-		"the output's format (default: pretty on a terminal, else json)")
-	c.nodeURL.register(flags)
+	c.output.registerFormat(flags)
 	flags.BoolVar(&c.noProbe, "no-probe", false, "do not connect to the node")
 	flags.StringArrayVar(&c.catalog.paths, "catalog", nil,
 		"take advice from the records at this `path` too (repeatable)")
@@ -86,19 +84,24 @@ func (c *checkCommand) takeArgument(dir string, given func(flag string) bool) er
 	return nil
 }
 
-func (c *checkCommand) run(ctx context.Context) (err error) {
-	dir, err := c.findDir()
-	if err != nil {
+func (c *checkCommand) run(ctx context.Context) error {
+	if c.dataDir == "" {
+		if err := c.findDataDir(); err != nil {
+			return fmt.Errorf("%w\nName the data directory: sidenote check DATA_DIR", err)
+		}
+	} else if _, err := os.Stat(c.dataDir); err != nil {
+		return err
+	} else if err := node.Dir(c.dataDir).Recognize(); err != nil {
 		return err
 	}
-	monitor, err := c.nodeURL.monitor(string(dir))
+	monitor, err := c.nodeMonitor()
 	if err != nil {
 		return err
 	}
 	monitor.NoProbe = c.noProbe
 	if c.database != "" {
 		// A control database that cannot be read is a finding, whichever database is meant.
-		if control, err := controldb.Read(dir.ControlDB()); err == nil {
+		if control, err := controldb.Read(monitor.Dir.ControlDB()); err == nil {
 			if c.options.Databases, err = node.Resolve(c.database, control.Databases); err != nil {
 				return usagef("--database %s: %w", c.database, err)
 			}
@@ -131,21 +134,6 @@ func (c *checkCommand) run(ctx context.Context) (err error) {
 		return exitFailed
 	}
 	return nil
-}
-
-func (c *checkCommand) findDir() (node.Dir, error) {
-	if c.dataDir == "" {
-		dir, err := node.Find()
-		if err != nil {
-			return "", fmt.Errorf("%w\nName the data directory: sidenote check DATA_DIR", err)
-		}
-		return dir, nil
-	}
-	dir := node.Dir(c.dataDir)
-	if _, err := os.Stat(c.dataDir); err != nil {
-		return "", err
-	}
-	return dir, dir.Recognize()
 }
 
 func (c *checkCommand) write(o *check.Observation) error {

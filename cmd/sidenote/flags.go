@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"sidenote/internal/node/controldb"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
+	"sidenote/sources"
 )
 
 // catalogFlags say which records to load, and how to search for them.
@@ -72,23 +74,39 @@ func (c *catalogFlags) read() (_ *patterns.Catalog, _ []patterns.Problem, err er
 	return catalog, problems, nil
 }
 
-// pipelineFlags are those of every command that reads logs.
-type pipelineFlags struct {
+// A logCommand is what replay, follow and report share: their common flags, and what they could not read.
+type logCommand struct {
 	catalog  catalogFlags
 	options  annotator.Options
+	output   outputFlags
+	journal  journalFlags
+	stderr   []string
 	failOn   patterns.Severity
 	database string
+
+	unread     []annotator.Unread // the inputs that were not understood
+	unreadable bool               // whether an input that was named could not be read
 }
 
-func (p *pipelineFlags) register(flags *pflag.FlagSet) {
-	p.catalog.register(flags)
-	o := &p.options
+func (c *logCommand) register(flags *pflag.FlagSet, moreFormats ...formatName) {
+	c.catalog.register(flags)
+	c.output.registerFormat(flags, moreFormats...)
+	flags.StringVarP(&c.output.path, "output", "o", "", "append to this `file` instead of writing to stdout")
+	flags.StringArrayVar(&c.stderr, "stderr", nil,
+		"also read this `file` as the node's stderr, where crashes go (repeatable)")
+	flags.StringSliceVarP(&c.journal.Units, "unit", "u", nil, "read this systemd `unit` from the journal (repeatable)")
+	flags.StringArrayVarP(&c.journal.Identifiers, "identifier", "t", nil,
+		"read the journal's records with this syslog `identifier` (repeatable)")
+	flags.StringVar(&c.journal.Dir, "journal-dir", "",
+		"read the journal files in this `folder` instead of this machine's")
+	o := &c.options
 	o.Select.Emit = annotator.Problems
 	flags.Var(oneOf(&o.Select.Emit, annotator.Problems, annotator.Matched, annotator.All), "emit",
 		"which entries become events")
 	flags.Var(severityValue{&o.Select.Min}, "min-severity",
 		"leave out what is less severe: info, warning, error or critical")
-	flags.Var(failOnValue{severityValue{&p.failOn}}, "fail-on", "exit with status 3 if an event was this severe or worse")
+	flags.Var(failOnValue{severityValue{&c.failOn}}, "fail-on",
+		"exit with status 3 if an event was this severe or worse")
 	flags.StringSliceVar(&o.Select.Mute, "mute", nil,
 		"treat this `name` as no problem: a slug, fault, group or fingerprint (repeatable)")
 	flags.Var(pairs{&o.Labels}, "label", "add a label to every event (repeatable)")
@@ -98,26 +116,26 @@ func (p *pipelineFlags) register(flags *pflag.FlagSet) {
 }
 
 // registerWindow adds the flags that narrow saved logs.
-func (p *pipelineFlags) registerWindow(flags *pflag.FlagSet) {
-	flags.Var(moment{value: &p.options.Since}, "since",
+func (c *logCommand) registerWindow(flags *pflag.FlagSet) {
+	flags.Var(moment{value: &c.options.Since}, "since",
 		`leave out entries before this time (UTC), such as "2026-03-01 10:00" or "2h"`)
-	flags.Var(moment{value: &p.options.Until, endOfDay: true}, "until", "leave out entries after this time")
-	flags.StringVar(&p.database, "database", "",
+	flags.Var(moment{value: &c.options.Until, endOfDay: true}, "until", "leave out entries after this time")
+	flags.StringVar(&c.database, "database", "",
 		"keep one database, by its `name`, its identity or the start of that")
 }
 
 // prepare checks the flags against each other, against the catalog, and against
 // the data directories among the logs. The options are then ready for a pipeline.
-func (p *pipelineFlags) prepare(logs []string) (*patterns.Catalog, error) {
-	o := &p.options
-	o.Engine = p.catalog.engine
+func (c *logCommand) prepare(logs []string) (*patterns.Catalog, error) {
+	o := &c.options
+	o.Engine = c.catalog.engine
 	if !o.Until.IsZero() && o.Until.Before(o.Since) {
 		return nil, usagef("--since %s is after --until %s", o.Since.Format(time.RFC3339), o.Until.Format(time.RFC3339))
 	}
-	if err := cmp.Or(p.checkDatabaseNames(), p.selectDatabase(logs)); err != nil {
+	if err := cmp.Or(c.checkDatabaseNames(), c.selectDatabase(logs)); err != nil {
 		return nil, err
 	}
-	catalog, err := p.catalog.load()
+	catalog, err := c.catalog.load()
 	if err != nil {
 		return nil, err
 	}
@@ -132,26 +150,26 @@ func (p *pipelineFlags) prepare(logs []string) (*patterns.Catalog, error) {
 	return catalog, nil
 }
 
-func (p *pipelineFlags) checkDatabaseNames() error {
+func (c *logCommand) checkDatabaseNames() error {
 	names := map[string]string{}
-	for typed, name := range p.options.DatabaseNames {
+	for typed, name := range c.options.DatabaseNames {
 		identity, ok := node.ParseIdentity(typed)
 		if !ok || len(identity) != 64 {
 			return usagef("database-name: %q is not an identity, which has 64 hex digits and comes before the name", typed)
 		}
 		names[identity] = name
 	}
-	p.options.DatabaseNames = names
+	c.options.DatabaseNames = names
 	return nil
 }
 
 // selectDatabase refuses a name that nothing knows, since a mistyped one would seem healthy.
-func (p *pipelineFlags) selectDatabase(logs []string) error {
-	if p.database == "" {
+func (c *logCommand) selectDatabase(logs []string) error {
+	if c.database == "" {
 		return nil
 	}
 	var known []controldb.Database
-	for identity, name := range p.options.DatabaseNames {
+	for identity, name := range c.options.DatabaseNames {
 		known = append(known, controldb.Database{Identity: identity, Names: []string{name}})
 	}
 	for _, dir := range dataDirsOf(logs) {
@@ -159,16 +177,65 @@ func (p *pipelineFlags) selectDatabase(logs []string) error {
 			known = append(known, control.Databases...)
 		}
 	}
-	identities, err := node.Resolve(p.database, known)
-	switch start, isIdentity := node.ParseIdentity(p.database); {
+	identities, err := node.Resolve(c.database, known)
+	switch start, isIdentity := node.ParseIdentity(c.database); {
 	case errors.Is(err, node.ErrNoDatabase) && isIdentity: // the logs may know one that has been deleted
 		identities = []string{start}
 	case err != nil && known == nil:
 		return usagef("--database %s: logs hold only identities; give that (`spacetime list` shows it), "+
-			"add the data directory, or name it with --database-name IDENTITY=%[1]s", p.database)
+			"add the data directory, or name it with --database-name IDENTITY=%[1]s", c.database)
 	case err != nil:
-		return usagef("--database %s: %w", p.database, err)
+		return usagef("--database %s: %w", c.database, err)
 	}
-	p.options.Select.Databases = identities
+	c.options.Select.Databases = identities
 	return nil
+}
+
+// failsTheRun reports whether the inputs make the exit status 1, given the worst severity that was found.
+// An input that was only not recognised does so where a 0 would say that --fail-on found nothing.
+func (c *logCommand) failsTheRun(worst patterns.Severity) bool {
+	fails := func(u annotator.Unread) bool { return u.Failed || worst < c.failOn }
+	return c.unreadable || slices.ContainsFunc(c.unread, fails)
+}
+
+// cannotRead is told of an input that was named and cannot be read.
+func (c *logCommand) cannotRead(err error) {
+	c.unreadable = true
+	warnf("%v", err)
+}
+
+// journalFlags say which part of the journal to read, as typed.
+type journalFlags sources.JournalQuery
+
+// given reports whether the journal is to be read.
+func (j *journalFlags) given() bool { return len(j.Units)+len(j.Identifiers) > 0 || j.Dir != "" }
+
+func (j *journalFlags) query() (sources.JournalQuery, error) {
+	query := sources.JournalQuery{Dir: j.Dir, Identifiers: j.Identifiers}
+	for _, unit := range j.Units {
+		unit = strings.TrimSpace(unit)
+		if unit == "" || strings.ContainsAny(unit, "*?[") {
+			return query, usagef("--unit %q: give a unit's whole name, and repeat the flag for several", unit)
+		}
+		if !slices.Contains([]string{".service", ".scope", ".socket", ".mount", ".timer", ".target"}, path.Ext(unit)) {
+			unit += ".service"
+		}
+		query.Units = append(query.Units, unit)
+	}
+	for _, identifier := range j.Identifiers {
+		if identifier == "" || identifier == "sidenote" {
+			return query, usagef("--identifier %q: give the node's identifier; sidenote never reads its own records",
+				identifier)
+		}
+	}
+	return query, nil
+}
+
+// addTo has saved read the journal too, if a flag asks for it.
+func (j *journalFlags) addTo(saved *sources.Saved, since, until time.Time, onError func(error)) error {
+	query, err := j.query()
+	if err != nil || !j.given() {
+		return err
+	}
+	return saved.AddJournal(query, since, until, onError)
 }

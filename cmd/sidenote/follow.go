@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -13,33 +14,27 @@ import (
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
-	"sidenote/internal/health"
 	"sidenote/internal/text"
 	"sidenote/sinks/otlp"
 	"sidenote/sources"
 )
 
-type startingPoint string
-
-const (
-	fromStart startingPoint = "start"
-	fromEnd   startingPoint = "end"
-)
-
 type follow struct {
-	sinkFlags
-	pipeline pipelineFlags
-	journal  journalFlags
-	dataDir  string
-	files    []string
-	stderr   stderrFlag
-	nodeURL  nodeURLFlag
+	wiring
+	nodeFlags
+	globs    []string
 	stateDir string
-	from     startingPoint
+	from     string
+
+	sources []annotator.Source
+	files   *sources.Files // nil if it follows none
+	state   *sources.State // nil if it reads only pipes
+	// folders are on the disks that the node and sidenote write to.
+	folders []string
 }
 
 func newFollow() *cobra.Command {
-	f := follow{from: fromEnd}
+	f := follow{from: "end"}
 	cmd := &cobra.Command{
 		Use:   "follow",
 		Short: "Annotate a running node's logs as they are written",
@@ -58,20 +53,20 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.dataDir, "data-dir", "", "follow the node's log and all module logs in this `folder`")
-	flags.StringArrayVar(&f.files, "file", nil,
+	f.registerNode(flags, "follow the node's log and all module logs in this `folder`")
+	flags.StringArrayVar(&f.globs, "file", nil,
 		"follow the files that match this `glob`, a FIFO, or - for stdin (repeatable)")
 	flags.StringVar(&f.stateDir, "state", "",
 		"keep the positions in this `folder` (default: $STATE_DIRECTORY, or ~/.local/state/sidenote)")
-	flags.Var(oneOf(&f.from, fromStart, fromEnd), "from", "where to begin on a first start")
-	flags.StringVar(&f.pipeline.options.Host, "host", "", "the events' host `name` (default: this machine's)")
-	f.pipeline.register(flags)
-	f.output.register(flags)
-	f.fleet.registerService(flags)
-	f.journal.register(flags)
-	f.stderr.register(flags)
-	f.nodeURL.register(flags)
-	f.journalOut.register(flags)
+	flags.Var(oneOf(&f.from, "start", "end"), "from", "where to begin on a first start")
+	flags.StringVar(&f.options.Host, "host", "", "the events' host `name` (default: this machine's)")
+	flags.StringVar(&f.flags.listen, "listen", "",
+		"serve /metrics and /healthz on this `address`, such as 127.0.0.1:9464")
+	flags.IntVar(&f.flags.maxSlugs, "metrics-max-slugs", 200, "give at most this `number` of slugs their own series")
+	// Follow obeys the OTEL_* variables without --otlp. Replay does not: a shell may have them for another program.
+	f.flags.export = otlp.Requested(os.Getenv)
+	f.flags.register(flags)
+	f.register(flags)
 	return cmd
 }
 
@@ -84,58 +79,67 @@ func (f *follow) run(ctx context.Context) (err error) {
 	debug.SetGCPercent(40)
 
 	hostname, _ := os.Hostname() // without one, events have no host
-	f.pipeline.options.Host = cmp.Or(f.pipeline.options.Host, hostname)
-	monitor, err := f.findNode()
+	f.options.Host = cmp.Or(f.options.Host, hostname)
+	if !f.hasSource() {
+		if err := f.findDataDir(); err != nil {
+			return fmt.Errorf("%w\nName the logs with --data-dir, --file or --unit", err)
+		}
+		warnf("following %s", f.dataDir)
+	}
+	monitor, err := f.nodeMonitor()
 	if err != nil {
 		return err
 	}
-	f.pipeline.options.Live = true
-	f.pipeline.options.OnUnread = func(u annotator.Unread) { warnf("warning: %v", u) }
-	f.fleet.whenRefused = f.refusalPolicy()
-	w, err := wire(&f.pipeline, &f.sinkFlags, nil)
+	f.options.Live = true
+	f.options.OnUnread = func(u annotator.Unread) { warnf("warning: %v", u) }
+	f.flags.whenRefused = f.refusalPolicy()
+	catalog, err := f.prepare(nil)
 	if err != nil {
 		return err
 	}
-	defer func() { err = w.close(ctx, err) }()
+	if err := f.wire(catalog, f.lag); err != nil {
+		return err
+	}
+	defer func() { err = f.close(ctx, err) }()
 
 	// The state is locked first, so that a second instance leaves the output alone.
-	in := inputs{overflow: w.monitor}
-	defer in.close()
-	if err := f.openInputs(&in, w.monitor.Track(&health.Output{Name: "state"}).Failed); err != nil {
+	ready := make(chan struct{})
+	defer f.closeState()
+	if err := f.openInputs(func() { close(ready) }); err != nil {
 		return err
 	}
-	if err := w.openOutput(w.outputHealth.Failed); err != nil {
+	if err := f.openOutput(f.outputHealth.Failed); err != nil {
 		return err
 	}
-	if f.pipeline.options.Select.Emit != annotator.All {
-		w.showProblems()
+	if f.options.Select.Emit != annotator.All {
+		f.showProblems()
 	}
-	if w.webhook != nil && in.state != nil {
-		if err := w.webhook.Remember(filepath.Join(f.stateDir, "state.chat.json")); err != nil {
+	if f.webhook != nil && f.state != nil {
+		if err := f.webhook.Remember(filepath.Join(f.stateDir, "state.chat.json")); err != nil {
 			warn(err)
 		}
 	}
 	if monitor != nil {
-		in.sources = append(in.sources, w.watch(monitor, filepath.Join(f.stateDir, "state.node.json")))
+		f.sources = append(f.sources, f.watch(monitor, catalog, filepath.Join(f.stateDir, "state.node.json")))
 	}
-	if err := w.serveMetrics(in.lag); err != nil {
+	if err := f.serveMetrics(); err != nil {
 		return err
 	}
 	go func() {
-		<-in.ready
-		w.monitor.ReportToSystemd(ctx, in.progressed)
+		<-ready
+		f.monitor.ReportToSystemd(ctx, f.progressed)
 		for range hangups {
 			if ctx.Err() == nil {
-				w.monitor.Reloading(func() { f.reload(w) })
+				f.monitor.Reloading(f.reload)
 			}
 		}
 	}()
-	return w.run(ctx, in.folders, in.sources...)
+	return f.runPipeline(ctx, f.folders, f.sources...)
 }
 
 // refusalPolicy keeps OTLP's receiver from ending a run that reads a pipe, which would break the pipe's writer.
 func (f *follow) refusalPolicy() otlp.RefusalPolicy {
-	named := slices.Concat(f.stderr, f.files)
+	named := slices.Concat(f.stderr, f.globs)
 	files := slices.DeleteFunc(slices.Clone(named), sources.IsPipe)
 	switch {
 	case len(files) == len(named):
@@ -148,18 +152,18 @@ func (f *follow) refusalPolicy() otlp.RefusalPolicy {
 }
 
 // reload reopens the output and loads the catalogs again.
-func (f *follow) reload(w *wiring) {
-	if err := w.file.Reopen(); err != nil {
+func (f *follow) reload() {
+	if err := f.file.Reopen(); err != nil {
 		warnf("warning: cannot reopen the output: %v", err)
 	}
-	catalog, err := f.pipeline.catalog.load()
+	catalog, err := f.catalog.load()
 	if err == nil {
-		err = w.pipeline.SetCatalog(catalog)
+		err = f.pipeline.SetCatalog(catalog)
 	}
 	if err != nil {
 		warnf("warning: the reload failed, so the old catalog stays: %v", err)
 		return
 	}
-	w.noteCatalog(catalog)
+	f.noteCatalog(catalog)
 	warnf("reloaded %s", text.Count(len(catalog.Records()), "record"))
 }

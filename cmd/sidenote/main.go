@@ -81,3 +81,5 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 --fail-on was met.`,
 func warnf(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "sidenote: "+text.Printable(fmt.Sprintf(format, args...)))
 }
+
+func warn(err error) { warnf("warning: %v", err) }

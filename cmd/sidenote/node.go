@@ -13,25 +13,33 @@ import (
 	"sidenote/sources"
 )
 
-// nodeURLFlag is where the node is asked whether it is well.
-type nodeURLFlag string
+// nodeFlags say which node to look at.
+type nodeFlags struct{ dataDir, nodeURL string }
 
-func (u *nodeURLFlag) register(flags *pflag.FlagSet) {
-	flags.StringVar((*string)(u), "node-url", "",
+func (n *nodeFlags) registerNode(flags *pflag.FlagSet, dataDirUsage string) {
+	flags.StringVar(&n.dataDir, "data-dir", "", dataDirUsage)
+	flags.StringVar(&n.nodeURL, "node-url", "",
 		"ask the node at this `URL` whether it is well (default: where its process listens)")
 }
 
-// monitor gives nil if there is no data directory.
-func (u nodeURLFlag) monitor(dataDir string) (*node.Monitor, error) {
-	if dataDir == "" && u != "" {
+// findDataDir takes the data directory of this machine's node.
+func (n *nodeFlags) findDataDir() error {
+	dir, err := node.Find()
+	n.dataDir = string(dir)
+	return err
+}
+
+// nodeMonitor gives nil if there is no data directory.
+func (n *nodeFlags) nodeMonitor() (*node.Monitor, error) {
+	if n.dataDir == "" && n.nodeURL != "" {
 		return nil, usagef("--node-url needs --data-dir: the node's files say which databases it has")
-	} else if dataDir == "" {
+	} else if n.dataDir == "" {
 		return nil, nil
 	}
-	absolute, err := filepath.Abs(dataDir) // as the sources name their node
+	absolute, err := filepath.Abs(n.dataDir) // as the sources name their node
 	monitor := &node.Monitor{Dir: node.Dir(absolute)}
-	if u != "" && err == nil {
-		if monitor.Probe, err = node.NewProbe(string(u)); err != nil {
+	if n.nodeURL != "" && err == nil {
+		if monitor.Probe, err = node.NewProbe(n.nodeURL); err != nil {
 			return nil, usagef("--node-url: %w", err)
 		}
 	}

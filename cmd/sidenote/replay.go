@@ -2,25 +2,21 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
 	"sidenote/cmd/sidenote/internal/progress"
+	"sidenote/internal/text"
+	"sidenote/patterns"
 	"sidenote/sources"
 )
 
-type replay struct {
-	sinkFlags
-	pipeline pipelineFlags
-	journal  journalFlags
-	stderr   stderrFlag
-}
-
 func newReplay() *cobra.Command {
-	var r replay
+	var w wiring
 	cmd := &cobra.Command{
 		Use:   "replay [FILE|DIR|-]...",
 		Short: "Annotate saved logs or a pipe",
@@ -32,33 +28,31 @@ argument and no journal flag it reads stdin.`,
   spacetime start 2>&1 | sidenote replay --emit all
   sidenote replay --unit spacetimedb --since 2h
   journalctl -u spacetimedb -f --all -o json | sidenote replay`,
-		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
+		RunE: func(cmd *cobra.Command, args []string) error { return w.replay(cmd.Context(), args) },
 	}
-	r.pipeline.register(cmd.Flags())
-	r.pipeline.registerWindow(cmd.Flags())
-	r.output.register(cmd.Flags())
-	r.fleet.register(cmd.Flags())
-	r.journal.register(cmd.Flags())
-	r.stderr.register(cmd.Flags())
-	r.journalOut.register(cmd.Flags())
+	w.register(cmd.Flags())
+	w.registerWindow(cmd.Flags())
+	w.flags.register(cmd.Flags())
 	return cmd
 }
 
-func (r *replay) run(ctx context.Context, args []string) (err error) {
-	if len(args)+len(r.stderr) == 0 && !r.journal.given() {
+func (w *wiring) replay(ctx context.Context, args []string) (err error) {
+	if len(args)+len(w.stderr) == 0 && !w.journal.given() {
 		args = []string{"-"}
 		if isTerminal(os.Stdin) {
 			warnf("reading stdin: paste a log and press Ctrl-D, or name a file")
 		}
 	}
-	r.pipeline.options.OwnEvents = r.pipeline.options.Select.Emit == annotator.All
-	var unread []annotator.Unread
-	r.pipeline.options.OnUnread = func(u annotator.Unread) {
-		unread = append(unread, u)
+	w.options.OwnEvents = w.options.Select.Emit == annotator.All
+	w.options.OnUnread = func(u annotator.Unread) {
+		w.unread = append(w.unread, u)
 		warnf("%v", u)
 	}
-	w, err := wire(&r.pipeline, &r.sinkFlags, args)
+	catalog, err := w.prepare(args)
 	if err != nil {
+		return err
+	}
+	if err := w.wire(catalog, nil); err != nil {
 		return err
 	}
 	defer func() { err = w.close(ctx, err) }()
@@ -66,36 +60,43 @@ func (r *replay) run(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	out := w.file.OS()
-	unreadable := false
-	onError := func(err error) {
-		unreadable = true
-		warnf("%v", err)
-	}
-	saved := sources.NewSaved(args, os.Stdin, out, onError)
-	saved.AddStderr(r.stderr...)
-	source, _, err := r.journal.before(saved, &r.pipeline.options, onError)
-	if err != nil {
+	saved := sources.NewSaved(args, os.Stdin, out, w.cannotRead)
+	saved.AddStderr(w.stderr...)
+	if err := w.journal.addTo(saved, w.options.Since, w.options.Until, w.cannotRead); err != nil {
 		return err
 	}
 	bar := progress.Start(saved.Progress)
 	if isTerminal(out) {
-		w.output = bar.HiddenFor(w.output)
+		w.sink = bar.HiddenFor(w.sink)
 	}
-	err = w.run(ctx, nil, source)
+	err = w.runPipeline(ctx, nil, saved)
 	bar.Stop()
-	unreadable = unreadable || failsTheRun(unread, r.pipeline.failOn != 0 && !w.tally.Reached(r.pipeline.failOn))
-	if err == nil && (r.output.isPretty(out) || isTerminal(os.Stderr)) {
+	if err == nil && (w.output.isPretty(out) || isTerminal(os.Stderr)) {
 		_, lines := w.pipeline.Progress()
-		warnf("%s", w.tally.Summary(lines, unreadable || len(unread) > 0))
+		warnf("%s", w.tally.summary(lines, w.unreadable || len(w.unread) > 0))
 	}
-	if unreadable && (err == nil || stdoutClosed(err)) {
+	if w.failsTheRun(w.tally.worst) && (err == nil || stdoutClosed(err)) {
 		return exitFailed
 	}
 	return err
 }
 
-// failsTheRun reports whether inputs that were not understood make the exit status 1.
-// Those that were only not recognised do where a 0 would say that --fail-on found nothing.
-func failsTheRun(unread []annotator.Unread, passesFailOn bool) bool {
-	return slices.ContainsFunc(unread, func(u annotator.Unread) bool { return u.Failed || passesFailOn })
+// summary says in one line what was found in so many lines. If some input was unread, it gives no all-clear.
+func (t *tally) summary(lines int64, someUnread bool) string {
+	var parts []string
+	for severity := patterns.Critical; severity >= patterns.Info; severity-- {
+		if n := t.bySeverity[severity]; n > 0 {
+			parts = append(parts, text.Number(n)+" "+severity.String())
+		}
+	}
+	found := strings.Join(parts, ", ")
+	switch {
+	case len(parts) == 0 && someUnread:
+		found = "no verdict, since not all of the input was understood"
+	case len(parts) == 0:
+		found = "nothing to report"
+	case t.unknown > 0:
+		found += " (" + text.Number(t.unknown) + " unknown)"
+	}
+	return fmt.Sprintf("%s read: %s", text.Count(lines, "line"), found)
 }

@@ -21,25 +21,22 @@ import (
 	"sidenote/internal/outfile"
 	"sidenote/internal/text"
 	"sidenote/sinks/report"
+	"sidenote/sources"
 )
 
 type reportCommand struct {
-	pipeline    pipelineFlags
-	output      outputFlags
-	journal     journalFlags
-	stderr      stderrFlag
-	nodeURL     nodeURLFlag
-	dataDir     string
+	logCommand
+	nodeFlags
 	page, draft string
 	top         int
 
+	input   *sources.Saved
 	reading report.Reading
 	// monitors are of the data directories to check. The first is the node's.
 	monitors []*node.Monitor
 	// ownNode is set if no source was named. serviceFiles are then the globs that the service follows.
 	ownNode      bool
 	serviceFiles []string
-	unreadable   bool // something that was named
 	noDataDir    bool // none was named, and none found
 }
 
@@ -68,14 +65,9 @@ argument are checked too. It says what it could not see.`,
 		},
 	}
 	flags := cmd.Flags()
-	r.pipeline.register(flags)
-	r.pipeline.registerWindow(flags)
-	r.output.register(flags, formatMarkdown)
-	r.journal.register(flags)
-	r.stderr.register(flags)
-	r.nodeURL.register(flags)
-	flags.StringVar(&r.dataDir, "data-dir", "",
-		"this machine's node has its data in this `folder` (default: look for it)")
+	r.register(flags, formatMarkdown)
+	r.registerWindow(flags)
+	r.registerNode(flags, "this machine's node has its data in this `folder` (default: look for it)")
 	flags.StringVar(&r.page, "html", "", "also write the report to this `file`, as one self-contained page")
 	flags.StringVar(&r.draft, "draft", "",
 		"add the unknown errors to this YAML `file`, as records that lack only a fix")
@@ -91,7 +83,7 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err := r.findNode(args); err != nil {
 		return err
 	}
-	options := &r.pipeline.options
+	options := &r.options
 	if r.output.format == formatMarkdown && options.KeepSecrets {
 		warnf("note: Markdown is for handing over, so this report is redacted in spite of no-redact")
 		options.KeepSecrets = false
@@ -100,14 +92,13 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	limitMemory(72 << 20) // a little more than its history and the catalog hold
 	switch {
 	case options.Select.Emit == annotator.Matched:
-	case r.pipeline.database != "":
+	case r.database != "":
 		options.Select.Emit = annotator.All // healthy entries tell a healthy database from a mistyped one
 	default:
 		options.Select.Emit = annotator.Problems
 	}
-	var unread []annotator.Unread
-	options.OnUnread = func(u annotator.Unread) { unread = append(unread, u) }
-	catalog, err := r.pipeline.prepare(r.logs(args))
+	options.OnUnread = func(u annotator.Unread) { r.unread = append(r.unread, u) }
+	catalog, err := r.prepare(r.logs(args))
 	if err != nil {
 		return err
 	}
@@ -115,8 +106,7 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	input, err := r.findInput(args, out.OS())
-	if err != nil {
+	if err := r.findInput(args, out.OS()); err != nil {
 		return err
 	}
 	tracker := incident.NewTracker(incident.Options{Select: options.Select, Catalog: catalog})
@@ -126,23 +116,23 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	finishObserving := r.observe(ctx, tracker, catalog)
-	bar := progress.Start(input.files.Progress)
-	err = pipeline.Run(ctx, nil, versionReader{input.source, &r.reading.Versions})
+	bar := progress.Start(r.input.Progress)
+	err = pipeline.Run(ctx, nil, versionReader{r.input, &r.reading.Versions})
 	bar.Stop()
 	if err := cmp.Or(finishObserving(), err); err != nil {
 		return err
 	}
-	for _, u := range unread {
+	for _, u := range r.unread {
 		r.blindSpot("Not understood: %v.", u)
 	}
-	r.reading.Unread = r.unreadable || len(unread) > 0
+	r.reading.Unread = r.unreadable || len(r.unread) > 0
 	if ctx.Err() != nil {
 		r.blindSpot("Reading was interrupted, so this covers only the start of the logs.")
 	}
 	_, r.reading.Lines = pipeline.Progress()
-	r.reading.Filters, r.reading.Labels, r.reading.Database = r.filters(), options.Labels, r.pipeline.database
+	r.reading.Filters, r.reading.Labels, r.reading.Database = r.filters(), options.Labels, r.database
 	r.reading.NoLines = r.reading.Lines == 0
-	r.describe(input)
+	r.describe()
 	switch blind := r.reading.NoLines && r.monitors == nil; {
 	case blind && r.unreadable:
 		return exitFailed
@@ -152,16 +142,16 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	}
 	found := report.New(tracker.Account(r.reading.Scope), r.reading)
 	// It prints first: when the disk is full, that is all that can work.
-	err = r.print(ctx, found, input, out)
+	err = r.print(ctx, found, out)
 	if err := r.writeFiles(found); err != nil {
 		return err
 	}
 	switch {
 	case err != nil && !stdoutClosed(err):
 		return err
-	case r.unreadable, failsTheRun(unread, r.pipeline.failOn != 0 && found.Severity < r.pipeline.failOn):
+	case r.failsTheRun(found.Severity):
 		return exitFailed
-	case r.pipeline.failOn != 0 && found.Severity >= r.pipeline.failOn:
+	case r.failOn != 0 && found.Severity >= r.failOn:
 		return exitFailOn
 	}
 	return err
@@ -201,15 +191,11 @@ func isPage(path string) bool {
 	return strings.EqualFold(string(start), opening)
 }
 
-func (r *reportCommand) print(ctx context.Context, found *report.Report, in reportInput, out *outfile.File) error {
+func (r *reportCommand) print(ctx context.Context, found *report.Report, out *outfile.File) error {
 	var err error
 	switch {
 	case r.output.format == formatMarkdown:
-		var handover report.Handover
-		handover, err = r.handover(ctx, found, in)
-		if err == nil {
-			err = found.WriteMarkdown(out, handover)
-		}
+		err = r.writeMarkdown(ctx, found, out)
 	case r.output.isPretty(out.OS()):
 		err = found.WriteText(out, terminalOf(out.OS()), r.top)
 	default:
@@ -245,7 +231,7 @@ func (r *reportCommand) writeFiles(found *report.Report) error {
 }
 
 func (r *reportCommand) filters() (filters []string) {
-	o := &r.pipeline.options
+	o := &r.options
 	add := func(given bool, flag string, value any) {
 		if given {
 			filters = append(filters, fmt.Sprint(flag, " ", value))
@@ -253,7 +239,7 @@ func (r *reportCommand) filters() (filters []string) {
 	}
 	add(!o.Since.IsZero(), "--since", o.Since.UTC().Format(time.RFC3339))
 	add(!o.Until.IsZero(), "--until", o.Until.UTC().Format(time.RFC3339))
-	add(r.pipeline.database != "", "--database", r.pipeline.database)
+	add(r.database != "", "--database", r.database)
 	add(o.Select.Min != 0, "--min-severity", o.Select.Min)
 	add(o.Select.Emit == annotator.Matched, "--emit", o.Select.Emit)
 	add(len(o.Select.Mute) > 0, "--mute", strings.Join(o.Select.Mute, ","))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"os"
 	"regexp"
 	"runtime"
@@ -16,14 +17,12 @@ import (
 	"sidenote/sources"
 )
 
-const formatMarkdown formatName = "markdown"
-
 // journalMargin is how far from a problem's entry the journal is read again.
 const journalMargin = 10 * time.Minute
 
-// handover reads the logs of the worst problems again, for the healthy entries around them.
+// writeMarkdown reads the logs of the worst problems again, for the healthy entries around them.
 // They go through a pipeline too, which decodes, frames and redacts them.
-func (r *reportCommand) handover(ctx context.Context, found *report.Report, in reportInput) (report.Handover, error) {
+func (r *reportCommand) writeMarkdown(ctx context.Context, found *report.Report, out io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	worst := found.Problems[:min(r.top, len(found.Problems))]
@@ -31,24 +30,24 @@ func (r *reportCommand) handover(ctx context.Context, found *report.Report, in r
 	h.Surroundings = report.NewSurroundings(h.Problems, stop)
 	noRecords, _ := patterns.NewCatalog(nil)
 	pipeline, err := annotator.New(noRecords, annotator.Options{
-		Select: annotator.Selector{Emit: annotator.All}, Redact: r.pipeline.options.Redact,
+		Select: annotator.Selector{Emit: annotator.All}, Redact: r.options.Redact,
 	})
 	if err != nil {
-		return h, err
+		return err
 	}
 	h.Redact = pipeline.Redact
-	for _, source := range r.logsOf(h.Problems, in) {
+	for _, source := range r.logsOf(h.Problems) {
 		if err := pipeline.Run(ctx, h.Surroundings, source); err != nil && ctx.Err() == nil {
 			warn(err)
 		}
 	}
-	return h, nil
+	return found.WriteMarkdown(out, h)
 }
 
 // logsOf gives those sources of the problems' examples that can be read twice.
-func (r *reportCommand) logsOf(problems []*incident.Problem, input reportInput) (logs []annotator.Source) {
+func (r *reportCommand) logsOf(problems []*incident.Problem) (logs []annotator.Source) {
 	// A saved event names a path too, but only a log that was asked for is opened.
-	for _, stream := range input.files.Streams() {
+	for _, stream := range r.input.Streams() {
 		holds := func(p *incident.Problem) bool { return p.Example.Source.Path == stream.Path }
 		switch info, err := os.Stat(stream.Path); {
 		case err != nil, !info.Mode().IsRegular(), !slices.ContainsFunc(problems, holds):
@@ -66,15 +65,14 @@ func (r *reportCommand) logsOf(problems []*incident.Problem, input reportInput) 
 			times = append(times, p.Example.At())
 		}
 	}
-	if input.journal == nil || times == nil {
+	if !r.journal.given() || times == nil {
 		return logs
 	}
 	slices.SortFunc(times, time.Time.Compare)
-	window := annotator.Options{Since: times[0].Add(-journalMargin), Until: times[len(times)-1].Add(journalMargin)}
-	journal, _, err := r.journal.before(sources.NewSaved(nil, nil, nil, warn), &window, warn)
-	if err != nil {
+	since, until := times[0].Add(-journalMargin), times[len(times)-1].Add(journalMargin)
+	journal := sources.NewSaved(nil, nil, nil, warn)
+	if err := r.journal.addTo(journal, since, until, warn); err != nil {
 		warn(err)
-		return logs
 	}
 	return append(logs, journal)
 }

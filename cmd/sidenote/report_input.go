@@ -22,13 +22,6 @@ const nodeUnit = "spacetimedb.service"
 // maxBlindSpots bounds the unreadable files that a report names. Stderr gets all of them.
 const maxBlindSpots = 10
 
-// A reportInput is what a report reads.
-type reportInput struct {
-	source  annotator.Source
-	files   *sources.Saved
-	journal *sources.SavedJournal // or nil
-}
-
 // A versionReader is a source that also notes the versions of the nodes whose logs it has read.
 type versionReader struct {
 	annotator.Source
@@ -50,33 +43,23 @@ func (v versionReader) Read(ctx context.Context, in *annotator.Intake) error {
 // dropFollowSettings takes back what a config, which serves follow too, must not
 // decide: its output is the file of events, and its node is not what was named.
 func (r *reportCommand) dropFollowSettings(typed func(flag string) bool, args []string) {
-	if !typed("output") {
-		r.output.path = ""
-	}
-	if !typed("format") {
-		r.output.format = ""
-	}
+	clearIf(&r.output.path, !typed("output"))
+	clearIf(&r.output.format, !typed("format"))
 	if len(args) == 0 {
 		return
 	}
-	if !typed("data-dir") {
-		r.dataDir = ""
-	}
-	if !typed("data-dir") && !typed("node-url") {
-		r.nodeURL = ""
-	}
-	if !typed("stderr") {
-		r.stderr = nil
-	}
-	if !typed("unit") {
-		r.journal.units = nil
-	}
-	if !typed("identifier") {
-		r.journal.identifiers = nil
-	}
+	clearIf(&r.dataDir, !typed("data-dir"))
+	clearIf(&r.nodeURL, !typed("data-dir") && !typed("node-url"))
+	clearIf(&r.stderr, !typed("stderr"))
+	clearIf(&r.journal.Units, !typed("unit"))
+	clearIf(&r.journal.Identifiers, !typed("identifier"))
 	// The config may still say where the journal of a typed unit is.
-	if !typed("journal-dir") && !typed("unit") && !typed("identifier") {
-		r.journal.dir = ""
+	clearIf(&r.journal.Dir, !typed("journal-dir") && !typed("unit") && !typed("identifier"))
+}
+
+func clearIf[T any](setting *T, condition bool) {
+	if condition {
+		*setting = *new(T)
 	}
 }
 
@@ -90,9 +73,7 @@ func (r *reportCommand) findNode(args []string) error {
 		}
 	}
 	if r.ownNode && r.dataDir == "" {
-		dir, err := node.Find()
-		r.dataDir = string(dir)
-		if err != nil {
+		if err := r.findDataDir(); err != nil {
 			r.noDataDir = true
 			r.blindSpot("%s: %v", withoutDataDir, err)
 		}
@@ -121,10 +102,9 @@ func (r *reportCommand) logs(args []string) []string {
 
 // findInput opens what was named, or else this machine's node. What was named
 // must be readable. What was only looked for is a blind spot if it is not.
-func (r *reportCommand) findInput(args []string, out *os.File) (input reportInput, err error) {
+func (r *reportCommand) findInput(args []string, out *os.File) error {
 	fail := func(err error) {
-		r.unreadable = true
-		warnf("%v", err)
+		r.cannotRead(err)
 		r.blindSpot("Not read: %v", err)
 	}
 	r.reading.JournalNamed = r.journal.given()
@@ -137,7 +117,7 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 		journalError = func(err error) { r.blindSpot("Not read from the journal: %v", err) }
 	}
 	if guessJournal && !r.journal.given() && len(r.stderr) == 0 {
-		r.journal.units = []string{nodeUnit}
+		r.journal.Units = []string{nodeUnit}
 	}
 	for _, glob := range r.serviceFiles {
 		matches := filesMatching(glob)
@@ -146,16 +126,17 @@ func (r *reportCommand) findInput(args []string, out *os.File) (input reportInpu
 		}
 		args = append(args, matches...)
 	}
-	input.files = sources.NewSaved(r.logs(args), os.Stdin, out, fileError)
-	input.files.AddStderr(r.stderr...)
-	input.files.Skip(r.page)
-	input.files.Skip(r.draft)
-	input.source, input.journal, err = r.journal.before(input.files, &r.pipeline.options, journalError)
+	r.input = sources.NewSaved(r.logs(args), os.Stdin, out, fileError)
+	r.input.AddStderr(r.stderr...)
+	r.input.Skip(r.page)
+	r.input.Skip(r.draft)
+	err := r.journal.addTo(r.input, r.options.Since, r.options.Until, journalError)
 	if err != nil && guessJournal {
 		journalError(err)
-		input.source, err = input.files, nil
+		r.journal = journalFlags{} // so that it is not tried again
+		return nil
 	}
-	return input, err
+	return err
 }
 
 func (r *reportCommand) blindSpot(format string, args ...any) {
@@ -168,15 +149,15 @@ func (r *reportCommand) blindSpot(format string, args ...any) {
 }
 
 // describe notes what has been read.
-func (r *reportCommand) describe(input reportInput) {
-	if input.journal != nil && input.journal.Records() > 0 {
+func (r *reportCommand) describe() {
+	if !r.input.JournalUntil.IsZero() {
 		name := "the journal"
-		if of := slices.Concat(r.journal.units, r.journal.identifiers); len(of) > 0 {
+		if of := slices.Concat(r.journal.Units, r.journal.Identifiers); len(of) > 0 {
 			name += " of " + strings.Join(of, " and ")
 		}
-		r.reading.Sources, r.reading.JournalUntil = []string{name}, input.journal.Last()
+		r.reading.Sources, r.reading.JournalUntil = []string{name}, r.input.JournalUntil
 	}
-	for _, stream := range input.files.Streams() {
+	for _, stream := range r.input.Streams() {
 		r.reading.Sources = append(r.reading.Sources, cmp.Or(stream.Path, "stdin"))
 		r.reading.Channels = append(r.reading.Channels, stream.Channel)
 	}

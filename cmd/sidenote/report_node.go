@@ -18,7 +18,7 @@ import (
 // findMonitors takes the node's data directory, and those among the folders that were given as arguments.
 // The latter may be copies, so they are not probed.
 func (r *reportCommand) findMonitors(args []string) error {
-	monitor, err := r.nodeURL.monitor(r.dataDir)
+	monitor, err := r.nodeMonitor()
 	if err != nil {
 		return err
 	} else if monitor != nil {
@@ -44,8 +44,7 @@ func (r *reportCommand) observe(
 	if r.monitors == nil {
 		return func() error { return nil }
 	}
-	flags := &r.pipeline.options
-	options := check.Options{Catalog: catalog, Names: flags.DatabaseNames, Databases: flags.Select.Databases}
+	options := check.Options{Catalog: catalog, Names: r.options.DatabaseNames, Databases: r.options.Select.Databases}
 	observer := observe.New(r.monitors[0], options, false)
 	tracker.Consult(observer)
 

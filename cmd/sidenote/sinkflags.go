@@ -15,18 +15,12 @@ import (
 	"sidenote/sinks/webhook"
 )
 
-// sinkFlags say where the events of replay and follow go.
-type sinkFlags struct {
-	output     outputFlags
-	journalOut journalOut
-	fleet      fleetFlags
-}
-
 type formatName string
 
 const (
-	formatJSON   formatName = "json"
-	formatPretty formatName = "pretty"
+	formatJSON     formatName = "json"
+	formatPretty   formatName = "pretty"
+	formatMarkdown formatName = "markdown"
 )
 
 // outputFlags say where events go, and in which format.
@@ -35,8 +29,7 @@ type outputFlags struct {
 	format formatName
 }
 
-func (o *outputFlags) register(flags *pflag.FlagSet, moreFormats ...formatName) {
-	flags.StringVarP(&o.path, "output", "o", "", "append to this `file` instead of writing to stdout")
+func (o *outputFlags) registerFormat(flags *pflag.FlagSet, moreFormats ...formatName) {
 	flags.Var(oneOf(&o.format, append([]formatName{formatJSON, formatPretty}, moreFormats...)...), "format",
 		"the output's format (default: pretty on a terminal, else json)")
 }
@@ -53,13 +46,6 @@ func (o *outputFlags) isPretty(out *os.File) bool {
 	return o.format == formatPretty || o.format == "" && isTerminal(out)
 }
 
-func (o *outputFlags) formatFor(out *os.File) sinks.Format {
-	if o.isPretty(out) {
-		return sinks.Pretty(terminalOf(out))
-	}
-	return sinks.JSON()
-}
-
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 func terminalOf(out *os.File) sinks.Terminal {
@@ -74,19 +60,22 @@ func terminalOf(out *os.File) sinks.Terminal {
 // webhookVariable keeps the webhook's URL, which is a secret, out of the list of processes.
 const webhookVariable = "SIDENOTE_WEBHOOK"
 
-// fleetFlags say where events go besides the output.
-type fleetFlags struct {
-	export   bool
-	endpoint string
-	webhook  webhook.Options
-	listen   string
-	maxSlugs int
+// sinkFlags say where events go besides the output.
+type sinkFlags struct {
+	toJournal bool
+	export    bool
+	endpoint  string
+	webhook   webhook.Options
+	listen    string
+	maxSlugs  int
 	// whenRefused is no flag: it follows from the sources.
 	whenRefused otlp.RefusalPolicy
 }
 
-func (f *fleetFlags) register(flags *pflag.FlagSet) {
+func (f *sinkFlags) register(flags *pflag.FlagSet) {
 	f.webhook.MinSeverity = patterns.Error
+	flags.BoolVar(&f.toJournal, "journal-out", false,
+		"write events to the journal instead of stdout; --output still gets them too")
 	flags.StringVar(&f.endpoint, "otlp-endpoint", "",
 		"also export events over OTLP/HTTP to this `URL`, such as http://localhost:4318")
 	flags.BoolVar(&f.export, "otlp", f.export, "also export events to where the OTEL_EXPORTER_OTLP_* variables say")
@@ -100,17 +89,8 @@ func (f *fleetFlags) register(flags *pflag.FlagSet) {
 		"the `time` from an error's notification to the first count of its repeats")
 }
 
-// registerService is register for follow, which also serves metrics. It obeys the OTEL_*
-// variables without --otlp. A replay does not, since a shell may have them for another program.
-func (f *fleetFlags) registerService(flags *pflag.FlagSet) {
-	f.export = otlp.Requested(os.Getenv)
-	f.register(flags)
-	flags.StringVar(&f.listen, "listen", "", "serve /metrics and /healthz on this `address`, such as 127.0.0.1:9464")
-	flags.IntVar(&f.maxSlugs, "metrics-max-slugs", 200, "give at most this `number` of slugs their own series")
-}
-
 // check completes the flags from the environment, and checks them against the pipeline's.
-func (f *fleetFlags) check(selector *annotator.Selector) error {
+func (f *sinkFlags) check(selector *annotator.Selector) error {
 	f.webhook.URL = cmp.Or(f.webhook.URL, os.Getenv(webhookVariable))
 	switch {
 	case f.maxSlugs < 0:

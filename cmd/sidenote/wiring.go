@@ -12,8 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	systemd "github.com/coreos/go-systemd/v22/journal"
+
 	"sidenote/annotator"
-	"sidenote/cmd/sidenote/internal/tally"
 	"sidenote/internal/check"
 	"sidenote/internal/health"
 	"sidenote/internal/incident"
@@ -28,134 +29,127 @@ import (
 )
 
 // A wiring joins the pipeline of replay or follow to its sinks, its tracker and its health monitor.
-// Call wire, openOutput and run in this order, and close at the end.
+// Call wire, openOutput and runPipeline in this order, and close at the end.
 type wiring struct {
-	flags    *sinkFlags
-	failOn   patterns.Severity
+	logCommand
+	flags sinkFlags
+
 	pipeline *annotator.Pipeline
 	tracker  *incident.Tracker
 	monitor  *health.Monitor
-	// observing is for the node's observer.
-	observing check.Options
-	// lag gives the bytes that are not read yet. It is set by serveMetrics.
-	lag func() int64
-	// catalog holds a func() (version string, records int).
-	catalog atomic.Value
+	// catalogFacts holds a func() (version string, records int).
+	catalogFacts atomic.Value
 
-	tally        tally.Tally
+	tally        tally
 	metrics      *metrics.Sink
 	webhook      *webhook.Sender // or nil
 	otlp         *otlp.Sink      // or nil
 	file         *outfile.File
-	output       annotator.Sink  // the file, the journal or both
+	sink         annotator.Sink  // the file, the journal or both
 	problems     *sinks.Problems // or nil
 	outputHealth *health.Output
 }
 
 // wire checks the flags, and builds the pipeline and the sinks that need no file.
-func wire(pipelineFlags *pipelineFlags, flags *sinkFlags, logs []string) (*wiring, error) {
-	catalog, err := pipelineFlags.prepare(logs)
-	if err != nil {
-		return nil, err
-	}
-	options := pipelineFlags.options
-	if err := flags.fleet.check(&options.Select); err != nil {
-		return nil, err
+// For the metrics, lag gives the bytes that are not read yet.
+func (w *wiring) wire(catalog *patterns.Catalog, lag func() int64) (err error) {
+	o := &w.options
+	if err := w.flags.check(&o.Select); err != nil {
+		return err
 	}
 	limitMemory(96 << 20)
-	tracker := incident.NewTracker(incident.Options{
-		Select: options.Select, Catalog: catalog, Live: true, Host: options.Host, Labels: options.Labels,
+	w.tracker = incident.NewTracker(incident.Options{
+		Select: o.Select, Catalog: catalog, Live: true, Host: o.Host, Labels: o.Labels,
 	})
-	if options.Live || flags.fleet.webhook.URL != "" { // a plain replay is quicker without
-		options.Tracker = tracker
+	if o.Live || w.flags.webhook.URL != "" { // a plain replay is quicker without
+		o.Tracker = w.tracker
 	}
-	pipeline, err := annotator.New(catalog, options)
-	if err != nil {
-		return nil, err
-	}
-	monitor := health.New(tracker.Trouble, warnf)
-	w := &wiring{
-		flags: flags, failOn: pipelineFlags.failOn, pipeline: pipeline, tracker: tracker, monitor: monitor,
-		observing: check.Options{Catalog: catalog, Names: options.DatabaseNames, NoRecoveries: true},
+	if w.pipeline, err = annotator.New(catalog, *o); err != nil {
+		return err
 	}
 	w.noteCatalog(catalog)
-	w.outputHealth = monitor.Track(&health.Output{Name: "output", Title: "the output"})
+	w.monitor = health.New(w.tracker.Trouble, warnf)
+	w.outputHealth = w.monitor.Track(&health.Output{Name: "output", Title: "the output"})
 	w.metrics = metrics.New(metrics.Options{
-		MaxSlugs: flags.fleet.maxSlugs, Outputs: []string{"output", "state", "otlp", "webhook"}, Version: version,
-		Catalog:  func() (string, int) { return w.catalog.Load().(func() (string, int))() },
-		Progress: pipeline.Progress, Lag: func() int64 { return w.lag() },
-		Blocked: monitor.Blocked, DiskFull: monitor.DiskFull, Health: monitor.Health, Node: tracker.Node,
+		MaxSlugs: w.flags.maxSlugs, Outputs: []string{"output", "state", "otlp", "webhook"}, Version: version,
+		Catalog:  func() (string, int) { return w.catalogFacts.Load().(func() (string, int))() },
+		Progress: w.pipeline.Progress, Lag: lag,
+		Blocked: w.monitor.Blocked, DiskFull: w.monitor.DiskFull, Health: w.monitor.Health, Node: w.tracker.Node,
 	})
-	monitor.Counter = w.metrics
-	if err := w.openOTLP(); err != nil {
-		return nil, err
+	w.monitor.Counter = w.metrics
+	if w.flags.export || w.flags.endpoint != "" {
+		status := w.monitor.Track(&health.Output{Name: "otlp"})
+		w.otlp, err = otlp.New(otlp.Options{
+			Endpoint: w.flags.endpoint, Getenv: os.Getenv, Version: version, WhenRefused: w.flags.whenRefused,
+			OnFailure: status.Failed, OnDrop: status.Dropped, OnIgnored: warn,
+		})
+		if err != nil {
+			return usageError{err}
+		}
+		status.Title = "OTLP to " + w.otlp.Host()
 	}
-	return w, w.openWebhook()
-}
-
-func (w *wiring) openOTLP() (err error) {
-	flags := &w.flags.fleet
-	if !flags.export && flags.endpoint == "" {
-		return nil
-	}
-	status := w.monitor.Track(&health.Output{Name: "otlp"})
-	w.otlp, err = otlp.New(otlp.Options{
-		Endpoint: flags.endpoint, Getenv: os.Getenv, Version: version, WhenRefused: flags.whenRefused,
-		OnFailure: status.Failed, OnDrop: status.Dropped, OnIgnored: warn,
-	})
-	if err != nil {
-		return usageError{err}
-	}
-	status.Title = "OTLP to " + w.otlp.Host()
-	return nil
-}
-
-func (w *wiring) openWebhook() (err error) {
-	options := w.flags.fleet.webhook
-	if options.URL == "" {
-		return nil
-	}
-	status := w.monitor.Track(&health.Output{Name: "webhook", Title: "the webhook", BestEffort: true})
-	options.Version, options.OnFailure, options.OnDrop = version, status.Failed, status.Dropped
-	w.webhook, err = webhook.New(w.tracker, options)
-	if err != nil {
-		return usagef("webhook: %w", err)
+	if hook := w.flags.webhook; hook.URL != "" {
+		status := w.monitor.Track(&health.Output{Name: "webhook", Title: "the webhook", BestEffort: true})
+		hook.Version, hook.OnFailure, hook.OnDrop = version, status.Failed, status.Dropped
+		if w.webhook, err = webhook.New(w.tracker, hook); err != nil {
+			return usagef("webhook: %w", err)
+		}
 	}
 	return nil
 }
 
 // openOutput opens the file or stdout, and the journal. onFailure is as for [outfile.Open].
 func (w *wiring) openOutput(onFailure func(error)) (err error) {
-	flags := &w.flags.output
-	w.file, err = outfile.Open(flags.file(), onFailure)
+	w.file, err = outfile.Open(w.output.file(), onFailure)
 	if err != nil {
 		return err
 	}
-	w.output, err = w.flags.journalOut.beside(sinks.NewWriter(w.file, flags.formatFor(w.file.OS())), flags)
-	return err
+	format := sinks.JSON()
+	if w.output.isPretty(w.file.OS()) {
+		format = sinks.Pretty(terminalOf(w.file.OS()))
+	}
+	w.sink = sinks.NewWriter(w.file, format)
+	if !w.flags.toJournal {
+		return nil
+	}
+	if isJournal, _ := systemd.StdoutIsJournalStream(); isJournal && w.output.path == "-" {
+		return usagef(
+			"stdout is the journal here, so --journal-out with --output - would write every event twice: drop one")
+	}
+	journal, err := sinks.NewJournal(warn)
+	switch {
+	case err != nil:
+		return fmt.Errorf("--journal-out: %w", err)
+	case w.output.path == "": // under systemd stdout is the journal, which would have every event twice
+		w.sink = journal
+	default:
+		w.sink = sinks.Tee{w.sink, journal}
+	}
+	return nil
 }
 
 // showProblems makes an output that a person watches tell of each problem once.
 func (w *wiring) showProblems() {
 	out := w.file.OS()
 	info, err := out.Stat()
-	isKept := w.flags.output.file() != "" || bool(w.flags.journalOut) ||
+	isKept := w.output.file() != "" || w.flags.toJournal ||
 		err == nil && info.Mode()&fs.ModeSocket != 0 // as the journal is, under systemd
-	if w.flags.output.isPretty(out) && !isKept {
+	if w.output.isPretty(out) && !isKept {
 		w.problems = sinks.NewProblems(w.tracker, w.file, terminalOf(out))
-		w.output = w.problems
+		w.sink = w.problems
 	}
 }
 
 // watch has the tracker observe a node, and gives the source of the events that tell of it.
 // The observer outlasts the pipeline, whose last entries are held against the node too.
-func (w *wiring) watch(monitor *node.Monitor, statePath string) annotator.Source {
+func (w *wiring) watch(monitor *node.Monitor, catalog *patterns.Catalog, statePath string) annotator.Source {
 	announcer, err := w.tracker.NewAnnouncer(string(monitor.Dir), statePath)
 	if err != nil {
 		warn(err)
 	}
-	w.observing.Created = announcer.Created
-	observer := observe.New(monitor, w.observing, announcer.HasRun)
+	checks := check.Options{Catalog: catalog, Names: w.options.DatabaseNames, NoRecoveries: true}
+	checks.Created = announcer.Created
+	observer := observe.New(monitor, checks, announcer.HasRun)
 	w.tracker.Consult(observer)
 	var skips skipWarnings
 	go func() {
@@ -168,8 +162,8 @@ func (w *wiring) watch(monitor *node.Monitor, statePath string) annotator.Source
 }
 
 // serveMetrics answers on --listen for as long as the process lives.
-func (w *wiring) serveMetrics(lag func() int64) error {
-	address := w.flags.fleet.listen
+func (w *wiring) serveMetrics() error {
+	address := w.flags.listen
 	if address == "" {
 		return nil
 	}
@@ -180,7 +174,6 @@ func (w *wiring) serveMetrics(lag func() int64) error {
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
-	w.lag = lag
 	warnf("serving metrics on http://%s/metrics", listener.Addr())
 	server := &http.Server{
 		Handler:     w.metrics.Handler(),
@@ -192,20 +185,20 @@ func (w *wiring) serveMetrics(lag func() int64) error {
 
 // noteCatalog leaves the hashing of all records to the first scrape, so that it does not delay the start.
 func (w *wiring) noteCatalog(catalog *patterns.Catalog) {
-	w.catalog.Store(sync.OnceValues(func() (string, int) { return catalog.Version(), len(catalog.Records()) }))
+	w.catalogFacts.Store(sync.OnceValues(func() (string, int) { return catalog.Version(), len(catalog.Records()) }))
 }
 
-// run reads the sources into the sinks, and meanwhile watches the disks of these folders.
-func (w *wiring) run(ctx context.Context, folders []string, sources ...annotator.Source) error {
-	if w.webhook != nil || w.flags.fleet.listen != "" {
+// runPipeline reads the sources into the sinks, and meanwhile watches the disks of these folders.
+func (w *wiring) runPipeline(ctx context.Context, folders []string, sources ...annotator.Source) error {
+	if w.webhook != nil || w.flags.listen != "" {
 		go w.monitor.Run(ctx, folders)
 	}
 	// The sinks that never block come first, so that they get the events at which another is stuck.
 	all := sinks.Tee{&w.tally}
-	if w.flags.fleet.listen != "" {
+	if w.flags.listen != "" {
 		all = append(all, w.metrics)
 	}
-	all = append(all, w.output)
+	all = append(all, w.sink)
 	if w.otlp != nil {
 		all = append(all, w.otlp)
 	}
@@ -229,13 +222,34 @@ func (w *wiring) close(ctx context.Context, result error) error {
 	switch {
 	case result != nil && !stdoutClosed(result):
 		return result
-	case result != nil && (w.otlp != nil || w.webhook != nil || bool(w.flags.journalOut)):
+	case result != nil && (w.otlp != nil || w.webhook != nil || w.flags.toJournal):
 		return errors.New("stdout was closed, which ended the other outputs too: add --output " + os.DevNull)
 	case lost:
 		return exitFailed
-	case w.tally.Reached(w.failOn):
+	case w.failOn != 0 && w.tally.worst >= w.failOn:
 		return exitFailOn
 	default:
 		return result
 	}
 }
+
+// A tally is a sink that counts events by severity, for the summary of a replay and for --fail-on.
+type tally struct {
+	bySeverity [patterns.Critical + 1]int64
+	worst      patterns.Severity
+	unknown    int64
+}
+
+func (t *tally) Write(_ context.Context, events []annotator.Event) error {
+	for i := range events {
+		e := &events[i]
+		t.bySeverity[e.Severity]++
+		t.worst = max(t.worst, e.Severity)
+		if e.Severity != 0 && e.Slug == "" {
+			t.unknown++
+		}
+	}
+	return nil
+}
+
+func (*tally) Flush(context.Context) error { return nil }

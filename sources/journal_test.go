@@ -14,10 +14,10 @@ func TestEachOutageOfTheJournalIsWarnedOfOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var attempt int
 		var warnedAt []int
-		f := journalFollower{LiveJournal: &LiveJournal{warn: func(error) { warnedAt = append(warnedAt, attempt) }}}
+		j := LiveJournal{warn: func(error) { warnedAt = append(warnedAt, attempt) }}
 		backoff := retry.New(time.Second, journalMaxPause)
 		for _, err := range []error{nil, fs.ErrNotExist, fs.ErrNotExist, fs.ErrPermission, nil, fs.ErrNotExist} {
-			f.backOff(t.Context(), backoff, err)
+			j.backOff(t.Context(), backoff, err)
 			attempt++
 		}
 		if want := []int{1, 5}; !slices.Equal(warnedAt, want) {
