@@ -153,8 +153,8 @@ func nodeFirst(a, b *followedLog) int {
 	return cmp.Or(depth(a)-depth(b), cmp.Compare(a.info.Path, b.info.Path))
 }
 
-// mayRead holds a replica's first lines back until its node's log has been handed over up to the time they were seen,
-// because the node's log names the replica's database.
+// mayRead holds a replica's first lines back, because only the node's log names the replica's database.
+// The lines may be read once the node's log has been read up to the time at which they were seen.
 func (f *Files) mayRead(log *followedLog) bool {
 	key := replicaOf(log.info)
 	seenAt, seen := f.heldSince[key]

@@ -90,7 +90,7 @@ func (j *LiveJournal) Read(ctx context.Context, in *annotator.Intake) error {
 	j.nodeLog = liveNodeLog(j.dataDir, j.checkpoint.DataDirSince)
 	defer j.nodeLog.close()
 	j.stream = in.Open(journalInfo(j.query, j.nodeLog))
-	j.save() // or what comes while we are down would count as before the first start
+	j.save() // otherwise a restart would be a first start again, and skip what was logged meanwhile
 	if j.unsaved && j.skipsPast && !j.state.showsFailedSave() {
 		in.Notice(annotator.Event{
 			Time: time.Now().UTC(), Slug: gapSlug, Message: unsavedStart, Fix: unsavedStartFix,

@@ -110,7 +110,7 @@ func (f *Files) warnOfAbsent() {
 	}
 }
 
-// scanSkipped reads what a first start skipped of a node's log, for what it reveals about the node. It gives no events.
+// scanSkipped learns about a node from the part of its log that a first start skipped. It gives no events.
 func (f *Files) scanSkipped(ctx context.Context, log *followedLog) {
 	if !log.HasSkipped || log.info.Replica != "" {
 		log.HasSkipped = false

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sidenote/cmd/sidenote/internal/ask"
 	"sidenote/cmd/sidenote/internal/records"
 	"sidenote/internal/text"
 	"sidenote/patterns"
@@ -33,13 +34,7 @@ func newCatalog() *cobra.Command {
 		Use:   "export",
 		Short: "Print the records as JSON lines, in errlookup's format",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			catalog, err := flags.load()
-			if err != nil {
-				return err
-			}
-			return records.Export(os.Stdout, catalog, catalog.Records())
-		},
+		RunE:  func(*cobra.Command, []string) error { return listCatalog(&flags, records.Filter{}, formatJSON) },
 	})
 	return cmd
 }
@@ -79,22 +74,8 @@ func newCatalogList(flags *catalogFlags) *cobra.Command {
 		Short:   "List the records that hold all the words, in title, slug, fault, message or advice",
 		Example: "  sidenote catalog list checksum\n  sidenote catalog list --subsystem commitlog --severity critical",
 		RunE: func(_ *cobra.Command, words []string) error {
-			catalog, err := flags.load()
-			if err != nil {
-				return err
-			}
 			filter.Words = words
-			found, err := filter.Apply(catalog.Records())
-			if err != nil {
-				return usageError{err}
-			}
-			if format == formatJSON {
-				return records.Export(os.Stdout, catalog, found)
-			}
-			if len(found) == 0 {
-				warnf("no record fits")
-			}
-			return records.List(os.Stdout, found, isTerminal(os.Stdout))
+			return listCatalog(flags, filter, format)
 		},
 	}
 	cmd.Flags().StringVar(&filter.Subsystem, "subsystem", "", "only the records of the subsystem with this `name`")
@@ -102,4 +83,26 @@ func newCatalogList(flags *catalogFlags) *cobra.Command {
 	cmd.Flags().Var(severityValue{&filter.Severity}, "severity", "only the records of this severity")
 	cmd.Flags().Var(oneOf(&format, formatJSON, formatPretty), "format", "the output's format (default: pretty)")
 	return cmd
+}
+
+func listCatalog(flags *catalogFlags, filter records.Filter, format formatName) error {
+	catalog, err := flags.load()
+	if err != nil {
+		return err
+	}
+	found, err := filter.Apply(catalog.Records())
+	if err != nil {
+		return usageError{err}
+	}
+	if format == formatJSON {
+		answers := make([]ask.Answer, len(found))
+		for i, record := range found {
+			answers[i].Record = record
+		}
+		return records.Export(os.Stdout, catalog, answers)
+	}
+	if len(found) == 0 {
+		warnf("no record fits")
+	}
+	return records.List(os.Stdout, found, isTerminal(os.Stdout))
 }

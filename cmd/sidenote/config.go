@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -78,8 +77,8 @@ func readConfig(root *cobra.Command, path string) (settings []setting, _ error) 
 		case s.name == "version" && s.value.Value != configVersion:
 			return nil, s.wrap(fmt.Errorf("this sidenote reads version %s of the config", configVersion))
 		case s.name == "version":
-		case !known[s.name]:
-			return nil, s.wrap(errors.New("unknown key" + didYouMean(s.name, slices.Collect(maps.Keys(known)))))
+		case !slices.Contains(known, s.name):
+			return nil, s.wrap(errors.New("unknown key" + didYouMean(s.name, known)))
 		default:
 			settings = append(settings, s)
 		}
@@ -113,15 +112,13 @@ func readMapping(path string) ([]*yaml.Node, error) {
 	return mapping.Content, nil
 }
 
-func flagNames(cmd *cobra.Command) map[string]bool {
-	names := map[string]bool{}
-	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { names[flag.Name] = true })
-	delete(names, "config")
-	delete(names, "help")
+// flagNames gives the keys that a config may have.
+func flagNames(cmd *cobra.Command) (names []string) {
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 	for _, child := range cmd.Commands() {
-		maps.Copy(names, flagNames(child))
+		names = append(names, flagNames(child)...)
 	}
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return name == "config" || name == "help" })
 }
 
 func textsFor(flag *pflag.Flag, value *yaml.Node) (texts []string, _ error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,12 +32,13 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // statusOf prints a command's error, if it needs printing, and gives the exit status.
 func statusOf(cmd *cobra.Command, err error) exitStatus {
 	var status exitStatus
+	failOn := cmd.Flags().Lookup("fail-on")
 	switch {
 	case err == nil:
 		return 0
 	case errors.As(err, &status):
 		return status
-	case stdoutClosed(err) && !hasFailOn(cmd):
+	case stdoutClosed(err) && (failOn == nil || failOn.Value.String() == ""):
 		return 0 // the reader has seen all that it wanted
 	case stdoutClosed(err):
 		warnf("stdout was closed before the end, so --fail-on cannot pass")
@@ -56,18 +58,16 @@ func stdoutClosed(err error) bool {
 	return ok && failed.Path == os.Stdout.Name() && errors.Is(failed, syscall.EPIPE)
 }
 
-func hasFailOn(cmd *cobra.Command) bool {
-	flag := cmd.Flags().Lookup("fail-on")
-	return flag != nil && flag.Value.String() != ""
-}
-
 // stopTime keeps a stop within the 10 s after which Docker kills a process.
 // It is longer than the pipeline waits for its sinks, so that they can give their own reason.
 const stopTime = 9500 * time.Millisecond
 
-// untilSignal is for a command that runs until it is stopped. SIGINT and SIGTERM end its
-// context, and leave it stopTime to finish. A second signal ends the process at once.
-func untilSignal(cmd *cobra.Command) *cobra.Command {
+// errInterrupted is the result of a command that has an end of its own, if a signal comes first.
+var errInterrupted = errors.New("interrupted, so the result is incomplete")
+
+// stoppable lets SIGINT and SIGTERM end a command's context, and leaves the command stopTime to show what it has.
+// Its result is then ifStopped, unless that is nil or the command fails. A second signal ends the process at once.
+func stoppable(cmd *cobra.Command, ifStopped error) *cobra.Command {
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stopCatching := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
@@ -76,23 +76,13 @@ func untilSignal(cmd *cobra.Command) *cobra.Command {
 			time.AfterFunc(stopTime, giveUp)
 		})
 		cmd.SetContext(ctx)
-		return run(cmd, args)
-	}
-	return cmd
-}
-
-// interruptible is untilSignal for a command that has an end of its own.
-// If a signal comes first, it shows what it has, but does not succeed.
-func interruptible(cmd *cobra.Command) *cobra.Command {
-	run := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		err := run(cmd, args)
-		if cmd.Context().Err() != nil && (err == nil || stdoutClosed(err)) {
-			return errors.New("interrupted, so the result is incomplete")
+		if ctx.Err() != nil && (err == nil || stdoutClosed(err)) {
+			return cmp.Or(ifStopped, err)
 		}
 		return err
 	}
-	return untilSignal(cmd)
+	return cmd
 }
 
 // giveUp ends a process that is stuck in a call that cannot be cancelled, such as a write to a full pipe.

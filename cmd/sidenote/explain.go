@@ -70,14 +70,23 @@ func (e *explain) run(ctx context.Context, query string) error {
 	if err != nil {
 		return err
 	}
-	answers, err := e.answer(ctx, ask.Asker{Catalog: catalog, Engine: e.catalog.engine}, query)
+	asker, name := ask.Asker{Catalog: catalog, Engine: e.catalog.engine}, strings.TrimSpace(query)
+	answers := asker.Name(name)
+	switch {
+	case len(answers) > 0:
+	case ask.IsHash(name):
+		answers, err = e.searchLogs(ctx, asker, name)
+	case !strings.ContainsAny(name, " \n") && strings.Count(name, "-") > 1: // a mistyped slug, and so no message
+	default:
+		answers, err = asker.Text(ctx, query)
+	}
 	switch {
 	case err != nil:
 		return err
 	case len(answers) == 0:
 		return suggest(catalog, query)
 	case e.format == formatJSON:
-		err = records.ExportAnswers(os.Stdout, catalog, answers)
+		err = records.Export(os.Stdout, catalog, answers)
 	default:
 		_, err = os.Stdout.WriteString(records.Present(answers, terminalOf(os.Stdout)))
 	}
@@ -85,20 +94,6 @@ func (e *explain) run(ctx context.Context, query string) error {
 		return exitFailed
 	}
 	return err
-}
-
-func (e *explain) answer(ctx context.Context, asker ask.Asker, query string) ([]ask.Answer, error) {
-	name := strings.TrimSpace(query)
-	if answers := asker.Name(name); len(answers) > 0 {
-		return answers, nil
-	}
-	if ask.IsHash(name) {
-		return e.searchLogs(ctx, asker, name)
-	}
-	if !strings.ContainsAny(name, " \n") && strings.Count(name, "-") > 1 {
-		return nil, nil // a mistyped slug, whose words are no message
-	}
-	return asker.Text(ctx, query)
 }
 
 func (e *explain) searchLogs(ctx context.Context, asker ask.Asker, hash string) ([]ask.Answer, error) {

@@ -143,7 +143,8 @@ func (c *logCommand) prepare(logs []string) (*patterns.Catalog, error) {
 		name = strings.TrimSpace(name) // as in "a, b"
 		o.Select.Mute[i] = name
 		isNamed := func(r *patterns.Record) bool { return r.Slug == name || r.Fault == name }
-		if !ask.IsHash(name) && !strings.HasPrefix(name, "sidenote-") && !slices.ContainsFunc(catalog.Records(), isNamed) {
+		needsRecord := !ask.IsHash(name) && !strings.HasPrefix(name, "sidenote-")
+		if needsRecord && !slices.ContainsFunc(catalog.Records(), isNamed) {
 			warnf("warning: --mute %s: no record has this slug or fault", name)
 		}
 	}
@@ -155,7 +156,8 @@ func (c *logCommand) checkDatabaseNames() error {
 	for typed, name := range c.options.DatabaseNames {
 		identity, ok := node.ParseIdentity(typed)
 		if !ok || len(identity) != 64 {
-			return usagef("database-name: %q is not an identity, which has 64 hex digits and comes before the name", typed)
+			return usagef("database-name: %q is not an identity, which has 64 hex digits and comes before the name",
+				typed)
 		}
 		names[identity] = name
 	}
@@ -163,7 +165,7 @@ func (c *logCommand) checkDatabaseNames() error {
 	return nil
 }
 
-// selectDatabase refuses a name that nothing knows, since a mistyped one would seem healthy.
+// selectDatabase refuses an unknown name, since a mistyped database would seem healthy.
 func (c *logCommand) selectDatabase(logs []string) error {
 	if c.database == "" {
 		return nil
@@ -179,7 +181,7 @@ func (c *logCommand) selectDatabase(logs []string) error {
 	}
 	identities, err := node.Resolve(c.database, known)
 	switch start, isIdentity := node.ParseIdentity(c.database); {
-	case errors.Is(err, node.ErrNoDatabase) && isIdentity: // the logs may know one that has been deleted
+	case errors.Is(err, node.ErrNoDatabase) && isIdentity: // the logs may hold a deleted database
 		identities = []string{start}
 	case err != nil && known == nil:
 		return usagef("--database %s: logs hold only identities; give that (`spacetime list` shows it), "+

@@ -7,13 +7,16 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
+	"sidenote/internal/health"
 	"sidenote/internal/text"
 	"sidenote/sinks/otlp"
 	"sidenote/sources"
@@ -60,12 +63,12 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
 		"keep the positions in this `folder` (default: $STATE_DIRECTORY, or ~/.local/state/sidenote)")
 	flags.Var(oneOf(&f.from, "start", "end"), "from", "where to begin on a first start")
 	flags.StringVar(&f.options.Host, "host", "", "the events' host `name` (default: this machine's)")
-	flags.StringVar(&f.flags.listen, "listen", "",
+	flags.StringVar(&f.sinks.listen, "listen", "",
 		"serve /metrics and /healthz on this `address`, such as 127.0.0.1:9464")
-	flags.IntVar(&f.flags.maxSlugs, "metrics-max-slugs", 200, "give at most this `number` of slugs their own series")
+	flags.IntVar(&f.sinks.maxSlugs, "metrics-max-slugs", 200, "give at most this `number` of slugs their own series")
 	// Follow obeys the OTEL_* variables without --otlp. Replay does not: a shell may have them for another program.
-	f.flags.export = otlp.Requested(os.Getenv)
-	f.flags.register(flags)
+	f.sinks.export = otlp.Requested(os.Getenv)
+	f.sinks.register(flags)
 	f.register(flags)
 	return cmd
 }
@@ -92,7 +95,7 @@ func (f *follow) run(ctx context.Context) (err error) {
 	}
 	f.options.Live = true
 	f.options.OnUnread = func(u annotator.Unread) { warnf("warning: %v", u) }
-	f.flags.whenRefused = f.refusalPolicy()
+	f.sinks.whenRefused = f.refusalPolicy()
 	catalog, err := f.prepare(nil)
 	if err != nil {
 		return err
@@ -166,4 +169,113 @@ func (f *follow) reload() {
 	}
 	f.noteCatalog(catalog)
 	warnf("reloaded %s", text.Count(len(catalog.Records()), "record"))
+}
+
+func (f *follow) hasSource() bool {
+	return f.dataDir != "" || len(f.globs)+len(f.stderr) > 0 || f.journal.given()
+}
+
+// openInputs makes the sources. It has onReady called once no new line can be missed.
+func (f *follow) openInputs(onReady func()) (err error) {
+	stateHealth := f.monitor.Track(&health.Output{Name: "state"})
+	if path := f.output.file(); path != "" {
+		f.folders = append(f.folders, filepath.Dir(path))
+	}
+	var globs, stderr []string
+	named := slices.Concat(f.stderr, f.globs)
+	for i, path := range named {
+		switch isStderr := i < len(f.stderr); {
+		case slices.Contains(named[:i], path):
+		case sources.IsPipe(path):
+			pipe := sources.Pipe{Path: path, DataDir: f.dataDir, Stderr: isStderr, MayDrop: f.monitor.MayDrop}
+			f.sources = append(f.sources, pipe)
+		case isStderr:
+			stderr, f.folders = append(stderr, path), append(f.folders, filepath.Dir(path))
+		default:
+			globs, f.folders = append(globs, path), append(f.folders, filepath.Dir(path))
+		}
+	}
+	followsFiles := f.dataDir != "" || len(globs)+len(stderr) > 0
+	if followsFiles || f.journal.given() {
+		if f.stateDir == "" {
+			if f.stateDir, err = defaultStateDir(); err != nil {
+				return fmt.Errorf("no place for the state (%w): name a folder with --state", err)
+			}
+		}
+		if f.state, err = sources.OpenState(f.stateDir, warn); err != nil {
+			return err
+		}
+		f.state.OnFailure, f.folders = stateHealth.Failed, append(f.folders, f.stateDir)
+	}
+	if f.journal.given() {
+		query, err := f.journal.query()
+		if err != nil {
+			return err
+		}
+		journal, err := sources.NewLiveJournal(query, f.state, f.dataDir, f.from == "start", warn)
+		if err != nil {
+			return err
+		}
+		f.sources = append(f.sources, journal)
+	}
+	if !followsFiles {
+		onReady()
+		return nil
+	}
+	if f.files, err = sources.NewFiles(sources.FilesConfig{
+		DataDir: f.dataDir, Globs: globs, Stderr: stderr,
+		FromStart: f.from == "start", State: f.state, Output: f.output.file(),
+		Warn: warn, OnReady: onReady,
+	}); err != nil {
+		return usageError{err}
+	}
+	if len(f.sources)+len(stderr) == 0 {
+		advice := "Give --data-dir together with --unit for a systemd service, or with --stderr for a file."
+		if len(globs) > 0 {
+			advice = "That is fine if --file names a file with its stderr; " +
+				"otherwise add --stderr, or --unit for a systemd service."
+		}
+		warnf("note: a node writes its panics and failed starts only to stderr, "+
+			"so crashes are not seen in its log files. %s", advice)
+	}
+	f.sources = append(f.sources, f.files)
+	if f.dataDir != "" {
+		f.folders = append(f.folders, f.dataDir)
+	}
+	return nil
+}
+
+func (f *follow) closeState() {
+	if f.state != nil {
+		_ = f.state.Close() // the lock ends with the process anyway
+	}
+}
+
+func (f *follow) lag() int64 {
+	if f.files == nil {
+		return 0
+	}
+	return f.files.Lag()
+}
+
+func (f *follow) progressed(within time.Duration) bool {
+	return !slices.ContainsFunc(f.sources, func(source annotator.Source) bool {
+		live, ok := source.(interface{ Progress() time.Time })
+		return ok && time.Since(live.Progress()) >= within
+	})
+}
+
+func defaultStateDir() (string, error) {
+	if dirs := filepath.SplitList(os.Getenv("STATE_DIRECTORY")); len(dirs) > 0 {
+		return dirs[0], nil
+	}
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "sidenote"), nil
+	}
+	if runtime.GOOS == "windows" {
+		dir, err := os.UserCacheDir() // %LocalAppData%
+		return filepath.Join(dir, "sidenote"), err
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state", "sidenote"), err
 }

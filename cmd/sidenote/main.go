@@ -31,8 +31,8 @@ func main() {
 	os.Exit(int(statusOf(cmd, err)))
 }
 
-// postponeFirstCollection lets the heap reach 20 MB, not 4, before garbage is first collected. Most of what loading
-// the catalog allocates stays, and a short run ends before it gets there.
+// postponeFirstCollection lets the heap reach 20 MB, not 4, before garbage is first collected. Loading the catalog
+// leaves little garbage, and a short run never reaches 20 MB.
 func postponeFirstCollection() {
 	const postponing = 500
 	afterCollection := func(usual int) {
@@ -64,10 +64,10 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 --fail-on was met.`,
 	}
 	root.PersistentFlags().String("config", "", "read flags from this YAML `file`; the command line wins")
 	root.AddCommand(
-		interruptible(newReplay()),
-		untilSignal(newFollow()),
-		interruptible(newReport()),
-		interruptible(newCheck()),
+		stoppable(newReplay(), errInterrupted),
+		stoppable(newFollow(), nil),
+		stoppable(newReport(), errInterrupted),
+		stoppable(newCheck(), errInterrupted),
 		newExplain(),
 		newRun(),
 		newCatalog(),

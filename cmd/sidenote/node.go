@@ -52,14 +52,15 @@ func dataDirsOf(logs []string) (dirs []node.Dir) {
 		absolute, _ := filepath.Abs(path) // it fails only without a working directory
 		dirs = append(dirs, node.Dir(absolute), node.Dir(absolute).Below())
 	}
-	for _, stream := range sources.NewSaved(logs, nil, nil, func(error) {}).Streams() { // reading them tells of errors
+	for _, stream := range sources.NewSaved(logs, nil, nil, func(error) {}).Streams() { // reading reports errors
 		dirs = append(dirs, node.Dir(stream.Node))
 	}
 	slices.Sort(dirs)
-	return slices.DeleteFunc(slices.Compact(dirs), func(dir node.Dir) bool { return dir.Used() != nil || !dir.HoldsData() })
+	lacksData := func(dir node.Dir) bool { return dir.Used() != nil || !dir.HoldsData() }
+	return slices.DeleteFunc(slices.Compact(dirs), lacksData)
 }
 
-// skipWarnings name, once each, what follow cannot look at. What it misses only while the node starts is left out.
+// skipWarnings warns once of each check that follow has to skip. A skip must last, so that a node's start is quiet.
 type skipWarnings struct {
 	since  map[string]time.Time
 	warned []string

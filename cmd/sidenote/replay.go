@@ -32,7 +32,7 @@ argument and no journal flag it reads stdin.`,
 	}
 	w.register(cmd.Flags())
 	w.registerWindow(cmd.Flags())
-	w.flags.register(cmd.Flags())
+	w.sinks.register(cmd.Flags())
 	return cmd
 }
 

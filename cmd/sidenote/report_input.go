@@ -40,8 +40,8 @@ func (v versionReader) Read(ctx context.Context, in *annotator.Intake) error {
 	return err
 }
 
-// dropFollowSettings takes back what a config, which serves follow too, must not
-// decide: its output is the file of events, and its node is not what was named.
+// dropFollowSettings clears what the config has set for follow. The config's output is follow's file of events,
+// and the config's node is not meant if logs were given as arguments.
 func (r *reportCommand) dropFollowSettings(typed func(flag string) bool, args []string) {
 	clearIf(&r.output.path, !typed("output"))
 	clearIf(&r.output.format, !typed("format"))
@@ -78,7 +78,7 @@ func (r *reportCommand) findNode(args []string) error {
 			r.blindSpot("%s: %v", withoutDataDir, err)
 		}
 	} else if r.dataDir == "" && len(args) == 0 {
-		// Whoever adds --unit or --stderr to a plain report has named a source, so the node is no longer looked for.
+		// --unit or --stderr names a source, so the node is not looked for.
 		r.blindSpot("%s.", withoutDataDir)
 	} else if r.dataDir != "" {
 		if info, err := os.Stat(r.dataDir); err != nil {
@@ -100,8 +100,8 @@ func (r *reportCommand) logs(args []string) []string {
 	return append([]string{r.dataDir}, args...)
 }
 
-// findInput opens what was named, or else this machine's node. What was named
-// must be readable. What was only looked for is a blind spot if it is not.
+// findInput opens the named inputs, or else this machine's node. An unreadable input fails
+// the run if it was named, and is only a blind spot if sidenote looked for it.
 func (r *reportCommand) findInput(args []string, out *os.File) error {
 	fail := func(err error) {
 		r.cannotRead(err)

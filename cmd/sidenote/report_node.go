@@ -37,7 +37,7 @@ func (r *reportCommand) findMonitors(args []string) error {
 	return nil
 }
 
-// observe looks at the node, and lets the tracker look again for what the logs claim. Call finish after the logs.
+// observe checks the node, and lets the tracker check it again to verify a log entry. Call finish after the logs.
 func (r *reportCommand) observe(
 	ctx context.Context, tracker *incident.Tracker, catalog *patterns.Catalog,
 ) (finish func() error) {

@@ -32,7 +32,7 @@ import (
 // Call wire, openOutput and runPipeline in this order, and close at the end.
 type wiring struct {
 	logCommand
-	flags sinkFlags
+	sinks sinkFlags
 
 	pipeline *annotator.Pipeline
 	tracker  *incident.Tracker
@@ -54,14 +54,14 @@ type wiring struct {
 // For the metrics, lag gives the bytes that are not read yet.
 func (w *wiring) wire(catalog *patterns.Catalog, lag func() int64) (err error) {
 	o := &w.options
-	if err := w.flags.check(&o.Select); err != nil {
+	if err := w.sinks.check(&o.Select); err != nil {
 		return err
 	}
 	limitMemory(96 << 20)
 	w.tracker = incident.NewTracker(incident.Options{
 		Select: o.Select, Catalog: catalog, Live: true, Host: o.Host, Labels: o.Labels,
 	})
-	if o.Live || w.flags.webhook.URL != "" { // a plain replay is quicker without
+	if o.Live || w.sinks.webhook.URL != "" { // a plain replay is quicker without
 		o.Tracker = w.tracker
 	}
 	if w.pipeline, err = annotator.New(catalog, *o); err != nil {
@@ -71,16 +71,16 @@ func (w *wiring) wire(catalog *patterns.Catalog, lag func() int64) (err error) {
 	w.monitor = health.New(w.tracker.Trouble, warnf)
 	w.outputHealth = w.monitor.Track(&health.Output{Name: "output", Title: "the output"})
 	w.metrics = metrics.New(metrics.Options{
-		MaxSlugs: w.flags.maxSlugs, Outputs: []string{"output", "state", "otlp", "webhook"}, Version: version,
+		MaxSlugs: w.sinks.maxSlugs, Outputs: []string{"output", "state", "otlp", "webhook"}, Version: version,
 		Catalog:  func() (string, int) { return w.catalogFacts.Load().(func() (string, int))() },
 		Progress: w.pipeline.Progress, Lag: lag,
 		Blocked: w.monitor.Blocked, DiskFull: w.monitor.DiskFull, Health: w.monitor.Health, Node: w.tracker.Node,
 	})
 	w.monitor.Counter = w.metrics
-	if w.flags.export || w.flags.endpoint != "" {
+	if w.sinks.export || w.sinks.endpoint != "" {
 		status := w.monitor.Track(&health.Output{Name: "otlp"})
 		w.otlp, err = otlp.New(otlp.Options{
-			Endpoint: w.flags.endpoint, Getenv: os.Getenv, Version: version, WhenRefused: w.flags.whenRefused,
+			Endpoint: w.sinks.endpoint, Getenv: os.Getenv, Version: version, WhenRefused: w.sinks.whenRefused,
 			OnFailure: status.Failed, OnDrop: status.Dropped, OnIgnored: warn,
 		})
 		if err != nil {
@@ -88,7 +88,7 @@ func (w *wiring) wire(catalog *patterns.Catalog, lag func() int64) (err error) {
 		}
 		status.Title = "OTLP to " + w.otlp.Host()
 	}
-	if hook := w.flags.webhook; hook.URL != "" {
+	if hook := w.sinks.webhook; hook.URL != "" {
 		status := w.monitor.Track(&health.Output{Name: "webhook", Title: "the webhook", BestEffort: true})
 		hook.Version, hook.OnFailure, hook.OnDrop = version, status.Failed, status.Dropped
 		if w.webhook, err = webhook.New(w.tracker, hook); err != nil {
@@ -109,7 +109,7 @@ func (w *wiring) openOutput(onFailure func(error)) (err error) {
 		format = sinks.Pretty(terminalOf(w.file.OS()))
 	}
 	w.sink = sinks.NewWriter(w.file, format)
-	if !w.flags.toJournal {
+	if !w.sinks.toJournal {
 		return nil
 	}
 	if isJournal, _ := systemd.StdoutIsJournalStream(); isJournal && w.output.path == "-" {
@@ -128,11 +128,11 @@ func (w *wiring) openOutput(onFailure func(error)) (err error) {
 	return nil
 }
 
-// showProblems makes an output that a person watches tell of each problem once.
+// showProblems prints each problem once instead of every event, if a person is watching the output.
 func (w *wiring) showProblems() {
 	out := w.file.OS()
 	info, err := out.Stat()
-	isKept := w.output.file() != "" || w.flags.toJournal ||
+	isKept := w.output.file() != "" || w.sinks.toJournal ||
 		err == nil && info.Mode()&fs.ModeSocket != 0 // as the journal is, under systemd
 	if w.output.isPretty(out) && !isKept {
 		w.problems = sinks.NewProblems(w.tracker, w.file, terminalOf(out))
@@ -140,8 +140,8 @@ func (w *wiring) showProblems() {
 	}
 }
 
-// watch has the tracker observe a node, and gives the source of the events that tell of it.
-// The observer outlasts the pipeline, whose last entries are held against the node too.
+// watch starts to observe a node, and gives the source of the events about the node's state.
+// The observer outlasts the pipeline, since the last entries are checked against the node too.
 func (w *wiring) watch(monitor *node.Monitor, catalog *patterns.Catalog, statePath string) annotator.Source {
 	announcer, err := w.tracker.NewAnnouncer(string(monitor.Dir), statePath)
 	if err != nil {
@@ -163,7 +163,7 @@ func (w *wiring) watch(monitor *node.Monitor, catalog *patterns.Catalog, statePa
 
 // serveMetrics answers on --listen for as long as the process lives.
 func (w *wiring) serveMetrics() error {
-	address := w.flags.listen
+	address := w.sinks.listen
 	if address == "" {
 		return nil
 	}
@@ -190,12 +190,12 @@ func (w *wiring) noteCatalog(catalog *patterns.Catalog) {
 
 // runPipeline reads the sources into the sinks, and meanwhile watches the disks of these folders.
 func (w *wiring) runPipeline(ctx context.Context, folders []string, sources ...annotator.Source) error {
-	if w.webhook != nil || w.flags.listen != "" {
+	if w.webhook != nil || w.sinks.listen != "" {
 		go w.monitor.Run(ctx, folders)
 	}
-	// The sinks that never block come first, so that they get the events at which another is stuck.
+	// The sinks that never block come first, so that they still get an event on which another sink blocks.
 	all := sinks.Tee{&w.tally}
-	if w.flags.listen != "" {
+	if w.sinks.listen != "" {
 		all = append(all, w.metrics)
 	}
 	all = append(all, w.sink)
@@ -222,7 +222,7 @@ func (w *wiring) close(ctx context.Context, result error) error {
 	switch {
 	case result != nil && !stdoutClosed(result):
 		return result
-	case result != nil && (w.otlp != nil || w.webhook != nil || w.flags.toJournal):
+	case result != nil && (w.otlp != nil || w.webhook != nil || w.sinks.toJournal):
 		return errors.New("stdout was closed, which ended the other outputs too: add --output " + os.DevNull)
 	case lost:
 		return exitFailed

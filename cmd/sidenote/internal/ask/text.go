@@ -15,7 +15,7 @@ const maxGuessed = 16 << 10
 
 // An exactResult is what exact matching makes of a text.
 type exactResult struct {
-	// best is the first of the surest and most severe events that have a record. It may be empty.
+	// best is the event with the highest weight, or the first of several. It is empty if no record matches.
 	best annotator.Event
 	// messages has the last messages that may be errors, redacted and without their headers.
 	messages string

@@ -18,15 +18,12 @@ type Result struct {
 
 // Run runs a command on this process's stdin and stdout, and passes signals on to it.
 // If a signal ends the command, it ends this process too.
-func Run(args []string) (Result, error) { return run(args, true) }
+func Run(args []string) (Result, error) { return run(args, startRelay(os.Stderr)) }
 
-func run(args []string, listen bool) (Result, error) {
+// run keeps no output if r is nil.
+func run(args []string, r *relay) (Result, error) {
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	var r *relay
-	if listen {
-		r = startRelay(os.Stderr)
-	}
 	if r != nil {
 		cmd.Stderr = r.input
 		if isSameFile(os.Stdout, os.Stderr) {

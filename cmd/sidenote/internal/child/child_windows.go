@@ -7,7 +7,7 @@ import (
 )
 
 // Replace runs a command on this process's own streams. Windows cannot replace a process.
-func Replace(args []string) (Result, error) { return run(args, false) }
+func Replace(args []string) (Result, error) { return run(args, nil) }
 
 func catchSignals() chan os.Signal {
 	signals := make(chan os.Signal, 1)

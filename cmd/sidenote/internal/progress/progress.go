@@ -13,48 +13,39 @@ import (
 	"golang.org/x/term"
 )
 
+const interval = 200 * time.Millisecond
+
 // A Bar appears on a terminal once reading has taken a while.
 // Failures to draw it are ignored: they must not end a run.
 type Bar struct {
-	mutex sync.Mutex
-	bar   *progressbar.ProgressBar
-	done  chan struct{}
+	position func() (read, total int64)
+	mutex    sync.Mutex
+	bar      *progressbar.ProgressBar
+	stopped  bool
 }
 
 // Start draws a bar that follows position, until [Bar.Stop].
 func Start(position func() (read, total int64)) *Bar {
-	b := &Bar{done: make(chan struct{})}
-	if _, total := position(); total == 0 || !term.IsTerminal(int(os.Stderr.Fd())) {
-		return b
+	b := &Bar{position: position}
+	if _, total := position(); total != 0 && term.IsTerminal(int(os.Stderr.Fd())) {
+		time.AfterFunc(interval, b.draw)
 	}
-	go func() {
-		ticker := time.NewTicker(200 * time.Millisecond)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-b.done:
-				return
-			case <-ticker.C:
-				b.draw(position())
-			}
-		}
-	}()
 	return b
 }
 
-func (b *Bar) draw(read, total int64) {
+func (b *Bar) draw() {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	select {
-	case <-b.done:
+	if b.stopped {
 		return
-	default:
 	}
+	read, total := b.position()
 	if b.bar == nil {
 		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr),
 			progressbar.OptionShowBytes(true), progressbar.OptionSetWidth(30))
 	}
 	_ = b.bar.Set64(min(read, total-1)) // a finished bar could not be cleared
+	time.AfterFunc(interval, b.draw)
 }
 
 // withoutBar runs write while the bar is off the screen.
@@ -68,7 +59,7 @@ func (b *Bar) withoutBar(write func()) {
 }
 
 // Stop takes the bar off the screen for good.
-func (b *Bar) Stop() { b.withoutBar(func() { close(b.done) }) }
+func (b *Bar) Stop() { b.withoutBar(func() { b.stopped = true }) }
 
 // HiddenFor wraps a sink that writes to the same terminal, so that it does not write across the bar.
 func (b *Bar) HiddenFor(sink annotator.Sink) annotator.Sink { return hidingSink{sink, b} }

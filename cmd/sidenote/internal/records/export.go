@@ -11,17 +11,8 @@ import (
 	"sidenote/patterns"
 )
 
-// Export prints some of a catalog's records as JSON lines, in errlookup's format.
-func Export(w io.Writer, catalog *patterns.Catalog, records []*patterns.Record) error {
-	answers := make([]ask.Answer, len(records))
-	for i, record := range records {
-		answers[i].Record = record
-	}
-	return ExportAnswers(w, catalog, answers)
-}
-
-// ExportAnswers is [Export] with further fields that say how each record was found.
-func ExportAnswers(w io.Writer, catalog *patterns.Catalog, answers []ask.Answer) error {
+// Export prints records as JSON lines in errlookup's format, with further fields that say how each was found.
+func Export(w io.Writer, catalog *patterns.Catalog, answers []ask.Answer) error {
 	ids := ask.IDs(catalog.Records())
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)

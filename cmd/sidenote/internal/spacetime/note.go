@@ -53,23 +53,22 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 	return n.String(), nil
 }
 
-// findPanic gives the last panic that the target's function logged while the command ran, or nil.
-func (f Failure) findPanic(ctx context.Context, asker ask.Asker, target target) (found *annotator.Event) {
-	for _, replica := range f.Command.replicas(target) {
+// findPanic gives the last panic that the target's function logged while the command ran, or nil,
+// and the folder of its log.
+func (f Failure) findPanic(ctx context.Context, asker ask.Asker, t target) (found *annotator.Event, folder string) {
+	for _, replica := range f.Command.replicas(t) {
 		for _, day := range slices.CompactFunc([]time.Time{f.Started.UTC(), time.Now().UTC()}, isSameDay) {
 			log, _ := replica.RecentLog(day)    // what cannot be read shows no panic, which the note says
 			panics, _ := asker.Panics(ctx, log) // likewise
 			for i, e := range panics {
-				isItsOwn := target.Function == "" || e.Function == "" ||
-					foldName(e.Function) == foldName(target.Function)
+				isItsOwn := t.Function == "" || e.Function == "" || foldName(e.Function) == foldName(t.Function)
 				if isItsOwn && !e.Time.Before(f.Started.Truncate(time.Microsecond)) {
-					found = &panics[i]
-					found.Source = annotator.Place{Path: replica.ModuleLogs()}
+					found, folder = &panics[i], replica.ModuleLogs()
 				}
 			}
 		}
 	}
-	return found
+	return found, folder
 }
 
 func isSameDay(a, b time.Time) bool { return a.YearDay() == b.YearDay() }
@@ -117,12 +116,11 @@ func (n *note) choice(label string, c choice) {
 	}
 }
 
-func (n *note) panic(e *annotator.Event) {
+func (n *note) panic(e *annotator.Event, folder string) {
 	if e == nil {
 		n.line("panic", "none found in a module's log on this machine; `spacetime logs` asks the node for it")
 		return
 	}
-	folder := e.Source.Path
 	e.Source = annotator.Place{}
 	fmt.Fprintf(&n.Builder, "\nsidenote: the module's log in %s has this:\n%s", text.Printable(folder),
 		sinks.Pretty(n.terminal).Append(nil, e))
