@@ -40,7 +40,9 @@ func withJournald(t *testing.T, settings string, body func(*journald)) {
 		cmd := exec.Command(unshare,
 			append(namespaces, os.Args[0], "-test.v", "-test.timeout=3m", "-test.run=^"+t.Name()+"$")...)
 		cmd.Env = append(os.Environ(), insideVariable+"=1")
-		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
+		if out, err := cmd.CombinedOutput(); err == nil && strings.Contains(string(out), "--- SKIP: "+t.Name()+" ") {
+			t.Skipf("%s", out)
+		} else if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
 			t.Fatalf("%v\n%s", err, out)
 		}
 		return
