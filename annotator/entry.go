@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/export"
 	"sidenote/annotator/internal/frame"
 	"sidenote/patterns"
 )
@@ -15,7 +16,7 @@ type entry struct {
 	*frame.Entry
 	text      string // with its header
 	parsed    dialect.Entry
-	envelope  frame.Envelope
+	envelope  export.Envelope
 	hits      []patterns.Hit
 	milestone Milestone
 	matches   []patterns.Match

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/export"
 	"sidenote/annotator/internal/frame"
 	"sidenote/patterns"
 )
@@ -110,14 +111,14 @@ func (info *StreamInfo) nodeOf(writer string) string {
 
 // A Position is a place in a stream from which to read on: the offset of the
 // next byte, or the cursor of the journal record before it.
-type Position = frame.Position
+type Position = export.Position
 
 // A JournalRecord holds the fields of a journal record that sidenote needs.
-type JournalRecord = frame.JournalRecord
+type JournalRecord = export.JournalRecord
 
 // NewJournalRecord reads a record's fields by their names in the journal. Field gives "" for an absent one.
 func NewJournalRecord(field func(name string) string) JournalRecord {
-	return frame.NewJournalRecord(field)
+	return export.NewJournalRecord(field)
 }
 
 // A Stream is one sequence of bytes or of journal records, for one goroutine.

@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"sidenote/annotator/internal/frame"
+	"sidenote/annotator/internal/dialect"
 	"sidenote/patterns"
 )
 
 func TestOversizedEntriesKeepStartAndEnd(t *testing.T) {
 	const cause = "TableId `9` does not exist"
-	long := strings.Repeat("x", frame.MaxLine+frame.MaxEntry)
+	long := strings.Repeat("x", dialect.MaxLine+dialect.MaxEntry)
 	for name, text := range map[string]string{
 		"line":        errorLine + "start " + long + cause,
 		"entry":       errorLine + "start " + strings.Repeat("\n    at a frame that takes up some room", 100_000) + "\n" + cause,
@@ -25,7 +25,8 @@ func TestOversizedEntriesKeepStartAndEnd(t *testing.T) {
 			t.Fatalf("%s: %d events", name, len(events))
 		}
 		cut, next := events[0], events[1]
-		if !cut.Truncated || cut.Slug != "table" || !strings.HasPrefix(cut.Message, "start") || len(cut.Message) > frame.MaxEntry {
+		if !cut.Truncated || cut.Slug != "table" || !strings.HasPrefix(cut.Message, "start") ||
+			len(cut.Message) > dialect.MaxEntry {
 			t.Errorf("%s: truncated %t, slug %q, %d bytes", name, cut.Truncated, cut.Slug, len(cut.Message))
 		}
 		if next.Truncated || next.Message != "next" || next.Source.Offset != int64(len(text)+1) {

@@ -2,7 +2,10 @@
 // transport (a prefix, an export or the journal), and joins the lines of an entry. Start with [Framer].
 package frame
 
-import "sidenote/annotator/internal/dialect"
+import (
+	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/export"
+)
 
 // A Block is many whole entries of one stream, in the order of their first lines.
 type Block struct {
@@ -10,7 +13,7 @@ type Block struct {
 	Text    []byte
 	Entries []Entry
 
-	envelopes []Envelope
+	envelopes []export.Envelope
 	strings   []byte // the envelopes' text
 }
 
@@ -25,9 +28,9 @@ type Entry struct {
 }
 
 // Envelope gives the envelope of an entry's first line. Its strings share the block's memory.
-func (b *Block) Envelope(e *Entry) Envelope {
+func (b *Block) Envelope(e *Entry) export.Envelope {
 	if e.envelope == 0 {
-		return Envelope{}
+		return export.Envelope{}
 	}
 	return b.envelopes[e.envelope-1]
 }
@@ -43,22 +46,22 @@ func (b *Block) Reset() {
 	b.Text, b.Entries, b.envelopes, b.strings = b.Text[:0], b.Entries[:0], b.envelopes[:0], b.strings[:0]
 }
 
-func (b *Block) add(e Entry, text string, envelope *Envelope) {
+func (b *Block) add(e Entry, text string, envelope *export.Envelope) {
 	e.Start, e.End = int32(len(b.Text)), int32(len(b.Text)+len(text))
 	b.Text = append(append(b.Text, text...), '\n')
-	if envelope != nil && *envelope != (Envelope{}) {
+	if envelope != nil && *envelope != (export.Envelope{}) {
 		b.envelopes = append(b.envelopes, envelope.CopyTo(&b.strings))
 		e.envelope = int32(len(b.envelopes))
 	}
 	b.Entries = append(b.Entries, e)
 }
 
-// Clip cuts a message that was decoded after framing to [MaxEntry].
+// Clip cuts a message that was decoded after framing to [dialect.MaxEntry].
 func Clip(message string) (clipped string, cut bool) {
-	if len(message) <= MaxEntry {
+	if len(message) <= dialect.MaxEntry {
 		return message, false
 	}
 	var c dialect.Clip
-	c.Append(message, MaxEntry)
-	return c.Finish(MaxEntry), true
+	c.Append(message, dialect.MaxEntry)
+	return c.Finish(dialect.MaxEntry), true
 }

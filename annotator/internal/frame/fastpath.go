@@ -49,7 +49,7 @@ func simpleLine(text string, has contents, buffer *[]byte) (line string, level d
 		return "", 0, 0
 	}
 	end := strings.IndexByte(text, '\n')
-	if end < 0 || end > MaxEntry {
+	if end < 0 || end > dialect.MaxEntry {
 		return "", 0, 0
 	}
 	line = dialect.TrimEnd(text[:end])

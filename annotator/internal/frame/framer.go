@@ -7,21 +7,6 @@ import (
 	"sidenote/annotator/internal/export"
 )
 
-// These are what a framer's users need of the packages below.
-type (
-	Position      = export.Position
-	Envelope      = export.Envelope
-	JournalRecord = export.JournalRecord
-)
-
-// MaxEntry bounds an entry, and MaxLine a stored line.
-const MaxEntry, MaxLine = dialect.MaxEntry, dialect.MaxLine
-
-// NewJournalRecord is [export.NewJournalRecord].
-func NewJournalRecord(field func(name string) string) JournalRecord {
-	return export.NewJournalRecord(field)
-}
-
 // A block is full at this many bytes or entries. Entries are counted too,
 // because each may become an event, which is far larger than a short line.
 const (
@@ -74,17 +59,19 @@ type Framer struct {
 
 // New returns a framer whose first byte has this offset in its stream.
 func New(config Config, offset int64) *Framer {
-	f := &Framer{joiner: joiner{Config: config}, offset: offset, lineLimit: MaxLine}
-	f.exports = export.Reader{MaxRow: MaxEntry, MaxRecord: MaxLine, Emit: f.readRecord, InEntry: f.inBareEntry}
+	f := &Framer{joiner: joiner{Config: config}, offset: offset, lineLimit: dialect.MaxLine}
+	f.exports = export.Reader{
+		MaxRow: dialect.MaxEntry, MaxRecord: dialect.MaxLine, Emit: f.readRecord, InEntry: f.inBareEntry,
+	}
 	f.share = config.Budget.share(f)
 	return f
 }
 
 // Record takes the next record of a stream that is a journal.
-func (f *Framer) Record(r *JournalRecord) {
+func (f *Framer) Record(r *export.JournalRecord) {
 	f.Lines++
 	f.order.settled = true // a journal is read oldest first
-	f.exports.ReadJournal(r, &export.Record{At: Position{Offset: f.offset, Cursor: f.lastCursor}})
+	f.exports.ReadJournal(r, &export.Record{At: export.Position{Offset: f.offset, Cursor: f.lastCursor}})
 	f.offset, f.lastCursor = f.offset+1, r.Cursor
 }
 
@@ -114,10 +101,10 @@ func (f *Framer) Close() {
 }
 
 // Safe is the position of the oldest text that is in no block yet.
-func (f *Framer) Safe() Position {
-	safe := f.exports.Safe(Position{Offset: f.offset, Cursor: f.lastCursor})
+func (f *Framer) Safe() export.Position {
+	safe := f.exports.Safe(export.Position{Offset: f.offset, Cursor: f.lastCursor})
 	if len(f.unfinished.Bytes) > 0 {
-		safe = safe.Min(Position{Offset: f.unfinishedAt})
+		safe = safe.Min(export.Position{Offset: f.unfinishedAt})
 	}
 	for _, held := range [...][]*line{f.preamble.lines, f.order.lines} {
 		for _, l := range held {

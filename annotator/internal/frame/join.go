@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/export"
 )
 
 // Entries leave in the order of their first lines, so an open entry holds up the entries of other writers.
 // The open entry is ended once this many entries or bytes are queued, or once its writer has been silent this long.
 const (
 	maxQueued      = 1000
-	maxQueuedBytes = 8 * MaxEntry
+	maxQueuedBytes = 8 * dialect.MaxEntry
 	maxSilence     = 200 * time.Millisecond
 )
 
@@ -22,9 +23,9 @@ const maxFree = 8
 // A pending entry is in no block yet.
 type pending struct {
 	Entry
-	at          Position
+	at          export.Position
 	substream   string
-	envelope    Envelope
+	envelope    export.Envelope
 	strings     []byte // the text of substream and envelope
 	text        dialect.Clip
 	open        bool
@@ -139,15 +140,15 @@ func (j *joiner) begin(l *line, kind dialect.Kind, level dialect.Level) {
 // limit leaves JSON whole, to be cut once it is decoded.
 func (p *pending) limit() int {
 	if p.Kind == dialect.ModuleJSON || p.Kind == dialect.Own {
-		return MaxLine
+		return dialect.MaxLine
 	}
-	return MaxEntry
+	return dialect.MaxEntry
 }
 
 func (j *joiner) extend(p *pending, l *line) {
 	j.queued -= len(p.text.Bytes)
-	p.text.Append("\n", MaxEntry)
-	p.text.Append(l.Text, MaxEntry)
+	p.text.Append("\n", dialect.MaxEntry)
+	p.text.Append(l.Text, dialect.MaxEntry)
 	j.queued += len(p.text.Bytes)
 	p.last, p.lastTime, p.Truncated = j.count, l.Time, p.Truncated || l.Truncated
 }
@@ -209,7 +210,7 @@ func (j *joiner) release(now time.Time) {
 	j.queue = append(j.queue[:0], j.queue[ready:]...)
 }
 
-func (j *joiner) emit(e Entry, text string, envelope *Envelope) {
+func (j *joiner) emit(e Entry, text string, envelope *export.Envelope) {
 	j.HasEntries, j.Recognised = true, j.Recognised || dialect.IsRecognised(e.Kind, text)
 	if j.Skip(e.Kind, e.Level, text) {
 		return

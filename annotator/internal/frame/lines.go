@@ -25,7 +25,8 @@ func (f *Framer) Write(p []byte) {
 				size = len(text) - len(strings.TrimLeft(text[end:], "\x00"))
 			}
 		}
-		if room := MaxLine - len(f.unfinished.Bytes); !f.overlong && len(text) > room && (end < 0 || end > room) {
+		room := dialect.MaxLine - len(f.unfinished.Bytes)
+		if !f.overlong && len(text) > room && (end < 0 || end > room) {
 			f.hold(text[:room])
 			text, f.offset = text[room:], f.offset+int64(room)
 			f.readLongLine()
@@ -64,7 +65,7 @@ func (f *Framer) releaseUnfinished() {
 	text := f.unfinished.Finish(f.lineLimit)
 	f.unwrap(text, f.unfinishedAt, f.unfinished.Cut)
 	f.unfinished.Reset()
-	f.overlong, f.lineLimit = false, MaxLine
+	f.overlong, f.lineLimit = false, dialect.MaxLine
 }
 
 // readLongLine handles a line that has reached MaxLine. A list of JSON records is read

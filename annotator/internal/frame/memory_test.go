@@ -99,7 +99,7 @@ func TestHugeLinesOfSeveralStreamsShareABudget(t *testing.T) {
 
 func TestAnExportOnOneLineMayPassTheLimitOfALine(t *testing.T) {
 	record := `{"message":"` + errorLine + strings.Repeat("x", 8000) + `"}`
-	records := MaxLine/len(record) + 100
+	records := dialect.MaxLine/len(record) + 100
 	var c counter
 	f := c.open(new(Budget))
 	write(f, `{"events":[`+strings.Repeat(record+",", records-1)+record+"]}\n"+errorLine+"after\n")
@@ -113,7 +113,7 @@ func TestAnExportOnOneLineMayPassTheLimitOfALine(t *testing.T) {
 func TestAHugeLineThatOnlyStartsLikeAnExportIsCut(t *testing.T) {
 	var c counter
 	f := c.open(new(Budget))
-	write(f, strings.Repeat(`[{"a"`, MaxLine/4)+"\n"+errorLine+"after\n")
+	write(f, strings.Repeat(`[{"a"`, dialect.MaxLine/4)+"\n"+errorLine+"after\n")
 	f.Close()
 	if c.entries != 3 || c.truncated != 1 {
 		t.Errorf("%d entries, %d of them cut", c.entries, c.truncated)

@@ -71,7 +71,7 @@ func (f *Framer) inOrder(l *line) {
 			back = cmp.Or(back, stepBack(&o.lastOwn, ownTime(l)))
 		}
 		o.backwards += back
-		if max(o.backwards, -o.backwards) >= decisiveLead || len(o.lines) == maxUnsettled || o.size > MaxEntry {
+		if max(o.backwards, -o.backwards) >= decisiveLead || len(o.lines) == maxUnsettled || o.size > dialect.MaxEntry {
 			o.settle()
 		}
 	}
