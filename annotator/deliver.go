@@ -11,15 +11,37 @@ type delivery struct {
 	sink    Sink
 	options *Options
 	nodes   Nodes
-	err     error // the sink's first
+	err     error // the sink's first error
 	// flushDue is the flush after the last write. A sink that sends in the background
 	// tells of a failure only when it is called, and a quiet pipe gives no other call.
 	flushDue *time.Timer
 }
 
+// run takes the steps in order. When the sink fails it calls onFailure, but
+// takes the remaining steps too, so that no source is left waiting.
+func (d *delivery) run(steps <-chan step, onFailure func()) {
+	d.flushDue = time.NewTimer(flushDelay)
+	d.flushDue.Stop()
+	defer d.flush()
+	for {
+		select {
+		case next, ok := <-steps:
+			if !ok {
+				return
+			}
+			next(d)
+		case <-d.flushDue.C:
+			d.flush()
+		}
+		if d.err != nil {
+			onFailure()
+		}
+	}
+}
+
 func (d *delivery) deliver(j *job) {
 	stream := j.stream
-	// Events are large, so they stay where they are, unless the window may put earlier ones among them.
+	// Events are large, so the batch reuses their slice, unless the window may insert events that it held back.
 	batch := j.events[:0]
 	if d.options.hasWindow() {
 		batch = nil
@@ -93,7 +115,7 @@ type window struct {
 	undated []Event
 }
 
-// admit notes an entry's time, and appends its event to batch if it has one that is due.
+// admit notes an entry's time, and appends its event to batch if it has one within the window.
 func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Event {
 	if !at.IsZero() {
 		w.last = at

@@ -46,7 +46,8 @@ func (w *worker) describe(e *Event, r *entry) {
 	e.Level, e.Message = r.Level, w.arena.keep(r.parsed.Message)
 	e.Origin, e.Function = Origin{w.intern(r.parsed.File), r.parsed.Line}, w.intern(r.parsed.Function)
 	if !r.inModuleLog() {
-		e.Database, e.Replica = subjectOf(e.Message)
+		head := e.Message[:min(len(e.Message), 4096)]
+		e.Database, e.Replica = identityIn(head), replicaIn(head)
 	}
 	if r.Kind == dialect.Node {
 		e.Function, e.Trap = dialect.TrappedFunction(e.Message)
@@ -69,7 +70,7 @@ func (w *worker) describe(e *Event, r *entry) {
 // restore gives an event that was read back the fields that its JSON leaves out.
 func restore(e *Event) {
 	if e.Severity != 0 && e.Confidence != High {
-		e.Template = Template(e.Message)
+		e.Template = string(appendTemplate(nil, e.Message))
 		e.Fingerprint = cmp.Or(e.Fingerprint, hexID(xxhash.Sum64String(e.Template)))
 	}
 	if function, trapped := dialect.TrappedFunction(e.Message); trapped && cmp.Or(e.Function, function) == function {
@@ -97,7 +98,7 @@ func (w *worker) intern(name string) string {
 	return kept
 }
 
-// entryID depends on no file name, so that a repeat after a rotation has the same one.
+// entryID depends on no file name, so that an entry that is read again after a rotation keeps its id.
 func entryID(offset int64, cursor, firstLine string) uint64 {
 	seed := uint64(offset)
 	if cursor != "" {

@@ -49,15 +49,16 @@ func (d *delivery) enrich(e *Event, r *result, stream *Stream) {
 // CountAsStop is for an event from while the node was shutting down. Its threads often panic then, which ends
 // nothing, and is only a warning. A fault of the system, such as a full disk, may still have cost transactions.
 func (e *Event) CountAsStop() {
-	const exitStatus = "service-failed" // as systemd tells of that panic
+	const exitStatus = "service-failed" // systemd's report of that panic
 	if e.Milestone != Crash && e.Fault != exitStatus {
 		return
 	}
 	e.Milestone = ""
 	if e.Matched == nil || e.Matched.Subsystem != "os" {
 		e.Severity, e.Upgrade, e.Group, e.Confidence = patterns.Warning, "", GroupOf("shutdown"), High
-		e.Matched, e.Record = nil, nil // whose advice is for a crash
-		e.Title, e.Cause = "The node panicked while it shut down", "Its threads end in no fixed order, and one may miss another."
+		e.Matched, e.Record = nil, nil // the record's advice is for a crash
+		e.Title = "The node panicked while it shut down"
+		e.Cause = "Its threads end in no fixed order, and one may miss another."
 		e.Fix = "Nothing needs doing if the stop was meant. Calls that were under way may not have been saved."
 	}
 }
@@ -68,7 +69,7 @@ func (e *Event) Steps() (steps []string) {
 		return nil
 	}
 	for _, step := range e.Matched.Solutions {
-		if strings.TrimSpace(step) != "" { // as a draft has it
+		if strings.TrimSpace(step) != "" { // a draft record has a blank step
 			steps = append(steps, text.WithReplica(patterns.Quote(step, e.Captures.Get), e.ReplicaPath))
 		}
 	}

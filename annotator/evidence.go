@@ -6,10 +6,10 @@ type Evidence struct {
 	Detail string        `json:"detail"`
 }
 
-// An EvidenceState is the answer of a look at the node.
+// An EvidenceState is what an observation of the node showed.
 type EvidenceState string
 
-// The answers.
+// The states.
 const (
 	Present EvidenceState = "present"
 	Absent  EvidenceState = "absent"

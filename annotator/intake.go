@@ -131,15 +131,15 @@ type Stream struct {
 	lines  int64
 	// lastSkipped is the time of the last entry that was left to the node's log file.
 	lastSkipped time.Time
-	// lastRoutine is the last record of a module that was dropped unread. The tracker needs its time.
-	lastRoutine []byte
+	// lastDropped is the last record of a module that was dropped unread. The tracker needs its time.
+	lastDropped []byte
 	// hasMatch is set by the workers.
 	hasMatch atomic.Bool
 
-	// These are the delivering goroutine's.
+	// Only the delivering goroutine uses these.
 	toldUnread bool
 	window     window
-	hasBanner  bool      // which only a node's console has
+	hasBanner  bool      // only a node's console has the banner
 	stoppedAt  time.Time // when the node began to shut down, until it starts again
 }
 
@@ -160,7 +160,7 @@ func (in *Intake) Open(info StreamInfo) *Stream {
 	return s
 }
 
-const maxLastRoutine = 4 << 10
+const maxLastDropped = 4 << 10
 
 // skips reports whether an entry can be dropped before it is scanned.
 func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
@@ -188,8 +188,8 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 		return false
 	case dialect.ModuleJSON:
 		skip := level.Routine() && options.Select.Emit != All
-		if skip && options.Tracker != nil && len(text) <= maxLastRoutine {
-			s.lastRoutine = append(s.lastRoutine[:0], text...)
+		if skip && options.Tracker != nil && len(text) <= maxLastDropped {
+			s.lastDropped = append(s.lastDropped[:0], text...)
 			return !strings.HasSuffix(text, databaseUpdated+`"}`)
 		}
 		return skip
@@ -274,8 +274,8 @@ func (s *Stream) Close() {
 
 // tellLastTime shows the tracker how long the log went on after its last problem.
 func (s *Stream) tellLastTime(d *delivery) {
-	routine := new(dialect.ModuleDecoder).Decode(string(s.lastRoutine))
-	last := slices.MaxFunc([]time.Time{s.window.last, new(dialect.Clock).Time(&routine)}, time.Time.Compare)
+	dropped := new(dialect.ModuleDecoder).Decode(string(s.lastDropped))
+	last := slices.MaxFunc([]time.Time{s.window.last, new(dialect.Clock).Time(&dropped)}, time.Time.Compare)
 	if until := d.options.Until; !until.IsZero() && last.After(until) {
 		last = until
 	}

@@ -43,14 +43,6 @@ var markers = [...]marker{
 	{opening: databaseUpdated, milestone: Publish},
 }
 
-func markerLiterals() []string {
-	literals := make([]string, len(markers))
-	for i := range markers {
-		literals[i] = markers[i].opening
-	}
-	return literals
-}
-
 // readMarker sets the entry's milestone, and gives what it reveals.
 func (r *entry) readMarker() fact {
 	switch r.Kind {

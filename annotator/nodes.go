@@ -1,6 +1,7 @@
 package annotator
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,12 +43,9 @@ func (n Nodes) clone() Nodes {
 
 func (n Nodes) merge(other Nodes) {
 	for key, node := range other {
-		n.learn(key, fact{version: node.Version})
+		n[key] = Node{cmp.Or(node.Version, n[key].Version), n[key].Replicas, cmp.Or(node.Registry, n[key].Registry)}
 		for replica, database := range node.Replicas {
 			n.learn(key, fact{replica: replica, database: database})
-		}
-		if node.Registry != nil {
-			n[key] = Node{n[key].Version, n[key].Replicas, node.Registry}
 		}
 	}
 }

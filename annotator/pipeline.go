@@ -54,19 +54,21 @@ func New(catalog *patterns.Catalog, options Options) (*Pipeline, error) {
 }
 
 // SetCatalog replaces the catalog, also during a run. On an error the old one stays.
-func (p *Pipeline) SetCatalog(catalog *patterns.Catalog) error {
-	index, err := p.compile(catalog)
+func (p *Pipeline) SetCatalog(catalog *patterns.Catalog) (err error) {
+	var literals []string
+	for _, marker := range markers {
+		literals = append(literals, marker.opening)
+	}
+	var index *patterns.Index
+	if p.options.Engine == "" {
+		index, err = catalog.CompileLazily(literals...)
+	} else {
+		index, err = catalog.Compile(p.options.Engine, literals...)
+	}
 	if err == nil {
 		p.index.Store(index)
 	}
 	return err
-}
-
-func (p *Pipeline) compile(catalog *patterns.Catalog) (*patterns.Index, error) {
-	if p.options.Engine == "" {
-		return catalog.CompileLazily(markerLiterals()...)
-	}
-	return catalog.Compile(p.options.Engine, markerLiterals()...)
 }
 
 // Progress gives how much has been read so far.
@@ -105,8 +107,8 @@ func (p *Pipeline) Run(ctx context.Context, sink Sink, sources ...Source) error 
 	for range p.options.Workers {
 		stages.Go(func() { p.work(in.work) })
 	}
-	var sinkErr error
-	stages.Go(func() { sinkErr = p.deliver(sinkCtx, in.steps, sink, stopSources) })
+	out := &delivery{ctx: sinkCtx, sink: sink, options: &p.options, nodes: Nodes{}}
+	stages.Go(func() { out.run(in.steps, stopSources) })
 	failures := make([]error, len(sources))
 	for i, source := range sources {
 		readers.Go(func() {
@@ -120,7 +122,7 @@ func (p *Pipeline) Run(ctx context.Context, sink Sink, sources ...Source) error 
 	close(in.work)
 	close(in.steps)
 	stages.Wait()
-	return cmp.Or(sinkErr, errors.Join(failures...))
+	return cmp.Or(out.err, errors.Join(failures...))
 }
 
 // newIntake makes all the jobs of a run. Their number bounds its memory.
@@ -138,28 +140,5 @@ func (p *Pipeline) work(jobs <-chan *job) {
 	for j := range jobs {
 		w.annotate(j, p.index.Load())
 		j.done <- struct{}{}
-	}
-}
-
-// deliver takes the steps in order. When the sink fails it calls onFailure, but
-// takes the rest of them too, so that no source is left waiting.
-func (p *Pipeline) deliver(ctx context.Context, steps <-chan step, sink Sink, onFailure func()) error {
-	flushDue := time.NewTimer(flushDelay)
-	flushDue.Stop()
-	out := &delivery{ctx: ctx, sink: sink, flushDue: flushDue, options: &p.options, nodes: Nodes{}}
-	for {
-		select {
-		case next, ok := <-steps:
-			if !ok {
-				out.flush()
-				return out.err
-			}
-			next(out)
-		case <-flushDue.C:
-			out.flush()
-		}
-		if out.err != nil {
-			onFailure()
-		}
 	}
 }

@@ -137,7 +137,7 @@ func TestTemplate(t *testing.T) {
 		"Error: no\n\nCaused by:\n    gone\n\nStack backtrace:\n": "Error: no\nCaused by:\ngone",
 		"Uncaught x\n\tat f (a.ts:1:2)":                           "Uncaught x",
 	} {
-		if got := Template(message); got != want {
+		if got := string(appendTemplate(nil, message)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -147,10 +147,11 @@ func FuzzTemplateMatchesItsMessage(f *testing.F) {
 	f.Add("player \"ash\" lost 5\n\n  coins {x} a=b")
 	f.Fuzz(func(t *testing.T, text string) {
 		message := strings.ToValidUTF8("it: "+text, "")
-		catalog, problems := patterns.NewCatalog([]patterns.Record{{Slug: "a", MessagePattern: patterns.PatternOf(Template(message))}})
+		pattern := patterns.PatternOf(string(appendTemplate(nil, message)))
+		catalog, problems := patterns.NewCatalog([]patterns.Record{{Slug: "a", MessagePattern: pattern}})
 		index, err := catalog.Compile(patterns.Go)
 		if err != nil || problems != nil || index.NewMatcher().MatchText(message, patterns.Context{}) == nil {
-			t.Fatalf("%q does not match: %v %v", Template(message), err, problems)
+			t.Fatalf("%q does not match: %v %v", pattern, err, problems)
 		}
 	})
 }

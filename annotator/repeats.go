@@ -8,7 +8,7 @@ import (
 	"sidenote/annotator/internal/dialect"
 )
 
-// A worker remembers so many verdicts, on messages of at most so many bytes.
+// A worker remembers at most maxRemembered verdicts, on statements of at most maxRememberedBytes.
 const (
 	maxRemembered      = 1024
 	maxRememberedBytes = 1024
@@ -22,12 +22,8 @@ type statement struct {
 	function, file, message string
 }
 
-func (r *entry) statement() statement {
-	return statement{r.Kind, r.Level, r.parsed.Line, r.parsed.Function, r.parsed.File, r.parsed.Message}
-}
-
-// repeats remembers the verdicts on the statements that a storm repeats word for word. It keeps one only
-// when no other has come to its place in between, so a log without repeats pays one hash an entry.
+// repeats remembers the verdicts on the statements that a storm repeats word for word. A statement is kept only
+// when it comes to its slot twice in a row, so a log without repeats pays one hash an entry.
 type repeats [maxRemembered]struct {
 	lastSeen, hash uint64
 	*repeat
@@ -39,7 +35,8 @@ type repeat struct {
 	event   Event
 }
 
-// find gives what is remembered of a statement. If that is nothing, it may give the room to fill in.
+// find gives the remembered verdict on a statement. For a statement that is new but worth keeping,
+// it gives an empty repeat for the caller to fill in.
 func (r *repeats) find(s *statement) (_ *repeat, known bool) {
 	if len(s.function)+len(s.file)+len(s.message) > maxRememberedBytes {
 		return nil, false

@@ -29,12 +29,6 @@ var databaseCues = [...]string{
 	"atabase Identity(", "atabase_identity=", "updated, ", "updating `", "dropping host ",
 }
 
-// subjectOf finds the database and the replica that a node's message is about.
-func subjectOf(message string) (database, replica string) {
-	head := message[:min(len(message), 4096)]
-	return identityIn(head), replicaIn(head)
-}
-
 // replicaIn reads the id in a replica's path.
 func replicaIn(head string) string {
 	if strings.IndexByte(head, '/') < 0 && strings.IndexByte(head, '\\') < 0 {
@@ -48,6 +42,7 @@ func replicaIn(head string) string {
 	return id[:len(id)-len(strings.TrimLeft(id, "0123456789"))]
 }
 
+// identityIn finds the database that a node's message is about.
 func identityIn(head string) string {
 	// Every run of 64 hex digits covers one of these positions.
 	for probe := identityLength - 1; probe < len(head); probe += identityLength {

@@ -8,12 +8,10 @@ const (
 	maxTemplateLine  = 512
 )
 
-// Template guesses the format string behind a message, in the syntax of
+// appendTemplate guesses the format string behind a message, in the syntax of
 // [patterns.PatternOf]: quoted text, the values of fields, paths and words with
 // a digit become `{}`, and a backtrace is left out. Its pattern matches the
 // message, and messages with equal templates have equal fingerprints.
-func Template(message string) string { return string(appendTemplate(nil, message)) }
-
 func appendTemplate(dst []byte, message string) []byte {
 	lines := 0
 	for line := range strings.Lines(message) {

@@ -132,7 +132,7 @@ func (w *worker) verdictOn(e *Event, r *entry, f fact) verdict {
 	if r.Level.Routine() { // a storm is one of warnings and errors
 		return w.judge(e, r, f)
 	}
-	said := r.statement()
+	said := statement{r.Kind, r.Level, r.parsed.Line, r.parsed.Function, r.parsed.File, r.parsed.Message}
 	repeat, known := w.repeats.find(&said)
 	if repeat == nil {
 		return w.judge(e, r, f)

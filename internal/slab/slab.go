@@ -9,11 +9,11 @@ import (
 // chunkBytes is how much a slab grows at a time.
 const chunkBytes = 32 << 10
 
-// A Slab holds copies until it is reset. A nil one puts them on the heap, where they last.
+// A Slab holds copies until it is reset. Copying into a nil slab puts them on the heap, where they last.
 type Slab[T any] struct {
 	chunks [][]T
-	begun  int // of the chunks
-	free   []T // the rest of the last that was begun
+	begun  int // how many chunks are in use
+	free   []T // the rest of the last chunk in use
 }
 
 // Copy gives a copy of the items, or nil if there are none.
@@ -39,9 +39,6 @@ func (s *Slab[T]) Copy(items ...T) []T {
 
 // Reset wipes all copies, and lets later ones take their place.
 func (s *Slab[T]) Reset() {
-	if s == nil {
-		return
-	}
 	for i, chunk := range s.chunks[:s.begun] {
 		if i == s.begun-1 {
 			chunk = chunk[:len(chunk)-len(s.free)]
