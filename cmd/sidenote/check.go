@@ -91,7 +91,7 @@ func (c *checkCommand) run(ctx context.Context) error {
 		}
 	} else if _, err := os.Stat(c.dataDir); err != nil {
 		return err
-	} else if err := node.Dir(c.dataDir).Recognize(); err != nil {
+	} else if err := node.Dir(c.dataDir).Require(""); err != nil {
 		return err
 	}
 	monitor, err := c.nodeMonitor()

@@ -85,7 +85,7 @@ func (r *reportCommand) findNode(args []string) error {
 			return fmt.Errorf("--data-dir: %w", err)
 		} else if !info.IsDir() {
 			return usagef("--data-dir %s: this is no folder; give a log file as an argument", r.dataDir)
-		} else if err := node.Dir(r.dataDir).Require(); err != nil {
+		} else if err := node.Dir(r.dataDir).Require(": give a folder of logs as an argument"); err != nil {
 			return usagef("--data-dir: %w", err)
 		}
 	}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/crc32"
@@ -30,9 +31,7 @@ func Checksum(ctx context.Context, path string) (sum uint32, size int64, _ error
 		n, err = file.Read(buffer)
 		add(buffer[:n])
 		size += int64(n)
-		if ctx.Err() != nil {
-			err = ctx.Err()
-		}
+		err = cmp.Or(ctx.Err(), err)
 	}
 	if !errors.Is(err, io.EOF) {
 		return 0, 0, err

@@ -20,30 +20,25 @@ import (
 func Find() (Dir, error) { return find("/proc", usualDirs()) }
 
 // RunningDirs gives the data directories of the running nodes that are visible, which they are only on Linux.
-func RunningDirs() (dirs []Dir) {
-	for _, dir := range runningDirs("/proc") {
-		dirs = append(dirs, Dir(dir))
-	}
-	return dirs
-}
+func RunningDirs() []Dir { return runningDirs("/proc") }
 
-func usualDirs() []string {
+func usualDirs() []Dir {
 	if runtime.GOOS == "windows" {
-		return []string{filepath.Join(os.Getenv("LocalAppData"), "SpacetimeDB", dataName)}
+		return []Dir{Dir(filepath.Join(os.Getenv("LocalAppData"), "SpacetimeDB")).Below()}
 	}
-	var dirs []string
+	var dirs []Dir
 	if home, err := os.UserHomeDir(); err == nil || os.Getenv("XDG_DATA_HOME") != "" {
 		share := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share"))
-		dirs = append(dirs, filepath.Join(share, "spacetime", dataName))
+		dirs = append(dirs, Dir(filepath.Join(share, "spacetime")).Below())
 	}
 	return append(dirs, "/stdb/data", "/home/spacetime/.local/share/spacetime/data")
 }
 
-func find(proc string, usual []string) (Dir, error) {
+func find(proc string, usual []Dir) (Dir, error) {
 	looked := []string{"running spacetimedb-standalone processes"}
-	among := func(dirs []string) (found []string) {
-		for _, dir := range dirs {
-			switch err := Dir(dir).Used(); {
+	among := func(dirs []Dir) (found []string) {
+		for _, d := range dirs {
+			switch dir, err := string(d), d.Used(); {
 			case errors.Is(err, fs.ErrPermission):
 				looked = append(looked, dir+" (permission denied)")
 			case err != nil:
@@ -69,23 +64,14 @@ func find(proc string, usual []string) (Dir, error) {
 }
 
 // runningDirs reads the nodes' command lines, which always name the directory.
-func runningDirs(proc string) (dirs []string) {
+func runningDirs(proc string) (dirs []Dir) {
 	commands, _ := filepath.Glob(filepath.Join(proc, "[0-9]*", "cmdline")) // the pattern is valid
 	for _, command := range commands {
-		line, err := os.ReadFile(command)
-		args := strings.Split(string(line), "\x00")
-		dir := flagValue(args[1:], "--data-dir")
-		if err != nil || filepath.Base(args[0]) != "spacetimedb-standalone" || dir == "" {
-			continue
+		line, _ := os.ReadFile(command) // the process may have ended
+		p := Process{folder: filepath.Dir(command), args: strings.Split(string(line), "\x00")}
+		if filepath.Base(p.args[0]) == "spacetimedb-standalone" && filepath.IsAbs(p.dataDir()) {
+			dirs = append(dirs, Dir(p.dataDir()))
 		}
-		if !filepath.IsAbs(dir) {
-			cwd, err := os.Readlink(filepath.Join(filepath.Dir(command), "cwd"))
-			if err != nil {
-				continue
-			}
-			dir = filepath.Join(cwd, dir)
-		}
-		dirs = append(dirs, dir)
 	}
 	return dirs
 }

@@ -19,7 +19,7 @@ func TestFindDataDir(t *testing.T) {
 	}
 	expect := func(dir, cause string) {
 		t.Helper()
-		got, err := find(at("proc"), []string{at("home"), at("stdb")})
+		got, err := find(at("proc"), []Dir{Dir(at("home")), Dir(at("stdb"))})
 		if string(got) != dir || (err == nil) != (cause == "") || err != nil && !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %q, %v; want %q, %q", got, err, dir, cause)
 		}

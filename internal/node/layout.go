@@ -109,9 +109,8 @@ func (r Replica) Lock() string { return filepath.Join(string(r), lockName) }
 
 // Used returns nil if a node has run here, and otherwise why none can be seen.
 func (d Dir) Used() (err error) {
-	for _, path := range []string{d.join(metadataName), d.join(replicasName), d.Log()} {
-		_, err = os.Stat(path)
-		if err == nil {
+	for _, path := range []string{d.Metadata(), d.Replicas(), d.Log()} {
+		if _, err = os.Stat(path); err == nil {
 			break
 		}
 	}
@@ -122,14 +121,9 @@ func (d Dir) Used() (err error) {
 func (d Dir) Below() Dir { return Dir(d.join(dataName)) }
 
 // Require fails if no node has run here. Its error names the data directory just
-// below or above, if there is one. A folder that may not be searched passes,
-// since nothing is known of it.
-func (d Dir) Require() error { return d.require(": give a folder of logs as an argument") }
-
-// Recognize is [Dir.Require] for a command that reads no logs.
-func (d Dir) Recognize() error { return d.require("") }
-
-func (d Dir) require(hint string) error {
+// below or above, if there is one, and otherwise ends with the hint. A folder that
+// may not be searched passes, since nothing is known of it.
+func (d Dir) Require(hint string) error {
 	if err := d.Used(); err == nil || errors.Is(err, fs.ErrPermission) {
 		return nil
 	}

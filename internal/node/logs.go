@@ -17,7 +17,7 @@ import (
 
 // LogStart gives the time of the first entry in the node's log file, or zero.
 func (d Dir) LogStart() time.Time {
-	start, _ := readPart(d.Log(), 0, 64) // then there is no time
+	start, _ := readPart(d.Log(), 0, 64) // an error leaves no time to parse
 	stamp, _, _ := strings.Cut(string(start), " ")
 	at, _ := time.Parse(time.RFC3339Nano, stamp)
 	return at
@@ -40,14 +40,13 @@ func (r Replica) Initializations() (times []time.Time, _ error) {
 	const headSize, tailSize = 64 << 10, 1 << 20
 	logs, err := os.ReadDir(r.ModuleLogs())
 	logs = slices.DeleteFunc(logs, func(e fs.DirEntry) bool { return filepath.Ext(e.Name()) != ".log" })
+	var text []byte
 	left := int64(tailSize)
 	for i := len(logs) - 1; i >= 0 && left > 0 && err == nil; i-- {
-		var text []byte
 		text, err = readPart(filepath.Join(r.ModuleLogs(), logs[i].Name()), -left, left)
 		times, left = append(times, initializations(text)...), left-int64(len(text))
 	}
 	if err == nil && left == 0 {
-		var text []byte
 		text, err = readPart(filepath.Join(r.ModuleLogs(), logs[0].Name()), 0, headSize)
 		times = append(times, initializations(text)...)
 	}

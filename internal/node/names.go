@@ -68,13 +68,11 @@ func ParseIdentity(typed string) (digits string, ok bool) {
 // A Stamp tells whether a file has changed: compare two with ==. That of a missing file is the zero value.
 type Stamp struct{ size, modified int64 }
 
-func stampOf(path string) Stamp {
-	info, err := os.Stat(path)
+// DatabasesStamp changes when [Dir.Databases] may have. It costs one stat. Take it before reading.
+func (d Dir) DatabasesStamp() Stamp {
+	info, err := os.Stat(controldb.LogPath(d.ControlDB()))
 	if err != nil {
 		return Stamp{}
 	}
 	return Stamp{info.Size(), info.ModTime().UnixNano()}
 }
-
-// DatabasesStamp changes when [Dir.Databases] may have. It costs one stat. Take it before reading.
-func (d Dir) DatabasesStamp() Stamp { return stampOf(controldb.LogPath(d.ControlDB())) }

@@ -13,10 +13,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A Probe asks a node whether it is well. It knows three routes, none of which
-// starts a database, and uses no token, proxy or redirect. Give each call a deadline.
+// starts a database, and uses no token, proxy or redirect.
 type Probe struct {
 	base   *url.URL
 	Client *http.Client
@@ -44,16 +45,19 @@ type statusError int
 
 func (s statusError) Error() string { return fmt.Sprintf("HTTP status %d", int(s)) }
 
+// requestTimeout bounds a request, with the reading of its answer.
+const requestTimeout = 20 * time.Second
+
 func (p *Probe) get(ctx context.Context, route string, read func(io.Reader) error) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.base.JoinPath("v1", route).String(), nil)
 	if err != nil {
 		return err
 	}
 	response, err := p.Client.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err // without the address
-	} else if err != nil {
-		return err
+	if err != nil {
+		return errors.Unwrap(err) // it is always a [url.Error], which adds the address
 	}
 	defer func() { _ = response.Body.Close() }() // it was only read
 	if response.StatusCode != http.StatusOK {
@@ -71,7 +75,7 @@ func (p *Probe) Health(ctx context.Context) (version string, _ error) {
 	return health.Version, err
 }
 
-// Metrics are the few of a database's that show trouble. They appear once it is used.
+// Metrics are those of a database's metrics that show trouble. They appear once the database is used.
 type Metrics struct {
 	// OpenAttempts and OpenFailures count since the node's start. Releases before 2.7.1 have neither.
 	OpenAttempts, OpenFailures float64
@@ -90,7 +94,7 @@ var metricFields = map[string]func(*Metrics) *float64{
 	"spacetime_total_outgoing_queue_length":            func(m *Metrics) *float64 { return &m.OutgoingQueue },
 }
 
-// Metrics gives each database's, by its identity. The answer can be large: some 100 KB for each open database.
+// Metrics gives each database's metrics, by identity. The answer can be large: some 100 KB for each open database.
 // It gives nil if the answer holds no metrics at all.
 func (p *Probe) Metrics(ctx context.Context) (metrics map[string]Metrics, _ error) {
 	err := p.get(ctx, "metrics", func(body io.Reader) (err error) {

@@ -1,15 +1,20 @@
 package node
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/prometheus/procfs"
+
+	"sidenote/internal/node/commitlog"
 	"sidenote/internal/node/controldb"
 	"sidenote/internal/node/internal/raw"
 	"sidenote/internal/paths"
@@ -71,40 +76,38 @@ func (p Presence) HasOpen(r Replica) (open, known bool) {
 	return p.locked[statOf(info).inode], true
 }
 
-// A Process is a node's process at one moment. PID and Started together tell it from any other.
+// A Process is a node's process at one moment. It is read from the proc file system, so only Linux has one.
 type Process struct {
-	PID     int
-	Started time.Time
+	PID int
 	// Suspended is set while a signal such as SIGSTOP holds it.
 	Suspended bool
 	User      User
 
-	proc       string // where the proc file system is
+	folder     string // in the proc file system
+	handle     procfs.Proc
 	args       []string
-	startTicks uint64
+	startTicks uint64 // with the PID, it tells this process from any other
 }
 
-// Flag gives the value of a flag on its command line, or "".
-func (p *Process) Flag(name string) string { return flagValue(p.args, name) }
+// flag gives the value of a flag on its command line, or "".
+func (p *Process) flag(name string) string { return flagValue(p.args, name) }
 
 // InMemory reports whether it keeps its databases off the disk.
 func (p *Process) InMemory() bool { return slices.Contains(p.args, "--in-memory") }
 
-func (p *Process) path(names ...string) string {
-	return filepath.Join(p.proc, strconv.Itoa(p.PID), filepath.Join(names...))
-}
-
 // resolve makes one of its paths absolute, if its working directory can be read.
 func (p *Process) resolve(path string) string {
-	if cwd, err := os.Readlink(p.path("cwd")); err == nil && path != "" && !filepath.IsAbs(path) {
+	if cwd, err := os.Readlink(filepath.Join(p.folder, "cwd")); err == nil && path != "" && !filepath.IsAbs(path) {
 		return filepath.Join(cwd, path)
 	}
 	return path
 }
 
+func (p *Process) dataDir() string { return p.resolve(p.flag("--data-dir")) }
+
 // sees reports whether its --data-dir is this directory. In a container, its paths mean something else.
 func (p *Process) sees(d Dir) bool {
-	dir := p.resolve(p.Flag("--data-dir"))
+	dir := p.dataDir()
 	return filepath.IsAbs(dir) && paths.Same(dir, string(d))
 }
 
@@ -121,4 +124,121 @@ type DeletedFile struct {
 	Path, Descriptor string
 	// Replica is "" for the control database.
 	Replica string
+}
+
+// poll tells whether this very process still exists, and whether it is suspended now. It reads one small file.
+func (p *Process) poll() (alive, suspended bool) {
+	stat, err := p.handle.Stat()
+	alive = err == nil && stat.Starttime == p.startTicks && stat.State != "Z" && stat.State != "X"
+	return alive, alive && stat.State == "T"
+}
+
+// descriptors gives what each open descriptor refers to. That takes the node's user, or root.
+func (p *Process) descriptors() (map[string]string, error) {
+	entries, err := os.ReadDir(filepath.Join(p.folder, "fd"))
+	targets := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		path := filepath.Join(p.folder, "fd", entry.Name())
+		if target, err := os.Readlink(path); err == nil {
+			targets[path] = target
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return targets, err
+}
+
+func (p *Process) countDescriptors() Descriptors {
+	count, countErr := p.handle.FileDescriptorsLen()
+	limits, limitsErr := p.handle.Limits()
+	if countErr != nil || limitsErr != nil {
+		return Descriptors{}
+	}
+	return Descriptors{uint64(count), limits.OpenFiles}
+}
+
+// DeletedFiles lists the deleted files that the process writes to. That takes the node's user, or root.
+func (p *Process) DeletedFiles() (files []DeletedFile, _ error) {
+	targets, err := p.descriptors()
+	for descriptor, target := range targets {
+		path, deleted := strings.CutSuffix(target, " (deleted)")
+		if !deleted {
+			continue
+		}
+		// A link's mode shows how the file was opened. Compression replaces segments that are open for reading.
+		if link, err := os.Lstat(descriptor); err != nil || link.Mode()&0o200 == 0 {
+			continue
+		}
+		switch folder := filepath.Dir(path); {
+		case filepath.Base(folder) == commitlogName && strings.HasSuffix(path, commitlog.SegmentSuffix):
+			files = append(files, DeletedFile{path, descriptor, filepath.Base(filepath.Dir(folder))})
+		case filepath.Base(folder) == controlDBName && path == controldb.LogPath(folder):
+			files = append(files, DeletedFile{Path: path, Descriptor: descriptor})
+		}
+	}
+	slices.SortFunc(files, func(a, b DeletedFile) int { return cmp.Compare(a.Path, b.Path) })
+	// Some releases have a segment open twice.
+	return slices.CompactFunc(files, func(a, b DeletedFile) bool { return a.Path == b.Path }), err
+}
+
+// URL gives the address on which it listens for HTTP. It fails unless that socket is
+// among those of sidenote's own network, since the same address may belong to another program there.
+func (p *Process) URL() (string, error) {
+	_, port, _ := net.SplitHostPort(cmp.Or(p.flag("--listen-addr"), p.flag("-l"))) // "" without the flag
+	targets, denied := p.descriptors()
+	sockets := map[string]bool{}
+	for _, target := range targets {
+		sockets[target] = true
+	}
+	if denied != nil { // then it is the socket in its network that has its user and its flag's port
+		for _, l := range listeners(p.folder) {
+			sockets[l.socket] = l.port == port && l.user == p.User.ID
+		}
+	}
+	own := slices.DeleteFunc(listeners(filepath.Join(p.folder, "..", "self")), func(l listener) bool {
+		return !sockets[l.socket] || l.port == p.flag("--pg-port")
+	})
+	named := slices.IndexFunc(own, func(l listener) bool { return l.port == port })
+	switch {
+	case named >= 0 || len(own) == 1:
+		l := own[max(named, 0)]
+		return "http://" + net.JoinHostPort(l.host, l.port), nil
+	case len(own) > 1:
+		return "", fmt.Errorf("process %d listens on several ports", p.PID)
+	case denied != nil:
+		return "", fmt.Errorf("the sockets of process %d are not visible to this user", p.PID)
+	default:
+		return "", fmt.Errorf("process %d does not listen yet, or does so in another network", p.PID)
+	}
+}
+
+type listener struct {
+	socket, host, port string
+	user               uint32
+}
+
+// listeners lists the listening sockets in the network of the process that has this folder in /proc.
+func listeners(folder string) (found []listener) {
+	tables, err := procfs.NewFS(folder)
+	if err != nil {
+		return nil
+	}
+	const tcpListen = 10 // the kernel's number for that state
+	// Either family may be absent.
+	v4, _ := tables.NetTCP()  //nolint:staticcheck // netlink cannot show another process's network
+	v6, _ := tables.NetTCP6() //nolint:staticcheck // the same
+	for _, line := range append(v4, v6...) {
+		if line.St != tcpListen {
+			continue
+		}
+		host := line.LocalAddr
+		if host.Equal(net.IPv4zero) {
+			host = net.IPv4(127, 0, 0, 1)
+		} else if host.IsUnspecified() {
+			host = net.IPv6loopback
+		}
+		socket := fmt.Sprintf("socket:[%d]", line.Inode)
+		found = append(found, listener{socket, host.String(), strconv.FormatUint(line.LocalPort, 10), uint32(line.UID)})
+	}
+	return found
 }

@@ -118,7 +118,7 @@ func TestProcessOfADirectoryAndNotOfItsCopy(t *testing.T) {
 		t.Errorf("the copy: %s (%s)", state, evidence)
 	}
 	p := Dir(dir).Presence().Process
-	if p == nil || p.PID != cmd.Process.Pid || !p.Suspended || p.Started.IsZero() || p.User.ID != uint32(os.Getuid()) {
+	if p == nil || p.PID != cmd.Process.Pid || !p.Suspended || p.User.ID != uint32(os.Getuid()) {
 		t.Fatalf("got %+v", p)
 	}
 	if keys, known := Dir(dir).Keys(p, nil); !known || keys != (KeyPair{"/keys/id_ecdsa", "/keys/id_ecdsa.pub"}) {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/crypto/sha3"
 
 	"sidenote/internal/node/internal/raw"
+	"sidenote/internal/paths"
 )
 
 // ErrSyntax is the error of a file that is no TOML.
@@ -82,10 +83,10 @@ func (d Dir) Keys(process *Process, config map[string]any) (_ KeyPair, known boo
 	case process == nil:
 	case !process.sees(d):
 		return KeyPair{}, false
-	case process.Flag("--jwt-priv-key-path") != "":
-		keys = KeyPair{process.Flag("--jwt-priv-key-path"), process.Flag("--jwt-pub-key-path")}
-	case keys == KeyPair{} && process.Flag("--jwt-key-dir") != "":
-		keys = keysIn(process.Flag("--jwt-key-dir"))
+	case process.flag("--jwt-priv-key-path") != "":
+		keys = KeyPair{process.flag("--jwt-priv-key-path"), process.flag("--jwt-pub-key-path")}
+	case keys == KeyPair{} && process.flag("--jwt-key-dir") != "":
+		keys = keysIn(process.flag("--jwt-key-dir"))
 	}
 	if process != nil {
 		keys = KeyPair{process.resolve(keys.Private), process.resolve(keys.Public)}
@@ -99,15 +100,11 @@ func (d Dir) keysOfCLI() KeyPair {
 	if home, inHome := strings.CutSuffix(root, filepath.FromSlash("/.local/share/spacetime")); inHome {
 		folder = filepath.Join(home, ".config", "spacetime")
 	}
-	if _, err := os.Stat(folder); !ok || err != nil || d.InstalledVersion() == "" && !holdsCLIFiles(folder) {
+	keys, _ := filepath.Glob(filepath.Join(folder, privateKeyName+"*")) // an odd path holds none
+	if !ok || !paths.Exists(folder) || d.InstalledVersion() == "" && len(keys) == 0 {
 		return KeyPair{}
 	}
 	return keysIn(folder)
-}
-
-func holdsCLIFiles(folder string) bool {
-	keys, _ := filepath.Glob(filepath.Join(folder, privateKeyName+"*")) // an odd path holds none
-	return len(keys) > 0
 }
 
 // Program is the path of the module with this hash, in hex.
