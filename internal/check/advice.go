@@ -91,7 +91,7 @@ const saveRows = "Do not stop the node yet: if it still serves this database, it
 func (c *Checker) advise(o *Observation) error {
 	for i := range o.Findings {
 		f := &o.Findings[i]
-		f.Record = c.overrides()[f.Slug]
+		f.Record = c.overrides[f.Slug]
 		if f.Record == nil {
 			defaults, err := builtinRecords()
 			if err != nil {

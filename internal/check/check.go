@@ -8,7 +8,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -26,7 +25,7 @@ type Clock interface {
 	After(time.Duration) <-chan time.Time
 }
 
-// SystemClock is the real one.
+// SystemClock is the system's clock.
 type SystemClock struct{}
 
 // Now implements [Clock].
@@ -70,9 +69,9 @@ type Scope struct {
 
 // A Checker keeps what it last found in each part of a node. It is for one goroutine.
 type Checker struct {
-	options   Options
+	Options
 	dir       node.Dir
-	overrides func() map[string]*patterns.Record
+	overrides map[string]*patterns.Record // by slug
 
 	control    *controldb.Contents // empty if it could not be read
 	controlErr error
@@ -89,8 +88,8 @@ type Checker struct {
 func NewChecker(dir node.Dir, options Options) *Checker {
 	options.Clock = cmp.Or[Clock](options.Clock, SystemClock{})
 	options.Created = maps.Collect(maps.All(options.Created))
-	overrides := sync.OnceValue(func() map[string]*patterns.Record { return findingsIn(options.Catalog) })
-	return &Checker{options: options, dir: dir, overrides: overrides, lastOpenFailed: map[string]bool{}}
+	overrides := findingsIn(options.Catalog)
+	return &Checker{Options: options, dir: dir, overrides: overrides, lastOpenFailed: map[string]bool{}}
 }
 
 // Run observes a node once. The monitor's directory is an absolute path.
@@ -102,7 +101,6 @@ func Run(ctx context.Context, monitor *node.Monitor, options Options) (*Observat
 // A round holds what all parts of one observation share.
 type round struct {
 	*Checker
-	Options
 	ctx      context.Context
 	now      time.Time
 	status   node.Status
@@ -110,7 +108,7 @@ type round struct {
 	// user is the one that the node runs as, and userEvidence says how that is known.
 	user         node.User
 	userEvidence string
-	// release is the one whose rules apply. If that is not known, the newest's stand in for them.
+	// release is the one whose rules apply. If that is not known, the newest release's rules apply.
 	release      release
 	releaseKnown bool
 	bytesRead    *atomic.Int64
@@ -122,20 +120,20 @@ type round struct {
 // Observe reads what the scope names, and takes the rest from the last time.
 func (c *Checker) Observe(ctx context.Context, status node.Status, scope Scope) (*Observation, error) {
 	r := &round{
-		Checker: c, Options: c.options, ctx: ctx, now: c.options.Clock.Now(), status: status, presence: status.Presence,
+		Checker: c, ctx: ctx, now: c.Clock.Now(), status: status, presence: status.Presence,
 		bytesRead: new(atomic.Int64), launches: sync.OnceValue(c.dir.Launches),
 	}
 	if scope.LogsOnly {
-		r.Checker = NewChecker(c.dir, c.options) // so that the first look at more than logs reads everything
+		r.Checker = NewChecker(c.dir, c.Options) // c stays new, so that it reads everything once there is data
 		r.control, r.live = &controldb.Contents{}, r.collect(func() {})
 		r.host = r.collect(func() { r.checkDisk(nil) })
 		r.host.LogsOnly = true
 		return r.compose(nil)
 	}
-	if c.host != nil { // a status that is taken time after time does not read the locks again
+	isFirst := c.host == nil
+	if !isFirst { // a monitor's later statuses repeat the locks that it read first
 		r.presence = c.dir.Presence()
 	}
-	isFirst := c.host == nil
 	if scope.Host || isFirst {
 		c.controlErr = r.readControlDB()
 	}
@@ -216,15 +214,7 @@ func (c *round) sleep(span time.Duration) {
 
 // find adds a finding about the whole node.
 func (c *round) find(slug, path, format string, args ...any) *Finding {
-	c.part.Findings = append(c.part.Findings, finding(controldb.Database{}, slug, path, format, args...))
-	return &c.part.Findings[len(c.part.Findings)-1]
-}
-
-func finding(database controldb.Database, slug, path, format string, args ...any) Finding {
-	return Finding{
-		Slug: slug, Database: database.Identity, DatabaseName: database.Name(), Replica: database.Replica,
-		Path: path, Detail: fmt.Sprintf(format, args...),
-	}
+	return c.part.find(controldb.Database{}, slug, path, format, args...)
 }
 
 // skip lists something that was left out, and does not weaken the answer about the files.

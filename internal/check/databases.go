@@ -20,16 +20,13 @@ import (
 // An assessment is the check of one replica.
 type assessment struct {
 	*replica
-	row      Database
-	findings []Finding
-	notes    []string
+	result
 	// beingPublished is set if there is nothing to judge yet.
 	beingPublished bool
 }
 
 func (v *assessment) find(slug, path, format string, args ...any) *Finding {
-	v.findings = append(v.findings, finding(v.database, slug, path, format, args...))
-	return &v.findings[len(v.findings)-1]
+	return v.found.find(v.database, slug, path, format, args...)
 }
 
 func inParallel(n int, do func(i int)) {
@@ -52,8 +49,8 @@ const publishTime = 2 * time.Minute
 
 // A result is what is kept of an assessment.
 type result struct {
-	row  Database
-	part Observation
+	row   Database
+	found Observation
 	// appeared is set for a database that was published between two observations, until it has opened.
 	appeared time.Time
 }
@@ -64,15 +61,15 @@ func (c *round) checkDatabases(databases []controldb.Database, scope Scope) {
 	c.results = make(map[string]*result, len(databases))
 	var due []controldb.Database
 	for _, d := range databases {
-		found := earlier[d.Identity]
-		isNew := found == nil || found.row.Replica != d.Replica
+		kept := earlier[d.Identity]
+		isNew := kept == nil || kept.row.Replica != d.Replica
 		if isNew {
-			found = new(result)
+			kept = new(result)
 		}
 		if isNew && earlier != nil {
-			found.appeared = c.now
+			kept.appeared = c.now
 		}
-		if c.results[d.Identity] = found; isNew || scope.Replicas[d.Identity] || scope.Verify[d.Identity] {
+		if c.results[d.Identity] = kept; isNew || scope.Replicas[d.Identity] || scope.Verify[d.Identity] {
 			due = append(due, d)
 		}
 	}
@@ -80,29 +77,24 @@ func (c *round) checkDatabases(databases []controldb.Database, scope Scope) {
 		return
 	}
 	_ = c.chooseRules() // the host's part tells of an error
-	c.announceReading(due)
+	if c.Deep && c.OnReading != nil {
+		var total int64
+		for _, d := range due {
+			total += c.usage[d.Replica].CommitlogBytes + c.usage[d.Replica].SnapshotBytes
+		}
+		c.OnReading(func() (int64, int64) { return c.bytesRead.Load(), total })
+	}
 	for _, v := range c.assess(due) {
 		c.keep(v, c.results[v.database.Identity])
 	}
 	c.verify(slices.DeleteFunc(due, func(d controldb.Database) bool { return !scope.Verify[d.Identity] }))
 }
 
-func (c *round) announceReading(databases []controldb.Database) {
-	if !c.Deep || c.OnReading == nil {
-		return
-	}
-	var total int64
-	for _, d := range databases {
-		total += c.usage[d.Replica].CommitlogBytes + c.usage[d.Replica].SnapshotBytes
-	}
-	c.OnReading(func() (int64, int64) { return c.bytesRead.Load(), total })
-}
-
 func (c *round) assess(databases []controldb.Database) []*assessment {
 	all := make([]*assessment, len(databases))
 	inParallel(len(databases), func(i int) { all[i] = c.listReplica(databases[i]).judge() })
-	// On a live node, a write can pass for damage. So trouble counts only if the files rest, or it is there again.
-	troubled := func(v *assessment) bool { return len(v.findings)+len(v.failures) > 0 }
+	// On a live node, a write can pass for damage. So a replica with trouble is judged again if its files change.
+	troubled := func(v *assessment) bool { return len(v.found.Findings)+len(v.failures) > 0 }
 	if c.presence.State == node.Stopped || !slices.ContainsFunc(all, troubled) {
 		return all
 	}
@@ -126,19 +118,16 @@ func (c *round) keep(v *assessment, to *result) {
 	if v.row.NextStart == Starts || c.inMemory() || c.now.Sub(to.appeared) > publishTime {
 		to.appeared = time.Time{}
 	}
-	to.row, to.part = v.row, Observation{}
+	to.row, to.found = v.row, Observation{}
 	if v.beingPublished || !to.appeared.IsZero() {
 		to.row.NextStart = Unknown
-		to.part.skip(BeingPublished, identity, "%s: it is being published just now.", v.database.Label())
+		to.found.skip(BeingPublished, identity, "%s: it is being published just now.", v.database.Label())
 		return
 	}
-	to.part.Findings = v.findings
 	for _, err := range v.failures {
-		to.part.unreadable(identity, err)
+		to.found.unreadable(identity, err)
 	}
-	for _, note := range v.notes {
-		to.part.skip(Unseen, identity, "%s: %s", v.database.Label(), note)
-	}
+	to.found.add(&v.found)
 	if !v.row.Created.IsZero() {
 		c.Created[v.row.Key()] = v.row.Created
 	}
@@ -147,22 +136,20 @@ func (c *round) keep(v *assessment, to *result) {
 // verifyTime bounds the deep check that holds a log's claim against the files.
 const verifyTime = 3 * time.Second
 
-// verify adds no finding, since the next check would not find it again.
+// verify reads the databases' files in full. It adds no finding, since the next check would not find it again.
 func (c *round) verify(databases []controldb.Database) {
 	ctx, cancel := context.WithTimeout(c.ctx, verifyTime)
 	defer cancel()
+	isAboutRows := func(f Finding) bool { return f.Slug != ProgramDamaged && f.Slug != WriteDenied }
 	deep := *c
-	deep.ctx, deep.Deep, deep.NoRecoveries = ctx, true, true
+	deep.ctx, deep.Checker = ctx, new(*c.Checker)
+	deep.Deep, deep.NoRecoveries = true, true
 	inParallel(len(databases), func(i int) {
-		found := c.results[databases[i].Identity]
-		found.row.Verified = c.now
-		if found.row.NextStart != Starts {
-			return
+		row := &c.results[databases[i].Identity].row
+		if row.Verified = c.now; row.NextStart == Starts {
+			v := deep.listReplica(databases[i]).judge()
+			row.Sound = ctx.Err() == nil && len(v.failures) == 0 && !slices.ContainsFunc(v.found.Findings, isAboutRows)
 		}
-		v := deep.listReplica(databases[i]).judge()
-		found.row.Sound = ctx.Err() == nil && len(v.failures) == 0 && !slices.ContainsFunc(v.findings, func(f Finding) bool {
-			return f.Slug != ProgramDamaged && f.Slug != WriteDenied // neither is about stored rows
-		})
 	})
 }
 

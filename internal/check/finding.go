@@ -1,12 +1,14 @@
 package check
 
 import (
+	"fmt"
 	"time"
 
+	"sidenote/internal/node/controldb"
 	"sidenote/patterns"
 )
 
-// A Finding is something that a look at the node showed, as opposed to a line in a log.
+// A Finding is something that the node's files or process show, as opposed to a line in a log.
 // Slug, Fault, Title, Severity, Cause and Steps come from the catalog's record.
 type Finding struct {
 	Slug     string            `json:"slug"`
@@ -39,6 +41,15 @@ type Finding struct {
 
 	// needsStop is set if the files would not give back all rows, and their repair needs a stopped node.
 	needsStop bool
+}
+
+// find adds a finding about a database, or with the zero value about the whole node.
+func (o *Observation) find(database controldb.Database, slug, path, format string, args ...any) *Finding {
+	o.Findings = append(o.Findings, Finding{
+		Slug: slug, Database: database.Identity, DatabaseName: database.Name(), Replica: database.Replica,
+		Path: path, Detail: fmt.Sprintf(format, args...),
+	})
+	return &o.Findings[len(o.Findings)-1]
 }
 
 // A Recovery is one way to repair the files of a stopped node.

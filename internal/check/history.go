@@ -12,7 +12,8 @@ import (
 // judgeHistory looks for losses that have already happened, and for damage that the next start does not meet.
 func (v *assessment) judgeHistory(s *start) {
 	// If the next start has a finding already, the same loss must not be reported twice.
-	startReported := len(v.findings) > 0 && v.findings[0].Slug != TornWrite && v.findings[0].Slug != StubKept
+	first := v.found.Findings
+	startReported := len(first) > 0 && first[0].Slug != TornWrite && first[0].Slug != StubKept
 	for _, g := range s.segments {
 		if g != s.obstacle.segment {
 			v.unlessReadFails(func() { v.judgeSegment(s, g, startReported) })
@@ -37,10 +38,10 @@ func (v *assessment) judgeHistory(s *start) {
 
 // unlessReadFails runs a check, and drops its findings if a read failed meanwhile.
 func (v *assessment) unlessReadFails(check func()) {
-	findings, failures := len(v.findings), len(v.failures)
+	findings, failures := len(v.found.Findings), len(v.failures)
 	check()
 	if len(v.failures) > failures {
-		v.findings = v.findings[:findings]
+		v.found.Findings = v.found.Findings[:findings]
 	}
 }
 
@@ -62,7 +63,7 @@ func (v *assessment) judgeSegment(s *start, g *segment, startReported bool) {
 	// limit is the first transaction that this segment need not hold.
 	limit, isLast := s.end, g == s.tail.segment
 	if !isLast {
-		limit = s.limitOf(g)
+		limit = limitOf(g, s.segments)
 	}
 	if !isLast && v.findOverlap(s, g, runs, limit) {
 		return
@@ -135,7 +136,7 @@ func (v *assessment) findLeftovers(s *start, startReported bool) {
 	if startReported && s.outcome != Starts || v.writing {
 		return
 	}
-	for _, g := range slices.Backward(v.gone) {
+	for _, g := range slices.Backward(v.listing.Gone) {
 		index, err := g.ReadIndex()
 		v.fail(err)
 		last := max(g.First, lastPlausible(commitlog.Entry{Transaction: g.First}, index).Transaction)
@@ -164,7 +165,7 @@ func (v *assessment) findDiscarded(s *start, startReported bool) {
 		if !candidate.Invalid || slices.ContainsFunc(v.snapshots, taken) || !v.isOwnAndSound(candidate) {
 			continue
 		}
-		if len(v.findings) > 0 && v.findings[len(v.findings)-1].Slug == SegmentsOverlap {
+		if all := v.found.Findings; len(all) > 0 && all[len(all)-1].Slug == SegmentsOverlap {
 			return
 		}
 		f := v.find(SnapshotDiscarded, candidate.Path, "Snapshot %d is sound, but an earlier start marked it invalid: "+
@@ -188,8 +189,8 @@ func (v *assessment) findEmptied(s *start) {
 	}
 	times, err := v.path.Initializations()
 	if err != nil {
-		v.notes = append(v.notes,
-			fmt.Sprintf("whether it was emptied earlier, which its module's log shows (%v).", err))
+		v.found.skip(Unseen, v.database.Identity,
+			"%s: whether it was emptied earlier, which its module's log shows (%v).", v.database.Label(), err)
 	}
 	if len(times) > 0 {
 		v.row.Created = times[0]

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -11,8 +10,7 @@ import (
 )
 
 const (
-	metricsTimeout = 20 * time.Second
-	// A queue is watched if it is this long, for so many samples, a second apart.
+	// A queue of this length is watched for queueSamples samples, a second apart.
 	longReducerQueue  = 10
 	longOutgoingQueue = 100
 	queueSamples      = 4
@@ -30,7 +28,11 @@ func (c *round) checkLive(databases []controldb.Database) {
 	}
 	switch {
 	case status.Answered:
-		c.checkHealth(status.Probe)
+		if version, err := status.Probe.Health(c.ctx); err != nil {
+			c.skip("The node's health and version: %v.", err)
+		} else if release(version).valid() {
+			c.part.Node.Version = version
+		}
 		c.checkMetrics(status.Probe, databases)
 	case status.PingError != nil && status.State == node.NotResponding:
 		c.find(NodeNotResponding, "", "A ping to %s failed: %v.", status.URL, status.PingError)
@@ -61,64 +63,49 @@ func (c *round) checkProcess(process *node.Process, databases []controldb.Databa
 		}
 		for _, database := range databases {
 			if file.Replica != "" && database.Replica == file.Replica {
-				f := finding(database, DeletedFileInUse, file.Path, detail, process.PID, file.Descriptor)
-				c.part.Findings = append(c.part.Findings, f)
+				c.part.find(database, DeletedFileInUse, file.Path, detail, process.PID, file.Descriptor)
 			}
 		}
 	}
 }
 
-// checkHealth takes the running node's version.
-func (c *round) checkHealth(probe *node.Probe) {
-	ctx, cancel := context.WithTimeout(c.ctx, metricsTimeout)
-	defer cancel()
-	if version, err := probe.Health(ctx); err != nil {
-		c.skip("The node's health and version: %v.", err)
-	} else if release(version).valid() {
-		c.part.Node.Version = version
-	}
-}
-
+// checkMetrics reads the metrics again only while some database's queue looks bad.
 func (c *round) checkMetrics(probe *node.Probe, databases []controldb.Database) {
-	var samples []map[string]node.Metrics
-	for len(samples) < queueSamples {
-		ctx, cancel := context.WithTimeout(c.ctx, metricsTimeout)
-		metrics, err := probe.Metrics(ctx)
-		cancel()
+	queues := make([]queueWatch, len(databases))
+	for sample := 1; sample <= queueSamples; sample++ {
+		metrics, err := probe.Metrics(c.ctx)
 		if err != nil {
 			c.skip("Databases that failed to open, and the queues: the node's metrics could not be read (%v).", err)
+			queues = nil
 			break
 		}
-		samples = append(samples, metrics)
 		c.noteMetrics(metrics)
-		watched := slices.ContainsFunc(databases, func(d controldb.Database) bool {
-			return reducersWait(series(samples, d)) || clientsLag(series(samples, d))
-		})
-		if !watched {
+		for i, d := range databases {
+			queues[i].add(metrics[d.Identity], sample == 1)
+		}
+		if !slices.ContainsFunc(queues, func(q queueWatch) bool { return q.reducersWait || q.clientsLag }) {
 			break
 		}
-		if len(samples) < queueSamples {
+		if sample < queueSamples {
 			c.sleep(time.Second)
 		}
 	}
 	if version := release(c.part.Node.Version); version.valid() && !version.countsFailedOpens() {
 		c.skip("Databases that failed to open: the metrics of %s do not count them.", version)
 	}
-	for _, database := range databases {
-		if len(samples) == queueSamples {
-			c.judgeQueues(database, series(samples, database))
-		}
+	for i, q := range queues {
+		c.judgeQueues(databases[i], q)
 	}
 }
 
-// noteMetrics keeps a reading, and what it shows beside the one before.
+// noteMetrics keeps a reading, and notes from the change whether each database's latest opening failed.
 func (c *round) noteMetrics(metrics map[string]node.Metrics) {
 	for identity, now := range metrics {
 		before := c.metrics[identity]
 		attempts, failures := now.OpenAttempts-before.OpenAttempts, now.OpenFailures-before.OpenFailures
 		switch {
 		case c.metrics == nil, attempts+failures == 0:
-		case failures > 0 && failures < attempts: // in which order is not known
+		case failures > 0 && failures < attempts: // some failed and some did not, in an unknown order
 			delete(c.lastOpenFailed, identity)
 		default:
 			c.lastOpenFailed[identity] = failures > 0
@@ -127,49 +114,35 @@ func (c *round) noteMetrics(metrics map[string]node.Metrics) {
 	c.metrics = metrics
 }
 
-func series(samples []map[string]node.Metrics, database controldb.Database) (metrics []node.Metrics) {
-	for _, sample := range samples {
-		metrics = append(metrics, sample[database.Identity])
-	}
-	return metrics
+// A queueWatch follows one database's queues from sample to sample.
+type queueWatch struct {
+	first, last node.Metrics
+	// reducersWait holds while a long queue grows, or stands with nothing done.
+	// clientsLag holds while a long queue does not shrink.
+	reducersWait, clientsLag bool
 }
 
-func eachStep(series []node.Metrics, holds func(before, after node.Metrics) bool) bool {
-	for i := 1; i < len(series); i++ {
-		if !holds(series[i-1], series[i]) {
-			return false
-		}
+func (q *queueWatch) add(now node.Metrics, isFirst bool) {
+	if isFirst {
+		*q = queueWatch{now, now, now.ReducerQueue >= longReducerQueue, now.OutgoingQueue >= longOutgoingQueue}
+		return
 	}
-	return true
+	stuck := now.ReducerQueue == q.last.ReducerQueue && now.Transactions == q.last.Transactions
+	q.reducersWait = q.reducersWait && (stuck || now.ReducerQueue > q.last.ReducerQueue)
+	q.clientsLag = q.clientsLag && now.OutgoingQueue >= q.last.OutgoingQueue
+	q.last = now
 }
 
-// reducersWait reports whether a long queue grows from each sample to the next, or stands with nothing done.
-func reducersWait(series []node.Metrics) bool {
-	return series[0].ReducerQueue >= longReducerQueue && eachStep(series, func(before, after node.Metrics) bool {
-		stuck := after.ReducerQueue >= before.ReducerQueue && after.Transactions == before.Transactions
-		return stuck || after.ReducerQueue > before.ReducerQueue
-	})
-}
-
-func clientsLag(series []node.Metrics) bool {
-	return series[0].OutgoingQueue >= longOutgoingQueue && eachStep(series, func(before, after node.Metrics) bool {
-		return after.OutgoingQueue >= before.OutgoingQueue
-	})
-}
-
-func (c *round) judgeQueues(database controldb.Database, series []node.Metrics) {
-	add := func(slug, format string, args ...any) {
-		f := finding(database, slug, string(c.dir.Replica(database.Replica)), format, args...)
-		c.part.Findings = append(c.part.Findings, f)
+func (c *round) judgeQueues(database controldb.Database, q queueWatch) {
+	path := string(c.dir.Replica(database.Replica))
+	if q.reducersWait {
+		c.part.find(database, ReducerQueue, path,
+			"%s wait, after %s three seconds earlier. Meanwhile it finished %s.",
+			text.Count(int64(q.last.ReducerQueue), "call"), text.Number(int64(q.first.ReducerQueue)),
+			text.Count(int64(q.last.Transactions-q.first.Transactions), "transaction"))
 	}
-	first, last := series[0], series[len(series)-1]
-	if reducersWait(series) {
-		add(ReducerQueue, "%s wait, after %s three seconds earlier. Meanwhile it finished %s.",
-			text.Count(int64(last.ReducerQueue), "call"), text.Number(int64(first.ReducerQueue)),
-			text.Count(int64(last.Transactions-first.Transactions), "transaction"))
-	}
-	if clientsLag(series) {
-		add(OutgoingQueue, "%s wait for its clients, after %s three seconds earlier.",
-			text.Count(int64(last.OutgoingQueue), "message"), text.Number(int64(first.OutgoingQueue)))
+	if q.clientsLag {
+		c.part.find(database, OutgoingQueue, path, "%s wait for its clients, after %s three seconds earlier.",
+			text.Count(int64(q.last.OutgoingQueue), "message"), text.Number(int64(q.first.OutgoingQueue)))
 	}
 }

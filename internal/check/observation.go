@@ -11,8 +11,8 @@ import (
 	"sidenote/patterns"
 )
 
-// FormatVersion is that of a [Observation] as JSON.
-const FormatVersion = 1
+// formatVersion is the version of an [Observation]'s JSON.
+const formatVersion = 1
 
 // An Outcome is what the next start does.
 type Outcome string
@@ -27,7 +27,7 @@ const (
 	Unknown   Outcome = "unknown"
 )
 
-// An Observation is all that one look at a node has shown. docs/check.md describes its fields.
+// An Observation is all that one check of a node has shown. docs/check.md describes its fields.
 type Observation struct {
 	FormatVersion int    `json:"format_version"`
 	Summary       string `json:"summary"`
@@ -40,7 +40,7 @@ type Observation struct {
 	// Findings are in order, worst first.
 	Findings []Finding `json:"findings"`
 	Skipped  []Skip    `json:"not_checked"`
-	// Incomplete is set if a file could not be read or understood, so that no finding does not mean no harm.
+	// Incomplete is set if a file could not be read or understood, so there may be harm without a finding.
 	Incomplete bool `json:"incomplete,omitempty"`
 
 	// At is when the node's status was taken, and FilesAt when the reading of all the rest began.
@@ -73,13 +73,13 @@ func (o *Observation) About(identity string) (findings []Finding) {
 // Covers reports whether the lack of a finding about a database, or with "" about the node, means that all is well.
 func (o *Observation) Covers(identity string) bool {
 	isGone := identity != "" && o.Database(identity) == nil
-	if o.LogsOnly || isGone && o.Node.NextStart == Exits || isGone && slices.ContainsFunc(o.Findings, func(f Finding) bool {
-		return f.Slug == ControlDBMissing || f.Slug == ControlDBDamaged
-	}) {
+	hidesDatabases := func(f Finding) bool { return f.Slug == ControlDBMissing || f.Slug == ControlDBDamaged }
+	if o.LogsOnly || isGone && (o.Node.NextStart == Exits || slices.ContainsFunc(o.Findings, hidesDatabases)) {
 		return false
 	}
 	return !slices.ContainsFunc(o.Skipped, func(s Skip) bool {
-		return (s.Reason == Unreadable || s.Reason == BeingPublished) && (s.Database == identity || isGone && s.Database == "")
+		return (s.Reason == Unreadable || s.Reason == BeingPublished) &&
+			(s.Database == identity || isGone && s.Database == "")
 	})
 }
 
@@ -98,7 +98,7 @@ type Node struct {
 	Version string `json:"version,omitempty"`
 	node.Status
 	NextStart Outcome `json:"next_start"`
-	// User is the one for whom permissions were judged.
+	// User is the user for whom permissions were judged.
 	User string `json:"user,omitempty"`
 	Disk *Disk  `json:"disk,omitempty"`
 }

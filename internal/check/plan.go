@@ -63,7 +63,7 @@ func (p *plan) dropFrom(first uint64) {
 		}
 		return g.First >= first
 	})
-	for _, g := range p.view.gone {
+	for _, g := range p.view.listing.Gone {
 		if g.First >= first {
 			p.aside = append(p.aside, g.IndexPath())
 		}
@@ -122,8 +122,8 @@ func (p *plan) mendFrom(from runEnd, limit uint64) bool {
 		if reached == end {
 			continue
 		}
-		if len(here.runs) == 1 && p.view.after(g) != nil {
-			end.Transaction = p.view.after(g).First
+		if next := limitOf(g, p.view.segments); len(here.runs) == 1 && next != math.MaxUint64 {
+			end.Transaction = next
 		}
 		blank, ok := commitlog.Blank(reached, end)
 		if !ok || p.method != methodBlank || reached.Transaction == 0 {
@@ -148,9 +148,9 @@ func (p runEnd) strayBytes() (end int64, ok bool) {
 }
 
 // limitOf is the first transaction of the next segment. The last segment has no limit.
-func (s *start) limitOf(g *segment) uint64 {
-	if next := slices.Index(s.segments, g) + 1; next < len(s.segments) {
-		return s.segments[next].First
+func limitOf(g *segment, segments []*segment) uint64 {
+	if next := slices.Index(segments, g) + 1; next < len(segments) {
+		return segments[next].First
 	}
 	return math.MaxUint64
 }
@@ -160,7 +160,7 @@ func (p *plan) step(s *start) bool {
 	o := s.obstacle
 	switch o.kind {
 	case noObstacle:
-		return s.tail.broken() && p.mendFrom(s.tail, s.limitOf(s.tail.segment))
+		return s.tail.broken() && p.mendFrom(s.tail, limitOf(s.tail.segment, s.segments))
 	case badSnapshot, invalidNameTaken, foreignData:
 		p.dropSnapshots(func(other *storedSnapshot) bool { return other == o.snapshot })
 		return o.snapshot != nil
@@ -169,7 +169,7 @@ func (p *plan) step(s *start) bool {
 			return true
 		}
 	case badCommit, noFirstCommit, outOfOrder:
-		if p.mendFrom(o.runEnd, s.limitOf(o.segment)) {
+		if p.mendFrom(o.runEnd, limitOf(o.segment, s.segments)) {
 			return true
 		}
 	case missingHistory:

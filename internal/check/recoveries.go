@@ -123,7 +123,7 @@ func (r *replica) mendOld(now *start, g *segment, runs []commitlog.Run) []*plan 
 	if !r.wantsRecoveries() || now.outcome != Starts {
 		return nil
 	}
-	p, limit := r.newPlan(methodMend), min(now.limitOf(g), now.end)
+	p, limit := r.newPlan(methodMend), min(limitOf(g, now.segments), now.end)
 	changed := g.header != commitlog.HeaderSound && p.mendHeader(g, runs) || p.mendFrom(runEnd{g, runs}, limit)
 	if !changed {
 		return nil

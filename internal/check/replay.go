@@ -55,7 +55,7 @@ func (p *replayer) readSegment(g *segment) bool {
 	}
 	if p.probe(g).header != commitlog.HeaderSound {
 		p.obstacle = obstacleAt(badHeader, runEnd{g, p.runs(g, g.beginning())})
-		if g != p.tail.segment && p.limitOf(g) < p.end {
+		if g != p.tail.segment && limitOf(g, p.start.segments) < p.end {
 			p.outcome = Refuses
 		}
 		return false

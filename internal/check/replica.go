@@ -25,10 +25,8 @@ type replica struct {
 	writing bool
 
 	segments  []*segment
-	gone      []commitlog.Segment // of which only the index is left
 	snapshots []*storedSnapshot
-	// irregular and misnamed are as in [commitlog.Listing].
-	irregular, misnamed []commitlog.Segment
+	listing   commitlog.Listing
 	// failures are the reads that failed. Nothing that rests on one may be reported.
 	failures []error
 }
@@ -72,7 +70,7 @@ func (c *round) listReplica(database controldb.Database) *replica {
 	for _, s := range log.Segments {
 		r.segments = append(r.segments, &segment{Segment: s})
 	}
-	r.gone, r.irregular, r.misnamed = log.Gone, log.Irregular, log.Misnamed
+	r.listing = log
 	for _, err := range []error{snapshotsErr, segmentsErr} {
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) { // the start meets what is there instead
 			r.fail(err)
@@ -223,12 +221,4 @@ func (r *replica) isOwnAndSound(s *storedSnapshot) bool {
 // isFresh reports whether a snapshot may be ahead of the log only because a live node has yet to write the rest.
 func (r *replica) isFresh(s *storedSnapshot) bool {
 	return r.writing && r.now.Sub(s.Modified) < time.Minute
-}
-
-// after gives the segment that follows one, or nil.
-func (r *replica) after(s *segment) *segment {
-	if next := slices.Index(r.segments, s) + 1; next < len(r.segments) {
-		return r.segments[next]
-	}
-	return nil
 }

@@ -22,7 +22,7 @@ const (
 // A DatabaseState says whether a database can be used now.
 type DatabaseState string
 
-// The states. One that is at risk is open, or may be, but would not open whole again.
+// The states. A database at risk is open, or may be, but would not open with all its data again.
 const (
 	DatabaseOpens   DatabaseState = "opens"
 	DatabaseFails   DatabaseState = "failing"
@@ -34,10 +34,10 @@ const (
 // Fails reports whether clients cannot get at the database's data.
 func (s DatabaseState) Fails() bool { return s == DatabaseFails || s == DatabaseEmpty }
 
-// compose puts the parts together. It alone decides a database's state, so every command has the same.
+// compose puts the parts together. It alone decides a database's state, so all commands agree on it.
 func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 	o := &Observation{
-		FormatVersion: FormatVersion, At: c.now, FilesAt: c.now, Node: c.host.Node, Unreferenced: c.host.Unreferenced,
+		FormatVersion: formatVersion, At: c.now, FilesAt: c.now, Node: c.host.Node, Unreferenced: c.host.Unreferenced,
 		Databases: make([]Database, 0, len(databases)), Findings: []Finding{}, Skipped: []Skip{},
 		LogsOnly: c.host.LogsOnly,
 	}
@@ -46,22 +46,22 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 	o.add(c.host)
 	deleted := c.deletedFiles()
 	for _, database := range databases {
-		found := c.results[database.Identity]
-		d := found.row
+		kept := c.results[database.Identity]
+		d := kept.row
 		d.Name, d.Usage = database.Name(), c.usage[d.Replica]
 		if len(database.Names) > 1 {
 			d.Names = database.Names
 		}
 		if !deleted[d.Identity] {
-			o.add(&found.part)
+			o.add(&kept.found)
 		}
 		// This comes after the findings of its files, which say why.
 		fails := c.failsToOpen(&d)
 		if fails {
-			o.Findings = append(o.Findings, finding(database, DatabaseFailing, d.Path,
-				"It has failed to open %s since the node started.", text.Times(int64(c.metrics[d.Identity].OpenFailures))))
+			o.find(database, DatabaseFailing, d.Path, "It has failed to open %s since the node started.",
+				text.Times(int64(c.metrics[d.Identity].OpenFailures)))
 			d.Use = Closed
-		} else if d.NextStart != Starts || len(found.part.Findings) > 0 {
+		} else if d.NextStart != Starts || len(kept.found.Findings) > 0 {
 			d.Use = c.useOf(d.Identity, node.Replica(d.Path))
 		}
 		d.State = c.stateOf(&d, fails)
@@ -120,7 +120,7 @@ func (c *round) useOf(identity string, path node.Replica) Use {
 	}
 }
 
-// failsToOpen reports whether the running node's latest attempt at a database was in vain.
+// failsToOpen reports whether the running node's latest attempt to open a database failed.
 // The counters never fall, so a database that has opened since must be told apart.
 func (c *round) failsToOpen(d *Database) bool {
 	metrics := c.metrics[d.Identity]

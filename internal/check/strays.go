@@ -16,7 +16,7 @@ func (r *replica) createSegment(s *start) {
 	if r.release.locksNewSegments() {
 		r.mayMakeFile(s, commitlog.LockPath(path))
 	}
-	for _, entry := range r.irregular {
+	for _, entry := range r.listing.Irregular {
 		if entry.First != s.end || s.outcome != Starts {
 			continue
 		}
@@ -31,7 +31,7 @@ func (r *replica) createSegment(s *start) {
 // openMisnamed refuses the start if the replay reaches a misnamed segment. The node opens it by
 // its 20-digit name, and so finds nothing, or reads another segment twice.
 func (r *replica) openMisnamed(s *start) {
-	for _, file := range r.misnamed {
+	for _, file := range r.listing.Misnamed {
 		startsLater := func(g *segment) bool { return file.First <= g.First && g.First <= s.kept }
 		if !slices.ContainsFunc(s.segments, startsLater) {
 			s.refuse(obstacle{kind: misnamedSegment, path: file.Path})
@@ -41,7 +41,7 @@ func (r *replica) openMisnamed(s *start) {
 
 // skipLinks looks for a later segment that is a symbolic link. The node starts without it.
 func (r *replica) skipLinks(s *start) {
-	for _, entry := range r.irregular {
+	for _, entry := range r.listing.Irregular {
 		_, err := os.Readlink(entry.Path)
 		if err == nil && entry.First >= s.end && s.end > 0 && s.obstacle.kind == noObstacle {
 			s.obstacle = obstacle{kind: irregularSegment, path: entry.Path}
