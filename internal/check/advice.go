@@ -10,65 +10,21 @@ import (
 	"sidenote/patterns/builtin"
 )
 
-// The slugs of the findings. patterns/builtin/advice/check.toml has their advice.
+// The slugs that code tells apart. Every other slug stands where its finding is made.
+// patterns/builtin/advice/check.toml has the advice, and a test holds all slugs to it.
 const (
-	CommitsStranded      = "check-commits-stranded"
-	CommitDamaged        = "check-commit-damaged"
-	ReplayStopsShort     = "check-replay-stops-short"
-	StartKillsNode       = "check-start-kills-node"
-	SegmentHeaderDamaged = "check-segment-header-damaged"
-	FirstCommitUnusable  = "check-first-commit-unusable"
-	CommitsOutOfOrder    = "check-commits-out-of-order"
-	SegmentMissing       = "check-segment-missing"
-	LastSegmentSealed    = "check-last-segment-compressed"
-	StartsEmpty          = "check-starts-empty"
-	SnapshotAhead        = "check-snapshot-ahead-of-log"
-	SnapshotBlocksStart  = "check-snapshot-blocks-start"
-	InvalidNameTaken     = "check-invalid-snapshot-name-taken"
-	StraySegment         = "check-stray-segment"
-	OwnerDiffers         = "check-owner-differs"
-	ForeignData          = "check-foreign-data"
-	ProgramBlocksStart   = "check-program-blocks-start"
-	DatabaseDenied       = "check-database-permission-denied"
-	DatabaseObstructed   = "check-database-path-unusable"
-	DatabaseNoReplica    = "check-database-without-replica"
-
-	SegmentsOverlap   = "check-segments-overlap"
-	IndexBeyondLog    = "check-index-beyond-log"
-	SnapshotDiscarded = "check-snapshot-discarded"
-	WasEmptied        = "check-database-was-emptied"
-
-	IndexAheadOfSync = "check-index-ahead-of-sync"
-	HistoryDamaged   = "check-history-damaged"
-	SnapshotDamaged  = "check-snapshot-damaged"
-	ProgramDamaged   = "check-program-damaged"
-	StubKept         = "check-stray-bytes"
-	BlanksReplayed   = "check-blank-commits"
-	WriteDenied      = "check-write-permission-denied"
-	TornWrite        = "check-torn-write"
-
-	MetadataBroken    = "check-metadata-broken"
-	VersionRefused    = "check-version-refused"
-	ConfigBroken      = "check-config-broken"
-	HalfKeyPair       = "check-half-key-pair"
-	KeysMissing       = "check-keys-missing"
-	NodeDenied        = "check-node-permission-denied"
-	NodeObstructed    = "check-node-path-unusable"
-	ControlDBMissing  = "check-control-db-missing"
-	ControlDBDamaged  = "check-control-db-damaged"
-	ControlDBOldPart  = "check-control-db-old-damage"
-	ReplicaUnreferred = "check-unreferenced-replicas"
-	DiskFull          = "check-disk-full"
-	DiskFilling       = "check-disk-filling"
-
 	NodeSuspended     = "check-node-suspended"
 	NodeNotResponding = "check-node-not-responding"
-	NodeInMemory      = "check-node-in-memory"
-	DeletedFileInUse  = "check-deleted-file-in-use"
 	DatabaseFailing   = "check-database-failed-to-open"
-	ReducerQueue      = "check-reducer-queue"
-	OutgoingQueue     = "check-outgoing-queue"
-	DescriptorsLow    = "check-descriptors-near-limit"
+	TornWrite         = "check-torn-write"
+	StubKept          = "check-stray-bytes"
+	SegmentsOverlap   = "check-segments-overlap"
+	WasEmptied        = "check-database-was-emptied"
+	ProgramDamaged    = "check-program-damaged"
+	WriteDenied       = "check-write-permission-denied"
+	ControlDBMissing  = "check-control-db-missing"
+	ControlDBDamaged  = "check-control-db-damaged"
+	DeletedFileInUse  = "check-deleted-file-in-use"
 )
 
 // builtinRecords is loaded only once there is a finding, which keeps the check of a healthy node quick.
@@ -97,7 +53,7 @@ func (c *Checker) advise(o *Observation) error {
 			if err != nil {
 				return fmt.Errorf("built-in catalog: %w", err)
 			}
-			f.Record = defaults[f.Slug] // a test holds the slugs to the catalog
+			f.Record = defaults[f.Slug]
 		}
 		f.Fault, f.Title, f.Steps = f.Record.Fault, f.Record.Title, []string{}
 		f.Severity, f.Cause = f.Record.Severity, f.Record.Documentation

@@ -3,6 +3,7 @@ package check
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,13 +14,26 @@ import (
 )
 
 func TestEverySlugHasARecordAndIsInTheManual(t *testing.T) {
-	source, sourceErr := os.ReadFile("advice.go")
+	files, _ := filepath.Glob("*.go") // the pattern is valid
+	quotedSlug := regexp.MustCompile(`"check-[^"]*"`)
+	var slugs []string
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, quoted := range quotedSlug.FindAllString(string(source), -1) {
+			if !strings.HasSuffix(file, "_test.go") {
+				slugs = append(slugs, strings.Trim(quoted, `"`))
+			}
+		}
+	}
 	manual, manualErr := os.ReadFile("../../docs/check.md")
 	records, err := builtinRecords()
-	if err != nil || sourceErr != nil || manualErr != nil {
-		t.Fatal(err, sourceErr, manualErr)
+	if err != nil || manualErr != nil {
+		t.Fatal(err, manualErr)
 	}
-	slugs := slices.Sorted(slices.Values(regexp.MustCompile(`\bcheck-[a-z-]+`).FindAllString(string(source), -1)))
+	slugs = slices.Compact(slices.Sorted(slices.Values(slugs)))
 	if want := slices.Sorted(maps.Keys(records)); !slices.Equal(slugs, want) {
 		t.Errorf("the code has\n%s\nand the catalog\n%s", slugs, want)
 	}
@@ -31,7 +45,7 @@ func TestEverySlugHasARecordAndIsInTheManual(t *testing.T) {
 }
 
 func TestAStepQuotesItsReplicasPath(t *testing.T) {
-	findings := []Finding{{Slug: CommitDamaged, Replica: "7"}}
+	findings := []Finding{{Slug: "check-commit-damaged", Replica: "7"}}
 	if err := NewChecker(`/Ann's "new" data`, Options{}).advise(&Observation{Findings: findings}); err != nil {
 		t.Fatal(err)
 	}
@@ -49,11 +63,11 @@ func TestDiskForecast(t *testing.T) {
 		slug   string
 	}{
 		{node.Space{Free: 100 * gib, Total: 200 * gib}, gib, 100, ""},
-		{node.Space{Free: 100 * gib, Total: 200 * gib}, 10 * gib, 10, DiskFilling},
+		{node.Space{Free: 100 * gib, Total: 200 * gib}, 10 * gib, 10, "check-disk-filling"},
 		{node.Space{Free: 100 * gib, Total: 200 * gib}, 1, 0, ""},
-		{node.Space{Free: gib / 2, Total: 200 * gib}, 0, 0, DiskFilling},
-		{node.Space{Free: 4096, Total: 200 * gib}, 0, 0, DiskFull},
-		{node.Space{Free: 100 * gib, Total: 200 * gib, OutOfInodes: true}, 0, 0, DiskFull},
+		{node.Space{Free: gib / 2, Total: 200 * gib}, 0, 0, "check-disk-filling"},
+		{node.Space{Free: 4096, Total: 200 * gib}, 0, 0, "check-disk-full"},
+		{node.Space{Free: 100 * gib, Total: 200 * gib, OutOfInodes: true}, 0, 0, "check-disk-full"},
 	} {
 		checker := &round{Checker: new(Checker), now: time.Unix(1e9, 0), part: &Observation{}}
 		checker.judgeDisk(c.disk, 0, c.growth)

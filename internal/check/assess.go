@@ -18,8 +18,8 @@ func (v *assessment) judgeStart(s *start) {
 	case s.obstacle.kind != noObstacle:
 		f = v.findObstacle(s)
 	case s.outcome == Empty:
-		f = v.find(StartsEmpty, v.path.Commitlog(), "Its commitlog holds no transaction, so it starts with no rows "+
-			"and the first module that was ever published to it.")
+		f = v.find("check-starts-empty", v.path.Commitlog(), "Its commitlog holds no transaction, so it starts "+
+			"with no rows and the first module that was ever published to it.")
 		if ahead := v.snapshotAhead(s); ahead != nil {
 			f.Detail += fmt.Sprintf(" A sound snapshot still holds all up to transaction %d.", ahead.Transaction)
 			f.TransactionsLost = ahead.Transaction + 1
@@ -90,7 +90,7 @@ func (v *assessment) findLoss(s *start) *Finding {
 		behind = v.survivorsAfter(s.tail)
 	}
 	if behind.next > s.end {
-		f := v.find(CommitsStranded, s.tail.segment.Path,
+		f := v.find("check-commits-stranded", s.tail.segment.Path,
 			"%s. The next start keeps all up to transaction %d, and drops %s.",
 			v.describe(s.tail), s.kept-1, span(s.end, behind.next))
 		if behind.count > 0 {
@@ -100,8 +100,8 @@ func (v *assessment) findLoss(s *start) *Finding {
 		return f
 	}
 	if ahead := v.snapshotAhead(s); ahead != nil {
-		f := v.find(SnapshotAhead, ahead.Path, "The commitlog ends with transaction %d, but a sound snapshot has %d. "+
-			"The next start marks that snapshot invalid, and drops %s.",
+		f := v.find("check-snapshot-ahead-of-log", ahead.Path, "The commitlog ends with transaction %d, but a sound "+
+			"snapshot has %d. The next start marks that snapshot invalid, and drops %s.",
 			s.end-1, ahead.Transaction, span(s.end, ahead.Transaction+1))
 		f.TransactionsLost, f.LostFrom = ahead.Transaction+1-s.end, s.keptTime
 		return f
@@ -154,15 +154,15 @@ func (v *assessment) findObstacle(s *start) *Finding {
 	}
 	switch o := s.obstacle; o.kind {
 	case denied:
-		return v.find(DatabaseDenied, o.path, "%s%s", v.denial(o.path), effect)
+		return v.find("check-database-permission-denied", o.path, "%s%s", v.denial(o.path), effect)
 	case obstructed:
-		return v.find(DatabaseObstructed, o.path, "This is %s.%s", o.obstruction, effect)
+		return v.find("check-database-path-unusable", o.path, "This is %s.%s", o.obstruction, effect)
 	case noProgram:
-		return v.find(ProgramBlocksStart, o.path,
+		return v.find("check-program-blocks-start", o.path,
 			"Its commitlog holds no transaction, and the file of its first module %s.",
 			v.programProblem(true))
 	case badSnapshot:
-		return v.find(SnapshotBlocksStart, o.path, "Snapshot %d %s, and %s does not try an older one.",
+		return v.find("check-snapshot-blocks-start", o.path, "Snapshot %d %s, and %s does not try an older one.",
 			o.snapshot.Transaction, snapshotProblem(v.verify(o.snapshot).State), v.release)
 	case invalidNameTaken:
 		return v.findNameTaken(s)
@@ -173,13 +173,13 @@ func (v *assessment) findObstacle(s *start) *Finding {
 		if o.snapshot != nil {
 			owner = v.verify(o.snapshot).Owner
 		}
-		return v.find(OwnerDiffers, o.path,
+		return v.find("check-owner-differs", o.path,
 			"The control database gives it to %s, but by its own data it belongs to %s.", v.database.Owner, owner)
 	case foreignData:
-		return v.find(ForeignData, o.path, "%s", v.describeForeign(o))
+		return v.find("check-foreign-data", o.path, "%s", v.describeForeign(o))
 	case compressedLast:
-		return v.find(LastSegmentSealed, o.path, "Its last segment is compressed, and %s cannot go on from one.",
-			v.release)
+		return v.find("check-last-segment-compressed", o.path,
+			"Its last segment is compressed, and %s cannot go on from one.", v.release)
 	default:
 		return v.findInLog(s)
 	}
@@ -191,8 +191,8 @@ func (v *assessment) findNameTaken(s *start) *Finding {
 	if number >= s.end {
 		why = fmt.Sprintf("the commitlog ends with transaction %d", s.end-1)
 	}
-	f := v.find(InvalidNameTaken, s.obstacle.path, "The node has to give snapshot %d this name, since %s. "+
-		"The name is taken, so the database does not open.", number, why)
+	f := v.find("check-invalid-snapshot-name-taken", s.obstacle.path, "The node has to give snapshot %d "+
+		"this name, since %s. The name is taken, so the database does not open.", number, why)
 	if ahead := v.snapshotAhead(s); ahead != nil {
 		f.Detail += fmt.Sprintf(" Freeing it is not enough: the start would then drop %s, "+
 			"which a sound snapshot holds.", span(s.end, ahead.Transaction+1))
@@ -205,16 +205,16 @@ func (v *assessment) findInLog(s *start) *Finding {
 	var slug, detail string
 	switch o.kind {
 	case badHeader:
-		slug, detail = SegmentHeaderDamaged, headerProblem(o.segment)
+		slug, detail = "check-segment-header-damaged", headerProblem(o.segment)
 	case missingHistory:
-		slug = SegmentMissing
+		slug = "check-segment-missing"
 		detail = fmt.Sprintf("Neither a segment nor a usable snapshot holds %s", span(o.expected, o.segment.First))
 	case noFirstCommit:
-		slug, detail = FirstCommitUnusable, v.describe(o.runEnd)+", and is the first of the last segment"
+		slug, detail = "check-first-commit-unusable", v.describe(o.runEnd)+", and is the first of the last segment"
 	case outOfOrder:
-		slug, detail = CommitsOutOfOrder, v.describe(o.runEnd)
+		slug, detail = "check-commits-out-of-order", v.describe(o.runEnd)
 	default:
-		slug, detail = CommitDamaged, v.describe(o.runEnd)
+		slug, detail = "check-commit-damaged", v.describe(o.runEnd)
 	}
 	var behind survivors
 	if o.kind == badCommit || o.kind == noFirstCommit {
@@ -227,10 +227,11 @@ func (v *assessment) findInLog(s *start) *Finding {
 	case Refuses:
 		return v.find(slug, o.path, "%s. The database does not open.", detail)
 	case KillsNode:
-		return v.find(StartKillsNode, o.path, "%s. Opening the database ends the whole node, each time.", detail)
+		return v.find("check-start-kills-node", o.path,
+			"%s. Opening the database ends the whole node, each time.", detail)
 	default:
-		f := v.find(ReplayStopsShort, o.path, "%s. Every start drops %s, and all that is written later.", detail,
-			span(s.kept, s.end))
+		f := v.find("check-replay-stops-short", o.path,
+			"%s. Every start drops %s, and all that is written later.", detail, span(s.kept, s.end))
 		f.TransactionsLost, f.LostFrom, f.LostUntil = s.end-s.kept, behind.from, s.tail.run().Until
 		return f
 	}

@@ -44,14 +44,15 @@ func (c *round) checkControlDB(readErr error) {
 	for _, replica := range unreferenced {
 		bytes, names = bytes+replica.Bytes, append(names, replica.Replica)
 	}
-	switch what := fmt.Sprintf("%s (%s) with %s", text.Count(len(names), "replica"), text.List(names), text.Bytes(bytes)); {
+	what := fmt.Sprintf("%s (%s) with %s", text.Count(len(names), "replica"), text.List(names), text.Bytes(bytes))
+	switch {
 	case len(unreferenced) == 0, c.deletedFiles()[""]:
 	case readErr != nil:
 		c.find(ControlDBMissing, c.dir.ControlDB(), "It is not there, so nothing refers to %s.", what)
 	case !c.control.Used && len(c.control.Damage) == 0:
 		c.find(ControlDBMissing, c.dir.ControlDB(), "It has never held a database, so nothing refers to %s.", what)
 	case len(c.Databases) == 0:
-		c.find(ReplicaUnreferred, c.dir.Replicas(), "No database refers to %s.", what)
+		c.find("check-unreferenced-replicas", c.dir.Replicas(), "No database refers to %s.", what)
 	default:
 		return
 	}
@@ -82,7 +83,7 @@ func (c *round) findControlDamage() {
 			effect += " Then it no longer knows " + text.List(forgotten) + "."
 		}
 	default:
-		slug, effect = ControlDBOldPart, "That is in an older part, which the node may or may not need."
+		slug, effect = "check-control-db-old-damage", "That is in an older part, which the node may or may not need."
 		c.cannotTell("The next start: whether the node needs the damaged part of its control database.")
 	}
 	f := c.find(slug, damage[worst].Path, "It is damaged at byte %s. %s", text.Number(damage[worst].Position), effect)

@@ -214,7 +214,8 @@ func (v *assessment) judgeWithoutReplica() {
 		}
 	}
 	v.row.NextStart = Refuses
-	v.find(DatabaseNoReplica, v.dir.ControlDB(), "The control database knows it, but gives it no replica.")
+	v.find("check-database-without-replica", v.dir.ControlDB(),
+		"The control database knows it, but gives it no replica.")
 }
 
 // isBeingMade reports whether a live node has just begun this log, and not yet written to it.

@@ -58,11 +58,11 @@ func (c *round) judgeDisk(disk node.Space, logBytes, growth int64) {
 	}
 	switch {
 	case disk.OutOfInodes:
-		c.find(DiskFull, string(c.dir), "It has no inode left for a new file.")
+		c.find("check-disk-full", string(c.dir), "It has no inode left for a new file.")
 	case disk.Full():
-		c.find(DiskFull, string(c.dir), "%s", detail)
+		c.find("check-disk-full", string(c.dir), "%s", detail)
 	case disk.Low(), !report.FullAt.IsZero() && report.FullAt.Sub(c.now) < soon:
-		c.find(DiskFilling, string(c.dir), "%s", detail)
+		c.find("check-disk-filling", string(c.dir), "%s", detail)
 	}
 }
 

@@ -43,7 +43,7 @@ func runWith(t *testing.T, monitor *node.Monitor, options check.Options) *check.
 		t.Fatal(err)
 	}
 	report.Findings = slices.DeleteFunc(report.Findings, func(f check.Finding) bool {
-		return f.Slug == check.DiskFilling
+		return f.Slug == "check-disk-filling"
 	})
 	return report
 }

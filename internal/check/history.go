@@ -12,8 +12,8 @@ import (
 // judgeHistory looks for losses that have already happened, and for damage that the next start does not meet.
 func (v *assessment) judgeHistory(s *start) {
 	// If the next start has a finding already, the same loss must not be reported twice.
-	first := v.found.Findings
-	startReported := len(first) > 0 && first[0].Slug != TornWrite && first[0].Slug != StubKept
+	earlier := v.found.Findings
+	startReported := len(earlier) > 0 && earlier[0].Slug != TornWrite && earlier[0].Slug != StubKept
 	for _, g := range s.segments {
 		if g != s.obstacle.segment {
 			v.unlessReadFails(func() { v.judgeSegment(s, g, startReported) })
@@ -23,11 +23,12 @@ func (v *assessment) judgeHistory(s *start) {
 	v.unlessReadFails(func() { v.findDiscarded(s, startReported) })
 	v.unlessReadFails(func() { v.findEmptied(s) })
 	if s.outcome == Starts && s.segments[0].First > 0 && s.snapshot != nil {
-		v.find(HistoryDamaged, v.path.Commitlog(), "The commitlog begins with transaction %d, so the database "+
-			"depends on snapshot %d.", s.segments[0].First, s.snapshot.Transaction)
+		v.find("check-history-damaged", v.path.Commitlog(), "The commitlog begins with transaction %d, so the "+
+			"database depends on snapshot %d.", s.segments[0].First, s.snapshot.Transaction)
 	}
 	if s.outcome == Starts && s.blanks && !v.writing {
-		v.find(BlanksReplayed, v.path.Commitlog(), "The next start replays transactions that a recovery has emptied.")
+		v.find("check-blank-commits", v.path.Commitlog(),
+			"The next start replays transactions that a recovery has emptied.")
 	}
 	for _, g := range v.segments {
 		if g.scan.Abandoned {
@@ -77,11 +78,12 @@ func (v *assessment) judgeSegment(s *start, g *segment, startReported bool) {
 	switch {
 	case !s.succeeds() && (s.snapshot == nil || limit > s.snapshot.Transaction+1): // the start has the finding
 	case g.header != commitlog.HeaderSound:
-		v.offer(v.find(HistoryDamaged, g.Path, "%s.", headerProblem(g)), v.mendOld(s, g, runs))
+		v.offer(v.find("check-history-damaged", g.Path, "%s.", headerProblem(g)), v.mendOld(s, g, runs))
 	case damage >= 0 && (runEnd{g, runs[damage:]}).broken():
-		v.offer(v.find(HistoryDamaged, g.Path, "%s.", v.describe(runEnd{g, runs[damage:]})), v.mendOld(s, g, runs))
+		f := v.find("check-history-damaged", g.Path, "%s.", v.describe(runEnd{g, runs[damage:]}))
+		v.offer(f, v.mendOld(s, g, runs))
 	case damage >= 0:
-		v.find(HistoryDamaged, g.Path, "No segment after this one holds %s.", span(runs[damage].Next, limit))
+		v.find("check-history-damaged", g.Path, "No segment after this one holds %s.", span(runs[damage].Next, limit))
 	}
 }
 
@@ -121,9 +123,9 @@ func (v *assessment) findIndexBeyond(g *segment, limit uint64, isLast bool) {
 	if claim.Transaction < max(limit, 1) || isLast && v.writing {
 		return
 	}
-	slug := IndexBeyondLog
+	slug := "check-index-beyond-log"
 	if !v.release.indexesAfterSync() && claim.Position <= g.length+writeBuffer {
-		slug = IndexAheadOfSync
+		slug = "check-index-ahead-of-sync"
 	}
 	f := v.find(slug, g.IndexPath(), "The index lists transaction %d at byte %s, but the segment has none from %d on.",
 		claim.Transaction, text.Number(claim.Position), limit)
@@ -141,14 +143,14 @@ func (v *assessment) findLeftovers(s *start, startReported bool) {
 		v.fail(err)
 		last := max(g.First, lastPlausible(commitlog.Entry{Transaction: g.First}, index).Transaction)
 		if g.First >= s.end || g.First > s.tail.segment.First {
-			f := v.find(IndexBeyondLog, g.IndexPath(),
+			f := v.find("check-index-beyond-log", g.IndexPath(),
 				"The segment that began with transaction %d is gone, and its index is left.", g.First)
 			f.TransactionsLost = last + 1 - min(g.First, s.end)
 			return
 		}
 	}
 	if last := v.segments[len(v.segments)-1]; last.First > s.end && !startReported {
-		f := v.find(IndexBeyondLog, last.Path,
+		f := v.find("check-index-beyond-log", last.Path,
 			"This empty segment follows transaction %d, but the commitlog ends with %d.",
 			last.First-1, s.end-1)
 		f.TransactionsLost = last.First - s.end
@@ -168,8 +170,8 @@ func (v *assessment) findDiscarded(s *start, startReported bool) {
 		if all := v.found.Findings; len(all) > 0 && all[len(all)-1].Slug == SegmentsOverlap {
 			return
 		}
-		f := v.find(SnapshotDiscarded, candidate.Path, "Snapshot %d is sound, but an earlier start marked it invalid: "+
-			"the commitlog ended before it then.", candidate.Transaction)
+		f := v.find("check-snapshot-discarded", candidate.Path, "Snapshot %d is sound, but an earlier start "+
+			"marked it invalid: the commitlog ended before it then.", candidate.Transaction)
 		if !startReported {
 			v.offer(f, []*plan{v.fromSnapshot(s, candidate)})
 		}

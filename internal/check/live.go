@@ -46,10 +46,10 @@ func (c *round) checkProcess(process *node.Process, databases []controldb.Databa
 		c.find(NodeSuspended, "", "A signal such as SIGSTOP holds process %d.", process.PID)
 	}
 	if process.InMemory() {
-		c.find(NodeInMemory, "", "Process %d was started with --in-memory.", process.PID)
+		c.find("check-node-in-memory", "", "Process %d was started with --in-memory.", process.PID)
 	}
 	if used := c.status.Descriptors; used.Low() {
-		c.find(DescriptorsLow, "", "Process %d has %s open, of at most %s.",
+		c.find("check-descriptors-near-limit", "", "Process %d has %s open, of at most %s.",
 			process.PID, text.Count(used.Count, "descriptor"), text.Number(used.Limit))
 	}
 	deleted, err := process.DeletedFiles()
@@ -136,13 +136,13 @@ func (q *queueWatch) add(now node.Metrics, isFirst bool) {
 func (c *round) judgeQueues(database controldb.Database, q queueWatch) {
 	path := string(c.dir.Replica(database.Replica))
 	if q.reducersWait {
-		c.part.find(database, ReducerQueue, path,
+		c.part.find(database, "check-reducer-queue", path,
 			"%s wait, after %s three seconds earlier. Meanwhile it finished %s.",
 			text.Count(int64(q.last.ReducerQueue), "call"), text.Number(int64(q.first.ReducerQueue)),
 			text.Count(int64(q.last.Transactions-q.first.Transactions), "transaction"))
 	}
 	if q.clientsLag {
-		c.part.find(database, OutgoingQueue, path, "%s wait for its clients, after %s three seconds earlier.",
+		c.part.find(database, "check-outgoing-queue", path, "%s wait for its clients, after %s three seconds earlier.",
 			text.Count(int64(q.last.OutgoingQueue), "message"), text.Number(int64(q.first.OutgoingQueue)))
 	}
 }

@@ -168,8 +168,9 @@ type Unreferenced struct {
 
 // finish puts the findings in order, and sums up.
 func (o *Observation) finish() {
+	isUnjudged := func(d Database) bool { return d.NextStart == Unknown && o.Covers(d.Identity) }
 	o.Incomplete = slices.ContainsFunc(o.Skipped, func(s Skip) bool { return s.Reason >= Undecided }) ||
-		slices.ContainsFunc(o.Databases, func(d Database) bool { return d.NextStart == Unknown && o.Covers(d.Identity) })
+		slices.ContainsFunc(o.Databases, isUnjudged)
 	slices.SortStableFunc(o.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	if len(o.Findings) > 0 {
 		o.Severity = o.Findings[0].Severity

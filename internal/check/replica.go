@@ -72,7 +72,7 @@ func (c *round) listReplica(database controldb.Database) *replica {
 	}
 	r.listing = log
 	for _, err := range []error{snapshotsErr, segmentsErr} {
-		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) { // the start meets what is there instead
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) { // the prediction reports those
 			r.fail(err)
 		}
 	}

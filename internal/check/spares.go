@@ -18,7 +18,7 @@ func (v *assessment) judgeSpares(s *start) {
 		switch {
 		case problem == "" || candidate == s.obstacle.snapshot:
 		case worst == nil:
-			worst = v.find(SnapshotDamaged, path, "Snapshot %d %s.", candidate.Transaction, problem)
+			worst = v.find("check-snapshot-damaged", path, "Snapshot %d %s.", candidate.Transaction, problem)
 		default:
 			others++
 		}

@@ -20,14 +20,14 @@ func (c *round) checkStartup() {
 	config, err := node.ReadTOML(c.dir.Config())
 	switch {
 	case errors.Is(err, node.ErrSyntax):
-		c.exits(ConfigBroken, c.dir.Config(), "%v.", err)
+		c.exits("check-config-broken", c.dir.Config(), "%v.", err)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		c.unreadable(err)
 		c.cannotTell("")
 		return
 	}
 	if problem := configProblem(config, c.release); problem != "" {
-		c.exits(ConfigBroken, c.dir.Config(), "%s.", problem)
+		c.exits("check-config-broken", c.dir.Config(), "%s.", problem)
 	}
 	c.checkKeys(config)
 }
@@ -47,7 +47,7 @@ func (c *round) checkMetadata() {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case errors.Is(err, node.ErrSyntax):
-		c.exits(MetadataBroken, path, "%v.", err)
+		c.exits("check-metadata-broken", path, "%v.", err)
 	case err != nil:
 		c.unreadable(err)
 		c.cannotTell("")
@@ -55,15 +55,15 @@ func (c *round) checkMetadata() {
 		s := &script{ctx: c.ctx, dir: c.dir}
 		s.expect(path)
 		s.setAside([]string{path})
-		c.offerScript(c.exits(MetadataBroken, path, "The file is empty."), s, methodSetAside,
+		c.offerScript(c.exits("check-metadata-broken", path, "The file is empty."), s, methodSetAside,
 			"Set the empty file aside, so that the node writes a new one. This loses nothing, "+
 				"but the node cannot tell then whether it is older than its data.")
 	case !release(version).valid() || !hasEdition:
-		c.exits(MetadataBroken, path, "It lacks a valid version or an edition.")
+		c.exits("check-metadata-broken", path, "It lacks a valid version or an edition.")
 	case edition != "standalone":
-		c.exits(VersionRefused, path, "It is of the edition %q, and not of a standalone node.", edition)
+		c.exits("check-version-refused", path, "It is of the edition %q, and not of a standalone node.", edition)
 	case installed.valid() && !installed.opens(release(version)):
-		c.exits(VersionRefused, path, "Version %s has run here, and %s is installed.", version, installed)
+		c.exits("check-version-refused", path, "Version %s has run here, and %s is installed.", version, installed)
 	case !installed.valid() && c.presence.State != node.Running:
 		c.skip("Which version is installed: this takes the next start to be one of %s.", version)
 	}
@@ -104,13 +104,14 @@ func (c *round) checkKeys(config map[string]any) {
 	switch {
 	case len(barred) == 2 && !c.user.Denied(orParent(filepath.Dir(keys.Private), node.Write|node.Search)) &&
 		c.release.replacesFilesByRename():
-		c.find(KeysMissing, barred[0], "%s It can read neither key, and so replaces both.", c.denial(barred[0]))
+		c.find("check-keys-missing", barred[0], "%s It can read neither key, and so replaces both.",
+			c.denial(barred[0]))
 	case len(barred) > 0:
-		c.exits(NodeDenied, barred[0], "%s", c.denial(barred[0]))
+		c.exits("check-node-permission-denied", barred[0], "%s", c.denial(barred[0]))
 	case len(absent) == 1:
-		c.exits(HalfKeyPair, absent[0], "This key is missing, and the other one is there.")
+		c.exits("check-half-key-pair", absent[0], "This key is missing, and the other one is there.")
 	case len(absent) == 2 && len(c.control.Databases) > 0:
-		c.find(KeysMissing, absent[0], "Neither this key nor its public half is there.")
+		c.find("check-keys-missing", absent[0], "Neither this key nor its public half is there.")
 	}
 }
 
@@ -122,7 +123,7 @@ func (c *round) checkPaths() {
 			case found == node.DanglingLink && c.presence.State == node.Running:
 				c.skip("%s: %v.", path, errTargetUnseen)
 			case found != "":
-				c.exits(NodeObstructed, path, "This is %s.", found)
+				c.exits("check-node-path-unusable", path, "This is %s.", found)
 			}
 		}
 	}
@@ -159,7 +160,7 @@ func (c *round) checkPermissions() {
 	}
 	for _, n := range needs {
 		if path, access := orParent(n.path, n.access); c.user.Denied(path, access) {
-			c.exits(NodeDenied, path, "%s", c.denial(path))
+			c.exits("check-node-permission-denied", path, "%s", c.denial(path))
 			return
 		}
 	}

@@ -52,13 +52,13 @@ func (r *replica) skipLinks(s *start) {
 func (v *assessment) findStray(s *start) *Finding {
 	switch o := s.obstacle; {
 	case o.kind == misnamedSegment:
-		return v.find(StraySegment, o.path, "The node takes this for a segment, but cannot open it: its number is "+
-			"not written in 20 digits. The database does not open.")
+		return v.find("check-stray-segment", o.path, "The node takes this for a segment, but cannot open it: "+
+			"its number is not written in 20 digits. The database does not open.")
 	case s.outcome == Starts:
-		return v.find(StraySegment, o.path, "This is a symbolic link, and the node passes over those. "+
+		return v.find("check-stray-segment", o.path, "This is a symbolic link, and the node passes over those. "+
 			"The next start keeps all up to transaction %d, and drops what came later.", s.kept-1)
 	default:
-		return v.find(StraySegment, o.path, "This is no regular file, so the node passes over it, and then "+
+		return v.find("check-stray-segment", o.path, "This is no regular file, so the node passes over it, and then "+
 			"cannot make a segment of this name. The database does not open.")
 	}
 }

@@ -140,7 +140,7 @@ func TestWhatStandsInTheNodesOwnPaths(t *testing.T) {
 		oneSegment(n)
 		c.change(t, filepath.Join(string(n.Dir), c.name))
 		report := run(t, n, check.Options{})
-		named := len(report.Findings) > 0 && report.Findings[0].Slug == check.NodeObstructed
+		named := len(report.Findings) > 0 && report.Findings[0].Slug == "check-node-path-unusable"
 		if report.Node.NextStart != c.want || named != (c.want == check.Exits) {
 			t.Errorf("%s on %s: the node %s, and %s", c.name, c.version, report.Node.NextStart, verdict(report))
 		}

@@ -34,7 +34,8 @@ func (d Dir) Launches() map[[2]string][]time.Time {
 	const stampSize = len(layout)
 	lastWrite := info.ModTime().Add(time.Second).UTC().Format(layout)
 	var latest []byte // such stamps sort as text
-	for lines := bufio.NewReader(io.LimitReader(file, launchesSize)); err == nil || errors.Is(err, bufio.ErrBufferFull); {
+	lines := bufio.NewReader(io.LimitReader(file, launchesSize))
+	for err == nil || errors.Is(err, bufio.ErrBufferFull) {
 		var line []byte
 		line, err = lines.ReadSlice('\n')
 		line = bytes.TrimPrefix(line, []byte("\x1b[2m"))

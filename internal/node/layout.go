@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"sidenote/internal/node/commitlog"
 	"sidenote/internal/paths"
 )
 
@@ -206,7 +207,7 @@ func (d Dir) LoggedSince(at time.Time) bool {
 func (r Replica) LastSegment() (path string) {
 	entries, _ := os.ReadDir(r.Commitlog()) // in the order of their names, which is that of their transactions
 	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), ".stdb.log") {
+		if strings.HasSuffix(entry.Name(), commitlog.SegmentSuffix) {
 			path = filepath.Join(r.Commitlog(), entry.Name())
 		}
 	}

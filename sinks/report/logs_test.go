@@ -92,8 +92,10 @@ func observed(state node.State, findings ...check.Finding) *check.Observation {
 }
 
 var (
-	fullDisk = check.Finding{Slug: check.DiskFull, Fault: "disk-full", Severity: patterns.Critical, Steps: []string{"Free some space."}}
-	lowDisk  = check.Finding{Slug: check.DiskFilling, Severity: patterns.Warning, Steps: []string{"Grow it."}}
+	fullDisk = check.Finding{
+		Slug: "check-disk-full", Fault: "disk-full", Severity: patterns.Critical, Steps: []string{"Free some space."},
+	}
+	lowDisk = check.Finding{Slug: "check-disk-filling", Severity: patterns.Warning, Steps: []string{"Grow it."}}
 )
 
 // collect reports on logs with the built-in catalog. The observation may be nil.

@@ -105,7 +105,8 @@ func TestCheckSeesLiveTrouble(t *testing.T) {
 	if slices.Contains(slugs(report), check.DatabaseFailing) != counted {
 		t.Errorf("a database that failed to open: %+v", report)
 	}
-	commands := strings.Join(report.Findings[slices.Index(slugs(report), check.SegmentHeaderDamaged)].Commands, "\n")
+	damaged := slices.Index(slugs(report), "check-segment-header-damaged")
+	commands := strings.Join(report.Findings[damaged].Commands, "\n")
 	if exec.Command("sh", "-c", commands).Run() == nil {
 		t.Error("the commands ran beside the node")
 	}

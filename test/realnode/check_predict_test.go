@@ -146,7 +146,7 @@ func (r *trial) holdAgainstNode(t *testing.T, h history) {
 		t.Fatalf("predicted %s, but the node gave %+v\n%+v", predicted.NextStart, got, report.Findings)
 	}
 	if last := predicted.LastTransaction; last != nil {
-		short := slices.Contains(slugs(report), check.ReplayStopsShort)
+		short := slices.Contains(slugs(report), "check-replay-stops-short")
 		if !maps.Equal(got.rows, h.rowsAfter(*last)) || got.logEnd != *last && !short {
 			t.Errorf("predicted transaction %d, but the node has %d, and %d rows", *last, got.logEnd, len(got.rows))
 		}
@@ -163,8 +163,8 @@ func (r *trial) holdAgainstNode(t *testing.T, h history) {
 // recoverAfterStart wants transactions that the start has stranded to be found, and brought back, even now.
 func (r *trial) recoverAfterStart(t *testing.T, h history, before *check.Observation) {
 	traces := map[string]string{
-		check.CommitsStranded: check.SegmentsOverlap, check.SnapshotAhead: check.SnapshotDiscarded,
-		check.StartsEmpty: check.WasEmptied,
+		"check-commits-stranded": check.SegmentsOverlap, "check-snapshot-ahead-of-log": "check-snapshot-discarded",
+		"check-starts-empty": check.WasEmptied,
 	}
 	if len(before.Findings) == 0 || traces[before.Findings[0].Slug] == "" {
 		return
@@ -234,7 +234,7 @@ func (r *trial) observe(t *testing.T) (o observation) {
 
 func slugs(report *check.Observation) (slugs []string) {
 	for _, f := range report.Findings {
-		if f.Slug != check.DiskFilling {
+		if f.Slug != "check-disk-filling" {
 			slugs = append(slugs, f.Slug)
 		}
 	}

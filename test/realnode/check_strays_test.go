@@ -102,7 +102,7 @@ func TestCheckPredictsAnotherOwner(t *testing.T) {
 		r.start(t)
 		_, reply := r.try(http.MethodPost, "/v1/database/"+identity+"/sql", "SELECT * FROM note")
 		r.shutDown(t)
-		if found := slugs(report); len(found) == 0 || found[0] != check.OwnerDiffers ||
+		if found := slugs(report); len(found) == 0 || found[0] != "check-owner-differs" ||
 			!bytes.Contains(reply, []byte("mismatched owner identity")) {
 			t.Errorf("%s: found %s, and the node said %s", lines, found, reply)
 		}
