@@ -26,6 +26,4 @@ const (
 	Stderr = dialect.Stderr
 	// Console mixes the node's stdout and stderr.
 	Console = dialect.Console
-	// OwnOutput holds the events that sidenote wrote.
-	OwnOutput = dialect.OwnOutput
 )

@@ -36,7 +36,7 @@ func (r *entry) inModuleLog() bool {
 func (r *entry) isModulesText() bool {
 	if r.Kind == dialect.Node {
 		message := r.parsed.Message
-		return r.Level.Routine() && (dialect.IsTrap(message) || strings.HasPrefix(message, "JS error: "))
+		return r.Level.BelowWarn() && (dialect.IsTrap(message) || strings.HasPrefix(message, "JS error: "))
 	}
 	return r.inModuleLog() || r.Kind == dialect.Crash && r.inUsersSource()
 }
@@ -60,7 +60,7 @@ func (r *entry) inAnotherProgram() bool {
 
 // isQuiet reports whether an entry is no problem, whatever it says.
 func (r *entry) isQuiet() bool {
-	return r.Kind == dialect.Frame || r.inModuleLog() && r.Level.Routine()
+	return r.Kind == dialect.Frame || r.inModuleLog() && r.Level.BelowWarn()
 }
 
 func (r *entry) severity() patterns.Severity {

@@ -187,14 +187,14 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 		}
 		return false
 	case dialect.ModuleJSON:
-		skip := level.Routine() && options.Select.Emit != All
+		skip := level.BelowWarn() && options.Select.Emit != All
 		if skip && options.Tracker != nil && len(text) <= maxLastDropped {
 			s.lastDropped = append(s.lastDropped[:0], text...)
 			return !strings.HasSuffix(text, databaseUpdated+`"}`)
 		}
 		return skip
 	case dialect.ModuleText:
-		return level.Routine() && options.Select.Emit != All && !options.needsHealthyTimes()
+		return level.BelowWarn() && options.Select.Emit != All && !options.needsHealthyTimes()
 	default:
 		return kind == dialect.Own && !options.OwnEvents
 	}

@@ -129,7 +129,7 @@ func (w *worker) read(j *job, r *entry) {
 
 // verdictOn judges an entry, unless it is a repeat. It describes a wanted one in e.
 func (w *worker) verdictOn(e *Event, r *entry, f fact) verdict {
-	if r.Level.Routine() { // a storm is one of warnings and errors
+	if r.Level.BelowWarn() { // a storm is one of warnings and errors
 		return w.judge(e, r, f)
 	}
 	said := statement{r.Kind, r.Level, r.parsed.Line, r.parsed.Function, r.parsed.File, r.parsed.Message}
@@ -152,7 +152,7 @@ func (w *worker) judge(e *Event, r *entry, f fact) verdict {
 	options := w.options
 	isMarker := r.milestone != "" || f.replica != "" && options.Tracker != nil
 	mayMatch := w.index.Exhaustive() || slices.ContainsFunc(r.hits, isRecordHit)
-	if mayMatch || !r.Level.Routine() || options.Select.Emit == All || isMarker || r.severity() != 0 {
+	if mayMatch || !r.Level.BelowWarn() || options.Select.Emit == All || isMarker || r.severity() != 0 {
 		w.clean(r)
 		w.match(r)
 	}
@@ -227,7 +227,7 @@ func (w *worker) match(r *entry) {
 	r.matches = w.matcher.Match(text, r.hits, patterns.Context{
 		Module:  r.isModulesText(),
 		Logged:  (r.Kind == dialect.Node || r.inModuleLog()) && r.Level != LevelPanic,
-		Routine: r.Level.Routine(),
+		BelowWarn: r.Level.BelowWarn(),
 		File:    r.parsed.File, Line: r.parsed.Line,
 	})
 }

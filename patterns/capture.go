@@ -47,7 +47,7 @@ func (r *ranking) trimTrailingCapture(m *Match, later []Match) {
 	value := &m.Captures[len(m.Captures)-1]
 	text := r.text[:min(value.End, value.Start+maxTrimmed)]
 	holdsError := m.rule.endsInError || startsWithMatch(text, value.Start, later)
-	hasFields := !r.context.Module || r.context.Routine // a module's own log has none, but its trap in the node's has
+	hasFields := !r.context.Module || r.context.BelowWarn // a module's own log has none, but its trap in the node's has
 	hasFields = hasFields && strings.IndexByte(text[value.Start:], '=') >= 0
 	if holdsError && !hasFields {
 		return

@@ -20,8 +20,8 @@ type Context struct {
 	Module bool
 	// Logged is set when a logging call wrote the text, rather than a panic or an unknown writer.
 	Logged bool
-	// Routine is set when that call's level was below warn.
-	Routine bool
+	// BelowWarn is set when that call's level was below warn.
+	BelowWarn bool
 	// File, from `crates/` on, and Line are where the text was written.
 	File string
 	Line int

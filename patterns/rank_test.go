@@ -44,7 +44,7 @@ func matcherOf(t testing.TB, engine Engine, records []Record) *Matcher {
 var (
 	inStderr    = Context{}
 	inWarning   = Context{Logged: true}
-	inInfo      = Context{Logged: true, Routine: true}
+	inInfo      = Context{Logged: true, BelowWarn: true}
 	inModuleLog = Context{Logged: true, Module: true}
 
 	disk  = known("disk", "there is no space on the disk")
@@ -209,7 +209,7 @@ func TestTierDroppedInAHealthyLine(t *testing.T) {
 	r := among(t, full, mine)
 	r.expect(inInfo, "a name taken in vain", "mine?")
 	r.expect(inInfo, "Table is full", "")
-	r.expect(Context{Logged: true, Routine: true, File: "crates/table.rs"}, "Table is full", "full")
+	r.expect(Context{Logged: true, BelowWarn: true, File: "crates/table.rs"}, "Table is full", "full")
 }
 
 func TestTierWrapper(t *testing.T) {

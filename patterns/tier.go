@@ -42,7 +42,7 @@ func (r *ranking) judge(m *Match, earlier []Match) (_ tier, doubtful bool) {
 	switch {
 	case isDetail && generic: // may be a client's words
 		return tierDropped, doubtful
-	case !supported && r.context.Routine && m.Record.Builtin: // a healthy line must not become a problem
+	case !supported && r.context.BelowWarn && m.Record.Builtin: // a healthy line must not become a problem
 		return tierDropped, doubtful
 	case isDetail:
 		return tierDetail, doubtful
@@ -120,7 +120,7 @@ func (r *ranking) isWholeMessage(m *Match) bool {
 	case m.rule.pattern.OpenStart:
 		return false
 	case m.Record.Builtin:
-		return m.start() == 0 && r.context.Logged && !r.context.Routine
+		return m.start() == 0 && r.context.Logged && !r.context.BelowWarn
 	default:
 		return m.fillsClause(r.text) && (r.context.Logged || r.context.Module)
 	}

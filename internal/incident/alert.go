@@ -12,7 +12,7 @@ import (
 
 const (
 	// The time between two counts doubles up to maxInterval. An alert is forgotten
-	// after that much quiet. Refusals are routine, so they get a day.
+	// after that much quiet. Refusals are part of a game, so they get a day.
 	maxInterval        = time.Hour
 	maxRefusalInterval = 24 * time.Hour
 	// A problem must stay away for firstSettle before it is called over. Each time

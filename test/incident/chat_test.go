@@ -112,6 +112,19 @@ func TestAKillOfSidenoteBeforeTheAllClearLosesNeitherItNorTheNextOutage(t *testi
 	})
 }
 
+func TestAnAllClearThatMayHaveGoneOutIsTakenBack(t *testing.T) {
+	watch(t, func(s *simulation) {
+		s.killNode()
+		s.expect(moment, nodeIsDown)
+		s.locked(func() { s.killAtMessage = true })
+		s.startNode()
+		s.expect(moment, nodeIsBack)
+		s.killNode()
+		s.startSidenote()
+		s.expect(moment, nodeIsDown)
+	})
+}
+
 func TestAForgedStopDoesNotExcuseAKill(t *testing.T) {
 	watch(t, func(s *simulation) {
 		for _, away := range []time.Duration{0, moment} {

@@ -15,10 +15,9 @@ const (
 	ModuleLog
 	Stderr
 	Console
-	OwnOutput
 )
 
-var channelNames = []string{"unknown", "node-log", "module-log", "stderr", "console", "sidenote"}
+var channelNames = []string{"unknown", "node-log", "module-log", "stderr", "console"}
 
 func (c Channel) String() string { return channelNames[c] }
 

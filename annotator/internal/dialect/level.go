@@ -42,8 +42,8 @@ func (l *Level) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Routine reports whether the level is set, and below warn.
-func (l Level) Routine() bool { return l != 0 && l < Warn }
+// BelowWarn reports whether the level is set, and below warn.
+func (l Level) BelowWarn() bool { return l != 0 && l < Warn }
 
 func levelNamed(name string) Level {
 	for level := Trace; level <= Panic; level++ {

@@ -37,7 +37,7 @@ func (j *joiner) mayStart(l *line, kind dialect.Kind, open *pending) bool {
 	case j.Channel == dialect.ModuleLog:
 		return kind == dialect.ModuleJSON || kind == dialect.ModuleText
 	case kind == dialect.Own:
-		return j.Channel == dialect.OwnOutput || j.Channel == dialect.UnknownChannel && !j.writerOf(l).wroteOther
+		return j.Channel == dialect.UnknownChannel && !j.writerOf(l).wroteOther
 	case open != nil && open.inModuleLog:
 		// Another log may have been appended to a module's log. That log opens with a header or the banner.
 		return kind == dialect.ModuleText || kind == dialect.ModuleJSON || kind == dialect.Node ||

@@ -145,11 +145,11 @@ func TestRestoreAfterAStateWithoutTimes(t *testing.T) {
 func TestRestoreLosesNothingIfTheClockWasSetBack(t *testing.T) {
 	play(t, 1, 0, func(w *world) {
 		w.steady = true
-		const routine = "2020-03-01T09:00:00.000000Z  INFO crates/a.rs:1: first\n"
-		_, err := w.writer.WriteString(routine + strings.Replace(routine, "2020", "2999", 1))
+		const healthy = "2020-03-01T09:00:00.000000Z  INFO crates/a.rs:1: first\n"
+		_, err := w.writer.WriteString(healthy + strings.Replace(healthy, "2020", "2999", 1))
 		w.must(err)
 		w.poll()
-		w.restore([]byte(routine))
+		w.restore([]byte(healthy))
 		w.write()
 	})
 }
