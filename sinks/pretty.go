@@ -3,7 +3,6 @@ package sinks
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -25,23 +24,19 @@ type prettyFormat struct{ Terminal }
 func Pretty(terminal Terminal) Format { return prettyFormat{terminal} }
 
 func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
+	header := p.Paint(dim, Header(e))
 	if e.Severity == 0 {
-		if header := headerOf(e); header != "" {
-			dst = append(dst, p.Paint(dim, header)+" "...)
+		if header != "" {
+			dst = append(dst, header+" "...)
 		}
 		return append(dst, strings.ReplaceAll(text.Printable(e.Message), "\n", "\n  ")+"\n"...)
 	}
-	title := p.Paint(SeverityStyle(e.Severity), oneLine(e.Severity.String()+"["+cmp.Or(e.Slug, "unknown")+"]"))
-	header := p.Paint(dim, headerOf(e))
+	title := p.Paint(SeverityStyle(e.Severity), e.Severity.String()+"["+cmp.Or(e.Slug, "unknown")+"]")
+	beforeHeader := " "
 	if e.Title != "" && e.Confidence == annotator.High {
-		title += " " + p.Paint(bold, oneLine(e.Title))
-		if header != "" {
-			header = "\n  " + p.Paint(dim, "--> ") + header
-		}
-	} else if header != "" {
-		header = " " + header
+		title, beforeHeader = title+" "+p.Paint(bold, e.Title), "\n  "+p.Paint(dim, "--> ")
 	}
-	dst = append(dst, title+header+"\n"...)
+	dst = append(dst, title+text.Labelled(beforeHeader, header)+"\n"...)
 	if where := whereOf(e); where != "" {
 		dst = append(dst, p.Paint(dim, "  --> "+where)+"\n"...)
 	}
@@ -73,16 +68,16 @@ func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
 	return append(dst, '\n')
 }
 
-func headerOf(e *annotator.Event) string {
-	var parts []string
+// Header gives an entry's time, level, function and source line, as far as it has them.
+func Header(e *annotator.Event) string {
+	var when, origin string
 	if !e.Time.IsZero() {
-		parts = append(parts, e.Time.Format("2006-01-02T15:04:05.000000Z"))
+		when = e.Time.UTC().Format("2006-01-02T15:04:05.000000Z")
 	}
-	parts = append(parts, strings.ToUpper(e.Level.String()), e.Function)
 	if e.Origin.Line > 0 {
-		parts = append(parts, fmt.Sprintf("%s:%d", e.Origin.File, e.Origin.Line))
+		origin = fmt.Sprintf("%s:%d", e.Origin.File, e.Origin.Line)
 	}
-	return oneLine(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " "))
+	return text.Join(" ", when, strings.ToUpper(e.Level.String()), e.Function, origin)
 }
 
 func whereOf(e *annotator.Event) string {
@@ -90,14 +85,8 @@ func whereOf(e *annotator.Event) string {
 	if e.Source.Kind == annotator.FromFile || e.Source.Kind == annotator.FromStdin {
 		where = fmt.Sprintf("%s, byte %d", cmp.Or(e.Source.Path, "stdin"), e.Source.Offset)
 	}
-	if database := cmp.Or(e.DatabaseName, text.ShortName(e.Database)); database != "" {
-		where += ", database " + database
-	}
-	return oneLine(where)
+	return where + text.Labelled(", database ", cmp.Or(e.DatabaseName, text.ShortName(e.Database)))
 }
-
-// oneLine keeps a name from a log from posing as further lines.
-func oneLine(name string) string { return strings.ReplaceAll(name, "\n", `\n`) }
 
 func (p prettyFormat) appendMessage(dst []byte, e *annotator.Event) []byte {
 	gutter := p.Paint(dim, "   | ")

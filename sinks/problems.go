@@ -10,14 +10,15 @@ import (
 	"sidenote/internal/incident"
 	"sidenote/internal/outfile"
 	"sidenote/internal/retry"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
 // countInterval is the time from a problem's first showing to the first count of its repeats.
 const countInterval = 10 * time.Second
 
-// Problems shows a tracker's problems to a person who watches a terminal: each once, as [Pretty] does, and then
-// only the count of its repeats and when it is over. As a sink it takes no event, but ends the run if it has failed.
+// Problems shows a tracker's problems on a terminal. It prints each problem once, as [Pretty] does, and later only
+// the count of its repeats and its end. It is a sink only so that a failed write ends the run: it ignores the events.
 type Problems struct {
 	out    *outfile.File
 	pretty prettyFormat
@@ -79,15 +80,11 @@ func (p *Problems) appendChange(dst []byte, c *incident.Change) []byte {
 	if !c.Repeat {
 		return p.pretty.Append(dst, &c.Event)
 	}
-	style, details := SeverityStyle(c.Severity), []string{c.Place}
+	style, ending := SeverityStyle(c.Severity), ""
 	if c.State != incident.Ongoing {
-		style, details = help, append(details, c.Event.Message)
+		style, ending = help, c.Event.Message
 	}
-	line := p.pretty.Paint(style, oneLine(c.Heading))
-	for _, detail := range details {
-		if detail != "" {
-			line += " · " + p.pretty.Paint(dim, oneLine(detail))
-		}
-	}
+	paint := p.pretty.Paint
+	line := text.Join(" · ", paint(style, c.Heading), paint(dim, c.Place), paint(dim, ending))
 	return append(dst, strings.TrimSpace(line)+"\n\n"...)
 }

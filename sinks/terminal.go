@@ -28,10 +28,11 @@ func SeverityStyle(severity patterns.Severity) string {
 	return [...]string{dim, "1;36", "1;33", "1;31", "1;35"}[severity]
 }
 
-// Paint gives text in a style, with its control characters made visible.
+// Paint gives text in a style, which may be "". It spells out control characters and newlines,
+// so that a name from a log cannot pose as further lines.
 func (t Terminal) Paint(style, words string) string {
-	words = text.Printable(words)
-	if !t.Colour || words == "" {
+	words = text.Printable(strings.ReplaceAll(words, "\n", `\n`))
+	if !t.Colour || style == "" || words == "" {
 		return words
 	}
 	return "\x1b[" + style + "m" + words + "\x1b[0m"

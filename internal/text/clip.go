@@ -1,7 +1,10 @@
 // Package text shortens, counts and escapes text for people to read.
 package text
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const ellipsis = "…"
 
@@ -25,3 +28,16 @@ func ClipMiddle(text string, limit int, mark string) string {
 
 // OneLine turns every run of white space into one space.
 func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Join is [strings.Join] without the empty parts.
+func Join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+}
+
+// Labelled puts a label before a value. It gives "" if the value is empty.
+func Labelled(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return label + value
+}

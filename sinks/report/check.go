@@ -33,7 +33,7 @@ func WriteCheck(out io.Writer, terminal sinks.Terminal, o *check.Observation) er
 		advised[kind] = true
 	}
 	if len(o.Skipped) > 0 {
-		s.line("\n", s.paint(bold, "Not checked"))
+		s.line("\n", s.Paint(bold, "Not checked"))
 	}
 	for _, skip := range o.Skipped[:min(len(o.Skipped), maxRows)] {
 		s.prose("  ", plain, "- ", plain, oneLine(skip.Text))
@@ -142,8 +142,8 @@ func (s *screen) finding(f *check.Finding, withAdvice bool) {
 	if f.Database != "" {
 		title = oneLine(cmp.Or(f.DatabaseName, text.ShortName(f.Database))) + ": " + title
 	}
-	s.line("\n", s.paint(sinks.SeverityStyle(f.Severity), f.Severity.String()), " ", s.paint(bold, title), " ",
-		s.paint(dim, "["+f.Slug+"]"))
+	s.line("\n", s.Paint(sinks.SeverityStyle(f.Severity), f.Severity.String()), " ", s.Paint(bold, title), " ",
+		s.Paint(dim, "["+f.Slug+"]"))
 	if f.Path != "" {
 		s.line("  ", oneLine(f.Path))
 	}

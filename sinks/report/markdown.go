@@ -104,18 +104,13 @@ func occurrences(p *incident.Problem) string {
 	if isOnlyFinding(p) {
 		return stateText(p)
 	}
-	return strings.TrimPrefix(stateText(p)+"; "+text.Times(p.Count)+", "+spanText(p), "; ")
+	return text.Join("; ", stateText(p), text.Times(p.Count)+", "+spanText(p))
 }
 
 func findingText(f check.Finding) string {
-	about := []string{f.Severity.String()}
-	if database := cmp.Or(f.DatabaseName, text.ShortName(f.Database)); database != "" {
-		about = append(about, "database "+database)
-	}
-	if f.Path != "" {
-		about = append(about, "at "+f.Path)
-	}
-	return fmt.Sprintf("%s [%s] (%s): %s", f.Title, f.Slug, strings.Join(about, ", "), f.Detail)
+	database := cmp.Or(f.DatabaseName, text.ShortName(f.Database))
+	about := f.Severity.String() + text.Labelled(", database ", database) + text.Labelled(", at ", f.Path)
+	return fmt.Sprintf("%s [%s] (%s): %s", f.Title, f.Slug, about, f.Detail)
 }
 
 func linesOf[T any](items []T, line func(T) string) (lines []string) {

@@ -8,7 +8,7 @@ import (
 	"sidenote/internal/text"
 )
 
-// A document collects Markdown. All that it is given is redacted, and stays text.
+// A document collects Markdown. It redacts all text, and keeps it from being read as markup.
 type document struct {
 	strings.Builder
 	redact func(string) string
@@ -72,7 +72,7 @@ func (d *document) inline(words string) string {
 			code.Reset()
 		}
 	}
-	for _, s := range spans(text.Printable(strings.Join(strings.Fields(d.redact(words)), " "))) {
+	for _, s := range spans(text.Printable(text.OneLine(d.redact(words)))) {
 		if s.Code {
 			if code.Len() == 0 && endsInWord.MatchString(out.String()[max(0, out.Len()-4):]) {
 				prose(" ") // or some parsers take the word and the backtick for the start of a mail address

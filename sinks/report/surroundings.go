@@ -2,13 +2,13 @@ package report
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"sidenote/annotator"
 	"sidenote/internal/incident"
 	"sidenote/internal/text"
+	"sidenote/sinks"
 )
 
 // These bounds keep five problems within the 64 KiB that an issue on GitHub may have.
@@ -96,18 +96,11 @@ func isExample(e *annotator.Event, example *incident.Example) bool {
 
 // entryText marks each line of the example, and indents further lines so that none can pose as an entry.
 func entryText(mark string, e *annotator.Event, limit int) string {
-	var head string
-	if !e.Time.IsZero() {
-		head = e.Time.UTC().Format("2006-01-02T15:04:05.000000Z ")
-	}
-	if e.Level != 0 {
-		head += strings.ToUpper(e.Level.String()) + " "
-	}
-	if e.Function != "" {
-		head += e.Function + " "
-	}
+	head := sinks.Header(e)
 	if e.Origin.Line > 0 {
-		head += fmt.Sprintf("%s:%d: ", e.Origin.File, e.Origin.Line)
+		head += ": "
+	} else if head != "" {
+		head += " "
 	}
 	entry := strings.Join(append([]string{head + strings.TrimSpace(e.Message)}, e.Trace...), "\n")
 	return mark + text.ClipMiddle(strings.ReplaceAll(entry, "\n", "\n"+mark+"    "), limit, " … ")

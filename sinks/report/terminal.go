@@ -48,15 +48,15 @@ func (r *Report) WriteText(w io.Writer, terminal sinks.Terminal, top int) error 
 	open, over := r.split()
 	top = min(top, len(open))
 	for i, p := range open[:top] {
-		indent := ""
-		if p.Publish != nil {
-			indent = "  "
-		}
 		s.line()
-		if r.opensPublish(i) {
-			s.line(s.paint(bold, publishText(p.Publish)+":"))
+		if p.Publish == nil {
+			s.problem("", i, p)
+			continue
 		}
-		s.problem(indent, i, p)
+		if i == 0 || open[i-1].Publish == nil || *open[i-1].Publish != *p.Publish {
+			s.line(s.Paint(bold, publishText(p.Publish)+":"))
+		}
+		s.problem("  ", i, p)
 	}
 	s.brief(open[top:], top)
 	s.over(over)
@@ -71,9 +71,9 @@ func (s *screen) problem(indent string, i int, p *incident.Problem) {
 	indent += "   "
 	s.prose(indent, dim, "where: ", plain, p.Place)
 	if !isOnlyFinding(p) {
-		s.line(indent, occurrences(p), s.paint(dim, sparkline(p.Series)))
+		s.line(indent, occurrences(p), s.Paint(dim, sparkline(p.Series)))
 		for _, line := range excerpt(p.Example.Message) {
-			s.line(indent, s.paint(dim, "| "), s.paint(plain, text.ClipMiddle(line, exampleWidth, " … ")))
+			s.line(indent, s.Paint(dim, "| "), s.Paint(plain, text.ClipMiddle(line, exampleWidth, " … ")))
 		}
 	}
 	if p.Evidence != nil {
@@ -104,10 +104,10 @@ func (s *screen) problem(indent string, i int, p *incident.Problem) {
 	for _, f := range factsOf(p) {
 		s.prose(indent, dim, f.Label+": ", plain, f.Text)
 	}
-	s.line(indent, s.paint(dim, "example: "+position(p.Example)))
+	s.line(indent, s.Paint(dim, "example: "+position(p.Example)))
 }
 
-// isOnlyFinding reports whether no log tells of a problem, so that it has no entries to show.
+// isOnlyFinding reports whether a problem was found in the node alone, and so has no log entries.
 func isOnlyFinding(p *incident.Problem) bool {
 	return p.Example.Source.Kind == annotator.FromSidenote && p.Last.At().IsZero()
 }
@@ -115,20 +115,20 @@ func isOnlyFinding(p *incident.Problem) bool {
 // over gives no advice, since nothing needs doing.
 func (s *screen) over(problems []*incident.Problem) {
 	if len(problems) > 0 {
-		s.line("\n", s.paint(bold, "Over"))
+		s.line("\n", s.Paint(bold, "Over"))
 	}
 	for _, p := range problems[:min(len(problems), briefLines)] {
-		when := text.Times(p.Count) + "; " + stateText(p)
+		when := text.Times(p.Count)
 		if !p.Last.At().IsZero() {
-			when = fmt.Sprintf("%s, last %s; %s", text.Times(p.Count), p.Last.Text(), stateText(p))
+			when += ", last " + p.Last.Text()
 		}
-		s.prose("  ", plain, "- ", plain, text.OneLine(headline(p))+": "+when+".")
+		s.prose("  ", plain, "- ", plain, text.OneLine(headline(p))+": "+when+"; "+stateText(p)+".")
 		if p.Evidence != nil {
 			s.prose("    ", dim, "", dim, p.Evidence.Detail)
 		}
 	}
 	if len(problems) > briefLines {
-		s.line(s.paint(dim, fmt.Sprintf("  and %d more", len(problems)-briefLines)))
+		s.line(s.Paint(dim, fmt.Sprintf("  and %d more", len(problems)-briefLines)))
 	}
 }
 
@@ -148,31 +148,30 @@ func excerpt(message string) []string {
 }
 
 func (s *screen) heading(i int, p *incident.Problem) string {
-	return fmt.Sprintf("%d. %s %s", i+1, s.paint(sinks.SeverityStyle(p.Severity), badge(p)), s.paint(bold, named(p)))
+	return fmt.Sprintf("%d. %s %s", i+1, s.Paint(sinks.SeverityStyle(p.Severity), badge(p)), s.Paint(bold, named(p)))
 }
 
 func (s *screen) brief(problems []*incident.Problem, before int) {
+	if len(problems) == 0 {
+		return
+	}
+	s.line()
 	for i, p := range problems[:min(len(problems), briefLines)] {
-		if i == 0 {
-			s.line()
-		}
-		s.line(s.heading(before+i, p), " ×", text.Number(p.Count), s.paint(dim, ", last: "+p.Last.Text()))
+		s.line(s.heading(before+i, p), " ×", text.Number(p.Count), s.Paint(dim, ", last: "+p.Last.Text()))
 	}
 	if len(problems) > briefLines {
-		s.line(s.paint(dim, fmt.Sprintf("and %d more", len(problems)-briefLines)))
+		s.line(s.Paint(dim, fmt.Sprintf("and %d more", len(problems)-briefLines)))
 	}
-	if len(problems) > 0 {
-		s.line(s.paint(dim, fmt.Sprintf("--top %d or --html FILE shows all in full.", before+len(problems))))
-	}
+	s.line(s.Paint(dim, fmt.Sprintf("--top %d or --html FILE shows all in full.", before+len(problems))))
 }
 
 func (s *screen) timeline(moments []*incident.Moment) {
 	if len(moments) == 0 {
 		return
 	}
-	s.line("\n", s.paint(bold, "Timeline"), s.paint(dim, " (all times are UTC)"))
+	s.line("\n", s.Paint(bold, "Timeline"), s.Paint(dim, " (all times are UTC)"))
 	if earlier := len(moments) - momentLines; earlier > 0 {
-		s.line("  ", s.paint(dim, fmt.Sprintf("%d earlier, which --html FILE shows", earlier)))
+		s.line("  ", s.Paint(dim, fmt.Sprintf("%d earlier, which --html FILE shows", earlier)))
 		moments = moments[earlier:]
 	}
 	width := 0
@@ -184,10 +183,11 @@ func (s *screen) timeline(moments []*incident.Moment) {
 		if incident.IsFatal(m.Kind) {
 			style = sinks.SeverityStyle(patterns.Critical)
 		}
-		s.line(s.paint(dim, fmt.Sprintf("  %*s  ", width, m.Text())), s.paint(style, milestoneText(m.Kind)), " ",
-			s.paint(plain, detail(m)))
+		s.line(s.Paint(dim, fmt.Sprintf("  %*s  ", width, m.Text())), s.Paint(style, milestoneText(m.Kind)), " ",
+			s.Paint(plain, detail(m)))
 		for _, c := range m.SetOff {
-			s.line(strings.Repeat(" ", width+6), s.paint(dim, "set off "), s.paint(plain, countsText([]incident.Count{c})))
+			s.line(strings.Repeat(" ", width+6), s.Paint(dim, "set off "),
+				s.Paint(plain, countsText([]incident.Count{c})))
 		}
 	}
 }
@@ -197,12 +197,12 @@ func (s *screen) footer(r *Report) {
 		s.line()
 	}
 	if len(r.Noise) > 0 {
-		kinds := make([]incident.Count, len(r.Noise))
+		kinds, entries := make([]incident.Count, len(r.Noise)), int64(0)
 		for i, p := range r.Noise {
 			kinds[i] = incident.Count{Value: cmp.Or(p.Slug, p.Title), Count: p.Count}
+			entries += p.Count
 		}
-		s.prose("", dim, "Harmless: ", dim,
-			text.Plural(entriesIn(r.Noise), "entry", "entries")+" ("+countsText(kinds)+")")
+		s.prose("", dim, "Harmless: ", dim, text.Plural(entries, "entry", "entries")+" ("+countsText(kinds)+")")
 	}
 	for _, spot := range r.BlindSpots {
 		s.prose("", sinks.SeverityStyle(patterns.Warning), "Blind spot: ", plain, spot)
@@ -231,20 +231,11 @@ func (s *screen) prose(indent, labelStyle, label, style, text string) {
 	if text == "" {
 		return
 	}
-	lead := indent + s.paint(labelStyle, label)
+	lead := indent + s.Paint(labelStyle, label)
 	for line := range strings.SplitSeq(s.Wrap(text, len(indent)+min(len(label), 16)), "\n") {
-		s.line(lead, s.paint(style, line))
+		s.line(lead, s.Paint(style, line))
 		lead = ""
 	}
-}
-
-// paint keeps text on one line, so that a name from a log cannot pose as part of the report.
-func (s *screen) paint(style, words string) string {
-	words = strings.ReplaceAll(words, "\n", `\n`)
-	if style == plain {
-		return text.Printable(words)
-	}
-	return s.Paint(style, words)
 }
 
 // sparkline draws a series, at half its resolution if it is long.

@@ -25,10 +25,8 @@ func present(facts ...fact) []fact {
 func (r *Report) facts() []fact {
 	var node, disk string
 	if n := r.Node; n != nil {
-		node = fmt.Sprintf("%s (%s)", strings.ReplaceAll(string(n.State), "-", " "), n.Evidence)
-		if n.Version != "" {
-			node += ", version " + n.Version
-		}
+		node = fmt.Sprintf("%s (%s)", strings.ReplaceAll(string(n.State), "-", " "), n.Evidence) +
+			text.Labelled(", version ", n.Version)
 		disk = "free space unknown at " + n.DataDir
 		if n.Disk != nil {
 			disk = fmt.Sprintf("%s free of %s at %s", text.Bytes(n.Disk.Free), text.Bytes(n.Disk.Total), n.DataDir)
@@ -38,10 +36,8 @@ func (r *Report) facts() []fact {
 		}
 	}
 	const listed = 3
-	read := text.Plural(r.Lines, "line", "lines")
-	if len(r.Sources) > 0 {
-		read += " of " + strings.Join(r.Sources[:min(len(r.Sources), listed)], ", ")
-	}
+	read := text.Count(r.Lines, "line") +
+		text.Labelled(" of ", strings.Join(r.Sources[:min(len(r.Sources), listed)], ", "))
 	if len(r.Sources) > listed {
 		read += fmt.Sprintf(" and %d more", len(r.Sources)-listed)
 	}
@@ -56,7 +52,7 @@ func (r *Report) facts() []fact {
 		fact{"read", read}, fact{"only", strings.Join(r.Filters, " ")}, fact{"crashes", crashes})
 }
 
-// databasesText names those that do not open first.
+// databasesText lists the databases, beginning with any that do not open.
 func (r *Report) databasesText() string {
 	const shown = 8
 	var sound, others []string
@@ -76,7 +72,7 @@ func (r *Report) databasesText() string {
 
 func (r *Report) madeText() string { return r.Time.Format("2006-01-02 15:04 UTC") }
 
-// nodeVersion is that of the node, or else those that the logs name, or "".
+// nodeVersion gives the node's version, or else the versions that the logs name, or "".
 func (r *Report) nodeVersion() string {
 	if r.Node != nil && r.Node.Version != "" {
 		return r.Node.Version
@@ -84,13 +80,13 @@ func (r *Report) nodeVersion() string {
 	return text.Clip(strings.Join(r.Versions, ", "), 60)
 }
 
-// A tally is the values that something took in a problem's entries.
+// A tally counts the values of one field, such as the host, in a problem's entries.
 type tally struct {
 	Label  string
 	Counts incident.Tally
 }
 
-// talliesOf says whom and what a problem concerns.
+// talliesOf gives a problem's tallies, without the empty ones.
 func talliesOf(p *incident.Problem) []tally {
 	tallies := []tally{{"hosts", p.Hosts}, {"databases", p.Databases}, {"reducers", p.Reducers}}
 	for _, name := range slices.Sorted(maps.Keys(p.Values)) {
@@ -133,16 +129,13 @@ func named(p *incident.Problem) string {
 	return title + " [" + p.Slug + "]"
 }
 
-// headline also says how bad it is, and where.
+// headline is [named] with the problem's severity and place.
 func headline(p *incident.Problem) string {
-	details := []string{badge(p)}
-	if p.Place != "" {
-		details = append(details, p.Place)
-	}
+	details := text.Join(", ", badge(p), p.Place)
 	if p.Publish != nil {
-		details = append(details, "right after a publish")
+		details += ", right after a publish"
 	}
-	return named(p) + " (" + strings.Join(details, ", ") + ")"
+	return named(p) + " (" + details + ")"
 }
 
 // stateText says whether a problem is over, and since when. It is "" if that is not known.
@@ -166,7 +159,7 @@ func stateText(p *incident.Problem) string {
 	}
 }
 
-// badge is a problem's severity, or the worse thing that it did.
+// badge is "crash" or "failed start" if the problem caused that, and otherwise its severity.
 func badge(p *incident.Problem) string {
 	return cmp.Or(milestoneText(p.Milestone), p.Severity.String())
 }
@@ -186,27 +179,21 @@ func publishText(p *incident.Publish) string {
 
 // detail is what follows a moment's kind.
 func detail(m *incident.Moment) string {
-	parts := []string{cmp.Or(m.Title, m.Problem, text.ShortName(m.Database))}
-	if m.Host != "" {
-		parts = append(parts, "on "+m.Host)
-	}
+	words := cmp.Or(m.Title, m.Problem, text.ShortName(m.Database)) + text.Labelled(" on ", m.Host)
 	if m.Count > 1 {
-		parts = append(parts, fmt.Sprintf("(%d times, last: %s)", m.Count, m.Last.Text()))
+		words += fmt.Sprintf(" (%d times, last: %s)", m.Count, m.Last.Text())
 	}
 	if m.Abrupt {
-		parts = append(parts, "(the end of the run before it is not in these logs)")
+		words += " (the end of the run before it is not in these logs)"
 	}
-	return strings.TrimSpace(strings.Join(parts, " "))
+	return strings.TrimSpace(words)
 }
 
 func position(e incident.Example) string {
 	s := e.Source
 	position := fmt.Sprintf("%s, byte %d", cmp.Or(s.Path, "stdin"), s.Offset)
 	if s.Kind != annotator.FromFile && s.Kind != annotator.FromStdin {
-		position = strings.TrimSpace(string(s.Kind) + " " + s.Unit)
-		if s.Cursor != "" {
-			position += ", cursor " + s.Cursor
-		}
+		position = strings.TrimSpace(string(s.Kind)+" "+s.Unit) + text.Labelled(", cursor ", s.Cursor)
 	}
 	if e.Origin.Line > 0 {
 		position += fmt.Sprintf(", from %s:%d", e.Origin.File, e.Origin.Line)
@@ -235,25 +222,12 @@ func countsText(counts []incident.Count) string {
 func stepText(a incident.Axis) string {
 	switch s := a.Seconds; {
 	case s >= 86400:
-		return text.Plural(s/86400, "day", "days")
+		return text.Count(s/86400, "day")
 	case s >= 3600:
-		return text.Plural(s/3600, "hour", "hours")
+		return text.Count(s/3600, "hour")
 	case s >= 60:
-		return text.Plural(s/60, "minute", "minutes")
+		return text.Count(s/60, "minute")
 	default:
-		return text.Plural(s, "second", "seconds")
+		return text.Count(s, "second")
 	}
-}
-
-func entriesIn(problems []*incident.Problem) (n int64) {
-	for _, p := range problems {
-		n += p.Count
-	}
-	return n
-}
-
-// opensPublish reports whether a problem is the first under its publish.
-func (r *Report) opensPublish(i int) bool {
-	publish := r.Problems[i].Publish
-	return publish != nil && (i == 0 || r.Problems[i-1].Publish == nil || *r.Problems[i-1].Publish != *publish)
 }

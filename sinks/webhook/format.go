@@ -117,11 +117,7 @@ func encode(message object) []byte {
 }
 
 func (n *notification) title() string {
-	title := n.Heading
-	if n.Event.Host != "" {
-		title += " · on " + n.Event.Host
-	}
-	return text.OneLine(title)
+	return text.OneLine(n.Heading + text.Labelled(" · on ", n.Event.Host))
 }
 
 // quote is the log's own text, in a problem's first message. Where the node's
@@ -167,28 +163,23 @@ func (n *notification) prose() (lines []string) {
 // footer says when, and gives the name that `explain` and --mute take.
 func (n *notification) footer() string {
 	var parts []string
-	add := func(label, value string) {
-		if value != "" {
-			parts = append(parts, label+value)
-		}
-	}
 	if n.dropped > 0 {
-		add("not sent since the last message: ", text.Count(n.dropped, "event"))
+		parts = append(parts, "not sent since the last message: "+text.Count(n.dropped, "event"))
 	}
 	e := &n.Event
 	if !e.Time.IsZero() && !n.Repeat {
-		add("", e.Time.UTC().Format(time.DateTime+" UTC"))
+		parts = append(parts, e.Time.UTC().Format(time.DateTime+" UTC"))
 	}
 	if n.State == incident.Ongoing {
-		add("", e.Slug)
+		parts = append(parts, e.Slug)
 		if e.InModule || e.Slug == "" {
-			add("group ", e.Group)
+			parts = append(parts, text.Labelled("group ", e.Group))
 		}
 	} else if n.Count > 0 {
-		add("before it ended: ", text.Count(n.Count, "more time"))
+		parts = append(parts, "before it ended: "+text.Count(n.Count, "more time"))
 	}
 	for _, key := range slices.Sorted(maps.Keys(e.Labels)) {
-		add(key+"=", e.Labels[key])
+		parts = append(parts, text.Labelled(key+"=", e.Labels[key]))
 	}
-	return text.OneLine(strings.Join(parts, " · "))
+	return text.OneLine(text.Join(" · ", parts...))
 }
