@@ -73,10 +73,9 @@ func (w *wiring) wire(catalog *patterns.Catalog, lag func() int64) (err error) {
 	w.metrics = metrics.New(metrics.Options{
 		MaxSlugs: w.sinks.maxSlugs, Outputs: []string{"output", "state", "otlp", "webhook"}, Version: version,
 		Catalog:  func() (string, int) { return w.catalogFacts.Load().(func() (string, int))() },
-		Progress: w.pipeline.Progress, Lag: lag,
+		Progress: w.pipeline.Progress, Lag: lag, Counts: w.monitor.Counts,
 		Blocked: w.monitor.Blocked, DiskFull: w.monitor.DiskFull, Health: w.monitor.Health, Node: w.tracker.Node,
 	})
-	w.monitor.Counter = w.metrics
 	if w.sinks.export || w.sinks.endpoint != "" {
 		status := w.monitor.Track(&health.Output{Name: "otlp"})
 		w.otlp, err = otlp.New(otlp.Options{

@@ -8,7 +8,7 @@ import (
 	"sidenote/internal/heartbeat"
 )
 
-// Watch gives a sink that times the calls to this one. A pipe that nobody reads blocks without ever failing.
+// Watch wraps a sink to time its calls, since a pipe that nobody reads blocks without ever failing.
 func (m *Monitor) Watch(sink annotator.Sink) annotator.Sink { return watched{sink, m} }
 
 // Blocked gives how long the watched sink has been in a call without a [heartbeat.Beat].
@@ -44,9 +44,7 @@ func (w watched) Write(ctx context.Context, events []annotator.Event) error {
 	return w.timed(ctx, func(ctx context.Context) error { return w.sink.Write(ctx, events) })
 }
 
-func (w watched) Flush(ctx context.Context) error {
-	return w.timed(ctx, func(ctx context.Context) error { return w.sink.Flush(ctx) })
-}
+func (w watched) Flush(ctx context.Context) error { return w.timed(ctx, w.sink.Flush) }
 
 func (w watched) timed(ctx context.Context, call func(context.Context) error) error {
 	w.monitor.busySince.Store(new(time.Now()))
@@ -54,7 +52,7 @@ func (w watched) timed(ctx context.Context, call func(context.Context) error) er
 	return call(heartbeat.Listen(ctx, w.monitor.noteProgress))
 }
 
-// noteProgress starts the time again. A beat of a sink's background work may come outside any call.
+// noteProgress restarts the timing of the current call. A sink's background work may beat when there is no call.
 func (m *Monitor) noteProgress() {
 	if since := m.busySince.Load(); since != nil {
 		m.busySince.CompareAndSwap(since, new(time.Now()))

@@ -16,6 +16,7 @@ import (
 	"sidenote/internal/incident"
 	"sidenote/internal/node"
 	"sidenote/internal/outfile"
+	"sidenote/internal/retry"
 	"sidenote/patterns"
 )
 
@@ -41,18 +42,9 @@ func stalled(trouble error) annotator.Event {
 	return e
 }
 
-// A Counter counts the outputs' failures and drops, by their names.
-type Counter interface {
-	Failed(name string, err error)
-	Dropped(name string, events int)
-}
-
-// A Monitor collects what goes wrong in one run. Set its fields and track the
-// outputs before the run starts. After that it is safe for concurrent use.
+// A Monitor collects what goes wrong in one run. Track the outputs before the
+// run starts. After that it is safe for concurrent use.
 type Monitor struct {
-	// Counter is told of every failure and drop, if it is set.
-	Counter Counter
-
 	report    func(trouble annotator.Event, isThere bool)
 	warnf     func(format string, args ...any)
 	busySince atomic.Pointer[time.Time]
@@ -63,7 +55,7 @@ type Monitor struct {
 	lastPipeWarning time.Time
 }
 
-// New returns a monitor that warns through warnf. Time after time, it reports whether each kind of trouble is there.
+// New returns a monitor that warns through warnf. After each check, it calls report for each kind of trouble.
 func New(report func(trouble annotator.Event, isThere bool), warnf func(format string, args ...any)) *Monitor {
 	return &Monitor{report: report, warnf: warnf}
 }
@@ -71,17 +63,12 @@ func New(report func(trouble annotator.Event, isThere bool), warnf func(format s
 // Run checks for stalls and full disks until ctx is done. It measures the folders'
 // disks itself, since a node with no room to log gives sidenote nothing to write.
 func (m *Monitor) Run(ctx context.Context, folders []string) {
-	for tick := time.Tick(checkInterval); ; {
+	for running := true; running; running = retry.Sleep(ctx, checkInterval) {
 		full := ""
 		if i := slices.IndexFunc(folders, isFull); i >= 0 {
 			full = folders[i]
 		}
 		m.update(func() { m.fullFolder = full })
-		select {
-		case <-tick:
-		case <-ctx.Done():
-			return
-		}
 	}
 }
 

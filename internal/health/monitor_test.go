@@ -153,3 +153,19 @@ func TestWarningsAreRareAndDropsAreSummedUp(t *testing.T) {
 		}
 	})
 }
+
+func TestFailuresAndDropsAreCounted(t *testing.T) {
+	m := New(func(annotator.Event, bool) {}, t.Logf)
+	otlp, hook := m.Track(&Output{Name: "otlp"}), m.Track(&Output{Name: "webhook", BestEffort: true})
+	down := errors.New("down")
+	otlp.Failed(down)
+	otlp.Failed(down)
+	otlp.Failed(nil)
+	hook.Failed(down)
+	hook.Dropped(4, down)
+	for name, want := range map[string]string{"otlp": "2 0 false", "webhook": "1 4 true", "state": "0 0 false"} {
+		if got := fmt.Sprint(m.Counts(name)); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}

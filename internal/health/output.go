@@ -3,6 +3,7 @@ package health
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sidenote/internal/text"
@@ -28,8 +29,11 @@ type Output struct {
 	// mutex is not the monitor's, since a warning blocks for as long as stderr does.
 	mutex                            sync.Mutex
 	warned                           bool
-	dropped                          int
 	lastFailWarning, lastDropWarning time.Time
+
+	// The counts take no lock, so a blocked warning does not block a scrape.
+	failures, dropped atomic.Int64
+	failing           atomic.Bool
 }
 
 // Track adds an output to the monitor, and returns it.
@@ -42,9 +46,9 @@ func (m *Monitor) Track(o *Output) *Output {
 
 // Failed notes a failed attempt, or with nil that the output works again.
 func (o *Output) Failed(err error) {
-	m := o.monitor
-	if m.Counter != nil {
-		m.Counter.Failed(o.Name, err)
+	o.failing.Store(err != nil)
+	if err != nil {
+		o.failures.Add(1)
 	}
 	if !o.BestEffort {
 		o.setFailure(err)
@@ -85,12 +89,9 @@ func (o *Output) warnOfFailure(err error) {
 
 // Dropped notes events that the output will never deliver. A count of zero is only a warning.
 func (o *Output) Dropped(events int, reason error) {
-	if o.monitor.Counter != nil {
-		o.monitor.Counter.Dropped(o.Name, events)
-	}
+	o.dropped.Add(int64(events))
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	o.dropped += events
 	if !isDue(&o.lastDropWarning) {
 		return
 	}
@@ -100,14 +101,24 @@ func (o *Output) Dropped(events int, reason error) {
 	o.monitor.warnf("warning: %s: %v", o.Title, reason)
 }
 
+// Counts gives an output's failed attempts and dropped events, and whether its latest attempt failed.
+// An output that is not tracked has none.
+func (m *Monitor) Counts(name string) (failures, dropped int64, failing bool) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for _, o := range m.outputs {
+		if o.Name == name {
+			return o.failures.Load(), o.dropped.Load(), o.failing.Load()
+		}
+	}
+	return 0, 0, false
+}
+
 // SumUpDrops prints how many events each output has dropped in all. It reports
 // whether any was dropped by an output that is more than best effort.
 func (m *Monitor) SumUpDrops() (lost bool) {
 	for _, o := range m.outputs {
-		o.mutex.Lock()
-		dropped := o.dropped
-		o.mutex.Unlock()
-		if dropped > 0 {
+		if dropped := o.dropped.Load(); dropped > 0 {
 			m.warnf("%s: dropped %s in all", o.Title, text.Count(dropped, "event"))
 			lost = lost || !o.BestEffort
 		}

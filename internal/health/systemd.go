@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
+
+	"sidenote/internal/retry"
 )
 
 // ReportToSystemd announces that the service is ready, and feeds systemd's watchdog
@@ -29,15 +31,10 @@ func (m *Monitor) Reloading(reload func()) {
 }
 
 func (m *Monitor) feedWatchdog(ctx context.Context, limit time.Duration, progressed func(time.Duration) bool) {
-	for tick := time.Tick(limit / 4); ; {
+	for running := true; running; running = retry.Sleep(ctx, limit/4) {
 		// Waiting for a sink is no hang, and a restart would not help.
 		if m.Blocked() > 0 || progressed(limit) {
 			m.notify(daemon.SdNotifyWatchdog)
-		}
-		select {
-		case <-tick:
-		case <-ctx.Done():
-			return
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package metrics counts events and failures, and serves them to Prometheus with a health check.
+// Package metrics counts events, and serves the counts to Prometheus with a health check.
 //
 // Start with [New], give the [Sink] to a pipeline, and serve [Sink.Handler].
 // docs/fleets.md lists the series. Their number is bounded, and no label holds text from a log.
@@ -35,8 +35,9 @@ const (
 type Options struct {
 	// MaxSlugs bounds the slugs that get series of their own.
 	MaxSlugs int
-	// Outputs names the sinks whose failures are counted, so that their series start at zero.
+	// Outputs names the sinks that get series, and Counts gives the figures of each.
 	Outputs []string
+	Counts  func(output string) (failures, dropped int64, failing bool)
 	Version string
 	// Catalog gives the loaded catalog's version and size.
 	Catalog func() (version string, records int)
@@ -64,7 +65,6 @@ type Sink struct {
 	byFault       map[series]*slugCount
 	named         map[string]bool
 	unknown, gaps int64
-	outputs       map[string]*output
 }
 
 type series struct {
@@ -77,22 +77,12 @@ type slugCount struct {
 	last  time.Time
 }
 
-type output struct {
-	failures, dropped int64
-	failing           bool
-}
-
 // New returns a sink with all counts at zero.
 func New(options Options) *Sink {
-	s := &Sink{
+	return &Sink{
 		options: options, started: time.Now(),
-		bySlug: map[series]*slugCount{}, byFault: map[series]*slugCount{},
-		named: map[string]bool{}, outputs: map[string]*output{},
+		bySlug: map[series]*slugCount{}, byFault: map[series]*slugCount{}, named: map[string]bool{},
 	}
-	for _, name := range options.Outputs {
-		s.output(name)
-	}
-	return s
 }
 
 // Write implements [annotator.Sink].
@@ -155,29 +145,4 @@ func (s *Sink) labelFor(slug string) string {
 	}
 	s.named[slug] = true
 	return slug
-}
-
-// Failed counts an output's failed attempt, or with nil notes that it works again.
-func (s *Sink) Failed(name string, err error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	o := s.output(name)
-	o.failing = err != nil
-	if o.failing {
-		o.failures++
-	}
-}
-
-// Dropped counts events that an output will never deliver.
-func (s *Sink) Dropped(name string, events int) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.output(name).dropped += int64(events)
-}
-
-func (s *Sink) output(name string) *output {
-	if s.outputs[name] == nil {
-		s.outputs[name] = new(output)
-	}
-	return s.outputs[name]
 }

@@ -21,6 +21,12 @@ func newSink(health error) *metrics.Sink { return newSinkBeside(nil, health) }
 func newSinkBeside(o *check.Observation, health error) *metrics.Sink {
 	return metrics.New(metrics.Options{
 		MaxSlugs: 2, Outputs: []string{"otlp", "webhook"}, Version: "1.2.3",
+		Counts: func(output string) (int64, int64, bool) {
+			if output == "webhook" {
+				return 1, 4, true
+			}
+			return 1, 0, false
+		},
 		Catalog:  func() (string, int) { return "abc", 7 },
 		Progress: func() (int64, int64) { return 1000, 10 },
 		Lag:      func() int64 { return 55 },
@@ -51,10 +57,6 @@ func TestSeries(t *testing.T) {
 		write(patterns.Critical, "e", "a")
 		write(patterns.Warning, "sidenote-journal-gap")
 		write(0, "")
-		sink.Failed("otlp", errors.New("down"))
-		sink.Failed("otlp", nil)
-		sink.Failed("webhook", errors.New("down"))
-		sink.Dropped("webhook", 4)
 		_, page := get(sink, "/metrics")
 		for want := range strings.Lines(`build_info{version="1.2.3"} 1
 catalog_info{version="abc"} 1

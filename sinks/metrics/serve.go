@@ -73,6 +73,15 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			state(1, d.Identity, label(d.Name), string(d.State))
 		}
 	}
+	failures := counter("sink_failures_total", "Failed attempts to deliver events or save the state.", "sink")
+	failing := gauge("sink_failing", "Whether a sink's latest attempt failed.", "sink")
+	dropped := counter("sink_dropped_events_total", "Events that a sink gave up on.", "sink")
+	for _, name := range c.options.Outputs {
+		attempts, events, isFailing := c.options.Counts(name)
+		failures(float64(attempts), name)
+		failing(oneIf(isFailing), name)
+		dropped(float64(events), name)
+	}
 
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -96,14 +105,6 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for key, seen := range c.byFault {
 		byFault(float64(seen.count), key.slug, key.severity.String())
 		faultSeen(unixSeconds(seen.last), key.slug, key.severity.String())
-	}
-	failures := counter("sink_failures_total", "Failed attempts to deliver events or save the state.", "sink")
-	failing := gauge("sink_failing", "Whether a sink's latest attempt failed.", "sink")
-	dropped := counter("sink_dropped_events_total", "Events that a sink gave up on.", "sink")
-	for name, o := range c.outputs {
-		failures(float64(o.failures), name)
-		failing(oneIf(o.failing), name)
-		dropped(float64(o.dropped), name)
 	}
 }
 
