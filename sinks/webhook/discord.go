@@ -1,8 +1,6 @@
 package webhook
 
 import (
-	"math"
-	"net/http"
 	"net/url"
 	"regexp"
 )
@@ -21,19 +19,4 @@ func pinDiscordURL(u *url.URL) {
 	query := u.Query()
 	query.Set("wait", "true")
 	u.RawQuery = query.Encode()
-}
-
-// oldDiscordWait converts a wait that came from an old version of the API, which gives whole
-// milliseconds. A small or fractional number is from a relay that has turned it into seconds.
-func oldDiscordWait(number float64) float64 {
-	if number >= 100 && number == math.Trunc(number) {
-		return number / 1000
-	}
-	return number
-}
-
-// isGoneFromDiscord reports whether the webhook was deleted, or its token is
-// wrong. Discord restricts an address that goes on using such a webhook.
-func isGoneFromDiscord(code int) bool {
-	return code == http.StatusNotFound || code == http.StatusUnauthorized
 }

@@ -42,15 +42,10 @@ type service struct {
 	pace time.Duration
 }
 
-func (f Format) service() service {
-	switch f {
-	case Discord:
-		return service{renderDiscord, 2 * time.Second} // 30 a minute in a channel
-	case Slack:
-		return service{renderSlack, time.Second}
-	default:
-		return service{renderJSON, 200 * time.Millisecond}
-	}
+var services = map[Format]service{
+	Discord: {renderDiscord, 2 * time.Second}, // 30 a minute in a channel
+	Slack:   {renderSlack, time.Second},
+	JSON:    {renderJSON, 200 * time.Millisecond},
 }
 
 // A notification is one message, with the number of events dropped since the last.
@@ -120,8 +115,8 @@ func (n *notification) title() string {
 	return text.OneLine(n.Heading + text.Labelled(" · on ", n.Event.Host))
 }
 
-// quote is the log's own text, in a problem's first message. Where the node's
-// files confirm damage, they say it better than its dump of a commit's bytes.
+// quote is the log's own text, for a problem's first message. It is left out if the node's
+// files confirm damage, since the evidence says more than the log's dump of a commit's bytes.
 func (n *notification) quote() string {
 	e := &n.Event
 	confirmed := e.Evidence.Is(annotator.Present) && e.ClaimsDamage()

@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
+	"math"
 	"net"
 	"net/http"
 	"os"
@@ -21,22 +21,19 @@ import (
 
 var errStopped = errors.New("sidenote stopped before the webhook took them")
 
-// sendAll asks for the most urgent change before each attempt, so what failed is sent as things stand by then.
+// sendAll asks for the most urgent change before each attempt, so a retry sends the problem's current state.
 func (s *Sender) sendAll(ctx context.Context) {
 	defer close(s.finished)
 	defer s.reportDrops()
 	defer s.Abandon(errStopped)
-	for backoff, isClosing := retry.ForServer(), false; ctx.Err() == nil; {
+	for backoff := retry.ForServer(); ctx.Err() == nil; {
+		isClosing := s.closing.Err() != nil // read first, so that no change comes between Next and the end
 		change, ok := s.Next()
 		s.reportDrops()
 		if !ok && isClosing {
 			return
 		} else if !ok {
-			select {
-			case <-s.closing:
-				isClosing = true
-			case <-time.After(incident.PollTime):
-			}
+			retry.Sleep(s.closing, incident.PollTime)
 			continue
 		}
 		pause, again, err := s.deliver(ctx, s.service.render(notification{change, s.dropped}))
@@ -58,16 +55,12 @@ func (s *Sender) sendAll(ctx context.Context) {
 
 // pace waits before the next request, unless the sender is closing and has none to make.
 func (s *Sender) pace(ctx context.Context, pause time.Duration) {
-	next := time.After(pause)
-	select {
-	case <-next:
-	case <-s.closing:
-		if _, more := s.Next(); more {
-			select {
-			case <-next:
-			case <-ctx.Done():
-			}
-		}
+	due := time.Now().Add(pause)
+	if retry.Sleep(s.closing, pause) {
+		return
+	}
+	if _, more := s.Next(); more {
+		retry.Sleep(ctx, time.Until(due))
 	}
 }
 
@@ -79,8 +72,8 @@ func (s *Sender) noteDrop(events int, reason error) {
 
 func (s *Sender) reportDrops() {
 	s.mutex.Lock()
-	drops := maps.Clone(s.drops)
-	clear(s.drops)
+	drops := s.drops
+	s.drops = map[error]int{}
 	s.mutex.Unlock()
 	for reason, events := range drops {
 		s.dropped += events
@@ -124,8 +117,9 @@ func (s *Sender) pauseAfter(reply *post.Reply) (pause time.Duration) {
 		_ = json.Unmarshal(reply.Body, &discord) // other services have only the header
 	}
 	seconds := cmp.Or(discord.RetryAfter, reply.Number("Retry-After"))
-	if s.oldDiscord {
-		seconds = oldDiscordWait(seconds)
+	// Discord's old API gives whole milliseconds. A small or fractional number is from a relay that gives seconds.
+	if s.oldDiscord && seconds >= 100 && seconds == math.Trunc(seconds) {
+		seconds /= 1000
 	}
 	if reply.Header.Get("X-RateLimit-Remaining") == "0" {
 		pause = reply.Wait("X-RateLimit-Reset-After")
@@ -138,7 +132,8 @@ func (s *Sender) errorOf(reply *post.Reply) error {
 	switch {
 	case reply.OK():
 		return nil
-	case s.options.Format == Discord && isGoneFromDiscord(reply.Code):
+	case s.options.Format == Discord && (reply.Code == http.StatusNotFound || reply.Code == http.StatusUnauthorized):
+		// The webhook was deleted, or its token is wrong. Discord restricts an address that goes on using it.
 		s.gone = fmt.Errorf("%s: check the URL, and that the webhook still exists; "+
 			"as Discord asks, it is not used again until sidenote restarts", reply.Status())
 		return s.gone

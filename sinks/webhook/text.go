@@ -1,10 +1,9 @@
 package webhook
 
 import (
+	"regexp"
 	"strings"
-	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
 
 	"sidenote/internal/text"
 )
@@ -25,21 +24,14 @@ func fit(limit int, render func(room int) string) string {
 // clip keeps the start of a text and its end, where the cause is.
 func clip(s string, limit int) string { return text.ClipMiddle(s, limit, " … ") }
 
-// unlink breaks mentions and links, also those that are only a domain's name.
+// linkStart matches where a mention, a URL or a bare domain's name could be recognised.
+var linkStart = regexp.MustCompile(`@|:/|\.\pL`)
+
+// unlink breaks mentions and links.
 func unlink(s string) string {
-	var out strings.Builder
-	s = text.Printable(s)
-	for i, r := range s {
-		out.WriteRune(r)
-		if r != '@' && r != ':' && r != '.' {
-			continue
-		}
-		next, _ := utf8.DecodeRuneInString(s[i+1:])
-		if r == '@' || r == ':' && next == '/' || r == '.' && unicode.IsLetter(next) {
-			out.WriteString(zeroWidthSpace)
-		}
-	}
-	return out.String()
+	return linkStart.ReplaceAllStringFunc(text.Printable(s), func(m string) string {
+		return m[:1] + zeroWidthSpace + m[1:]
+	})
 }
 
 // codeBlock shows a log's text nearly as it is, so that it can be searched for.
@@ -66,18 +58,9 @@ func advice(fix string, prose func(string) string) string {
 	return strings.Join(parts, "")
 }
 
-// discordText escapes the Markdown that can start in the middle of a line.
-func discordText(s string) string {
-	var out strings.Builder
-	for _, r := range unlink(s) {
-		if strings.ContainsRune("\\`*_~|[]<:", r) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
-}
+// discordSyntax matches the Markdown that can start in the middle of a line.
+var discordSyntax = regexp.MustCompile("[\\\\`*_~|[\\]<:]")
 
-func slackEscape(s string) string {
-	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(s)
-}
+func discordText(s string) string { return discordSyntax.ReplaceAllString(unlink(s), `\$0`) }
+
+var slackEscape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace

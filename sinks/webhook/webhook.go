@@ -59,8 +59,9 @@ type Sender struct {
 	mutex sync.Mutex
 	drops map[error]int
 
-	stop                    context.CancelFunc
-	closing, sent, finished chan struct{}
+	closing            context.Context // done once Close is called
+	beginClosing, stop context.CancelFunc
+	sent, finished     chan struct{}
 }
 
 // New checks the options and starts the sender, which [Sender.Close] ends.
@@ -83,10 +84,11 @@ func start(
 ) *Sender {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Sender{
-		options: options, service: options.Format.service(), post: post, stop: stop, drops: map[error]int{},
+		options: options, service: services[options.Format], post: post, stop: stop, drops: map[error]int{},
 		oldDiscord: options.Format == Discord && oldDiscordPath.MatchString(to.Path),
-		closing:    make(chan struct{}), sent: make(chan struct{}, 1), finished: make(chan struct{}),
+		sent:       make(chan struct{}, 1), finished: make(chan struct{}),
 	}
+	s.closing, s.beginClosing = context.WithCancel(ctx)
 	s.Alerts = tracker.NewAlerts(incident.AlertOptions{
 		Min: options.MinSeverity, Interval: options.Interval, MaxQueue: maxQueue, OnDrop: s.noteDrop,
 	})
@@ -94,12 +96,11 @@ func start(
 	return s
 }
 
-// Close sends what is waiting, counts included, for as long as the webhook takes
-// messages. Once ctx is done it has five seconds in all. The rest is dropped, but for the open alerts
-// that the next run takes up.
+// Close sends what is waiting, counts included, for as long as the webhook takes messages. Once ctx is done it
+// has five seconds in all. It drops the rest, except for open alerts, which the next run takes up.
 func (s *Sender) Close(ctx context.Context) {
 	s.LastCall()
-	close(s.closing)
+	s.beginClosing()
 	giveUp := time.AfterFunc(closeTimeout, s.stop)
 	defer giveUp.Stop()
 	for {
