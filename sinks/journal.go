@@ -34,37 +34,36 @@ func (j *Journal) Write(ctx context.Context, events []annotator.Event) error {
 		records[i] = journalRecordOf(&events[i])
 	}
 	// Send cannot be cancelled, so it runs in a goroutine that is abandoned when ctx ends.
-	result := make(chan error, 1)
+	sent := make(chan struct{})
 	go func() {
-		var err error
-		for i := 0; i < len(records) && err == nil; i++ {
-			err = j.send(ctx, &records[i])
+		for i := range records {
+			if !j.send(ctx, &records[i]) {
+				return
+			}
 		}
-		result <- err
+		close(sent)
 	}()
 	select {
-	case err := <-result:
-		if err == nil {
-			return nil
-		}
+	case <-sent:
+		return nil
 	case <-ctx.Done():
+		return errors.New("stopped before journald had taken every event")
 	}
-	return errors.New("stopped before journald had taken every event")
 }
 
-// send tries until journald has the record, or ctx ends.
-func (j *Journal) send(ctx context.Context, r *journalRecord) error {
+// send tries until journald has the record. It returns false if ctx ends first.
+func (j *Journal) send(ctx context.Context, r *journalRecord) bool {
 	for backoff := retry.ForServer(); ctx.Err() == nil; backoff.Wait(ctx) {
 		err := journal.Send(r.message, r.priority, r.fields)
 		if err == nil {
 			heartbeat.Beat(ctx)
-			return nil
+			return true
 		}
 		if !backoff.Retried() {
 			j.warn(fmt.Errorf("cannot write to journald, so reading waits until it is back: %w", err))
 		}
 	}
-	return ctx.Err()
+	return false
 }
 
 // Flush implements [annotator.Sink]. What was sent is journald's already, and

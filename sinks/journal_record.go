@@ -1,6 +1,7 @@
 package sinks
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -113,19 +114,15 @@ func journalText(value string, limit int) string {
 	return text.ClipMiddle(text.Printable(value), limit, " […] ")
 }
 
+var priorities = map[patterns.Severity]journal.Priority{
+	patterns.Critical: journal.PriCrit, patterns.Error: journal.PriErr, patterns.Warning: journal.PriWarning,
+}
+
 func priorityOf(e *annotator.Event) journal.Priority {
-	switch {
-	case e.Severity == patterns.Critical:
-		return journal.PriCrit
-	case e.Severity == patterns.Error:
-		return journal.PriErr
-	case e.Severity == patterns.Warning:
-		return journal.PriWarning
-	case e.Severity == 0 && (e.Level == annotator.LevelDebug || e.Level == annotator.LevelTrace):
+	if e.Severity == 0 && (e.Level == annotator.LevelDebug || e.Level == annotator.LevelTrace) {
 		return journal.PriDebug
-	default:
-		return journal.PriInfo
 	}
+	return cmp.Or(priorities[e.Severity], journal.PriInfo)
 }
 
 func messageIDOf(e *annotator.Event) string {

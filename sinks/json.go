@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"sidenote/annotator"
 	"sidenote/patterns"
@@ -17,12 +16,12 @@ import (
 const maxRecords = 10_000
 
 // A jsonFormat appends an event's common fields itself, since a storm spends much of its time here.
-// zap encodes the rare ones, and those that are encoded once for many events.
+// zap encodes the rare fields, and the record, which is encoded once for many events.
 type jsonFormat struct {
 	jsonLine
 	records  map[*annotator.RecordRef]*encodedRecord
 	noRecord encodedRecord
-	// stamp is the last time that was written, and second is its second.
+	// stamp is the text of the last time that was written, and second is that time in Unix seconds.
 	stamp  []byte
 	second int64
 }
@@ -58,7 +57,11 @@ func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {
 	f.addSource(&e.Source)
 	f.addPresent(`"host":`, e.Host)
 	if len(e.Labels) > 0 {
-		f.addLabels(e.Labels)
+		f.raw(`"labels":{`)
+		for _, key := range slices.Sorted(maps.Keys(e.Labels)) {
+			f.addPair(key, e.Labels[key])
+		}
+		f.close('}')
 	}
 	f.add(`"id":`, e.ID)
 	f.close('}')
@@ -127,7 +130,7 @@ func (f *jsonFormat) encodeRecord(ref annotator.RecordRef, record *patterns.Reco
 	line.addField(zap.Dict("record", slices.DeleteFunc([]zap.Field{
 		zap.String("id", ref.ID), zap.String("repo", ref.Repo), zap.String("template", ref.Template),
 		zap.String("url", ref.URL), zap.String("advice", ref.Advice),
-	}, func(f zapcore.Field) bool { return f.String == "" })...))
+	}, func(f zap.Field) bool { return f.String == "" })...))
 	encoded := &encodedRecord{ref: ref}
 	encoded.slug.value, encoded.fault.value, encoded.title.value = record.Slug, record.Fault, record.Title
 	if len(record.Solutions) > 0 {
@@ -201,13 +204,5 @@ func (f *jsonFormat) addSource(p *annotator.Place) {
 	}
 	f.addPresent(`"unit":`, p.Unit)
 	f.addPresent(`"cursor":`, p.Cursor)
-	f.close('}')
-}
-
-func (f *jsonFormat) addLabels(labels map[string]string) {
-	f.raw(`"labels":{`)
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		f.addPair(key, labels[key])
-	}
 	f.close('}')
 }

@@ -20,24 +20,13 @@ const writeSize = 128 << 10
 
 // A Writer is a sink that writes whole events to an io.Writer.
 type Writer struct {
-	out    destination
+	out    io.Writer
 	format Format
 	buffer []byte
 }
 
-// A destination takes whole lines. It may wait for a failure to pass while ctx lasts, as an [outfile.File] does.
-type destination interface {
-	Append(ctx context.Context, lines []byte) error
-	Sync(ctx context.Context) error
-}
-
 // NewWriter returns a sink that writes to out.
-func NewWriter(out io.Writer, format Format) *Writer {
-	if file, ok := out.(*outfile.File); ok {
-		return &Writer{out: file, format: format}
-	}
-	return &Writer{out: plainWriter{out}, format: format}
-}
+func NewWriter(out io.Writer, format Format) *Writer { return &Writer{out: out, format: format} }
 
 // Write implements [annotator.Sink].
 func (w *Writer) Write(ctx context.Context, events []annotator.Event) error {
@@ -47,7 +36,7 @@ func (w *Writer) Write(ctx context.Context, events []annotator.Event) error {
 		if len(w.buffer) < writeSize && i < len(events)-1 {
 			continue
 		}
-		if err := w.out.Append(ctx, w.buffer); err != nil {
+		if err := w.writeBuffer(ctx); err != nil {
 			return err
 		}
 		w.buffer = w.buffer[:0]
@@ -55,18 +44,21 @@ func (w *Writer) Write(ctx context.Context, events []annotator.Event) error {
 	return nil
 }
 
-// Flush syncs the writer if it is a regular file.
-func (w *Writer) Flush(ctx context.Context) error { return w.out.Sync(ctx) }
-
-type plainWriter struct{ io.Writer }
-
-func (p plainWriter) Append(_ context.Context, lines []byte) error {
-	_, err := p.Write(lines)
+// writeBuffer gives ctx to an [outfile.File], which may wait for a failure to pass.
+func (w *Writer) writeBuffer(ctx context.Context) error {
+	if file, ok := w.out.(*outfile.File); ok {
+		return file.Append(ctx, w.buffer)
+	}
+	_, err := w.out.Write(w.buffer)
 	return err
 }
 
-func (p plainWriter) Sync(context.Context) error {
-	if file, ok := p.Writer.(*os.File); ok {
+// Flush syncs the writer if it is a regular file.
+func (w *Writer) Flush(ctx context.Context) error {
+	switch file := w.out.(type) {
+	case *outfile.File:
+		return file.Sync(ctx)
+	case *os.File:
 		return outfile.Sync(file)
 	}
 	return nil

@@ -15,8 +15,8 @@ import (
 // version is the format of a [File].
 const version = 1
 
-// A File holds one value between runs. It is for what sidenote has told already,
-// so losing it repeats a message and no more. The zero value keeps nothing.
+// A File holds one value between runs. It records which messages were sent,
+// so losing it only repeats a message. The zero value keeps nothing.
 type File struct {
 	Path            string
 	staged, written []byte

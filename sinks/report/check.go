@@ -74,14 +74,18 @@ func (s *screen) node(n *check.Node) {
 	s.prose("", plain, "Disk  ", plain, disk)
 }
 
-func (s *screen) table(rows []string, leftOut int) {
+// table writes a head and some of total rows. It writes nothing if there are none.
+func (s *screen) table(rows []string, total int) {
+	if total == 0 {
+		return
+	}
 	var aligned strings.Builder
 	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	_, _ = io.WriteString(table, strings.Join(rows, "\n")+"\n") // a builder takes everything
 	_ = table.Flush()
 	head, body, _ := strings.Cut(aligned.String(), "\n")
 	s.WriteString("\n" + s.Paint(dim, head) + "\n" + body)
-	if leftOut > 0 {
+	if leftOut := total - len(rows[1:]); leftOut > 0 {
 		s.line("and ", text.Number(leftOut), " smaller, which --format json lists")
 	}
 }
@@ -94,9 +98,6 @@ func orDash(given bool, value string) string {
 }
 
 func (s *screen) databases(databases []check.Database) {
-	if len(databases) == 0 {
-		return
-	}
 	databases = slices.Clone(databases)
 	slices.SortStableFunc(databases, func(a, b check.Database) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	rows := []string{"DATABASE\tREPLICA\tNEXT START\tLAST TX\tAT (UTC)\tCOMMITLOG\tSNAPSHOTS\tLOGS\tA DAY"}
@@ -115,13 +116,10 @@ func (s *screen) databases(databases []check.Database) {
 			orDash(d.BytesPerDay > 0, text.Bytes(d.BytesPerDay)),
 		}, "\t"))
 	}
-	s.table(rows, len(databases)+1-len(rows))
+	s.table(rows, len(databases))
 }
 
 func (s *screen) unreferenced(replicas []check.Unreferenced) {
-	if len(replicas) == 0 {
-		return
-	}
 	replicas = slices.Clone(replicas)
 	slices.SortStableFunc(replicas, func(a, b check.Unreferenced) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	rows := []string{"UNREFERENCED\tSIZE\tLAST WRITE (UTC)\tIDENTITY"}
@@ -133,10 +131,10 @@ func (s *screen) unreferenced(replicas []check.Unreferenced) {
 		rows = append(rows, fmt.Sprintf("replica %s\t%s\t%s\t%s", r.Replica, text.Bytes(r.Bytes),
 			orDash(!r.LastWrite.IsZero(), r.LastWrite.UTC().Format(time.DateTime)), identity))
 	}
-	s.table(rows, len(replicas)+1-len(rows))
+	s.table(rows, len(replicas))
 }
 
-// finding gives advice only if asked to, so that it stands once for all findings of a kind.
+// finding writes one finding. The caller asks for the advice only with the first finding of each kind.
 func (s *screen) finding(f *check.Finding, withAdvice bool) {
 	title := f.Title
 	if f.Database != "" {

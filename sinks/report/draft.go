@@ -41,8 +41,8 @@ func (q quoted) MarshalYAML() (any, error) {
 	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: string(q)}, nil
 }
 
-// AppendDrafts adds to a YAML file a record for each unknown error that it has
-// none for, and says how many. What the file holds is never rewritten.
+// AppendDrafts adds a record to a YAML file for each unknown error that the file lacks,
+// and says how many it added. It never rewrites what the file holds.
 func (r *Report) AppendDrafts(path string) (added int, err error) {
 	existing, err := patterns.Load(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -65,7 +65,7 @@ func (r *Report) AppendDrafts(path string) (added int, err error) {
 	return added, appendRecords(path, drafts.Bytes(), len(existing))
 }
 
-// appendRecords takes its text back unless the file then loads, with so many records.
+// appendRecords appends text to a file. It undoes that unless the file then loads and has this many records.
 func appendRecords(path string, text []byte, records int) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640)
 	if err != nil {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	_ "embed" // for the page's parts
@@ -32,7 +31,7 @@ var (
 func (r *Report) WriteHTML(w io.Writer) error {
 	script := strings.ReplaceAll(pageJS, "\r", "") // as a browser has it when it checks the hash
 	sum := sha256.Sum256([]byte(script))
-	layout, err := template.New("page").Funcs(template.FuncMap{
+	layout := template.Must(template.New("page").Funcs(template.FuncMap{
 		"css":        func() template.CSS { return template.CSS(pageCSS) },
 		"script":     func() template.JS { return template.JS(script) },
 		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(sum[:]) },
@@ -43,15 +42,12 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"badge": badge, "span": spanText, "state": stateText,
 		"publish": publishText, "position": position, "tallies": talliesOf, "onlyFinding": isOnlyFinding,
 		"database": databaseText, "facts": r.facts, "chart": r.chart, "made": r.madeText, "version": r.nodeVersion,
-	}).Parse(pageHTML)
-	if err != nil {
-		return err
-	}
-	var html bytes.Buffer
+	}).Parse(pageHTML))
+	var html strings.Builder
 	if err := layout.Execute(&html, r.page()); err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, text.Printable(strings.ReplaceAll(html.String(), "\r\n", "\n")))
+	_, err := io.WriteString(w, text.Printable(strings.ReplaceAll(html.String(), "\r\n", "\n")))
 	return err
 }
 
@@ -64,7 +60,7 @@ type page struct {
 	Heading string
 	// Worst is the worst problem that is not over, or nil.
 	Worst *card
-	// NodeStep is the first step, if it is not Worst's. It then parts the heading from Lead, which introduces Worst.
+	// NodeStep is the first step, if that is not Worst's own. Lead then follows it, and introduces Worst.
 	NodeStep, Lead string
 
 	Open, Over, Harmless []card
@@ -82,7 +78,7 @@ func (r *Report) page() *page {
 	taken, subsystems := map[string]int{}, map[string]bool{}
 	cardsOf := func(problems []*incident.Problem) (cards []card) {
 		for _, p := range problems {
-			// It holds no rank, so a link still works in the next report.
+			// The ID holds no rank, so a link still works in the next report.
 			id := cmp.Or(p.Fault, p.Slug, "problem") + "-" + p.Group[:min(len(p.Group), 8)]
 			taken[id]++
 			if taken[id] > 1 {

@@ -1,5 +1,5 @@
 // Package report prints what is wrong, since when, and what to do first.
-// [New] words a tracker's account, and the [Report] prints for a terminal, as JSON, as Markdown or as a page.
+// [New] makes a [Report] from a tracker's account. It prints for a terminal, as JSON, as Markdown or as a page.
 package report
 
 import (
@@ -15,8 +15,8 @@ import (
 	"sidenote/patterns"
 )
 
-// FormatVersion changes when a field of the JSON goes, or changes its meaning.
-const FormatVersion = 1
+// formatVersion changes when a field of the JSON goes, or changes its meaning.
+const formatVersion = 1
 
 // A Report is what was found. docs/replay.md describes its fields.
 type Report struct {
@@ -41,11 +41,11 @@ type Report struct {
 	Axis     incident.Axis       `json:"axis,omitzero"`
 	// Duplicates counts the entries that were read more than once.
 	Duplicates int64 `json:"duplicates"`
-	// Unlisted counts the entries of problems that found no room.
+	// Unlisted counts the entries of problems that were left out because there were too many.
 	Unlisted int64 `json:"unlisted"`
 
 	account *incident.Account
-	// The summary is these two, and then the worst problem or the last that is over.
+	// Summary begins with now, the node's state, and lead, which introduces the worst problem.
 	now, lead string
 }
 
@@ -64,7 +64,7 @@ type Reading struct {
 	Labels  map[string]string `json:"labels,omitempty"`
 	// Channels are those of the sources.
 	Channels []annotator.Channel `json:"-"`
-	// Versions are those of the nodes that wrote the logs, where these say.
+	// Versions are the node versions that the logs name.
 	Versions []string `json:"-"`
 	// JournalUntil is the time of the last record that was read from the journal.
 	JournalUntil time.Time `json:"-"`
@@ -81,7 +81,7 @@ type Node struct {
 	Incomplete    bool   `json:"incomplete,omitempty"`
 }
 
-// Coverage says whether the node's stderr, where alone crashes go, was read.
+// Coverage says whether the node's stderr was read. Crashes go nowhere else.
 type Coverage string
 
 // The answers.
@@ -94,7 +94,7 @@ const (
 // New puts an account into words.
 func New(account *incident.Account, reading Reading) *Report {
 	r := &Report{
-		FormatVersion: FormatVersion, Time: time.Now().UTC(), Severity: account.Severity, Reading: reading,
+		FormatVersion: formatVersion, Time: time.Now().UTC(), Severity: account.Severity, Reading: reading,
 		Findings: account.Findings, Problems: account.Problems, Noise: account.Noise, Timeline: account.Timeline,
 		Axis: account.Axis, Duplicates: account.Duplicates, Unlisted: account.Unlisted, account: account,
 	}

@@ -12,7 +12,7 @@ import (
 	"sidenote/internal/text"
 )
 
-// sumUp words the verdict: how the node is now, then the worst problem that is not over, and the first step.
+// sumUp sets Summary, which gives the node's state and the worst problem that is not over, and FirstStep.
 func (r *Report) sumUp() {
 	verdict := &r.account.Verdict
 	_, over := r.split()
@@ -108,7 +108,8 @@ func (r *Report) sayHowTheNodeIs() {
 
 // databasesClause continues a sentence about the node.
 func (r *Report) databasesClause() string {
-	failing := slices.DeleteFunc(slices.Clone(r.Databases), func(d check.Database) bool { return d.State == check.DatabaseOpens })
+	failing := slices.DeleteFunc(slices.Clone(r.Databases),
+		func(d check.Database) bool { return d.State == check.DatabaseOpens })
 	switch {
 	case len(r.Databases) == 0:
 		return ""
@@ -125,7 +126,8 @@ func (r *Report) databasesClause() string {
 
 func databaseText(d check.Database) string {
 	return d.Label() + " " + map[check.DatabaseState]string{
-		check.DatabaseOpens: "opens", check.DatabaseFails: "does not open", check.DatabaseEmpty: "opens without its data",
-		check.DatabaseAtRisk: "would not survive a restart", check.DatabaseUnknown: "could not be checked",
+		check.DatabaseOpens: "opens", check.DatabaseFails: "does not open",
+		check.DatabaseEmpty: "opens without its data", check.DatabaseAtRisk: "would not survive a restart",
+		check.DatabaseUnknown: "could not be checked",
 	}[d.State]
 }
