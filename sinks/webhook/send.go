@@ -23,7 +23,7 @@ var errStopped = errors.New("sidenote stopped before the webhook took them")
 
 // sendAll asks for the most urgent change before each attempt, so a retry sends the problem's current state.
 func (s *Sender) sendAll(ctx context.Context) {
-	defer close(s.finished)
+	defer close(s.sent)
 	defer s.reportDrops()
 	defer s.Abandon(errStopped)
 	for backoff := retry.ForServer(); ctx.Err() == nil; {
@@ -96,10 +96,8 @@ func (s *Sender) deliver(ctx context.Context, body []byte) (pause time.Duration,
 	default:
 		err = withoutHost(err)
 	}
-	if err != nil || s.failing {
-		s.options.OnFailure(err)
-	}
-	if s.failing = err != nil; !s.failing {
+	s.options.OnFailure(err)
+	if err == nil {
 		select {
 		case s.sent <- struct{}{}:
 		default:

@@ -33,7 +33,7 @@ type Options struct {
 	Interval time.Duration
 	// Version is sidenote's own.
 	Version string
-	// OnFailure is given every failed attempt, and nil when one succeeds again.
+	// OnFailure is given the error of every attempt, which is nil for a success.
 	OnFailure func(error)
 	// OnDrop is told of events that no message will cover.
 	OnDrop func(events int, reason error)
@@ -51,7 +51,6 @@ type Sender struct {
 	oldDiscord bool
 
 	// Only the sender's goroutine uses these.
-	failing bool
 	gone    error // why the webhook must not be used again
 	dropped int   // since the last message
 
@@ -61,7 +60,7 @@ type Sender struct {
 
 	closing            context.Context // done once Close is called
 	beginClosing, stop context.CancelFunc
-	sent, finished     chan struct{}
+	sent               chan struct{} // signals each delivery, and is closed when the goroutine ends
 }
 
 // New checks the options and starts the sender, which [Sender.Close] ends.
@@ -86,7 +85,7 @@ func start(
 	s := &Sender{
 		options: options, service: services[options.Format], post: post, stop: stop, drops: map[error]int{},
 		oldDiscord: options.Format == Discord && oldDiscordPath.MatchString(to.Path),
-		sent:       make(chan struct{}, 1), finished: make(chan struct{}),
+		sent:       make(chan struct{}, 1),
 	}
 	s.closing, s.beginClosing = context.WithCancel(ctx)
 	s.Alerts = tracker.NewAlerts(incident.AlertOptions{
@@ -101,17 +100,12 @@ func start(
 func (s *Sender) Close(ctx context.Context) {
 	s.LastCall()
 	s.beginClosing()
+	defer s.stop()
 	giveUp := time.AfterFunc(closeTimeout, s.stop)
 	defer giveUp.Stop()
-	for {
-		select {
-		case <-s.sent:
-			if ctx.Err() == nil {
-				giveUp.Reset(closeTimeout)
-			}
-		case <-s.finished:
-			s.stop()
-			return
+	for range s.sent {
+		if ctx.Err() == nil {
+			giveUp.Reset(closeTimeout)
 		}
 	}
 }
