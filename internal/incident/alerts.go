@@ -45,7 +45,7 @@ type Alerts struct {
 	// The tracker's mutex guards these.
 	byKey map[string]*alert
 	made  int
-	// explainedTraps are the groups of traps that have echoed a panic. In a storm, either may be read long before the other.
+	// explainedTraps are the groups of traps that have echoed a panic. In a storm, the two may be read far apart.
 	explainedTraps map[string]bool
 	isLastCall     bool
 

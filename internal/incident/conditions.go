@@ -133,7 +133,8 @@ func (t *Tracker) conditionsOf(o *check.Observation) (conditions []*condition) {
 		}
 		// A database that was emptied before this run has no critical finding, and is no new alarm.
 		findings, p := o.About(d.Identity), t.problems[harmGroup(d.Identity)]
-		if len(findings) > 0 && (findings[0].Severity == patterns.Critical || p != nil && p.conditions[DatabaseFailing] != nil) {
+		wasFailing := p != nil && p.conditions[DatabaseFailing] != nil
+		if len(findings) > 0 && (findings[0].Severity == patterns.Critical || wasFailing) {
 			conditions = append(conditions, failing(d, &findings[0]))
 		}
 	}

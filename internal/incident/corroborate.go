@@ -221,6 +221,7 @@ func disprove(e *annotator.Event, detail string) {
 
 func excuseSnapshot(e *annotator.Event) {
 	doubt(e, "The node had just written this snapshot itself, and the files show no loss.")
-	e.Severity, e.Title, e.Cause, e.Upgrade = patterns.Info, "A new database tried to write its first snapshot twice", "", ""
+	e.Severity, e.Cause, e.Upgrade = patterns.Info, "", ""
+	e.Title = "A new database tried to write its first snapshot twice"
 	e.Fix = "Nothing needs doing. This happens when the module is larger than `max-segment-size`."
 }

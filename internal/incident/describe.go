@@ -13,7 +13,8 @@ import (
 // describe fills in a problem's words.
 func (p *Problem) describe(axis Axis) {
 	e := p.example.event()
-	p.Slug, p.Fault, p.Title, p.Place, p.Fingerprint = e.Slug, e.Fault, TitleOf(e), PlaceOf(&p.example.Event), e.Fingerprint
+	p.Slug, p.Fault, p.Fingerprint = e.Slug, e.Fault, e.Fingerprint
+	p.Title, p.Place = TitleOf(e), PlaceOf(&p.example.Event)
 	p.Confidence, p.Evidence, p.Upgrade, p.Refusal = e.Confidence, e.Evidence, e.Upgrade, p.isRefusal()
 	p.Series, p.Example, p.Notes = p.times.series(axis), p.example.asExample(), p.notes()
 	if e.Record != nil && e.Fingerprint == "" {

@@ -109,7 +109,7 @@ func (t *Tracker) Write(ctx context.Context, events []annotator.Event) error {
 	return nil
 }
 
-// Flush implements [annotator.Sink]. The logs' positions are saved next, so the alerts that they call for are saved now.
+// Flush implements [annotator.Sink]. It saves the alerts, since the logs' positions are saved next.
 func (t *Tracker) Flush(context.Context) error {
 	for _, reader := range t.readers {
 		reader.save()

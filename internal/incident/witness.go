@@ -92,7 +92,7 @@ func (w *witness) examineClaim(ctx context.Context, e *annotator.Event, claim cl
 		w.waitedAt = w.clock.Now()
 	}
 	if after != nil {
-		Corroborate(e, w.before(e, claim, readAt, after), after)
+		Corroborate(e, w.before(e, readAt, after), after)
 	}
 }
 
@@ -110,8 +110,8 @@ func (w *witness) showsFiles(o *check.Observation, e *annotator.Event) bool {
 }
 
 // before gives the node as it was before an entry. A report has only one look, which stands for the last minutes too.
-func (w *witness) before(e *annotator.Event, claim claim, readAt time.Time, after *check.Observation) *check.Observation {
-	at := writtenAt(e)
+func (w *witness) before(e *annotator.Event, readAt time.Time, after *check.Observation) *check.Observation {
+	at, claim := writtenAt(e), claimOf(e)
 	if !w.live && claim == claimsShortage && readAt.Sub(at) < recentSpan {
 		return after
 	}

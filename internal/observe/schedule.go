@@ -85,7 +85,8 @@ func (s *schedule) timed(p *periodicCheck, work func()) {
 }
 
 // round gives an observation in which these databases are verified.
-func (s *schedule) round(ctx context.Context, status node.Status, verify map[string]bool) (_ *check.Observation, err error) {
+func (s *schedule) round(ctx context.Context, status node.Status, verify map[string]bool) (*check.Observation, error) {
+	var err error
 	began, before := s.clock.Now(), s.last
 	read := func(scope check.Scope) func() {
 		return func() {
