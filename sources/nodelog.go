@@ -15,7 +15,6 @@ import (
 	"sidenote/annotator"
 	"sidenote/internal/node"
 	"sidenote/sources/internal/folders"
-	"sidenote/sources/internal/logfile"
 	"sidenote/sources/internal/rotation"
 )
 
@@ -153,7 +152,7 @@ func openStamps(path string, at time.Time) *stampReader {
 func (r *stampReader) advance(to time.Time) bool {
 	for r.stamp.Before(to) {
 		line, err := r.lines.ReadSlice('\n')
-		if at := logfile.TimeOf(bytes.TrimLeft(line, "\x00")); at != 0 {
+		if at := node.TimeOf(bytes.TrimLeft(line, "\x00")); at != 0 {
 			r.stamp = time.UnixMicro(at)
 		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return false

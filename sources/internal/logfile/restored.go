@@ -3,32 +3,15 @@ package logfile
 import (
 	"bytes"
 	"cmp"
-	"strconv"
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/node"
 )
 
 // A restored backup begins like a part, and lacks the part's end. The node may have written to it already, and no
 // signature tells from where. The entries' times do. They are compared only between files with the same first entry,
 // so a new file is read whatever its dates.
-
-// TimeOf gives the time of the node's or module's entry that a line begins, in Unix microseconds, or else 0.
-func TimeOf(line []byte) int64 {
-	if bytes.HasPrefix(line, []byte(`{"level":"`)) {
-		_, rest, _ := bytes.Cut(line[:min(len(line), 64)], []byte(`","ts":`))
-		digits := rest[:max(0, bytes.IndexByte(rest, ','))]   // none, if they may be cut short
-		micros, _ := strconv.ParseInt(string(digits), 10, 64) // 0 if it is no number
-		return micros
-	}
-	const size = len("2026-03-01T10:00:00.123456Z")
-	if line = bytes.TrimPrefix(line, []byte("\x1b[2m")); len(line) >= size && line[size-1] == 'Z' {
-		if at, err := time.Parse(time.RFC3339Nano, string(line[:size])); err == nil {
-			return at.UnixMicro()
-		}
-	}
-	return 0
-}
 
 // isDated is true only for a node's and a module's log. What is new in another log may have no time.
 func (l *Log) isDated() bool {
@@ -39,7 +22,7 @@ func (l *Log) isDated() bool {
 func (p *part) noteLastEntry(text []byte) {
 	for end := len(text); end > 0 && p.log.isDated(); {
 		end = bytes.LastIndexByte(text[:end], '\n')
-		if at := TimeOf(text[end+1:]); at != 0 {
+		if at := node.TimeOf(text[end+1:]); at != 0 {
 			p.LastEntry = at
 			return
 		}
@@ -59,7 +42,7 @@ func (p *part) findLastEntry() {
 // inherit makes a new part skip the entries of the earlier parts that its file is a copy of.
 func (p *part) inherit(copied *file) {
 	for _, earlier := range p.log.parts {
-		if !p.log.isDated() || !copied.startsLike(earlier.signature) || TimeOf(copied.start[:earlier.HeadSize]) == 0 {
+		if !p.log.isDated() || !copied.startsLike(earlier.signature) || node.TimeOf(copied.start[:earlier.HeadSize]) == 0 {
 			continue
 		}
 		// An older state has no LastEntry. For a closed file, the time of its last write stands in.
@@ -77,7 +60,7 @@ func (p *part) inherit(copied *file) {
 // may be new.
 func (p *part) fromNewEntry(text []byte, now time.Time) []byte {
 	for len(text) > 0 {
-		if at := TimeOf(text); at > p.LastEntry || at != 0 && p.LastEntry > now.UnixMicro() {
+		if at := node.TimeOf(text); at > p.LastEntry || at != 0 && p.LastEntry > now.UnixMicro() {
 			break
 		}
 		_, text, _ = bytes.Cut(text, []byte("\n"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"strconv"
 	"time"
 
 	"sidenote/internal/node/internal/raw"
@@ -19,6 +20,23 @@ var (
 	colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
 )
 
+// TimeOf gives the time of the node's or module's entry that a line begins, in Unix microseconds, or else 0.
+func TimeOf(line []byte) int64 {
+	if bytes.HasPrefix(line, []byte(`{"level":"`)) {
+		_, rest, _ := bytes.Cut(line[:min(len(line), 64)], []byte(`","ts":`))
+		digits := rest[:max(0, bytes.IndexByte(rest, ','))]   // none, if they may be cut short
+		micros, _ := strconv.ParseInt(string(digits), 10, 64) // 0 if it is no number
+		return micros
+	}
+	const size = len("2026-03-01T10:00:00.123456Z")
+	if line = bytes.TrimPrefix(line, []byte("\x1b[2m")); len(line) >= size && line[size-1] == 'Z' {
+		if at, err := time.Parse(time.RFC3339Nano, string(line[:size])); err == nil {
+			return at.UnixMicro()
+		}
+	}
+	return 0
+}
+
 // Launches gives, by identity and replica, the first two times at which the
 // node's log says that it launched a database. Releases before 2.0.4 do not say.
 // A client can forge a line with any time, so none counts as earlier than the lines
@@ -30,28 +48,21 @@ func (d Dir) Launches() map[[2]string][]time.Time {
 		return launches // the log is optional
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	const layout = "2006-01-02T15:04:05.000000Z"
-	const stampSize = len(layout)
-	lastWrite := info.ModTime().Add(time.Second).UTC().Format(layout)
-	var latest []byte // such stamps sort as text
+	lastWrite, latest := info.ModTime().Add(time.Second).UnixMicro(), int64(0)
 	lines := bufio.NewReader(io.LimitReader(file, launchesSize))
 	for err == nil || errors.Is(err, bufio.ErrBufferFull) {
 		var line []byte
 		line, err = lines.ReadSlice('\n')
-		line = bytes.TrimPrefix(line, []byte("\x1b[2m"))
-		if len(line) < stampSize || line[stampSize-1] != 'Z' || line[0] != '2' {
+		at := TimeOf(line)
+		if at < lastWrite {
+			latest = max(latest, at)
+		}
+		if at == 0 || latest == 0 || !bytes.Contains(line, []byte("launching module")) {
 			continue
 		}
-		if stamp := line[:stampSize]; bytes.Compare(stamp, latest) > 0 && string(stamp) < lastWrite {
-			latest = append(latest[:0], line[:stampSize]...)
-		}
-		if !bytes.Contains(line, []byte("launching module")) {
-			continue
-		}
-		at, parseErr := time.Parse(time.RFC3339Nano, string(latest))
-		if found := launchLine.FindSubmatch(colourCode.ReplaceAll(line, nil)); found != nil && parseErr == nil {
+		if found := launchLine.FindSubmatch(colourCode.ReplaceAll(line, nil)); found != nil {
 			if key := [2]string{string(found[1]), string(found[2])}; len(launches[key]) < 2 {
-				launches[key] = append(launches[key], at)
+				launches[key] = append(launches[key], time.UnixMicro(latest).UTC())
 			}
 		}
 	}
