@@ -67,7 +67,7 @@ func TestOldControlDatabaseServesClearedRows(t *testing.T) {
 	s.step = builtinBySlug(t)["control-db-corrupted"].Solutions[0]
 	s.expectInStep("if the backup is newer than")
 	restoreControlDB(s)
-	if report := s.sh("sidenote check data --format pretty"); !strings.Contains(report, "belong to no database") {
+	if report := s.sh("sidenote check data --format pretty --fail-on none"); !strings.Contains(report, "belong to no database") {
 		t.Errorf("sidenote check does not tell of the newer replica:\n%s", report)
 	}
 	s.expectRows(allRows, allRows)

@@ -149,7 +149,7 @@ type checkFinding struct {
 func (s *site) findings(flags string) []checkFinding {
 	s.Helper()
 	var report struct{ Findings []checkFinding }
-	s.sh("sidenote check data --format json " + flags + " > findings || [ $? = 1 ]") // 1: not all could be checked
+	s.sh("sidenote check data --format json " + flags + " --fail-on none > findings || [ $? = 1 ]") // 1: not all could be checked
 	must(s.T, json.Unmarshal(read(s.T, s.path("findings")), &report))
 	return report.Findings
 }

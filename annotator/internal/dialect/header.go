@@ -41,6 +41,9 @@ func Parse(kind Kind, text string) Entry {
 }
 
 func cutStampAndLevel(text string) (stamp string, level Level, rest string) {
+	if level = NodeLevel(text); level != 0 { // as most lines are
+		return text[:nodeStampLength], level, text[levelEnd:]
+	}
 	stamp, rest = CutStamp(trimSpaces(text))
 	level, rest = textLevels.cut(trimSpaces(rest))
 	return stamp, level, rest

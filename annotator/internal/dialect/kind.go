@@ -88,9 +88,11 @@ func MayBeOwn(line string) bool {
 	return strings.HasPrefix(line, "sidenote: ") || strings.HasPrefix(line, "{") || strings.HasSuffix(line, `"}`)
 }
 
+// levelEnd is where the level ends in a line of the node's log.
+const levelEnd = nodeStampLength + len(" ERROR")
+
 // NodeLevel gives the level of a line that starts exactly like a line of a node's log, or else 0.
 func NodeLevel(line string) Level {
-	const levelEnd = nodeStampLength + len(" ERROR")
 	if len(line) <= levelEnd || !hasNodeStamp(line) || line[nodeStampLength] != ' ' || line[levelEnd] != ' ' {
 		return 0
 	}
