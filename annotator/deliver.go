@@ -50,9 +50,12 @@ func (d *delivery) deliver(j *job) {
 		r := &j.results[i]
 		if r.fact != (fact{}) {
 			d.nodes.learnFromLog(stream.info.nodeOf(r.writer), r.fact)
-			if r.fact.version != "" {
-				stream.hasBanner, stream.stoppedAt = true, time.Time{}
-			}
+			stream.hasBanner = stream.hasBanner || r.fact.version != ""
+		}
+		if r.milestone == Stop {
+			stream.stoppedAt = r.time
+		} else if r.milestone == Start || r.fact.version != "" {
+			stream.stoppedAt = time.Time{}
 		}
 		var e *Event
 		if r.event >= 0 && !stream.info.LearnOnly {

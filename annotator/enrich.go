@@ -36,12 +36,7 @@ func (d *delivery) enrich(e *Event, r *result, stream *Stream) {
 	if d.options.Tracker != nil {
 		e.After = stream.window.last
 	}
-	switch {
-	case e.Milestone == Stop && !e.Bare:
-		stream.stoppedAt = e.Time
-	case e.Milestone == Start:
-		stream.stoppedAt = time.Time{}
-	case !stream.stoppedAt.IsZero() && cmp.Or(e.Time, stream.window.last).Sub(stream.stoppedAt) < shutdownTime:
+	if !stream.stoppedAt.IsZero() && cmp.Or(e.Time, stream.window.last).Sub(stream.stoppedAt) < shutdownTime {
 		e.CountAsStop()
 	}
 }

@@ -19,6 +19,8 @@ type result struct {
 	time  time.Time
 	event int // in the job's events, or -1
 	fact  fact
+	// milestone is set for a line of the node's own log.
+	milestone Milestone
 	// writer is set where one stream carries several programs.
 	writer string
 }
@@ -113,7 +115,10 @@ func (w *worker) read(j *job, r *entry) {
 	if v.recognised && !j.stream.hasMatch.Load() {
 		j.stream.hasMatch.Store(true)
 	}
-	if v.wanted || w.options.needsHealthyTimes() {
+	if r.Kind == dialect.Node {
+		f.milestone = r.milestone
+	}
+	if v.wanted || f.milestone != "" || w.options.needsHealthyTimes() {
 		f.time = w.timeOf(r)
 	}
 	if v.wanted {
@@ -150,7 +155,7 @@ func (w *worker) verdictOn(e *Event, r *entry, f fact) verdict {
 // judge must look at nothing but the entry's statement, and what follows from that.
 func (w *worker) judge(e *Event, r *entry, f fact) verdict {
 	options := w.options
-	isMarker := r.milestone != "" || f.replica != "" && options.Tracker != nil
+	isMarker := options.Tracker != nil && (r.milestone != "" || f.replica != "")
 	mayMatch := w.index.Exhaustive() || slices.ContainsFunc(r.hits, isRecordHit)
 	if mayMatch || !r.Level.BelowWarn() || options.Select.Emit == All || isMarker || r.severity() != 0 {
 		w.clean(r)
@@ -225,9 +230,9 @@ func (w *worker) match(r *entry) {
 		text = dialect.View(w.masked)
 	}
 	r.matches = w.matcher.Match(text, r.hits, patterns.Context{
-		Module:  r.isModulesText(),
-		Logged:  (r.Kind == dialect.Node || r.inModuleLog()) && r.Level != LevelPanic,
+		Module:    r.isModulesText(),
+		Logged:    (r.Kind == dialect.Node || r.inModuleLog()) && r.Level != LevelPanic,
 		BelowWarn: r.Level.BelowWarn(),
-		File:    r.parsed.File, Line: r.parsed.Line,
+		File:      r.parsed.File, Line: r.parsed.Line,
 	})
 }
