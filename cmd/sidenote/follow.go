@@ -117,13 +117,14 @@ func (f *follow) run(ctx context.Context) (err error) {
 	if f.options.Select.Emit != annotator.All {
 		f.showProblems()
 	}
+	if monitor != nil {
+		f.sources = append(f.sources, f.watch(monitor, catalog, filepath.Join(f.stateDir, "state.node.json")))
+	}
+	// This comes second, so that no alert of the last run is judged before the node has been looked at.
 	if f.webhook != nil && f.state != nil {
 		if err := f.webhook.Remember(filepath.Join(f.stateDir, "state.chat.json")); err != nil {
 			warn(err)
 		}
-	}
-	if monitor != nil {
-		f.sources = append(f.sources, f.watch(monitor, catalog, filepath.Join(f.stateDir, "state.node.json")))
 	}
 	if err := f.serveMetrics(); err != nil {
 		return err

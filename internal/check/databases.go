@@ -66,7 +66,9 @@ func (c *round) checkDatabases(databases []controldb.Database, scope Scope) {
 		if isNew {
 			kept = new(result)
 		}
-		if isNew && earlier != nil {
+		if c.status.State == node.Stopped {
+			kept.appeared = time.Time{}
+		} else if isNew && earlier != nil {
 			kept.appeared = c.now
 		}
 		if c.results[d.Identity] = kept; isNew || scope.Replicas[d.Identity] || scope.Verify[d.Identity] {

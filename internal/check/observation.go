@@ -48,6 +48,8 @@ type Observation struct {
 	FilesAt time.Time `json:"-"`
 	// LogsOnly is set for a folder that holds no more than a node's logs.
 	LogsOnly bool `json:"-"`
+	// listsDatabases is set if a control database was read that has been used, as none in an empty mount point has.
+	listsDatabases bool
 }
 
 // Database gives the database of an identity, or nil.
@@ -73,8 +75,9 @@ func (o *Observation) About(identity string) (findings []Finding) {
 // Covers reports whether the lack of a finding about a database, or with "" about the node, means that all is well.
 func (o *Observation) Covers(identity string) bool {
 	isGone := identity != "" && o.Database(identity) == nil
-	hidesDatabases := func(f Finding) bool { return f.Slug == ControlDBMissing || f.Slug == ControlDBDamaged }
-	if o.LogsOnly || isGone && (o.Node.NextStart == Exits || slices.ContainsFunc(o.Findings, hidesDatabases)) {
+	hidesDatabases := func(f Finding) bool { return f.Slug == ControlDBDamaged }
+	mayBeHidden := !o.listsDatabases || o.Node.NextStart == Exits || slices.ContainsFunc(o.Findings, hidesDatabases)
+	if o.LogsOnly || isGone && mayBeHidden {
 		return false
 	}
 	return !slices.ContainsFunc(o.Skipped, func(s Skip) bool {

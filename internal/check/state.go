@@ -39,7 +39,7 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 	o := &Observation{
 		FormatVersion: formatVersion, At: c.now, FilesAt: c.now, Node: c.host.Node, Unreferenced: c.host.Unreferenced,
 		Databases: make([]Database, 0, len(databases)), Findings: []Finding{}, Skipped: []Skip{},
-		LogsOnly: c.host.LogsOnly,
+		LogsOnly: c.host.LogsOnly, listsDatabases: c.control.Used,
 	}
 	o.Node.DataDir, o.Node.Status, o.Node.Version = string(c.dir), c.status, c.live.Node.Version
 	o.add(c.live)
@@ -61,7 +61,7 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 			o.find(database, DatabaseFailing, d.Path, "It has failed to open %s since the node started.",
 				text.Times(int64(c.metrics[d.Identity].OpenFailures)))
 			d.Use = Closed
-		} else if d.NextStart != Starts || len(kept.found.Findings) > 0 {
+		} else if _, isUsed := c.metrics[d.Identity]; isUsed || d.NextStart != Starts || len(kept.found.Findings) > 0 {
 			d.Use = c.useOf(d.Identity, node.Replica(d.Path))
 		}
 		d.State = c.stateOf(&d, fails)
@@ -111,7 +111,7 @@ func (c *round) useOf(identity string, path node.Replica) Use {
 		return Open
 	case c.status.State == node.Stopped, known && paths.Exists(path.Lock()): // an open replica may have been moved
 		return Closed
-	case isMentioned && metrics.OpenFailures == 0:
+	case isMentioned && (metrics.OpenFailures == 0 || metrics.Hosted):
 		return Open
 	case c.metrics != nil && !isMentioned:
 		return Closed

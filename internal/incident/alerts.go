@@ -49,13 +49,19 @@ type Alerts struct {
 	explainedTraps map[string]bool
 	isLastCall     bool
 
+	saves  chan struct{} // one that is under way, and one that waits
 	saving sync.Mutex
 	file   statefile.File
 }
 
 // NewAlerts adds a reader. Call it before the pipeline runs.
 func (t *Tracker) NewAlerts(options AlertOptions) *Alerts {
-	reader := &Alerts{options: options, tracker: t, byKey: map[string]*alert{}, explainedTraps: map[string]bool{}}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	reader := &Alerts{
+		options: options, tracker: t, byKey: map[string]*alert{}, explainedTraps: map[string]bool{},
+		saves: make(chan struct{}, 2),
+	}
 	t.readers = append(t.readers, reader)
 	return reader
 }
@@ -199,6 +205,9 @@ func (t *Tracker) stateOf(a *alert, now time.Time) State {
 			}
 		}
 		return Over
+	}
+	if t.problems[a.Key] == nil && a.state != Ongoing { // it was over before it was pruned
+		return a.state
 	}
 	p := t.problemOf(a.Key)
 	if p.Count == 0 && len(p.conditions) == 0 { // only the alert remembers it

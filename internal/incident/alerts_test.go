@@ -225,3 +225,17 @@ func TestMergeTemplates(t *testing.T) {
 		}
 	}
 }
+
+func TestTroubleThatIsOverMayBePruned(t *testing.T) {
+	c := newChat()
+	stalled := OwnEvent("stalled", patterns.Critical, "Stalled", "", "")
+	c.tracker.Trouble(stalled, true)
+	c.wait(time.Second)
+	c.tracker.Trouble(stalled, false)
+	c.wait(time.Second)
+	for i := range 4 * maxProblems {
+		c.add(known(fmt.Sprint(i), patterns.Warning))
+	}
+	c.wait(time.Minute)
+	c.expect(t, "critical: Stalled", "over: Stalled")
+}

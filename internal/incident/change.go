@@ -38,7 +38,7 @@ type Change struct {
 func (r *Alerts) Next() (_ Change, ok bool) {
 	c, ok := r.next()
 	if ok && c.needsSaving {
-		r.save() // first, so that no kill leaves the reader with an alert that sidenote has forgotten
+		r.saveOrGoOn() // first, so that no kill leaves the reader with an alert that sidenote has forgotten
 	}
 	return c, ok
 }
@@ -90,7 +90,10 @@ func (t *Tracker) changeOf(a *alert, now time.Time) Change {
 // closingOf says why an alert is over.
 func (t *Tracker) closingOf(a *alert, now time.Time) (heading string, _ annotator.Event) {
 	over := func(message string) annotator.Event { return t.stamped(overEvent(a.Event.Group, message), now) }
-	const notChecked = " sidenote could not look at the node, so run `sidenote check` to be sure."
+	notChecked := " sidenote could not look at the node, so run `sidenote check` to be sure."
+	if t.observation != nil {
+		notChecked = " The node's files and process do not show whether it is over."
+	}
 	switch p := t.problems[a.Key]; {
 	case a.Key == outageKey:
 		heading, back := "over: The node is back", t.node.back
@@ -119,7 +122,7 @@ func (r *Alerts) update(c Change, change func(a *alert, now time.Time)) {
 	r.tracker.mutex.Lock()
 	change(c.alert, r.tracker.options.Clock.Now())
 	r.tracker.mutex.Unlock()
-	r.save()
+	r.saveOrGoOn()
 }
 
 // Sent notes that the reader has a change.

@@ -20,11 +20,11 @@ type condition struct {
 	Group    string            `json:"group"`
 	Slug     string            `json:"slug"`
 	Severity patterns.Severity `json:"severity"`
+	// Unexplained is set for a failing database whose files do not say why.
+	Unexplained bool `json:"unexplained,omitempty"`
 
 	event   annotator.Event
 	finding *check.Finding // which has all the steps, or nil
-	// explained is set for a failing database whose files say why.
-	explained bool
 	// One look may catch the node in the middle of a write, so it takes two for a condition to come or go.
 	seen, missed int
 	// announced is set once it has had its event. Trouble of sidenote's own needs none, and no look at the node ends it.
@@ -41,6 +41,9 @@ func (c *condition) key() string {
 	return c.Slug + " " + c.event.Source.Path
 }
 
+// isExplained reports whether it only tells the effect of a finding.
+func (c *condition) isExplained() bool { return c.Slug == DatabaseFailing && !c.Unexplained }
+
 func conditionOf(e annotator.Event, f *check.Finding) *condition {
 	return &condition{Group: e.Group, Slug: e.Slug, Severity: e.Severity, event: e, finding: f}
 }
@@ -48,7 +51,7 @@ func conditionOf(e annotator.Event, f *check.Finding) *condition {
 // lead gives the worst of a problem's conditions that are confirmed and selected, or nil.
 func (p *Problem) lead() (lead *condition) {
 	for _, key := range slices.Sorted(maps.Keys(p.conditions)) {
-		if c := p.conditions[key]; c.seen >= looksToConfirm && c.announced && !c.explained &&
+		if c := p.conditions[key]; c.seen >= looksToConfirm && c.announced && !c.isExplained() &&
 			(lead == nil || c.Severity > lead.Severity) {
 			lead = c
 		}
@@ -100,8 +103,7 @@ func (t *Tracker) observeFiles(o *check.Observation) {
 			case shown[c], c.isOwn:
 			case !c.announced && c.seen < looksToConfirm:
 				delete(p.conditions, key)
-			// A database that does not open is back only once the node could open it.
-			case !o.Covers(c.event.Database), c.Slug == DatabaseFailing && o.Node.State != node.Running:
+			case !c.isShownToBeGone(o):
 			default:
 				if c.missed++; c.missed == looksToConfirm {
 					gone = append(gone, c)
@@ -115,6 +117,15 @@ func (t *Tracker) observeFiles(o *check.Observation) {
 		}
 	}
 	t.node.noteCreated(o)
+}
+
+// isShownToBeGone is for an observation that lacks the condition.
+func (c *condition) isShownToBeGone(o *check.Observation) bool {
+	if d := o.Database(c.event.Database); c.Slug == DatabaseFailing && d != nil {
+		// A restart resets the node's count of failures, so without a cause in the files only an opening is proof.
+		return o.Covers(d.Identity) && o.Node.State == node.Running && (!c.Unexplained || d.Use == check.Open)
+	}
+	return o.Covers(c.event.Database)
 }
 
 // conditionsOf leaves out the findings that the node's status and a database's state tell better.
@@ -152,7 +163,7 @@ func failing(d *check.Database, cause *check.Finding) *condition {
 	e := OwnEvent(DatabaseFailing, patterns.Critical, title, message+" "+cause.Detail, eventOf(cause).Fix)
 	e.Group, e.Database, e.DatabaseName, e.Replica = harmGroup(d.Identity), d.Identity, d.Name, d.Replica
 	c := conditionOf(e, cause)
-	c.explained = cause.Slug != check.DatabaseFailing
+	c.Unexplained = cause.Slug == check.DatabaseFailing
 	return c
 }
 
@@ -228,7 +239,7 @@ func (t *Tracker) countConditions() {
 	for _, c := range t.conditionsOf(t.observation) {
 		p := t.problemOf(c.Group)
 		c.seen, c.announced = looksToConfirm, t.options.Select.Selects(&c.event)
-		if t.hold(p, c); !c.announced || c.explained {
+		if t.hold(p, c); !c.announced || c.isExplained() {
 			continue
 		}
 		if p.Count == 0 {
@@ -252,6 +263,7 @@ func (t *Tracker) Trouble(e annotator.Event, isThere bool) {
 		t.hold(t.problemOf(e.Group), c)
 	case p != nil && (p.conditions[c.key()] != nil || p.ending == nil && p.Count > 0 && p.example.Slug == e.Slug):
 		delete(p.conditions, c.key())
+		delete(t.shown, e.Group)
 		t.end(new(t.stamped(overEvent(e.Group, "sidenote no longer sees this."), now)))
 	}
 }

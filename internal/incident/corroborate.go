@@ -88,16 +88,15 @@ func Corroborate(e *annotator.Event, before, after *check.Observation) {
 func corroborateEnd(e *annotator.Event, before, after *check.Observation) {
 	// No client can write to stderr alone, or in systemd's name.
 	mayBeForged := isWriter(after, e) && e.Channel != annotator.Stderr && !e.Bare
-	// A crash leaves the pid file behind, and the next run writes to the same file.
-	if before != nil && (after.Node.StoppedInOrder() ||
-		after.Node.State == node.Running && after.Node.PIDFileMade.After(before.Node.Started)) {
+	keptRunning := before != nil && after.Node.State == node.Running && before.Node.Started.Equal(after.Node.Started)
+	if before != nil && after.Node.EndedInOrder(before.Node.Started, time.Time{}) {
 		e.CountAsStop()
 	}
 	switch {
 	case claimOf(e) != claimsEnd:
 	case after.Node.State == node.Stopped && !after.LogsOnly:
 		show(e, annotator.Present, "The node is not running.")
-	case mayBeForged && e.Milestone == annotator.FailedStart:
+	case e.Milestone == annotator.FailedStart && (mayBeForged || keptRunning):
 		doubt(e, "The node was running before this, and still is. Another process may have failed to start.")
 	case mayBeForged:
 		disprove(e, "The process that logged this is still running.")

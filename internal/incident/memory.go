@@ -54,6 +54,26 @@ func (r *Alerts) Remember(path string) error {
 	return err
 }
 
+// saveOrGoOn waits for a save only briefly, since a disk that hangs must not silence chat.
+func (r *Alerts) saveOrGoOn() {
+	const patience = 2 * time.Second
+	select {
+	case r.saves <- struct{}{}:
+	default:
+		return // the save that waits will take these changes too
+	}
+	done := make(chan struct{})
+	go func() {
+		r.save()
+		<-r.saves
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-r.tracker.options.Clock.After(patience):
+	}
+}
+
 func (r *Alerts) save() {
 	r.saving.Lock()
 	defer r.saving.Unlock()

@@ -31,9 +31,10 @@ type nodeState struct {
 	isLookedAt bool
 	wasSeenUp  bool
 	// started is that of the last run that was seen. An outage leaves it as it is, until that has been told.
-	started time.Time
-	outage  *outage         // or nil
-	back    annotator.Event // which ended the last outage
+	started  time.Time
+	answered time.Time       // when that run last did
+	outage   *outage         // or nil
+	back     annotator.Event // which ended the last outage
 
 	// cause is the last entry that told of an end, and causeAt when it was read.
 	cause   *annotator.Event
@@ -60,8 +61,8 @@ type outage struct {
 	changedAt time.Time // when State last did
 	until     time.Time // when the node was seen to be back
 	ping      string    // why it counts as not responding
-	// A node that stops in good order removes its pid file. After a quick restart, it may not be known if it did.
-	pidFileRemoved, pidFileLeft bool
+	// After a quick restart, the files may show neither that the run ended in good order nor that it did not.
+	inOrder, pidFileLeft bool
 	// wasMissed is set if it began and ended while sidenote was not running.
 	wasMissed bool
 }
@@ -108,9 +109,11 @@ func (t *Tracker) observeStatus(o *check.Observation) {
 	isNewRun := !n.started.IsZero() && !status.Started.IsZero() && !status.Started.Equal(n.started)
 	switch {
 	case status.State == node.Unknown:
-	case status.StoppedInOrder() && n.started.IsZero(): // it has never been seen to run
+	case status.State == node.Stopped && status.PIDFileWritten.IsZero() && n.started.IsZero(): // it has never been seen to run
 	case (isUp || isStarting) && !isNewRun && (n.outage == nil || n.outage.Slug == ""):
-		n.outage, n.wasSeenUp = nil, n.wasSeenUp || isUp
+		if n.outage, n.wasSeenUp = nil, n.wasSeenUp || isUp; status.Answered {
+			n.answered = o.At
+		}
 		if n.started.IsZero() {
 			n.started = cmp.Or(status.Started, o.At)
 			n.changed()
@@ -121,27 +124,31 @@ func (t *Tracker) observeStatus(o *check.Observation) {
 		} else if n.outage.Slug == "" {
 			n.outage.State = node.Stopped
 		}
-		if u := n.outage; isNewRun && !u.pidFileLeft && !u.pidFileRemoved && !status.PIDFileMade.IsZero() {
-			u.pidFileRemoved = status.PIDFileMade.After(n.started) && status.Started.Sub(status.PIDFileMade) < time.Second
-			u.pidFileLeft = !u.pidFileRemoved
+		if u := n.outage; isNewRun && !u.pidFileLeft && !u.inOrder {
+			n.noteEnd(status)
 		}
 		if isUp {
 			n.outage.until = cmp.Or(n.outage.until, o.At)
 		}
 	default:
 		n.outage = cmp.Or(n.outage, &outage{Since: o.At})
-		n.outage.noteDown(o)
+		n.noteDown(o)
 	}
 	t.tellOutage(o)
 }
 
-func (u *outage) noteDown(o *check.Observation) {
+func (n *nodeState) noteEnd(s *node.Status) {
+	n.outage.inOrder, n.outage.pidFileLeft = s.EndedInOrder(n.started, n.answered), s.PIDFileWasLeft(n.started)
+}
+
+func (n *nodeState) noteDown(o *check.Observation) {
+	u := n.outage
 	if u.State != o.Node.State {
 		u.State, u.changedAt = o.Node.State, o.At
 	}
 	u.until, u.wasMissed = time.Time{}, false
 	if u.State == node.Stopped {
-		u.pidFileRemoved, u.pidFileLeft = o.Node.StoppedInOrder(), !o.Node.StoppedInOrder()
+		n.noteEnd(&o.Node.Status)
 	}
 	for _, f := range o.About("") {
 		if f.Slug == check.NodeSuspended {
@@ -200,7 +207,7 @@ func (n *nodeState) outageEvent() annotator.Event {
 		cause := TitleOf(n.cause)
 		return OwnEvent(NodeDown, patterns.Critical, "The node is down: "+cause,
 			"The node's process has ended. The cause: "+cause+".", cmp.Or(n.cause.Fix, startAgain))
-	case u.pidFileRemoved, n.unitStopped.After(n.started), !u.pidFileLeft && n.stopped.After(n.started):
+	case u.inOrder, n.unitStopped.After(n.started), !u.pidFileLeft && n.stopped.After(n.started):
 		return OwnEvent(NodeDown, patterns.Info, "The node was stopped",
 			"The node has stopped in good order.", "Nothing needs doing if that was meant. Otherwise start it again.")
 	case u.wasMissed:

@@ -30,11 +30,12 @@ func (t *Tracker) problemOf(group string) *Problem {
 func (t *Tracker) prune() []*Problem {
 	type kind struct{ known, inModule bool }
 	kept := map[kind]int{}
+	maps.DeleteFunc(t.problems, func(group string, p *Problem) bool { return p.Count == 0 && !t.shown[group] })
 	logged := slices.DeleteFunc(slices.Collect(maps.Values(t.problems)), func(p *Problem) bool { return p.Count == 0 })
 	slices.SortFunc(logged, worstFirst)
 	logged = slices.DeleteFunc(logged, func(p *Problem) bool {
 		its := kind{p.example.Slug != "", p.example.InModule}
-		if kept[its]++; kept[its] <= maxProblems || len(p.conditions) > 0 {
+		if kept[its]++; kept[its] <= maxProblems || t.shown[p.Group] {
 			return false
 		}
 		t.account.Unlisted += p.Count

@@ -75,7 +75,7 @@ func (t *Tracker) judgeEntry(p *Problem, e *entry, now time.Time) (State, When) 
 		return Unknown, When{}
 	}
 	restart := cmp.Or(o.Node.Started, t.timeline.lastStart())
-	restarted, recent := !e.at.IsZero() && restart.After(e.at), now.Sub(e.at) < recentSpan
+	restarted, recent := !e.at.IsZero() && restart.After(e.at) && !restart.After(now), now.Sub(e.at) < recentSpan
 	switch {
 	case e.Evidence.Is(annotator.Present) && o.Covers(e.identity): // it would be a condition if it were still there
 		return Over, When{After: e.at}

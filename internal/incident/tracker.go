@@ -138,7 +138,14 @@ func (t *Tracker) add(e *annotator.Event, now time.Time) {
 	if len(t.batch.entries) == 0 {
 		t.heldSince = now
 	}
-	t.account.noteStderr(e, t.batch.add(e, t.newContent).at)
+	added := t.batch.add(e, t.newContent)
+	// A time that a client has forged must not outlast every restart.
+	if t.witness != nil && !e.InModule && added.at.Sub(now) > time.Minute {
+		if added.at = now; !t.options.Live {
+			added.at = cmp.Or(e.After, now)
+		}
+	}
+	t.account.noteStderr(e, added.at)
 }
 
 // addLive reports whether an entry is still to be counted.

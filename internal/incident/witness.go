@@ -29,6 +29,8 @@ type Observer interface {
 
 // Consult makes the tracker hold the logs' claims against the node. Call it before the pipeline runs.
 func (t *Tracker) Consult(observer Observer) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
 	t.witness = &witness{observer: observer, clock: t.options.Clock, live: t.options.Live, reached: map[string]time.Time{}}
 }
 
@@ -117,6 +119,9 @@ func (w *witness) before(e *annotator.Event, readAt time.Time, after *check.Obse
 	}
 	if e.Time.IsZero() || at.After(readAt) {
 		at = readAt
+	}
+	if e.Milestone == annotator.FailedStart {
+		return w.observer.Before(at.Add(-stopTime))
 	}
 	before := w.observer.Before(at)
 	// For an end it is the run that has ended, which may have been followed by another already.

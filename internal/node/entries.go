@@ -68,3 +68,25 @@ func (d Dir) Launches() map[[2]string][]time.Time {
 	}
 	return launches
 }
+
+// stops is what the node's log says of them. loggedUntil is its last write, or zero if it takes no lines of that level.
+type stops struct{ last, loggedUntil time.Time }
+
+func (d Dir) readStops() (s stops) {
+	file, info, err := raw.Open(d.Log())
+	if err != nil {
+		return s // the log is optional
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	const headSize, tailSize = 64 << 10, 2 << 20
+	head, _ := io.ReadAll(io.NewSectionReader(file, 0, headSize)) // what cannot be read says nothing
+	if bytes.Contains(head, []byte("Starting SpacetimeDB listening")) {
+		s.loggedUntil = info.ModTime()
+	}
+	tail := make([]byte, min(info.Size(), tailSize))
+	_, _ = file.ReadAt(tail, info.Size()-int64(len(tail)))
+	if stop := bytes.LastIndex(tail, []byte("Shutting down server")); stop >= 0 {
+		s.last = time.UnixMicro(TimeOf(tail[bytes.LastIndexByte(tail[:stop], '\n')+1:]))
+	}
+	return s
+}

@@ -24,8 +24,6 @@ type Status struct {
 
 	// PIDFileWritten is Started for a stopped node too. Only a stop in good order and a failed start remove that file.
 	PIDFileWritten time.Time `json:"-"`
-	// PIDFileMade is when that file came to be, or zero. It is earlier if the run before left the file behind.
-	PIDFileMade time.Time `json:"-"`
 	// Probe is the one that was used, if any, and Answered is set if the node answered it.
 	Probe    *Probe `json:"-"`
 	Answered bool   `json:"-"`
@@ -33,10 +31,28 @@ type Status struct {
 	PingError   error       `json:"-"`
 	Space       Space       `json:"-"`
 	Descriptors Descriptors `json:"-"`
+
+	// pidFileMade is when that file came to be, or zero. It is earlier if the run before left the file behind.
+	pidFileMade time.Time
+	stops       stops
 }
 
-// StoppedInOrder reports whether the node has ended and removed its pid file.
-func (s *Status) StoppedInOrder() bool { return s.State == Stopped && s.PIDFileWritten.IsZero() }
+// PIDFileWasLeft reports whether the run that began at a time, or a later one, has ended without removing that file.
+func (s *Status) PIDFileWasLeft(started time.Time) bool {
+	if s.State == Stopped {
+		return !s.PIDFileWritten.IsZero()
+	}
+	return !s.pidFileMade.IsZero() && (!s.pidFileMade.After(started) || s.Started.Sub(s.pidFileMade) > time.Second)
+}
+
+// EndedInOrder reports whether the run that began at a time is known to have stopped in good order. A failed start
+// removes the pid file too, so the node's log must tell of the stop, unless it takes no such lines.
+// A stop from before the run last answered is forged.
+func (s *Status) EndedInOrder(started, answered time.Time) bool {
+	isLogged := s.stops.last.After(started) && s.stops.last.Add(time.Second).After(answered)
+	return (s.State == Stopped || !s.pidFileMade.IsZero()) && !s.PIDFileWasLeft(started) &&
+		(isLogged || !s.stops.loggedUntil.After(started))
+}
 
 // A Monitor takes a node's status, time after time. It is for one goroutine.
 type Monitor struct {
@@ -47,6 +63,9 @@ type Monitor struct {
 
 	// last is the latest status in which the process was visible.
 	last Status
+	// stops are read anew whenever the pid file has changed from stopsOf.
+	stops   *stops
+	stopsOf time.Time
 }
 
 // Status looks for the node's process, and pings it.
@@ -56,9 +75,13 @@ func (m *Monitor) Status(ctx context.Context) Status {
 	if info, err := os.Stat(m.Dir.PIDFile()); err == nil {
 		s.PIDFileWritten = info.ModTime().UTC()
 		if born := paths.Born(m.Dir.PIDFile()); born != 0 && born <= s.PIDFileWritten.UnixNano() { // or it is a copy
-			s.PIDFileMade = time.Unix(0, born)
+			s.pidFileMade = time.Unix(0, born)
 		}
 	}
+	if m.stops == nil || !m.stopsOf.Equal(s.PIDFileWritten) {
+		m.stops, m.stopsOf = new(m.Dir.readStops()), s.PIDFileWritten
+	}
+	s.stops = *m.stops
 	// To find the process costs more than all the rest, so the last one serves while it answers.
 	isSameRun := m.last.Process != nil && s.PIDFileWritten.Equal(m.last.PIDFileWritten)
 	if isSameRun && m.last.Probe != nil {

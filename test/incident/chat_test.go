@@ -208,10 +208,70 @@ func TestAFailureThatOnlyTheMetricsShowEndsWithItsDatabase(t *testing.T) {
 			return s.shop.Metric("module_host_init_attempts_total", 2) + s.shop.Metric("module_host_init_failures_total", 2)
 		})
 		s.expect(moment, "critical: The database does not open")
+		s.stopNode()
+		s.startNode()
+		s.expect(time.Hour) // no client has tried it since
 		s.shop.Delete()
 		for _, m := range s.expect(moment, "over: The database does not open") {
 			contains(s.t, m.Event.Message, "has been deleted")
 		}
+	})
+}
+
+func TestAFailureThatOnlyTheMetricsShowEndsWithAnOpening(t *testing.T) {
+	watch(t, func(s *simulation) {
+		s.running.SetMetrics(func() string { return s.shop.Metric("module_host_init_failures_total", 2) })
+		s.expect(moment, "critical: The database does not open")
+		s.stopNode()
+		s.startNode()
+		s.running.Open(s.shop)
+		s.running.SetMetrics(func() string { return s.shop.Metric("module_host_init_attempts_total", 1) })
+		s.expect(moment, "over: The database does not open")
+	})
+}
+
+func TestAVolumeThatIsNotMountedEndsNoProblem(t *testing.T) {
+	watch(t, func(s *simulation) {
+		s.stopNode()
+		s.shop.FlipBit(30)
+		s.expect(2*time.Minute, "critical: "+damaged, "info: The node was stopped")
+		away := filepath.Join(s.t.TempDir(), "volume")
+		s.must(os.Rename(string(s.Dir), away))
+		s.must(os.Mkdir(string(s.Dir), 0o755))
+		s.expect(time.Hour)
+		nodetest.Remove(s.t, string(s.Dir))
+		s.must(os.Rename(away, string(s.Dir)))
+		s.expect(time.Hour)
+		s.shop.FlipBit(30)
+		s.expect(moment, "over: "+damaged)
+	})
+}
+
+func TestAFailedStartDoesNotMakeAStopOfACrash(t *testing.T) {
+	watch(t, func(s *simulation) {
+		s.logText(panicText)
+		s.killNodeAndFailToStart()
+		s.expect(time.Hour, "critical: The node crashed: real")
+	})
+}
+
+func TestAnotherProcessesFailedStartIsNoOutage(t *testing.T) {
+	watch(t, func(s *simulation) {
+		s.logText("Error: Address already in use (os error 98)\n")
+		s.expect(moment)
+		s.stopNode()
+		s.expect(time.Hour, "info: The node was stopped")
+	})
+}
+
+func TestAForgedTimeKeepsNoAlertOpen(t *testing.T) {
+	watch(t, func(s *simulation) {
+		s.logText(nodeLine(time.Now().AddDate(70, 0, 0), "ERROR", "error flushing commitlog: boom"))
+		s.wait(moment)
+		s.stopNode()
+		s.startNode()
+		const title = "Committed transactions are not reaching the disk"
+		s.expect(moment, "critical: "+title, "over: "+title)
 	})
 }
 

@@ -261,3 +261,21 @@ func TestFollowTellsOfAnOutageOnceAndNotOfAForgery(t *testing.T) {
 		t.Errorf("a further message: %s", <-chat)
 	}
 }
+
+func TestAStateDiskThatHangsDoesNotSilenceChat(t *testing.T) {
+	t.Parallel()
+	chat := make(chan string, 100)
+	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { chat <- "told" }))
+	defer hook.Close()
+	n, state := nodetest.New(t), t.TempDir()
+	n.Publish("shop").Write(100).FlipBit(30)
+	if err := syscall.Mkfifo(filepath.Join(state, "state.chat.json.new"), 0o600); err != nil { // to open it blocks
+		t.Fatal(err)
+	}
+	cmd := exec.Command(binary.Path(), "follow", "--data-dir", string(n.Dir), "--state", state, "--webhook", hook.URL)
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	next(t, chat, "told")
+}

@@ -54,7 +54,8 @@ var steps = map[string]func(*game){
 			g.killNode()
 		}, true)
 	},
-	"node stopped": func(g *game) { g.endNode(g.stopNode, false) },
+	"node killed, and a start fails": func(g *game) { g.endNode(g.killNodeAndFailToStart, true) },
+	"node stopped":                   func(g *game) { g.endNode(g.stopNode, false) },
 	"node started": func(g *game) {
 		if g.running == nil {
 			g.startNode()

@@ -140,6 +140,8 @@ func (s *simulation) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (s *simulation) logText(text string) {
 	s.locked(func() { s.log = append(s.log, text...) })
+	nodetest.WriteFile(s.t, s.Dir.Log(), s.log)
+	s.must(os.Chtimes(s.Dir.Log(), time.Time{}, time.Now()))
 	select {
 	case s.logged <- struct{}{}:
 	default:
@@ -164,6 +166,12 @@ func (s *simulation) killNode() {
 	s.locked(func() { s.running = nil })
 }
 
+// killNodeAndFailToStart leaves no pid file, since a failed start removes it.
+func (s *simulation) killNodeAndFailToStart() {
+	s.killNode()
+	nodetest.Remove(s.t, s.Dir.PIDFile())
+}
+
 func (s *simulation) stopNode() {
 	s.logLine("INFO", "Shutting down server...")
 	s.killNode()
@@ -185,7 +193,6 @@ func (s *simulation) startSidenote() {
 		OnFailure: func(error) {}, OnDrop: func(int, error) {},
 	})
 	s.must(err)
-	s.must(sender.Remember(filepath.Join(s.state, "state.chat.json")))
 	announcer, err := tracker.NewAnnouncer(string(s.Dir), filepath.Join(s.state, "state.node.json"))
 	s.must(err)
 	probe, err := node.NewProbe("http://127.0.0.1:3000")
@@ -194,6 +201,7 @@ func (s *simulation) startSidenote() {
 	observer := observe.New(&node.Monitor{Dir: s.Dir, Probe: probe},
 		check.Options{Catalog: catalog(), Created: announcer.Created, NoRecoveries: true}, announcer.HasRun)
 	tracker.Consult(observer)
+	s.must(sender.Remember(filepath.Join(s.state, "state.chat.json")))
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var parts sync.WaitGroup
