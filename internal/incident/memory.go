@@ -116,7 +116,7 @@ func (r *Alerts) memory() (stored []alert) {
 type nodeMemory struct {
 	DataDir     string    `json:"data_dir"`
 	Started     time.Time `json:"started,omitzero"`
-	Stopped     time.Time `json:"stopped,omitzero"`
+	Answered    time.Time `json:"answered,omitzero"`
 	UnitStopped time.Time `json:"unit_stopped,omitzero"`
 	Outage      *outage   `json:"outage,omitempty"`
 	// Problems has the conditions, by their database or ofNode, and then by their key.
@@ -147,9 +147,11 @@ func (t *Tracker) NewAnnouncer(dataDir, path string) (*Announcer, error) {
 		return a, err
 	}
 	n := &t.node
-	n.started, n.stopped, n.unitStopped, n.outage = m.Started, m.Stopped, m.UnitStopped, m.Outage
+	n.started, n.answered, n.unitStopped, n.outage = m.Started, m.Answered, m.UnitStopped, m.Outage
 	if u := n.outage; u != nil && u.Slug == "" {
 		u.Slug, u.Severity = n.outageEvent().Slug, patterns.Critical
+	} else if u != nil {
+		u.inOrder = u.Severity == patterns.Info
 	}
 	maps.Copy(n.created, m.Created)
 	for subject, conditions := range m.Problems {
@@ -200,7 +202,7 @@ func (a *Announcer) take() (events []annotator.Event) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	m := nodeMemory{
-		DataDir: a.dataDir, Started: n.started, Stopped: n.stopped, UnitStopped: n.unitStopped, Created: n.created,
+		DataDir: a.dataDir, Started: n.started, Answered: n.answered, UnitStopped: n.unitStopped, Created: n.created,
 		Problems: map[string]map[string]*condition{},
 	}
 	if n.outage != nil && n.outage.Slug != "" {

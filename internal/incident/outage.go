@@ -39,10 +39,8 @@ type nodeState struct {
 	// cause is the last entry that told of an end, and causeAt when it was read.
 	cause   *annotator.Event
 	causeAt time.Time
-	// stopped is when the node last logged a stop that it did not contradict, and unitStopped when systemd did.
-	stopped, unitStopped time.Time
-	lastStart            time.Time // in the log
-
+	// unitStopped is when systemd last told of a stop.
+	unitStopped time.Time
 	// created has when each database was first set up, by [check.Database.Key].
 	created map[string]time.Time
 	// outbox has the events that wait for the pipeline. wake tells of them, and of other changes to save.
@@ -61,8 +59,7 @@ type outage struct {
 	changedAt time.Time // when State last did
 	until     time.Time // when the node was seen to be back
 	ping      string    // why it counts as not responding
-	// After a quick restart, the files may show neither that the run ended in good order nor that it did not.
-	inOrder, pidFileLeft bool
+	inOrder   bool
 	// wasMissed is set if it began and ended while sidenote was not running.
 	wasMissed bool
 }
@@ -85,14 +82,6 @@ func (n *nodeState) noteEntry(e *annotator.Event, now time.Time) {
 	case e.Milestone == annotator.Stop && e.Bare:
 		n.unitStopped = later(n.unitStopped, e.Time)
 		n.changed()
-	case e.Milestone == annotator.Stop && !e.Time.After(now):
-		n.stopped = later(n.stopped, e.Time)
-		n.changed()
-	case e.Milestone == annotator.Start && !e.Bare:
-		if n.lastStart.After(n.stopped) { // a run has ended without a word since
-			n.stopped = time.Time{}
-		}
-		n.lastStart = e.Time
 	case !e.Time.IsZero() && e.Time.Before(n.started):
 	// The node's own words say more than systemd's.
 	case IsFatal(e.Milestone), isOutage(e) && now.Sub(n.causeAt) > causeSpan:
@@ -124,7 +113,7 @@ func (t *Tracker) observeStatus(o *check.Observation) {
 		} else if n.outage.Slug == "" {
 			n.outage.State = node.Stopped
 		}
-		if u := n.outage; isNewRun && !u.pidFileLeft && !u.inOrder {
+		if isNewRun {
 			n.noteEnd(status)
 		}
 		if isUp {
@@ -137,8 +126,9 @@ func (t *Tracker) observeStatus(o *check.Observation) {
 	t.tellOutage(o)
 }
 
+// noteEnd keeps a stop that it has seen, even if the log is rotated or restored while the node is down.
 func (n *nodeState) noteEnd(s *node.Status) {
-	n.outage.inOrder, n.outage.pidFileLeft = s.EndedInOrder(n.started, n.answered), s.PIDFileWasLeft(n.started)
+	n.outage.inOrder = n.outage.inOrder && !s.EndedAbruptly(n.started) || s.EndedInOrder(n.started, n.answered)
 }
 
 func (n *nodeState) noteDown(o *check.Observation) {
@@ -207,7 +197,7 @@ func (n *nodeState) outageEvent() annotator.Event {
 		cause := TitleOf(n.cause)
 		return OwnEvent(NodeDown, patterns.Critical, "The node is down: "+cause,
 			"The node's process has ended. The cause: "+cause+".", cmp.Or(n.cause.Fix, startAgain))
-	case u.inOrder, n.unitStopped.After(n.started), !u.pidFileLeft && n.stopped.After(n.started):
+	case u.inOrder, n.unitStopped.After(n.started):
 		return OwnEvent(NodeDown, patterns.Info, "The node was stopped",
 			"The node has stopped in good order.", "Nothing needs doing if that was meant. Otherwise start it again.")
 	case u.wasMissed:

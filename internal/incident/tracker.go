@@ -95,7 +95,9 @@ func NewTracker(options Options) *Tracker {
 // Those of saved logs may come in any order.
 func (t *Tracker) Write(ctx context.Context, events []annotator.Event) error {
 	if t.witness != nil {
-		t.witness.examine(ctx, events)
+		if hasStop := t.witness.examine(ctx, events); hasStop {
+			t.node.changed() // to save that the node has answered since, if it has
+		}
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()

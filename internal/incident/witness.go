@@ -46,7 +46,7 @@ type witness struct {
 }
 
 // examine takes a batch, which is of one stream.
-func (w *witness) examine(ctx context.Context, events []annotator.Event) {
+func (w *witness) examine(ctx context.Context, events []annotator.Event) (hasStop bool) {
 	readAt, stream := w.clock.Now(), events[0].Source.Path
 	reached := w.reached[stream]
 	for i := range events {
@@ -60,11 +60,13 @@ func (w *witness) examine(ctx context.Context, events []annotator.Event) {
 		}
 		if claim := claimOf(e); claim != noClaim {
 			w.examineClaim(ctx, e, claim, readAt)
+			hasStop = hasStop || claim == claimsStop
 		}
 	}
 	if w.reached[stream] = reached; events[0].ID == "" { // the stream has ended
 		delete(w.reached, stream)
 	}
+	return hasStop
 }
 
 func (w *witness) examineClaim(ctx context.Context, e *annotator.Event, claim claim, readAt time.Time) {

@@ -69,8 +69,13 @@ func (d Dir) Launches() map[[2]string][]time.Time {
 	return launches
 }
 
-// stops is what the node's log says of them. loggedUntil is its last write, or zero if it takes no lines of that level.
-type stops struct{ last, loggedUntil time.Time }
+// stops is what the node's log says of them.
+type stops struct {
+	last        time.Time
+	startsSince int
+	// loggedUntil is the log's last write, or zero if it takes no lines of that level.
+	loggedUntil time.Time
+}
 
 func (d Dir) readStops() (s stops) {
 	file, info, err := raw.Open(d.Log())
@@ -78,15 +83,17 @@ func (d Dir) readStops() (s stops) {
 		return s // the log is optional
 	}
 	defer func() { _ = file.Close() }() // it was only read
+	start := []byte("Starting SpacetimeDB listening")
 	const headSize, tailSize = 64 << 10, 2 << 20
 	head, _ := io.ReadAll(io.NewSectionReader(file, 0, headSize)) // what cannot be read says nothing
-	if bytes.Contains(head, []byte("Starting SpacetimeDB listening")) {
+	if bytes.Contains(head, start) {
 		s.loggedUntil = info.ModTime()
 	}
 	tail := make([]byte, min(info.Size(), tailSize))
 	_, _ = file.ReadAt(tail, info.Size()-int64(len(tail)))
 	if stop := bytes.LastIndex(tail, []byte("Shutting down server")); stop >= 0 {
 		s.last = time.UnixMicro(TimeOf(tail[bytes.LastIndexByte(tail[:stop], '\n')+1:]))
+		s.startsSince = bytes.Count(tail[stop:], start)
 	}
 	return s
 }

@@ -37,21 +37,25 @@ type Status struct {
 	stops       stops
 }
 
-// PIDFileWasLeft reports whether the run that began at a time, or a later one, has ended without removing that file.
-func (s *Status) PIDFileWasLeft(started time.Time) bool {
-	if s.State == Stopped {
-		return !s.PIDFileWritten.IsZero()
+// EndedAbruptly reports whether the run that began at a time, or a later one, is known to have ended without a stop.
+func (s *Status) EndedAbruptly(started time.Time) bool {
+	wasLeft, laterRuns := !s.PIDFileWritten.IsZero(), s.stops.startsSince
+	if s.State != Stopped {
+		laterRuns--
+		wasLeft = !s.pidFileMade.IsZero() && (!s.pidFileMade.After(started) || s.Started.Sub(s.pidFileMade) > time.Second)
 	}
-	return !s.pidFileMade.IsZero() && (!s.pidFileMade.After(started) || s.Started.Sub(s.pidFileMade) > time.Second)
+	return wasLeft || s.stops.last.After(started) && laterRuns > 0
 }
 
-// EndedInOrder reports whether the run that began at a time is known to have stopped in good order. A failed start
-// removes the pid file too, so the node's log must tell of the stop, unless it takes no such lines.
+// EndedInOrder reports whether that run is known to have stopped in good order. A failed start removes the pid
+// file too, so the node's log must tell of the stop, unless it takes no such lines.
 // A stop from before the run last answered is forged.
 func (s *Status) EndedInOrder(started, answered time.Time) bool {
-	isLogged := s.stops.last.After(started) && s.stops.last.Add(time.Second).After(answered)
-	return (s.State == Stopped || !s.pidFileMade.IsZero()) && !s.PIDFileWasLeft(started) &&
-		(isLogged || !s.stops.loggedUntil.After(started))
+	isKnown := s.State == Stopped || !s.pidFileMade.IsZero()
+	if s.stops.loggedUntil.After(started) || s.stops.last.After(started) {
+		isKnown = s.stops.last.After(started) && s.stops.last.Add(time.Second).After(answered)
+	}
+	return isKnown && !s.EndedAbruptly(started)
 }
 
 // A Monitor takes a node's status, time after time. It is for one goroutine.
@@ -63,8 +67,8 @@ type Monitor struct {
 
 	// last is the latest status in which the process was visible.
 	last Status
-	// stops are read anew whenever the pid file has changed from stopsOf.
-	stops   *stops
+	// stops are read anew whenever stopsOf changes: the time of the pid file or, without one, of the log.
+	stops   stops
 	stopsOf time.Time
 }
 
@@ -78,10 +82,14 @@ func (m *Monitor) Status(ctx context.Context) Status {
 			s.pidFileMade = time.Unix(0, born)
 		}
 	}
-	if m.stops == nil || !m.stopsOf.Equal(s.PIDFileWritten) {
-		m.stops, m.stopsOf = new(m.Dir.readStops()), s.PIDFileWritten
+	changed := s.PIDFileWritten
+	if info, err := os.Stat(m.Dir.Log()); err == nil && changed.IsZero() {
+		changed = info.ModTime()
 	}
-	s.stops = *m.stops
+	if !changed.Equal(m.stopsOf) {
+		m.stops, m.stopsOf = m.Dir.readStops(), changed
+	}
+	s.stops = m.stops
 	// To find the process costs more than all the rest, so the last one serves while it answers.
 	isSameRun := m.last.Process != nil && s.PIDFileWritten.Equal(m.last.PIDFileWritten)
 	if isSameRun && m.last.Probe != nil {
