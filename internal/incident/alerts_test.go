@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/check"
+	"sidenote/internal/node"
 	"sidenote/patterns"
 )
 
@@ -238,4 +240,21 @@ func TestTroubleThatIsOverMayBePruned(t *testing.T) {
 	}
 	c.wait(time.Minute)
 	c.expect(t, "critical: Stalled", "over: Stalled")
+}
+
+func TestAFullDiskThatSidenoteAndTheNodeBothShowIsOneAlertAndEnds(t *testing.T) {
+	c := newChat()
+	full := OwnEvent("own", patterns.Critical, "Full", "", "")
+	full.Group = annotator.GroupOf(diskFull, "")
+	observeFor := func(d time.Duration, findings ...check.Finding) {
+		for end := c.now.Add(d); c.now.Before(end); c.wait(2 * time.Second) {
+			c.tracker.Trouble(full, findings != nil)
+			c.tracker.Observe(&check.Observation{At: c.now, FilesAt: c.now, Findings: findings,
+				Node: check.Node{Status: node.Status{Presence: node.Presence{State: node.Running}, Answered: true}}})
+		}
+	}
+	observeFor(time.Minute, check.Finding{Slug: "check-disk-full", Fault: diskFull, Severity: patterns.Critical})
+	c.expect(t, "critical: Full")
+	observeFor(time.Minute)
+	c.expect(t, "over: Full")
 }

@@ -263,7 +263,6 @@ func (t *Tracker) Trouble(e annotator.Event, isThere bool) {
 		t.hold(t.problemOf(e.Group), c)
 	case p != nil && (p.conditions[c.key()] != nil || p.ending == nil && p.Count > 0 && p.example.Slug == e.Slug):
 		delete(p.conditions, c.key())
-		delete(t.shown, e.Group)
 		t.end(new(t.stamped(overEvent(e.Group, "sidenote no longer sees this."), now)))
 	}
 }

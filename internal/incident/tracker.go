@@ -60,7 +60,7 @@ type Tracker struct {
 	node        nodeState
 
 	problems map[string]*Problem // by group
-	shown    map[string]bool     // the groups that have conditions
+	shown    map[string]bool     // the groups that may have conditions
 	pruneAt  int                 // so many problems
 	// unlistedTimes has the entries of the problems that were dropped, by severity.
 	unlistedTimes [patterns.Critical + 1]histogram
