@@ -141,6 +141,8 @@ type Database struct {
 	// Sound is set if that check read everything, and found not even a torn write.
 	Verified time.Time `json:"-"`
 	Sound    bool      `json:"-"`
+	// Launches are its first two in the node's log. That check reads them too.
+	Launches []time.Time `json:"-"`
 }
 
 // Key tells a database from any other, also in a data directory that was made anew.

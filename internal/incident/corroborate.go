@@ -154,7 +154,7 @@ func corroborateHarm(e *annotator.Event, o *check.Observation) {
 		confirm(e, causes)
 	case named != nil && strings.HasPrefix(e.Slug, snapshotExists):
 		// A new database whose first commit fills a segment writes its first snapshot twice.
-		if !isHarmed && o.Covers(named.Identity) && e.Time.Sub(named.FirstSnapshot) < time.Minute {
+		if !isHarmed && o.Covers(named.Identity) && hasJustWrittenSnapshot(o, named, e) {
 			excuseSnapshot(e)
 		}
 	case !e.ClaimsDamage():
@@ -165,6 +165,14 @@ func corroborateHarm(e *annotator.Event, o *check.Observation) {
 	case named != nil && isHarmed && (named.NextStart == check.Empty || isHistory(e, named)):
 		show(e, annotator.Absent, "What the files show now came later.")
 	}
+}
+
+// hasJustWrittenSnapshot reports whether a database wrote its first snapshot just before an entry, and in the same run.
+func hasJustWrittenSnapshot(o *check.Observation, d *check.Database, e *annotator.Event) bool {
+	inThisRun := isWriter(o, e) && d.FirstSnapshot.After(o.Node.Started)
+	inFirstLaunch := len(d.Launches) > 0 && d.FirstSnapshot.After(d.Launches[0]) &&
+		(len(d.Launches) == 1 || d.Launches[1].After(e.Time))
+	return e.Time.Sub(d.FirstSnapshot) < time.Minute && (inThisRun || inFirstLaunch)
 }
 
 // isHistory reports whether a database has been written to since an entry, and so has opened.

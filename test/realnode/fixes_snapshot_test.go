@@ -160,6 +160,11 @@ func TestSnapshotThatExistsIsCriticalOnlyAfterALoss(t *testing.T) {
 		t.Errorf("a healthy node is %s", got)
 	}
 	s.stopBetweenSnapshots()
+	s.start()
+	if got := severity(s); got == "critical" {
+		t.Errorf("after a restart, a healthy node is %s", got)
+	}
+	s.stopBetweenSnapshots()
 
 	s = b.site(t, oneSegment)
 	s.sh("rm -r data/logs " + replica + "/clog " + replica + "/module_logs") // so that the files show nothing
