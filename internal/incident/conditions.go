@@ -128,12 +128,15 @@ func (c *condition) isShownToBeGone(o *check.Observation) bool {
 	return o.Covers(c.event.Database)
 }
 
+func showsOutage(f *check.Finding) bool {
+	return f.Slug == check.NodeSuspended || f.Slug == check.NodeNotResponding
+}
+
 // conditionsOf leaves out the findings that the node's status and a database's state tell better.
 func (t *Tracker) conditionsOf(o *check.Observation) (conditions []*condition) {
 	for i := range o.Findings {
 		f := &o.Findings[i]
-		isOutage := f.Slug == check.NodeSuspended || f.Slug == check.NodeNotResponding
-		if f.Slug != check.DatabaseFailing && (!isOutage || !t.options.Live) {
+		if f.Slug != check.DatabaseFailing && (!showsOutage(f) || !t.options.Live) {
 			conditions = append(conditions, conditionOf(eventOf(f), f))
 		}
 	}

@@ -63,9 +63,9 @@ func isWriter(o *check.Observation, e *annotator.Event) bool {
 	return o.Node.State == node.Running && !o.Node.Started.IsZero() && writtenAt(e).After(o.Node.Started)
 }
 
-// Corroborate holds an entry against the node as it was before and after. It gives the entry evidence,
+// corroborate holds an entry against the node as it was before and after. It gives the entry evidence,
 // and takes back what the node contradicts. What could not be looked at keeps its severity. before may be nil.
-func Corroborate(e *annotator.Event, before, after *check.Observation) {
+func corroborate(e *annotator.Event, before, after *check.Observation) {
 	pidFile := after.Node.PIDFileWritten
 	switch claimOf(e) {
 	case claimsStart:

@@ -47,8 +47,7 @@ func (r *Alerts) Remember(path string) error {
 			if a.Key == outageKey && !isOutage(&example) { // its JSON does not show that, but a start is to end it
 				example.Milestone = annotator.Crash
 			}
-			c := t.newContent(&example)
-			t.problemOf(example.Group).add(newEntry(&c.Event))
+			t.problemOf(example.Group).add(newEntry(t.withRecord(&example)))
 		}
 	}
 	return err

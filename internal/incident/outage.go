@@ -98,7 +98,7 @@ func (t *Tracker) observeStatus(o *check.Observation) {
 	isNewRun := !n.started.IsZero() && !status.Started.IsZero() && !status.Started.Equal(n.started)
 	switch {
 	case status.State == node.Unknown:
-	case status.State == node.Stopped && status.PIDFileWritten.IsZero() && n.started.IsZero(): // it has never been seen to run
+	case status.State == node.Stopped && status.PIDFileWritten.IsZero() && n.started.IsZero(): // no run was seen
 	case (isUp || isStarting) && !isNewRun && (n.outage == nil || n.outage.Slug == ""):
 		if n.outage, n.wasSeenUp = nil, n.wasSeenUp || isUp; status.Answered {
 			n.answered = o.At
@@ -216,8 +216,7 @@ func (n *nodeState) outageEvent() annotator.Event {
 func (t *Tracker) stillWrong() string {
 	var titles []string
 	for _, f := range t.observation.Findings {
-		if f.Severity >= patterns.Error && t.selects(&f) && len(titles) < 3 &&
-			f.Slug != check.NodeNotResponding && f.Slug != check.NodeSuspended {
+		if f.Severity >= patterns.Error && t.selects(&f) && len(titles) < 3 && !showsOutage(&f) {
 			titles = append(titles, strings.TrimSuffix(f.Title+" ("+PlaceOf(new(eventOf(&f)))+")", " ()"))
 		}
 	}
@@ -231,8 +230,9 @@ func (t *Tracker) stillWrong() string {
 func (n *nodeState) noteCreated(o *check.Observation) {
 	created := make(map[string]time.Time, len(o.Databases))
 	for i := range o.Databases {
-		if d := &o.Databases[i]; !cmp.Or(n.created[d.Key()], d.Created).IsZero() {
-			created[d.Key()] = cmp.Or(n.created[d.Key()], d.Created)
+		key := o.Databases[i].Key()
+		if at := cmp.Or(n.created[key], o.Databases[i].Created); !at.IsZero() {
+			created[key] = at
 		}
 	}
 	isKnown := func(d check.Database) bool { return !n.created[d.Key()].IsZero() }

@@ -164,11 +164,17 @@ func (t *Tracker) addLive(e *annotator.Event, now time.Time) bool {
 	return len(t.readers) > 0
 }
 
-func (t *Tracker) newContent(e *annotator.Event) *content {
-	if e.Matched == nil && e.Record != nil { // it was read back from JSON
+// withRecord gives an event that was read back from JSON its whole record again, in a copy.
+func (t *Tracker) withRecord(e *annotator.Event) *annotator.Event {
+	if e.Matched == nil && e.Record != nil {
 		e = new(*e)
 		e.Matched = t.records()[recordKey{e.Record.Repo, e.Slug}]
 	}
+	return e
+}
+
+func (t *Tracker) newContent(e *annotator.Event) *content {
+	e = t.withRecord(e)
 	c := newContent(e)
 	selector := &t.options.Select
 	c.selected = selector.Selects(e) || e.Milestone != "" && !selector.Mutes(e)

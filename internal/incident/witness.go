@@ -34,7 +34,7 @@ func (t *Tracker) Consult(observer Observer) {
 	t.witness = &witness{observer: observer, clock: t.options.Clock, live: t.options.Live, reached: map[string]time.Time{}}
 }
 
-// A witness gets the observations that [Corroborate] needs. It only waits for them, and reads nothing itself.
+// A witness gets the observations that [corroborate] needs. It only waits for them, and reads nothing itself.
 type witness struct {
 	observer Observer
 	clock    check.Clock
@@ -96,7 +96,7 @@ func (w *witness) examineClaim(ctx context.Context, e *annotator.Event, claim cl
 		w.waitedAt = w.clock.Now()
 	}
 	if after != nil {
-		Corroborate(e, w.before(e, readAt, after), after)
+		corroborate(e, w.before(e, readAt, after), after)
 	}
 }
 

@@ -76,14 +76,13 @@ type Monitor struct {
 func (m *Monitor) Status(ctx context.Context) Status {
 	var s Status
 	s.Space, _ = MeasureDisk(string(m.Dir)) // the zero value says that it failed
+	var changed time.Time
 	if info, err := os.Stat(m.Dir.PIDFile()); err == nil {
-		s.PIDFileWritten = info.ModTime().UTC()
+		s.PIDFileWritten, changed = info.ModTime().UTC(), info.ModTime()
 		if born := paths.Born(m.Dir.PIDFile()); born != 0 && born <= s.PIDFileWritten.UnixNano() { // or it is a copy
 			s.pidFileMade = time.Unix(0, born)
 		}
-	}
-	changed := s.PIDFileWritten
-	if info, err := os.Stat(m.Dir.Log()); err == nil && changed.IsZero() {
+	} else if info, err := os.Stat(m.Dir.Log()); err == nil {
 		changed = info.ModTime()
 	}
 	if !changed.Equal(m.stopsOf) {
