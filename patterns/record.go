@@ -60,6 +60,8 @@ type Record struct {
 	OtherFiles []string `json:"otherFiles,omitempty"`
 	// Releases holds versions ("2.8.3") and inclusive ranges ("1.0.0..1.12.0").
 	Releases []string `json:"releases,omitempty"`
+	// GoneBy is the first later release that is known to lack the message. Without it, later ones may have it.
+	GoneBy string `json:"goneBy,omitempty"`
 	// FixedIn is the release that fixed a bug behind the message.
 	FixedIn string `json:"fixedIn,omitempty"`
 	// Tried is the release of SpacetimeDB on which the first of the Solutions was seen to clear the fault.

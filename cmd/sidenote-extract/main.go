@@ -52,10 +52,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags := command.Flags()
 	flags.StringVar(&o.repo, "repo", "", "the `OWNER/NAME` to put in each record")
 	flags.StringVar(&o.update, "update", "",
-		"merge DIR, a SpacetimeDB checkout, into the built-in catalog in this `FOLDER`")
+		"merge DIR, a SpacetimeDB checkout or its unpacked packages, into the built-in catalog in this `FOLDER`")
 	flags.StringVar(&o.release, "release", "", "with --update: the release's `TAG`, such as v2.9.0")
 	flags.StringVar(&o.commit, "commit", "",
-		"with --update: the release's full commit `HASH` (default: the checkout's HEAD)")
+		"with --update: the release's full commit `HASH` (default: the checkout's or the crates')")
 	manual.TakeOver(command)
 	command.SetArgs(append([]string{}, args...))
 	command.SetOut(stdout)
@@ -122,7 +122,7 @@ func extract(repo, dir string, stderr io.Writer) ([]scan.Finding, error) {
 	wanted := "Rust, TypeScript, C# or C++ source outside tests"
 	if repo == builtin.Repo {
 		names = slices.DeleteFunc(names, func(name string) bool { return catalog.Subsystem(name) == "" })
-		wanted = "SpacetimeDB source: give the top folder of a checkout"
+		wanted = "SpacetimeDB source: give the top folder of a checkout, or one with this release's packages"
 	}
 	if len(names) == 0 {
 		return nil, fmt.Errorf("%s has no %s", dir, wanted)

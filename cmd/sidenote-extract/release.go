@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -14,24 +15,35 @@ import (
 
 var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
 
-// addRelease merges a checkout into the built-in catalog, and lists the release's
+// addRelease merges a checkout, or a folder of unpacked packages, into the built-in catalog, and lists the release's
 // messages that have no advice yet.
-func addRelease(ctx context.Context, o options, checkout string, stdout, stderr io.Writer) error {
+func addRelease(ctx context.Context, o options, dir string, stdout, stderr io.Writer) error {
 	facts, err := catalog.Open(o.update)
 	if err != nil {
 		return err
 	}
-	found, err := extract(builtin.Repo, checkout, stderr)
+	checkout, err := os.MkdirTemp("", "sidenote-extract")
 	if err != nil {
 		return err
 	}
-	if o.commit == "" {
-		o.commit, err = headOf(ctx, checkout)
+	defer os.RemoveAll(checkout)
+	release, source := builtin.Release{Version: o.release, Commit: strings.ToLower(o.commit)}, dir
+	if err := layOutPackages(&release, dir, checkout); err != nil {
+		return err
+	} else if release.Only != nil {
+		source = checkout
+	}
+	found, err := extract(builtin.Repo, source, stderr)
+	if err != nil {
+		return err
+	}
+	if release.Commit == "" {
+		release.Commit, err = headOf(ctx, dir)
 		if err != nil {
 			return err
 		}
 	}
-	added, err := facts.Add(builtin.Release{Version: o.release, Commit: strings.ToLower(o.commit)}, found)
+	added, err := facts.Add(release, found)
 	if err != nil {
 		return err
 	}

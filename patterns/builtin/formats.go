@@ -24,7 +24,7 @@ type Fact struct {
 	Names    []string          `json:"names,omitempty"`
 	Type     string            `json:"type"`
 	Severity patterns.Severity `json:"severity"`
-	// File and Line are those of the newest release that has the message.
+	// File and Line are those of the newest release that has the message and shows that file.
 	File       string   `json:"file"`
 	Line       int      `json:"line"`
 	OtherFiles []string `json:"otherFiles,omitempty"`
@@ -35,6 +35,14 @@ type Fact struct {
 type Release struct {
 	Version string `json:"version"`
 	Commit  string `json:"commit"`
+	// Only has the folders that were read of a release that is known from packages. The rest of it is not known.
+	Only []string `json:"only,omitempty"`
+}
+
+// Shows reports whether a file of the repository, or its absence, could be seen in the release.
+func (r Release) Shows(file string) bool {
+	holdsFile := func(folder string) bool { return strings.HasPrefix(file, folder+"/") }
+	return r.Only == nil || slices.ContainsFunc(r.Only, holdsFile)
 }
 
 // An adviceFile is one file of advice/. docs/catalog.md describes the format.

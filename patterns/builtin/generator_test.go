@@ -55,9 +55,9 @@ func separateIDs(records []patterns.Record) {
 
 // readFacts gives each fact as a record with its subsystem's advice.
 func readFacts(files fs.FS, families map[string]advice) ([]patterns.Record, error) {
-	commits := map[string]string{}
+	var releases []Release
 	err := readLines(files, "releases.jsonl", func(r Release) error {
-		commits[r.Version] = r.Commit
+		releases = append(releases, r)
 		return nil
 	})
 	if err != nil {
@@ -73,7 +73,7 @@ func readFacts(files fs.FS, families map[string]advice) ([]patterns.Record, erro
 			if len(fact.Releases) == 0 {
 				return errors.New(fact.Slug + " is in no release")
 			}
-			record := fact.record(commits)
+			record := fact.record(releases)
 			record.Subsystem, record.Advice = subsystem, "family"
 			family.applyTo(&record)
 			records = append(records, record)
@@ -85,17 +85,42 @@ func readFacts(files fs.FS, families map[string]advice) ([]patterns.Record, erro
 
 const blobURL = "https://github.com/" + Repo + "/blob/"
 
-// record gives the fact as a record without advice.
-func (f *Fact) record(commits map[string]string) patterns.Record {
-	newest := f.Releases[len(f.Releases)-1]
-	if _, last, isRange := strings.Cut(newest, ".."); isRange {
-		newest = last
-	}
+// record gives the fact as a record without advice. A release that did not show all of the message's files does not
+// end a range of releases, and does not mark the message as gone.
+func (f *Fact) record(releases []Release) patterns.Record {
 	record := newRecord(f.Slug, f.Message, f.Type, f.File)
 	record.Severity, record.LineNumber, record.OtherFiles = f.Severity, f.Line, f.OtherFiles
-	record.CaptureNames, record.Releases = f.Names, f.Releases
-	record.GithubURL = blobURL + commits[newest] + "/" + f.File + "#L" + strconv.Itoa(f.Line)
+	record.CaptureNames = f.Names
+	files, first := append([]string{f.File}, f.OtherFiles...), ""
+	for i, release := range releases {
+		if !f.isIn(releases, i) {
+			if first != "" && !slices.ContainsFunc(files, func(file string) bool { return !release.Shows(file) }) {
+				first, record.GoneBy = "", release.Version
+			}
+			continue
+		}
+		if first == "" {
+			first, record.GoneBy = release.Version, ""
+			record.Releases = append(record.Releases, first)
+		} else {
+			record.Releases[len(record.Releases)-1] = first + ".." + release.Version
+		}
+		if release.Shows(f.File) {
+			record.GithubURL = blobURL + release.Commit + "/" + f.File + "#L" + strconv.Itoa(f.Line)
+		}
+	}
 	return record
+}
+
+// isIn reports whether the message was found in releases[i].
+func (f *Fact) isIn(releases []Release, i int) bool {
+	index := func(version string) int {
+		return slices.IndexFunc(releases, func(r Release) bool { return r.Version == version })
+	}
+	return slices.ContainsFunc(f.Releases, func(span string) bool {
+		first, last, _ := strings.Cut(span, "..")
+		return index(first) <= i && i <= index(cmp.Or(last, first))
+	})
 }
 
 func newRecord(slug, message, errorType, file string) patterns.Record {

@@ -19,11 +19,11 @@ import (
 // roomForMore is spare capacity, so that appending a user's records does not copy the built-in records.
 const roomForMore = 200
 
-func textsOf(r *patterns.Record) [17]*string {
+func textsOf(r *patterns.Record) [18]*string {
 	return [...]*string{
 		&r.Slug, &r.ID, &r.Repo, &r.ErrorMessage, &r.MessagePattern, &r.ErrorType, &r.FilePath, &r.GithubURL, &r.Fault,
 		&r.Title, &r.Documentation, &r.Advice, &r.Subsystem, (*string)(&r.Role), (*string)(&r.Only), &r.FixedIn,
-		&r.Tried,
+		&r.Tried, &r.GoneBy,
 	}
 }
 

@@ -32,13 +32,19 @@ type storedFact struct {
 // Add merges the findings of a release. No fact loses its slug, its subsystem
 // or a release. It gives the number of new facts.
 func (c *Catalog) Add(release builtin.Release, found []scan.Finding) (added int, err error) {
+	slices.Sort(release.Only)
 	if i := c.releases.index(release.Version); i < 0 {
 		c.releases = append(c.releases, release)
 		slices.SortFunc(c.releases, func(a, b builtin.Release) int { return compareVersions(a.Version, b.Version) })
 	} else if known := c.releases[i].Commit; known != release.Commit {
 		return 0, fmt.Errorf("release %s is commit %s in %s, but this is %s: check out its tag",
 			release.Version, known, releasesFile, release.Commit)
+	} else if before := c.releases[i].Only; before == nil || release.Only == nil {
+		c.releases[i].Only = nil
+	} else {
+		c.releases[i].Only = filesExcept(append(before, release.Only...), "")
 	}
+	later := c.releases[c.releases.index(release.Version)+1:]
 	for _, m := range merge(found) {
 		e := c.facts[m.pattern]
 		if e == nil {
@@ -49,7 +55,8 @@ func (c *Catalog) Add(release builtin.Release, found []scan.Finding) (added int,
 		}
 		files := slices.Concat(e.OtherFiles, m.files, []string{e.File})
 		e.versions = append(e.versions, release.Version)
-		if slices.MaxFunc(e.versions, compareVersions) == release.Version {
+		placesIt := func(r builtin.Release) bool { return r.Shows(e.File) && slices.Contains(e.versions, r.Version) }
+		if placesIt(release) && !slices.ContainsFunc(later, placesIt) {
 			e.Message, e.Names, e.Type, e.Severity = m.Message, m.Names, m.Type, m.severity(builtin.Repo)
 			e.File, e.Line = m.File, m.Line
 		}

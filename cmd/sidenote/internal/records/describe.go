@@ -90,6 +90,11 @@ func factsOf(r *patterns.Record) string {
 		status = fmt.Sprint(r.HTTPStatus)
 	}
 	releases := strings.ReplaceAll(strings.Join(r.Releases, ", "), "..", " to ")
+	if r.GoneBy != "" {
+		releases += "; gone by " + r.GoneBy
+	} else if r.Builtin && releases != "" {
+		releases += ", and presumably later"
+	}
 	pattern := r.MessagePattern
 	if r.Only == patterns.InCheck {
 		pattern = ""
