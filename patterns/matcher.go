@@ -41,6 +41,8 @@ type Match struct {
 
 	rule *rule
 	tier tier
+	// apart is set for a pair with words between its parts.
+	apart bool
 	// listItem is where the match's line starts if the match is in a list of errors, and else notListed.
 	listItem int
 }
@@ -106,6 +108,9 @@ func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 			firstFixed, firstCapture := len(m.fixed), len(m.captures)
 			m.fixed, m.captures = r.prepare().pattern.Find(text, from, m.fixed, m.captures)
 			if len(m.fixed) == firstFixed {
+				if n == 0 && r.loose != nil {
+					m.findApart(r, text)
+				}
 				break
 			}
 			m.matches = append(m.matches, r.matchAt(m.fixed[firstFixed:], m.captures[firstCapture:]))

@@ -47,7 +47,9 @@ func (r *ranking) rank(matches []Match) []Match {
 
 // dropAccidental is stage 1.
 func (r *ranking) dropAccidental(matches []Match) []Match {
-	return slices.DeleteFunc(matches, func(m Match) bool { return r.isCoincidence(&m) || r.spansListItems(&m) })
+	return slices.DeleteFunc(matches, func(m Match) bool {
+		return r.isCoincidence(&m) || r.spansListItems(&m) || m.apart && slices.ContainsFunc(matches, m.isPartedBy)
+	})
 }
 
 // isGeneric reports whether other programs could use a match's words too. That holds for a short pattern, such as
@@ -131,6 +133,7 @@ func (r *ranking) assignTiers(matches []Match) []Match {
 		if m.start() >= r.listStart {
 			m.listItem = strings.LastIndexByte(r.text[:m.start()], '\n')
 		}
+		m.trimContexts(r.text)
 		m.trimLeadingCapture(r.text, earlier)
 		m.tier, m.Doubtful = r.judge(m, earlier)
 	}

@@ -268,3 +268,32 @@ func TestYieldsTo(t *testing.T) {
 		among(t, context, c.cause).expect(inWarning, "could not open the segment: "+c.cause.ErrorMessage, c.want)
 	}
 }
+
+func TestFindApart(t *testing.T) {
+	pair := known("pair", "could not read the next commit: the file ends too early", final)
+	short := known("short", "this statement is unsupported: SELECT {query}")
+	r := among(t, pair, short, known("cause", "the file ends too early"))
+	r.expect(inWarning, "could not read the next commit: at byte 7: the file ends too early", "pair")
+	r.expect(inWarning, "could not read the next commit of 9: at byte 7 the file ends too early", "pair")
+	r.expect(inWarning, "could not read the next commit since the file ends too early", "cause")
+	r.expect(inWarning, "could not read the next commit: timeout\nthen: the file ends too early", "cause")
+	r.expect(inWarning, "could not read the next commit: "+strings.Repeat("a: ", 200)+"the file ends too early", "cause")
+	r.expect(inWarning, "this statement is unsupported: line 1: SELECT 1", "short")
+	r.expect(inWarning, "this statement is unsupported: INSERT INTO t SELECT 1", "")
+
+	for _, change := range []option{users, at("crates/log.rs", 1)} {
+		exact := pair
+		change(&exact)
+		among(t, exact).expect(inWarning, "could not read the next commit: at byte 7: the file ends too early", "")
+	}
+}
+
+func TestIsPartedBy(t *testing.T) {
+	pair := known("pair", "the snapshot worker failed: there is no space on the disk", final)
+	vague := known("vague", "could not take the next step: {e}", advice("family"))
+	r := among(t, pair, disk, open, wrap, vague)
+	r.expect(inWarning, "the snapshot worker failed: could not open the segment: there is no space on the disk", "disk open")
+	r.expect(inWarning, "the snapshot worker failed: could not take the next step: there is no space on the disk", "pair vague")
+	r.expect(inWarning, "the snapshot worker failed: a very long label that wraps anything: there is no space on the disk",
+		"pair wrap?")
+}

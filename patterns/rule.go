@@ -30,6 +30,8 @@ type rule struct {
 
 	// These are set by prepare.
 	pattern     *template.Pattern
+	loose       *template.Pattern // of a pair
+	joints      []joint
 	names       []string // of the captures
 	fixedBytes  int
 	generic     bool
@@ -46,7 +48,11 @@ func newRule(record *Record, order int) (*rule, error) {
 	if !slices.Contains([]Scope{"", InModule, OutsideModule, InCheck}, record.Only) {
 		return nil, fmt.Errorf(`unknown value %q of "only": use %s or %s`, record.Only, InModule, OutsideModule)
 	}
-	required, err := template.Required(record.MessagePattern)
+	pattern := record.MessagePattern
+	if record.isPair() {
+		pattern, _ = loosen(pattern)
+	}
+	required, err := template.Required(pattern)
 	if err != nil {
 		return nil, fmt.Errorf("unusable messagePattern: %w", err)
 	}
@@ -66,6 +72,10 @@ func (r *rule) prepare() *rule {
 
 func (r *rule) parse() {
 	r.pattern, _ = template.Parse(r.MessagePattern) // newRule has seen that it is usable
+	if loose, joints := loosen(r.MessagePattern); r.isPair() && joints != nil {
+		r.loose, _ = template.Parse(loose)
+		r.joints = joints
+	}
 	words, chars := 0, 0
 	for _, piece := range r.pattern.Fixed {
 		r.fixedBytes += len(piece)
