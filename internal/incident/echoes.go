@@ -77,7 +77,29 @@ func (e *entry) tellsOfTheSame(other *entry, earlier bool) bool {
 	if other.Trap && earlier && !e.isModulePanic() && e.Slug == other.Slug {
 		return true // the failed call, which quotes the trap
 	}
-	return e.Severity <= other.Severity && passesOn(e.firstLine(), other.firstLine()) || e.rewords(other)
+	return e.Severity <= other.Severity && passesOn(e.firstLine(), other.firstLine()) || e.rewords(other) ||
+		(e.Severity < other.Severity || e.Severity == other.Severity && earlier) && e.hasCauseOf(other)
+}
+
+// hasCauseOf reports whether two places in the node's source log one cause for one database, each after its own context.
+func (e *entry) hasCauseOf(other *entry) bool {
+	if e.InModule || other.InModule || e.Database == "" || e.Database != other.Database || e.Origin == other.Origin {
+		return false
+	}
+	_, cause, _ := strings.Cut(withoutFields(e.firstLine()), ": ")
+	_, otherCause, _ := strings.Cut(withoutFields(other.firstLine()), ": ")
+	return cause != "" && cause == otherCause
+}
+
+// withoutFields drops each `key=value` at the end of a line.
+func withoutFields(line string) string {
+	for {
+		space := strings.LastIndexByte(line, ' ')
+		if space < 0 || !strings.Contains(line[space:], "=") {
+			return line
+		}
+		line = line[:space]
+	}
 }
 
 // A signature rules out most pairs of entries before their words are compared. It has four hashes of 16 bits:
@@ -112,7 +134,7 @@ func traitsOf(e *annotator.Event) signature {
 
 // with adds the fields of a first line to traits.
 func (s signature) with(line string) signature {
-	if s == 0 || len(line) < affix {
+	if line = withoutFields(line); s == 0 || len(line) < affix {
 		return 0
 	}
 	head, tail := xxhash.Sum64String(line[:affix]), xxhash.Sum64String(line[len(line)-affix:])
