@@ -51,11 +51,15 @@ func (d *delivery) deliver(j *job) {
 		if r.fact != (fact{}) {
 			d.nodes.learnFromLog(stream.info.nodeOf(r.writer), r.fact)
 			stream.hasBanner = stream.hasBanner || r.fact.version != ""
+			if stream.freshLogs.showsLoss(r.fact) {
+				explainAsLoss(&j.events[r.event], stream.in.pipeline.catalog.Load())
+			}
 		}
 		if r.milestone == Stop {
 			stream.stoppedAt = r.time
 		} else if r.milestone == Start || r.fact.version != "" {
 			stream.stoppedAt = time.Time{}
+			clear(stream.freshLogs)
 		}
 		var e *Event
 		if r.event >= 0 && !stream.info.LearnOnly {

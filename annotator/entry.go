@@ -8,6 +8,7 @@ import (
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/export"
 	"sidenote/annotator/internal/frame"
+	"sidenote/internal/cues"
 	"sidenote/patterns"
 )
 
@@ -36,7 +37,7 @@ func (r *entry) inModuleLog() bool {
 func (r *entry) isModulesText() bool {
 	if r.Kind == dialect.Node {
 		message := r.parsed.Message
-		return r.Level.BelowWarn() && (dialect.IsTrap(message) || strings.HasPrefix(message, "JS error: "))
+		return r.Level.BelowWarn() && (dialect.IsTrap(message) || cues.Exception.Starts(message))
 	}
 	return r.inModuleLog() || r.Kind == dialect.Crash && r.inUsersSource()
 }
@@ -47,15 +48,6 @@ func (r *entry) isUnreadable() bool {
 
 func (r *entry) inUsersSource() bool {
 	return strings.HasPrefix(r.parsed.File, "src/") || strings.HasPrefix(r.parsed.File, `src\`)
-}
-
-// inAnotherProgram reports whether a panic's place shows that it was not the node's.
-func (r *entry) inAnotherProgram() bool {
-	others := []string{
-		"crates/cli/", "crates/update/", "crates/codegen/", "crates/sdk/", "sdks/rust/", "spacetimedb-sdk-",
-	}
-	isInPath := func(part string) bool { return strings.Contains(r.parsed.File, part) }
-	return r.inUsersSource() || slices.ContainsFunc(others, isInPath)
 }
 
 // isQuiet reports whether an entry is no problem, whatever it says.

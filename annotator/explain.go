@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"sidenote/annotator/internal/dialect"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -61,7 +60,7 @@ func (w *worker) explain(e *Event, matches []patterns.Match) {
 }
 
 func (w *worker) furtherErrors(e *Event, matches []patterns.Match) []Also {
-	further, list := make([]Also, 0, 4), dialect.ListStart(e.Message)
+	further, list := make([]Also, 0, 4), patterns.ListStart(e.Message)
 	for i := range matches {
 		record, captures := matches[i].Record, w.capturesOf(&matches[i], e.Message)
 		repeats := func(other Also) bool { return other.Slug == record.Slug && extends(captures, other.Captures) }

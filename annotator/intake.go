@@ -11,6 +11,7 @@ import (
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/export"
 	"sidenote/annotator/internal/frame"
+	"sidenote/internal/cues"
 	"sidenote/patterns"
 )
 
@@ -139,13 +140,14 @@ type Stream struct {
 	// Only the delivering goroutine uses these.
 	toldUnread bool
 	window     window
+	freshLogs  freshLogs
 	hasBanner  bool      // only a node's console has the banner
 	stoppedAt  time.Time // when the node began to shut down, until it starts again
 }
 
 // Open starts a stream. An idle one holds little memory.
 func (in *Intake) Open(info StreamInfo) *Stream {
-	s := &Stream{info: info, in: in}
+	s := &Stream{info: info, in: in, freshLogs: freshLogs{}}
 	s.framer = frame.New(frame.Config{
 		Channel: info.Channel,
 		Budget:  &in.budget,
@@ -175,7 +177,7 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 		if at.IsZero() || !s.info.NodeLog.Holds(at) {
 			return false
 		}
-		if options.Select.Emit != All && strings.HasSuffix(text, shuttingDown+"...") { // a panic may follow it here
+		if options.Select.Emit != All && cues.Stop.Ends(strings.TrimRight(text, ".")) { // a panic may follow it here
 			return false
 		}
 		s.lastSkipped = at
@@ -190,7 +192,7 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 		skip := level.BelowWarn() && options.Select.Emit != All
 		if skip && options.Tracker != nil && len(text) <= maxLastDropped {
 			s.lastDropped = append(s.lastDropped[:0], text...)
-			return !strings.HasSuffix(text, databaseUpdated+`"}`)
+			return !cues.Publish.Ends(strings.TrimSuffix(text, `"}`))
 		}
 		return skip
 	case dialect.ModuleText:

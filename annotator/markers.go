@@ -1,9 +1,11 @@
 package annotator
 
 import (
+	"slices"
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/internal/cues"
 	"sidenote/patterns"
 )
 
@@ -11,91 +13,50 @@ import (
 type fact struct {
 	version           string
 	replica, database string
+	storage           storageStep
 }
 
-// A marker is a healthy message that gives a milestone or a fact. The scan for errors finds it too.
-type marker struct {
-	opening   string
-	inBanner  bool
-	milestone Milestone
-	read      func(rest string) fact
-}
-
-const (
-	shuttingDown = "Shutting down server"
-	// databaseUpdated is what the node logs of a publish, in its own log and in the module's.
-	databaseUpdated = "Database updated"
-)
-
-var markers = [...]marker{
-	{opening: dialect.VersionLine, inBanner: true, read: versionFact},
-	{opening: dialect.WindowsVersionLine, inBanner: true, read: versionFact},
-	{opening: "launching module db=", read: func(rest string) fact {
-		_, replica, _ := strings.Cut(rest, " replica=")
-		return replicaFact(firstWord(replica), rest)
-	}},
-	{opening: "dropping host ", read: func(rest string) fact {
-		_, replica, _ := strings.Cut(rest, "/")
-		return replicaFact(firstWord(replica), rest)
-	}},
-	{opening: "Starting SpacetimeDB listening", milestone: Start},
-	{opening: shuttingDown, milestone: Stop},
-	{opening: databaseUpdated, milestone: Publish},
-}
-
-// readMarker sets the entry's milestone, and gives what it reveals.
-func (r *entry) readMarker() fact {
-	switch r.Kind {
-	case dialect.Crash:
-		if !r.inAnotherProgram() {
-			r.milestone = Crash
-		}
-	case dialect.FailedStart:
-		r.milestone = FailedStart
-	case dialect.UnitStop:
-		r.milestone = Stop
-	case dialect.ModuleJSON:
-		// Only the node's own records have no source file.
-		if r.Level == LevelInfo && r.parsed.File == "" && r.parsed.Message == databaseUpdated {
-			r.milestone = Publish
-		}
-	case dialect.Node, dialect.Banner:
-		for _, hit := range r.hits {
-			if isRecordHit(hit) {
-				continue
-			}
-			mark := &markers[hit.Literal]
-			rest, ok := strings.CutPrefix(r.parsed.Message, mark.opening)
-			if ok && mark.inBanner == (r.Kind == dialect.Banner) {
-				r.milestone = mark.milestone
-				if mark.read != nil {
-					return mark.read(rest)
-				}
-				break
-			}
-		}
-	default:
-	}
-	return fact{}
-}
+// markers are the words of the healthy messages that give a milestone or a fact. The scan for errors finds them too.
+var markers = slices.Concat(cues.Version, cues.Start, cues.Stop, cues.Publish, cues.Launch, cues.Close,
+	cues.FreshLog, cues.SnapshotTaken, cues.SnapshotSetAside)
 
 // isRecordHit tells a hit on a record's literal from one on a marker.
 func isRecordHit(hit patterns.Hit) bool { return int(hit.Literal) >= len(markers) }
 
-func firstWord(s string) string {
-	if end := strings.IndexAny(s, " \n"); end >= 0 {
-		s = s[:end]
+// readMarker sets the entry's milestone, and gives what it reveals.
+func (r *entry) readMarker() fact {
+	message := r.parsed.Message
+	switch {
+	case r.Kind == dialect.Crash && !r.inUsersSource() && !cues.OtherProgram.In(r.parsed.File):
+		r.milestone = Crash
+	case r.Kind == dialect.FailedStart:
+		r.milestone = FailedStart
+	case r.Kind == dialect.UnitStop:
+		r.milestone = Stop
+	case r.Kind == dialect.ModuleJSON && r.Level == LevelInfo && r.parsed.File == "" && // only the node's have no file
+		slices.Contains(cues.Publish, message):
+		r.milestone = Publish
+	case r.Kind == dialect.Banner && cues.Version.Starts(message):
+		_, version, _ := cues.Version.Cut(message)
+		return fact{version: version[:min(strings.IndexAny(version+" ", " \n"), 64)]}
+	case r.Kind != dialect.Node || !slices.ContainsFunc(r.hits, func(h patterns.Hit) bool { return !isRecordHit(h) }):
+	case cues.Start.Starts(message):
+		r.milestone = Start
+	case cues.Stop.Starts(message):
+		r.milestone = Stop
+	case cues.Publish.Starts(message):
+		r.milestone = Publish
+	case cues.Launch.Starts(message), cues.Close.Starts(message):
+		// Replica 0 is the trial instance that validates a publish.
+		if database, replica := databaseAndReplicaIn(message); replica != "" && replica != "0" {
+			return fact{replica: replica, database: database}
+		}
+	case cues.SnapshotTaken.Starts(message):
+		return fact{storage: snapshotTaken, database: identityIn(message)}
+	case cues.SnapshotSetAside.Starts(message):
+		return fact{storage: snapshotSetAside, replica: replicaIn(message)}
+	case cues.FreshLog.Ends(message):
+		return fact{storage: logBegun, replica: replicaIn(message)}
 	}
-	return s[:min(len(s), 64)]
-}
-
-func versionFact(rest string) fact { return fact{version: firstWord(rest)} }
-
-// replicaFact leaves out replica 0, the trial instance that validates a publish.
-func replicaFact(replica, startsWithIdentity string) fact {
-	identity := leadingIdentity(startsWithIdentity)
-	if identity == "" || replica == "" || replica == "0" {
-		return fact{}
-	}
-	return fact{replica: replica, database: identity}
+	return fact{}
 }

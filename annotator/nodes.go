@@ -66,7 +66,7 @@ func (n Nodes) learn(key string, l fact) {
 	if l.version != "" {
 		node.Version = strings.Clone(l.version)
 	}
-	if l.replica != "" && node.Replicas[l.replica] != l.database {
+	if l.replica != "" && l.database != "" && node.Replicas[l.replica] != l.database {
 		if node.Replicas == nil {
 			node.Replicas = map[string]string{}
 		}

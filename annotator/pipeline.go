@@ -39,6 +39,7 @@ const (
 // A Pipeline annotates what its sources read.
 type Pipeline struct {
 	options      Options
+	catalog      atomic.Pointer[patterns.Catalog]
 	index        atomic.Pointer[patterns.Index]
 	bytes, lines atomic.Int64
 }
@@ -55,18 +56,15 @@ func New(catalog *patterns.Catalog, options Options) (*Pipeline, error) {
 
 // SetCatalog replaces the catalog, also during a run. On an error the old one stays.
 func (p *Pipeline) SetCatalog(catalog *patterns.Catalog) (err error) {
-	var literals []string
-	for _, marker := range markers {
-		literals = append(literals, marker.opening)
-	}
 	var index *patterns.Index
 	if p.options.Engine == "" {
-		index, err = catalog.CompileLazily(literals...)
+		index, err = catalog.CompileLazily(markers...)
 	} else {
-		index, err = catalog.Compile(p.options.Engine, literals...)
+		index, err = catalog.Compile(p.options.Engine, markers...)
 	}
 	if err == nil {
 		p.index.Store(index)
+		p.catalog.Store(catalog)
 	}
 	return err
 }

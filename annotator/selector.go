@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"sidenote/annotator/internal/dialect"
 	"sidenote/patterns"
 )
 
@@ -83,7 +82,7 @@ func (s *Selector) dropMuted(e *entry) (all bool) {
 	}
 	isMuted := func(m *patterns.Match) bool { return s.mutesAny(m.Record.Slug, m.Record.Fault) }
 	message := e.parsed.Message
-	list := dialect.ListStart(message)
+	list := patterns.ListStart(message)
 	if e.matches[0].Fixed[0].Start < list {
 		return isMuted(&e.matches[0])
 	}

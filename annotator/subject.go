@@ -1,6 +1,11 @@
 package annotator
 
-import "strings"
+import (
+	"strings"
+
+	"sidenote/annotator/internal/dialect"
+	"sidenote/internal/cues"
+)
 
 const identityLength = 64
 
@@ -23,12 +28,6 @@ var hexDigits = func() (table [256]bool) {
 	return table
 }()
 
-// databaseCues are what the node writes before a database's identity, and not before a client's.
-var databaseCues = [...]string{
-	"[", " @ ", "db=", "db_id=", "atabase=", "atabase ", "atabase: ", "atabase `", "atabase=Identity(",
-	"atabase Identity(", "atabase_identity=", "updated, ", "updating `", "dropping host ",
-}
-
 // replicaIn reads the id in a replica's path.
 func replicaIn(head string) string {
 	if strings.IndexByte(head, '/') < 0 && strings.IndexByte(head, '\\') < 0 {
@@ -38,8 +37,17 @@ func replicaIn(head string) string {
 	if !strings.HasPrefix(rest, "/") && !strings.HasPrefix(rest, `\`) {
 		return ""
 	}
-	id := rest[1:]
-	return id[:len(id)-len(strings.TrimLeft(id, "0123456789"))]
+	return dialect.LeadingDigits(rest[1:])
+}
+
+// databaseAndReplicaIn takes the first number after a database's identity for its replica.
+func databaseAndReplicaIn(message string) (database, replica string) {
+	database = identityIn(message)
+	_, rest, _ := strings.Cut(message, database)
+	if at := strings.IndexAny(rest, "0123456789"); database != "" && at >= 0 {
+		replica = dialect.LeadingDigits(rest[at:min(len(rest), at+20)])
+	}
+	return database, replica
 }
 
 // identityIn finds the database that a node's message is about.
@@ -60,10 +68,5 @@ func identityIn(head string) string {
 }
 
 func announcesDatabase(before string) bool {
-	for _, cue := range &databaseCues {
-		if n := len(before) - len(cue); n >= 0 && before[n] == cue[0] && before[n:] == cue {
-			return true
-		}
-	}
-	return strings.HasSuffix(before, " for ") && strings.Contains(before, "init replica ")
+	return cues.Database.Ends(before) || strings.HasSuffix(before, " for ") && cues.DatabaseFor.In(before)
 }

@@ -1,6 +1,10 @@
 package annotator
 
-import "strings"
+import (
+	"strings"
+
+	"sidenote/internal/cues"
+)
 
 // A template covers at most so much of a message.
 const (
@@ -36,12 +40,13 @@ func appendTemplate(dst []byte, message string) []byte {
 }
 
 func startsBacktrace(line string) bool {
-	for _, opening := range [...]string{"at ", "in ", "note: ", "stack backtrace", "Stack backtrace", "Frame #"} {
+	for _, opening := range [...]string{"at ", "in ", "note: ", "stack backtrace", "Stack backtrace"} {
 		if strings.HasPrefix(line, opening) {
 			return true
 		}
 	}
-	return strings.HasPrefix(strings.TrimLeft(line, "0123456789: "), "x") && strings.Contains(line, " 0x")
+	return cues.Frame.Starts(line) ||
+		strings.HasPrefix(strings.TrimLeft(line, "0123456789: "), "x") && strings.Contains(line, " 0x")
 }
 
 func appendLineTemplate(dst []byte, line string) (_ []byte, whole bool) {

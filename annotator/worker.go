@@ -155,7 +155,8 @@ func (w *worker) verdictOn(e *Event, r *entry, f fact) verdict {
 // judge must look at nothing but the entry's statement, and what follows from that.
 func (w *worker) judge(e *Event, r *entry, f fact) verdict {
 	options := w.options
-	isMarker := options.Tracker != nil && (r.milestone != "" || f.replica != "")
+	isMarker := f.storage == snapshotSetAside || // only delivery can tell how severe that is
+		options.Tracker != nil && (r.milestone != "" || f.replica != "" && f.database != "")
 	mayMatch := w.index.Exhaustive() || slices.ContainsFunc(r.hits, isRecordHit)
 	if mayMatch || !r.Level.BelowWarn() || options.Select.Emit == All || isMarker || r.severity() != 0 {
 		w.clean(r)

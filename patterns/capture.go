@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"sidenote/internal/cues"
 )
 
 // A placeholder at either end of a pattern has no fixed text to stop it, and so takes the rest of its line.
@@ -142,12 +144,6 @@ func inFixedText(at int, matches []Match) bool {
 	return false
 }
 
-// nodeFields are the fields that a node's spans and logging calls put after a message.
-var nodeFields = []string{
-	"database", "database_identity", "db", "db_id", "replica", "replica_id", "funcall", "reducer", "client",
-	"client_id", "identity", "connection_id", "request_id", "method", "uri", "sql", "tx_offset",
-}
-
 // connectives lead on to a `key=value` that is part of the sentence, or of a query.
 var connectives = []string{"at", "for", "with", "of", "in", "to", "where", "and", "or", "on", "set"}
 
@@ -166,7 +162,7 @@ func startsField(before, after string, inError bool) bool {
 		slices.Contains(connectives, strings.ToLower(previous)) {
 		return false
 	}
-	return !inError || slices.Contains(nodeFields, after[:length])
+	return !inError || slices.Contains(cues.Field, after[:length])
 }
 
 func isKeyByte(c byte) bool {

@@ -80,9 +80,7 @@ func (m *Matcher) Match(text string, hits []Hit, context Context) []Match {
 	r := ranking{text, context, notListed}
 	if strings.IndexByte(text, '\n') >= 0 {
 		m.confirmWrapped(text, context)
-		if at := strings.Index(text, listHeading); at >= 0 {
-			r.listStart = at + len(listHeading)
-		}
+		r.listStart = ListStart(text)
 	}
 	return r.rank(m.matches)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sidenote/internal/cues"
 	"sidenote/internal/order"
 )
 
@@ -22,8 +23,14 @@ import (
 // maxMatches bounds the matches of one text, since they are compared in pairs.
 const maxMatches = 200
 
-// listHeading opens SpacetimeDB's list of several errors, one a line.
-const listHeading = "Errors occurred:\n"
+// ListStart gives the offset of the first error in a message's list of errors, which has one a line.
+// Without a list, it gives the message's length.
+func ListStart(message string) int {
+	if _, list, _ := cues.List.Cut(message); strings.HasPrefix(list, "\n") {
+		return len(message) - len(list) + 1
+	}
+	return len(message)
+}
 
 // notListed is the list item of a match that is in no such list.
 const notListed = math.MaxInt

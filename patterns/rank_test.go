@@ -16,6 +16,8 @@ func known(slug, message string, options ...option) Record {
 	return r
 }
 
+const listHeading = "Errors occurred:\n"
+
 func wrapper(r *Record)       { r.Role = Wrapper }
 func final(r *Record)         { r.Role = Final }
 func users(r *Record)         { r.Builtin = false }

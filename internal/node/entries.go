@@ -9,16 +9,15 @@ import (
 	"strconv"
 	"time"
 
+	"sidenote/internal/cues"
 	"sidenote/internal/node/internal/raw"
 )
 
 // launchesSize is how much of the start of the node's log is searched.
 const launchesSize = 64 << 20
 
-var (
-	launchLine = regexp.MustCompile(`launching module db=([0-9a-f]{64}) replica=(\d+) `)
-	colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
-)
+// launched reads what follows the cue of a launch.
+var launched = regexp.MustCompile(`^([0-9a-f]{64})\D+(\d+) `)
 
 // TimeOf gives the time of the node's or module's entry that a line begins, in Unix microseconds, or else 0.
 func TimeOf(line []byte) int64 {
@@ -57,11 +56,12 @@ func (d Dir) Launches() map[[2]string][]time.Time {
 		if at < lastWrite {
 			latest = max(latest, at)
 		}
-		if at == 0 || latest == 0 || !bytes.Contains(line, []byte("launching module")) {
+		if at == 0 || latest == 0 || lastIndex(line, cues.Launch) < 0 {
 			continue
 		}
-		if found := launchLine.FindSubmatch(colourCode.ReplaceAll(line, nil)); found != nil {
-			if key := [2]string{string(found[1]), string(found[2])}; len(launches[key]) < 2 {
+		_, rest, _ := cues.Launch.Cut(string(line))
+		if found := launched.FindStringSubmatch(rest); found != nil {
+			if key := [2]string{found[1], found[2]}; len(launches[key]) < 2 {
 				launches[key] = append(launches[key], time.UnixMicro(latest).UTC())
 			}
 		}
@@ -83,17 +83,26 @@ func (d Dir) readStops() (s stops) {
 		return s // the log is optional
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	start := []byte("Starting SpacetimeDB listening")
 	const headSize, tailSize = 64 << 10, 2 << 20
 	head, _ := io.ReadAll(io.NewSectionReader(file, 0, headSize)) // what cannot be read says nothing
-	if bytes.Contains(head, start) {
+	if lastIndex(head, cues.Start) >= 0 {
 		s.loggedUntil = info.ModTime()
 	}
 	tail := make([]byte, min(info.Size(), tailSize))
 	_, _ = file.ReadAt(tail, info.Size()-int64(len(tail)))
-	if stop := bytes.LastIndex(tail, []byte("Shutting down server")); stop >= 0 {
+	if stop := lastIndex(tail, cues.Stop); stop >= 0 {
 		s.last = time.UnixMicro(TimeOf(tail[bytes.LastIndexByte(tail[:stop], '\n')+1:]))
-		s.startsSince = bytes.Count(tail[stop:], start)
+		for _, start := range cues.Start {
+			s.startsSince += bytes.Count(tail[stop:], []byte(start))
+		}
 	}
 	return s
+}
+
+func lastIndex(text []byte, cue cues.Cue) int {
+	last := -1
+	for _, words := range cue {
+		last = max(last, bytes.LastIndex(text, []byte(words)))
+	}
+	return last
 }

@@ -5,6 +5,7 @@ package dialect
 import (
 	"strings"
 
+	"sidenote/internal/cues"
 	"sidenote/internal/text"
 )
 
@@ -33,12 +34,6 @@ func (k Kind) HoldsAnyLine() bool {
 	return k == Node || k == ModuleText || k == Crash || k == Failure || k == FailedStart
 }
 
-// VersionLine starts the banner's line that gives the node's version. The line names the program's file.
-const (
-	VersionLine        = "spacetimedb-standalone version: "
-	WindowsVersionLine = "spacetimedb-standalone.exe version: "
-)
-
 // Classify looks at the start of a line. With starts, the line begins an entry in any context.
 // Of JSON, it knows only a module's records as a node writes them: [ClassifyJSON] knows the rest.
 func Classify(line string) (kind Kind, level Level, starts bool) {
@@ -58,7 +53,7 @@ func Classify(line string) (kind Kind, level Level, starts bool) {
 		return Crash, Panic, true
 	case strings.HasPrefix(line, "Error: "), line == "Error:", strings.HasPrefix(line, "error: "):
 		return Failure, Error, true
-	case OpensBanner(line), strings.HasPrefix(line, VersionLine), strings.HasPrefix(line, WindowsVersionLine):
+	case OpensBanner(line), cues.Version.Starts(line):
 		return Banner, 0, true
 	}
 	// What systemd says about the unit, among the unit's own lines in `journalctl -o cat`.
@@ -129,16 +124,8 @@ func ContinuesPlain(line string) bool {
 		strings.HasPrefix(line, "│") || strings.HasPrefix(line, "└")
 }
 
-const listHeading = "Errors occurred:"
-
 // OpensList reports whether a line announces a list of errors, one a line.
-func OpensList(line string) bool { return strings.HasSuffix(line, listHeading) }
-
-// ListStart gives the offset of the first error in a message's list. Without a list, it gives the message's length.
-func ListStart(message string) int {
-	_, list, _ := strings.Cut(message, listHeading+"\n")
-	return len(message) - len(list)
-}
+func OpensList(line string) bool { return cues.List.Ends(line) }
 
 // CutPrompt splits a line in which an error follows a question that nobody answered.
 func CutPrompt(line string) (prompt, rest string, found bool) {
@@ -156,13 +143,13 @@ func FrameOf(line string) (frame string, ok bool) {
 		return "", false
 	}
 	frame = parseNode(line).Message
-	return frame, strings.HasPrefix(trimSpaces(frame), "Frame #")
+	return frame, cues.Frame.Starts(trimSpaces(frame))
 }
 
 // IsTrap reports whether a node's entry is a trap, which frames may follow.
 func IsTrap(entry string) bool {
 	first, _, _ := strings.Cut(entry, "\n")
-	return strings.Contains(first, " runtime error")
+	return cues.Trap.In(first)
 }
 
 // TrappedFunction reads `reducer "join" runtime error: ...`, and the same of a view or a procedure.
@@ -171,8 +158,8 @@ func TrappedFunction(message string) (name string, ok bool) {
 	if !strings.HasPrefix(rest, `"`) {
 		return "", false
 	}
-	name, _, found := strings.Cut(rest[1:], `" runtime error: `)
-	if !found || !text.IsName(kind) || strings.Contains(name, "\n") {
+	name, rest, _ = strings.Cut(rest[1:], `"`)
+	if !cues.Trap.Starts(rest) || !text.IsName(kind) || strings.Contains(name, "\n") {
 		return "", false
 	}
 	return name, true

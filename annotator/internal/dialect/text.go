@@ -53,7 +53,8 @@ func trimDigits(s string) string {
 	return s
 }
 
-func leadingDigits(s string) string { return s[:len(s)-len(trimDigits(s))] }
+// LeadingDigits gives the digits that s starts with.
+func LeadingDigits(s string) string { return s[:len(s)-len(trimDigits(s))] }
 
 // leadingNumber gives the value of the digits that s starts with. Unlike strconv, it allocates no error.
 func leadingNumber(s string) (n int64) {

@@ -107,12 +107,12 @@ func ParseTime(s string) (t time.Time, local bool) {
 		return parseYearless(s), true
 	}
 	const secondsDigits, microsDigits = 10, 16
-	whole := leadingDigits(s)
+	whole := LeadingDigits(s)
 	if n := len(whole); n < secondsDigits || n > secondsDigits+9 || n%3 != 1 || s[0] != '1' && s[0] != '2' {
 		return time.Time{}, false
 	}
 	// In every unit the first ten digits are the seconds, so the first sixteen are the microseconds.
-	digits := whole + leadingDigits(strings.TrimPrefix(s[len(whole):], ".")) + "000000"
+	digits := whole + LeadingDigits(strings.TrimPrefix(s[len(whole):], ".")) + "000000"
 	return FromMicros(leadingNumber(digits[:microsDigits])), false
 }
 

@@ -1,0 +1,56 @@
+// Package cues is the part of the catalog that names no error: the words of a start, a stop, a publish and the like.
+// It stands apart from the records, since both the annotator and the reader of a node's files go by it.
+package cues
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+//go:embed cues.toml
+var file []byte
+
+var byName = func() (cues map[string]Cue) {
+	_ = toml.Unmarshal(file, &cues) // a test sees to it that the file is sound
+	return cues
+}()
+
+// The cues, which cues.toml describes.
+var (
+	Version, Start, Stop, Publish   = byName["version"], byName["start"], byName["stop"], byName["publish"]
+	Launch, Close, FreshLog         = byName["launch"], byName["close"], byName["fresh_log"]
+	SnapshotTaken, SnapshotSetAside = byName["snapshot_taken"], byName["snapshot_set_aside"]
+	Database, DatabaseFor           = byName["database"], byName["database_for"]
+	Trap, Exception, Frame          = byName["trap"], byName["exception"], byName["frame"]
+	List, OtherProgram, Field       = byName["list"], byName["other_program"], byName["field"]
+)
+
+// A Cue is all wordings of one thing.
+type Cue []string
+
+// Starts reports whether a text starts with the cue.
+func (c Cue) Starts(text string) bool {
+	return slices.ContainsFunc(c, func(words string) bool { return strings.HasPrefix(text, words) })
+}
+
+// Ends reports whether a text ends with the cue.
+func (c Cue) Ends(text string) bool {
+	return slices.ContainsFunc(c, func(words string) bool { return strings.HasSuffix(text, words) })
+}
+
+// In reports whether a text has the cue.
+func (c Cue) In(text string) bool {
+	_, _, found := c.Cut(text)
+	return found
+}
+
+// Cut is [strings.Cut] at the first wording that a text has.
+func (c Cue) Cut(text string) (before, after string, found bool) {
+	for i := 0; i < len(c) && !found; i++ {
+		before, after, found = strings.Cut(text, c[i])
+	}
+	return before, after, found
+}
