@@ -60,7 +60,7 @@ type Record struct {
 	OtherFiles []string `json:"otherFiles,omitempty"`
 	// Releases holds versions ("2.8.3") and inclusive ranges ("1.0.0..1.12.0").
 	Releases []string `json:"releases,omitempty"`
-	// GoneBy is the first later release that is known to lack the message. Without it, later ones may have it.
+	// GoneBy is the first later release known to have no such error or warning. Without it, later ones may have it.
 	GoneBy string `json:"goneBy,omitempty"`
 	// FixedIn is the release that fixed a bug behind the message.
 	FixedIn string `json:"fixedIn,omitempty"`

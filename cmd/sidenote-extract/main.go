@@ -37,7 +37,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Use:   "sidenote-extract [flags] DIR",
 		Short: "Print the error messages of Rust, TypeScript, C# and C++ source as records, one JSON line each",
 		Example: "  sidenote-extract --repo me/game ./server > game.jsonl\n" +
-			"  sidenote-extract --release v2.9.0 --update patterns/builtin ../SpacetimeDB",
+			"  sidenote-extract --release v2.14.0 --update patterns/builtin ../SpacetimeDB",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          func(_ *cobra.Command, args []string) error { return o.check(args) },

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -141,5 +142,62 @@ func TestTakeInACheckout(t *testing.T) {
 		checkout)
 	if !strings.Contains(stderr, "check out its tag") {
 		t.Errorf("another commit for a known release: %s", stderr)
+	}
+}
+
+// crate gives the files of an unpacked crate of release 2.9.0.
+func crate(files map[string]string, name, folder, commit, source string) map[string]string {
+	files[name+"-2.9.0/.cargo_vcs_info.json"] = fmt.Sprintf(`{"git": {"sha1": %q}, "path_in_vcs": %q}`, commit, folder)
+	files[name+"-2.9.0/src/lib.rs"] = source
+	return files
+}
+
+func TestPackagesGiveTheFactsOfACheckout(t *testing.T) {
+	const rust, typeScript = `fn f() { panic!("page is torn") }`, `throw new Error("table is unknown")`
+	commit := strings.Repeat("a", 40)
+	packages := map[string]string{
+		"package/package.json": `{"version": "2.9.0"}`, "package/src/lib/a.ts": typeScript,
+		"spacetimedb-fork-9.3.0/.cargo_vcs_info.json": "{}", "spacetimedb-fork-9.3.0/src/lib.rs": rust,
+	}
+	crate(packages, "other", "crates/other", "b", `fn f() { panic!("not upstream's") }`)
+	dir := tree(t, crate(packages, "spacetimedb-table", "crates/table", commit, rust))
+	checkout := tree(t, map[string]string{
+		"crates/table/src/lib.rs": rust, "crates/bindings-typescript/src/lib/a.ts": typeScript,
+	})
+	folder := t.TempDir()
+	want, _ := extractor(t, 0, "--release", "v2.9.0", "--commit", commit, "--update", t.TempDir(), checkout)
+	for _, c := range [][2]string{
+		{dir, `,"only":["crates/bindings-typescript","crates/table"]`}, {checkout, ""}, {dir, ""},
+	} {
+		args := []string{"--release", "v2.9.0", "--update", folder, c[0]}
+		if c[0] == checkout {
+			args = append(args, "--commit", commit)
+		}
+		if got, _ := extractor(t, 0, args...); got != want || strings.Count(got, "\n") != 2 {
+			t.Errorf("got\n%swant\n%s", got, want)
+		}
+		release := `{"version":"2.9.0","commit":"` + commit + `"` + c[1] + "}\n"
+		if got, err := os.ReadFile(filepath.Join(folder, "releases.jsonl")); string(got) != release {
+			t.Errorf("got %s (%v), want %s", got, err, release)
+		}
+	}
+}
+
+func TestPackagesThatDoNotFitAreRefused(t *testing.T) {
+	const source = `fn f() { panic!("it broke") }`
+	core := func() map[string]string {
+		return crate(map[string]string{}, "spacetimedb-core", "crates/core", "a", source)
+	}
+	for want, files := range map[string]map[string]string{
+		"is of commit b, not a":    crate(core(), "spacetimedb-lib", "crates/lib", "b", source),
+		"outside the repository":   crate(core(), "spacetimedb-lib", "../lib", "a", source),
+		"is of release 2.8.3, not": {"package/package.json": `{"version": "2.8.3"}`},
+		"package.json: unexpected": {"package/package.json": "{"},
+		"this release's packages":  {"spacetimedb-2.8.3/.cargo_vcs_info.json": "{}", "spacetimedb-2.8.3/a.rs": source},
+	} {
+		_, stderr := extractor(t, 1, "--release", "v2.9.0", "--update", t.TempDir(), tree(t, files))
+		if !strings.Contains(stderr, want) {
+			t.Errorf("got %q, want %q there", stderr, want)
+		}
 	}
 }

@@ -38,8 +38,7 @@ func addRelease(ctx context.Context, o options, dir string, stdout, stderr io.Wr
 		return err
 	}
 	if release.Commit == "" {
-		release.Commit, err = headOf(ctx, dir)
-		if err != nil {
+		if release.Commit, err = headOf(ctx, dir); err != nil {
 			return err
 		}
 	}

@@ -62,3 +62,24 @@ func TestAMistakeInTheAdviceIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAMessageIsGoneOnlyWhereItsFilesWereRead(t *testing.T) {
+	library, engine := []string{"lib"}, []string{"lib", "core"}
+	releases := []Release{{"1", "a", nil}, {"2", "b", library}, {"3", "c", engine}, {"4", "d", library}}
+	for _, c := range []struct{ files, found, releases, goneBy, link string }{
+		{"cli/a.rs", "1", "1", "", "a"},
+		{"core/a.rs", "1", "1", "3", "a"},
+		{"core/a.rs", "1 3", "1..3", "", "c"},
+		{"lib/a.rs", "1 3", "1 3", "4", "c"},
+		{"lib/a.rs cli/a.rs", "1", "1", "", "a"},
+		{"core/a.rs lib/a.rs", "1..4", "1..4", "", "c"},
+		{"library/a.rs", "1", "1", "", "a"},
+	} {
+		files := strings.Fields(c.files)
+		r := (&Fact{File: files[0], OtherFiles: files[1:], Releases: strings.Fields(c.found)}).record(releases)
+		if strings.Join(r.Releases, " ") != c.releases || r.GoneBy != c.goneBy ||
+			!strings.HasPrefix(r.GithubURL, blobURL+c.link+"/") {
+			t.Errorf("%+v: got releases %q, gone by %q, link %s", c, r.Releases, r.GoneBy, r.GithubURL)
+		}
+	}
+}

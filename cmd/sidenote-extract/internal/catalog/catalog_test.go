@@ -19,9 +19,15 @@ import (
 // take adds a release to the catalog in dir, and reads the saved facts back by slug.
 func take(t *testing.T, dir, version string, found ...scan.Finding) map[string]storedFact {
 	t.Helper()
+	return takeOnly(t, dir, version, nil, found...)
+}
+
+// takeOnly is take for a release of which only some folders are known.
+func takeOnly(t *testing.T, dir, version string, only []string, found ...scan.Finding) map[string]storedFact {
+	t.Helper()
 	c, err := Open(dir)
 	if err == nil {
-		_, err = c.Add(builtin.Release{Version: version, Commit: version}, found)
+		_, err = c.Add(builtin.Release{Version: version, Commit: version, Only: only}, found)
 	}
 	if err == nil {
 		err = c.Save()
@@ -163,5 +169,21 @@ func TestSubsystem(t *testing.T) {
 		if file, want, _ := strings.Cut(row, " "); Subsystem(file) != want {
 			t.Errorf("%s: got %q, want %q", file, Subsystem(file), want)
 		}
+	}
+}
+
+func TestAMessageKeepsAPlaceThatPackagesDoNotShow(t *testing.T) {
+	const node, library = "crates/core/src/a.rs", "crates/bindings/src/a.rs"
+	dir, inLibrary := t.TempDir(), finding("page is torn", library, 7)
+	take(t, dir, "1.0.0", finding("page is torn", node, 1), inLibrary)
+	got := takeOnly(t, dir, "1.2.0", []string{"crates/bindings"}, inLibrary)["page-is-torn"]
+	if got.File != node || got.Line != 1 || !slices.Equal(got.Releases, []string{"1.0.0..1.2.0"}) {
+		t.Errorf("after packages: %+v", got.Fact)
+	}
+	if got = take(t, dir, "1.1.0", finding("page is torn", node, 2))["page-is-torn"]; got.Line != 2 {
+		t.Errorf("after an earlier checkout: %+v", got.Fact)
+	}
+	if got = take(t, dir, "1.2.0", inLibrary)["page-is-torn"]; got.File != library {
+		t.Errorf("after a checkout of the same release: %+v", got.Fact)
 	}
 }

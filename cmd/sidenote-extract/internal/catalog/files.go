@@ -30,11 +30,7 @@ func Open(dir string) (*Catalog, error) {
 		return nil, err
 	}
 	c.releases = releases
-	err = errors.Join(c.eachFile("facts/*.jsonl", c.readFacts), c.eachFile("advice/*.toml", c.readAdvice))
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
+	return c, errors.Join(c.eachFile("facts/*.jsonl", c.readFacts), c.eachFile("advice/*.toml", c.readAdvice))
 }
 
 func (c *Catalog) eachFile(glob string, read func(file string) error) error {

@@ -32,19 +32,20 @@ type storedFact struct {
 // Add merges the findings of a release. No fact loses its slug, its subsystem
 // or a release. It gives the number of new facts.
 func (c *Catalog) Add(release builtin.Release, found []scan.Finding) (added int, err error) {
-	slices.Sort(release.Only)
 	if i := c.releases.index(release.Version); i < 0 {
 		c.releases = append(c.releases, release)
 		slices.SortFunc(c.releases, func(a, b builtin.Release) int { return compareVersions(a.Version, b.Version) })
 	} else if known := c.releases[i].Commit; known != release.Commit {
 		return 0, fmt.Errorf("release %s is commit %s in %s, but this is %s: check out its tag",
 			release.Version, known, releasesFile, release.Commit)
-	} else if before := c.releases[i].Only; before == nil || release.Only == nil {
-		c.releases[i].Only = nil
-	} else {
-		c.releases[i].Only = filesExcept(append(before, release.Only...), "")
 	}
-	later := c.releases[c.releases.index(release.Version)+1:]
+	at := c.releases.index(release.Version)
+	known, later := &c.releases[at], c.releases[at+1:]
+	if known.Only == nil || release.Only == nil {
+		known.Only = nil // a checkout has shown all of it
+	} else {
+		known.Only = filesExcept(slices.Concat(known.Only, release.Only), "")
+	}
 	for _, m := range merge(found) {
 		e := c.facts[m.pattern]
 		if e == nil {

@@ -91,7 +91,7 @@ func factsOf(r *patterns.Record) string {
 	}
 	releases := strings.ReplaceAll(strings.Join(r.Releases, ", "), "..", " to ")
 	if r.GoneBy != "" {
-		releases += "; gone by " + r.GoneBy
+		releases += "; not among the errors and warnings of " + r.GoneBy
 	} else if r.Builtin && releases != "" {
 		releases += ", and presumably later"
 	}
