@@ -91,8 +91,13 @@ func (t *Tracker) Account(scope Scope) *Account {
 		t.judge(p, now)
 	}
 	a.Axis, a.Problems, a.Noise = axisOver(a.from, a.to), []*Problem{}, []*Problem{}
+	var dataDir string
+	if o := t.observation; o != nil {
+		a.Observation, a.NamesDatabase, dataDir = o, a.NamesDatabase || len(o.Databases) > 0, o.Node.DataDir
+		a.Findings = slices.DeleteFunc(slices.Clone(o.Findings), func(f check.Finding) bool { return !t.selects(&f) })
+	}
 	for _, p := range t.ranked() {
-		if p.describe(a.Axis); p.Severity == patterns.Info {
+		if p.describe(a.Axis, dataDir); p.Severity == patterns.Info {
 			a.Noise = append(a.Noise, p)
 		} else {
 			a.Problems = append(a.Problems, p)
@@ -102,10 +107,6 @@ func (t *Tracker) Account(scope Scope) *Account {
 		a.UnlistedSeries[severity] = t.unlistedTimes[severity].series(a.Axis)
 	}
 	a.Timeline, a.DroppedMoments, a.LastStart = t.timeline.folded(), t.timeline.dropped, t.timeline.lastStart()
-	if o := t.observation; o != nil {
-		a.Observation, a.NamesDatabase = o, a.NamesDatabase || len(o.Databases) > 0
-		a.Findings = slices.DeleteFunc(slices.Clone(o.Findings), func(f check.Finding) bool { return !t.selects(&f) })
-	}
 	a.Verdict = t.verdict(scope)
 	return a
 }

@@ -1,8 +1,10 @@
 package incident
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"sidenote/annotator"
@@ -11,7 +13,7 @@ import (
 )
 
 // describe fills in a problem's words.
-func (p *Problem) describe(axis Axis) {
+func (p *Problem) describe(axis Axis, observedDir string) {
 	e := p.example.event()
 	p.Slug, p.Fault, p.Fingerprint = e.Slug, e.Fault, e.Fingerprint
 	p.Title, p.Place = TitleOf(e), PlaceOf(&p.example.Event)
@@ -39,7 +41,11 @@ func (p *Problem) describe(axis Axis) {
 	for _, tally := range slices.AppendSeq([]Tally{p.Hosts, p.Databases, p.Reducers, p.Echoes}, maps.Values(p.Values)) {
 		tally.sort()
 	}
+	p.DataDir = cmp.Or(p.example.log.dataDir, observedDir)
 	p.advise(e)
+	for i, step := range p.Steps {
+		p.Steps[i] = text.WithDataDir(step, p.DataDir)
+	}
 	if p.FirstStep = FixOf(e); len(p.Steps) > 0 {
 		p.FirstStep = p.Steps[0]
 	}
@@ -58,8 +64,11 @@ func (e *entry) asExample() Example {
 func (p *Problem) advise(e *annotator.Event) {
 	if lead := p.lead(); lead != nil && lead.finding != nil {
 		f := lead.finding
-		p.Title, p.Cause, p.Steps, p.Commands = f.Title, f.Cause, f.Steps, f.Commands
+		p.Title, p.Cause, p.Steps, p.Commands, p.Path = f.Title, f.Cause, slices.Clone(f.Steps), f.Commands, f.Path
 		p.Evidence, p.Place = &annotator.Evidence{State: annotator.Present, Detail: f.Detail}, PlaceOf(&lead.event)
+		if within, _ := filepath.Rel(p.DataDir, f.Path); f.Path != "" && !filepath.IsLocal(within) {
+			p.DataDir = "" // the finding may be of another, since several can be checked
+		}
 		if len(f.Recoveries) > 0 {
 			p.Repair = f.Recoveries[0].Summary
 		}

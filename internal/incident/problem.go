@@ -26,6 +26,8 @@ type Problem struct {
 	// LogGoesOn is how far its log goes on without it, if that is long and all that is known.
 	LogGoesOn time.Time           `json:"log_goes_on_until,omitzero"`
 	Evidence  *annotator.Evidence `json:"evidence,omitempty"`
+	// Path is the file or folder at fault, and DataDir the data directory that the problem is of, where known.
+	Path, DataDir string `json:"-"`
 	// Refusal is set for the error that a reducer returns to its caller.
 	Refusal     bool                 `json:"refusal,omitempty"`
 	Fingerprint string               `json:"fingerprint,omitempty"`

@@ -32,8 +32,9 @@ type Moment struct {
 	Title   string `json:"title,omitempty"`
 	// Abrupt marks a start after a run whose end was not logged.
 	Abrupt bool `json:"abrupt,omitempty"`
-	// SetOff are the problems that came of it.
+	// SetOff are the slugs of the entries that came of it, and Groups are their problems.
 	SetOff Tally `json:"set_off,omitempty"`
+	Groups Tally `json:"-"`
 
 	log   logKey
 	owner owner
@@ -147,6 +148,7 @@ func (e *entry) blame(m *Moment) {
 	e.trigger = m
 	if e.Severity > patterns.Info {
 		m.SetOff.add(e.name())
+		m.Groups.add(e.group)
 	}
 }
 
@@ -196,6 +198,7 @@ func (t *timeline) folded() []*Moment {
 	running := map[string]bool{}
 	for _, m := range t.moments {
 		m.SetOff.sort()
+		m.Groups.sort()
 		m.Abrupt = m.Kind == annotator.Start && running[m.Host]
 		if m.Kind != annotator.FailedStart { // it may have failed because the node was running
 			running[m.Host] = m.Kind == annotator.Start || m.Kind == annotator.Publish

@@ -45,22 +45,11 @@ func FixOf(e *annotator.Event) string {
 
 // PlaceOf says where an error happened: "database shop, in buy at src/lib.rs:41".
 func PlaceOf(e *annotator.Event) string {
-	var parts []string
-	if database := text.ShortName(cmp.Or(e.DatabaseName, e.Database)); database != "" {
-		parts = append(parts, "database "+database)
-	} else if e.Replica != "" {
-		parts = append(parts, "replica "+e.Replica)
-	}
-	var code []string
-	if e.Function != "" {
-		code = append(code, "in "+e.Function)
-	}
+	database := text.ShortName(cmp.Or(e.DatabaseName, e.Database))
+	owner, code := cmp.Or(text.Labelled("database ", database), text.Labelled("replica ", e.Replica)), ""
 	// The node's own source line helps only with a crash, and that of a trap not at all.
 	if e.Origin.Line > 0 && (e.InModule && !e.Trap || e.Milestone == annotator.Crash) {
-		code = append(code, fmt.Sprintf("at %s:%d", e.Origin.File, e.Origin.Line))
+		code = fmt.Sprintf("at %s:%d", e.Origin.File, e.Origin.Line)
 	}
-	if code != nil {
-		parts = append(parts, strings.Join(code, " "))
-	}
-	return strings.Join(parts, ", ")
+	return text.Join(", ", owner, text.Join(" ", text.Labelled("in ", e.Function), code))
 }

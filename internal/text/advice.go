@@ -98,3 +98,15 @@ func WithReplica(advice, path string) string {
 	advice = strings.ReplaceAll(advice, "<data dir>/"+replicaFolder, replicaFolder) // the path begins with that
 	return strings.ReplaceAll(advice, replicaFolder, ShellWord(path))
 }
+
+// WithDataDir is [WithReplica] for the data directory, without which `sidenote check` may look at another node.
+// A check "on" something else, such as a backup, stays as it is.
+func WithDataDir(advice, path string) string {
+	if path == "" || strings.Contains(path, "`") {
+		return advice
+	}
+	dir := ShellWord(path)
+	return strings.NewReplacer("`sidenote check` on ", "`sidenote check` on ", "`sidenote check --deep` on ",
+		"`sidenote check --deep` on ", "`sidenote check`", "`sidenote check "+dir+"`",
+		"`sidenote check --deep`", "`sidenote check "+dir+" --deep`", "<data dir>", dir).Replace(advice)
+}

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -51,13 +52,14 @@ func ShortName(name string) string {
 
 // List names the first few of some things.
 func List(names []string) string {
-	const shown = 10
-	switch {
-	case len(names) == 0:
-		return "none"
-	case len(names) > shown:
-		return fmt.Sprintf("%s and %s more", strings.Join(names[:shown], ", "), Number(len(names)-shown))
-	default:
-		return strings.Join(names, ", ")
+	shown, more := FirstOf(names, 10)
+	return cmp.Or(strings.Join(shown, ", ")+Labelled(" ", more), "none")
+}
+
+// FirstOf gives at most limit items, and "and 3 more" if it leaves any out.
+func FirstOf[T any](items []T, limit int) (shown []T, more string) {
+	if len(items) <= limit {
+		return items, ""
 	}
+	return items[:limit], "and " + Number(len(items)-limit) + " more"
 }

@@ -170,6 +170,16 @@ func (b *browser) resize(width, height int) {
 		object{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
 }
 
+func (b *browser) emulate(feature, value string) {
+	b.call("Emulation.setEmulatedMedia", object{"features": []object{{"name": feature, "value": value}}})
+}
+
+func (b *browser) press(key string, code int) {
+	for _, kind := range []string{"keyDown", "keyUp"} {
+		b.call("Input.dispatchKeyEvent", object{"type": kind, "key": key, "windowsVirtualKeyCode": code})
+	}
+}
+
 // save keeps the file that a method returns, if the test runs with -artifacts -outputdir DIR.
 func (b *browser) save(name, method string, params object) []byte {
 	data, _ := b.call(method, params)["data"].(string)

@@ -61,21 +61,12 @@ func (d *document) problem(p *incident.Problem, around *Surroundings) {
 	if p.Publish != nil {
 		facts = append(facts, fact{"publish", publishText(p.Publish)})
 	}
-	d.facts(append(facts, factsOf(p)...))
-	d.paragraph("Cause", p.Cause)
-	if p.Evidence != nil {
-		d.paragraph("The node shows", p.Evidence.Detail)
+	for _, t := range talliesOf(p) {
+		facts = append(facts, fact{t.Label, countsText(t.Counts)})
 	}
-	d.paragraph("Note", strings.Join(p.Notes, " "))
-	if p.State != incident.Over {
-		d.paragraph("Fix", p.FirstStep)
-		for _, step := range p.Steps[min(len(p.Steps), 1):] {
-			d.paragraph("Then", step)
-		}
-		if p.Commands != nil { // redaction could change a path in them
-			d.paragraph("Repair", "`sidenote check` prints the commands.")
-		}
-		d.paragraph("Upgrade", p.Upgrade)
+	d.facts(facts)
+	for _, f := range adviceOf(p) {
+		d.paragraph(strings.ToUpper(f.Label[:1])+f.Label[1:], f.Text)
 	}
 	if isOnlyFinding(p) {
 		return

@@ -51,7 +51,7 @@ var hostile = []string{
 	"`", "``", "```", "\n```\n", "\r````\r", "~~~", " ", "\n", "\n\n", "@everyone", "#12",
 	"GH-12", "https://example.com",
 	"www.example.com", "a@example.com", "[a](b)", "![a](b)", "<img src=x>", "<!--", "**", "_a_", "~~a~~", "&amp;", "\\",
-	"| a |\n|---|", ":tada:", "# ", "> ", "word", ".", ":", "(", ")", "www", "1", "\u2028", "\xff",
+	"| a |\n|---|", ":tada:", "# ", "> ", "word", "!", "\u200c", ".", ":", "(", ")", "www", "1", "\u2028", "\xff",
 }
 
 func TestMarkdownKeepsTextAsText(t *testing.T) {
@@ -63,6 +63,15 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 		}
 		if checkStaysText(t, words); t.Failed() {
 			t.Fatalf("for %q", words)
+		}
+	}
+}
+
+func TestMarkdownLeavesRightToLeftProseWhole(t *testing.T) {
+	d := &document{redact: func(text string) string { return text }}
+	for _, words := range []string{"کتاب\u200cها را نمی\u200cبینم، چرا؟", "בית־ספר, צה״ל!", "ශ්\u200dරී"} {
+		if got := d.inline(words); got != words {
+			t.Errorf("got %q, want %q", got, words)
 		}
 	}
 }

@@ -37,12 +37,8 @@ func (d *document) list(title string, items []string) {
 		return
 	}
 	fmt.Fprintf(&d.Builder, "\n## %s\n\n", title)
-	for _, item := range items[:min(len(items), briefLines)] {
-		fmt.Fprintf(&d.Builder, "- %s\n", d.inline(item))
-	}
-	if len(items) > briefLines {
-		fmt.Fprintf(&d.Builder, "- and %s more\n", text.Number(len(items)-briefLines))
-	}
+	shown, more := text.FirstOf(items, briefLines)
+	fmt.Fprintf(&d.Builder, "- %s\n", text.Join("\n- ", append(linesOf(shown, d.inline), more)...))
 }
 
 func (d *document) block(lines string) {
@@ -53,9 +49,10 @@ func (d *document) block(lines string) {
 
 var (
 	// A word is taken with the harmless punctuation around it.
-	punctuatedWord = regexp.MustCompile(`^([(“"]*)(.*?)([.,;:?)”"]*)$`)
+	punctuatedWord = regexp.MustCompile(`^([(“"]*)(.*?)([.,;:?!)”"،؛؟]*)$`)
 	// A plain word, number or time means nothing to Markdown. A dot between letters could make a link.
-	plainWord  = regexp.MustCompile(`^(?:[\pL\pM\pN]+(?:['’-][\pL\pM\pN]+)*|×?\d+(?:[.,:]\d+)*|…|)$`)
+	// Persian has joiners within its words, and Hebrew a hyphen and quotes of its own.
+	plainWord  = regexp.MustCompile(`^(?:[\pL\pM\pN]+(?:['’\x{200c}\x{200d}־׳״-][\pL\pM\pN]+)*|×?\d+(?:[.,:]\d+)*|…|)$`)
 	linkedWord = regexp.MustCompile(`(?i)GH-\d|www\.`)
 	endsInWord = regexp.MustCompile(`[^ (“"]$`)
 	backticks  = regexp.MustCompile("`+")
@@ -72,15 +69,15 @@ func (d *document) inline(words string) string {
 			code.Reset()
 		}
 	}
-	for _, s := range spans(text.Printable(text.OneLine(d.redact(words)))) {
-		if s.Code {
+	for n, span := range spans(text.Printable(text.OneLine(d.redact(words)))) {
+		if n%2 == 1 {
 			if code.Len() == 0 && endsInWord.MatchString(out.String()[max(0, out.Len()-4):]) {
 				prose(" ") // or some parsers take the word and the backtick for the start of a mail address
 			}
-			code.WriteString(s.Text)
+			code.WriteString(span)
 			continue
 		}
-		for i, word := range strings.Split(s.Text, " ") {
+		for i, word := range strings.Split(span, " ") {
 			if i > 0 {
 				prose(" ")
 			}

@@ -5,17 +5,13 @@ import (
 	"crypto/sha256"
 	_ "embed" // for the page's parts
 	"encoding/base64"
-	"fmt"
 	"html/template"
 	"io"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
 
+	"sidenote/annotator"
 	"sidenote/internal/incident"
 	"sidenote/internal/text"
-	"sidenote/patterns"
 )
 
 var (
@@ -36,10 +32,10 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"script":     func() template.JS { return template.JS(script) },
 		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(sum[:]) },
 
-		"text": isolated, "prose": prose, "join": strings.Join,
-		"number": text.Number[int64], "plural": text.Plural[int64], "bars": bars,
-		"counts": countsText, "kind": milestoneText, "when": incident.When.Text, "detail": detail,
-		"badge": badge, "span": spanText, "state": stateText,
+		"text": escaped, "logged": logged, "prose": prose, "join": strings.Join, "clip": text.Clip,
+		"short": text.ShortName, "times": timesText, "number": text.Number[int64], "plural": text.Plural[int64],
+		"kind": milestoneText, "when": incident.When.Text, "detail": detail, "problemOf": r.problemOf, "bars": bars,
+		"anchor": anchor, "badge": badge, "span": spanText, "state": stateText, "evidence": evidenceOf,
 		"publish": publishText, "position": position, "tallies": talliesOf, "onlyFinding": isOnlyFinding,
 		"database": databaseText, "facts": r.facts, "chart": r.chart, "made": r.madeText, "version": r.nodeVersion,
 	}).Parse(pageHTML))
@@ -59,47 +55,29 @@ type page struct {
 	// Heading is the summary, up to where it names a problem.
 	Heading string
 	// Worst is the worst problem that is not over, or nil.
-	Worst *card
+	Worst *incident.Problem
 	// NodeStep is the first step, if that is not Worst's own. Lead then follows it, and introduces Worst.
 	NodeStep, Lead string
-
-	Open, Over, Harmless []card
-	Subsystems           []string
-}
-
-// A card is a problem with the anchor that links to it.
-type card struct {
-	*incident.Problem
-	ID string
+	Open, Over     []*incident.Problem
 }
 
 func (r *Report) page() *page {
-	open, over := r.split()
-	taken, subsystems := map[string]int{}, map[string]bool{}
-	cardsOf := func(problems []*incident.Problem) (cards []card) {
-		for _, p := range problems {
-			// The ID holds no rank, so a link still works in the next report.
-			id := cmp.Or(p.Fault, p.Slug, "problem") + "-" + p.Group[:min(len(p.Group), 8)]
-			taken[id]++
-			if taken[id] > 1 {
-				id += fmt.Sprint("-", taken[id])
-			}
-			c := card{p, id}
-			cards, subsystems[c.Area()] = append(cards, c), true
-		}
-		return cards
-	}
-	p := &page{Report: r, Open: cardsOf(open), Over: cardsOf(over), Harmless: cardsOf(r.Noise), NodeStep: r.FirstStep}
-	p.Subsystems = slices.Sorted(maps.Keys(subsystems))
+	p := &page{Report: r, Heading: r.now, Worst: r.account.Worst, NodeStep: r.FirstStep, Lead: r.lead}
+	p.Open, p.Over = r.split()
 	p.Status, p.Tone = r.status()
-	p.Heading = r.now
-	if len(open) > 0 {
-		p.Worst, p.Lead = &p.Open[0], r.lead
-	}
-	if len(open) > 0 && r.account.First == open[0] {
-		p.Heading, p.NodeStep, p.Lead = strings.TrimSpace(r.now+" "+r.lead), "", ""
+	if p.Worst != nil && r.account.First == p.Worst {
+		p.Heading, p.NodeStep, p.Lead = text.Join(" ", r.now, strings.TrimSpace(r.lead)), "", ""
 	}
 	return p
+}
+
+// anchor holds no rank, so a link still works in the next report.
+func anchor(p *incident.Problem) string {
+	group := p.Group
+	if len(group) == len(annotator.GroupOf()) { // the start of a hash is enough
+		group = group[:8]
+	}
+	return cmp.Or(p.Fault, p.Slug, "problem") + "-" + group
 }
 
 // status leaves out what is over.
@@ -120,63 +98,4 @@ func (r *Report) status() (words, tone string) {
 	default:
 		return "all clear", "good"
 	}
-}
-
-// IsOver tells the template to give no advice.
-func (c card) IsOver() bool { return c.State == incident.Over }
-
-// Area is the subsystem under which the filter finds it.
-func (c card) Area() string { return cmp.Or(c.Subsystem, "other") }
-
-// Keywords are what the search finds beyond the card's own text.
-func (c card) Keywords() string {
-	words := append([]string{c.Fault, c.Group, c.Fingerprint, c.Severity.String()}, c.Example.Also...)
-	for _, database := range c.Databases {
-		words = append(words, database.Value)
-	}
-	return strings.Join(words, " ")
-}
-
-// Advice is [prose] in which commands are marked for a copy button. A value from a log is never one.
-func (c card) Advice(advice string) template.HTML {
-	return markUp(advice, func(code string) bool {
-		for _, values := range c.Values {
-			for _, v := range values {
-				if code == patterns.Quote("{{value}}", func(string) string { return v.Value }) {
-					return false
-				}
-			}
-		}
-		return looksLikeCommand(code)
-	})
-}
-
-var looksLikeCommand = regexp.MustCompile(`^(?:[a-z/.][\w./-]*|[A-Z_]+(?:=\S*)?) \S`).MatchString
-
-// prose marks up what stands between backticks.
-func prose(advice string) template.HTML { return markUp(advice, func(string) bool { return false }) }
-
-func markUp(advice string, isCommand func(code string) bool) (html template.HTML) {
-	for _, s := range spans(advice) {
-		switch {
-		case !s.Code:
-			html += isolated(s.Text)
-		case isCommand(s.Text):
-			html += `<code class="command">` + isolated(s.Text) + "</code>"
-		default:
-			html += "<code>" + isolated(s.Text) + "</code>"
-		}
-	}
-	return html
-}
-
-// rightToLeft matches a run of words from the blocks of Unicode that are written so.
-var rightToLeft = func() *regexp.Regexp {
-	const word = `[\x{590}-\x{8ff}\x{fb1d}-\x{fdff}\x{fe70}-\x{fefc}\x{10800}-\x{10fff}\x{1e800}-\x{1efff}]+`
-	return regexp.MustCompile(word + `(?: +` + word + `)*`)
-}()
-
-// isolated escapes a text, and keeps its right-to-left words from reordering the numbers and names beside them.
-func isolated(words string) template.HTML {
-	return template.HTML(rightToLeft.ReplaceAllString(template.HTMLEscapeString(words), "<bdi>$0</bdi>"))
 }

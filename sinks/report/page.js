@@ -1,17 +1,21 @@
 "use strict";
 const byId = id => document.getElementById(id);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const folded = text => text.normalize("NFC").toLowerCase();
-const [controls, search, subsystem, severity, expand, harmless] =
-  ["controls", "search", "subsystem", "severity", "expand", "harmless"].map(byId);
-const fields = [search, subsystem, severity];
+// People type Persian with or without its joiners.
+const folded = text => text.normalize("NFC").toLowerCase().replace(/\p{Cf}/gu, "");
+const [controls, search, database, subsystem, severity, clear, expand, harmless, notice] =
+  ["controls", "search", "database", "subsystem", "severity", "clear", "expand", "harmless", "notice"].map(byId);
+const fields = controls ? [search, database, subsystem, severity] : [];
 const texts = new Map(all(".problem").map(p => [p, folded(p.textContent + " " + p.dataset.keywords)]));
+const valuesOf = (p, menu) => p.dataset[menu.id].split("\n").filter(Boolean);
+const fits = (p, menu) => menu.value === "" || valuesOf(p, menu).includes(menu.value);
+// As with --database, a critical problem of the whole node is every database's.
+const harmsAll = p => p.dataset.database === "" && p.dataset.severity === "critical";
 
 function narrow() {
   const words = folded(search.value).split(/\s+/).filter(Boolean);
   for (const [p, text] of texts) {
-    p.hidden = !words.every(word => text.includes(word)) ||
-      subsystem.value !== "" && subsystem.value !== p.dataset.subsystem ||
+    p.hidden = !words.every(word => text.includes(word)) || !fits(p, subsystem) || !fits(p, database) && !harmsAll(p) ||
       severity.value !== "" && !severity.value.includes(p.dataset.severity);
   }
   const narrowed = fields.some(field => field.value.trim() !== "");
@@ -19,6 +23,8 @@ function narrow() {
     const total = all(".problem", list).length, left = all(".problem:not([hidden])", list).length;
     list.querySelector("output").value = narrowed ? `${left} of ${total}` : total;
   }
+  clear.hidden = !narrowed;
+  byId("unplaced").hidden = database.value === "" || all(".problem[hidden][data-database='']").length === 0;
   if (harmless && narrowed) harmless.open = true;
   byId("no-match").hidden = all(".problem:not([hidden])").length > 0;
 }
@@ -31,21 +37,39 @@ function setFilters(values) {
   narrow();
 }
 
+function linked() {
+  try {
+    return byId(decodeURIComponent(location.hash.slice(1)));
+  } catch { // a stray %
+    return null;
+  }
+}
+
 // arrive shows an entry of the history. In a new one, a filter gives way to the problem that is linked.
 function arrive() {
-  const saved = history.state, target = byId(decodeURIComponent(location.hash.slice(1)));
-  if (saved || target?.hidden) setFilters(saved ?? []);
-  for (let fold = target; fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  const saved = history.state, target = linked();
+  notice.hidden = location.hash === "" || target !== null;
+  if (controls && (saved || target?.hidden)) setFilters(saved ?? []);
+  for (let fold = target; fold; fold = fold.parentElement?.closest("details")) fold.open = true;
   for (const p of texts.keys()) p.classList.toggle("linked", p === target);
-  if (!saved) target?.scrollIntoView();
+  (notice.hidden ? target?.querySelector("summary") : notice)?.focus({preventScroll: true});
+  if (!saved) (notice.hidden ? target : notice)?.scrollIntoView();
   remember();
 }
+addEventListener("popstate", arrive);
+addEventListener("pageshow", arrive);
 
 const closedFolds = () => all("details:not([open], [hidden])");
 
 if (controls) {
   controls.hidden = false;
+  for (const menu of [database, subsystem]) {
+    const values = [...new Set([...texts.keys()].flatMap(p => valuesOf(p, menu)))].sort();
+    menu.append(...values.map(value => new Option(value, value)));
+    menu.hidden = values.length === 0;
+  }
   controls.addEventListener("input", () => { narrow(); remember(); });
+  clear.addEventListener("click", () => { setFilters([]); remember(); search.focus(); });
   expand.addEventListener("click", () => {
     const open = closedFolds().length > 0;
     for (const fold of all("details")) fold.open = open;
@@ -61,8 +85,6 @@ if (controls) {
       arrive();
     });
   }
-  addEventListener("popstate", arrive);
-  addEventListener("pageshow", arrive);
 }
 
 async function copy(command) {

@@ -2,13 +2,16 @@ package report
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"sidenote/internal/check"
 	"sidenote/internal/incident"
 	"sidenote/internal/node"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -31,7 +34,7 @@ func troubled(t *testing.T) *Report {
 		module.WriteString(moduleLine(20+float64(i*i)/200, "Error", "join", fmt.Sprintf("player %d is banned", i)))
 	}
 	module.WriteString(moduleLine(200, "Warn", `"><b id="injected">`, markup+"\u202e"+strings.Repeat("wide", 100)))
-	module.WriteString(moduleLine(201, "Warn", "trade", "sold to שלום 12 34 items"))
+	module.WriteString(moduleLine(201, "Warn", "trade", "nothing to sell"))
 	for i, table := range strings.Fields("ant bee cat dog eel fox gnu") {
 		queries.WriteString(nodeLine(350+float64(i), "WARN",
 			"no such table: `"+table+"_lair`. If the table exists, it may be marked private."))
@@ -47,10 +50,12 @@ func troubled(t *testing.T) *Report {
 	o := observed(node.Running, check.Finding{
 		Slug: "check-commit-damaged", Fault: "commit-damaged", Severity: patterns.Critical,
 		Title: "A damaged commit keeps the database from opening", Database: "c2001", DatabaseName: "shop",
+		Path:   "/srv/my data/replicas/1/clog/00000000000000000000.stdb.log",
 		Detail: "Transaction 122 fails its checksum.", Commands: repair,
 		Recoveries: []check.Recovery{{Summary: "This loses 68 transactions.", Commands: repair}},
 		Cause:      strings.Repeat("The node has to replay this commit, since no snapshot lies behind it. ", 9),
-		Steps:      []string{"Stop the node with `systemctl stop spacetimedb`, and back up `replicas/1`.", "Repair it."},
+		Steps: []string{"Stop the node with `systemctl stop spacetimedb`, and back up `replicas/1`.", "Run `sidenote check`.",
+			"Or restore it. Run `sidenote check` on the copy first."},
 	})
 	o.Node.DataDir, o.Node.Version, o.Node.Evidence, o.Node.Started = "/srv/my data", "2.8.3", "process 7 holds its lock", at(339)
 	o.Databases = []check.Database{{Name: "arena", State: "opens"}, {Name: "shop", Identity: "c2001", State: "failing"}}
@@ -69,7 +74,7 @@ func TestPageInChromium(t *testing.T) {
 		object{"offline": true, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1})
 	for _, test := range []func(*browser, *Report){
 		firstScreen, colours, searchAndCounts, backButton, links, copyButtons, expandAll, printing, textStaysText,
-		whatIsOver, allClear,
+		whatIsOver, allClear, rightToLeftText, outsizeText, contrast, forcedColours, menus, focusAfterALink, deadLinks,
 	} {
 		b.resize(1200, 900)
 		test(b, r)
@@ -91,7 +96,9 @@ func firstScreen(b *browser, r *Report) {
 	b.expect(textOf("h1"), "The node is running, but shop does not open. 11 problems, the worst:")
 	b.expect(textOf("#worst h2"), "A damaged commit keeps the database from opening")
 	b.expect(textOf(".first"), "First: Stop the node with systemctl stop spacetimedb, and back up replicas/1.")
-	b.expect(visible("#worst .cause"), 1)
+	b.expect(textOf("#worst :is(.path, .evidence)"), r.Findings[0].Path+"|The node shows: Transaction 122 fails its checksum.")
+	b.expect(visible("#worst :is(.path, .evidence)"), 2)
+	b.expect(textOf("#moments a"), r.problemOf(r.Timeline[3].Groups[0].Value).Title)
 	b.expect(`document.querySelector(".first").getBoundingClientRect().bottom < innerHeight`, true)
 	b.expect(textOf(".masthead span"), r.Time.Format("2006-01-02 15:04")+" UTC · SpacetimeDB 2.8.3")
 	b.expect(textOf(".database"), "arena opens|shop does not open")
@@ -113,8 +120,7 @@ func colours(b *browser, r *Report) {
 	b.expect(`Math.max(...[...document.querySelectorAll(".column i")].map(e => e.offsetHeight)) > 80`, true)
 	for _, scheme := range []string{"dark", "light"} {
 		for _, width := range []int{1200, 360} {
-			b.call("Emulation.setEmulatedMedia",
-				object{"features": []object{{"name": "prefers-color-scheme", "value": scheme}}})
+			b.emulate("prefers-color-scheme", scheme)
 			b.resize(width, 900)
 			b.expect(`getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128`, scheme == "dark")
 			b.expect(`getComputedStyle(document.body).color.match(/\d+/)[0] < 128`, scheme == "light")
@@ -160,7 +166,7 @@ func backButton(b *browser, r *Report) {
 	for _, leave := range []func(){func() { b.open("about:blank") }, func() { b.click("#worst a") }} {
 		leave()
 		b.back()
-		b.expect(state, "banned,module,")
+		b.expect(state, "banned,,module,")
 		b.expect(visible(".problem"), 1)
 		b.expect(textOf("#open output"), "1 of 11")
 	}
@@ -202,6 +208,7 @@ func copyButtons(b *browser, r *Report) {
 	b.expect(visible("#worst .copy"), 1) // not for the path
 	b.expect(paste("#worst .copy"), "systemctl stop spacetimedb")
 	b.click("#worst a")
+	b.expect(textOf(".linked code.command"), "systemctl stop spacetimedb|sidenote check '/srv/my data'")
 	b.expect(visible(".repair .copy"), 1)
 	b.expect(textOf(".repair p"), "This loses 68 transactions. Stop the node, and paste this whole.")
 	b.save("repair.png", "Page.captureScreenshot", object{})
@@ -248,21 +255,157 @@ func textStaysText(b *browser, r *Report) {
 	b.click("#expand")
 	b.expect(`window.injected === undefined && document.querySelectorAll("img, script, #injected").length`, 1)
 	b.expect(fmt.Sprintf("document.body.innerText.includes(%q)", markup+`\u202e`), true)
-	// Without isolation, the numbers behind a Hebrew name are drawn to its left, and swapped.
-	b.expect(`{ const name = [...document.querySelectorAll(".name")].find(e => e.textContent.includes("שלום"));
-		const left = word => {
-			const walker = document.createTreeWalker(name, NodeFilter.SHOW_TEXT), range = new Range();
-			while (!walker.nextNode().data.includes(word));
-			range.setStart(walker.currentNode, walker.currentNode.data.indexOf(word));
-			range.setEnd(walker.currentNode, range.startOffset + word.length);
-			return range.getBoundingClientRect().left;
-		};
-		left("שלום") < left("12") && left("12") < left("34") }`, true)
 
 	b.show(collect(b.t, nil, log{"node", nodeLine(0, "WARN",
 		"no such table: `rm -r data`. If the table exists, it may be marked private.")}))
 	b.expect(textOf("code")+`.includes("rm -r data")`, true)
 	b.expect(textOf(".command")+`.includes("rm -r data")`, false)
+}
+
+// drawnOrder gives the words as they stand in an element, from left to right.
+func drawnOrder(selector string, words []string) string {
+	list, _ := json.Marshal(words)
+	return `{ const left = word => {
+			const walker = document.createTreeWalker(document.querySelector("` + selector + `"), NodeFilter.SHOW_TEXT);
+			while (!walker.nextNode().data.includes(word));
+			const range = new Range(), node = walker.currentNode;
+			range.setStart(node, node.data.indexOf(word));
+			range.setEnd(node, range.startOffset + word.length);
+			return range.getBoundingClientRect().left;
+		};
+		` + string(list) + `.reverse().sort((a, b) => left(a) - left(b)) }`
+}
+
+func rightToLeftText(b *browser, _ *Report) {
+	for message, leftToRight := range map[string][]string{
+		"guild of בת-שבע is full":        {"guild", "שבע", "-", "בת", "full"},
+		"paid רות 12 34 coins":           {"paid", "רות", "12", "34", "coins"},
+		"רות cannot pay 12 coins!":       {"רות", "cannot", "12", "coins", "!"},
+		"denied: חסרים 7 מטבעות, סליחה":  {"denied", "סליחה", ",", "מטבעות", "7", "חסרים"},
+		"said שלום (עולם 5) twice":       {"said", ")", "5", "עולם", "(", "שלום", "twice"},
+		"השחקן ash חייב 40!":             {"!", "40", "חייב", "ash", "השחקן"},
+		"الرصيد 25, غير كاف":             {"كاف", "غير", ",", "25", "الرصيد"},
+		"item کتاب\u200cها is gone":      {"item", "ها", "کتاب", "gone"},
+		"one \u202etwo three \u2067four": {"one", "two", "three", "four"},
+		"אחת \u202dשתיים \u2069שלוש":     {"שלוש", "אחת"},
+	} {
+		b.show(collect(b.t, nil, log{"module", moduleLine(0, "Error", "buy", message)}))
+		b.click("#expand")
+		for _, place := range []string{"#worst h2", ".name"} {
+			quoted := slices.Concat([]string{"“"}, leftToRight, []string{"”"})
+			b.expect(drawnOrder(place, quoted), quoted)
+		}
+		b.expect(drawnOrder("pre", leftToRight), leftToRight)
+		b.expect(textOf("pre"), text.Printable(message))
+	}
+}
+
+func outsizeText(b *browser, _ *Report) {
+	var node, module strings.Builder
+	for i, word := range []string{
+		strings.Repeat("w", 20_000), "a" + strings.Repeat("\u0301\u0489", 5000), "a" + strings.Repeat("\u0903", 5000),
+		strings.Repeat("\U0001F468\u200d", 3000), strings.Repeat("\u1100", 5000), strings.Repeat("\ufdfd", 5000),
+	} {
+		node.WriteString(nodeLine(float64(i), "ERROR", "odd "+word) + nodeLine(float64(i)+.5, "ERROR", "odd "+word))
+		module.WriteString(moduleLine(float64(i+10), "Panic", word, word))
+		for n := range 3 {
+			node.WriteString(nodeLine(20, "WARN", fmt.Sprintf(
+				"no such table: `%d%s`. If the table exists, it may be marked private.", n, text.Clip(word, 900))))
+		}
+	}
+	b.resize(360, 640)
+	b.show(collect(b.t, nil, log{"node", node.String()}, log{"module", module.String()}))
+	b.click("#expand")
+	b.save("outsize.png", "Page.captureScreenshot", object{})
+	b.expect(`[...document.querySelectorAll("header, .problem")].map(e => e.offsetHeight).filter(h => h > 1600)`, "[]")
+	b.expect(`document.documentElement.scrollWidth <= innerWidth`, true)
+	b.expect(`/\p{M}{9}/u.test(document.body.textContent)`, false)
+}
+
+// faintTexts lists the texts whose contrast is under WCAG's 4.5:1.
+const faintTexts = `{
+	const canvas = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+	const luminance = colour => {
+		canvas.fillStyle = colour;
+		canvas.fillRect(0, 0, 1, 1);
+		const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map(v => ((v / 255 + .055) / 1.055) ** 2.4);
+		return .2126 * r + .7152 * g + .0722 * b + .05;
+	};
+	const behind = e => (c => c == "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : c)(getComputedStyle(e).backgroundColor);
+	const hasText = e => e.matches("input, button") || [...e.childNodes].some(n => n.data?.trim());
+	[...document.body.querySelectorAll("*")].filter(e => e.checkVisibility() && hasText(e)).filter(e => {
+		const ratio = luminance(getComputedStyle(e, e.placeholder ? "::placeholder" : null).color) / luminance(behind(e));
+		return Math.max(ratio, 1 / ratio) < 4.5;
+	}).map(e => e.outerHTML) }`
+
+func contrast(b *browser, r *Report) {
+	for _, r := range []*Report{
+		r, collect(b.t, observed(node.Running, lowDisk)), collect(b.t, nil, log{"node", nodeLine(0, "ERROR", tableGone)}),
+	} {
+		b.show(r)
+		b.click("#expand")
+		for _, scheme := range []string{"dark", "light"} {
+			b.emulate("prefers-color-scheme", scheme)
+			b.expect(faintTexts, "[]")
+		}
+	}
+}
+
+func forcedColours(b *browser, r *Report) {
+	b.emulate("forced-colors", "active")
+	defer b.emulate("forced-colors", "none")
+	b.show(r)
+	const looks = `.map(s => s.borderTopWidth == "0px" ? "unseen" : s.backgroundColor + s.backgroundImage)`
+	b.expect(`{ const bars = [...document.querySelectorAll(".column i")].map(e => getComputedStyle(e))`+looks+`;
+		const keys = [...document.querySelectorAll(".key")].map(e => getComputedStyle(e, "::before"))`+looks+`;
+		[new Set(bars).size, new Set([...bars, ...keys]).size, bars.includes("unseen")] }`, "[3 3 false]")
+}
+
+func menus(b *browser, r *Report) {
+	b.show(r)
+	b.expect(visible("#clear"), 0)
+	b.choose("subsystem", "sql")
+	b.expect(textOf("#open output"), "6 of 11")
+	b.search("keyword")
+	b.choose("severity", "Error")
+	b.click("#clear")
+	b.expect(textOf("output"), "11|1|1")
+	b.expect(`document.activeElement.id`, "search")
+	b.choose("database", "shop")
+	b.expect(textOf("output"), "1 of 11|1 of 1|0 of 1") // the full disk is every database's
+	b.expect(visible("#unplaced"), 1)
+}
+
+func focusAfterALink(b *browser, r *Report) {
+	url := b.show(r)
+	const onTheCard = `document.activeElement.matches(".linked > summary")`
+	for _, link := range []string{"#worst a", "#moments a"} {
+		b.eval(`document.querySelector("` + link + `").focus()`)
+		b.press("Enter", 13)
+		b.expect(onTheCard, true)
+		b.press("Tab", 9)
+		b.expect(`document.activeElement.matches(".linked .link")`, true)
+	}
+	hash, _ := b.eval(`document.querySelector("#harmless .link").hash`).(string)
+	b.open("about:blank")
+	b.open(url + hash)
+	b.settle()
+	b.expect(onTheCard, true)
+}
+
+func deadLinks(b *browser, r *Report) {
+	for _, r := range []*Report{collect(b.t, observed(node.Running)), r} {
+		url := b.show(r)
+		b.expect(visible("#notice"), 0)
+		for _, hash := range []string{"#disk-full-00000000", "#100%", "#%e2%82"} {
+			b.open("about:blank")
+			b.open(url + hash)
+			b.settle()
+			b.expect(`document.activeElement.id`, "notice")
+		}
+	}
+	b.click("#worst a")
+	b.expect(visible("#notice"), 0)
 }
 
 func whatIsOver(b *browser, r *Report) {

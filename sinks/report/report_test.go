@@ -12,6 +12,7 @@ import (
 	"sidenote/internal/incident"
 	"sidenote/internal/node"
 	"sidenote/patterns"
+	"sidenote/sinks"
 )
 
 // outline gives each problem as its example's first word, its count and what it is tied to.
@@ -217,5 +218,30 @@ func BenchmarkStorm(b *testing.B) {
 	b.SetBytes(int64(text.Len()))
 	for b.Loop() {
 		collect(b, nil, log{"node", text.String()})
+	}
+}
+
+func TestATerminalGetsTheHeadlineOnceAndNoTemplate(t *testing.T) {
+	var out strings.Builder
+	r := troubled(t)
+	must(t, r.WriteText(&out, sinks.Terminal{}, 20))
+	got := out.String()
+	if strings.Count(got, r.Summary) != 1 || strings.ContainsAny(got, "{}") || !strings.Contains(got, ": ant_lair, bee_lair") ||
+		!strings.Contains(got, "repair: `sidenote check '/srv/my data'`") || !strings.HasSuffix(got, r.FirstStep+"\n") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestAFindingOfAnotherDirectoryIsNotSentToThisOne(t *testing.T) {
+	for path, want := range map[string]string{
+		"/srv/a": "`sidenote check /srv/a`", "/srv/a/config.toml": "`sidenote check /srv/a`", "": "`sidenote check /srv/a`",
+		"/srv/ab/config.toml": "`sidenote check`",
+	} {
+		o := observed(node.Running, check.Finding{Slug: "check-config-broken", Severity: patterns.Critical, Path: path,
+			Steps: []string{"`sidenote check`"}})
+		o.Node.DataDir = "/srv/a"
+		if got := collect(t, o).Problems[0].FirstStep; got != want {
+			t.Errorf("for %q: got %s, want %s", path, got, want)
+		}
 	}
 }

@@ -98,11 +98,9 @@ func isExample(e *annotator.Event, example *incident.Example) bool {
 func entryText(mark string, e *annotator.Event, limit int) string {
 	head := sinks.Header(e)
 	if e.Origin.Line > 0 {
-		head += ": "
-	} else if head != "" {
-		head += " "
+		head += ":"
 	}
-	entry := strings.Join(append([]string{head + strings.TrimSpace(e.Message)}, e.Trace...), "\n")
+	entry := strings.Join(append([]string{text.Join(" ", head, strings.TrimSpace(e.Message))}, e.Trace...), "\n")
 	return mark + text.ClipMiddle(strings.ReplaceAll(entry, "\n", "\n"+mark+"    "), limit, " … ")
 }
 

@@ -32,6 +32,8 @@ const (
 	green = "1;32"
 )
 
+var labelStyles = map[string]string{"path": dim, "fix": green, "then": green, "repair": green}
+
 // A screen collects a report's text. All that it is given is made printable.
 type screen struct {
 	sinks.Terminal
@@ -60,7 +62,7 @@ func (r *Report) WriteText(w io.Writer, terminal sinks.Terminal, top int) error 
 	}
 	s.brief(open[top:], top)
 	s.over(over)
-	s.timeline(r.Timeline)
+	s.timeline(r)
 	s.footer(r)
 	_, err := io.WriteString(w, s.String())
 	return err
@@ -76,35 +78,17 @@ func (s *screen) problem(indent string, i int, p *incident.Problem) {
 			s.line(indent, s.Paint(dim, "| "), s.Paint(plain, text.ClipMiddle(line, exampleWidth, " … ")))
 		}
 	}
-	if p.Evidence != nil {
-		s.prose(indent, bold, "the node shows: ", plain, p.Evidence.Detail)
-	}
-	s.prose(indent, bold, "cause: ", plain, p.Cause)
-	if p.Steps == nil {
-		s.prose(indent, dim, "fix: ", plain, p.FirstStep)
-	}
-	for n, step := range p.Steps {
-		if n == 0 {
-			s.prose(indent, green, "fix: ", plain, step)
-		} else if i == 0 { // `sidenote explain` has the further steps of the others
-			s.prose(indent, green, "then: ", plain, step)
+	for _, f := range adviceOf(p) {
+		if f.Label != "then" || i == 0 { // `sidenote explain` has the further steps of the others
+			s.prose(indent, cmp.Or(labelStyles[f.Label], bold), f.Label+": ", plain, f.Text)
 		}
 	}
-	if p.Commands != nil {
-		s.prose(indent, green, "repair: ", plain, "`sidenote check` prints the commands.")
+	if !isOnlyFinding(p) {
+		for _, t := range talliesOf(p) {
+			s.prose(indent, dim, t.Label+": ", plain, countsText(t.Counts))
+		}
+		s.line(indent, s.Paint(dim, "example: "+position(p.Example)))
 	}
-	s.prose(indent, bold, "upgrade: ", plain, p.Upgrade)
-	s.prose(indent, bold, "note: ", plain, strings.Join(p.Notes, " "))
-	if p.Fingerprint != "" && p.Template != p.Example.Message {
-		s.prose(indent, dim, "template: ", plain, text.Clip(p.Template, 300))
-	}
-	if isOnlyFinding(p) {
-		return
-	}
-	for _, f := range factsOf(p) {
-		s.prose(indent, dim, f.Label+": ", plain, f.Text)
-	}
-	s.line(indent, s.Paint(dim, "example: "+position(p.Example)))
 }
 
 // isOnlyFinding reports whether a problem was found in the node alone, and so has no log entries.
@@ -117,19 +101,16 @@ func (s *screen) over(problems []*incident.Problem) {
 	if len(problems) > 0 {
 		s.line("\n", s.Paint(bold, "Over"))
 	}
-	for _, p := range problems[:min(len(problems), briefLines)] {
+	shown, more := text.FirstOf(problems, briefLines)
+	for _, p := range shown {
 		when := text.Times(p.Count)
 		if !p.Last.At().IsZero() {
 			when += ", last " + p.Last.Text()
 		}
 		s.prose("  ", plain, "- ", plain, text.OneLine(headline(p))+": "+when+"; "+stateText(p)+".")
-		if p.Evidence != nil {
-			s.prose("    ", dim, "", dim, p.Evidence.Detail)
-		}
+		s.prose("    ", dim, "", dim, evidenceOf(p))
 	}
-	if len(problems) > briefLines {
-		s.line(s.Paint(dim, fmt.Sprintf("  and %d more", len(problems)-briefLines)))
-	}
+	s.prose("  ", dim, "", dim, more)
 }
 
 // excerpt gives a message's first lines and its last, where the cause is, without a panic's backtrace.
@@ -156,16 +137,16 @@ func (s *screen) brief(problems []*incident.Problem, before int) {
 		return
 	}
 	s.line()
-	for i, p := range problems[:min(len(problems), briefLines)] {
+	shown, more := text.FirstOf(problems, briefLines)
+	for i, p := range shown {
 		s.line(s.heading(before+i, p), " ×", text.Number(p.Count), s.Paint(dim, ", last: "+p.Last.Text()))
 	}
-	if len(problems) > briefLines {
-		s.line(s.Paint(dim, fmt.Sprintf("and %d more", len(problems)-briefLines)))
-	}
+	s.prose("", dim, "", dim, more)
 	s.line(s.Paint(dim, fmt.Sprintf("--top %d or --html FILE shows all in full.", before+len(problems))))
 }
 
-func (s *screen) timeline(moments []*incident.Moment) {
+func (s *screen) timeline(r *Report) {
+	moments := r.Timeline
 	if len(moments) == 0 {
 		return
 	}
@@ -185,9 +166,10 @@ func (s *screen) timeline(moments []*incident.Moment) {
 		}
 		s.line(s.Paint(dim, fmt.Sprintf("  %*s  ", width, m.Text())), s.Paint(style, milestoneText(m.Kind)), " ",
 			s.Paint(plain, detail(m)))
-		for _, c := range m.SetOff {
-			s.line(strings.Repeat(" ", width+6), s.Paint(dim, "set off "),
-				s.Paint(plain, countsText([]incident.Count{c})))
+		for _, group := range m.Groups {
+			if p := r.problemOf(group.Value); p != nil {
+				s.prose(strings.Repeat(" ", width+6), dim, "set off ", plain, p.Title+timesText(group.Count))
+			}
 		}
 	}
 }
@@ -207,16 +189,10 @@ func (s *screen) footer(r *Report) {
 	for _, spot := range r.BlindSpots {
 		s.prose("", sinks.SeverityStyle(patterns.Warning), "Blind spot: ", plain, spot)
 	}
-	scrolled := strings.Count(s.String(), "\n") > screenLines
-	if scrolled {
+	inView := strings.Count(s.String(), "\n") <= screenLines && r.account.First != nil &&
+		r.account.First == r.account.Worst
+	if r.FirstStep != "" && !inView {
 		s.line()
-		s.prose("", plain, "", bold, r.Summary)
-	}
-	shown := r.account.First != nil && r.account.First == r.account.Worst
-	if r.FirstStep != "" && (scrolled || !shown) {
-		if !scrolled {
-			s.line()
-		}
 		s.prose("", green, "First: ", plain, r.FirstStep)
 	}
 }

@@ -35,12 +35,8 @@ func (r *Report) facts() []fact {
 			}
 		}
 	}
-	const listed = 3
-	read := text.Count(r.Lines, "line") +
-		text.Labelled(" of ", strings.Join(r.Sources[:min(len(r.Sources), listed)], ", "))
-	if len(r.Sources) > listed {
-		read += fmt.Sprintf(" and %d more", len(r.Sources)-listed)
-	}
+	sources, more := text.FirstOf(r.Sources, 3)
+	read := text.Join(" ", text.Count(r.Lines, "line"), text.Labelled("of ", strings.Join(sources, ", ")), more)
 	if r.Duplicates > 0 {
 		read += fmt.Sprintf("; %s counted once", text.Plural(r.Duplicates, "repeated entry", "repeated entries"))
 	}
@@ -54,7 +50,6 @@ func (r *Report) facts() []fact {
 
 // databasesText lists the databases, beginning with any that do not open.
 func (r *Report) databasesText() string {
-	const shown = 8
 	var sound, others []string
 	for _, d := range r.Databases {
 		if d.State == check.DatabaseOpens {
@@ -63,11 +58,8 @@ func (r *Report) databasesText() string {
 			others = append(others, databaseText(d))
 		}
 	}
-	all := append(others, sound...)
-	if len(all) > shown {
-		all = append(all[:shown], fmt.Sprintf("and %s more", text.Number(len(all)-shown)))
-	}
-	return strings.Join(all, ", ")
+	shown, more := text.FirstOf(append(others, sound...), 8)
+	return text.Join(", ", append(shown, more)...)
 }
 
 func (r *Report) madeText() string { return r.Time.Format("2006-01-02 15:04 UTC") }
@@ -86,38 +78,53 @@ type tally struct {
 	Counts incident.Tally
 }
 
-// talliesOf gives a problem's tallies, without the empty ones.
+// talliesOf gives a problem's tallies, without the empty ones and the values that its example shows anyway.
 func talliesOf(p *incident.Problem) []tally {
 	tallies := []tally{{"hosts", p.Hosts}, {"databases", p.Databases}, {"reducers", p.Reducers}}
 	for _, name := range slices.Sorted(maps.Keys(p.Values)) {
-		tallies = append(tallies, tally{"{" + name + "}", p.Values[name]})
+		values := p.Values[name]
+		if len(values) > 1 || !strings.Contains(p.Example.Message, strings.TrimSuffix(values[0].Value, "…")) {
+			words := strings.ReplaceAll(strings.TrimLeft(name, "_0123456789"), "_", " ")
+			tallies = append(tallies, tally{cmp.Or(words, "value"), values})
+		}
 	}
 	tallies = append(tallies, tally{"also logged as", p.Echoes})
 	return slices.DeleteFunc(tallies, func(t tally) bool { return len(t.Counts) == 0 })
 }
 
-// factsOf gives the commonest values of each tally.
-func factsOf(p *incident.Problem) (facts []fact) {
-	for _, t := range talliesOf(p) {
-		facts = append(facts, fact{t.Label, countsText(t.Counts)})
+// adviceOf says why a problem came and, unless it is over, what to do. It leaves out the commands of a repair,
+// since redaction could change a path in them.
+func adviceOf(p *incident.Problem) []fact {
+	facts := []fact{{"path", p.Path}, {"the node shows", evidenceOf(p)}, {"cause", p.Cause}}
+	if p.State != incident.Over {
+		facts = append(facts, fact{"fix", p.FirstStep})
+		for _, step := range p.Steps[min(len(p.Steps), 1):] {
+			facts = append(facts, fact{"then", step})
+		}
+		if p.Commands != nil {
+			facts = append(facts, fact{"repair", text.WithDataDir("`sidenote check` prints the commands.", p.DataDir)})
+		}
+		facts = append(facts, fact{"upgrade", p.Upgrade})
 	}
-	return facts
+	return present(append(facts, fact{"note", strings.Join(p.Notes, " ")})...)
 }
 
-// A span is a piece of advice: prose, or what stood between backticks.
-type span struct {
-	Text string
-	Code bool
+func evidenceOf(p *incident.Problem) string { return cmp.Or(p.Evidence, &annotator.Evidence{}).Detail }
+
+// problemOf gives a group's problem, or nil if it is not listed.
+func (r *Report) problemOf(group string) *incident.Problem {
+	if i := slices.IndexFunc(r.Problems, func(p *incident.Problem) bool { return p.Group == group }); i >= 0 {
+		return r.Problems[i]
+	}
+	return nil
 }
 
-func spans(advice string) (parts []span) {
+// spans splits advice at its backticks, so every second piece is code. With an odd backtick, all is prose.
+func spans(advice string) []string {
 	if strings.Count(advice, "`")%2 == 1 {
-		return []span{{Text: advice}}
+		return []string{advice}
 	}
-	for i, text := range strings.Split(advice, "`") {
-		parts = append(parts, span{text, i%2 == 1})
-	}
-	return parts
+	return strings.Split(advice, "`")
 }
 
 // named is a problem's title, with its slug for those who search or script.
@@ -179,7 +186,7 @@ func publishText(p *incident.Publish) string {
 
 // detail is what follows a moment's kind.
 func detail(m *incident.Moment) string {
-	words := cmp.Or(m.Title, m.Problem, text.ShortName(m.Database)) + text.Labelled(" on ", m.Host)
+	words := cmp.Or(m.Title, text.ShortName(m.Database)) + text.Labelled(" on ", m.Host)
 	if m.Count > 1 {
 		words += fmt.Sprintf(" (%d times, last: %s)", m.Count, m.Last.Text())
 	}
@@ -203,31 +210,21 @@ func position(e incident.Example) string {
 
 func milestoneText(m annotator.Milestone) string { return strings.ReplaceAll(string(m), "-", " ") }
 
+// timesText follows what was counted, and is "" for once.
+func timesText(count int64) string {
+	if count == 1 {
+		return ""
+	}
+	return " ×" + text.Number(count)
+}
+
 func countsText(counts []incident.Count) string {
 	const shown = 4
-	var parts []string
-	for _, c := range counts[:min(len(counts), shown)] {
-		part := text.Clip(strings.ReplaceAll(text.ShortName(c.Value), "\n", " "), 60)
-		if c.Count > 1 {
-			part += " ×" + text.Number(c.Count)
-		}
-		parts = append(parts, part)
-	}
+	parts := linesOf(counts[:min(len(counts), shown)], func(c incident.Count) string {
+		return text.Clip(text.OneLine(text.ShortName(c.Value)), 60) + timesText(c.Count)
+	})
 	if len(counts) > shown {
 		parts = append(parts, "and more")
 	}
 	return strings.Join(parts, ", ")
-}
-
-func stepText(a incident.Axis) string {
-	switch s := a.Seconds; {
-	case s >= 86400:
-		return text.Count(s/86400, "day")
-	case s >= 3600:
-		return text.Count(s/3600, "hour")
-	case s >= 60:
-		return text.Count(s/60, "minute")
-	default:
-		return text.Count(s, "second")
-	}
 }
