@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"sidenote/internal/yamlfile"
 )
 
 // A document is any object that a record file may hold.
@@ -36,6 +39,8 @@ func (o *oneOrMore) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+var errNoRecord = errors.New("not a record: expected an object with slug, messagePattern and solutions")
+
 type decoder struct {
 	name    string
 	records []Record
@@ -43,18 +48,24 @@ type decoder struct {
 
 func decode(name string, data []byte) ([]Record, error) {
 	d := decoder{name: name}
-	if valid := bytes.ToValidUTF8(data, []byte{0}); !utf8.Valid(data) {
+	if !utf8.Valid(data) {
+		valid := bytes.ToValidUTF8(data, []byte{0})
 		line := 1 + bytes.Count(valid[:bytes.IndexByte(valid, 0)], []byte("\n"))
 		return nil, d.errorAt(line, errors.New("not UTF-8 text: save the file as UTF-8"))
 	}
 	read := d.readYAML
-	if text := bytes.TrimSpace(data); len(text) > 0 && (text[0] == '{' || text[0] == '[') {
+	if isJSON(data) {
 		read = d.readJSON
 	}
 	if err := read(data); err != nil {
 		return nil, err
 	}
 	return d.records, nil
+}
+
+func isJSON(start []byte) bool {
+	start = bytes.TrimSpace(start)
+	return len(start) > 0 && (start[0] == '{' || start[0] == '[')
 }
 
 func (d *decoder) errorAt(line int, err error) error {
@@ -106,17 +117,11 @@ func jsonProblem(err error) error {
 }
 
 func (d *decoder) readYAML(data []byte) error {
-	stream := yaml.NewDecoder(bytes.NewReader(data))
-	for {
-		var root yaml.Node
-		if err := stream.Decode(&root); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", d.name, err)
-		}
-		nodes := root.Content
-		if len(nodes) == 1 && nodes[0].Kind == yaml.SequenceNode {
-			nodes = nodes[0].Content
+	documents, err := yamlfile.Parse(d.name, data)
+	for _, root := range documents {
+		nodes := []*yaml.Node{root}
+		if root.Kind == yaml.SequenceNode {
+			nodes = root.Content
 		}
 		for _, node := range nodes {
 			if err := d.addYAML(node); err != nil {
@@ -124,11 +129,20 @@ func (d *decoder) readYAML(data []byte) error {
 			}
 		}
 	}
+	return err
+}
+
+// hasManyKeys finds a mapping that is no record's. The decoder would compare each of its keys with all the others.
+func hasManyKeys(node *yaml.Node) bool {
+	const most = 100
+	return node.Kind == yaml.MappingNode && len(node.Content) > 2*most || slices.ContainsFunc(node.Content, hasManyKeys)
 }
 
 func (d *decoder) addYAML(node *yaml.Node) error {
 	var value any
-	if err := node.Decode(&value); err != nil {
+	if hasManyKeys(node) {
+		return d.errorAt(node.Line, errNoRecord)
+	} else if err := node.Decode(&value); err != nil {
 		return d.errorAt(node.Line, err)
 	}
 	if value == nil {
@@ -146,7 +160,7 @@ func (d *decoder) add(object []byte, line int) error {
 	if err := json.Unmarshal(object, &doc); err != nil {
 		switch mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err); {
 		case object[0] != '{':
-			err = errors.New("not a record: expected an object with slug, messagePattern and solutions")
+			err = errNoRecord
 		case isMismatch:
 			field := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
 			err = fmt.Errorf("%q holds a value of type %s, but takes %s", field, mismatch.Value, mismatch.Type)

@@ -1,9 +1,8 @@
 package patterns
 
 import (
-	"bytes"
+	"bufio"
 	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,23 +12,21 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"sidenote/internal/statefile/bounded"
 )
 
-// maxFileSize bounds a record file, unpacked.
-const maxFileSize = 512 << 20
+// The limits of a record file, unpacked. Parsing YAML takes far more memory.
+const maxJSON, maxYAML bounded.Limit = 64 << 20, 8 << 20
 
 // Load reads the records of a file, or of all files below a folder in the order of their names, leaving hidden files
 // out. A file is JSON, JSON lines or YAML, gzipped or not, whatever its name.
 func Load(path string) ([]Record, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.IsDir() {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return loadFile(path)
 	}
 	var records []Record
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := err == nil && name != "." && strings.HasPrefix(entry.Name(), ".")
 		switch {
 		case err != nil:
@@ -47,29 +44,23 @@ func Load(path string) ([]Record, error) {
 }
 
 func loadFile(path string) ([]Record, error) {
-	data, err := os.ReadFile(path)
+	data, err := bounded.Decode(path, maxJSON, unpack)
 	if err != nil {
 		return nil, err
-	}
-	data, err = unpack(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return decode(path, data)
 }
 
-func unpack(data []byte) ([]byte, error) {
-	var r io.Reader = bytes.NewReader(data)
-	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
-		unzipped, err := gzip.NewReader(r)
-		if err != nil {
+func unpack(stored *bufio.Reader) (_ []byte, err error) {
+	var unzipped io.Reader = stored
+	if magic, _ := stored.Peek(2); string(magic) == "\x1f\x8b" { // the next read meets an error again
+		if unzipped, err = gzip.NewReader(stored); err != nil {
 			return nil, err
 		}
-		r = unzipped
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	if len(text) > maxFileSize {
-		return nil, errors.New("larger than 512 MiB: split it into a folder of files")
+	text := bufio.NewReader(transform.NewReader(unzipped, unicode.BOMOverride(transform.Nop)))
+	if start, _ := text.Peek(text.Size()); isJSON(start) { // likewise
+		return bounded.ReadAll(text, maxJSON)
 	}
-	return text, err
+	return bounded.ReadAll(text, maxYAML)
 }

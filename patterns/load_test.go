@@ -76,13 +76,36 @@ func TestBrokenFilesNameLineAndCause(t *testing.T) {
 		`{"slug":"a","severity":"grave"}`:          `x:1: unknown severity "grave"`,
 		`{"slug":"a","schemaVersion":3}`:           "x:1: schemaVersion 3 is newer",
 		"slug: a\nsolutions:\n  - Run this: now\n": `x:1: "solutions" must be a list of strings`,
-		"slug: a\n\tsolutions: []\n":               "line 2",
+		"slug: a\n\tsolutions: []\n":               "x:2: ",
 		"Just some notes.\n":                       "x:1: not a record",
 		"slug: a\nsolutions: [gr\xf6\xdfer]\n":     "x:2: not UTF-8",
 	} {
 		if _, err := Load(write(t, map[string]string{"x": text})); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestFilesPastTheirLimitAreRefused(t *testing.T) {
+	zipped := func(start string, size int) string {
+		var out strings.Builder
+		w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
+		if _, err := w.Write([]byte(start + strings.Repeat(" ", size-len(start)))); err != nil || w.Close() != nil {
+			t.Fatal(err)
+		}
+		return out.String()
+	}
+	for _, c := range [][2]string{
+		{zipped(first, int(maxJSON)+1), "x: larger than the limit of 64 MiB"},
+		{zipped(both, int(maxYAML)+1), "x: larger than the limit of 8 MiB"},
+		{strings.Repeat("INFO: a line of some other log\n", 5000), "x:1: not a record"},
+	} {
+		if _, err := Load(write(t, map[string]string{"x": c[0]})); err == nil || !strings.Contains(err.Error(), c[1]) {
+			t.Errorf("got %.200v, want %s", err, c[1])
+		}
+	}
+	if records, err := Load(write(t, map[string]string{"x": zipped(first, int(maxYAML)+1)})); len(records) != 1 {
+		t.Errorf("JSON was held to the limit of YAML: %v", err)
 	}
 }
 

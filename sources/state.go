@@ -20,6 +20,7 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/internal/statefile"
+	"sidenote/internal/statefile/bounded"
 )
 
 // stateVersion is the format of the state file that this release reads and writes.
@@ -60,11 +61,12 @@ type stateFile struct {
 func OpenState(dir string, warn func(error)) (*State, error) {
 	s := &State{path: filepath.Join(dir, "state.json"), lock: flock.New(filepath.Join(dir, "lock")), warn: warn}
 	// On a full disk the lock is taken by the first save that finds room.
-	if err := s.acquire(); err != nil && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
-		return nil, fmt.Errorf("state: %w; choose another folder with --state", err)
+	err := s.acquire()
+	if err == nil || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		err = s.read()
 	}
-	if err := s.read(); err != nil {
-		return nil, errors.Join(fmt.Errorf("state: %w", err), s.Close())
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("state: %w; choose another folder with --state", err), s.Close())
 	}
 	s.content.Version, s.content.Sections = stateVersion, notNil(s.content.Sections)
 	if s.showsFailedSave() {
@@ -98,7 +100,7 @@ func (s *State) acquire() error {
 }
 
 func (s *State) read() error {
-	data, err := os.ReadFile(s.path)
+	data, err := bounded.ReadFile(s.path, statefile.MaxSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -108,8 +110,8 @@ func (s *State) read() error {
 	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &s.content)
 	switch {
 	case s.content.Version > stateVersion:
-		return fmt.Errorf("%s has version %d and this sidenote reads version %d: "+
-			"upgrade sidenote, or choose another folder with --state", s.path, s.content.Version, stateVersion)
+		return fmt.Errorf("%s has version %d and this sidenote reads version %d, and so needs an upgrade",
+			s.path, s.content.Version, stateVersion)
 	case err != nil:
 		s.setAside(err)
 	case s.content.Version < 1:

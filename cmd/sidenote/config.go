@@ -1,12 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,10 +11,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
+
+	"sidenote/internal/statefile/bounded"
+	"sidenote/internal/yamlfile"
 )
 
 // configVersion is the format of the config that this release reads.
 const configVersion = "1"
+
+const maxConfig bounded.Limit = 2 << 20
 
 // applyConfig sets the flags that the command line left alone. The config's keys
 // are the flags' names; those of other commands are allowed, so that one file serves all.
@@ -26,12 +28,13 @@ func applyConfig(cmd *cobra.Command) error {
 	if err != nil || path == "" {
 		return err
 	}
-	settings, err := readConfig(cmd.Root(), path)
-	if err != nil {
+	settings, err := readConfig(path)
+	if err := cmp.Or(err, checkKeys(cmd.Root(), settings)); err != nil {
 		return err
 	}
 	for _, s := range settings {
-		if flag := cmd.Flags().Lookup(s.name); flag != nil && !flag.Changed {
+		// One more pattern on the command line must not let the config's secrets out.
+		if flag := cmd.Flags().Lookup(s.name); flag != nil && (!flag.Changed || s.name == "redact") {
 			if _, err := s.apply(flag); err != nil {
 				return err
 			}
@@ -62,54 +65,45 @@ func (s setting) apply(flag *pflag.Flag) ([]string, error) {
 	return texts, nil
 }
 
-// readConfig checks the keys against the flags of all commands.
-func readConfig(root *cobra.Command, path string) (settings []setting, _ error) {
-	mapping, err := readMapping(path)
+func readConfig(path string) (settings []setting, _ error) {
+	data, err := bounded.ReadFile(path, maxConfig)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("config: %w", err)
 	}
-	known, seen := flagNames(root), map[string]bool{}
-	for pair := range slices.Chunk(mapping, 2) {
-		s := setting{path, strings.ReplaceAll(strings.ToLower(pair[0].Value), "_", "-"), pair[0], pair[1]}
-		switch {
-		case seen[s.name]:
-			return nil, s.wrap(errors.New("given twice"))
-		case s.name == "version" && s.value.Value != configVersion:
-			return nil, s.wrap(fmt.Errorf("this sidenote reads version %s of the config", configVersion))
-		case s.name == "version":
-		case !slices.Contains(known, s.name):
-			return nil, s.wrap(errors.New("unknown key" + didYouMean(s.name, known)))
-		default:
-			settings = append(settings, s)
-		}
-		seen[s.name] = true
+	documents, err := yamlfile.Parse(path, data)
+	documents = slices.DeleteFunc(documents, func(document *yaml.Node) bool { return document.Tag == "!!null" })
+	switch {
+	case err != nil:
+		return nil, usageError{err}
+	case len(documents) == 0:
+		return nil, nil
+	case len(documents) > 1:
+		return nil, usagef("%s: a config is one YAML document: remove the `---` between its parts", path)
+	case documents[0].Kind != yaml.MappingNode:
+		return nil, usagef("%s:%d: expected lines of `key: value`", path, documents[0].Line)
+	}
+	for pair := range slices.Chunk(documents[0].Content, 2) {
+		name := strings.ReplaceAll(strings.ToLower(pair[0].Value), "_", "-")
+		settings = append(settings, setting{path, name, pair[0], pair[1]})
 	}
 	return settings, nil
 }
 
-// readMapping gives a file's keys and values in turn.
-func readMapping(path string) ([]*yaml.Node, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("config: %w", err)
+// checkKeys checks the keys against the flags of all commands.
+func checkKeys(root *cobra.Command, settings []setting) error {
+	known, seen := flagNames(root), map[string]bool{}
+	for _, s := range settings {
+		switch {
+		case seen[s.name]:
+			return s.wrap(errors.New("given twice"))
+		case s.name == "version" && s.value.Value != configVersion:
+			return s.wrap(fmt.Errorf("this sidenote reads version %s of the config", configVersion))
+		case s.name != "version" && !slices.Contains(known, s.name):
+			return s.wrap(errors.New("unknown key" + didYouMean(s.name, known)))
+		}
+		seen[s.name] = true
 	}
-	var first, second yaml.Node
-	documents := yaml.NewDecoder(bytes.NewReader(data))
-	if err := documents.Decode(&first); errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if err != nil {
-		return nil, usagef("%s: %w\nIn YAML, indent with spaces, not tabs, "+
-			"and quote a value that starts with one of * ` @ %% & !", path, err)
-	}
-	err = documents.Decode(&second)
-	if !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
-		return nil, usagef("%s: a config is one YAML document: remove the `---` between its parts", path)
-	}
-	mapping := first.Content[0]
-	if mapping.Kind != yaml.MappingNode && mapping.Tag != "!!null" {
-		return nil, usagef("%s:%d: expected lines of `key: value`", path, mapping.Line)
-	}
-	return mapping.Content, nil
+	return nil
 }
 
 // flagNames gives the keys that a config may have.
@@ -129,14 +123,15 @@ func textsFor(flag *pflag.Flag, value *yaml.Node) (texts []string, _ error) {
 	case value.Tag == "!!null":
 	case flag.Value.Type() == "bool":
 		var on bool // YAML also knows yes, no, on and off
-		if value.Decode(&on) != nil {
+		if value.Kind != yaml.ScalarNode || value.Decode(&on) != nil {
 			return nil, errors.New("expected true or false")
 		}
 		texts = []string{fmt.Sprint(on)}
 	case value.Kind == yaml.ScalarNode:
 		texts = []string{value.Value}
 	case value.Kind == yaml.SequenceNode && (takesList || takesPairs || takesRegexps):
-		if value.Decode(&texts) != nil {
+		isNested := func(item *yaml.Node) bool { return item.Content != nil }
+		if slices.ContainsFunc(value.Content, isNested) || value.Decode(&texts) != nil {
 			return nil, errors.New("expected a list of plain values")
 		}
 	case value.Kind == yaml.MappingNode && takesPairs:

@@ -24,12 +24,39 @@ var nodeKeys = []string{
 	"data-dir", "file", "stderr", "unit", "identifier", "journal-dir", "node-url", "database-name", "catalog",
 }
 
+// systemConfig gives the path of the service's config, or "" if there is none or --config replaces it.
+func systemConfig(cmd *cobra.Command) string {
+	path := cmp.Or(os.Getenv(systemConfigVariable), "/etc/sidenote/config.yaml")
+	if _, err := os.Lstat(path); cmd.Flags().Changed("config") || errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return path
+}
+
+// takeSystemRedact adds the service's patterns to --redact. It does so whatever the sources and the other
+// keys are, since the service's logs can also be named, piped in or found without its config.
+func takeSystemRedact(cmd *cobra.Command) {
+	path, flag := systemConfig(cmd), cmd.Flags().Lookup("redact")
+	if path == "" || flag == nil {
+		return
+	}
+	settings, err := readConfig(path)
+	for _, s := range settings {
+		if s.name == flag.Name && err == nil {
+			_, err = s.apply(flag)
+		}
+	}
+	if err != nil {
+		warnf("warning: secrets that only the service's `redact` knows may be shown: %v", err)
+	}
+}
+
 // applySystemConfig is for a command that was given no source. Unless there is a --config, it sets the
 // flags that the command line left alone from the service's config, and gives that file's [nodeKeys].
 // Nobody asked for this file, so whatever is wrong with it is only a note.
 func applySystemConfig(cmd *cobra.Command) map[string][]string {
-	path := cmp.Or(os.Getenv(systemConfigVariable), "/etc/sidenote/config.yaml")
-	if _, err := os.Lstat(path); cmd.Flags().Changed("config") || errors.Is(err, fs.ErrNotExist) {
+	path := systemConfig(cmd)
+	if path == "" {
 		return nil
 	}
 	values, err := readNodeKeys(cmd.Root(), path)
@@ -49,8 +76,8 @@ func applySystemConfig(cmd *cobra.Command) map[string][]string {
 }
 
 func readNodeKeys(root *cobra.Command, path string) (map[string][]string, error) {
-	settings, err := readConfig(root, path)
-	if err != nil {
+	settings, err := readConfig(path)
+	if err := cmp.Or(err, checkKeys(root, settings)); err != nil {
 		return nil, err
 	}
 	values, trial := map[string][]string{}, newFollow().Flags()

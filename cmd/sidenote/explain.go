@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -13,14 +12,17 @@ import (
 	"sidenote/cmd/sidenote/internal/ask"
 	"sidenote/cmd/sidenote/internal/records"
 	"sidenote/internal/node"
+	"sidenote/internal/statefile/bounded"
 	"sidenote/patterns"
 	"sidenote/sources"
 )
 
+const maxQuestion bounded.Limit = 16 << 20
+
 type explain struct {
-	catalog catalogFlags
-	format  formatName
-	logs    []string
+	askFlags
+	format formatName
+	logs   []string
 }
 
 func newExplain() *cobra.Command {
@@ -42,9 +44,9 @@ for in the logs of this machine's node, or in those that --logs names.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query := strings.TrimSpace(strings.Join(args, " "))
 			if query == "-" || len(args) == 0 && !isTerminal(os.Stdin) {
-				text, err := io.ReadAll(os.Stdin)
+				text, err := bounded.ReadAll(os.Stdin, maxQuestion)
 				if err != nil {
-					return err
+					return fmt.Errorf("stdin: %w; `sidenote report -` reads a whole log", err)
 				}
 				query = string(text)
 			}
@@ -58,7 +60,7 @@ for in the logs of this machine's node, or in those that --logs names.`,
 			return e.run(cmd.Context(), query)
 		},
 	}
-	e.catalog.register(cmd.Flags())
+	e.register(cmd.Flags())
 	cmd.Flags().Var(oneOf(&e.format, formatJSON, formatPretty), "format", "the output's format (default: pretty)")
 	cmd.Flags().StringArrayVar(&e.logs, "logs", nil,
 		"look for a group or a fingerprint at this `path`: logs, saved events or a data directory (repeatable)")
@@ -66,11 +68,11 @@ for in the logs of this machine's node, or in those that --logs names.`,
 }
 
 func (e *explain) run(ctx context.Context, query string) error {
-	catalog, err := e.catalog.load()
+	asker, err := e.asker()
 	if err != nil {
 		return err
 	}
-	asker, name := ask.Asker{Catalog: catalog, Engine: e.catalog.engine}, strings.TrimSpace(query)
+	catalog, name := asker.Catalog, strings.TrimSpace(query)
 	answers := asker.Name(name)
 	switch {
 	case len(answers) > 0:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"sidenote/cmd/sidenote/internal/ask"
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
 	"sidenote/sources"
@@ -74,6 +76,24 @@ func (c *catalogFlags) read() (_ *patterns.Catalog, _ []patterns.Problem, err er
 	return catalog, problems, nil
 }
 
+// askFlags are those of the commands that answer for one error.
+type askFlags struct {
+	catalogFlags
+	redact []*regexp.Regexp
+}
+
+const redactUsage = "also redact what this `regexp` matches, or only its groups (repeatable)"
+
+func (a *askFlags) register(flags *pflag.FlagSet) {
+	a.catalogFlags.register(flags)
+	flags.Var(regexps{&a.redact}, "redact", redactUsage)
+}
+
+func (a *askFlags) asker() (ask.Asker, error) {
+	catalog, err := a.load()
+	return ask.Asker{Catalog: catalog, Engine: a.engine, Redact: a.redact}, err
+}
+
 // A logCommand is what replay, follow and report share: their common flags, and what they could not read.
 type logCommand struct {
 	catalog  catalogFlags
@@ -111,7 +131,7 @@ func (c *logCommand) register(flags *pflag.FlagSet, moreFormats ...formatName) {
 		"treat this `name` as no problem: a slug, fault, group or fingerprint (repeatable)")
 	flags.Var(pairs{&o.Labels}, "label", "add a label to every event (repeatable)")
 	flags.Var(pairs{&o.DatabaseNames}, "database-name", "name a database, as `IDENTITY=NAME` (repeatable)")
-	flags.Var(regexps{&o.Redact}, "redact", "also redact what this `regexp` matches, or only its groups (repeatable)")
+	flags.Var(regexps{&o.Redact}, "redact", redactUsage)
 	flags.BoolVar(&o.KeepSecrets, "no-redact", false, "leave tokens and passwords in the output")
 }
 
@@ -198,6 +218,13 @@ func (c *logCommand) selectDatabase(logs []string) error {
 func (c *logCommand) failsTheRun(worst patterns.Severity) bool {
 	fails := func(u annotator.Unread) bool { return u.Failed || worst < c.failOn }
 	return c.unreadable || slices.ContainsFunc(c.unread, fails)
+}
+
+// noteIfEmpty keeps --fail-on from passing logs without a line. An empty stderr, or a quiet journal, is good news.
+func (c *logCommand) noteIfEmpty(logs []string, lines int64) {
+	if lines == 0 && len(logs) > 0 && c.failOn != 0 && !c.journal.given() && !c.unreadable {
+		c.cannotRead(fmt.Errorf("%s: no line to read, so --fail-on cannot pass", text.List(logs)))
+	}
 }
 
 // cannotRead is told of an input that was named and cannot be read.

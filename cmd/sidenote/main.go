@@ -22,6 +22,9 @@ func main() {
 	root := newRoot()
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		started = true
+		if cmd.Name() != "run" { // which waits for a failure, so that a success stays silent
+			takeSystemRedact(cmd)
+		}
 		return applyConfig(cmd)
 	}
 	cmd, err := root.ExecuteC()

@@ -71,8 +71,9 @@ func (w *wiring) replay(ctx context.Context, args []string) (err error) {
 	}
 	err = w.runPipeline(ctx, nil, saved)
 	bar.Stop()
+	_, lines := w.pipeline.Progress()
+	w.noteIfEmpty(args, lines)
 	if err == nil && (w.output.isPretty(out) || isTerminal(os.Stderr)) {
-		_, lines := w.pipeline.Progress()
 		warnf("%s", w.tally.summary(lines, w.unreadable || len(w.unread) > 0))
 	}
 	if w.failsTheRun(w.tally.worst) && (err == nil || stdoutClosed(err)) {

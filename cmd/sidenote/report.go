@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -139,6 +140,8 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	case blind && r.noDataDir:
 		return fmt.Errorf("found no node to report on: name its logs, or give --data-dir or --unit\n%s",
 			strings.Join(r.reading.BlindSpots, "\n"))
+	case blind:
+		r.noteIfEmpty(slices.Concat(args, r.serviceFiles), 0)
 	}
 	found := report.New(tracker.Account(r.reading.Scope), r.reading)
 	// It prints first: when the disk is full, that is all that can work.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"sidenote/cmd/sidenote/internal/ask"
 	"sidenote/cmd/sidenote/internal/child"
 	"sidenote/cmd/sidenote/internal/spacetime"
 )
@@ -22,7 +21,7 @@ const (
 )
 
 func newRun() *cobra.Command {
-	var catalog catalogFlags
+	var flags askFlags
 	cmd := &cobra.Command{
 		Use:   "run -- spacetime [ARG]...",
 		Short: "Run the spacetime command, and explain its failures",
@@ -36,15 +35,15 @@ identity were used and what chose each, and shows a local module's panic.
 			if len(args) == 0 {
 				return usagef("run needs a command, as in: sidenote run -- spacetime publish")
 			}
-			return runCommand(cmd, &catalog, args)
+			return runCommand(cmd, &flags, args)
 		},
 	}
 	cmd.Flags().SetInterspersed(false) // flags after the command's name are its own
-	catalog.register(cmd.Flags())
+	flags.register(cmd.Flags())
 	return cmd
 }
 
-func runCommand(cmd *cobra.Command, catalog *catalogFlags, args []string) error {
+func runCommand(cmd *cobra.Command, flags *askFlags, args []string) error {
 	failure := spacetime.Failure{Command: spacetime.Parse(args[1:]), Started: time.Now()}
 	run, startsNode := child.Run, failure.Command.Name == "start"
 	if startsNode {
@@ -62,7 +61,8 @@ func runCommand(cmd *cobra.Command, catalog *catalogFlags, args []string) error 
 	if result.Status != 0 && result.Status != interrupted && !startsNode {
 		failure.Output = result.Output
 		failure.Command.DataDirs = applySystemConfig(cmd)["data-dir"] // only now, so that a success stays silent
-		if err := addNote(cmd.Context(), catalog, failure); err != nil {
+		takeSystemRedact(cmd)
+		if err := addNote(cmd.Context(), flags, failure); err != nil {
 			warnf("no note: %v", err)
 		}
 	}
@@ -70,12 +70,12 @@ func runCommand(cmd *cobra.Command, catalog *catalogFlags, args []string) error 
 }
 
 // addNote loads the catalog only now, so that a command that succeeds does not wait for it.
-func addNote(ctx context.Context, flags *catalogFlags, failure spacetime.Failure) error {
-	catalog, err := flags.load()
+func addNote(ctx context.Context, flags *askFlags, failure spacetime.Failure) error {
+	asker, err := flags.asker()
 	if err != nil {
 		return err
 	}
-	note, err := failure.Note(ctx, ask.Asker{Catalog: catalog, Engine: flags.engine}, terminalOf(os.Stderr))
+	note, err := failure.Note(ctx, asker, terminalOf(os.Stderr))
 	if err != nil {
 		return err
 	}

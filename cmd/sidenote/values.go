@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"sidenote/internal/yamlfile"
 	"sidenote/patterns"
 )
 
@@ -86,6 +87,9 @@ func (r regexps) Set(text string) error {
 	}
 	if pattern.MatchString("") {
 		return errors.New("this matches the empty text: is it an unset variable, or a * in place of a +?")
+	}
+	if strings.Contains(text, "\b") {
+		return errors.New("this holds a backspace. In YAML, " + yamlfile.BackslashHint)
 	}
 	*r.value = append(*r.value, pattern)
 	return nil

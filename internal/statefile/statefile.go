@@ -10,10 +10,15 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"sidenote/internal/statefile/bounded"
 )
 
 // version is the format of a [File].
 const version = 1
+
+// MaxSize bounds what [Replace] writes, and so what has to be read.
+const MaxSize bounded.Limit = 64 << 20
 
 // A File holds one value between runs. It records which messages were sent,
 // so losing it only repeats a message. The zero value keeps nothing.
@@ -29,7 +34,7 @@ type content struct {
 
 // Load reads the file into value. A file that does not exist leaves value as it is.
 func (f *File) Load(value any) error {
-	data, err := os.ReadFile(f.Path)
+	data, err := bounded.ReadFile(f.Path, MaxSize)
 	if f.Path == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -73,6 +78,12 @@ const TemporarySuffix = ".new"
 // Replace leaves the old content or the new one, whenever power fails. Its
 // temporary name is fixed, so that crashes leave no litter.
 func Replace(path string, pieces ...[]byte) error {
+	size := 0
+	for _, piece := range pieces {
+		if size += len(piece); size > int(MaxSize) {
+			return fmt.Errorf("%s would be %w", path, MaxSize)
+		}
+	}
 	file, err := os.OpenFile(path+TemporarySuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err

@@ -8,14 +8,17 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"sidenote/internal/statefile/bounded"
 	"sidenote/sinks/internal/post"
 )
+
+// maxPEM bounds a file of certificates, or a key.
+const maxPEM bounded.Limit = 4 << 20
 
 // settings are what the OTEL_* variables say.
 type settings struct {
@@ -88,7 +91,7 @@ func (s *settings) readCA(env environment) error {
 	if path == "" {
 		return nil
 	}
-	pem, err := os.ReadFile(path)
+	pem, err := bounded.ReadFile(path, maxPEM)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -108,8 +111,10 @@ func (s *settings) readClientCertificate(env environment) error {
 	if certificate == "" || key == "" {
 		return fmt.Errorf("set both %s and %s", certificateName, keyName)
 	}
-	identity, err := tls.LoadX509KeyPair(certificate, key)
-	if err != nil {
+	certificatePEM, certificateErr := bounded.ReadFile(certificate, maxPEM)
+	keyPEM, keyErr := bounded.ReadFile(key, maxPEM)
+	identity, err := tls.X509KeyPair(certificatePEM, keyPEM)
+	if err := cmp.Or(certificateErr, keyErr, err); err != nil {
 		return fmt.Errorf("%s and %s: %w", certificateName, keyName, err)
 	}
 	s.tlsConfig.Certificates = []tls.Certificate{identity}

@@ -5,6 +5,7 @@ package ask
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +29,7 @@ type Answer struct {
 type Asker struct {
 	Catalog *patterns.Catalog
 	Engine  patterns.Engine
+	Redact  []*regexp.Regexp
 }
 
 // Name gives the records with this slug or id, or else all wordings of this fault, specific advice first.
@@ -88,7 +90,7 @@ func IDs(records []*patterns.Record) map[*patterns.Record]string {
 
 // eachEvent reads a source as replay would.
 func (a Asker) eachEvent(ctx context.Context, options annotator.Options, source annotator.Source, visit visitor) error {
-	options.Engine = a.Engine
+	options.Engine, options.Redact = a.Engine, a.Redact
 	pipeline, err := annotator.New(a.Catalog, options)
 	if err != nil {
 		return err

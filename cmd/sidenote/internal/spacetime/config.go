@@ -17,7 +17,12 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/zeebo/blake3"
+
+	"sidenote/internal/statefile/bounded"
 )
+
+// maxConfig has room for 500 servers. The time to parse TOML grows with the square of its keys.
+const maxConfig bounded.Limit = 64 << 10
 
 // A config is cli.toml.
 type config struct {
@@ -52,7 +57,7 @@ func (c Command) configPath() string {
 
 func readConfig(path string) (*config, error) {
 	c := &config{path: path}
-	data, err := os.ReadFile(path)
+	data, err := bounded.ReadFile(path, maxConfig)
 	if errors.Is(err, fs.ErrNotExist) {
 		c.missing, c.DefaultServer = true, "maincloud"
 		c.Servers = []savedServer{

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 
 	"github.com/titanous/json5"
 
 	"sidenote/internal/paths"
+	"sidenote/internal/statefile/bounded"
 )
 
 const projectName = "spacetime.json"
@@ -40,7 +40,7 @@ func readProject(folder, env string) ([]map[string]choice, error) {
 	var root entry
 	for _, name := range names {
 		path := filepath.Join(folder, name)
-		data, err := os.ReadFile(path)
+		data, err := bounded.ReadFile(path, 1<<20)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -60,11 +60,10 @@ func (e *entry) overlay(object map[string]any, path string) {
 	if e.settings == nil {
 		e.settings = map[string]choice{}
 	}
-	for key, value := range object {
-		switch value.(type) {
-		case string, bool:
+	for _, key := range []string{"database", "server", "anon_identity", "anon-identity"} {
+		if value, given := object[key]; value != nil {
 			e.settings[key] = choice{fmt.Sprint(value), fmt.Sprintf("%q in %s", key, path)}
-		case nil:
+		} else if given {
 			e.settings[key] = choice{}
 		}
 	}

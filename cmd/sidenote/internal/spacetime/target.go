@@ -129,16 +129,15 @@ func (c Command) published(project []map[string]choice) (selected []selection) {
 // arguments follow, a project's only database is used whatever was typed.
 func (c Command) addressed(project []map[string]choice) []selection {
 	var named []map[string]choice
+	seen := map[string]bool{"": true}
 	for _, settings := range project {
-		isSame := func(other map[string]choice) bool { return other["database"].Value == settings["database"].Value }
-		if settings["database"].Value != "" && !slices.ContainsFunc(named, isSame) {
-			named = append(named, settings)
-		}
-	}
-	for _, settings := range named {
-		if len(c.args) > 0 && c.args[0] == settings["database"].Value {
-			settings["database"] = choice{c.args[0], "the command line"}
+		switch name := settings["database"].Value; {
+		case seen[name]:
+		case len(c.args) > 0 && c.args[0] == name:
+			settings["database"] = choice{name, "the command line"}
 			return []selection{{settings, c.args[1:]}}
+		default:
+			named, seen[name] = append(named, settings), true
 		}
 	}
 	takesMore := slices.Contains([]string{"call", "describe", "subscribe", "sql"}, c.Name) && !c.has("interactive")
