@@ -251,3 +251,31 @@ func TestUTF16LogWithCRLF(t *testing.T) {
 		t.Errorf("got %+v", others)
 	}
 }
+
+func TestMountedFileThatTheHostRotatesIsAGap(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{"create", "create,compress", "copytruncate"} {
+		t.Run(how, func(t *testing.T) {
+			r := newRig(t)
+			r.append(r.path("mounted/node.log"), "")
+			mount := "mount -n --bind " + r.log + " " + r.path("mounted/node.log")
+			r.startAfter(mount, tools.Need(r, "unshare", "-Urm", "sh", "-c", mount), "-Urm")
+			r.start("--file", "mounted/node.log")
+			r.write(5)
+			r.catchUp()
+			old, err := os.OpenFile(r.log, os.O_WRONLY|os.O_APPEND, 0)
+			r.must(err)
+			r.rotate(strings.Split(how, ",")...)
+			r.awaitOutput("sidenote-file-gap")
+			// What still goes to the mounted file is read.
+			_, err = old.WriteString(r.errors(1))
+			r.must(errors.Join(err, old.Close()))
+			r.catchUp()
+			r.stop()
+			want := map[bool]int{true: 1}[how != "copytruncate"]
+			if got := strings.Count(r.read(r.output), "is mounted as a single file"); got != want {
+				t.Errorf("told %d times, want %d:\n%s", got, want, r.read(r.output))
+			}
+		})
+	}
+}

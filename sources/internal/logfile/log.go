@@ -177,6 +177,7 @@ func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 		}
 		l.needsRescan = true // it may have changed while it was open
 	case p.isLive():
+		p.checkMount()
 		if l.pinned || quiet < inactiveTime && !makesRoom {
 			return Rest
 		}

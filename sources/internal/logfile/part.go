@@ -50,6 +50,8 @@ type part struct {
 
 	truncated bool // its file has other content now, so only a copy can hold it
 	searched  bool // its folder has been searched for it
+
+	mountedFrom string // the host's name for its file, if only that file is mounted here
 }
 
 func (p *part) isLive() bool { return p.foundAt != nil && p.foundAt.live }
@@ -76,7 +78,7 @@ func (p *part) lostItsFolder() bool {
 
 func (p *part) attach(f *file, now time.Time) {
 	p.file, p.Done, p.Growing, p.truncated = f, stamp{}, true, false
-	p.changedAt = f.info.ModTime()
+	p.changedAt, p.mountedFrom = f.info.ModTime(), paths.MountedFrom(f.path)
 	if p.changedAt.After(now) {
 		p.changedAt = now
 	}
@@ -230,10 +232,24 @@ const (
 	copyFix = "Lines written between copying and truncating a log are in no file. " +
 		"Rotate when the node is quiet, or read its journal with --unit."
 	removalFix = "The node never reopens its log: restart it, and rotate with `copytruncate` from now on."
+	mountFix   = "Mount the log's folder instead of the file, and restart sidenote. " +
+		"To see what is missing, replay the host's newer files."
 )
 
 func (p *part) reportGap(fix, format string, args ...any) {
 	p.log.set.Gap(p.streamInfo(), fmt.Sprintf(format, args...), fix)
+}
+
+// checkMount tells once that the host has rotated a mounted file. The mount keeps the old file under the log's name.
+func (p *part) checkMount() {
+	if p.mountedFrom == "" {
+		return
+	}
+	if now := paths.MountedFrom(p.Path); now != "" && now != p.mountedFrom || isDeleted(p.file.info) {
+		p.reportGap(mountFix, "%s is mounted as a single file, which the host has renamed or removed: "+
+			"what is written to the file that took its place cannot be seen from here", p.Path)
+		p.mountedFrom = ""
+	}
 }
 
 // giveUp ends a part that is in no file any more.

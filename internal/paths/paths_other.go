@@ -4,3 +4,6 @@ package paths
 
 // Born is for Linux.
 func Born(string) int64 { return 0 }
+
+// MountedFrom is for Linux.
+func MountedFrom(string) string { return "" }
