@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"sidenote/internal/paths"
 	"sidenote/internal/statefile/bounded"
 )
 
@@ -22,7 +23,7 @@ const maxJSON, maxYAML bounded.Limit = 64 << 20, 8 << 20
 // Load reads the records of a file, or of all files below a folder in the order of their names, leaving hidden files
 // out. A file is JSON, JSON lines or YAML, gzipped or not, whatever its name.
 func Load(path string) ([]Record, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if !paths.IsFolder(path) {
 		return loadFile(path)
 	}
 	var records []Record

@@ -86,7 +86,7 @@ func (a *activity) Progress() time.Time { return time.Unix(0, a.unixNano.Load())
 func NewFiles(config FilesConfig) (*Files, error) {
 	f := &Files{config: config}
 	for _, path := range config.Stderr {
-		f.stderr = append(f.stderr, absolute(path))
+		f.stderr = append(f.stderr, paths.Absolute(path))
 	}
 	globs := slices.Concat(config.Stderr, config.Globs)
 	if dir := node.Dir(config.DataDir); dir != "" {
@@ -96,15 +96,12 @@ func NewFiles(config FilesConfig) (*Files, error) {
 		if info, err := os.Stat(config.DataDir); err == nil && !info.IsDir() {
 			return nil, fmt.Errorf("%s is not a folder: give a log file to --file", dir)
 		}
-		f.nodeLog, f.moduleLogs = absolute(dir.Log()), absolute(dir.ModuleLogs())
+		f.nodeLog, f.moduleLogs = paths.Absolute(dir.Log()), paths.Absolute(dir.ModuleLogs())
 		globs = append([]string{dir.Log(), dir.ModuleLogs()}, globs...)
 	}
 	for _, glob := range globs {
-		pattern, err := filepath.Abs(glob)
-		if err == nil {
-			err = f.check(pattern)
-		}
-		if err != nil {
+		pattern := paths.Absolute(glob)
+		if err := f.check(pattern); err != nil {
 			return nil, fmt.Errorf("%s: %w", glob, err)
 		}
 		if !slices.Contains(f.patterns, pattern) {

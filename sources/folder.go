@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"sidenote/internal/node"
+	"sidenote/internal/paths"
 	"sidenote/sources/internal/rotation"
 )
 
@@ -18,12 +19,12 @@ var programTypes = []string{".wasm", ".exe", ".dll", ".so", ".dylib", ".rlib", "
 
 // logsIn lists the logs at a path: the file itself, or what lies below a folder.
 func logsIn(path string, onError func(error)) []string {
-	if !isFolder(path) {
+	if !paths.IsFolder(path) {
 		return []string{path} // the caller reports what is wrong with it
 	}
 	w := folderWalk{links: []string{path}, seen: map[string]bool{}, logs: map[string][]string{}}
 	for i := 0; i < len(w.links); i++ { // a visit may add links
-		resolved, err := filepath.EvalSymlinks(absolute(w.links[i]))
+		resolved, err := filepath.EvalSymlinks(paths.Absolute(w.links[i]))
 		if err != nil {
 			resolved = w.links[i] // the visit meets the error again
 		}
@@ -77,7 +78,7 @@ func (w *folderWalk) list(dir, resolved string) {
 		case holdsData && !isLogFolder && !strings.Contains(name, ".log"):
 		case entry.IsDir(), entry.Type().IsRegular():
 			w.visit(path, filepath.Join(resolved, name))
-		case isLogFolder || !isFolder(path): // a link to another folder may lead anywhere
+		case isLogFolder || !paths.IsFolder(path): // a link to another folder may lead anywhere
 			w.links = append(w.links, path)
 		}
 	}
@@ -97,9 +98,4 @@ func (w *folderWalk) inOrder() (logs []string) {
 		logs = append(logs, w.logs[dir]...)
 	}
 	return logs
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/paths"
 	"sidenote/internal/retry"
 	"sidenote/sources/internal/journal"
 )
@@ -69,11 +70,11 @@ func NewLiveJournal(query JournalQuery, state *State, dataDir string, fromStart 
 	}
 	j := &LiveJournal{query: query, state: state, warn: warn, section: "journal"}
 	if query.Dir != "" {
-		j.section += ":" + absolute(query.Dir)
+		j.section += ":" + paths.Absolute(query.Dir)
 	}
 	j.noteProgress()
 	if dataDir != "" {
-		j.dataDir = absolute(dataDir)
+		j.dataDir = paths.Absolute(dataDir)
 	}
 	if !fromStart {
 		j.startTime = time.Now()

@@ -14,6 +14,7 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/internal/node"
+	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/rotation"
 )
@@ -48,7 +49,7 @@ func liveNodeLog(dataDir string, since time.Time) *nodeLog {
 		return nil
 	}
 	log := node.Dir(dataDir).Log()
-	return &nodeLog{dataDir: absolute(dataDir), live: true, since: since, list: func() []string {
+	return &nodeLog{dataDir: paths.Absolute(dataDir), live: true, since: since, list: func() []string {
 		names, _ := new(folders.Cache).List(filepath.Dir(log)) // what cannot be listed holds nothing
 		return append(rotation.Of(log, names), log)
 	}}

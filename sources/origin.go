@@ -1,7 +1,6 @@
 package sources
 
 import (
-	"path/filepath"
 	"slices"
 
 	"sidenote/annotator"
@@ -13,7 +12,7 @@ import (
 // fileInfo gives a log file its node and channel. This is the only place where a
 // path decides them. A file outside any data directory is a node of its own.
 func fileInfo(path string) annotator.StreamInfo {
-	current := rotation.Current(absolute(path), isLog)
+	current := rotation.Current(paths.Absolute(path), isLog)
 	info := annotator.StreamInfo{Kind: annotator.FromFile, Path: path, Node: current}
 	location := node.Locate(current)
 	if location.Dir != "" {
@@ -37,7 +36,7 @@ func stderrInfo(path, dataDir string) annotator.StreamInfo {
 	info := fileInfo(path)
 	info.Channel, info.Replica = annotator.Stderr, ""
 	if dataDir != "" {
-		info.Node = absolute(dataDir)
+		info.Node = paths.Absolute(dataDir)
 	}
 	return info
 }
@@ -68,12 +67,4 @@ func journalInfo(query JournalQuery, log *nodeLog) annotator.StreamInfo {
 		info.Channel = annotator.Console
 	}
 	return log.pair(info)
-}
-
-// absolute keeps the path as it is where there is no working directory.
-func absolute(path string) string {
-	if resolved, err := filepath.Abs(path); err == nil {
-		return resolved
-	}
-	return path
 }

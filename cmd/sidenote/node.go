@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 
 	"sidenote/internal/check"
 	"sidenote/internal/node"
+	"sidenote/internal/paths"
 	"sidenote/sources"
 )
 
@@ -30,27 +30,26 @@ func (n *nodeFlags) findDataDir() error {
 }
 
 // nodeMonitor gives nil if there is no data directory.
-func (n *nodeFlags) nodeMonitor() (*node.Monitor, error) {
+func (n *nodeFlags) nodeMonitor() (_ *node.Monitor, err error) {
 	if n.dataDir == "" && n.nodeURL != "" {
 		return nil, usagef("--node-url needs --data-dir: the node's files say which databases it has")
 	} else if n.dataDir == "" {
 		return nil, nil
 	}
-	absolute, err := filepath.Abs(n.dataDir) // as the sources name their node
-	monitor := &node.Monitor{Dir: node.Dir(absolute)}
-	if n.nodeURL != "" && err == nil {
+	monitor := &node.Monitor{Dir: node.Dir(paths.Absolute(n.dataDir))} // as the sources name their node
+	if n.nodeURL != "" {
 		if monitor.Probe, err = node.NewProbe(n.nodeURL); err != nil {
 			return nil, usagef("--node-url: %w", err)
 		}
 	}
-	return monitor, err
+	return monitor, nil
 }
 
 // dataDirsOf gives the data directories that hold these logs, or lie in these folders.
 func dataDirsOf(logs []string) (dirs []node.Dir) {
 	for _, path := range logs {
-		absolute, _ := filepath.Abs(path) // it fails only without a working directory
-		dirs = append(dirs, node.Dir(absolute), node.Dir(absolute).Below())
+		dir := node.Dir(paths.Absolute(path))
+		dirs = append(dirs, dir, dir.Below())
 	}
 	for _, stream := range sources.NewSaved(logs, nil, nil, func(error) {}).Streams() { // reading reports errors
 		dirs = append(dirs, node.Dir(stream.Node))

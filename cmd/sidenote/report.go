@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"sidenote/internal/incident"
 	"sidenote/internal/node"
 	"sidenote/internal/outfile"
+	"sidenote/internal/paths"
 	"sidenote/internal/text"
 	"sidenote/sinks/report"
 	"sidenote/sources"
@@ -165,17 +165,13 @@ func (r *reportCommand) checkFlags(args []string) error {
 	if r.top < 0 {
 		return usagef("--top %d: give a number from 0 up", r.top)
 	}
-	taken := map[string]bool{}
-	for _, path := range append([]string{r.output.path}, args...) {
-		absolute, _ := filepath.Abs(path) // it fails only without a working directory
-		taken[absolute] = true
-	}
+	taken := append([]string{r.output.path}, args...)
 	for _, flag := range [][2]string{{"--html", r.page}, {"--draft", r.draft}} {
-		absolute, _ := filepath.Abs(flag[1])
-		if flag[1] != "" && (taken[absolute] || strings.HasPrefix(flag[1], "-")) {
+		isSame := func(other string) bool { return paths.Absolute(other) == paths.Absolute(flag[1]) }
+		if flag[1] != "" && (slices.ContainsFunc(taken, isSame) || strings.HasPrefix(flag[1], "-")) {
 			return usagef("%s %s: give it a file of its own to write", flag[0], flag[1])
 		}
-		taken[absolute] = true
+		taken = append(taken, flag[1])
 	}
 	if info, err := os.Stat(r.page); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !isPage(r.page) {
 		return usagef("--html %s: this file exists and is no HTML page, so it is not overwritten", r.page)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -25,10 +24,7 @@ func (r *reportCommand) findMonitors(args []string) error {
 		r.monitors = append(r.monitors, monitor)
 	}
 	r.reading.DataDir, r.reading.IsCopy = r.dataDir, monitor == nil
-	folders := slices.DeleteFunc(slices.Clone(args), func(path string) bool {
-		info, err := os.Stat(path)
-		return err != nil || !info.IsDir()
-	})
+	folders := slices.DeleteFunc(slices.Clone(args), func(path string) bool { return !paths.IsFolder(path) })
 	for _, dir := range dataDirsOf(folders) {
 		if !paths.Same(string(dir), r.dataDir) {
 			r.monitors = append(r.monitors, &node.Monitor{Dir: dir, NoProbe: true})

@@ -1,12 +1,29 @@
 // Package paths answers small questions about the file system.
 package paths
 
-import "os"
+import (
+	"os"
+	"path/filepath"
+)
 
 // Exists reports whether something can be found at a path.
 func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// IsFolder reports whether a path leads to a folder.
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Absolute keeps the path as it is where there is no working directory.
+func Absolute(path string) string {
+	if resolved, err := filepath.Abs(path); err == nil {
+		return resolved
+	}
+	return path
 }
 
 // Same reports whether two paths lead to one file or folder.

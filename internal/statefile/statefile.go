@@ -3,6 +3,7 @@ package statefile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,12 +38,10 @@ func (f *File) Load(value any) error {
 	data, err := bounded.ReadFile(f.Path, MaxSize)
 	if f.Path == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
-		return err
 	}
 	var raw json.RawMessage
 	stored := content{Value: &raw}
-	err = json.Unmarshal(data, &stored)
+	err = cmp.Or(err, json.Unmarshal(data, &stored))
 	if err == nil && stored.Version != version {
 		err = fmt.Errorf("it has version %d, and this sidenote reads version %d", stored.Version, version)
 	}

@@ -23,10 +23,7 @@ type entry struct {
 
 // readProject gives the settings of each database in the project that a folder belongs to, if any.
 func readProject(folder, env string) ([]map[string]choice, error) {
-	folder, err := filepath.Abs(folder)
-	if err != nil {
-		return nil, err
-	}
+	folder = paths.Absolute(folder)
 	for !paths.Exists(filepath.Join(folder, projectName)) {
 		if folder == filepath.Dir(folder) {
 			return nil, nil
