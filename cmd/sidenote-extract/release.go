@@ -26,7 +26,7 @@ func addRelease(ctx context.Context, o options, dir string, stdout, stderr io.Wr
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(checkout)
+	defer func() { _ = os.RemoveAll(checkout) }() // a copy that stays does no harm
 	release, source := builtin.Release{Version: o.release, Commit: strings.ToLower(o.commit)}, dir
 	if err := layOutPackages(&release, dir, checkout); err != nil {
 		return err
