@@ -340,7 +340,7 @@ const faintTexts = `{
 
 func contrast(b *browser, r *Report) {
 	for _, r := range []*Report{
-		r, collect(b.t, observed(node.Running, lowDisk)), collect(b.t, nil, log{"node", nodeLine(0, "ERROR", tableGone)}),
+		r, collect(b.t, nil, log{"node", nodeLine(0, "WARN", "odd")}), collect(b.t, nil, log{"node", nodeLine(0, "ERROR", "odd")}),
 	} {
 		b.show(r)
 		b.click("#expand")
