@@ -46,13 +46,13 @@ func (r *entry) readMarker() fact {
 		r.milestone = Stop
 	case cues.Publish.Starts(message):
 		r.milestone = Publish
-	case cues.Launch.Starts(message), cues.Close.Starts(message):
-		// Replica 0 is the trial instance that validates a publish.
-		if database, replica := databaseAndReplicaIn(message); replica != "" && replica != "0" {
-			return fact{replica: replica, database: database}
-		}
+	case cues.Launch.Starts(message):
+		return replicaAfter(cues.Launch, message)
+	case cues.Close.Starts(message):
+		return replicaAfter(cues.Close, message)
 	case cues.SnapshotTaken.Starts(message):
-		return fact{storage: snapshotTaken, database: identityIn(message)}
+		_, rest, _ := cues.SnapshotTaken.Cut(message)
+		return fact{storage: snapshotTaken, database: leadingIdentity(rest)}
 	case cues.SnapshotSetAside.Starts(message):
 		return fact{storage: snapshotSetAside, replica: replicaIn(message)}
 	case cues.FreshLog.Ends(message):

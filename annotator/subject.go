@@ -40,14 +40,16 @@ func replicaIn(head string) string {
 	return dialect.LeadingDigits(rest[1:])
 }
 
-// databaseAndReplicaIn takes the first number after a database's identity for its replica.
-func databaseAndReplicaIn(message string) (database, replica string) {
-	database = identityIn(message)
-	_, rest, _ := strings.Cut(message, database)
-	if at := strings.IndexAny(rest, "0123456789"); database != "" && at >= 0 {
-		replica = dialect.LeadingDigits(rest[at:min(len(rest), at+20)])
+// replicaAfter reads a database's identity after a cue, and takes the next number for its replica.
+// It leaves out replica 0, the trial instance that validates a publish.
+func replicaAfter(cue cues.Cue, message string) fact {
+	_, rest, _ := cue.Cut(message)
+	database := leadingIdentity(rest)
+	rest = strings.TrimLeftFunc(rest[len(database):], func(r rune) bool { return r < '0' || r > '9' })
+	if replica := dialect.LeadingDigits(rest[:min(len(rest), 20)]); database != "" && replica != "" && replica != "0" {
+		return fact{replica: replica, database: database}
 	}
-	return database, replica
+	return fact{}
 }
 
 // identityIn finds the database that a node's message is about.

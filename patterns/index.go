@@ -81,6 +81,9 @@ func (c *Catalog) chooseLiterals(extra []string) (_ *Index, texts []string) {
 	ids := make(map[string]int, len(c.rules))
 	trigrams := countTrigrams(c.rules)
 	for _, r := range c.rules {
+		if r.only == InCheck {
+			continue // it matches no text
+		}
 		if len(r.required) == 0 || slices.ContainsFunc(r.required, isTooShort) {
 			index.withoutLiteral = append(index.withoutLiteral, r)
 			continue

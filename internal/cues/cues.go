@@ -31,20 +31,29 @@ var (
 // A Cue is all wordings of one thing.
 type Cue []string
 
-// Starts reports whether a text starts with the cue.
+// Starts reports whether a text starts with the cue. It and Ends run on most lines, so they try one byte first.
 func (c Cue) Starts(text string) bool {
-	return slices.ContainsFunc(c, func(words string) bool { return strings.HasPrefix(text, words) })
+	for _, words := range c {
+		if len(text) >= len(words) && text[0] == words[0] && text[:len(words)] == words {
+			return true
+		}
+	}
+	return false
 }
 
 // Ends reports whether a text ends with the cue.
 func (c Cue) Ends(text string) bool {
-	return slices.ContainsFunc(c, func(words string) bool { return strings.HasSuffix(text, words) })
+	for _, words := range c {
+		if at := len(text) - len(words); at >= 0 && text[at] == words[0] && text[at:] == words {
+			return true
+		}
+	}
+	return false
 }
 
 // In reports whether a text has the cue.
 func (c Cue) In(text string) bool {
-	_, _, found := c.Cut(text)
-	return found
+	return slices.ContainsFunc(c, func(words string) bool { return strings.Contains(text, words) })
 }
 
 // Cut is [strings.Cut] at the first wording that a text has.

@@ -30,6 +30,14 @@ func TestTheFileAndTheCodeHaveTheSameCues(t *testing.T) {
 	}
 }
 
+func TestAFramesCueEndsInAHash(t *testing.T) {
+	for _, words := range Frame {
+		if words[len(words)-1] != '#' {
+			t.Errorf("the framer would miss %q", words)
+		}
+	}
+}
+
 func TestEveryWordingCounts(t *testing.T) {
 	cue := Cue{"updating ", "publishing "}
 	for _, words := range cue {

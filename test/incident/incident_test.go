@@ -177,6 +177,31 @@ func TestALaterLossIsAProblemOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestAFailureThatIsLoggedTwiceCountsOnce(t *testing.T) {
+	t.Parallel()
+	arena, lobby := strings.Repeat("c2", 32), strings.Repeat("c3", 32)
+	for _, cause := range []string{"DatastoreError: checksum mismatch at offset=9", "words that no release has had"} {
+		for second, want := range map[string]int64{arena: 1, lobby: 2} {
+			path := filepath.Join(t.TempDir(), "node.log")
+			nodetest.WriteFile(t, path,
+				nodeLine(nodetest.Epoch, "ERROR", "Failed to open database: "+cause+" database="+arena+" replica=1")+
+					strings.Replace(nodeLine(nodetest.Epoch.Add(time.Millisecond), "WARN",
+						"failed to init replica 1 for "+second+": "+cause), "lib.rs:1", "lib.rs:2", 1))
+			var r report.Report
+			if err := json.Unmarshal([]byte(output(t, "report", path)), &r); err != nil {
+				t.Fatal(err)
+			}
+			var got int64
+			for _, p := range r.Problems {
+				got += p.Count
+			}
+			if got != want {
+				t.Errorf("%q, then for %.4s: counted %d times, want %d", cause, second, got, want)
+			}
+		}
+	}
+}
+
 func TestANodeInMemoryIsOnlyAWarning(t *testing.T) {
 	t.Parallel()
 	n := nodetest.New(t)
