@@ -55,13 +55,8 @@ func New(catalog *patterns.Catalog, options Options) (*Pipeline, error) {
 }
 
 // SetCatalog replaces the catalog, also during a run. On an error the old one stays.
-func (p *Pipeline) SetCatalog(catalog *patterns.Catalog) (err error) {
-	var index *patterns.Index
-	if p.options.Engine == "" {
-		index, err = catalog.CompileLazily(markers...)
-	} else {
-		index, err = catalog.Compile(p.options.Engine, markers...)
-	}
+func (p *Pipeline) SetCatalog(catalog *patterns.Catalog) error {
+	index, err := catalog.Compile(p.options.Engine, markers...)
 	if err == nil {
 		p.index.Store(index)
 		p.catalog.Store(catalog)

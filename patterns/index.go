@@ -15,6 +15,8 @@ type Engine string
 const (
 	Hyperscan Engine = "hyperscan"
 	Go        Engine = "go"
+	// Auto is Go until the input proves large, since Hyperscan's database is slow to build. Then it is [DefaultEngine].
+	Auto Engine = ""
 )
 
 // DefaultEngine is Hyperscan wherever it can run.
@@ -47,7 +49,10 @@ type Index struct {
 func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 	index, texts := c.chooseLiterals(extra)
 	switch {
-	case engine == Go, engine == Hyperscan && len(texts) == 0:
+	case engine == Auto && DefaultEngine() == Hyperscan:
+		database := &lazyDatabase{texts: texts, fallback: literals.New(texts)}
+		index.newScanner = func() scanner { return &lazyScanner{database: database} }
+	case engine == Go, engine == Auto, engine == Hyperscan && len(texts) == 0:
 		set := literals.New(texts)
 		index.newScanner = func() scanner { return set }
 	case engine == Hyperscan:
@@ -59,18 +64,6 @@ func (c *Catalog) Compile(engine Engine, extra ...string) (*Index, error) {
 	default:
 		return nil, fmt.Errorf("unknown engine %q: use %s or %s", engine, Hyperscan, Go)
 	}
-	return index, nil
-}
-
-// CompileLazily is [Catalog.Compile] with the [DefaultEngine], for an input that may be small. Hyperscan's database
-// takes longer to build than the Go engine needs for megabytes, so the Go engine scans until the input proves large.
-func (c *Catalog) CompileLazily(extra ...string) (*Index, error) {
-	if DefaultEngine() == Go {
-		return c.Compile(Go, extra...)
-	}
-	index, texts := c.chooseLiterals(extra)
-	database := &lazyDatabase{texts: texts, fallback: literals.New(texts)}
-	index.newScanner = func() scanner { return &lazyScanner{database: database} }
 	return index, nil
 }
 

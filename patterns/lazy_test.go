@@ -11,7 +11,7 @@ func TestHyperscanTakesOverOnceTheInputIsLarge(t *testing.T) {
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that a scan waits for the compilation
 	catalog, _ := NewCatalog([]Record{disk})
-	index, err := catalog.CompileLazily()
+	index, err := catalog.Compile(Auto)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -299,3 +299,24 @@ func TestIsPartedBy(t *testing.T) {
 	r.expect(inWarning, "the snapshot worker failed: a very long label that wraps anything: there is no space on the disk",
 		"pair wrap?")
 }
+
+func FuzzPairs(f *testing.F) {
+	matcher := matcherOf(f, Go, []Record{
+		known("inner", "bad commit in {segment}: could not read {part}: short file"),
+		known("open-ended", "{tool}: fatal: missing {what}"),
+	})
+	f.Add("bad commit in 7: at byte 9: could not read 3 bytes: again: short file")
+	f.Add("cc: note: fatal (twice): missing x")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, m := range matcher.MatchText(text, inWarning) {
+			if len(m.Captures) != len(m.Names) {
+				t.Fatalf("%s has %d captures for %q", m.Record.Slug, len(m.Captures), m.Names)
+			}
+			for _, span := range m.Captures {
+				if span.Start > span.End || span.End > len(text) {
+					t.Fatalf("%s has the capture %v", m.Record.Slug, span)
+				}
+			}
+		}
+	})
+}

@@ -41,7 +41,7 @@ func TestALazyIndexMatchesAsACompiledOne(t *testing.T) {
 			want = got
 		}
 		catalog, _ := patterns.NewCatalog(records)
-		lazy, err := catalog.CompileLazily()
+		lazy, err := catalog.Compile(patterns.Auto)
 		if err != nil {
 			t.Fatal(err)
 		}
