@@ -111,7 +111,8 @@ func (t *Tracker) judgeOutage(e *entry) (State, When) {
 		return Unknown, When{} // another process failed, beside the one that runs
 	case runs, !e.at.IsZero() && o.Node.Started.After(e.at):
 		return Over, When{Time: o.Node.Started}
-	case e.at.IsZero() && e.Milestone == annotator.Crash && t.timeline.endsWithStop() && o.Node.PIDFileWritten.IsZero():
+	case e.at.IsZero() && e.Milestone == annotator.Crash && t.timeline.endsWithStop() && o.Node.PIDFileWritten.IsZero(),
+		e.at.IsZero() && predatesLastRun(e, o):
 		return Over, When{} // it cannot have ended the last run
 	default:
 		return Ongoing, When{}

@@ -193,6 +193,7 @@ func (t *Tracker) settle(now time.Time) {
 	entries := t.batch.entries
 	if !t.options.Live { // the sources of follow leave copies out themselves
 		entries = withoutDuplicates(entries)
+		t.countPanicsAsStops(entries)
 	}
 	t.account.Duplicates += int64(len(t.batch.entries) - len(entries))
 	for _, e := range entries {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -206,4 +207,50 @@ func viewOfMetrics(t *testing.T, url string) (v view) {
 	}
 	v.critical = joined(critical)
 	return v
+}
+
+func TestReportCountsAnUntimedPanicAsAStopOnlyIfEachRunStopped(t *testing.T) {
+	t.Parallel()
+	const start, stop = "Starting SpacetimeDB listening on 127.0.0.1:3000", "Shutting down server..."
+	for _, c := range []struct {
+		log  []string
+		end  func(*nodetest.Running)
+		age  time.Duration // of the panic
+		want string
+	}{
+		{[]string{start, stop, start}, func(*nodetest.Running) {}, 0, "warning"},
+		{[]string{start, stop}, (*nodetest.Running).Stop, 0, "warning"},
+		{[]string{start, start, stop, start}, func(*nodetest.Running) {}, 0, "critical"},
+		{[]string{start, stop, start}, (*nodetest.Running).Kill, 0, "critical"},
+		{[]string{start, stop, start}, (*nodetest.Running).Kill, time.Minute, "warning"},
+		{[]string{start}, func(*nodetest.Running) {}, 0, "critical"},
+	} {
+		n, stderr := nodetest.New(t), filepath.Join(t.TempDir(), "stderr")
+		n.Publish("shop")
+		var log string
+		for i, message := range c.log {
+			at := nodetest.Epoch.Add(time.Duration(i) * time.Hour).Format("2006-01-02T15:04:05.000000Z")
+			log += at + "  INFO crates/standalone/src/subcommands/start.rs:264: " + message + "\n"
+		}
+		nodetest.WriteFile(t, n.Dir.Log(), log)
+		nodetest.WriteFile(t, stderr, "\nthread 'tokio-runtime-worker' panicked at crates/runtime/src/lib.rs:259:31:\n"+
+			"Unexpected JoinError: task 102 was cancelled\n")
+		running := n.Start()
+		if err := os.Chtimes(stderr, time.Time{}, time.Now().Add(-c.age)); err != nil {
+			t.Fatal(err)
+		}
+		c.end(running)
+		out, _ := exec.Command(binary.Path(), "report", "--format", "json", "--data-dir", string(n.Dir), "--stderr", stderr,
+			"--node-url", running.URL).Output()
+		var said struct {
+			Problems []struct{ Slug, Severity string }
+		}
+		if err := json.Unmarshal(out, &said); err != nil {
+			t.Fatal(err)
+		}
+		i := slices.IndexFunc(said.Problems, func(p struct{ Slug, Severity string }) bool { return p.Slug == "unexpected-joinerror-e" })
+		if i < 0 || said.Problems[i].Severity != c.want {
+			t.Errorf("%q: got %v, want %s", c.log, said.Problems, c.want)
+		}
+	}
 }
