@@ -25,6 +25,9 @@ const (
 	ControlDBMissing  = "check-control-db-missing"
 	ControlDBDamaged  = "check-control-db-damaged"
 	DeletedFileInUse  = "check-deleted-file-in-use"
+	copyUnfinished    = "check-copy-unfinished"
+	segmentDisplaced  = "check-segment-displaced"
+	readOnly          = "check-read-only"
 )
 
 // builtinRecords is loaded only once there is a finding, which keeps the check of a healthy node quick.
@@ -62,6 +65,9 @@ func (c *Checker) advise(o *Observation) error {
 			f.LostUntil.After(o.Node.Started) {
 			f.Severity = patterns.Critical
 		}
+		if f.doubtful {
+			f.Severity = min(f.Severity, patterns.Warning)
+		}
 		if f.needsStop && o.Database(f.Database).Use != Closed {
 			f.Steps = append(f.Steps, saveRows)
 		}
@@ -69,7 +75,7 @@ func (c *Checker) advise(o *Observation) error {
 			if f.Replica != "" {
 				step = text.WithReplica(step, string(c.dir.Replica(f.Replica)))
 			}
-			f.Steps = append(f.Steps, step)
+			f.Steps = append(f.Steps, text.WithDataDir(step, string(c.dir)))
 		}
 	}
 	return nil

@@ -70,7 +70,7 @@ func TestDiskForecast(t *testing.T) {
 		{node.Space{Free: 100 * gib, Total: 200 * gib, OutOfInodes: true}, 0, 0, "check-disk-full"},
 	} {
 		checker := &round{Checker: new(Checker), now: time.Unix(1e9, 0), part: &Observation{}}
-		checker.judgeDisk(c.disk, 0, c.growth)
+		checker.judgeDisk(c.disk, 0, []Usage{{BytesPerDay: c.growth, growthSpan: time.Hour}})
 		var slug string
 		for _, f := range checker.part.Findings {
 			slug += f.Slug
@@ -78,5 +78,14 @@ func TestDiskForecast(t *testing.T) {
 		if days := max(0, checker.part.Node.Disk.FullAt.Sub(checker.now)/day); slug != c.slug || days != c.days {
 			t.Errorf("%+v: got %q, and full in %d days", c, slug, days)
 		}
+	}
+}
+
+func TestAShortBurstGivesNoWarning(t *testing.T) {
+	checker := &round{Checker: new(Checker), now: time.Unix(1e9, 0), part: &Observation{}}
+	checker.judgeDisk(node.Space{Free: 100 << 30, Total: 200 << 30}, 0, []Usage{{BytesPerDay: 50 << 30, growthSpan: 3 * time.Minute}})
+	const want = "50.0 GiB a day, measured over 3 minutes, and so is full on 2001-09-11"
+	if got := checker.part.Node.Disk.Growth(); got != want || len(checker.part.Findings) > 0 {
+		t.Errorf("got %q and %+v", got, checker.part.Findings)
 	}
 }

@@ -13,17 +13,21 @@ import (
 
 // judgeStart gives at most one finding: the one that decides the next start.
 func (v *assessment) judgeStart(s *start) {
+	// Any other recovery would give up rows that are not lost.
+	if !s.obstacle.kind.barsAccess() && (v.findPartialCopy() || v.findDisplaced(s)) {
+		return
+	}
 	var f *Finding
 	switch {
 	case s.obstacle.kind != noObstacle:
 		f = v.findObstacle(s)
+	case s.outcome == Empty && v.wasNeverSetUp():
+		v.find("check-publish-unfinished", string(v.path), "Nothing shows that it ever had a table.")
+		return
 	case s.outcome == Empty:
-		f = v.find("check-starts-empty", v.path.Commitlog(), "Its commitlog holds no transaction, so it starts "+
-			"with no rows and the first module that was ever published to it.")
-		if ahead := v.snapshotAhead(s); ahead != nil {
-			f.Detail += fmt.Sprintf(" A sound snapshot still holds all up to transaction %d.", ahead.Transaction)
-			f.TransactionsLost = ahead.Transaction + 1
-		}
+		f = v.findEmptyStart(s)
+	case v.findOtherHistory(s):
+		return
 	default:
 		f = v.findLoss(s)
 	}
@@ -33,6 +37,20 @@ func (v *assessment) judgeStart(s *start) {
 	} else if s.tail.broken() || s.tail.run().Stop == commitlog.Stub {
 		v.findTornWrite(s)
 	}
+}
+
+func (v *assessment) findEmptyStart(s *start) *Finding {
+	find := v.find
+	if s.kept > 0 {
+		find = v.findByContent
+	}
+	f := find("check-starts-empty", v.path.Commitlog(), "Its commitlog holds none of its tables, so it starts "+
+		"with no rows and the first module that was ever published to it.")
+	if ahead := v.snapshotAhead(s); ahead != nil {
+		f.Detail += fmt.Sprintf(" A sound snapshot still holds all up to transaction %d.", ahead.Transaction)
+		f.TransactionsLost = ahead.Transaction + 1
+	}
+	return f
 }
 
 // survivors are the sound commits that follow a damaged commit.
@@ -106,6 +124,12 @@ func (v *assessment) findLoss(s *start) *Finding {
 		f.TransactionsLost, f.LostFrom = ahead.Transaction+1-s.end, s.keptTime
 		return f
 	}
+	// A snapshot that an earlier start discarded tells more of the same loss.
+	if last := v.segments[len(v.segments)-1]; last.compressed && !s.tail.broken() && !v.writing &&
+		v.newestSound(s.end, func(c *storedSnapshot) bool { return !c.Invalid }) == nil {
+		return v.find(copyUnfinished, last.Path, "The newest segment is compressed, which the node does only to "+
+			"older ones. All after transaction %d is missing.", s.end-1)
+	}
 	return nil
 }
 
@@ -124,11 +148,16 @@ func (r *replica) snapshotAhead(s *start) *storedSnapshot {
 	return r.newestSound(s.end, func(c *storedSnapshot) bool { return c.Invalid || r.isFresh(c) && s.end > 0 })
 }
 
+// soundButLocked gives the newest snapshot, of a transaction or a later one, that only its lock makes unusable.
+func (r *replica) soundButLocked(from uint64) *storedSnapshot {
+	return r.newestSound(from, func(c *storedSnapshot) bool { return c.Invalid || !r.isLeftLocked(c) })
+}
+
 // newestSound gives this database's newest sound snapshot of a transaction or a later one, or nil.
-// The snapshot of transaction 0 does not count, since it holds none of the module's rows.
+// A new database's first snapshot does not count.
 func (r *replica) newestSound(from uint64, skip func(*storedSnapshot) bool) *storedSnapshot {
 	for _, candidate := range slices.Backward(r.snapshots) {
-		if candidate.Transaction >= max(from, 1) && !skip(candidate) && r.isOwnAndSound(candidate) {
+		if candidate.Transaction >= max(from, r.setUpTransaction()+1) && !skip(candidate) && r.isOwnAndSound(candidate) {
 			return candidate
 		}
 	}
@@ -138,7 +167,7 @@ func (r *replica) newestSound(from uint64, skip func(*storedSnapshot) bool) *sto
 func (v *assessment) findTornWrite(s *start) {
 	run, last := s.tail.run(), s.tail.segment
 	size := text.Count(last.length-run.End, "byte")
-	if run.Stop == commitlog.Stub && !v.release.cutsStubs() && !last.compressed {
+	if run.Stop == commitlog.Stub && !v.has(cutsStubs) && !last.compressed {
 		f := v.find(StubKept, last.Path, "It ends with %s of an unfinished commit, which %s does not remove.", size,
 			v.release)
 		v.offer(f, v.cutStub(s))
@@ -157,9 +186,14 @@ func (v *assessment) findObstacle(s *start) *Finding {
 		return v.find("check-database-permission-denied", o.path, "%s%s", v.denial(o.path), effect)
 	case obstructed:
 		return v.find("check-database-path-unusable", o.path, "This is %s.%s", o.obstruction, effect)
+	case mountedReadOnly:
+		return v.find(readOnly, o.path, "Its file system is mounted read-only. The database does not open.")
+	case otherLogFormat:
+		return v.find("check-log-format-differs", o.path, "It sets %s to %d, and this database's commitlog has format %d.",
+			logFormatKey, v.logFormat, commitlog.Format)
 	case noProgram:
 		return v.find("check-program-blocks-start", o.path,
-			"Its commitlog holds no transaction, and the file of its first module %s.",
+			"Its commitlog holds none of its tables, and the file of its first module %s.",
 			v.programProblem(true))
 	case badSnapshot:
 		return v.find("check-snapshot-blocks-start", o.path, "Snapshot %d %s, and %s does not try an older one.",
@@ -173,10 +207,10 @@ func (v *assessment) findObstacle(s *start) *Finding {
 		if o.snapshot != nil {
 			owner = v.verify(o.snapshot).Owner
 		}
-		return v.find("check-owner-differs", o.path,
+		return v.findByContent("check-owner-differs", o.path,
 			"The control database gives it to %s, but by its own data it belongs to %s.", v.database.Owner, owner)
 	case foreignData:
-		return v.find("check-foreign-data", o.path, "%s", v.describeForeign(o))
+		return v.findForeign(o)
 	case compressedLast:
 		return v.find("check-last-segment-compressed", o.path,
 			"Its last segment is compressed, and %s cannot go on from one.", v.release)
@@ -209,6 +243,9 @@ func (v *assessment) findInLog(s *start) *Finding {
 	case missingHistory:
 		slug = "check-segment-missing"
 		detail = fmt.Sprintf("Neither a segment nor a usable snapshot holds %s", span(o.expected, o.segment.First))
+		if locked := v.soundButLocked(o.segment.First - 1); locked != nil {
+			detail += fmt.Sprintf(". Snapshot %d does, but the node passes over it: it was left locked", locked.Transaction)
+		}
 	case noFirstCommit:
 		slug, detail = "check-first-commit-unusable", v.describe(o.runEnd)+", and is the first of the last segment"
 	case outOfOrder:
@@ -237,10 +274,11 @@ func (v *assessment) findInLog(s *start) *Finding {
 	}
 }
 
-// describeForeign says which other database the files belong to.
-func (v *assessment) describeForeign(o obstacle) string {
+// findForeign says which other database the files belong to.
+func (v *assessment) findForeign(o obstacle) *Finding {
+	const slug = "check-foreign-data"
 	if o.snapshot == nil {
-		return "The first commit of its log made another database."
+		return v.findByContent(slug, o.path, "The beginning of its commitlog sets up another database.")
 	}
 	identity := v.verify(o.snapshot).Identity
 	detail := fmt.Sprintf("Snapshot %d belongs to the database %s", o.snapshot.Transaction, identity)
@@ -249,7 +287,7 @@ func (v *assessment) describeForeign(o obstacle) string {
 			detail += fmt.Sprintf(", which is %s and should be in replica %s", other.Label(), other.Replica)
 		}
 	}
-	return detail + "."
+	return v.find(slug, o.path, "%s.", detail)
 }
 
 func headerProblem(g *segment) string {

@@ -108,11 +108,10 @@ type round struct {
 	// user is the one that the node runs as, and userEvidence says how that is known.
 	user         node.User
 	userEvidence string
-	// release is the one whose rules apply. If that is not known, the newest release's rules apply.
-	release      release
-	releaseKnown bool
-	bytesRead    *atomic.Int64
-	launches     func() map[[2]string][]time.Time
+	rules
+	logFormat int64
+	bytesRead *atomic.Int64
+	launches  func() map[[2]string][]time.Time
 	// part takes what is found.
 	part *Observation
 }
@@ -174,9 +173,14 @@ func (c *round) checkHost(databases []controldb.Database) {
 	} else {
 		c.part.Node.User = c.user.String()
 	}
-	if !c.releaseKnown {
+	switch c.standing {
+	case unknownRelease:
 		c.cannotTell("The next start: the release is %s, and sidenote knows %s to %s. Findings go by %[3]s.",
 			cmp.Or(string(c.installed()), "not recorded"), oldestRelease, newestRelease)
+	case laterRelease:
+		c.part.Node.JudgedAs = string(newestRelease)
+		c.skip("What is new in %s: it is judged as %s, the newest release that sidenote knows.",
+			c.installed(), newestRelease)
 	}
 	c.checkStartup()
 	c.checkControlDB(c.controlErr)
@@ -193,11 +197,9 @@ func (c *round) installed() release {
 
 // chooseRules settles the release and the user by which the next start is judged.
 func (c *round) chooseRules() (err error) {
-	c.release = c.installed()
-	c.releaseKnown = c.release.known()
-	if !c.releaseKnown {
-		c.release = newestRelease
-	}
+	config, _ := node.ReadTOML(c.dir.Config()) // checkStartup tells of an error
+	c.rules = rulesOf(c.installed())
+	c.logFormat = c.logFormatIn(config)
 	c.user, c.userEvidence, err = c.dir.User(c.presence.Process)
 	c.user.Privileged = c.user.Privileged || err != nil
 	return err

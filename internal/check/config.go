@@ -2,10 +2,13 @@ package check
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"sidenote/internal/node/commitlog"
 )
 
 // A kind is what a setting must be.
@@ -19,25 +22,31 @@ func is[T any](value any) bool {
 	return ok
 }
 
-func atLeast(least int64) func(any) bool {
+func between[N int64 | float64](least, most N) func(any) bool {
 	return func(value any) bool {
-		n, ok := value.(int64)
-		return ok && n >= least
+		n, ok := value.(N)
+		return ok && least <= n && n <= most
 	}
 }
 
-var durationText = regexp.MustCompile(`^\s*(0|(\d+(\.\d+)?\s*[a-zA-Zµ]+\s*)+)$`)
+var durationText = regexp.MustCompile(`^(0|\s*(\d[\d\s]*(\.\d+)?\s*(nanos|nsec|ns|usec|[uµ]s|millis|msec|ms|M|months?|` +
+	`s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|y|yrs?|years?)\s*)+)$`)
 
 var (
-	aText     = kind{"text", is[string]}
+	aPath     = kind{"the path of a key", is[string]}
 	aSwitch   = kind{"true or false", is[bool]}
-	aCount    = kind{"a whole number", atLeast(0)}
-	aPositive = kind{"a whole number above 0", atLeast(1)}
+	aCount    = kind{"a whole number", between[int64](0, math.MaxInt64)}
+	aPositive = kind{"a whole number above 0", between[int64](1, math.MaxInt64)}
+	aByte     = kind{"a whole number up to 255", between[int64](0, math.MaxUint8)}
+	aFraction = kind{"a number from 0 to 1, without quotes", func(value any) bool {
+		return between[int64](0, 1)(value) || between(0.0, 1.0)(value)
+	}}
 	aDuration = kind{`a duration such as "15s"`, func(value any) bool {
 		text, ok := value.(string)
 		return ok && durationText.MatchString(text)
 	}}
-	aTextList = kind{"a list of texts", func(value any) bool {
+	aDurationOrCount = kind{aDuration.words, func(value any) bool { return aDuration.fits(value) || aCount.fits(value) }}
+	aTextList        = kind{"a list of texts", func(value any) bool {
 		list, ok := value.([]any)
 		return ok && !slices.ContainsFunc(list, func(item any) bool { return !is[string](item) })
 	}}
@@ -49,48 +58,37 @@ var (
 	}}
 )
 
-// settings lists the keys whose wrong type ends the node, each with the first release that reads it.
-// The node ignores unknown keys.
-var settings = []struct {
-	table, key, since string
-	kind              kind
-	required          bool
-}{
-	{"certificate-authority", "jwt-priv-key-path", "1.0.0", aText, true},
-	{"certificate-authority", "jwt-pub-key-path", "1.0.0", aText, true},
-	{"logs", "level", "1.0.0", aLevel, false},
-	{"logs", "directives", "1.0.0", aTextList, false},
-	{"websocket", "ping-interval", "1.3.0", aDuration, false},
-	{"websocket", "idle-timeout", "1.3.0", aDuration, false},
-	{"websocket", "close-handshake-timeout", "1.3.0", aDuration, false},
-	{"websocket", "incoming-queue-length", "1.4.0", aPositive, false},
-	{"v8-heap-policy", "heap-check-request-interval", "2.2.0", aCount, false},
-	{"v8-heap-policy", "heap-limit-mb", "2.2.0", aCount, false},
-	{"wasm", "procedure-instance-pool-size", "2.3.0", aPositive, false},
-	{"v8", "procedure-instance-pool-size", "2.3.0", aPositive, false},
-	{"commitlog", "log-format-version", "2.3.0", aCount, false},
-	{"commitlog", "max-segment-size", "2.3.0", aPositive, false},
-	{"commitlog", "offset-index-interval-bytes", "2.3.0", aPositive, false},
-	{"commitlog", "offset-index-require-segment-fsync", "2.3.0", aSwitch, false},
-	{"commitlog", "preallocate-segments", "2.3.0", aSwitch, false},
-	{"commitlog", "write-buffer-size", "2.3.0", aPositive, false},
+// A setting is a key of config.toml.
+type setting struct {
+	table, key string
+	kind       kind
 }
 
-// configProblem names the first setting that a release would reject, or gives "".
-func configProblem(config map[string]any, r release) string {
-	for _, s := range settings {
-		if config[s.table] == nil || !r.since(s.since) {
-			continue
-		}
+// configProblem names the first setting that the node would reject, or gives "".
+func (r rules) configProblem(config map[string]any) string {
+	for _, s := range r.settings {
 		table, isTable := config[s.table].(map[string]any)
 		switch value, given := table[s.key]; {
+		case config[s.table] == nil:
 		case !isTable:
 			return fmt.Sprintf("%s must be a table: [%[1]s]", s.table)
-		case !given && s.required:
+		case !given && s.table == "certificate-authority":
 			return fmt.Sprintf("[%s] lacks %s", s.table, s.key)
 		case given && !s.kind.fits(value):
 			return fmt.Sprintf("In [%s], %s must be %s", s.table, s.key, s.kind.words)
 		}
 	}
 	return ""
+}
+
+const logFormatKey = "log-format-version"
+
+// logFormatIn gives the format of commitlog that a config makes the node read and write.
+func (r rules) logFormatIn(config map[string]any) int64 {
+	table, _ := config["commitlog"].(map[string]any)
+	isRead := slices.ContainsFunc(r.settings, func(s setting) bool { return s.key == logFormatKey })
+	if format, ok := table[logFormatKey].(int64); ok && isRead && aByte.fits(format) {
+		return format
+	}
+	return commitlog.Format
 }

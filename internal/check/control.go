@@ -120,13 +120,13 @@ func (c *round) listUnreferenced() (unreferenced []Unreferenced) {
 			continue
 		}
 		path := c.dir.Replica(id)
-		usage, err := node.MeasureUsage(c.ctx, string(path), c.now)
+		usage, err := c.measure(path)
 		if err != nil {
 			c.skip("The size of replica %s: %v.", id, err)
 		}
 		identity := identityOf(path)
 		unreferenced = append(unreferenced,
-			Unreferenced{id, string(path), identity, names[identity], usage.Bytes, usage.LastWrite})
+			Unreferenced{id, string(path), identity, names[identity], usage.Bytes, usage.lastWrite})
 	}
 	return unreferenced
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"runtime"
@@ -23,10 +24,22 @@ type assessment struct {
 	result
 	// beingPublished is set if there is nothing to judge yet.
 	beingPublished bool
+	// setUps are the times at which the module's log says that the node set the database up from nothing.
+	setUps []time.Time
 }
 
 func (v *assessment) find(slug, path, format string, args ...any) *Finding {
 	return v.found.find(v.database, slug, path, format, args...)
+}
+
+// findByContent is find for what rests on the content of transactions, or on when the node takes snapshots.
+func (v *assessment) findByContent(slug, path, format string, args ...any) *Finding {
+	f := v.find(slug, path, format, args...)
+	if v.standing == laterRelease {
+		f.doubtful, v.row.doubtful = true, true
+		f.Detail += fmt.Sprintf(" That holds for %s, but this release may have changed it.", newestRelease)
+	}
+	return f
 }
 
 func inParallel(n int, do func(i int)) {
@@ -187,8 +200,9 @@ func (r *replica) judge() *assessment {
 		r.scanAll()
 	}
 	s := r.predict()
-	for _, g := range r.segments {
-		if !r.releaseKnown && r.probe(g).header == commitlog.OtherFormat {
+	// Only where the format is sure to be the known one is another number in a header damage.
+	for _, g := range r.recent(r.segments) {
+		if (r.standing != knownRelease || r.logFormat != commitlog.Format) && r.probe(g).header == commitlog.OtherFormat {
 			r.fail(&fs.PathError{Op: "read", Path: g.Path, Err: errUnknownFormat})
 		}
 	}
@@ -196,6 +210,7 @@ func (r *replica) judge() *assessment {
 		return v
 	}
 	v.record(s)
+	v.readSetUps()
 	v.judgeStart(s)
 	if !s.obstacle.kind.barsAccess() {
 		v.judgeHistory(s)
@@ -228,7 +243,7 @@ func (r *replica) isBeingMade() bool {
 	}
 	only := r.segments[0]
 	return only.First == 0 && only.Size <= commitlog.HeaderSize && r.now.Sub(only.Modified) < time.Minute &&
-		!slices.ContainsFunc(r.snapshots, func(s *storedSnapshot) bool { return s.Transaction > 0 })
+		!slices.ContainsFunc(r.snapshots, func(s *storedSnapshot) bool { return s.Transaction > r.setUpTransaction() })
 }
 
 // scanAll comes before the prediction, which then needs no second reading.
@@ -246,12 +261,13 @@ func (r *replica) scanAll() {
 func (v *assessment) record(s *start) {
 	v.row.LastWrite = cmp.Or(survivorsIn(s.tail.runs).until, s.keptTime)
 	if len(v.snapshots) > 0 && v.snapshots[0].Transaction == 0 {
-		v.row.FirstSnapshot = v.snapshots[0].Modified
+		v.row.FirstSnapshot = v.snapshots[0].Modified()
 	}
 	switch {
-	case !v.releaseKnown:
+	case v.standing == unknownRelease:
 	case v.database.Forgotten:
 		v.row.NextStart = Refuses
+	case s.outcome == Starts && s.breaksSequence && !v.writing:
 	case s.outcome == Starts:
 		v.row.NextStart, v.row.LastTransaction, v.row.LastTime = Starts, new(s.kept-1), s.keptTime
 	default:

@@ -11,6 +11,7 @@ import (
 	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
 	"sidenote/internal/node/controldb"
+	"sidenote/internal/node/snapshot"
 	"sidenote/internal/text"
 )
 
@@ -18,7 +19,9 @@ const (
 	day = 24 * time.Hour
 	// Growth is the average over growthWindow.
 	growthWindow = 7 * day
-	soon         = 14 * day
+	// Growth that was seen for less than steadyTime may be a first import, and gives no warning.
+	steadyTime = 10 * time.Minute
+	soon       = 14 * day
 )
 
 // checkDisk measures every database, since the forecast takes in all of them.
@@ -32,10 +35,11 @@ func (c *round) checkDisk(chosen []controldb.Database) {
 	if err != nil {
 		c.skip("The size of the node's logs: %v.", err)
 	}
-	growth := perDay(logs.Recent, c.now, c.dir.LogStart())
+	ofLogs := Usage{LogBytes: logs.Bytes}
+	c.setGrowth(&ofLogs, logs.Recent, c.dir.LogStart(), logs.LastWrite)
 	c.usage = make(map[string]Usage, len(all))
 	for i, database := range all {
-		c.usage[database.Replica], growth = usages[i], growth+usages[i].BytesPerDay
+		c.usage[database.Replica] = usages[i]
 		if failures[i] != nil && (len(chosen) != 1 || chosen[0].Identity == database.Identity) {
 			c.skip("The size of %s: %v.", database.Label(), failures[i])
 		}
@@ -44,79 +48,125 @@ func (c *round) checkDisk(chosen []controldb.Database) {
 		c.skip("The free space, which could not be measured.")
 		return
 	}
-	c.judgeDisk(c.status.Space, logs.Bytes, growth)
+	c.judgeDisk(c.status.Space, logs.Bytes, append(usages, ofLogs))
 }
 
-func (c *round) judgeDisk(disk node.Space, logBytes, growth int64) {
-	report := &Disk{Space: disk, LogBytes: logBytes, BytesPerDay: growth}
+func (c *round) judgeDisk(disk node.Space, logBytes int64, parts []Usage) {
+	var growth int64
+	for _, part := range parts {
+		growth += part.BytesPerDay
+	}
+	span := slices.MaxFunc(parts, func(a, b Usage) int { return cmp.Compare(a.BytesPerDay, b.BytesPerDay) }).growthSpan
+	report := &Disk{Space: disk, LogBytes: logBytes, BytesPerDay: growth, GrowthSeconds: int64(span.Seconds())}
 	c.part.Node.Disk = report
 	detail := fmt.Sprintf("%s of %s are free.", text.Bytes(disk.Free), text.Bytes(disk.Total))
 	if days := float64(disk.Free) / float64(growth); growth > 0 && days < 3650 {
 		report.FullAt = c.now.Add(time.Duration(days * float64(day))).UTC().Truncate(time.Second)
-		detail += fmt.Sprintf(" At %s a day, it is full on %s.", text.Bytes(growth),
-			report.FullAt.Format(time.DateOnly))
+		detail += fmt.Sprintf(" It has grown by %s.", report.Growth())
 	}
 	switch {
 	case disk.OutOfInodes:
 		c.find("check-disk-full", string(c.dir), "It has no inode left for a new file.")
 	case disk.Full():
 		c.find("check-disk-full", string(c.dir), "%s", detail)
-	case disk.Low(), !report.FullAt.IsZero() && report.FullAt.Sub(c.now) < soon:
+	case disk.Low(), !report.FullAt.IsZero() && report.FullAt.Sub(c.now) < soon && span >= steadyTime:
 		c.find("check-disk-filling", string(c.dir), "%s", detail)
 	}
 }
 
-// perDay counts less than a day as a whole one, so that a first import is not taken for the daily rate.
-func perDay(bytes int64, now, since time.Time) int64 {
-	if since.IsZero() {
-		return 0
+// Growth gives the rate, the time over which it was seen, and where it leads.
+func (d *Disk) Growth() string {
+	words := text.Bytes(d.BytesPerDay) + " a day, measured over " + text.Duration(time.Duration(d.GrowthSeconds)*time.Second)
+	if !d.FullAt.IsZero() {
+		words += ", and so is full on " + d.FullAt.Format(time.DateOnly)
 	}
-	return int64(float64(bytes) * float64(day) / float64(max(now.Sub(since), day)))
+	return words
+}
+
+// setGrowth leaves out the time since a node stopped. It takes less than a minute for a whole one.
+func (c *round) setGrowth(usage *Usage, bytes int64, since, lastWrite time.Time) {
+	until := c.now
+	if c.status.State == node.Stopped && lastWrite.Before(until) {
+		until = lastWrite
+	}
+	if bytes > 0 && !since.IsZero() {
+		usage.growthSpan = max(until.Sub(since), time.Minute)
+		usage.BytesPerDay = int64(float64(bytes) * float64(day) / float64(usage.growthSpan))
+	}
 }
 
 func (c *round) measure(replica node.Replica) (Usage, error) {
 	since := c.now.Add(-growthWindow)
 	log, logErr := node.MeasureUsage(c.ctx, replica.Commitlog(), since)
-	snapshots, snapshotsErr := node.MeasureUsage(c.ctx, replica.Snapshots(), since)
+	snapshots, estimated, snapshotsErr := c.measureSnapshots(replica, since)
 	moduleLogs, moduleLogsErr := node.MeasureUsage(c.ctx, replica.ModuleLogs(), since)
 	usage := Usage{
-		Bytes:          log.Bytes + snapshots.Bytes + moduleLogs.Bytes,
+		Bytes: log.Bytes + snapshots.Bytes + moduleLogs.Bytes, Estimated: estimated,
 		CommitlogBytes: log.Bytes, SnapshotBytes: snapshots.Bytes, LogBytes: moduleLogs.Bytes,
+		lastWrite: slices.MaxFunc([]time.Time{log.LastWrite, snapshots.LastWrite, moduleLogs.LastWrite}, time.Time.Compare),
 	}
 	if err := cmp.Or(logErr, snapshotsErr, moduleLogsErr); err != nil {
 		return usage, err
 	}
 	// The commits' times count, since a copy's files all seem new.
 	if written, from := writtenSince(c.ctx, replica, since); written > 0 {
-		usage.BytesPerDay = perDay(written+snapshots.Recent+moduleLogs.Recent, c.now, from)
+		c.setGrowth(&usage, written+snapshots.Recent+moduleLogs.Recent, from, log.LastWrite)
 	}
 	return usage, nil
 }
 
+// measureSnapshots takes evenly spaced snapshots for all the older ones, if those have many files and the check is not deep.
+func (c *round) measureSnapshots(replica node.Replica, since time.Time) (total node.Usage, estimated bool, err error) {
+	const maxFiles, minSamples = 2500, 3
+	all, _ := snapshot.List(replica.Snapshots()) // the measure of the whole folder meets any error again
+	if len(all) > minSamples+1 && !c.Deep {
+		total, err = node.MeasureUsage(c.ctx, all[len(all)-1].Path, since)
+	}
+	older, samples := len(all)-1, max(minSamples, maxFiles/max(total.Files, 1))
+	if samples >= older || total.Files == 0 {
+		total, err = node.MeasureUsage(c.ctx, replica.Snapshots(), since)
+		return total, false, err
+	}
+	total.Bytes, total.Recent = total.Share, 0
+	for i := 0; i < samples && err == nil; i++ {
+		var sample node.Usage
+		sample, err = node.MeasureUsage(c.ctx, all[(2*i+1)*older/(2*samples)].Path, since)
+		total.Bytes += sample.Share * int64(older) / int64(samples)
+	}
+	old := sort.Search(len(all), func(i int) bool { return all[i].Modified().After(since) })
+	total.Recent = total.Bytes / int64(len(all)) * int64(len(all)-old)
+	return total, true, err
+}
+
 // writtenSince gives the bytes of commitlog that came after a time, and when they began.
-// What it cannot read, it leaves out.
+// What it cannot read, it takes for new.
 func writtenSince(ctx context.Context, replica node.Replica, since time.Time) (bytes int64, from time.Time) {
 	listing, _ := commitlog.List(replica.Commitlog())
-	for _, s := range slices.Backward(listing.Segments) {
+	isOld := func(s commitlog.Segment) (old bool) {
 		file, err := s.Open(ctx, commitlog.Edit{})
 		if err != nil {
-			break
+			return false
 		}
-		first := file.TimeAt(commitlog.HeaderSize)
-		older := !first.IsZero() && first.Before(since)
-		if older {
-			index, _ := s.ReadIndex()
-			i := sort.Search(len(index), func(i int) bool { return !file.TimeAt(index[i].Position).Before(since) })
-			if i < len(index) && index[i].Position < file.Size {
-				bytes += int64(float64(s.Size) * (1 - float64(index[i].Position)/float64(file.Size)))
-			}
-			from = since
-		} else if !first.IsZero() {
-			bytes, from = bytes+s.Size, first
+		defer func() { _ = file.Close() }() // it was only read
+		first := file.TimeAt(commitlog.HeaderSize, 0)
+		if first.IsZero() || !first.Before(since) {
+			from = cmp.Or(first, from)
+			return false
 		}
-		if file.Close() != nil || older {
-			break
+		index, _ := s.ReadIndex()
+		i := sort.Search(len(index), func(i int) bool { return !file.TimeAt(index[i].Position, 0).Before(since) })
+		if bytes = 0; i < len(index) && index[i].Position < file.Size {
+			bytes = int64(float64(s.Size) * (1 - float64(index[i].Position)/float64(file.Size)))
 		}
+		return true
+	}
+	// The search ends between the last old segment and the first new one, so those two have set bytes and from.
+	old := sort.Search(len(listing.Segments), func(i int) bool { return !isOld(listing.Segments[i]) })
+	for _, s := range listing.Segments[old:] {
+		bytes += s.Size
+	}
+	if old > 0 {
+		from = since
 	}
 	return bytes, from
 }

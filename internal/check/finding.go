@@ -41,6 +41,8 @@ type Finding struct {
 
 	// needsStop is set if the files would not give back all rows, and their repair needs a stopped node.
 	needsStop bool
+	// doubtful is set if it rests on what transactions hold, which a release that sidenote does not know may change.
+	doubtful bool
 }
 
 // find adds a finding about a database, or with the zero value about the whole node.

@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"sidenote/internal/node/commitlog"
 	"sidenote/internal/text"
@@ -14,7 +13,7 @@ func (v *assessment) judgeHistory(s *start) {
 	// If the next start has a finding already, the same loss must not be reported twice.
 	earlier := v.found.Findings
 	startReported := len(earlier) > 0 && earlier[0].Slug != TornWrite && earlier[0].Slug != StubKept
-	for _, g := range s.segments {
+	for _, g := range v.recent(s.segments) {
 		if g != s.obstacle.segment {
 			v.unlessReadFails(func() { v.judgeSegment(s, g, startReported) })
 		}
@@ -124,7 +123,9 @@ func (v *assessment) findIndexBeyond(g *segment, limit uint64, isLast bool) {
 		return
 	}
 	slug := "check-index-beyond-log"
-	if !v.release.indexesAfterSync() && claim.Position <= g.length+writeBuffer {
+	// Which release wrote an older segment is not known.
+	mayBeUnsynced := !isLast || !rulesOf(release(v.live.Node.Version)).has(indexesAfterSync)
+	if mayBeUnsynced && claim.Position <= g.length+writeBuffer {
 		slug = "check-index-ahead-of-sync"
 	}
 	f := v.find(slug, g.IndexPath(), "The index lists transaction %d at byte %s, but the segment has none from %d on.",
@@ -135,7 +136,7 @@ func (v *assessment) findIndexBeyond(g *segment, limit uint64, isLast bool) {
 // findLeftovers looks for traces of later segments: an index without its segment, or an empty segment beyond
 // the end of the log.
 func (v *assessment) findLeftovers(s *start, startReported bool) {
-	if startReported && s.outcome != Starts || v.writing {
+	if startReported && (s.outcome != Starts || v.found.Findings[0].Slug == segmentDisplaced) || v.writing {
 		return
 	}
 	for _, g := range slices.Backward(v.listing.Gone) {
@@ -164,7 +165,8 @@ func (v *assessment) findDiscarded(s *start, startReported bool) {
 		taken := func(other *storedSnapshot) bool {
 			return other.Transaction == candidate.Transaction && !other.Invalid
 		}
-		if !candidate.Invalid || slices.ContainsFunc(v.snapshots, taken) || !v.isOwnAndSound(candidate) {
+		if !candidate.Invalid || candidate.Transaction <= v.setUpTransaction() ||
+			slices.ContainsFunc(v.snapshots, taken) || !v.isOwnAndSound(candidate) {
 			continue
 		}
 		if all := v.found.Findings; len(all) > 0 && all[len(all)-1].Slug == SegmentsOverlap {
@@ -182,44 +184,4 @@ func (v *assessment) findDiscarded(s *start, startReported bool) {
 		}
 		return
 	}
-}
-
-// findEmptied looks for a second initialization, which shows that the database once started with no rows.
-func (v *assessment) findEmptied(s *start) {
-	if s.outcome != Starts || s.segments[0].First > 0 {
-		return
-	}
-	times, err := v.path.Initializations()
-	if err != nil {
-		v.found.skip(Unseen, v.database.Identity,
-			"%s: whether it was emptied earlier, which its module's log shows (%v).", v.database.Label(), err)
-	}
-	if len(times) > 0 {
-		v.row.Created = times[0]
-		if first := v.Created[v.row.Key()]; !first.IsZero() && first.Before(times[0]) {
-			times, v.row.Created = append([]time.Time{first}, times...), first
-		}
-	}
-	if len(times) == 1 {
-		// If the whole replica was removed, its module's log went too.
-		// The set-up accounts for one launch, so a launch before that shows the loss.
-		launches := v.launches()[[2]string{v.database.Identity, v.database.Replica}]
-		if len(launches) == 2 && launches[1].Before(times[0]) {
-			times = []time.Time{launches[0], times[0]}
-		}
-	}
-	if len(times) < 2 {
-		return
-	}
-	again := times[len(times)-1]
-	v.read(s.segments[0], func(file *commitlog.File) {
-		// A new log's first call is init, just before the node logs the set-up.
-		// A much earlier call shows that the old log has been restored.
-		first := file.TimeAt(commitlog.HeaderSize)
-		if first.IsZero() || again.Sub(first) < min(first.Sub(times[0]), time.Minute) {
-			f := v.find(WasEmptied, v.path.Commitlog(), "It was set up at %s UTC, and again from nothing at %s UTC.",
-				clock(times[0]), clock(again))
-			f.LostFrom, f.LostUntil, v.row.Emptied = times[0], again, again
-		}
-	})
 }

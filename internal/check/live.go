@@ -90,7 +90,7 @@ func (c *round) checkMetrics(probe *node.Probe, databases []controldb.Database) 
 			c.sleep(time.Second)
 		}
 	}
-	if version := release(c.part.Node.Version); version.valid() && !version.countsFailedOpens() {
+	if version := release(c.part.Node.Version); version.valid() && !rulesOf(version).has(countsFailedOpens) {
 		c.skip("Databases that failed to open: the metrics of %s do not count them.", version)
 	}
 	for i, q := range queues {

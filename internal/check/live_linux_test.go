@@ -1,6 +1,8 @@
 package check_test
 
 import (
+	"errors"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -148,4 +150,49 @@ func TestSuspendedProcessNearItsLimit(t *testing.T) {
 	if report.Node.State != node.NotResponding || !strings.Contains(report.Findings[0].Detail, strconv.Itoa(pid)) {
 		t.Errorf("got %+v", report)
 	}
+}
+
+func TestALockFromBeforeTheNodeStartedIsALeftover(t *testing.T) {
+	n := nodetest.New(t)
+	shop := threeSegments(n)
+	n.Start().Open(shop)
+	all(lock(99), noSegment(0), noSegment(50))(t, shop)
+	expect(t, run(t, n, check.Options{}), "starts 149: history-damaged")
+	age(t, strings.TrimSuffix(shop.SnapshotPath(99), "snapshot_dir")+"lock")
+	report := run(t, n, check.Options{})
+	if expect(t, report, "refuses: segment-missing snapshot-damaged"); report.Databases[0].State != check.DatabaseAtRisk {
+		t.Errorf("got %+v", report.Databases[0])
+	}
+}
+
+// The test runs itself again with mounts of its own.
+func TestReadOnlyFileSystem(t *testing.T) {
+	const inside = "SIDENOTE_TEST_OWN_MOUNTS"
+	if os.Getenv(inside) == "" {
+		if exec.Command("unshare", "-rm", "true").Run() != nil {
+			t.Skip("needs user namespaces")
+		}
+		cmd := exec.Command("unshare", "-rm", os.Args[0], "-test.run", t.Name())
+		cmd.Env = append(os.Environ(), inside+"=1")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		return
+	}
+	mount := func(folder string, flags uintptr) {
+		if err := errors.Join(os.MkdirAll(folder, 0o755), syscall.Mount("tmpfs", folder, "tmpfs", flags, "")); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = syscall.Unmount(folder, syscall.MNT_DETACH) })
+	}
+	dir := node.Dir(t.TempDir())
+	mount(string(dir), 0)
+	mount(dir.Replicas(), 0)
+	n := nodetest.NewAt(t, string(dir))
+	oneSegment(n)
+	expectNode(t, run(t, n, check.Options{}), check.Starts, "starts 99")
+	mount(dir.Replicas(), syscall.MS_REMOUNT|syscall.MS_RDONLY)
+	expectNode(t, run(t, n, check.Options{}), check.Starts, "refuses: read-only")
+	mount(string(dir), syscall.MS_REMOUNT|syscall.MS_RDONLY)
+	expectNode(t, run(t, n, check.Options{}), check.Exits, "starts 99: read-only")
 }

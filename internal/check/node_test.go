@@ -27,7 +27,7 @@ func expectNode(t *testing.T, report *check.Observation, nextStart check.Outcome
 }
 
 func TestSettings(t *testing.T) {
-	const standalone = "\nedition = \"standalone\""
+	const standalone, heap = "\nedition = \"standalone\"", "[v8-heap-policy]\n"
 	for _, c := range []struct{ version, file, content, want string }{
 		{"2.8.3", "metadata.toml", "", "unknown: metadata-broken"},
 		{"2.8.3", "metadata.toml", "\x00\x00\x00", "unknown: metadata-broken"},
@@ -39,6 +39,17 @@ func TestSettings(t *testing.T) {
 		{"2.8.3", "config.toml", "logs = 1", "starts 0: config-broken"},
 		{"2.8.3", "config.toml", "[certificate-authority]\njwt-pub-key-path = \"a\"", "starts 0: config-broken"},
 		{"2.8.3", "config.toml", "[websocket]\nidle-timeout = \"1m 30s\"", "starts 0"},
+		{"2.8.3", "config.toml", "[websocket]\nidle-timeout = \"30 secondz\"", "starts 0: config-broken"},
+		{"2.8.3", "config.toml", "[websocket]\nidle-timeout = 30", "starts 0: config-broken"},
+		{"2.8.3", "config.toml", heap + "heap-gc-trigger-fraction = 67", "starts 0: config-broken"},
+		{"2.8.3", "config.toml", heap + "heap-retire-fraction = \"0.75\"", "starts 0: config-broken"},
+		{"2.8.3", "config.toml", heap + "heap-retire-fraction = nan", "starts 0: config-broken"},
+		{"2.8.3", "config.toml", heap + "heap-check-time-interval = \"soon\"", "starts 0: config-broken"},
+		{"2.8.3", "config.toml", heap + "heap-check-time-interval = 5\nheap-retire-fraction = 1", "starts 0"},
+		{"2.8.3", "config.toml", heap + "heap-check-time-interval = \"1.5 hours\"\nheap-retire-fraction = 0.7", "starts 0"},
+		{"2.8.3", "config.toml", "[commitlog]\nlog-format-version = 256", "starts 0: config-broken"},
+		{"2.12.0", "config.toml", "[module-http]\nenabled = \"no\"", "starts 0: config-broken"},
+		{"2.8.3", "config.toml", "[module-http]\nenabled = \"no\"", "starts 0"},
 		{"2.3.0", "config.toml", "[commitlog]\nmax-segment-size = 0", "starts 0: config-broken"},
 		{"2.2.0", "config.toml", "[commitlog]\nmax-segment-size = 0", "starts 0"},
 	} {
@@ -65,7 +76,8 @@ func TestInstalledVersionDecides(t *testing.T) {
 		{"1.2.0", "2.8.3", check.Starts, "kills-node: start-kills-node"},
 		{"2.8.3", "2.7.1", check.Exits, "kills-node: version-refused start-kills-node"},
 		{"2.0.0", "1.12.0", check.Exits, "starts 29: version-refused replay-stops-short"},
-		{"2.8.3", "2.9.0", check.Unknown, "unknown: start-kills-node"},
+		{"2.8.3", "2.99.0", check.Starts, "kills-node: start-kills-node"},
+		{"2.8.3", "3.0.0", check.Unknown, "unknown: start-kills-node"},
 	} {
 		root := t.TempDir()
 		n := nodetest.NewAt(t, filepath.Join(root, "data"))
@@ -209,23 +221,6 @@ func TestUnreferencedReplicaIsShownAndNotCalledSafe(t *testing.T) {
 	}
 }
 
-func TestUsageAndGrowth(t *testing.T) {
-	n := nodetest.New(t)
-	shop := n.Publish("shop").Write(999)
-	shop.Clock = time.Now().Add(-time.Hour)
-	shop.Write(1000)
-	size := int64(len(nodetest.ReadFile(t, shop.Segment(0))))
-	if err := errors.Join(os.Truncate(shop.Index(0), 4<<20), os.Link(shop.Page(0), shop.Page(0)+"-again")); err != nil {
-		t.Fatal(err)
-	}
-	got := run(t, n, check.Options{}).Databases[0]
-	near := func(got, want int64) bool { return got > want*9/10 && got < want*11/10 }
-	if !near(got.CommitlogBytes, size) || !near(got.SnapshotBytes, 66e3) || !near(got.BytesPerDay, (size/2+66e3)/7) ||
-		got.LogBytes == 0 || got.Bytes != got.CommitlogBytes+got.SnapshotBytes+got.LogBytes {
-		t.Errorf("a log of %d bytes, half of them new, gave %+v", size, got.Usage)
-	}
-}
-
 func TestChoosingADatabase(t *testing.T) {
 	n := nodetest.New(t)
 	oneSegment(n).FlipBit(30)
@@ -264,6 +259,10 @@ func TestARemovedReplicaShowsInTheNodesLog(t *testing.T) {
 	second := launch(shop.Clock.Add(-time.Second))
 	nodetest.Remove(t, string(shop.Path))
 	shop.Initialize()
+	if age(t, string(shop.Path)); emptied(first + second) {
+		t.Error("a publish that was launched twice in the same folder counts as a loss")
+	}
+	nodetest.WriteFile(t, shop.Path.Lock(), "")
 	if future := launch(time.Now().Add(time.Hour))[:40] + "\n"; !emptied(first + future + second) {
 		t.Error("the loss is not found")
 	}

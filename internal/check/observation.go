@@ -99,6 +99,8 @@ type Node struct {
 	DataDir string `json:"data_dir"`
 	// Version is the running node's, or else the highest that has run here.
 	Version string `json:"version,omitempty"`
+	// JudgedAs is the newest release that sidenote knows, if the next start is that of a later one.
+	JudgedAs string `json:"judged_as,omitempty"`
 	node.Status
 	NextStart Outcome `json:"next_start"`
 	// User is the user for whom permissions were judged.
@@ -111,6 +113,8 @@ type Disk struct {
 	node.Space
 	LogBytes    int64 `json:"log_bytes"`
 	BytesPerDay int64 `json:"bytes_per_day,omitempty"`
+	// GrowthSeconds is for how long the largest part of that growth was seen.
+	GrowthSeconds int64 `json:"growth_seconds,omitempty"`
 	// FullAt is left out if it is over ten years away.
 	FullAt time.Time `json:"full_at,omitzero"`
 }
@@ -143,6 +147,8 @@ type Database struct {
 	Sound    bool      `json:"-"`
 	// Launches are its first two in the node's log. That check reads them too.
 	Launches []time.Time `json:"-"`
+
+	doubtful bool // as one of its findings is
 }
 
 // Key tells a database from any other, also in a data directory that was made anew.
@@ -158,6 +164,11 @@ type Usage struct {
 	SnapshotBytes  int64 `json:"snapshot_bytes"`
 	LogBytes       int64 `json:"log_bytes"`
 	BytesPerDay    int64 `json:"bytes_per_day,omitempty"`
+	// Estimated is set if only some of its snapshots were measured.
+	Estimated bool `json:"estimated,omitempty"`
+
+	growthSpan time.Duration
+	lastWrite  time.Time
 }
 
 // An Unreferenced replica is that of a deleted or cleared database, or one whose record was lost.

@@ -14,6 +14,7 @@ const (
 	methodBlank    = "blank"
 	methodSnapshot = "snapshot"
 	methodSetAside = "set-aside"
+	methodPutBack  = "put-back"
 )
 
 // Bounds on a plan, which has to fit on a screen or two.
@@ -30,6 +31,8 @@ type plan struct {
 	result *start
 	// aside are the files and folders that move to the backup.
 	aside []string
+	// displaced are the segments that go back to their place. They may be packed, so no start is simulated.
+	displaced []commitlog.Segment
 	// base, if set, is the snapshot from which a new log begins.
 	base *storedSnapshot
 	// blanked counts the transactions that are emptied.
@@ -79,6 +82,13 @@ func (p *plan) dropSnapshots(unwanted func(*storedSnapshot) bool) {
 	})
 }
 
+// unlock sets aside the lock of a snapshot.
+func (p *plan) unlock(s *storedSnapshot) {
+	unlocked := *s
+	unlocked.Locked = false
+	p.view.snapshots[slices.Index(p.view.snapshots, s)], p.aside = &unlocked, append(p.aside, s.LockPath())
+}
+
 // gapEnd is the start of the next run, or else the end of the segment.
 func (p runEnd) gapEnd() commitlog.Entry {
 	if len(p.runs) > 1 {
@@ -126,7 +136,7 @@ func (p *plan) mendFrom(from runEnd, limit uint64) bool {
 			end.Transaction = next
 		}
 		blank, ok := commitlog.Blank(reached, end)
-		if !ok || p.method != methodBlank || reached.Transaction == 0 {
+		if !ok || p.method != methodBlank || reached.Transaction <= p.view.setUpTransaction() {
 			break
 		}
 		patches, keepIndex = append(patches, blank...), false

@@ -9,7 +9,7 @@ import (
 	"sidenote/internal/text"
 )
 
-func (r *replica) wantsRecoveries() bool { return !r.NoRecoveries && r.releaseKnown }
+func (r *replica) wantsRecoveries() bool { return !r.NoRecoveries && r.standing != unknownRelease }
 
 // recoveries gives the plans that do better than the next start, best first.
 // Blanking keeps most, but comes last, since only a start shows whether it works.
@@ -21,8 +21,12 @@ func (r *replica) recoveries(now *start) (plans []*plan) {
 	if now.succeeds() {
 		best = now.kept
 	}
-	for _, method := range []string{methodMend, methodCut} {
-		if p := r.newPlan(method).complete(); p != nil && p.result.kept > best {
+	unlocking := r.newPlan(methodSetAside)
+	if locked := r.soundButLocked(0); locked != nil {
+		unlocking.unlock(locked)
+	}
+	for _, p := range []*plan{r.newPlan(methodMend), unlocking, r.newPlan(methodCut)} {
+		if p.complete() != nil && p.result.kept > best {
 			plans, best = append(plans, p), p.result.kept
 			p.summary = p.action() + " " + keptAndLost(best, held)
 			break
@@ -34,7 +38,8 @@ func (r *replica) recoveries(now *start) (plans []*plan) {
 	if best >= held {
 		return plans
 	}
-	if p := r.newPlan(methodBlank).complete(); p != nil && p.blanked > 0 && p.result.kept > best {
+	if p := r.newPlan(methodBlank).complete(); p != nil && p.blanked > 0 && p.result.kept > best &&
+		!p.result.breaksSequence {
 		p.summary = fmt.Sprintf("Empty the %s that cannot be read, and keep the rest, up to transaction %d. "+
 			"This can fail: if a later transaction changes a row that one of them wrote, the database does not open, "+
 			"and you copy the backup's files back. If it opens, check your data.",
@@ -67,6 +72,8 @@ func (p *plan) action() string {
 		return "Put the damaged bytes back as they were. The commits' own checksums confirm them."
 	case slices.ContainsFunc(p.view.segments, func(g *segment) bool { return !g.edit.IsZero() }):
 		return "Take out the bytes that hold no transaction of their own."
+	case p.method == methodSetAside:
+		return "Set aside the lock that was left on a sound snapshot."
 	default:
 		p.method = methodSetAside
 		return "Set the snapshot aside, and replay the commitlog."
@@ -152,11 +159,17 @@ func (r *replica) offer(f *Finding, plans []*plan) {
 		return
 	}
 	for _, p := range plans {
+		// What gives up transactions is left to the releases on which it was tried.
+		if r.standing == laterRelease && slices.Contains([]string{methodCut, methodBlank, methodSnapshot}, p.method) {
+			continue
+		}
 		commands, err := r.commands(p)
 		r.fail(err)
-		addRecovery(f, Recovery{
-			Method: p.method, Summary: p.summary, LastTransaction: new(p.result.kept - 1), Commands: commands,
-		})
+		recovery := Recovery{Method: p.method, Summary: p.summary, Commands: commands}
+		if p.result != nil {
+			recovery.LastTransaction = new(p.result.kept - 1)
+		}
+		addRecovery(f, recovery)
 	}
 }
 

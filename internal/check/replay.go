@@ -3,7 +3,6 @@ package check
 import (
 	"slices"
 
-	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
 )
 
@@ -50,7 +49,7 @@ func (r *replica) replay(s *start) {
 
 // readSegment reports whether the replay goes on.
 func (p *replayer) readSegment(g *segment) bool {
-	if !p.may(p.start, g.Path, node.Read) {
+	if !p.mayRead(p.start, g) {
 		return false
 	}
 	if p.probe(g).header != commitlog.HeaderSound {
@@ -69,6 +68,11 @@ func (p *replayer) readSegment(g *segment) bool {
 		if run.End > run.Start && !p.apply(run) {
 			p.stopAt(g, runs, i)
 			return false
+		}
+		if p.blanks && p.has(logsEachSequenceValue) {
+			p.read(g, func(file *commitlog.File) { // a sequence's row has its name, and each such name ends alike
+				p.breaksSequence = p.breaksSequence || file.Holds([]byte("_seq"), max(run.Start, run.AfterBlank.Position), run.End)
+			})
 		}
 		if here := (runEnd{g, runs[i:]}); here.broken() {
 			p.failed = here
@@ -89,7 +93,7 @@ func (p *replayer) apply(run commitlog.Run) bool {
 		if !p.started || !run.Until.IsZero() {
 			p.keptTime = run.Until
 		}
-		p.blanks = p.blanks || run.AfterBlank > p.kept
+		p.blanks = p.blanks || run.AfterBlank.Transaction > p.kept
 		p.started, p.previous, p.kept = true, run.Tail, run.Next
 	default:
 		return false

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -220,5 +221,21 @@ func (r *replica) isOwnAndSound(s *storedSnapshot) bool {
 
 // isFresh reports whether a snapshot may be ahead of the log only because a live node has yet to write the rest.
 func (r *replica) isFresh(s *storedSnapshot) bool {
-	return r.writing && r.now.Sub(s.Modified) < time.Minute
+	return r.writing && r.now.Sub(s.Modified()) < time.Minute
+}
+
+// isLeftLocked reports whether a snapshot's lock is a leftover, and not that of a node that is writing it now.
+func (r *replica) isLeftLocked(s *storedSnapshot) bool {
+	since := cmp.Or(r.status.Started, r.now.Add(-time.Hour))
+	locked := func() time.Time { return cmp.Or(paths.Modified(s.LockPath()), r.now) } // it may just have been released
+	return s.Locked && (!r.writing || locked().Before(since))
+}
+
+// recent gives the segments that a check looks into although the start does not: all, or the newest few.
+func (r *replica) recent(segments []*segment) []*segment {
+	const few = 16
+	if r.Deep {
+		return segments
+	}
+	return segments[max(0, len(segments)-few):]
 }

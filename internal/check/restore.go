@@ -20,11 +20,11 @@ func (r *replica) restore(s *start) {
 		if s.outcome != Starts {
 			return
 		}
-		if candidate.Invalid || candidate.Locked && !r.writing {
+		if candidate.Invalid || r.isLeftLocked(candidate) {
 			continue
 		}
 		if candidate.Transaction >= s.end {
-			if !r.isFresh(candidate) && (paths.Exists(candidate.ManifestPath()) || !r.release.passesOverUnfinished()) {
+			if !r.isFresh(candidate) && (paths.Exists(candidate.ManifestPath()) || !r.has(passesOverBadSnapshots)) {
 				r.invalidate(s, candidate)
 			}
 			continue
@@ -40,7 +40,7 @@ func (r *replica) restore(s *start) {
 		case result.State == snapshot.Sound:
 			s.snapshot, s.kept = candidate, candidate.Transaction+1
 			return
-		case !r.release.passesOverBadSnapshots() && !candidate.Locked:
+		case !r.has(passesOverBadSnapshots) && !candidate.Locked:
 			s.refuse(obstacle{kind: badSnapshot, snapshot: candidate, path: result.Path})
 		case result.State == snapshot.Damaged:
 			r.invalidate(s, candidate)
@@ -48,10 +48,10 @@ func (r *replica) restore(s *start) {
 	}
 	switch {
 	case s.outcome != Starts:
-	case oldest.First > 0 && r.release.passesOverBadSnapshots():
+	case oldest.First > 0 && r.has(passesOverBadSnapshots):
 		s.refuse(obstacleAt(missingHistory, runEnd{segment: oldest}))
-	case oldest.First == 0 && r.may(s, oldest.Path, node.Read):
-		r.checkFirstCommit(s, oldest)
+	case oldest.First == 0 && r.mayRead(s, oldest):
+		r.checkSetUp(s)
 	}
 }
 
@@ -67,15 +67,43 @@ func (r *replica) invalidate(s *start, candidate *storedSnapshot) {
 	}
 }
 
-// checkFirstCommit refuses the start if the log's first commit is sound, but names another database or owner.
-func (r *replica) checkFirstCommit(s *start, first *segment) {
-	r.read(first, func(file *commitlog.File) {
-		switch commit, stop := file.CommitAt(commitlog.HeaderSize); {
+// setUpTransaction is the last that can hold a new database's module. It holds none of the players' rows.
+func (r rules) setUpTransaction() uint64 {
+	if r.has(logsSchemasFirst) {
+		return 1
+	}
+	return 0
+}
+
+// beginsWithSchemas reports whether transaction 0 holds only the system tables' schemas. An upgraded log's does not.
+func (r *replica) beginsWithSchemas() (found bool) {
+	if r.has(logsSchemasFirst) && r.segments[0].First == 0 {
+		r.read(r.segments[0], func(file *commitlog.File) {
+			first := file.Claimed(commitlog.HeaderSize)
+			found = file.Holds([]byte("\x08\x00\x00\x00st_table"), first.Position, first.End()) &&
+				!file.Mentions(first, r.database.Identity)
+		})
+	}
+	return found
+}
+
+// checkSetUp refuses the start if the commit that set the database up is sound, but names another database or owner.
+func (r *replica) checkSetUp(s *start) {
+	g, isSecond := s.segments[0], r.beginsWithSchemas()
+	if isSecond && limitOf(g, s.segments) == 1 {
+		g, isSecond = s.segments[1], false
+	}
+	r.read(g, func(file *commitlog.File) {
+		commit, stop := file.CommitAt(commitlog.HeaderSize)
+		if isSecond && stop == commitlog.Sound {
+			commit, stop = file.CommitAt(commit.End())
+		}
+		switch {
 		case stop != commitlog.Sound:
 		case !file.Mentions(commit, r.database.Identity):
-			s.refuse(obstacle{kind: foreignData, path: first.Path})
+			s.refuse(obstacle{kind: foreignData, path: g.Path})
 		case !file.Mentions(commit, r.database.Owner):
-			s.refuse(obstacle{kind: otherOwner, path: first.Path})
+			s.refuse(obstacle{kind: otherOwner, path: g.Path})
 		}
 	})
 }

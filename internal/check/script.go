@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -85,6 +86,22 @@ func (s *script) setAside(all []string) {
 	}
 }
 
+func (s *script) createSegment(replica node.Replica, first uint64, content []byte) {
+	path := filepath.Join(replica.Commitlog(), commitlog.Name(first))
+	s.do("printf '%s' > %s", text.Octal(content), s.name(path))
+	s.setOwner(path, "644", string(replica))
+}
+
+// putBack unpacks or copies a file to its place, where it appears only once it is whole.
+func (s *script) putBack(from, to, like string) {
+	unpackers := map[string]string{".gz": "gzip -d", ".zst": "zstd -d", ".xz": "xz -d", ".bz2": "bzip2 -d"}
+	s.expect(from)
+	s.do(`%s < %s > "$backup/new"`, cmp.Or(unpackers[filepath.Ext(from)], "cat"), s.name(from))
+	s.do(`mv "$backup/new" %s`, s.name(to))
+	s.setOwner(to, "644", like)
+	s.setAside([]string{from})
+}
+
 // setOwner gives a new file or folder a mode, and the owner of the folder like.
 func (s *script) setOwner(path, mode, like string) {
 	info, err := os.Stat(like)
@@ -140,19 +157,22 @@ func (r *replica) commands(p *plan) ([]string, error) {
 		s.expect(r.segments[n-1].Path)
 	}
 	s.setAside(p.aside)
+	for _, g := range p.displaced {
+		s.putBack(g.Path, filepath.Join(log, commitlog.Name(g.First)), string(r.path))
+	}
 	if p.base != nil {
 		s.expect(p.base.ManifestPath())
 		if !paths.Exists(log) {
 			s.do("mkdir %s", s.name(log))
 			s.setOwner(log, "755", string(r.path))
 		}
-		first := filepath.Join(log, commitlog.Name(p.base.Transaction))
-		s.do("printf '%s' > %s", text.Octal(commitlog.BlankSegment(p.base.Transaction)), s.name(first))
-		s.setOwner(first, "644", string(r.path))
+		s.createSegment(r.path, p.base.Transaction, commitlog.BlankSegment(p.base.Transaction))
 		if p.base.Invalid {
 			s.do("mv %s %s", s.name(p.base.Path),
 				s.name(filepath.Join(r.path.Snapshots(), snapshot.Name(p.base.Transaction))))
 		}
+	} else if p.method == methodCut && p.result.tail.segment.compressed { // or it would pass for an unfinished copy
+		s.createSegment(r.path, p.result.end, []byte(commitlog.Header))
 	}
 	return s.lines()
 }

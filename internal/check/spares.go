@@ -42,11 +42,9 @@ func (v *assessment) judgeSpares(s *start) {
 // spareProblem says what is wrong with a snapshot that the start has read. With --deep it reads the others too.
 func (v *assessment) spareProblem(s *storedSnapshot) (problem, path string) {
 	switch {
-	case s.Invalid, s.Locked && v.writing:
-		return "", ""
-	case s.Locked:
+	case !s.Invalid && v.isLeftLocked(s):
 		return "was left locked, so the node passes over it", s.Path
-	case s.verified == nil && !v.Deep:
+	case s.Invalid, s.Locked, s.verified == nil && !v.Deep:
 		return "", ""
 	}
 	result := v.verify(s)

@@ -23,8 +23,10 @@ type start struct {
 	// newSegment is set if writing goes on in a new segment.
 	newSegment bool
 	// blanks is set if commits are replayed that a recovery has emptied.
-	blanks   bool
-	obstacle obstacle
+	blanks bool
+	// breaksSequence is set if a commit after those rewrites a sequence, whose last value they may have held.
+	breaksSequence bool
+	obstacle       obstacle
 }
 
 // A runEnd is the end of runs[0], where a segment may be damaged. The further runs follow it in that segment.
@@ -50,6 +52,7 @@ const (
 	outOfOrder
 	missingHistory // before the obstacle's segment
 	compressedLast
+	otherLogFormat
 	badSnapshot
 	invalidNameTaken // the obstacle's snapshot has the name that another is to get
 	foreignData
@@ -59,14 +62,15 @@ const (
 	irregularSegment
 	denied
 	obstructed
+	mountedReadOnly
 )
 
 // barsAccess reports whether the node cannot reach the files, so that nothing more is known about them.
-func (k obstacleKind) barsAccess() bool { return k == denied || k == obstructed }
+func (k obstacleKind) barsAccess() bool { return k >= denied }
 
 // needsNoRecovery reports whether the fix changes no file's content. A recovery could then only do harm.
 func (k obstacleKind) needsNoRecovery() bool {
-	return k.barsAccess() || k == otherOwner || k == misnamedSegment || k == irregularSegment
+	return k.barsAccess() || k == otherLogFormat || k == otherOwner || k == misnamedSegment || k == irregularSegment
 }
 
 // An obstacle keeps a database from opening, or from replaying all of its log.
@@ -110,6 +114,10 @@ func (r *replica) may(s *start, path string, access fs.FileMode) bool {
 	return s.outcome == Starts
 }
 
+func (r *replica) mayRead(s *start, g *segment) bool {
+	return r.may(s, g.Path, node.Read) && (!r.has(opensSegmentsForWriting) || r.may(s, g.Path, node.Write))
+}
+
 // mayMake is may for a file or folder that the node makes if it is not there.
 func (r *replica) mayMake(s *start, path string, access fs.FileMode, found node.Obstruction) {
 	switch {
@@ -137,6 +145,9 @@ func (r *replica) mayMakeFile(s *start, path string) {
 
 // openFolders opens or makes the folders of the replica, and its lock file.
 func (r *replica) openFolders(s *start) {
+	if r.isReadOnly(r.path.Commitlog()) && !r.isReadOnly(string(r.dir)) {
+		s.refuse(obstacle{kind: mountedReadOnly, path: r.path.Commitlog()})
+	}
 	r.mayMakeFolder(s, r.dir.Replicas(), node.Search)
 	r.mayMakeFolder(s, string(r.path), node.Search)
 	r.mayMakeFile(s, r.path.Lock())
@@ -162,16 +173,16 @@ func (r *replica) findEnd(s *start) {
 // ignoresLast reports whether the node deletes a last segment as empty, or is only just making it.
 func (r *replica) ignoresLast(last *segment) bool {
 	size := last.edit.SizeAfter(last.Size)
-	return r.release.dropsEmptySegments() && size <= commitlog.HeaderSize || r.writing && size < commitlog.HeaderSize
+	return r.has(dropsEmptySegments) && size <= commitlog.HeaderSize || r.writing && size < commitlog.HeaderSize
 }
 
 // openLast finds the end of the last segment, and decides whether writing can go on there.
 func (r *replica) openLast(s *start, last *segment) {
-	if !r.may(s, last.Path, node.Read) {
+	if !r.mayRead(s, last) {
 		return
 	}
 	from := r.probe(last).lastIndexed
-	if !r.release.findsEndByIndex() {
+	if !r.has(findsEndByIndex) {
 		from = last.beginning()
 	}
 	s.tail = runEnd{last, r.runs(last, from)}
@@ -186,18 +197,20 @@ func (r *replica) openLast(s *start, last *segment) {
 	case last.header == commitlog.OtherFormat && s.tail.broken() && !empty: // the node never checks the format
 	case last.header != commitlog.HeaderSound:
 		s.refuse(obstacleAt(badHeader, s.tail))
-	case last.compressed && !r.release.resumesCompressedSegment():
+	case r.logFormat < commitlog.Format, r.logFormat > commitlog.Format && !s.tail.broken():
+		s.refuse(obstacle{kind: otherLogFormat, path: r.dir.Config()})
+	case last.compressed && !r.has(resumesCompressedSegment):
 		s.refuse(obstacleAt(compressedLast, s.tail))
 	case run.Stop == commitlog.Jump:
 		s.refuse(obstacleAt(outOfOrder, s.tail))
-	case empty && s.tail.broken(), empty && run.Stop == commitlog.Stub && r.release.dropsEmptySegments():
+	case empty && s.tail.broken(), empty && run.Stop == commitlog.Stub && r.has(dropsEmptySegments):
 		s.refuse(obstacleAt(noFirstCommit, s.tail))
-		if run.Stop == commitlog.Stub && r.release.panicsOnLoneStub() {
+		if run.Stop == commitlog.Stub && r.has(panicsOnLoneStub) {
 			s.outcome = KillsNode
 		}
-	case run.Stop == commitlog.Short && !r.release.toleratesShortCommit():
+	case run.Stop == commitlog.Short && !r.has(toleratesShortCommit):
 		s.refuse(obstacleAt(badCommit, s.tail))
-	case !s.newSegment || !r.release.resumesCompressedSegment(): // older releases open it for writing at once
+	case !s.newSegment || !r.has(resumesCompressedSegment): // older releases open it for writing at once
 		r.may(s, last.Path, node.Write)
 	}
 }
@@ -210,9 +223,9 @@ func (r *replica) launchModule(s *start) {
 	switch {
 	case s.obstacle.kind.barsAccess(): // the node panics over a log that it cannot open
 		s.outcome = KillsNode
-	case s.kept < s.end && r.release.panicsAfterShortReplay():
+	case s.kept < s.end && r.has(panicsAfterShortReplay):
 		s.outcome = KillsNode
-	case s.kept > 0:
+	case s.kept > 1, s.kept == 1 && !r.beginsWithSchemas():
 	case r.programProblem(true) != "":
 		s.refuse(obstacle{kind: noProgram, path: r.dir.Program(r.database.Program)})
 	default:

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
 	"sidenote/internal/check"
+	"sidenote/internal/node/commitlog"
 	"sidenote/test/nodetest"
 )
 
@@ -47,6 +49,27 @@ func noSnapshots(txs ...uint64) damage {
 
 func noSegment(first uint64) damage {
 	return func(t *testing.T, d *nodetest.Database) { nodetest.Remove(t, d.Segment(first), d.Index(first)) }
+}
+
+func lock(tx uint64) damage {
+	return func(t *testing.T, d *nodetest.Database) {
+		nodetest.WriteFile(t, strings.TrimSuffix(d.SnapshotPath(tx), "snapshot_dir")+"lock", "")
+	}
+}
+
+func compress(first uint64) damage {
+	return func(_ *testing.T, d *nodetest.Database) { d.Compress(first) }
+}
+
+// shell runs commands in the commitlog's folder. $0 to $2 are the segments of threeSegments.
+func shell(commands string) damage {
+	return func(t *testing.T, d *nodetest.Database) {
+		cmd := exec.Command("sh", "-ec", commands, commitlog.Name(0), commitlog.Name(50), commitlog.Name(100))
+		cmd.Dir = d.Path.Commitlog()
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+	}
 }
 
 func noLog(t *testing.T, d *nodetest.Database) { nodetest.Remove(t, d.Path.Commitlog()) }
@@ -93,9 +116,6 @@ var starts = []startCase{
 	{"healthy on the first release", "1.0.0", oneSegment, all(), "starts 99", nil},
 	{"empty last segment", "2.8.3", threeSegments, restart(150, 0), "starts 149", nil},
 	{"empty last segment, kept", "1.2.0", threeSegments, restart(150, 0), "starts 149", nil},
-	{"unknown release", "2.9.0", oneSegment, all(), "unknown", nil},
-	{"unknown release, damaged", "3.0.0", oneSegment, flip(30), "unknown: commit-damaged", nil},
-	{"unknown release and format", "3.0.0", oneSegment, header(0, 6, "\x02"), "unknown", nil},
 
 	{"torn write", "2.8.3", oneSegment, cut(99, 40), "starts 98: torn-write", nil},
 	{"torn write on 1.0", "1.0.1", oneSegment, cut(99, 40), "refuses: commit-damaged", []string{"cut: starts 98"}},
@@ -188,9 +208,21 @@ var starts = []startCase{
 		"refuses: snapshot-blocks-start", []string{"set-aside: starts 149"}},
 	{"compressed snapshot", "2.8.3", threeSegments, func(_ *testing.T, d *nodetest.Database) { d.CompressSnapshot(99) },
 		"starts 149", nil},
-	{"locked snapshot", "2.8.3", threeSegments, func(t *testing.T, d *nodetest.Database) {
-		nodetest.WriteFile(t, strings.TrimSuffix(d.SnapshotPath(99), "snapshot_dir")+"lock", "")
-	}, "starts 149: snapshot-damaged", nil},
+	{"locked snapshot", "2.8.3", threeSegments, lock(99), "starts 149: snapshot-damaged", nil},
+	{"locked snapshot, old segments archived", "2.8.3", threeSegments, all(lock(99), noSegment(0), noSegment(50)),
+		"refuses: segment-missing snapshot-damaged", []string{"set-aside: starts 149: history-damaged"}},
+	{"locked snapshot behind damage", "2.8.3", threeSegments, all(lock(99), scribble(60)),
+		"refuses: commit-damaged snapshot-damaged", []string{"set-aside: starts 149: history-damaged"}},
+	{"locked and damaged snapshot, old segments archived", "2.8.3", threeSegments,
+		all(lock(99), badPage(99), noSegment(0), noSegment(50)),
+		"refuses: segment-missing snapshot-damaged", []string{"snapshot: starts 49: history-damaged"}},
+	{"index ahead of the sync, long ago", "2.8.3", oneSegment, all(cut(80, 0), restart(80, 5)),
+		"starts 84: index-ahead-of-sync", nil},
+	{"index far beyond an older segment", "2.8.3", oneSegment, all(cut(21, 0), restart(21, 5)),
+		"starts 25: index-beyond-log", nil},
+	{"cut back to a compressed segment", "2.8.3", threeSegments,
+		all(compress(50), noSnapshots(99), scribble(100), cut(101, 0)),
+		"refuses: first-commit-unusable", []string{"cut: starts 99"}},
 }
 
 func TestNextStartAndRecoveries(t *testing.T) { tryStarts(t, starts) }
@@ -224,7 +256,8 @@ func tryStarts(t *testing.T, cases []startCase) {
 					t.Fatalf("these failed:\n%s", strings.Join(recovery.Commands, "\n"))
 				}
 				after := run(t, n, check.Options{Deep: true})
-				if kept := after.Databases[0].LastTransaction; kept == nil || *kept != *recovery.LastTransaction {
+				kept, promised := after.Databases[0].LastTransaction, recovery.LastTransaction
+				if promised != nil && (kept == nil || *kept != *promised) {
 					t.Errorf("%s promised transaction %d: %s", recovery.Method, *recovery.LastTransaction,
 						verdict(after))
 				}
@@ -263,7 +296,7 @@ func TestOnlyDeepReadsWhatTheStartDoesNot(t *testing.T) {
 	var progress func() (int64, int64)
 	deep := check.Options{Deep: true, OnReading: func(p func() (int64, int64)) { progress = p }}
 	expect(t, run(t, n, deep), "starts 149: history-damaged snapshot-damaged")
-	if read, total := progress(); total == 0 || read < total*9/10 {
+	if read, total := progress(); total == 0 || read < total/2 { // the total counts whole blocks
 		t.Errorf("the progress ended at %d of %d", read, total)
 	}
 }

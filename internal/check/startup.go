@@ -14,6 +14,9 @@ import (
 
 // checkStartup looks for what ends the node before it listens.
 func (c *round) checkStartup() {
+	if c.isReadOnly(string(c.dir)) {
+		c.exits(readOnly, string(c.dir), "Its file system is mounted read-only.")
+	}
 	c.checkPaths()
 	c.checkPermissions()
 	c.checkMetadata()
@@ -26,7 +29,7 @@ func (c *round) checkStartup() {
 		c.cannotTell("")
 		return
 	}
-	if problem := configProblem(config, c.release); problem != "" {
+	if problem := c.configProblem(config); problem != "" {
 		c.exits("check-config-broken", c.dir.Config(), "%s.", problem)
 	}
 	c.checkKeys(config)
@@ -62,7 +65,7 @@ func (c *round) checkMetadata() {
 		c.exits("check-metadata-broken", path, "It lacks a valid version or an edition.")
 	case edition != "standalone":
 		c.exits("check-version-refused", path, "It is of the edition %q, and not of a standalone node.", edition)
-	case installed.valid() && !installed.opens(release(version)):
+	case installed.valid() && c.standing != unknownRelease && !installed.opens(release(version)):
 		c.exits("check-version-refused", path, "Version %s has run here, and %s is installed.", version, installed)
 	case !installed.valid() && c.presence.State != node.Running:
 		c.skip("Which version is installed: this takes the next start to be one of %s.", version)
@@ -103,7 +106,7 @@ func (c *round) checkKeys(config map[string]any) {
 	}
 	switch {
 	case len(barred) == 2 && !c.user.Denied(orParent(filepath.Dir(keys.Private), node.Write|node.Search)) &&
-		c.release.replacesFilesByRename():
+		c.has(replacesFilesByRename):
 		c.find("check-keys-missing", barred[0], "%s It can read neither key, and so replaces both.",
 			c.denial(barred[0]))
 	case len(barred) > 0:
@@ -130,7 +133,7 @@ func (c *round) checkPaths() {
 	check(node.FolderObstruction, c.dir.Logs(), c.dir.ControlDB(),
 		controldb.BlobsPath(c.dir.ControlDB()), c.dir.Programs())
 	check(node.FileObstruction, c.dir.Log(), c.dir.PIDFile(), controldb.LogPath(c.dir.ControlDB()))
-	if !c.release.replacesFilesByRename() {
+	if !c.has(replacesFilesByRename) {
 		check(node.FileObstruction, c.dir.Config(), c.dir.Metadata())
 	}
 }
@@ -149,7 +152,7 @@ func (c *round) checkPermissions() {
 		{c.dir.Metadata(), node.Read | node.Write}, {c.dir.ControlDB(), change},
 		{controldb.LogPath(c.dir.ControlDB()), node.Read | node.Write}, {c.dir.Programs(), 0},
 	}
-	if c.release.replacesFilesByRename() {
+	if c.has(replacesFilesByRename) {
 		needs[0].access, needs[3].access = change, node.Read
 	}
 	if paths.Exists(c.dir.Logs()) { // without it, the node may not log to disk
@@ -186,4 +189,9 @@ func (c *round) denial(path string) string {
 			info.Mode().Perm())
 	}
 	return detail + "."
+}
+
+// isReadOnly goes by sidenote's own mounts only while no node shows that it has others.
+func (c *round) isReadOnly(path string) bool {
+	return node.ReadOnly(path, c.status.State == node.Stopped || c.status.State == node.Unknown && !c.status.Answered)
 }

@@ -85,7 +85,7 @@ func (c *round) stateOf(d *Database, failsToOpen bool) DatabaseState {
 		return DatabaseFails
 	case c.inMemory():
 		return DatabaseOpens
-	case d.NextStart == Unknown:
+	case d.NextStart == Unknown, d.doubtful:
 		return DatabaseUnknown
 	case d.NextStart == Starts && !d.Emptied.IsZero():
 		return DatabaseEmpty

@@ -1,19 +1,23 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"sidenote/internal/node/commitlog"
+	"sidenote/internal/paths"
+	"sidenote/internal/text"
 )
 
 // createSegment simulates making a new segment, whose name may be taken by a link or a folder.
 func (r *replica) createSegment(s *start) {
 	path := filepath.Join(r.path.Commitlog(), commitlog.Name(s.end))
-	if r.release.locksNewSegments() {
+	if r.has(locksNewSegments) {
 		r.mayMakeFile(s, commitlog.LockPath(path))
 	}
 	for _, entry := range r.listing.Irregular {
@@ -21,7 +25,7 @@ func (r *replica) createSegment(s *start) {
 			continue
 		}
 		info, err := os.Stat(path)
-		replaced := err == nil && info.Size() == 0 || errors.Is(err, fs.ErrNotExist) && r.release.locksNewSegments()
+		replaced := err == nil && info.Size() == 0 || errors.Is(err, fs.ErrNotExist) && r.has(locksNewSegments)
 		if !replaced {
 			s.refuse(obstacle{kind: irregularSegment, path: path})
 		}
@@ -61,4 +65,43 @@ func (v *assessment) findStray(s *start) *Finding {
 		return v.find("check-stray-segment", o.path, "This is no regular file, so the node passes over it, and then "+
 			"cannot make a segment of this name. The database does not open.")
 	}
+}
+
+// findPartialCopy looks for a file that a copy was still writing, unless a later copy or the node has got past it.
+func (v *assessment) findPartialCopy() bool {
+	for _, path := range v.listing.Partial {
+		name := strings.TrimSuffix(filepath.Base(path)[1:], filepath.Ext(path))
+		if !paths.Exists(filepath.Join(v.path.Commitlog(), name)) || len(v.segments) == 0 ||
+			paths.Modified(path).After(v.segments[len(v.segments)-1].Modified) {
+			v.find(copyUnfinished, path, "This is the part of %s that rsync had written when it stopped.", name)
+			return true
+		}
+	}
+	return false
+}
+
+// findDisplaced looks for segments that the start needs, but that were packed, renamed or moved into a folder.
+func (v *assessment) findDisplaced(s *start) bool {
+	lacksHistory := s.obstacle.kind == missingHistory || s.end == 0
+	needed := slices.DeleteFunc(slices.Clone(v.listing.Displaced), func(d commitlog.Segment) bool {
+		isThere := len(v.segments) > 0 && v.segmentOf(d.First).First == d.First &&
+			v.segmentOf(d.First).Size > commitlog.HeaderSize
+		return isThere || d.First < s.end && !lacksHistory
+	})
+	slices.SortStableFunc(needed, func(a, b commitlog.Segment) int { return cmp.Compare(a.First, b.First) })
+	if len(needed) == 0 || needed[0].First != s.end && !lacksHistory {
+		return false
+	}
+	f := v.find(segmentDisplaced, needed[0].Path, "This holds the transactions from %d on, but the node reads only %s.",
+		needed[0].First, filepath.Join(v.path.Commitlog(), commitlog.Name(needed[0].First)))
+	if f.needsStop = true; len(needed) > 1 {
+		f.Detail += " " + text.Plural(len(needed)-1, "more file is", "more files are") + " out of place too."
+	}
+	isTwice := func(a, b commitlog.Segment) bool { return a.First == b.First }
+	if len(slices.CompactFunc(slices.Clone(needed), isTwice)) == len(needed) { // else only the operator knows which is right
+		p := v.newPlan(methodPutBack)
+		p.displaced, p.summary = needed, "Put the segments where the node reads them. This loses nothing. Then check again."
+		v.offer(f, []*plan{p})
+	}
+	return true
 }

@@ -155,3 +155,38 @@ func TestASnapshotThatTheNodeMayNotReadIsPassedOver(t *testing.T) {
 	succeed(t, os.Chmod(shop.Page(99), 0o200))
 	expect(t, run(t, n, check.Options{}), "refuses: segment-missing snapshot-damaged")
 }
+
+func TestSegmentsOutOfPlaceAndUnfinishedCopies(t *testing.T) {
+	const displaced = ": segment-displaced"
+	whole := []string{"put-back: starts 149"}
+	tryStarts(t, []startCase{
+		{"last one gzipped", "2.8.3", threeSegments, shell("gzip $2"), "starts 99" + displaced, whole},
+		{"rotated by logrotate", "2.8.3", threeSegments, shell("mv $2 $2.1; gzip $2.1; : > $2"), "starts 99" + displaced, whole},
+		{"all gzipped", "2.14.0", threeSegments, shell("gzip *.log"), "empty" + displaced, whole},
+		{"nested", "2.8.3", threeSegments, shell("mkdir clog; mv 0* clog"), "empty" + displaced, whole},
+		{"older ones needed", "2.8.3", threeSegments, all(shell("gzip $0 $1"), noSnapshots(49, 99)),
+			"refuses" + displaced, whole},
+		{"two for one place", "2.8.3", threeSegments, shell("cp $2 $2.bak; gzip $2"), "starts 99" + displaced, nil},
+		{"older one archived", "2.8.3", threeSegments, shell("gzip $0"), "starts 149: history-damaged", nil},
+		{"a spare copy", "2.8.3", threeSegments, shell("cp $2 $2.bak; mkdir old; cp *.log old"), "starts 149", nil},
+		{"written past since", "2.8.3", oneSegment, shell("cp $0 $1.bak"), "starts 99", nil},
+
+		{"rsync stopped", "2.8.3", threeSegments, all(shell("mv $2 .$2.Ab3dEf; rm *100.stdb.ofs"), noSnapshots(0, 49, 99)),
+			"starts 99: copy-unfinished", nil},
+		{"second rsync stopped", "2.8.3", threeSegments, shell("cp $2 .$2.x0Y1z2; touch -t 202001010000 $2"),
+			"starts 149: copy-unfinished", nil},
+		{"rsync repeated", "2.8.3", threeSegments, shell("touch -t 202001010000 .$2.Ab3dEf"), "starts 149", nil},
+		{"copy stopped without a trace", "2.8.3", threeSegments, all(noSegment(50), noSegment(100), noSnapshots(0, 49, 99)),
+			"starts 49: copy-unfinished", nil},
+	})
+}
+
+func TestADamagedArchiveIsNotPutBack(t *testing.T) {
+	n := nodetest.New(t)
+	shop := threeSegments(n)
+	shell("gzip $2; truncate -s -100 $2.gz")(t, shop)
+	if paste(t, run(t, n, check.Options{}).Findings[0].Commands) {
+		t.Error("the recovery succeeded")
+	}
+	expect(t, run(t, n, check.Options{}), "starts 99: segment-displaced")
+}

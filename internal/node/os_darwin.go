@@ -21,3 +21,9 @@ func findProcess(_ Dir, _ fs.FileInfo, pid int) Presence {
 func blockSize(stat *syscall.Statfs_t) uint64 { return uint64(stat.Bsize) }
 
 func hasACL(string) bool { return false }
+
+// ReadOnly reports whether a path is on a file system that is mounted read-only.
+func ReadOnly(path string, _ bool) bool {
+	var stat unix.Statfs_t
+	return unix.Statfs(path, &stat) == nil && stat.Flags&unix.MNT_RDONLY != 0
+}

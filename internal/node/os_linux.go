@@ -49,15 +49,39 @@ func findInProc(proc string, d Dir, lockFile fs.FileInfo, pid int) Presence {
 		}
 		return Presence{State: Running, Evidence: fmt.Sprintf("process %d", pid), Process: process}
 	}
-	const wholeMachine = "pid:[4026531836]" // the kernel's first namespace
-	namespace, _ := os.Readlink(filepath.Join(proc, "self", "ns", "pid"))
-	if namespace != wholeMachine || locksErr != nil {
+	if inContainer(proc) || locksErr != nil {
 		return Presence{
 			State:    Unknown,
 			Evidence: "no process in this container holds spacetime.pid: the node died, or it runs outside",
 		}
 	}
 	return Presence{State: Stopped, Evidence: processGone}
+}
+
+func inContainer(proc string) bool {
+	const wholeMachine = "pid:[4026531836]" // the kernel's first namespace
+	namespace, _ := os.Readlink(filepath.Join(proc, "self", "ns", "pid"))
+	return namespace != wholeMachine
+}
+
+// ReadOnly reports whether a node could not write to a path, because of how it is mounted. A container or a service's
+// sandbox has read-only mounts of its own. So there, and unless sameMounts is set, only the file system itself counts.
+func ReadOnly(path string, sameMounts bool) bool {
+	seemsReadOnly := func(path string) bool {
+		var stat unix.Statfs_t
+		return unix.Statfs(path, &stat) == nil && stat.Flags&unix.ST_RDONLY != 0
+	}
+	if !seemsReadOnly(path) {
+		return false
+	}
+	info, err := os.Stat(path)
+	mounts, _ := procfs.GetMounts() // without them, nothing is known
+	return sameMounts && !seemsReadOnly("/") && !inContainer(procfs.DefaultMountPoint) ||
+		err == nil && slices.ContainsFunc(mounts, func(m *procfs.MountInfo) bool {
+			_, isReadOnly := m.SuperOptions["ro"]
+			device := statOf(info).device
+			return isReadOnly && m.MajorMinorVer == fmt.Sprintf("%d:%d", unix.Major(device), unix.Minor(device))
+		})
 }
 
 type lock struct {

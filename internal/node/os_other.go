@@ -12,7 +12,7 @@ func findProcess(Dir, fs.FileInfo, int) Presence {
 	return Presence{State: Unknown, Evidence: "it has a spacetime.pid, which a node that died leaves behind too"}
 }
 
-func statOf(info fs.FileInfo) stat { return stat{stored: info.Size()} }
+func statOf(info fs.FileInfo) stat { return stat{links: 1, stored: info.Size()} }
 
 func hasACL(string) bool { return true }
 
@@ -20,3 +20,6 @@ func hasACL(string) bool { return true }
 func MeasureDisk(string) (Space, error) {
 	return Space{}, errors.New("sidenote cannot measure it on " + runtime.GOOS)
 }
+
+// ReadOnly would report whether a path is on a file system that is mounted read-only.
+func ReadOnly(string, bool) bool { return false }

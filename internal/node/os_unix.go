@@ -10,9 +10,13 @@ import (
 
 func statOf(info fs.FileInfo) stat {
 	s := info.Sys().(*syscall.Stat_t)
+	links := max(int64(s.Nlink), 1)
+	if info.IsDir() {
+		links = 1
+	}
 	return stat{
-		device: uint64(s.Dev), inode: s.Ino, shared: s.Nlink > 1, //nolint:unconvert // its type differs by system
-		user: s.Uid, group: s.Gid, stored: min(s.Size, s.Blocks*512),
+		device: uint64(s.Dev), inode: s.Ino, links: links, //nolint:unconvert // its type differs by system
+		user: s.Uid, group: s.Gid, stored: s.Blocks * 512,
 	}
 }
 

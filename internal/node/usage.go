@@ -15,15 +15,18 @@ type Usage struct {
 	// Recent is the part in files that were written after a given time.
 	Recent    int64
 	LastWrite time.Time
+	// Share is like Bytes, but divides a file among its hard links. So the shares of several folders add up.
+	Share int64
+	Files int
 }
 
-// MeasureUsage adds up the files below a folder. Hard links count once, and holes not at all.
+// MeasureUsage adds up the blocks below a folder, as du does. Hard links count once, and holes not at all.
 // A folder that is not there takes no room.
 func MeasureUsage(ctx context.Context, folder string, recent time.Time) (usage Usage, _ error) {
 	counted := map[uint64]bool{}
 	// The separator makes the walk follow a folder that is a link.
 	err := filepath.WalkDir(folder+string(os.PathSeparator), func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
+		if err == nil {
 			var info fs.FileInfo
 			info, err = entry.Info()
 			if err == nil {
@@ -40,7 +43,8 @@ func MeasureUsage(ctx context.Context, folder string, recent time.Time) (usage U
 
 func (u *Usage) add(info fs.FileInfo, recent time.Time, counted map[uint64]bool) {
 	file := statOf(info)
-	if file.shared {
+	u.Files, u.Share = u.Files+1, u.Share+file.stored/file.links
+	if file.links > 1 {
 		if counted[file.inode] {
 			return
 		}

@@ -17,9 +17,9 @@ import (
 type stat struct {
 	device, inode uint64
 	user, group   uint32
-	// shared is set if it has several names.
-	shared bool
-	// stored leaves out the holes of a sparse file.
+	// links counts its names. A folder has one.
+	links int64
+	// stored is the size of its blocks, and so leaves out the holes of a sparse file.
 	stored int64
 }
 

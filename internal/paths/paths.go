@@ -4,6 +4,7 @@ package paths
 import (
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Exists reports whether something can be found at a path.
@@ -31,4 +32,12 @@ func Same(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// Modified gives the time of a file's last change, or zero if it cannot be seen.
+func Modified(path string) time.Time {
+	if info, err := os.Stat(path); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
 }

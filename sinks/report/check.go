@@ -66,10 +66,7 @@ func (s *screen) node(n *check.Node) {
 	disk := fmt.Sprintf("%s free of %s; the node's logs take %s", text.Bytes(n.Disk.Free),
 		text.Bytes(n.Disk.Total), text.Bytes(n.Disk.LogBytes))
 	if n.Disk.BytesPerDay > 0 {
-		disk += fmt.Sprintf("; it grows by %s a day", text.Bytes(n.Disk.BytesPerDay))
-	}
-	if !n.Disk.FullAt.IsZero() {
-		disk += ", and is full on " + n.Disk.FullAt.Format(time.DateOnly)
+		disk += "; it grows by " + n.Disk.Growth()
 	}
 	s.prose("", plain, "Disk  ", plain, disk)
 }
@@ -109,10 +106,14 @@ func (s *screen) databases(databases []check.Database) {
 		if d.LastTransaction != nil {
 			last = fmt.Sprint(*d.LastTransaction)
 		}
+		snapshots := text.Bytes(d.SnapshotBytes)
+		if d.Estimated {
+			snapshots = "about " + snapshots
+		}
 		rows = append(rows, strings.Join([]string{
 			oneLine(d.Label()), cmp.Or(d.Replica, "-"), string(d.NextStart), last,
 			orDash(!d.LastTime.IsZero(), d.LastTime.UTC().Format(time.DateTime)),
-			text.Bytes(d.CommitlogBytes), text.Bytes(d.SnapshotBytes), text.Bytes(d.LogBytes),
+			text.Bytes(d.CommitlogBytes), snapshots, text.Bytes(d.LogBytes),
 			orDash(d.BytesPerDay > 0, text.Bytes(d.BytesPerDay)),
 		}, "\t"))
 	}

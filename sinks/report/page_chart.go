@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"sidenote/internal/incident"
 	"sidenote/internal/text"
@@ -50,7 +51,7 @@ func (r *Report) chart() *chart {
 		return nil
 	}
 	from, to := incident.When{Time: axis.Start}, incident.When{Time: axis.TimeAt(axis.Steps)}
-	c := &chart{From: from.Text(), To: to.Text(), Step: stepText(axis.Seconds)}
+	c := &chart{From: from.Text(), To: to.Text(), Step: text.Duration(time.Duration(axis.Seconds) * time.Second)}
 	counts, totals := make([][patterns.Critical + 1]int64, axis.Steps), make([]int64, axis.Steps)
 	add := func(severity patterns.Severity, series []int64) {
 		for step, n := range series {
@@ -88,16 +89,3 @@ func (r *Report) chart() *chart {
 }
 
 func percent(part, whole float64) float64 { return float64(int(10000*part/whole)) / 100 }
-
-func stepText(s int64) string {
-	switch {
-	case s >= 86400:
-		return text.Count(s/86400, "day")
-	case s >= 3600:
-		return text.Count(s/3600, "hour")
-	case s >= 60:
-		return text.Count(s/60, "minute")
-	default:
-		return text.Count(s, "second")
-	}
-}

@@ -3,11 +3,16 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"testing"
+	"time"
+
+	nodecheck "sidenote/internal/check"
+	"sidenote/internal/node"
 
 	"sidenote/test/nodetest"
 )
@@ -33,6 +38,7 @@ func verifyCheck(c command, want string, times int) {
 func (b *bench) checks() {
 	heading("`check`", "Target", "Measured", "")
 	b.largeSegment()
+	b.longLived()
 
 	const databases, pages = 1000, 10
 	n := nodetest.NewAt(fatal{}, b.path("many"))
@@ -66,4 +72,39 @@ func (b *bench) largeSegment() {
 	verifyCheck(deep, `"slug":"check-commits-stranded"`, 1)
 	figure("the same with its middle half zeroed", "%.1f s", b.fastest(deep)[0])
 	check(os.RemoveAll(string(n.Dir)))
+}
+
+// longLived compares a database that has rotated 1,000 times with a new one of the same size.
+func (b *bench) longLived() {
+	const pages, snapshots = 500, 1000
+	var commands []command
+	var rounds []float64
+	for _, count := range []int{snapshots, 1} {
+		n := nodetest.NewAt(fatal{}, b.path(fmt.Sprint("snapshots-", count)))
+		defer func() { check(os.RemoveAll(string(n.Dir))) }()
+		shop := n.Publish("shop")
+		shop.Clock = time.Now().Add(-48 * time.Hour)
+		shop.Write(100).SnapshotOf(pages)
+		for range count - 1 {
+			shop.BeginSegment(shop.Next).Write(100).SnapshotAgain()
+		}
+		shop.BeginSegment(shop.Next).Write(100)
+		verifyCheck(checkOf(n), `"findings":[]`, 1)
+		commands, rounds = append(commands, checkOf(n)), append(rounds, fullRound(n, shop))
+	}
+	t := b.fastest(commands...)
+	atMost("1,000 snapshots of 500 pages, against one", "%.2f times", 2, t[0]/t[1])
+	atMost("the same for a round of `follow` that reads all again", "%.2f times", 2, rounds[0]/rounds[1])
+}
+
+// fullRound times the most that follow does after a change.
+func fullRound(n *nodetest.Node, shop *nodetest.Database) float64 {
+	checker, status := nodecheck.NewChecker(n.Dir, nodecheck.Options{}), node.Status{Presence: n.Dir.Presence()}
+	scope, fastest := nodecheck.Scope{Host: true, Replicas: map[string]bool{shop.Identity: true}}, time.Hour
+	for range 20 {
+		began := time.Now()
+		must(checker.Observe(context.Background(), status, scope))
+		fastest = min(fastest, time.Since(began))
+	}
+	return fastest.Seconds()
 }

@@ -27,6 +27,8 @@ type Database struct {
 	Next uint64
 	// Clock is the time of that transaction.
 	Clock time.Time
+	// AutoInc makes each transaction rewrite a sequence.
+	AutoInc bool
 
 	n       *Node
 	id      uint64
@@ -36,6 +38,9 @@ type Database struct {
 	segment uint64 // the one that is written
 	size    int64
 	entries int64
+
+	lastSnapshot string
+	manifest     []byte
 }
 
 // A Commit says where a transaction was written.
@@ -99,7 +104,15 @@ func (d *Database) Initialize() *Database {
 	log, _ := node.DailyLog(d.Path.ModuleLogs(), d.Clock)
 	earlier, _ := os.ReadFile(log) // usually there is none
 	WriteFile(d.n.t, log, fmt.Appendf(earlier, record, d.Clock.UnixMicro()))
-	return d.BeginSegment(0).Write(1)
+	return d.BeginSegment(0).Write(int(d.setUp()) + 1)
+}
+
+// setUp is the transaction that holds the module.
+func (d *Database) setUp() uint64 {
+	if d.n.SchemasFirst {
+		return 1
+	}
+	return 0
 }
 
 // Segment is the path of the segment that begins with a transaction.
@@ -145,15 +158,20 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // Encode gives the commit of the next transaction, with so many bytes of rows, and writes nothing.
 func (d *Database) Encode(rows int) []byte {
 	payload := append([]byte{0x20}, d.stored...)
-	if d.Next > 0 {
+	if d.Next < d.setUp() {
+		payload = []byte("\x20\x08\x00\x00\x00st_table")
+	} else if d.Next > d.setUp() {
 		payload = slices.Concat([]byte("\xa0\x3c\x00\x00\x00\x03buy"), make([]byte, 48))
 		payload = le.AppendUint64(payload, uint64(d.Clock.UnixMicro()))
 	}
 	for i := range rows {
 		payload = append(payload, byte(uint64(i)*31+d.Next))
 	}
-	if d.Next == 0 {
+	if d.Next == d.setUp() {
 		copy(payload[1+len(d.stored):], storedOwner)
+	}
+	if d.AutoInc && d.Next > d.setUp() {
+		payload = append(payload, "item_id_seq"...)
 	}
 	commit := le.AppendUint32(le.AppendUint16(le.AppendUint64(le.AppendUint64(nil, d.Next), 0), 1),
 		uint32(len(payload)))

@@ -27,6 +27,8 @@ type Node struct {
 
 	t      testing.TB
 	nextID uint64
+	// SchemasFirst makes new logs begin as those of 2.14.0 do, with the module in transaction 1.
+	SchemasFirst bool
 }
 
 // New makes the directory of a 2.8.3 node without databases.

@@ -2,6 +2,7 @@ package nodetest
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -42,10 +43,26 @@ func (d *Database) SnapshotOf(pages int) *Database {
 		page := slices.Concat(fixed, []byte{1, 0, 0, 0}, bitmap, variable, []byte{0}, array(hash[:]), array(rows))
 		manifest = append(manifest, store(hash, page)...)
 	}
-	hash := blake3.Sum256(manifest)
-	WriteFile(d.n.t, filepath.Join(folder, fmt.Sprintf("%020d.snapshot_bsatn", transaction)),
-		append(hash[:], manifest...))
+	return d.writeManifest(manifest)
+}
+
+func (d *Database) writeManifest(manifest []byte) *Database {
+	hash, name := blake3.Sum256(manifest), fmt.Sprintf("%020d.snapshot_bsatn", d.Next-1)
+	WriteFile(d.n.t, filepath.Join(d.SnapshotPath(d.Next-1), name), append(hash[:], manifest...))
+	d.manifest, d.lastSnapshot = manifest, d.SnapshotPath(d.Next-1)
 	return d
+}
+
+// SnapshotAgain takes a snapshot whose objects are hard links to those of the last, as for rows that have not changed.
+func (d *Database) SnapshotAgain() *Database {
+	objects, _ := filepath.Glob(d.lastSnapshot + "/objects/*/*") // the pattern is sound
+	for _, object := range objects {
+		link := d.SnapshotPath(d.Next-1) + object[len(d.lastSnapshot):]
+		must(d.n.t, errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Link(object, link)))
+	}
+	const transactionAt = 8 + 1 + 32 + 8 + 8
+	le.PutUint64(d.manifest[transactionAt:], d.Next-1)
+	return d.writeManifest(d.manifest)
 }
 
 // files lists those of a snapshot, largest first.

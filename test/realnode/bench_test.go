@@ -9,9 +9,12 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"golang.org/x/mod/semver"
 )
 
 // The releases that fixes are tried on. The old one is for wordings that the new one no longer has.
+// A later release tries the new one's fixes, but no step counts as tried by that.
 const newRelease, oldRelease = "2.8.3", "1.2.0"
 
 // A bench holds what all sites of one trial share.
@@ -19,6 +22,7 @@ type bench struct {
 	binary, release     string // the node's
 	sidenote, spacetime string
 	module              []byte
+	later               bool // than newRelease
 
 	test    *testing.T
 	origins map[layout]*site
@@ -32,6 +36,8 @@ const (
 	manySegments               // with a snapshot at each
 )
 
+const tinySegments = infoLogs + "[commitlog]\nmax-segment-size = 8192\n"
+
 func newBench(t *testing.T) *bench {
 	binary := os.Getenv("SIDENOTE_NODE")
 	if binary == "" {
@@ -40,11 +46,14 @@ func newBench(t *testing.T) *bench {
 	version, err := exec.Command(binary, "--version").Output()
 	must(t, err)
 	release := string(regexp.MustCompile(`\d+\.\d+\.\d+`).Find(version))
-	if release != newRelease && release != oldRelease {
-		t.Skipf("fixes are tried on %s and %s, and this is %s", newRelease, oldRelease, version)
+	later := semver.Compare("v"+release, "v"+newRelease) > 0
+	if later {
+		release = newRelease
+	} else if release != newRelease && release != oldRelease {
+		t.Skipf("fixes are tried on %s or later and on %s, and this is %s", newRelease, oldRelease, version)
 	}
 	return &bench{
-		binary: binary, release: release, sidenote: buildSidenote(t), spacetime: os.Getenv("SIDENOTE_NODE_CLI"),
+		binary: binary, release: release, later: later, sidenote: buildSidenote(t), spacetime: os.Getenv("SIDENOTE_NODE_CLI"),
 		module: loadModule(t), test: t, origins: map[layout]*site{},
 	}
 }
@@ -66,7 +75,7 @@ func (b *bench) site(t *testing.T, l layout) *site {
 
 func (*bench) fill(s *site, l layout) *site {
 	if l == manySegments {
-		s.write("data/config.toml", "[logs]\nlevel = \"info\"\n[commitlog]\nmax-segment-size = 8192\n")
+		s.write("data/config.toml", tinySegments)
 	}
 	s.owner.token = s.newToken()
 	s.publishWithSnapshotZero()
@@ -84,7 +93,7 @@ func (s *site) publishWithSnapshotZero() {
 	for range 10 {
 		s.publish("trial")
 		s.node.await(func() bool { return s.logLine("Captured snapshot") != "" })
-		if strings.Contains(s.logLine("Captured snapshot"), "at TX offset 0 ") {
+		if s.later || strings.Contains(s.logLine("Captured snapshot"), "at TX offset 0 ") {
 			return
 		}
 		s.stop()

@@ -42,7 +42,7 @@ const (
 )
 
 func allFixes() []fix {
-	return slices.Concat(commitlogFixes, snapshotFixes, controlFixes, findingFixes, startFixes, commandFixes)
+	return slices.Concat(commitlogFixes, snapshotFixes, controlFixes, findingFixes, historyFixes, startFixes, commandFixes)
 }
 
 func (f *fix) onRelease() string { return cmp.Or(f.release, newRelease) }
@@ -63,7 +63,7 @@ func TestFixes(t *testing.T) {
 			}
 			s := b.site(t, f.layout)
 			f.try(s)
-			if f.step == 0 && !t.Failed() {
+			if f.step == 0 && !t.Failed() && !b.later {
 				recordTried(t, triedStep{f.slug, b.release, s.step})
 			}
 		})
@@ -106,6 +106,11 @@ func (s *site) expectRows(least, most int) {
 	s.Logf("%d rows are left", left)
 	if left < least || left > most {
 		s.Fatalf("want from %d to %d rows", least, most)
+	}
+	for id, text := range s.notes() {
+		if id < 1 || id > left || text != noteText(id) {
+			s.Fatalf("the notes are not the first %d that were written: there is %d, %.20q", left, id, text)
+		}
 	}
 	const newNote = 1000
 	s.writeNotes(newNote, newNote)

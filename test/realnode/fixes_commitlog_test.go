@@ -247,7 +247,7 @@ func putSegmentBack(s *site) {
 
 func putCommitlogBack(s *site) {
 	s.stop()
-	s.sh("cp -a " + replica + " as-it-was; rm -r " + replica + "/clog; mv clog " + replica)
+	s.sh("mv " + replica + " as-it-was; mkdir " + replica + "; mv clog " + replica)
 	s.checkAsTold()
 }
 

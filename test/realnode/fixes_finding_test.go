@@ -16,7 +16,7 @@ var findingFixes = []fix{
 		": > data/metadata.toml", "mv data/metadata.toml ."),
 	finding("check-config-broken", 1, oneSegment, "move `config.toml` out of the data directory",
 		"echo '[' >> data/config.toml", "mv data/config.toml ."),
-	finding("check-starts-empty", 1, oneSegment, "Put `replicas/<id>/clog` back if it was moved",
+	finding("check-starts-empty", 1, oneSegment, "Put `replicas/<id>` or its `clog` back if it was moved",
 		"mv "+replica+"/clog .", "mv clog "+replica),
 	finding("check-control-db-missing", 1, oneSegment, "Put only `control-db` back from a backup",
 		"rm -r data/control-db", "cp -a backup/control-db data"),
@@ -53,37 +53,9 @@ var findingFixes = []fix{
 			s.checkAsTold()
 		},
 	},
-	{
-		name: "check-snapshot-discarded", slug: "check-snapshot-discarded", step: 1, layout: manySegments,
-		provoke: startShort, symptom: found("check-snapshot-discarded"),
-		says: []string{"run the recovery that"}, follow: repair, slack: rowsInSegment,
-	},
-	{
-		name: "check-snapshot-discarded, from a backup", slug: "check-snapshot-discarded", step: 1,
-		layout:  manySegments,
-		provoke: func(s *site) { s.sh("cp -a " + replica + "/clog ."); startShort(s) },
-		symptom: found("check-snapshot-discarded"),
-		says:    []string{"restore the commitlog from a backup"},
-		follow: func(s *site) {
-			putCommitlogBack(s)
-			s.step = s.explain("check-snapshot-discarded").Solutions[2]
-			s.expectInStep("keep the invalid snapshots outside `replicas`")
-			s.sh("mv " + replica + "/snapshots/*.invalid_snapshot .")
-		},
-	},
 	deletedInUse("segment", oneSegment, replica+"/clog/*.stdb.log"),
 	deletedInUse("commitlog", manySegments, replica+"/clog"),
 	deletedInUse("control database", oneSegment, "data/control-db"),
-}
-
-// startShort opens the database without its newest segments, so that the node marks its newest snapshots invalid.
-func startShort(s *site) {
-	s.removeNewestSegments()
-	if rows := s.rows(); rows >= allRows-rowsInSegment {
-		s.Fatalf("%d rows are left, so a recovery would show nothing", rows)
-	}
-	s.stop()
-	s.glob(replica + "/snapshots/*.invalid_snapshot")
 }
 
 // deletedInUse removes files under the running node, which then takes one more note. It follows all three steps.
@@ -143,6 +115,7 @@ func swapReplicas(s *site) {
 type checkFinding struct {
 	Slug, Path, Detail string
 	Commands           []string
+	Recoveries         []struct{ Commands []string }
 }
 
 // findings names the site's directory, so that check looks at no other node of this machine.

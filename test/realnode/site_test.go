@@ -187,11 +187,17 @@ func noteText(id int) string { return fmt.Sprintf("note %04d %s", id, strings.Re
 
 const allNotes = "SELECT * FROM note"
 
-func (s *site) rows() int {
+func (s *site) rows() int { return len(s.notes()) }
+
+func (s *site) notes() notes {
 	s.Helper()
-	var results []struct{ Rows []json.RawMessage }
+	var results []struct{ Rows [][2]any }
 	s.demand(http.MethodPost, databasePath+"/sql?confirmed=true", allNotes, &results)
-	return len(results[0].Rows)
+	found := notes{}
+	for _, row := range results[0].Rows {
+		found[int(row[0].(float64))] = row[1].(string)
+	}
+	return found
 }
 
 // query starts the node and asks for the notes. It gives the error that the operator sees, if any.

@@ -146,14 +146,11 @@ func (f *File) Call(c Commit) (reducer string, at time.Time) {
 	return string(name), at
 }
 
-// Mentions reports whether a commit holds an identity. A database's first commit holds its identity.
-func (f *File) Mentions(c Commit, identity string) bool {
-	wanted, _ := hex.DecodeString(identity) // text that is not hex is found nowhere
-	slices.Reverse(wanted)
-	size := int64(len(wanted))
-	for position := c.Position; size > 0 && position+size <= c.End(); {
+// Holds reports whether some bytes lie between two positions.
+func (f *File) Holds(wanted []byte, position, end int64) bool {
+	for size := int64(len(wanted)); size > 0 && position+size <= end; {
 		piece := f.peek(position, size)
-		piece = piece[:min(int64(len(piece)), c.End()-position)]
+		piece = piece[:min(int64(len(piece)), end-position)]
 		if int64(len(piece)) < size {
 			return false
 		}
@@ -163,4 +160,11 @@ func (f *File) Mentions(c Commit, identity string) bool {
 		position += int64(len(piece)) - size + 1
 	}
 	return false
+}
+
+// Mentions reports whether a commit holds an identity. The one that sets a database up holds its own and its owner's.
+func (f *File) Mentions(c Commit, identity string) bool {
+	wanted, _ := hex.DecodeString(identity) // text that is not hex is found nowhere
+	slices.Reverse(wanted)
+	return f.Holds(wanted, c.Position, c.End())
 }

@@ -117,7 +117,7 @@ func TestEditsAreSeenAndNotWritten(t *testing.T) {
 	read(t, dir, sound, commitlog.Edit{Patches: blank, CutFrom: at(3).Position, CutTo: at(4).Position},
 		func(file *commitlog.File) {
 			runs := file.Scan(beginning).Runs
-			if len(runs) != 2 || runs[0].AfterBlank != 3 || runs[0].Stop != commitlog.Jump || runs[1].First != 4 {
+			if len(runs) != 2 || runs[0].AfterBlank.Transaction != 3 || runs[0].Stop != commitlog.Jump || runs[1].First != 4 {
 				t.Errorf("got %+v", runs)
 			}
 		})
@@ -203,7 +203,7 @@ func FuzzSegment(f *testing.F) {
 			}
 			for _, entry := range index {
 				file.Points(entry)
-				file.TimeAt(entry.Position)
+				file.TimeAt(entry.Position, 0)
 			}
 			position := commitlog.HeaderSize
 			runs := file.Scan(beginning).Runs

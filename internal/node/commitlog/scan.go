@@ -22,8 +22,8 @@ type Run struct {
 	Head, Tail  Commit
 	// From and Until are the first and last times that its commits give.
 	From, Until time.Time
-	// AfterBlank is the transaction after its last blank commit, or 0. Only a recovery writes blank commits.
-	AfterBlank uint64
+	// AfterBlank is the place after its last blank commit, or zero. Only a recovery writes blank commits.
+	AfterBlank Entry
 	// Stop says what is at End, and Claimed what the header there says.
 	Stop    Stop
 	Claimed Commit
@@ -76,16 +76,16 @@ func (f *File) run(from Entry) Run {
 			r.Head = c
 		}
 		r.Tail, r.End, r.Next = c, c.End(), c.Next()
-		r.addPayload(f.payloadStart(c), c.Next())
+		r.addPayload(f.payloadStart(c))
 	}
 }
 
 // addPayload records the time in a sound commit's payload, or that the commit is blank.
-func (r *Run) addPayload(payload []byte, next uint64) {
+func (r *Run) addPayload(payload []byte) {
 	if _, at := inputs(payload); !at.IsZero() {
 		r.From, r.Until = cmp.Or(r.From, at), at
 	} else if len(payload) > 0 && payload[0] == 0 {
-		r.AfterBlank = next
+		r.AfterBlank = Entry{r.Next, r.End}
 	}
 }
 
@@ -134,7 +134,7 @@ func (f *File) addWindow(r *Run) (singlyUntil int64) {
 	}
 	for _, at := range []int{firstCall, lastCall} {
 		if at >= 0 {
-			r.addPayload(window[at+CommitHeaderSize:at+int(parseHeader(window[at:], 0).Size)-checksumSize], next)
+			r.addPayload(window[at+CommitHeaderSize : at+int(parseHeader(window[at:], 0).Size)-checksumSize])
 		}
 	}
 	r.Tail = parseHeader(window[last:], r.End+int64(last))
@@ -187,17 +187,20 @@ func (f *File) LastSound(index []Entry) (_ Entry, found bool) {
 	return Entry{}, false
 }
 
-// TimeAt gives the first time that is found in the 100 commits from a position on.
-func (f *File) TimeAt(position int64) time.Time {
-	for range 100 {
+// TimeAt gives the first time that is found in 100 commits from a position on, of a transaction or a later one.
+func (f *File) TimeAt(position int64, transaction uint64) time.Time {
+	for left := 100; left > 0; {
 		c := f.Claimed(position)
 		if c.Size == 0 || c.End() > f.Size {
 			break
 		}
+		if position = c.End(); c.First < transaction {
+			continue
+		}
 		if _, at := f.Call(c); !at.IsZero() {
 			return at
 		}
-		position = c.End()
+		left--
 	}
 	return time.Time{}
 }

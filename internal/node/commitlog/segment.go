@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,8 @@ const Header = magic + "\x01\x00\x00\x00"
 
 const (
 	magic = "(ds)^2"
+	// Format is the version that a header gives.
+	Format = 1
 	// HeaderSize is where a segment's first commit starts.
 	HeaderSize = int64(len(Header))
 )
@@ -58,7 +61,13 @@ type Listing struct {
 	Irregular []Segment
 	// Misnamed are files that the node counts as segments, although their numbers are not in 20 digits.
 	Misnamed []Segment
+	// Displaced have a segment's name with more behind it, such as ".gz", or lie in a folder within. The node skips them.
+	Displaced []Segment
+	// Partial are the temporary files that rsync leaves when it is cut short.
+	Partial []string
 }
+
+var partialCopy = regexp.MustCompile(`^\.\d{20}\.stdb\.(log|ofs)\.[[:alnum:]]{6}$`)
 
 // List sorts the entries of dir as the node does.
 func List(dir string) (l Listing, _ error) {
@@ -69,12 +78,18 @@ func List(dir string) (l Listing, _ error) {
 	for _, entry := range entries {
 		digits, _, _ := strings.Cut(entry.Name(), ".")
 		first, err := strconv.ParseUint(strings.TrimPrefix(digits, "+"), 10, 64)
-		s := Segment{Path: filepath.Join(dir, Name(first)), First: first}
+		name := Name(first)
+		s := Segment{Path: filepath.Join(dir, name), First: first}
 		switch regular := entry.Type().IsRegular(); {
+		case err != nil && entry.IsDir():
+			within, _ := List(filepath.Join(dir, entry.Name())) // such as lost+found, which may not be read
+			l.Displaced = slices.Concat(l.Displaced, within.Segments, within.Displaced)
+		case digits == "" && partialCopy.MatchString(entry.Name()):
+			l.Partial = append(l.Partial, filepath.Join(dir, entry.Name()))
 		case err != nil:
 		case regular && entry.Name() == filepath.Base(s.IndexPath()):
 			l.Gone = append(l.Gone, s)
-		case regular && entry.Name() == Name(first):
+		case regular && entry.Name() == name:
 			info, err := entry.Info()
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
@@ -85,8 +100,10 @@ func List(dir string) (l Listing, _ error) {
 			l.Segments = append(l.Segments, s)
 		case regular && entry.Name() == digits+SegmentSuffix:
 			l.Misnamed = append(l.Misnamed, Segment{Path: filepath.Join(dir, entry.Name()), First: first})
-		case entry.Name() == Name(first):
+		case entry.Name() == name:
 			l.Irregular = append(l.Irregular, s)
+		case regular && strings.HasPrefix(entry.Name(), name):
+			l.Displaced = append(l.Displaced, Segment{Path: filepath.Join(dir, entry.Name()), First: first})
 		}
 	}
 	present := make(map[uint64]bool, len(l.Segments))

@@ -4,7 +4,6 @@ package snapshot
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"sidenote/internal/paths"
 )
 
 // The endings of the names.
@@ -27,7 +28,6 @@ const (
 type Snapshot struct {
 	Path        string
 	Transaction uint64
-	Modified    time.Time
 	// Invalid is set if the node has renamed it and will not use it again. It may still be sound.
 	Invalid bool
 	// Locked is set while it is written or compressed, and stays so if that was cut short.
@@ -41,6 +41,12 @@ func Name(transaction uint64) string { return fmt.Sprintf("%020d%s", transaction
 func (s Snapshot) ManifestPath() string {
 	return filepath.Join(s.Path, fmt.Sprintf("%020d%s", s.Transaction, manifestSuffix))
 }
+
+// LockPath is the file that makes it Locked.
+func (s Snapshot) LockPath() string { return strings.TrimSuffix(s.Path, usableSuffix) + lockSuffix }
+
+// Modified gives the time at which it was written or compressed, or zero if it is gone.
+func (s Snapshot) Modified() time.Time { return paths.Modified(s.Path) }
 
 // InvalidPath is the path to which the node renames a snapshot to mark it invalid.
 func (s Snapshot) InvalidPath() string {
@@ -60,17 +66,11 @@ func List(dir string) (snapshots []Snapshot, _ error) {
 		if err != nil || digits+usableSuffix != Name(transaction) || suffix != usableSuffix && suffix != invalidSuffix {
 			continue
 		}
-		info, err := entry.Info()
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
 		_, locked := slices.BinarySearchFunc(entries, digits+lockSuffix, func(e fs.DirEntry, name string) int {
 			return cmp.Compare(e.Name(), name)
 		})
 		path := filepath.Join(dir, entry.Name())
-		snapshots = append(snapshots, Snapshot{path, transaction, info.ModTime(), suffix == invalidSuffix, locked})
+		snapshots = append(snapshots, Snapshot{path, transaction, suffix == invalidSuffix, locked})
 	}
 	return snapshots, nil
 }

@@ -1,0 +1,80 @@
+package check_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"sidenote/test/nodetest"
+)
+
+// mixHistories empties the database, lets it rotate a few times, and puts only the old commitlog back.
+func mixHistories(rotations int) damage {
+	return func(t *testing.T, d *nodetest.Database) {
+		old := filepath.Join(t.TempDir(), "clog")
+		if err := os.Rename(d.Path.Commitlog(), old); err != nil {
+			t.Fatal(err)
+		}
+		nodetest.Remove(t, string(d.Path))
+		d.Clock = d.Clock.Add(time.Hour)
+		d.Initialize().Snapshot()
+		for range rotations {
+			d.Write(30).Rotate()
+		}
+		nodetest.Remove(t, d.Path.Commitlog())
+		if err := os.Rename(old, d.Path.Commitlog()); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func noModuleLogs(t *testing.T, d *nodetest.Database) { nodetest.Remove(t, d.Path.ModuleLogs()) }
+
+func TestSnapshotsOfAnotherHistory(t *testing.T) {
+	const mixed = ": snapshots-of-other-history"
+	late := func(n *nodetest.Node) *nodetest.Database { // a busy node takes them after several rotations
+		d := n.Publish("shop").Write(9).BeginSegment(10).Write(10).BeginSegment(20).Write(10).BeginSegment(30)
+		return d.Write(1).Snapshot().Write(1).Snapshot().Write(1).Snapshot().Write(5)
+	}
+	tryStarts(t, []startCase{
+		{"one", "2.8.3", oneSegment, mixHistories(1), "starts 99" + mixed, []string{"set-aside: starts 99"}},
+		{"as many as segments", "2.8.3", threeSegments, mixHistories(2), "starts 149" + mixed, []string{"set-aside: starts 149"}},
+		{"by their number alone", "2.14.0", schemasFirst(oneSegment), all(mixHistories(3), noModuleLogs),
+			"starts 100" + mixed, []string{"set-aside: starts 100"}},
+		{"only the first", "2.8.3", oneSegment, mixHistories(0), "starts 99", nil},
+		{"the log alone, and rotated since", "2.8.3", oneSegment,
+			all(mixHistories(0), func(_ *testing.T, d *nodetest.Database) { d.Next = 100; d.Rotate().Write(5) }),
+			"starts 104", nil},
+		{"taken late", "2.8.3", late, all(), "starts 37", nil},
+	})
+}
+
+// age makes files and folders as old as the first set-up.
+func age(t *testing.T, paths ...string) {
+	for _, path := range paths {
+		if err := os.Chtimes(path, nodetest.Epoch, nodetest.Epoch); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestAKillInTheFirstPublishLosesNoRows(t *testing.T) {
+	published := func(n *nodetest.Node) *nodetest.Database { return n.Publish("shop") }
+	setUpAgain := func(t *testing.T, d *nodetest.Database) {
+		d.Clock = d.Clock.Add(time.Minute)
+		d.Initialize().Write(3)
+		age(t, string(d.Path))
+	}
+	tryStarts(t, []startCase{
+		{"before the next start", "2.8.3", published, all(cut(0, 0), noSnapshots(0), noModuleLogs),
+			"empty: publish-unfinished", nil},
+		{"with the schemas written", "2.14.0", schemasFirst(published), all(cut(1, 0), noSnapshots(1), noModuleLogs),
+			"empty: publish-unfinished", nil},
+		{"after it", "2.8.3", published, all(noSnapshots(0), setUpAgain), "starts 3", nil},
+		{"but it had a snapshot", "2.8.3", oneSegment,
+			all(setUpAgain, func(t *testing.T, d *nodetest.Database) { age(t, d.SnapshotPath(0)) }),
+			"starts 3: database-was-emptied", nil},
+		{"but it was set up", "2.8.3", published, all(cut(0, 0), noSnapshots(0)), "empty: starts-empty", nil},
+	})
+}
