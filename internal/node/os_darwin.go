@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 func findProcess(_ Dir, _ fs.FileInfo, pid int) Presence {
