@@ -235,6 +235,10 @@ func (s *Stream) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// NextFile has the stream go on in its log's next file, if the rotation may have split an entry, and reports whether
+// it does. Positions then count on through the files.
+func (s *Stream) NextFile(path string) bool { return s.framer.NextFile(path) }
+
 // Record takes a journal's next record. Entries are handed over when a block is
 // full, and by Safe, Idle and Close.
 func (s *Stream) Record(r *JournalRecord) {

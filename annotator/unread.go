@@ -22,7 +22,7 @@ func (s *Stream) tellIfUnread(ended bool) {
 	if options.OnUnread == nil || s.info.Kind == FromJournal || !ended && !options.Live {
 		return
 	}
-	unread := Unread{Path: s.info.Path, Cause: framer.Unread, Failed: framer.Unread != ""}
+	unread := Unread{Path: cmp.Or(framer.Path, s.info.Path), Cause: framer.Unread, Failed: framer.Unread != ""}
 	if !unread.Failed {
 		isWhole := s.info.Offset == 0 && (ended || s.info.Kind == FromFile)
 		isEmpty := framer.Lines == 0 || s.info.Channel == Stderr && !framer.HasEntries

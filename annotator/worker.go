@@ -124,6 +124,7 @@ func (w *worker) read(j *job, r *entry) {
 	if v.wanted {
 		f.event, e.Time = next, f.time
 		w.locate(e, r, &j.stream.info)
+		e.Source.Path = cmp.Or(j.block.Path, e.Source.Path)
 	} else {
 		j.events = j.events[:next]
 	}

@@ -12,7 +12,7 @@ import (
 // fileInfo gives a log file its node and channel. This is the only place where a
 // path decides them. A file outside any data directory is a node of its own.
 func fileInfo(path string) annotator.StreamInfo {
-	current := rotation.Current(paths.Absolute(path), isLog)
+	current := logOf(path)
 	info := annotator.StreamInfo{Kind: annotator.FromFile, Path: path, Node: current}
 	location := node.Locate(current)
 	if location.Dir != "" {
@@ -26,6 +26,9 @@ func fileInfo(path string) annotator.StreamInfo {
 	}
 	return info
 }
+
+// logOf gives the absolute path that a file had while it was written.
+func logOf(path string) string { return rotation.Current(paths.Absolute(path), isLog) }
 
 // isLog reports whether a path is a log's, so that x.1.log beside it is a rotated file.
 func isLog(path string) bool { return paths.Exists(path) || node.Locate(path).NodeLog }

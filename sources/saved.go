@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/sources/internal/rotation"
 )
 
 // readSize is how much is read at once: enough for a scan to pay off, and
@@ -41,6 +42,7 @@ func NewSaved(args []string, stdin io.Reader, output *os.File, onError func(erro
 	for _, arg := range args {
 		s.add(arg)
 	}
+	sortRotated(s.paths)
 	return s
 }
 
@@ -54,6 +56,19 @@ func (s *Saved) AddStderr(args ...string) {
 		for _, path := range s.paths[before:] {
 			s.stderr[path] = true
 		}
+	}
+	sortRotated(s.paths)
+}
+
+// sortRotated puts the neighbouring files of one log oldest first, which a shell's `x.log*` does not.
+func sortRotated(files []string) {
+	for len(files) > 1 {
+		n, log := 1, logOf(files[0])
+		for n < len(files) && logOf(files[n]) == log {
+			n++
+		}
+		rotation.Sort(files[:n], isLog)
+		files = files[n:]
 	}
 }
 
@@ -148,23 +163,30 @@ func (s *Saved) Read(ctx context.Context, in *annotator.Intake) error {
 		s.readJournal(ctx, in)
 	}
 	buffer := make([]byte, readSize)
-	for _, info := range streams {
-		stream := in.Open(info)
-		var err error
+	read := func(stream *annotator.Stream, info annotator.StreamInfo) error {
 		if info.Kind == annotator.FromStdin {
-			err = named("stdin", copyLive(ctx, stream, s.stdin, buffer))
-		} else {
-			err = named(info.Path, copyFile(ctx, stream, info.Path, buffer, func(n int) { s.consumed.Add(int64(n)) }))
+			return named("stdin", copyLive(ctx, stream, s.stdin, buffer))
+		}
+		return named(info.Path, copyFile(ctx, stream, info.Path, buffer, func(n int) { s.consumed.Add(int64(n)) }))
+	}
+	for ; len(streams) > 0 && ctx.Err() == nil; streams = streams[1:] {
+		stream := in.Open(streams[0])
+		err := read(stream, streams[0])
+		for err == nil && len(streams) > 1 && precedes(streams[0], streams[1]) && stream.NextFile(streams[1].Path) {
+			streams = streams[1:]
+			err = read(stream, streams[0])
 		}
 		stream.Close()
-		if ctx.Err() != nil {
-			break
-		}
-		if err != nil {
+		if err != nil && ctx.Err() == nil {
 			s.onError(err)
 		}
 	}
 	return nil
+}
+
+// precedes reports whether a file is an earlier one of the same log.
+func precedes(a, b annotator.StreamInfo) bool {
+	return a.Path != b.Path && a.Channel == b.Channel && logOf(a.Path) == logOf(b.Path)
 }
 
 // copyFile writes the text of a file or a FIFO to a stream. Of a regular file, it reports the size of each read.

@@ -45,20 +45,25 @@ func (r *reportCommand) writeMarkdown(ctx context.Context, found *report.Report,
 }
 
 // logsOf gives those sources of the problems' examples that can be read twice.
-func (r *reportCommand) logsOf(problems []*incident.Problem) (logs []annotator.Source) {
+func (r *reportCommand) logsOf(problems []*incident.Problem) []annotator.Source {
+	var files, stderr []string
 	// A saved event names a path too, but only a log that was asked for is opened.
-	for _, stream := range r.input.Streams() {
-		holds := func(p *incident.Problem) bool { return p.Example.Source.Path == stream.Path }
+	streams := r.input.Streams()
+	for i, stream := range streams {
+		holds := func(p *incident.Problem) bool { // an example may go on after a rotation
+			path := p.Example.Source.Path
+			return path == stream.Path || i > 0 && path == streams[i-1].Path && streams[i-1].Node == stream.Node
+		}
 		switch info, err := os.Stat(stream.Path); {
 		case err != nil, !info.Mode().IsRegular(), !slices.ContainsFunc(problems, holds):
 		case stream.Channel == annotator.Stderr:
-			file := sources.NewSaved(nil, nil, nil, warn)
-			file.AddStderr(stream.Path)
-			logs = append(logs, file)
+			stderr = append(stderr, stream.Path)
 		default:
-			logs = append(logs, sources.NewSaved([]string{stream.Path}, nil, nil, warn))
+			files = append(files, stream.Path)
 		}
 	}
+	saved := sources.NewSaved(files, nil, nil, warn)
+	saved.AddStderr(stderr...)
 	var times []time.Time
 	for _, p := range problems {
 		if p.Example.Source.Kind == annotator.FromJournal {
@@ -66,7 +71,7 @@ func (r *reportCommand) logsOf(problems []*incident.Problem) (logs []annotator.S
 		}
 	}
 	if !r.journal.given() || times == nil {
-		return logs
+		return []annotator.Source{saved}
 	}
 	slices.SortFunc(times, time.Time.Compare)
 	since, until := times[0].Add(-journalMargin), times[len(times)-1].Add(journalMargin)
@@ -74,7 +79,7 @@ func (r *reportCommand) logsOf(problems []*incident.Problem) (logs []annotator.S
 	if err := r.journal.addTo(journal, since, until, warn); err != nil {
 		warn(err)
 	}
-	return append(logs, journal)
+	return []annotator.Source{saved, journal}
 }
 
 var prettyName = regexp.MustCompile(`(?m)^PRETTY_NAME=["']?([^"'\r\n]*)`)

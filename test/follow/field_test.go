@@ -238,3 +238,49 @@ func TestPositionWaitsForAFailingOutput(t *testing.T) {
 	r.start()
 	r.finish(0)
 }
+
+func TestEntrySplitByARotationIsOne(t *testing.T) {
+	t.Parallel()
+	const cri, header = "2026-03-01T10:00:00.1Z stderr ", "thread 'main' panicked at crates/a.rs:1:1:"
+	docker := func(text string) string {
+		return fmt.Sprintf(`{"log":%q,"stream":"stderr","time":"2026-03-01T10:00:00.1Z"}`+"\n", text)
+	}
+	start := strings.TrimSuffix(nodeLine("ERROR", strings.Repeat("x", 16<<10)+" the "), "\n")
+	for name, c := range map[string]struct {
+		old, rest string
+		waits     bool
+	}{
+		"a line of Kubernetes":  {cri + "P " + start + "\n", cri + "F cause\n", true},
+		"a line of Docker":      {docker(start), docker("cause\n"), true},
+		"a panic in Kubernetes": {cri + "F " + header + "\n", cri + "F the cause\n", false},
+		"a panic":               {header + "\n", "the cause\n", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			meanwhile(t, func(r *rig, away func(func())) {
+				r.log = r.path("pod/0.log")
+				r.append(r.log, "")
+				r.start("--file", "pod/*.log")
+				if c.waits {
+					r.append(r.log, c.old)
+					r.await("the save", func() bool { return strings.Contains(r.state(), fmt.Sprint(`"seen":`, len(c.old))) })
+				}
+				away(func() {
+					if !c.waits {
+						r.append(r.log, c.old)
+					}
+					r.must(os.Rename(r.log, r.log+".20260301-100000"))
+					r.append(r.log, c.rest)
+				})
+				r.awaitOutput("cause")
+				r.down(func() {})
+				got := r.finish(0)
+				if len(got) != 1 || !strings.HasSuffix(got[0].Message, "the cause") || got[0].Source.Offset != 0 {
+					r.Errorf("got %.200v", got)
+				}
+				if last := r.events()[len(got)]; last.Source.Offset != len(c.rest) {
+					r.Errorf("the next entry is at %d", last.Source.Offset)
+				}
+			})
+		})
+	}
+}

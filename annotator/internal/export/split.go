@@ -23,6 +23,12 @@ type partial struct {
 	text dialect.Clip
 }
 
+// awaitsEnd is true where Kubernetes or Docker has marked a line as split in its own file. Like a half-written line,
+// that line waits for its end, which may come only in the next file.
+func (p *partial) awaitsEnd() bool {
+	return !p.InExport || p.Cursor == "" && len(p.text.Bytes) >= DockerSplit
+}
+
 func (r *Reader) partialIn(substream string) int {
 	return slices.IndexFunc(r.partials, func(p *partial) bool { return p.Substream == substream })
 }

@@ -12,6 +12,8 @@ type Block struct {
 	// Text holds the entries, each followed by a newline.
 	Text    []byte
 	Entries []Entry
+	// Path is the file in which they begin, unless that is the stream's first.
+	Path string
 
 	envelopes []export.Envelope
 	strings   []byte // the envelopes' text
@@ -19,7 +21,7 @@ type Block struct {
 
 // An Entry is one entry of a block.
 type Entry struct {
-	Offset     int64 // of its first line in the stream
+	Offset     int64 // of its first line in its file
 	Start, End int32 // in the block's text
 	envelope   int32 // an index into the block's envelopes plus 1, or 0 for none
 	Kind       dialect.Kind

@@ -35,6 +35,8 @@ type Framer struct {
 	Lines int64
 	// Unread says why some of the stream could not be read properly. It is empty if all could.
 	Unread string
+	// Path is the file being read, unless that is the stream's first.
+	Path string
 
 	offset       int64        // of the next byte
 	lastCursor   string       // of the last record, if the stream is a journal
@@ -78,10 +80,7 @@ func (f *Framer) Record(r *export.JournalRecord) {
 // Idle ends the open entries, because the stream has nothing more for now.
 // A line that is half written still waits for its end.
 func (f *Framer) Idle() {
-	if len(f.preamble.lines) > 0 {
-		f.endPreamble()
-		f.pastPreamble = false // a later line may still show a table
-	}
+	f.releasePreamble()
 	f.exports.Idle(len(f.unfinished.Bytes) == 0)
 	if !f.exports.InDocument() {
 		f.releaseOrdered()

@@ -49,6 +49,7 @@ type joiner struct {
 	queued int    // bytes of the entries in the queue
 	count  uint64 // of the lines so far
 	block  *Block
+	files  []file // those in which a held entry may begin
 
 	writers []writer
 	// firstUnit is the first unit that systemd named, and severalUnits is set if systemd named another.
@@ -215,9 +216,13 @@ func (j *joiner) emit(e Entry, text string, envelope *export.Envelope) {
 	if j.Skip(e.Kind, e.Level, text) {
 		return
 	}
-	if j.block == nil {
+	file := j.fileAt(e.Offset)
+	if j.block == nil || j.block.Path != file.path {
+		j.Flush()
 		j.block = j.Take()
+		j.block.Path = file.path
 	}
+	e.Offset -= file.start
 	j.block.add(e, text, envelope)
 	if len(j.block.Text) >= blockSize || len(j.block.Entries) == blockEntries {
 		j.Flush()

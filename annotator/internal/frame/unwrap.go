@@ -71,6 +71,14 @@ func (f *Framer) endPreamble() {
 	}
 }
 
+// releasePreamble gives up waiting for the held lines. A later line may still show a table.
+func (f *Framer) releasePreamble() {
+	if len(f.preamble.lines) > 0 {
+		f.endPreamble()
+		f.pastPreamble = false
+	}
+}
+
 // read frames a stored line, as a record of an export or as text.
 func (f *Framer) read(l *line) {
 	switch {

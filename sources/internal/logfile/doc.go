@@ -9,6 +9,7 @@
 // finds out which file now holds which part (rescan.go, replaced.go), and makes a
 // new part of each file that holds none (settle.go). Then Poll reads the parts, oldest
 // first. A part that is an earlier copy of another skips the old entries (restored.go).
+// An entry may go on in the next part (split.go).
 // descriptors.go keeps the open files within a budget.
 //
 // model_test.go puts polls and restarts between the single steps of rotations and

@@ -103,10 +103,6 @@ func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 		l.needsRescan = true
 		return Soon
 	}
-	newest := len(l.parts) - 1 // of the parts that have any text
-	for newest >= 0 && !l.parts[newest].hasText() {
-		newest--
-	}
 	turn, need := turnSize, Rest
 	for i, p := range l.parts {
 		if limits[i] > p.next && !mayRead() {
@@ -124,7 +120,11 @@ func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 			}
 			more = n > 0 && p.next < limits[i]
 		}
-		need = max(need, l.atEnd(p, i < newest, now))
+		later := slices.IndexFunc(l.parts[i+1:], (*part).hasText)
+		if later >= 0 {
+			p.passStreamTo(l.parts[i+1+later], now)
+		}
+		need = max(need, l.atEnd(p, later >= 0, now))
 	}
 	// A part that may have unread lines is kept if a rescan is due, since the rescan may find it.
 	l.dropMissing(now, func(p *part) bool { return p.isDone() || !p.hasText() || !l.needsRescan })
@@ -283,11 +283,8 @@ func (l *Log) Gone() bool {
 func (l *Log) Save() Saved {
 	saved := Saved{Skipped: l.skipped, HasSkipped: l.HasSkipped}
 	for _, p := range l.parts {
-		if p.stream != nil {
-			p.Offset = p.stream.Safe().Offset
-		}
-		if p.hasText() {
-			saved.Parts = append(saved.Parts, p.position)
+		if at := p.checkpoint(); p.hasText() {
+			saved.Parts = append(saved.Parts, at)
 		}
 	}
 	return saved

@@ -528,3 +528,28 @@ func (w *world) copy(from, to string, convert func([]byte) []byte) {
 	}
 	w.must(file.Close())
 }
+
+// TestSplitLinesSurviveAnyRestart rotates between the pieces of Kubernetes' lines.
+func TestSplitLinesSurviveAnyRestart(t *testing.T) {
+	for seed := range *seeds {
+		play(t, seed*5, 0, func(w *world) { // these seeds have a log that is not the node's own
+			w.maxOpen, w.set.MaxOpen = 100, 100 // a file that is closed to make room ends its entry
+			for range 12 {
+				head := fmt.Sprintf("P 2020-03-01T10:00:00.000000Z ERROR crates/a.rs:1: n=%d ", w.written)
+				for i, piece := range []string{head, "P x", "P y", "F  end"} {
+					_, err := fmt.Fprintf(w.writer, "2020-03-01T10:00:00.%06d%dZ stdout %s\n", w.written, i, piece)
+					w.must(err)
+					w.must(os.Chtimes(w.path, w.now, w.now))
+					w.step(piece[:1])
+					if w.rand.IntN(3) == 0 {
+						w.rotated++
+						w.must(os.Rename(w.path, fmt.Sprintf("%s.20200301-1%05d", w.path, w.rotated)))
+						w.reopen()
+						w.steps = append(w.steps, "rename")
+					}
+				}
+				w.written++
+			}
+		})
+	}
+}

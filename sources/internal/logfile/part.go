@@ -40,13 +40,17 @@ type part struct {
 	foundAt *listedFile // nil if the last rescan found the part nowhere
 	file    *file       // nil if it is closed
 
-	stream    *annotator.Stream
+	stream    *stream
 	next      int64     // the offset of the next byte to read
 	pending   bool      // the stream may have an open entry
 	readAt    time.Time // when it last gave bytes
 	changedAt time.Time // when it last grew or moved
 	deletedAt time.Time // when its file was deleted from a folder that still exists
 	awaitedAt time.Time // when the log first went on without it
+
+	// passed is the stream that went on to the next part at the offset passedAt, while it may hold this part's text.
+	passed   *stream
+	passedAt int64
 
 	truncated bool // its file has other content now, so only a copy can hold it
 	searched  bool // its folder has been searched for it
@@ -177,7 +181,7 @@ func (p *part) readBlock(limit int64, now time.Time) (n int, ok bool) {
 	}
 	if !p.Restored {
 		if p.stream == nil {
-			p.stream = p.log.set.Intake.Open(p.streamInfo())
+			p.stream = &stream{Stream: p.log.set.Intake.Open(p.streamInfo())}
 		}
 		_, _ = p.stream.Write(fresh) // never fails
 		p.noteLastEntry(text)
@@ -203,7 +207,7 @@ func (p *part) streamInfo() annotator.StreamInfo {
 }
 
 // isBetweenEntries reports whether all that was read has been handed over.
-func (p *part) isBetweenEntries() bool { return p.stream == nil || p.stream.Safe().Offset == p.next }
+func (p *part) isBetweenEntries() bool { return p.stream == nil || p.stream.safe() == p.next }
 
 // endEntry ends the last entry.
 func (p *part) endEntry() {
@@ -217,10 +221,10 @@ func (p *part) endEntry() {
 // taken as whole, or left to be read again.
 func (p *part) endStream(whole bool) {
 	p.endEntry()
-	if p.stream != nil && whole {
+	if p.stream != nil && (whole || p.stream.safe() < 0) { // an earlier part is not read again
 		p.stream.Close()
 	} else if p.stream != nil {
-		p.next = p.stream.Safe().Offset
+		p.next = p.stream.safe()
 	}
 	p.Offset, p.stream, p.log.set.Unsaved = p.next, nil, true
 }
