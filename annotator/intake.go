@@ -235,6 +235,9 @@ func (s *Stream) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// Skip passes over a hole in a sparse file. The write before must have ended in a NUL.
+func (s *Stream) Skip(size int64) { s.framer.Skip(size) }
+
 // NextFile has the stream go on in its log's next file, if the rotation may have split an entry, and reports whether
 // it does. Positions then count on through the files.
 func (s *Stream) NextFile(path string) bool { return s.framer.NextFile(path) }

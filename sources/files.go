@@ -156,7 +156,7 @@ func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
 	f.set.MaxOpen = min(logfile.DescriptorLimit()/2, maxOpenLogs)
 	f.set.Warn = warnOnce(f.config.Warn)
 	f.set.Decode = func(stored io.Reader) (io.ReadCloser, error) {
-		return openText(observedReader{stored, func(int) { f.noteProgress() }}) // a long archive is no hang
+		return openText(observedReader{stored, func(int64) { f.noteProgress() }}) // a long archive is no hang
 	}
 	f.set.Gap = func(info annotator.StreamInfo, message, fix string) {
 		in.Notice(annotator.Event{

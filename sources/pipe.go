@@ -107,7 +107,7 @@ func drain(ctx context.Context, queue *spool.Spool, in *annotator.Intake, info a
 		}
 		info.Offset = offset.Add(gap.Bytes)
 		stream := in.Open(info)
-		err := copyLive(ctx, stream, observedReader{queue, func(n int) { offset.Add(int64(n)) }}, buffer)
+		err := copyLive(ctx, stream, observedReader{queue, func(n int64) { offset.Add(n) }}, buffer)
 		stream.Close()
 		if err != nil {
 			return err

@@ -122,7 +122,7 @@ func (f *Files) scanSkipped(ctx context.Context, log *followedLog) {
 	for _, path := range log.Files() {
 		stream := f.set.Intake.Open(info)
 		// What is wrong with a file is reported when it is followed.
-		_ = copyFile(ctx, stream, path, f.set.Buffer, func(int) { f.noteProgress() })
+		_ = copyFile(ctx, stream, path, f.set.Buffer, func(int64) { f.noteProgress() })
 		stream.Close()
 	}
 	log.HasSkipped, f.set.Unsaved = ctx.Err() != nil, true

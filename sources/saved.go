@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/sources/internal/logfile"
 	"sidenote/sources/internal/rotation"
 )
 
@@ -167,7 +168,7 @@ func (s *Saved) Read(ctx context.Context, in *annotator.Intake) error {
 		if info.Kind == annotator.FromStdin {
 			return named("stdin", copyLive(ctx, stream, s.stdin, buffer))
 		}
-		return named(info.Path, copyFile(ctx, stream, info.Path, buffer, func(n int) { s.consumed.Add(int64(n)) }))
+		return named(info.Path, copyFile(ctx, stream, info.Path, buffer, func(n int64) { s.consumed.Add(n) }))
 	}
 	for ; len(streams) > 0 && ctx.Err() == nil; streams = streams[1:] {
 		stream := in.Open(streams[0])
@@ -190,16 +191,33 @@ func precedes(a, b annotator.StreamInfo) bool {
 }
 
 // copyFile writes the text of a file or a FIFO to a stream. Of a regular file, it reports the size of each read.
-func copyFile(ctx context.Context, stream *annotator.Stream, path string, buffer []byte, onRead func(int)) error {
+func copyFile(ctx context.Context, stream *annotator.Stream, path string, buffer []byte, onRead func(int64)) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
 		return copyLive(ctx, stream, file, buffer)
 	}
-	return copyText(ctx, stream.Write, observedReader{file, onRead}, buffer)
+	var read, written int64
+	advance := func(n int64) {
+		read += n
+		onRead(n)
+	}
+	write := func(text []byte) (int, error) {
+		n, err := stream.Write(text)
+		// Only in a plain file is the text's end at the file's offset.
+		if written += int64(n); written == read && n > 0 && text[n-1] == 0 {
+			hole := logfile.SkipHole(file, read, info.Size())
+			stream.Skip(hole)
+			advance(hole)
+			written = read
+		}
+		return n, err
+	}
+	return copyText(ctx, write, observedReader{file, advance}, buffer)
 }
 
 // named puts a name before an error that has no path of its own.
@@ -213,12 +231,12 @@ func named(name string, err error) error {
 // An observedReader reports the size of each read.
 type observedReader struct {
 	io.Reader
-	onRead func(n int)
+	onRead func(n int64)
 }
 
 func (o observedReader) Read(p []byte) (int, error) {
 	n, err := o.Reader.Read(p)
-	o.onRead(n)
+	o.onRead(int64(n))
 	return n, err
 }
 

@@ -3,6 +3,7 @@
 package follow
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -139,16 +140,43 @@ func TestRunOfNULsAfterCopytruncate(t *testing.T) {
 	r.catchUp()
 	r.rotate("copytruncate")
 	// A writer that does not append goes on at its old offset.
-	const hole = 400 << 20
+	const hole = 200 << 30
 	writer, err := os.OpenFile(r.log, os.O_WRONLY, 0)
 	r.must(err)
 	_, err = writer.WriteAt([]byte(r.errors(1)), hole)
 	r.must(errors.Join(err, writer.Close()))
 	r.catchUp()
-	if peak := r.kilobytes("VmHWM") << 10; peak > hole/4 {
+	if peak := r.kilobytes("VmHWM") << 10; peak > 100<<20 {
 		t.Errorf("memory peaked at %d bytes", peak)
 	}
+	r.down(func() {})
 	r.finish(0)
+	replayed, err := r.command("replay", r.log).Output()
+	at := fmt.Sprint(`"offset":`, hole)
+	if !strings.Contains(r.read(r.output), at) || !bytes.Contains(replayed, []byte(at)) {
+		t.Errorf("no event has the %s: %v\n%s", at, err, replayed)
+	}
+}
+
+func TestSparseFileThatIsNoLogIsNamed(t *testing.T) {
+	const login = "\x10\x32\x54\x69pts/0\x00\x00\x00\x00example\x00\x00\x00"
+	r := newRig(t)
+	for name, logins := range map[string][]int64{"none": nil, "root": {0}, "far": {100 << 30}, "both": {0, 100 << 30}} {
+		file, err := os.Create(r.path("data/logs/lastlog-" + name))
+		r.must(err)
+		for _, at := range logins {
+			_, err := file.WriteAt([]byte(login), at)
+			r.must(err)
+		}
+		r.must(errors.Join(file.Truncate(200<<30), file.Close()))
+	}
+	r.start("--file", "data/logs/*", "--from", "start")
+	r.await("four warnings", func() bool { return r.stderr.count("/lastlog-") == 4 })
+	r.finish(0)
+	out, _ := r.command("replay", "data/logs").CombinedOutput() // its status is 1
+	if bytes.Count(out, []byte("sidenote: data/logs/lastlog-")) != 4 || !bytes.Contains(out, []byte("fault 0")) {
+		t.Errorf("replay gave\n%s", out)
+	}
 }
 
 func (r *rig) kilobytes(field string) (n int) {
@@ -262,7 +290,8 @@ func TestEntrySplitByARotationIsOne(t *testing.T) {
 				r.start("--file", "pod/*.log")
 				if c.waits {
 					r.append(r.log, c.old)
-					r.await("the save", func() bool { return strings.Contains(r.state(), fmt.Sprint(`"seen":`, len(c.old))) })
+					seen := fmt.Sprint(`"seen":`, len(c.old))
+					r.await("the save", func() bool { return strings.Contains(r.state(), seen) })
 				}
 				away(func() {
 					if !c.waits {

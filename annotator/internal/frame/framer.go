@@ -85,6 +85,9 @@ func (f *Framer) Idle() {
 	if !f.exports.InDocument() {
 		f.releaseOrdered()
 	}
+	if f.holes.atStart && f.Lines == 0 && f.heldBytes() == 0 {
+		f.Unread = onlyNULs
+	}
 	f.endAll()
 	f.Flush()
 	f.countHeld()

@@ -38,6 +38,7 @@ func (f *Framer) Write(p []byte) {
 			break
 		}
 		isHole := end == 0 && text[0] == 0
+		f.holes.atStart = f.holes.atStart || isHole && f.offset == 0
 		if text[end] == 0 && (end > 0 || len(f.unfinished.Bytes) > 0) {
 			f.noteHole(f.offset + int64(end))
 		}
@@ -53,6 +54,9 @@ func (f *Framer) Write(p []byte) {
 	f.decoded, f.repaired = dialect.Emptied(f.decoded), dialect.Emptied(f.repaired)
 	f.keepToBudget()
 }
+
+// Skip passes over further NULs after a write that ended in one.
+func (f *Framer) Skip(size int64) { f.offset += size }
 
 func (f *Framer) hold(text string) {
 	if len(f.unfinished.Bytes) == 0 {

@@ -7,6 +7,7 @@ const (
 	notUTF8 = "some or all of it is UTF-16 without a byte order mark, as PowerShell's `>>` leaves it, " +
 		"and was not read: save it as UTF-8"
 	notText          = "some or all of it is binary data, not text"
+	onlyNULs         = "it holds nothing but NUL bytes"
 	tooLongToReverse = "it is newest first and too long to turn round at once, so it was read in parts, " +
 		"the newest part first: export it oldest first"
 )
@@ -22,6 +23,7 @@ const (
 type holes struct {
 	last, windowStart int64
 	inARow, inWindow  int
+	atStart           bool
 }
 
 // noteHole takes note of NULs that follow text at this offset.

@@ -3,10 +3,14 @@
 package logfile
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"math"
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 func openShared(path string) (*os.File, error) { return os.Open(path) }
@@ -22,6 +26,15 @@ func inodeOf(info fs.FileInfo) uint64 {
 func isDeleted(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return !ok || stat.Nlink == 0
+}
+
+// SkipHole seeks past the hole of a sparse file, if one is at this offset, and gives the hole's size up to limit.
+func SkipHole(file *os.File, offset, limit int64) int64 {
+	data, err := file.Seek(offset, unix.SEEK_DATA)
+	if errors.Is(err, syscall.ENXIO) || data > limit { // the hole reaches the end
+		data, _ = file.Seek(max(offset, limit), io.SeekStart)
+	}
+	return max(0, data-offset) // after an error, the NULs are read
 }
 
 // DescriptorLimit gives how many files the process may have open.

@@ -17,5 +17,8 @@ func inodeOf(fs.FileInfo) uint64 { return 0 }
 // isDeleted cannot tell here, and assumes the worse.
 func isDeleted(fs.FileInfo) bool { return true }
 
+// SkipHole finds no holes here.
+func SkipHole(*os.File, int64, int64) int64 { return 0 }
+
 // DescriptorLimit gives how many files the process may have open.
 func DescriptorLimit() int { return math.MaxInt32 }

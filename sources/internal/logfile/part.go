@@ -155,6 +155,9 @@ func (p *part) limit(now time.Time) int64 {
 	return info.Size()
 }
 
+// nuls is a window within a hole. A signature that ends with it is the same after the rest of the hole.
+var nuls [window]byte
+
 // readBlock hands over the next bytes before limit, and gives their number.
 func (p *part) readBlock(limit int64, now time.Time) (n int, ok bool) {
 	// The bytes just before are read again, so that the new signature has a whole window.
@@ -163,6 +166,10 @@ func (p *part) readBlock(limit int64, now time.Time) (n int, ok bool) {
 	if err != nil {
 		p.failed(err)
 		return 0, false
+	}
+	var hole int64
+	if p.file.packed == nil && !p.Restored && bytes.HasSuffix(text, nuls[:]) {
+		hole = SkipHole(p.file.stored.Load(), p.next-lead+int64(len(text)), limit)
 	}
 	// Checking after the read proves that the bytes were still this part's.
 	if !p.intact() {
@@ -184,10 +191,11 @@ func (p *part) readBlock(limit int64, now time.Time) (n int, ok bool) {
 			p.stream = &stream{Stream: p.log.set.Intake.Open(p.streamInfo())}
 		}
 		_, _ = p.stream.Write(fresh) // never fails
+		p.stream.Skip(hole)
 		p.noteLastEntry(text)
 		p.pending, p.readAt = true, now
 	}
-	p.next, p.log.set.Unsaved = end, true
+	p.next, p.log.set.Unsaved = end+hole, true
 	if p.next > p.Seen {
 		p.setTail(text, p.next)
 	}
