@@ -41,7 +41,7 @@ func TestAdviceForDamageStartsFromCheck(t *testing.T) {
 
 func TestGoingBackToABackupIsNeverFirstAndSaysWhatItLoses(t *testing.T) {
 	goesBack := regexp.MustCompile("(?i)\\b(restore|replace) [^.]*\\b(directory|replicas?|segments?|clog|database)\\b" +
-		"[^.]*\\b(from|with) [^.]*\\bbackup|\\brun from a backup|\\brestore (the whole|`replicas)")
+		"[^.]*\\b(from|with) [^.]*\\bbackup|\\brun from a backup|\\brestore (the whole|`replicas)|\\bput (a backup|the backup's whole)")
 	keepsRows := regexp.MustCompile("only `control-db`")
 	loss := regexp.MustCompile(`(?i)\b(loses?|destroys)\b`)
 	holdAdviceTo(t, func(r *patterns.Record) string {

@@ -15,12 +15,13 @@ import (
 
 // A fix is one step of a record's advice, with a fault to try it on.
 type fix struct {
-	name    string
-	slug    string // the record that sidenote has to give for the error
-	step    int    // 0 is the first
-	release string // the new one, if empty
-	layout  layout
-	needs   need
+	name      string
+	slug      string // the record that sidenote has to give for the error
+	laterSlug string // the same on a later release, if that words it otherwise
+	step      int    // 0 is the first
+	release   string // the new one, if empty
+	layout    layout
+	needs     need
 
 	provoke func(*site)
 	// symptom gives the error that the operator sees, or nothing. By default the notes are queried,
@@ -85,7 +86,7 @@ func (f *fix) try(s *site) {
 		s.Fatal("the fault does not show")
 	}
 	record := s.explain(failure)
-	if record.Slug != f.slug {
+	if record.Slug != f.slug && (!s.later || record.Slug != f.laterSlug) {
 		s.Fatalf("sidenote gives %s, not %s, for:\n%s", record.Slug, f.slug, failure)
 	}
 	s.step = record.Solutions[f.step]

@@ -13,7 +13,7 @@ import (
 
 var (
 	runsRepair      = []string{"Stop the node", "`sidenote check`", "commands that"}
-	restoresReplica = []string{"replace it with the same folder from a backup"}
+	restoresReplica = []string{"put a backup of that whole folder in its place"}
 )
 
 // The node walks the newest segment from its last index entry. It refuses damage before that, and cuts at damage after.
@@ -208,7 +208,11 @@ var commitlogFixes = []fix{
 	{
 		name: "commitlog and first module gone", slug: "program-hash-not-found",
 		provoke: func(s *site) { s.sh("rm -r data/program-bytes/*; mv " + replica + "/clog .") },
-		says:    []string{"put its `clog` back"}, follow: putCommitlogBack,
+		says:    []string{"move the new `clog` away, and put the old `clog` back"},
+		follow: func(s *site) {
+			s.stop()
+			s.sh("mv " + replica + "/clog new-clog; mv clog " + replica)
+		},
 	},
 }
 

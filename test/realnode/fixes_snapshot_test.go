@@ -13,15 +13,15 @@ var snapshotFixes = []fix{
 	{
 		name: "commitlog moved away", slug: "snapshot-exists-commitlog-may-be-gone",
 		provoke: func(s *site) { s.sh("mv " + replica + "/clog .") },
-		symptom: startedEmpty,
-		says:    []string{"stop the node", "put the original `clog` in place of the new one"},
-		follow:  putCommitlogBack,
+		symptom: startedEmpty, laterSlug: "snapshot-outlived-commitlog",
+		says:   []string{"stop the node", "put the original `clog` in a new, empty folder"},
+		follow: putCommitlogBack,
 	},
 	{
 		name: "commitlog deleted", slug: "snapshot-exists-commitlog-may-be-gone", step: 1, layout: manySegments,
 		provoke: func(s *site) { s.sh("rm -r " + replica + "/clog") },
-		symptom: startedEmpty,
-		says:    []string{"prints the commands"}, follow: repair, slack: rowsInSegment,
+		symptom: startedEmpty, laterSlug: "snapshot-outlived-commitlog",
+		says: []string{"prints the commands"}, follow: repair, slack: rowsInSegment,
 	},
 	{
 		name: "snapshot set aside twice", slug: "snapshot-already-set-aside", layout: manySegments,
@@ -86,6 +86,10 @@ func startedEmpty(s *site) string {
 		if s.rows() > 0 {
 			return ""
 		}
+		if s.later {
+			s.node.await(func() bool { return s.logLine("Captured snapshot") != "" })
+			return s.logLine("starting fresh log") + s.logLine("Renaming snapshot")
+		}
 		// Not any warning of the snapshot worker will do: it first warns of a request that came too early.
 		s.node.await(func() bool { return s.logLine("File exists")+s.logLine("Captured snapshot") != "" })
 		if warning := s.logLine("File exists"); warning != "" {
@@ -109,10 +113,10 @@ type tidying struct {
 var tidyings = []tidying{
 	{"encountered-corrupted-ty-in-source-repo-exp", 1, "move that `.snapshot_dir` out of `snapshots`",
 		func(s *site, snapshot string) { s.sh("mv " + snapshot + " .") }},
-	{"snapshot-lock-file-left-over", 1, "remove the `.lock` file together with the `.snapshot_dir`",
+	{"snapshot-lock-file-left-over", 1, "remove only the `.lock` file",
 		func(s *site, snapshot string) {
 			lock := strings.TrimSuffix(snapshot, "snapshot_dir") + "lock"
-			s.sh("touch " + lock + "; rm -r " + lock + " " + snapshot)
+			s.sh("touch " + lock + " && rm " + lock + " " + snapshot + "/*.snapshot_bsatn") // as if it had never been finished
 		}},
 	{"failed-to-compress-object-file-path-err", 1, "remove only the files in `snapshots` whose names end in `._tmp`",
 		func(s *site, snapshot string) {
