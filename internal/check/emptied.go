@@ -19,16 +19,20 @@ func (v *assessment) readSetUps() {
 	}
 }
 
-// wasNeverSetUp reports whether the node began the commitlog, and ended before it had set the database up.
+// wasNeverSetUp reports whether the node began the commitlog, and ended before it had saved the database's set-up.
 func (v *assessment) wasNeverSetUp() bool {
-	return len(v.segments) > 0 && v.segments[0].First == 0 && v.segments[0].Size >= commitlog.HeaderSize &&
-		len(v.listing.Gone) == 0 && len(v.index(v.segments[0])) <= int(v.setUpTransaction()) &&
-		len(v.setUps) == 0 && v.Created[v.row.Key()].IsZero() && !v.hadSnapshot(v.now)
+	if len(v.segments) == 0 || v.segments[0].First > 0 || v.segments[0].Size < commitlog.HeaderSize {
+		return false
+	}
+	wasWrittenSince := func(setUp time.Time) bool { return v.segments[0].Modified.After(setUp) }
+	return len(v.listing.Gone) == 0 && len(v.index(v.segments[0])) <= int(v.setUpTransaction()) &&
+		!slices.ContainsFunc(v.setUps, wasWrittenSince) && v.Created[v.row.Key()].IsZero() && !v.hadSnapshot(v.now)
 }
 
 // hadSnapshot reports whether a snapshot of a database that was set up was finished before a time.
 func (r *replica) hadSnapshot(before time.Time) bool {
-	return slices.ContainsFunc(r.snapshots, func(s *storedSnapshot) bool {
+	logged := r.launches()[[2]string{r.database.Identity}]
+	return len(logged) > 0 && logged[0].Before(before) || slices.ContainsFunc(r.snapshots, func(s *storedSnapshot) bool {
 		return !s.Locked && s.Transaction >= r.setUpTransaction() && s.Modified().Before(before)
 	})
 }
@@ -50,7 +54,7 @@ func (v *assessment) findEmptied(s *start) {
 	// A node that is killed in the first publish sets the database up again, in the folders that it made then.
 	if len(times) == 2 {
 		between := times[0].Add(times[1].Sub(times[0]) / 2)
-		if paths.Modified(string(v.path)).Before(between) && !v.hadSnapshot(between) {
+		if paths.Modified(string(v.path)).Before(between) && !v.hadSnapshot(times[1].Add(-time.Second/10)) {
 			times = times[1:]
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"sidenote/internal/node"
 	"sidenote/test/nodetest"
 )
 
@@ -66,11 +67,20 @@ func TestAKillInTheFirstPublishLosesNoRows(t *testing.T) {
 		d.Initialize().Write(3)
 		age(t, string(d.Path))
 	}
+	logSnapshot := func(t *testing.T, d *nodetest.Database) {
+		nodetest.WriteFile(t, node.Dir(filepath.Join(string(d.Path), "../..")).Log(),
+			"2026-03-01T10:00:00.100000Z  INFO a.rs:1: Captured snapshot of database "+d.Identity+" at TX offset 0 in 4ms\n")
+	}
 	tryStarts(t, []startCase{
 		{"before the next start", "2.8.3", published, all(cut(0, 0), noSnapshots(0), noModuleLogs),
 			"empty: publish-unfinished", nil},
 		{"with the schemas written", "2.14.0", schemasFirst(published), all(cut(1, 0), noSnapshots(1), noModuleLogs),
 			"empty: publish-unfinished", nil},
+		{"with the set-up logged", "2.8.3", published,
+			all(cut(0, 0), noSnapshots(0), func(t *testing.T, d *nodetest.Database) { age(t, d.Segment(0)) }),
+			"empty: publish-unfinished", nil},
+		{"but the node logged a snapshot", "2.8.3", published, all(noSnapshots(0), setUpAgain, logSnapshot),
+			"starts 3: database-was-emptied", nil},
 		{"after it", "2.8.3", published, all(noSnapshots(0), setUpAgain), "starts 3", nil},
 		{"but it had a snapshot", "2.8.3", oneSegment,
 			all(setUpAgain, func(t *testing.T, d *nodetest.Database) { age(t, d.SnapshotPath(0)) }),

@@ -101,6 +101,19 @@ func TestDeletedSegmentIsNotToBeLostByAStop(t *testing.T) {
 	}
 }
 
+func TestASegmentThatCompressionReplacesIsNoDeletedFile(t *testing.T) {
+	n := nodetest.New(t)
+	shop := threeSegments(n)
+	n.Start().Open(shop)
+	older, err := os.OpenFile(shop.Segment(50), os.O_RDWR, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = older.Close() }()
+	shell("cp $1 new; mv new $1")(t, shop)
+	expect(t, run(t, n, check.Options{}), "starts 149")
+}
+
 func TestUnfinishedWritesAreNoDamage(t *testing.T) {
 	n := nodetest.New(t)
 	shop := threeSegments(n).Snapshot()

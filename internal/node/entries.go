@@ -16,8 +16,8 @@ import (
 // launchesSize is how much of the start of the node's log is searched.
 const launchesSize = 64 << 20
 
-// launched reads what follows the cue of a launch.
-var launched = regexp.MustCompile(`^([0-9a-f]{64})\D+(\d+) `)
+// launched reads what follows the cue of a launch or a snapshot.
+var launched = regexp.MustCompile(`^([0-9a-f]{64})(?: at | \D+(\d+) )`)
 
 // TimeOf gives the time of the node's or module's entry that a line begins, in Unix microseconds, or else 0.
 func TimeOf(line []byte) int64 {
@@ -38,6 +38,7 @@ func TimeOf(line []byte) int64 {
 
 // Launches gives, by identity and replica, the first two times at which the
 // node's log says that it launched a database. Releases before 2.0.4 do not say.
+// With an empty replica, it gives the times of the database's first two snapshots.
 // A client can forge a line with any time, so none counts as earlier than the lines
 // before it, or as later than the file.
 func (d Dir) Launches() map[[2]string][]time.Time {
@@ -56,13 +57,15 @@ func (d Dir) Launches() map[[2]string][]time.Time {
 		if at < lastWrite {
 			latest = max(latest, at)
 		}
-		if at == 0 || latest == 0 || lastIndex(line, cues.Launch) < 0 {
-			continue
-		}
-		_, rest, _ := cues.Launch.Cut(string(line))
-		if found := launched.FindStringSubmatch(rest); found != nil {
-			if key := [2]string{found[1], found[2]}; len(launches[key]) < 2 {
-				launches[key] = append(launches[key], time.UnixMicro(latest).UTC())
+		for _, cue := range []cues.Cue{cues.Launch, cues.SnapshotTaken} {
+			if at == 0 || latest == 0 || lastIndex(line, cue) < 0 {
+				continue
+			}
+			_, rest, _ := cue.Cut(string(line))
+			if found := launched.FindStringSubmatch(rest); found != nil {
+				if key := [2]string{found[1], found[2]}; len(launches[key]) < 2 {
+					launches[key] = append(launches[key], time.UnixMicro(latest).UTC())
+				}
 			}
 		}
 	}

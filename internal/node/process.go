@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -160,25 +161,25 @@ func (p *Process) countDescriptors() Descriptors {
 // DeletedFiles lists the deleted files that the process writes to. That takes the node's user, or root.
 func (p *Process) DeletedFiles() (files []DeletedFile, _ error) {
 	targets, err := p.descriptors()
+	// The node writes only the newest segment. It also opens older ones for writing, which compression then replaces.
+	newest := map[string]DeletedFile{}
 	for descriptor, target := range targets {
 		path, deleted := strings.CutSuffix(target, " (deleted)")
-		if !deleted {
+		file, folder := DeletedFile{Path: path}, filepath.Dir(path)
+		if filepath.Base(folder) == commitlogName && strings.HasSuffix(path, commitlog.SegmentSuffix) {
+			file.Replica = filepath.Base(filepath.Dir(folder))
+		} else if filepath.Base(folder) != controlDBName || path != controldb.LogPath(folder) {
 			continue
 		}
-		// A link's mode shows how the file was opened. Compression replaces segments that are open for reading.
-		if link, err := os.Lstat(descriptor); err != nil || link.Mode()&0o200 == 0 {
-			continue
+		if deleted {
+			file.Descriptor = descriptor
 		}
-		switch folder := filepath.Dir(path); {
-		case filepath.Base(folder) == commitlogName && strings.HasSuffix(path, commitlog.SegmentSuffix):
-			files = append(files, DeletedFile{path, descriptor, filepath.Base(filepath.Dir(folder))})
-		case filepath.Base(folder) == controlDBName && path == controldb.LogPath(folder):
-			files = append(files, DeletedFile{Path: path, Descriptor: descriptor})
+		if last := newest[folder].Path; path > last || path == last && deleted {
+			newest[folder] = file
 		}
 	}
-	slices.SortFunc(files, func(a, b DeletedFile) int { return cmp.Compare(a.Path, b.Path) })
-	// Some releases have a segment open twice.
-	return slices.CompactFunc(files, func(a, b DeletedFile) bool { return a.Path == b.Path }), err
+	files = slices.SortedFunc(maps.Values(newest), func(a, b DeletedFile) int { return cmp.Compare(a.Path, b.Path) })
+	return slices.DeleteFunc(files, func(f DeletedFile) bool { return f.Descriptor == "" }), err
 }
 
 // URL gives the address on which it listens for HTTP. It fails unless that socket is

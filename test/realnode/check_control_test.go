@@ -97,6 +97,7 @@ func TestCheckPredictsBadSettings(t *testing.T) {
 	r.observe(t) // after a restart, sled relies on its log
 	restore := r.keep(t)
 	const logs = "[logs]\ndirectives = [\"info\", \"spacetimedb_standalone=debug\"]\n"
+	const heap = logs + "[v8-heap-policy]\n"
 	for _, c := range [][2]string{
 		{"metadata.toml", ""}, {"metadata.toml", "version = \"1.0\"\nedition = \"standalone\"\n"},
 		{"config.toml", logs + "[oops"}, {"config.toml", logs + "level = \"loud\"\n"}, {"config.toml", logs + logs},
@@ -104,6 +105,13 @@ func TestCheckPredictsBadSettings(t *testing.T) {
 		{"config.toml", logs + "[commitlog]\nmax-segment-size = \"1GiB\"\n"},
 		{"config.toml", logs + "[websocket]\nidle-timeout = 30\n"},
 		{"config.toml", logs + "[certificate-authority]\njwt-pub-key-path = \"key\"\n"},
+		{"config.toml", logs + "[websocket]\nidle-timeout = \"30 secondz\"\n"},
+		{"config.toml", logs + "[websocket]\nidle-timeout = \"1.5min 2 secs\"\n"},
+		{"config.toml", heap + "heap-gc-trigger-fraction = 67\n"}, {"config.toml", heap + "heap-retire-fraction = \"0.75\"\n"},
+		{"config.toml", heap + "heap-check-time-interval = \"soon\"\n"},
+		{"config.toml", heap + "heap-check-time-interval = 5\nheap-retire-fraction = 1\n"},
+		{"config.toml", logs + "[commitlog]\nlog-format-version = 256\n"},
+		{"config.toml", logs + "[module-http]\nenabled = \"no\"\n"},
 		{"control-db/db", ""},
 		{"control-db/conf", "nothing that sled knows"}, {"control-db/snap.00000000000FFFFF", "nothing that sled knows"},
 	} {

@@ -61,7 +61,7 @@ var startFixes = []fix{
 	},
 	{
 		name: "data from a newer minor release", slug: "data-directory-from-a-newer-release",
-		provoke: func(s *site) { s.edit("data/metadata.toml", newRelease, "2.9.0") },
+		provoke: func(s *site) { s.edit("data/metadata.toml", `version = "2.`, `version = "2.10`) },
 		says:    []string{"Development:", "a new, empty `--data-dir`"},
 		follow:  startAfresh, lost: allRows,
 	},
