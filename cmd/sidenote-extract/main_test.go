@@ -71,7 +71,7 @@ func TestRecordsOfAModule(t *testing.T) {
 
 func TestFailuresNameTheirCause(t *testing.T) {
 	source := tree(t, map[string]string{"crates/core/src/lib.rs": `fn f() { panic!("it broke") }`})
-	empty, hash := t.TempDir(), strings.Repeat("a", 40)
+	empty, hash, tooLarge := t.TempDir(), strings.Repeat("a", 40), strings.Repeat(" ", 16<<20+1)
 	update := func(catalog string, more ...string) []string {
 		return append([]string{"--release", "v1.0.0", "--update", catalog}, more...)
 	}
@@ -97,6 +97,10 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		{1, "x.jsonl:2", update(tree(t, map[string]string{"facts/x.jsonl": "\n{"}), "--commit", hash, source)},
 		{1, "line 2: unknown key advice.step",
 			update(tree(t, map[string]string{"advice/x.toml": "[[advice]]\nstep = 1"}), "--commit", hash, source)},
+		{1, "x.jsonl: larger than the limit of 16 MiB",
+			update(tree(t, map[string]string{"facts/x.jsonl": tooLarge}), "--commit", hash, source)},
+		{1, "package.json: larger than the limit of 16 MiB",
+			update(empty, tree(t, map[string]string{"package/package.json": tooLarge}))},
 		{1, "x.toml", update(tree(t, map[string]string{"advice/x.toml": "["}), "--commit", hash, source)},
 	} {
 		if stdout, stderr := extractor(t, c.status, c.args...); stdout != "" || !strings.Contains(stderr, c.want) {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"sidenote/cmd/sidenote-extract/internal/catalog"
+	"sidenote/internal/statefile/bounded"
 	"sidenote/patterns/builtin"
 )
 
@@ -24,8 +26,10 @@ func layOutPackages(release *builtin.Release, dir, checkout string) error {
 			Folder  string `json:"path_in_vcs"`
 			Git     struct{ SHA1 string }
 		}{Version: release.Version, Folder: "crates/bindings-typescript"}
-		text, err := os.ReadFile(file)
-		if err := cmp.Or(err, json.Unmarshal(text, &origin)); err != nil {
+		text, err := bounded.ReadFile(file, catalog.MaxFile)
+		if err != nil {
+			return err
+		} else if err := json.Unmarshal(text, &origin); err != nil {
 			return fmt.Errorf("read %s: %w", file, err)
 		}
 		release.Commit, release.Only = cmp.Or(release.Commit, origin.Git.SHA1), append(release.Only, origin.Folder)

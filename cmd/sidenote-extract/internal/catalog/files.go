@@ -13,11 +13,15 @@ import (
 	"slices"
 	"strings"
 
+	"sidenote/internal/statefile/bounded"
 	"sidenote/patterns"
 	"sidenote/patterns/builtin"
 )
 
 const releasesFile = "releases.jsonl"
+
+// MaxFile bounds a file of the catalog, and a package's description.
+const MaxFile bounded.Limit = 16 << 20
 
 // Open reads the catalog in a folder. An empty folder is an empty catalog.
 func Open(dir string) (*Catalog, error) {
@@ -81,7 +85,7 @@ func (c *Catalog) readAdvice(file string) error {
 }
 
 func readText(file string) ([]byte, error) {
-	text, err := os.ReadFile(file)
+	text, err := bounded.ReadFile(file, MaxFile)
 	return bytes.TrimPrefix(text, []byte("\ufeff")), err
 }
 
