@@ -1,8 +1,10 @@
 package scan
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"sidenote/cmd/sidenote-extract/internal/syntax"
 )
@@ -47,12 +49,10 @@ func (f *file) evaluate(ts syntax.Tokens) (texts []template) {
 		return f.concatenate(ts.Split("+", "<<"))
 	case len(ts) == 1 && first.Kind == syntax.Word:
 		return f.variables[first.Text]
+	case len(ts) == 1 && first.Kind == syntax.String:
+		return []template{literal(first)}
 	case !slices.ContainsFunc(ts, func(t syntax.Token) bool { return t.Kind != syntax.String }):
-		text := template{line: first.Line}
-		for _, t := range ts {
-			text.pieces = append(text.pieces, literal(t).pieces...)
-		}
-		return []template{text}
+		return f.concatenate(slices.Collect(slices.Chunk(ts, 1)))
 	case last.Kind == syntax.Group:
 		if callee, start := calleeOf(ts[:len(ts)-1]); start == 0 {
 			return f.evaluateCall(callee, last)
@@ -110,20 +110,18 @@ func (f *file) evaluateCall(callee string, group syntax.Token) []template {
 // concatenate joins operands, of which any that is not one known text is a placeholder.
 func (f *file) concatenate(operands []syntax.Tokens) []template {
 	var joined template
+	var text strings.Builder
 	for _, operand := range operands {
-		if operand.At(-1).Text == "endl" {
-			joined.pieces = append(joined.pieces, piece{text: "\n"})
-			continue
-		}
+		part := template{text: syntax.Hole, placeholders: []placeholder{placeholderFor(nameOfTokens(operand))}}
 		isVariable := len(operand) == 1 && operand[0].Kind == syntax.Word
-		if texts := f.evaluate(operand); len(texts) == 1 && !isVariable {
-			joined.pieces = append(joined.pieces, texts[0].pieces...)
-			if joined.line == 0 {
-				joined.line = texts[0].line
-			}
-		} else {
-			joined.pieces = append(joined.pieces, placeholder(nameOfTokens(operand)))
+		if operand.At(-1).Text == "endl" {
+			part = template{text: "\n"}
+		} else if texts := f.evaluate(operand); len(texts) == 1 && !isVariable {
+			part = texts[0]
 		}
+		text.WriteString(part.text)
+		joined.text, joined.line = text.String(), cmp.Or(joined.line, part.line)
+		joined.placeholders = append(joined.placeholders, part.placeholders...)
 	}
 	if joined.line == 0 {
 		return nil
@@ -140,28 +138,13 @@ func (f *file) format(placeholders *regexp.Regexp, arguments []syntax.Tokens) []
 	if len(texts) != 1 || undecorated(arguments[0]).At(-1).Kind == syntax.Word {
 		return texts
 	}
-	text := f.inlineConstants(texts[0].expand(placeholders, nameAt(arguments[1:])))
-	if text.fixed() != "\x00" {
+	text := texts[0].expand(placeholders, arguments[1:], f.variables)
+	if text.text != syntax.Hole {
 		return []template{text}
 	}
 	// The format is only "{}", so the text is that of its argument.
 	if len(arguments) > 1 {
 		return f.evaluate(arguments[1])
 	}
-	return f.variables[text.pieces[1%len(text.pieces)].name]
-}
-
-var constantPlaceholder = regexp.MustCompile(`^\{[A-Z][A-Z_\d]+\}$`)
-
-// inlineConstants puts the text of a known constant in its placeholder's place.
-func (f *file) inlineConstants(text template) template {
-	result := template{line: text.line}
-	for _, p := range text.pieces {
-		if value := f.variables[p.name]; len(value) == 1 && constantPlaceholder.MatchString(p.text) {
-			result.pieces = append(result.pieces, value[0].pieces...)
-		} else {
-			result.pieces = append(result.pieces, p)
-		}
-	}
-	return result
+	return f.variables[text.placeholders[0].name]
 }

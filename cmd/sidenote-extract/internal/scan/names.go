@@ -49,14 +49,12 @@ func nameOfTokens(ts syntax.Tokens) string {
 	return name
 }
 
-// nameAt names the arguments of a format string by their position.
-func nameAt(arguments []syntax.Tokens) func(int) string {
-	return func(position int) string {
-		if position < 0 || position >= len(arguments) {
-			return ""
-		}
-		return nameOfTokens(arguments[position])
+// nameAt names the argument at a position, which may have none.
+func nameAt(arguments []syntax.Tokens, position int) string {
+	if position >= len(arguments) {
+		return nameOf("")
 	}
+	return nameOfTokens(arguments[position])
 }
 
 // calleeOf spells the path that the tokens end with: `log::warn!`, `.context`,

@@ -108,7 +108,7 @@ func (f *file) ruleFor(callee string, arguments []syntax.Tokens) (rule, bool) {
 	case callee == "UE_LOG" && len(arguments) > 2:
 		return rule{usage: usageOfLevel(arguments[1].At(0).Text), from: 2, format: printfFormat}, true
 	case callee == "stdbLogger" && len(arguments) > 1:
-		return rule{usage: usageOfLevel(literal(arguments[0].At(0)).fixed()), from: 1}, true
+		return rule{usage: usageOfLevel(arguments[0].At(0).Value), from: 1}, true
 	case callee == "" && len(arguments) > 1 && arguments[0].Index("StatusCode") >= 0:
 		return rule{usage: httpReply, from: 1}, !healthyStatus.MatchString(arguments[0].At(-1).Text)
 	case f.inErrnoTable && len(arguments) == 2 && errnoName.MatchString(callee) &&

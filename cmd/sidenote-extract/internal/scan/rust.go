@@ -84,7 +84,7 @@ func needsTest(condition syntax.Tokens) bool {
 	case "test", "doctest":
 		return true
 	case "feature":
-		return testFeature.MatchString(literal(condition.At(2)).fixed())
+		return testFeature.MatchString(condition.At(2).Value)
 	case "all":
 		return slices.ContainsFunc(operands, needsTest)
 	case "any":
@@ -105,6 +105,6 @@ func (f *file) errorAttribute(arguments []syntax.Tokens, item syntax.Tokens) {
 		values = item.At(-1).Inner.Split(",")
 	}
 	for _, text := range f.evaluate(arguments[0]) {
-		f.report(thrown, "", []template{text.expand(braceFormat, nameAt(values))})
+		f.report(thrown, "", []template{text.expand(braceFormat, values, nil)})
 	}
 }

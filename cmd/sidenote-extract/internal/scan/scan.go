@@ -67,14 +67,13 @@ var (
 // report adds those texts to the findings that can be error messages.
 func (f *file) report(to usage, class string, texts []template) {
 	for _, text := range texts {
-		fixed := text.fixed()
-		if len(fixed) > maxMessageSize || !text.hasEnoughFixedText() || bareLabel.MatchString(fixed) ||
-			!to.accepts(fixed) {
+		if len(text.text) > maxMessageSize || !text.hasEnoughFixedText() || bareLabel.MatchString(text.text) ||
+			!to.accepts(text.text) {
 			continue
 		}
 		found := Finding{Type: to.errorType, Class: class, Severity: to.severity, File: f.path, Line: text.line}
 		found.Message, found.Names = text.message()
-		if to.needsFailure && warningLabel.MatchString(fixed) {
+		if to.needsFailure && warningLabel.MatchString(text.text) {
 			found.Severity = patterns.Warning
 		}
 		f.found = append(f.found, found)

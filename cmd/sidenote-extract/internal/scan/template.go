@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,127 +10,95 @@ import (
 	"sidenote/cmd/sidenote-extract/internal/syntax"
 )
 
-// A template is the text that an expression makes.
+// A template is the text that an expression makes. The text has one [syntax.Hole] for each placeholder.
 type template struct {
-	pieces []piece
-	line   int
+	text         string
+	placeholders []placeholder
+	line         int
 }
 
-// A piece is fixed text, or a placeholder as the message spells it.
-type piece struct {
-	text string
-	// name is set for a placeholder.
-	name string
-}
+// A placeholder has a name, and a spelling in the message.
+type placeholder struct{ name, spelt string }
 
-func placeholder(name string) piece { return piece{text: "{" + name + "}", name: name} }
+func placeholderFor(name string) placeholder { return placeholder{name, "{" + name + "}"} }
+
+var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 func literal(t syntax.Token) template {
-	result := template{line: t.Line}
-	for _, part := range t.Parts {
-		if part.Interpolated {
-			result.pieces = append(result.pieces, placeholder(nameOf(part.Text)))
-		} else {
-			result.pieces = append(result.pieces, piece{text: part.Text})
-		}
+	result := template{text: colour.ReplaceAllString(strings.ToValidUTF8(t.Value, "\ufffd"), ""), line: t.Line}
+	expressions := make([]string, strings.Count(result.text, syntax.Hole)) // the source may hold that character too
+	copy(expressions, t.Expressions)
+	for _, expression := range expressions {
+		result.placeholders = append(result.placeholders, placeholderFor(nameOf(expression)))
 	}
 	return result
 }
 
-var (
-	colour           = regexp.MustCompile("\x1b\\[[0-9;]*m")
-	namedPlaceholder = regexp.MustCompile(`^\{[A-Za-z_]\w*[:}]`)
-)
+var namedPlaceholder = regexp.MustCompile(`^\{[A-Za-z_]\w*[:}]`)
 
 // message spells the template as patterns.PatternOf reads it. It gives a name
 // for each group of the pattern, unless the message already does.
 func (t template) message() (message string, names []string) {
-	var text strings.Builder
-	braces := strings.NewReplacer("{", "{{", "}", "}}")
-	afterPlaceholder, named := false, true
-	for _, p := range t.pieces {
-		if p.name == "" {
-			fixed := colour.ReplaceAllString(strings.ToValidUTF8(p.text, "\ufffd"), "")
-			text.WriteString(braces.Replace(fixed))
-			afterPlaceholder = afterPlaceholder && fixed == ""
+	fixed := strings.Split(strings.NewReplacer("{", "{{", "}", "}}").Replace(t.text), syntax.Hole)
+	parts, named := []string{fixed[0]}, true
+	for i, p := range t.placeholders {
+		parts = append(parts, p.spelt, fixed[i+1])
+		if i > 0 && fixed[i] == "" { // neighbours are one group
+			named = false
 			continue
 		}
-		text.WriteString(p.text)
 		name := p.name
 		for n := 2; slices.Contains(names, name); n++ {
 			name = fmt.Sprint(p.name, "_", n)
 		}
-		named = named && !afterPlaceholder && name == p.name && namedPlaceholder.MatchString(p.text)
-		if !afterPlaceholder {
-			names = append(names, name)
-		}
-		afterPlaceholder = true
+		names, named = append(names, name), named && name == p.name && namedPlaceholder.MatchString(p.spelt)
 	}
 	if named {
 		names = nil
 	}
-	return strings.TrimSpace(text.String()), names
-}
-
-// fixed gives the fixed text with a NUL for each placeholder.
-func (t template) fixed() string {
-	var text strings.Builder
-	for _, p := range t.pieces {
-		if p.name == "" {
-			text.WriteString(p.text)
-		} else {
-			text.WriteByte(0)
-		}
-	}
-	return colour.ReplaceAllString(text.String(), "")
+	return strings.TrimSpace(strings.Join(parts, "")), names
 }
 
 // hasEnoughFixedText says whether the template has enough fixed text to match on.
 func (t template) hasEnoughFixedText() bool {
-	return slices.ContainsFunc(strings.Split(t.fixed(), "\x00"), func(run string) bool {
+	return slices.ContainsFunc(strings.Split(t.text, syntax.Hole), func(run string) bool {
 		run = strings.TrimSpace(run)
 		return len(run) >= 4 && strings.ContainsFunc(run, unicode.IsLetter)
 	})
 }
 
-// The syntaxes of format strings. The first group of each is the argument
-// that a placeholder refers to; a match of one doubled character is an escape.
+// The syntaxes of format strings. The first group of each is the argument that a placeholder refers to.
+// They also match their escapes, and the holes that a text has already.
 var (
-	braceFormat  = regexp.MustCompile(`\{\{|\}\}|\{\s*([\w.#]*)\s*(?:[:,][^{}]*)?\}`)
-	printfFormat = regexp.MustCompile(`%%|%()[-+#0]*[\d*]*(?:\.[\d*]+)?[hlzjt]*[diuxXfgescp]`)
+	braceFormat  = regexp.MustCompile(`\x{fffc}|\{\{|\}\}|\{\s*([\w.#]*)\s*(?:[:,][^{}\x{fffc}]*)?\}`)
+	printfFormat = regexp.MustCompile(`\x{fffc}|%%|%()[-+#0]*[\d*]*(?:\.[\d*]+)?[hlzjt]*[diuxXfgescp]`)
+
+	constantPlaceholder = regexp.MustCompile(`^\{[A-Z][A-Z_\d]+\}$`)
 )
 
-// expand turns the placeholders of a format string into pieces. argument names
-// the value at a position.
-func (t template) expand(format *regexp.Regexp, argument func(position int) string) template {
-	result, next := template{line: t.line}, 0
-	for _, p := range t.pieces {
-		if p.name != "" {
-			result.pieces = append(result.pieces, p)
-			continue
+// expand reads the template as a format string with these arguments. A known constant gives its text.
+func (t template) expand(format *regexp.Regexp, arguments []syntax.Tokens, known map[string][]template) template {
+	result, earlier, next := template{line: t.line}, t.placeholders, 0
+	result.text = format.ReplaceAllStringFunc(t.text, func(spelt string) string {
+		p := placeholder{strings.TrimPrefix(format.FindStringSubmatch(spelt)[1], "r#"), spelt}
+		var position int
+		switch _, notNumbered := fmt.Sscanf(p.name, "%d", &position); {
+		case spelt == "{{" || spelt == "}}" || spelt == "%%":
+			return spelt[:1]
+		case constantPlaceholder.MatchString(spelt) && len(known[p.name]) == 1:
+			result.placeholders = append(result.placeholders, known[p.name][0].placeholders...)
+			return known[p.name][0].text
+		case spelt == syntax.Hole:
+			p, earlier = earlier[0], earlier[1:]
+		case format == printfFormat:
+			p, next = placeholderFor(nameAt(arguments, next)), next+1
+		case p.name == "":
+			p.name, next = nameAt(arguments, next), next+1
+		case notNumbered == nil:
+			p.name = nameAt(arguments, position)
 		}
-		done := 0
-		for _, at := range format.FindAllStringSubmatchIndex(p.text, -1) {
-			spelt := p.text[at[0]:at[1]]
-			found := piece{text: spelt[:1]}
-			if at[2] >= 0 {
-				reference, position := p.text[at[2]:at[3]], next
-				found = piece{text: spelt, name: strings.TrimPrefix(reference, "r#")}
-				if reference == "" {
-					next++
-					found.name = argument(position)
-				} else if _, err := fmt.Sscanf(reference, "%d", &position); err == nil {
-					found.name = argument(position)
-				}
-				found.name = cmp.Or(found.name, "value")
-				if format == printfFormat {
-					found = placeholder(found.name)
-				}
-			}
-			result.pieces = append(result.pieces, piece{text: p.text[done:at[0]]}, found)
-			done = at[1]
-		}
-		result.pieces = append(result.pieces, piece{text: p.text[done:]})
-	}
+		result.placeholders = append(result.placeholders, p)
+		return syntax.Hole
+	})
 	return result
 }

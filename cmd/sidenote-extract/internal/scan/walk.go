@@ -152,8 +152,8 @@ func isField(argument syntax.Tokens) bool {
 		argument.At(-1).Kind == syntax.Word
 }
 
-// maxRemembered limits the texts that are kept for variables, and their pieces: each scope copies the texts, and each
-// assignment can double a text's pieces.
+// maxRemembered limits the texts that are kept for variables, and their placeholders: each scope copies the texts, and
+// each assignment can double a text.
 const maxRemembered = 200
 
 // remember keeps the text that a variable is given, for when a call uses it.
@@ -165,8 +165,8 @@ func (f *file) remember(before, value syntax.Tokens) {
 		}
 	}
 	delete(f.variables, name)
-	texts := slices.DeleteFunc(slices.Clone(f.evaluate(value)), func(text template) bool {
-		return len(text.pieces) > maxRemembered || len(text.fixed()) > maxMessageSize
+	texts := slices.DeleteFunc(slices.Clone(f.evaluate(value)), func(t template) bool {
+		return len(t.placeholders) > maxRemembered || len(t.text) > maxMessageSize
 	})
 	if len(texts) > 0 && max(len(texts), len(f.variables)) < maxRemembered && identifier.MatchString(name) {
 		f.variables[name] = texts

@@ -78,7 +78,7 @@ func (b *builder) brokenString(rest string) int {
 		case '\\':
 			i++
 		case '"':
-			b.add(Token{Kind: String, Line: b.line, Parts: []Part{{Text: unescape(rest[1:i], b.language)}}})
+			b.add(Token{Kind: String, Line: b.line, Value: unescape(rest[1:i], b.language)})
 			return i + 1
 		}
 	}

@@ -7,16 +7,13 @@ import (
 	"strings"
 )
 
-// decode gives the value of a string literal.
-func decode(literal string, language Language) []Part {
+// decode gives the text of a string literal, and the expressions that are interpolated into it.
+func decode(literal string, language Language) (_ string, expressions []string) {
 	first, last := strings.IndexAny(literal, "\"'`"), strings.LastIndexAny(literal, "\"'`")
 	if first == last {
-		return nil
+		return "", nil
 	}
 	prefix, body := literal[:first], literal[first+1:last]
-
-	// Each interpolation becomes a NUL, so that the text is decoded in one piece.
-	var expressions []string
 	raw := language == CSharp && strings.HasPrefix(body, `""`) && !strings.Contains(prefix, "@")
 	if literal[first] == '`' {
 		body, expressions = cutInterpolations(body, "${", `\$`, `\\`)
@@ -38,17 +35,10 @@ func decode(literal string, language Language) []Part {
 	if strings.Contains(prefix, "$") && !raw {
 		body = strings.NewReplacer("{{", "{", "}}", "}").Replace(body)
 	}
-	var parts []Part
-	for i, text := range strings.SplitN(body, "\x00", len(expressions)+1) {
-		if i > 0 {
-			parts = append(parts, Part{Text: expressions[i-1], Interpolated: true})
-		}
-		parts = append(parts, Part{Text: text})
-	}
-	return parts
+	return body, expressions
 }
 
-// cutInterpolations replaces each interpolation with a NUL, and gives their expressions.
+// cutInterpolations replaces each interpolation with a [Hole], and gives their expressions.
 // The grammar's own nodes are not used, since in C# it misses an interpolation after `{{`.
 func cutInterpolations(body, opener string, escapes ...string) (text string, expressions []string) {
 	var kept strings.Builder
@@ -68,7 +58,7 @@ func cutInterpolations(body, opener string, escapes ...string) (text string, exp
 			}
 			expression, _, _ := strings.Cut(body[len(opener):size], ":")
 			expressions, body = append(expressions, expression), body[size:]
-			kept.WriteByte(0)
+			kept.WriteString(Hole)
 			continue
 		}
 		kept.WriteString(body[:size])

@@ -111,7 +111,8 @@ func (b *builder) visit(node *sitter.Node) (descend bool) {
 	case "string_literal", "raw_string_literal", "verbatim_string_literal", "string", "template_string",
 		"interpolated_string_expression":
 		b.code(start)
-		b.add(Token{Kind: String, Line: b.line, Parts: decode(b.source[start:end], b.language)})
+		value, expressions := decode(b.source[start:end], b.language)
+		b.add(Token{Kind: String, Line: b.line, Value: value, Expressions: expressions})
 	case "char_literal", "character_literal", "regex":
 		b.code(start)
 		b.add(Token{Kind: Word, Text: "0", Line: b.line})

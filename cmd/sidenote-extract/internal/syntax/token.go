@@ -25,17 +25,15 @@ type Token struct {
 	// Text is the word, the punctuation or a group's opening bracket.
 	Text string
 	Line int
-	// Parts is the value of a string.
-	Parts []Part
+	// Value is a string's decoded text, with a [Hole] for each of its interpolated Expressions.
+	Value       string
+	Expressions []string
 	// Inner is the content of a group.
 	Inner Tokens
 }
 
-// A Part of a string is decoded text, or the source of an interpolated expression.
-type Part struct {
-	Text         string
-	Interpolated bool
-}
+// Hole stands in a text for a value that is known only at run time. It is Unicode's object replacement character.
+const Hole = "\ufffc"
 
 // Tokens is a run of tokens at one depth.
 type Tokens []Token
