@@ -1,7 +1,9 @@
 package scan
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 
 	"sidenote/cmd/sidenote-extract/internal/syntax"
 	"sidenote/patterns"
@@ -66,6 +68,11 @@ func calls(names string) *regexp.Regexp { return regexp.MustCompile(`(?:^|[:.])(
 
 // The first rule that fits a call decides.
 var (
+	// displayRules come first where an error type writes its own text.
+	displayRules = []rule{
+		{calls(`write(ln)?!`), thrown, 1, braceFormat, ""},
+		{calls(`write_str|pad`), thrown, 0, nil, ""},
+	}
 	rustRules = []rule{
 		{calls(`(anyhow|bail|format_err|eyre)!`), thrown, 0, braceFormat, "anyhow::Error"},
 		{calls(`ensure!`), thrown, 1, braceFormat, "anyhow::Error"},
@@ -106,9 +113,9 @@ var (
 func (f *file) ruleFor(callee string, arguments []syntax.Tokens) (rule, bool) {
 	switch {
 	case callee == "UE_LOG" && len(arguments) > 2:
-		return rule{usage: usageOfLevel(arguments[1].At(0).Text), from: 2, format: printfFormat}, true
+		return rule{usage: cmp.Or(levels[arguments[1].At(0).Text], logInfo), from: 2, format: printfFormat}, true
 	case callee == "stdbLogger" && len(arguments) > 1:
-		return rule{usage: usageOfLevel(arguments[0].At(0).Value), from: 1}, true
+		return rule{usage: cmp.Or(levels[arguments[0].At(0).Value], logInfo), from: 1}, true
 	case callee == "" && len(arguments) > 1 && arguments[0].Index("StatusCode") >= 0:
 		return rule{usage: httpReply, from: 1}, !healthyStatus.MatchString(arguments[0].At(-1).Text)
 	case f.inErrnoTable && len(arguments) == 2 && errnoName.MatchString(callee) &&
@@ -118,6 +125,9 @@ func (f *file) ruleFor(callee string, arguments []syntax.Tokens) (rule, bool) {
 	rules := otherRules
 	if f.language == syntax.Rust {
 		rules = rustRules
+	}
+	if f.inErrorDisplay {
+		rules = slices.Concat(displayRules, rules)
 	}
 	for _, r := range rules {
 		if r.callee.MatchString(callee) {
@@ -133,14 +143,6 @@ var (
 	number        = regexp.MustCompile(`^\d+$`)
 )
 
-func usageOfLevel(level string) usage {
-	switch level {
-	case "Fatal":
-		return panicText
-	case "Error", "error":
-		return logError
-	case "Warning", "warn":
-		return logWarning
-	}
-	return logInfo
+var levels = map[string]usage{
+	"Fatal": panicText, "Error": logError, "error": logError, "Warning": logWarning, "warn": logWarning,
 }

@@ -124,14 +124,6 @@ func (f *file) block(name string, inner syntax.Tokens) {
 
 func (f *file) call(callee string, arguments []syntax.Tokens) {
 	r, ok := f.ruleFor(callee, arguments)
-	if f.inErrorDisplay {
-		switch lastName(callee) {
-		case "write!", "writeln!":
-			r, ok = rule{usage: thrown, from: 1, format: braceFormat}, true
-		case "write_str", "pad":
-			r, ok = rule{usage: thrown}, true
-		}
-	}
 	for i := r.from; ok && i < len(arguments); i++ {
 		if r.format == nil {
 			f.report(r.usage, r.class, f.evaluate(arguments[i]))

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -28,6 +29,8 @@ func (b *builder) skip(end int) {
 	b.offset = end
 }
 
+var plainString = regexp.MustCompile(`(?s)^"(?:[^"\\]|\\.)*"`)
+
 // code adds the words, punctuation and brackets up to end.
 func (b *builder) code(end int) {
 	for b.offset < end && b.err == nil {
@@ -48,7 +51,12 @@ func (b *builder) code(end int) {
 		case c == ')' || c == ']' || c == '}':
 			b.close(rest[:1])
 		case c == '"':
-			size = b.brokenString(rest)
+			// The grammar broke this string up while it recovered from an error.
+			if size = len(plainString.FindString(rest)); size == 0 {
+				b.err = fmt.Errorf("line %d: the string does not end", b.line)
+				return
+			}
+			b.add(Token{Kind: String, Line: b.line, Value: unescape(rest[1:size-1], b.language)})
 		default:
 			switch pair := rest[:min(2, len(rest))]; pair {
 			case "::", "=>", "->", "==", "!=", "<=", ">=", "<<", "||", "??", "+=":
@@ -68,22 +76,6 @@ func (b *builder) close(bracket string) {
 	}
 	b.open = b.open[:len(b.open)-1]
 	b.add(group)
-}
-
-// brokenString adds a string that the grammar broke up while it recovered from
-// an error, and gives its size.
-func (b *builder) brokenString(rest string) int {
-	for i := 1; i < len(rest); i++ {
-		switch rest[i] {
-		case '\\':
-			i++
-		case '"':
-			b.add(Token{Kind: String, Line: b.line, Value: unescape(rest[1:i], b.language)})
-			return i + 1
-		}
-	}
-	b.err = fmt.Errorf("line %d: the string does not end", b.line)
-	return 1
 }
 
 func (b *builder) finish() (Tokens, error) {
