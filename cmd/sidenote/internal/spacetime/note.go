@@ -56,12 +56,13 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 // findPanic gives the last panic that the target's function logged while the command ran, or nil,
 // and the folder of its log.
 func (f Failure) findPanic(ctx context.Context, asker ask.Asker, t target) (found *annotator.Event, folder string) {
+	isCall := f.Command.Name == "call" && len(t.rest) > 0
 	for _, replica := range f.Command.replicas(t) {
 		for _, day := range slices.CompactFunc([]time.Time{f.Started.UTC(), time.Now().UTC()}, isSameDay) {
 			log, _ := replica.RecentLog(day)    // what cannot be read shows no panic, which the note says
 			panics, _ := asker.Panics(ctx, log) // likewise
 			for i, e := range panics {
-				isItsOwn := t.Function == "" || e.Function == "" || foldName(e.Function) == foldName(t.Function)
+				isItsOwn := !isCall || e.Function == "" || foldName(e.Function) == foldName(t.rest[0])
 				if isItsOwn && !e.Time.Before(f.Started.Truncate(time.Microsecond)) {
 					found, folder = &panics[i], replica.ModuleLogs()
 				}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 
 	"github.com/titanous/json5"
@@ -15,14 +14,14 @@ import (
 
 const projectName = "spacetime.json"
 
-// An entry is an object of a project's files: a database's settings, each with the file that gave it.
-type entry struct {
-	settings map[string]choice
-	children []entry
+// A layer is an object of a project's file. Later layers replace settings key by key, and children by their position.
+type layer struct {
+	object map[string]any
+	path   string
 }
 
-// readProject gives the settings of each database in the project that a folder belongs to, if any.
-func readProject(folder, env string) ([]map[string]choice, error) {
+// readProject gives each database of the project that a folder belongs to, if any.
+func readProject(folder, env string) ([]target, error) {
 	folder = paths.Absolute(folder)
 	for !paths.Exists(filepath.Join(folder, projectName)) {
 		if folder == filepath.Dir(folder) {
@@ -34,7 +33,7 @@ func readProject(folder, env string) ([]map[string]choice, error) {
 	if env != "" {
 		names = append(names, "spacetime."+env+".json", "spacetime."+env+".local.json")
 	}
-	var root entry
+	var layers []layer
 	for _, name := range names {
 		path := filepath.Join(folder, name)
 		data, err := bounded.ReadFile(path, 1<<20)
@@ -47,41 +46,39 @@ func readProject(folder, env string) ([]map[string]choice, error) {
 		if err := json5.Unmarshal(data, &object); err != nil {
 			return nil, fmt.Errorf("%s is not valid JSON5: %w", path, err)
 		}
-		root.overlay(object, path)
+		layers = append(layers, layer{object, path})
 	}
-	return root.flatten(nil), nil
+	return databasesOf(layers, target{}), nil
 }
 
-// overlay replaces settings key by key, and children by their position.
-func (e *entry) overlay(object map[string]any, path string) {
-	if e.settings == nil {
-		e.settings = map[string]choice{}
-	}
-	for _, key := range []string{"database", "server", "anon_identity", "anon-identity"} {
-		if value, given := object[key]; value != nil {
-			e.settings[key] = choice{fmt.Sprint(value), fmt.Sprintf("%q in %s", key, path)}
-		} else if given {
-			e.settings[key] = choice{}
+// databasesOf lists the database that the layers describe, and all below it. It inherits what they do not set.
+func databasesOf(layers []layer, t target) []target {
+	var children [][]layer
+	for _, l := range layers {
+		l.set(&t.Database, "database")
+		l.set(&t.Server, "server")
+		l.set(&t.anonymous, "anon-identity")
+		l.set(&t.anonymous, "anon_identity")
+		objects, _ := l.object["children"].([]any)
+		if children == nil && objects != nil {
+			children = make([][]layer, len(objects))
+		}
+		for i := range min(len(objects), len(children)) {
+			object, _ := objects[i].(map[string]any)
+			children[i] = append(children[i], layer{object, l.path})
 		}
 	}
-	children, _ := object["children"].([]any)
-	if e.children == nil && children != nil {
-		e.children = make([]entry, len(children))
-	}
-	for i := range min(len(children), len(e.children)) {
-		child, _ := children[i].(map[string]any)
-		e.children[i].overlay(child, path)
-	}
-}
-
-// flatten lists the entry and all below it. A child inherits what it does not set.
-func (e *entry) flatten(parent map[string]choice) []map[string]choice {
-	settings := map[string]choice{}
-	maps.Copy(settings, parent)
-	maps.Copy(settings, e.settings)
-	all := []map[string]choice{settings}
-	for i := range e.children {
-		all = append(all, e.children[i].flatten(settings)...)
+	all := []target{t}
+	for _, child := range children {
+		all = append(all, databasesOf(child, t)...)
 	}
 	return all
+}
+
+func (l layer) set(setting *choice, key string) {
+	if value, given := l.object[key]; value != nil {
+		*setting = choice{fmt.Sprint(value), fmt.Sprintf("%q in %s", key, l.path)}
+	} else if given {
+		*setting = choice{}
+	}
 }

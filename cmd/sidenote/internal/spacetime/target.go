@@ -17,71 +17,60 @@ type target struct {
 	Server, Database, Identity choice
 	// URL is the server's, or nil if it is not known.
 	URL *url.URL
-	// Function is the reducer or procedure of a call.
-	Function string
+	// anonymous is the project's setting, and rest the arguments that follow the database's name.
+	anonymous choice
+	rest      []string
 }
 
-// A selection is a database's settings, and the arguments that follow its name.
-type selection struct {
-	settings map[string]choice
-	rest     []string
-}
+const commandLine = "the command line"
 
 // targets gives one target for each database that the command addressed, and none if it asks no server.
-func (c Command) targets() (targets []target, _ error) {
-	selections, err := c.selections()
-	if err != nil || len(selections) == 0 {
+func (c Command) targets() ([]target, error) {
+	targets, err := c.databases()
+	if err != nil || len(targets) == 0 {
 		return nil, err
 	}
 	config, err := readConfig(c.configPath())
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range selections {
-		t := target{Database: s.settings["database"], Identity: config.identity()}
-		server := s.settings["server"]
+	for i := range targets {
+		t := &targets[i]
 		if c.has("server") {
-			server = choice{c.flags["server"], "--server"}
+			t.Server = choice{c.flags["server"], "--server"}
 		}
-		t.Server, t.URL = config.server(server)
-		anonymous := cmp.Or(s.settings["anon_identity"], s.settings["anon-identity"])
+		t.Server, t.URL = config.server(t.Server)
+		t.Identity = config.identity()
 		if c.has("anonymous") {
 			t.Identity = choice{"a new, anonymous one", "--anonymous"}
-		} else if anonymous.Value == "true" && c.Name == "publish" {
-			t.Identity = choice{"a new, anonymous one", anonymous.Source}
+		} else if t.anonymous.Value == "true" && c.Name == "publish" {
+			t.Identity = choice{"a new, anonymous one", t.anonymous.Source}
 		}
-		if c.Name == "call" && len(s.rest) > 0 {
-			t.Function = s.rest[0]
-		}
-		targets = append(targets, t)
 	}
 	return targets, nil
 }
 
-func (c Command) selections() ([]selection, error) {
-	var choose func(project []map[string]choice) []selection
-	switch c.Name {
+// databases gives the targets, with only what the project and the database's name say of them.
+func (c Command) databases() ([]target, error) {
+	switch name := os.Getenv("SPACETIMEDB_DB_NAME"); c.Name {
 	case "list":
-		return []selection{{}}, nil
-	case "mcp":
-		if name := os.Getenv("SPACETIMEDB_DB_NAME"); len(c.args) == 0 && name != "" {
-			return []selection{{settings: map[string]choice{"database": {name, "SPACETIMEDB_DB_NAME"}}}}, nil
+		return []target{{}}, nil
+	case "mcp", "rename":
+		if c.Name == "mcp" && len(c.args) == 0 && name != "" {
+			return []target{{Database: choice{name, "SPACETIMEDB_DB_NAME"}}}, nil
 		}
-		return c.typed(), nil
-	case "rename":
-		return c.typed(), nil
+		return []target{c.typed()}, nil
 	case "publish", "dev":
-		choose = c.published
+		project, err := c.project()
+		return c.published(project), err
 	case "call", "describe", "subscribe", "sql", "logs", "delete", "lock", "unlock":
-		choose = c.addressed
-	default:
-		return nil, nil
+		project, err := c.project()
+		return c.addressed(project), err
 	}
-	project, err := c.project()
-	return choose(project), err
+	return nil, nil
 }
 
-func (c Command) project() ([]map[string]choice, error) {
+func (c Command) project() ([]target, error) {
 	switch {
 	case c.has("no-config"):
 		return nil, nil
@@ -96,57 +85,56 @@ func (c Command) project() ([]map[string]choice, error) {
 }
 
 // typed takes the database from the command line alone.
-func (c Command) typed() []selection {
+func (c Command) typed() target {
 	name, rest := c.flags["database"], c.args
 	if name == "" && len(rest) > 0 {
 		name, rest = rest[0], rest[1:]
 	}
-	return []selection{{map[string]choice{"database": {name, "the command line"}}, rest}}
+	return target{Database: choice{name, commandLine}, rest: rest}
 }
 
 // published selects the project's databases that fit the name or glob typed. If the project has only one database, its
 // settings apply to any name.
-func (c Command) published(project []map[string]choice) (selected []selection) {
-	typed := c.typed()
-	name := typed[0].settings["database"]
-	for _, settings := range project {
-		if fits, _ := path.Match(name.Value, settings["database"].Value); fits || name.Value == "" {
-			selected = append(selected, selection{settings: settings})
-		}
-	}
+func (c Command) published(project []target) []target {
+	name := c.typed().Database
 	switch {
 	case len(project) == 0:
-		return typed
-	case len(project) == 1 && name.Value != "":
-		project[0]["database"] = name
-		return []selection{{settings: project[0]}}
-	default:
-		return selected
+		return []target{c.typed()}
+	case name.Value == "":
+		return project
+	case len(project) == 1:
+		project[0].Database = name
+		return project
 	}
+	return slices.DeleteFunc(project, func(t target) bool {
+		fits, _ := path.Match(name.Value, t.Database.Value)
+		return !fits
+	})
 }
 
 // addressed selects the database of a command that takes one. Where its name is optional and other
 // arguments follow, a project's only database is used whatever was typed.
-func (c Command) addressed(project []map[string]choice) []selection {
-	var named []map[string]choice
+func (c Command) addressed(project []target) []target {
+	var named []target
 	seen := map[string]bool{"": true}
-	for _, settings := range project {
-		switch name := settings["database"].Value; {
+	for _, t := range project {
+		switch name := t.Database.Value; {
 		case seen[name]:
 		case len(c.args) > 0 && c.args[0] == name:
-			settings["database"] = choice{name, "the command line"}
-			return []selection{{settings, c.args[1:]}}
+			t.Database.Source, t.rest = commandLine, c.args[1:]
+			return []target{t}
 		default:
-			named, seen[name] = append(named, settings), true
+			t.rest = c.args
+			named, seen[name] = append(named, t), true
 		}
 	}
 	takesMore := slices.Contains([]string{"call", "describe", "subscribe", "sql"}, c.Name) && !c.has("interactive")
 	switch {
 	case len(named) == 1 && (takesMore || len(c.args) == 0):
-		return []selection{{named[0], c.args}}
+		return named
 	case len(named) > 1 && (len(c.args) == 0 || takesMore && (c.Name != "sql" || len(c.args) == 1)):
 		return nil // the command refuses to choose, and says so
 	default:
-		return c.typed()
+		return []target{c.typed()}
 	}
 }
