@@ -81,8 +81,8 @@ func appendRecords(path string, text []byte, records int) error {
 	err = errors.Join(err, file.Close())
 	if err == nil {
 		if loaded, loadErr := patterns.Load(path); loadErr != nil || len(loaded) != records {
-			err = fmt.Errorf("%s is left as it is: drafts can only be added to YAML in UTF-8, so name another file",
-				path)
+			err = fmt.Errorf("%s is left as it is: drafts can only be added to YAML in UTF-8 of at most 8 MiB, "+
+				"so name another file", path)
 		}
 	}
 	if err != nil && before != nil {
