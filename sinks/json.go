@@ -1,7 +1,6 @@
 package sinks
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -9,7 +8,6 @@ import (
 	"go.uber.org/zap"
 
 	"sidenote/annotator"
-	"sidenote/patterns"
 )
 
 // maxRecords bounds the records that are kept encoded.
@@ -27,7 +25,6 @@ type jsonFormat struct {
 }
 
 // An encodedRecord has the JSON of the fields that most events of one record share.
-// Its values are the record's own strings, since an event's may be borrowed.
 type encodedRecord struct {
 	ref                     annotator.RecordRef
 	json                    string
@@ -114,40 +111,30 @@ func (f *jsonFormat) addShared(shared *encodedField, key, value string) {
 }
 
 func (f *jsonFormat) encodedRecordOf(e *annotator.Event) *encodedRecord {
-	known := f.records[e.Record]
-	if known == nil || known.ref != *e.Record {
-		if len(f.records) >= maxRecords {
-			clear(f.records)
-		}
-		known = f.encodeRecord(*e.Record, cmp.Or(e.Matched, new(patterns.Record)))
-		f.records[e.Record] = known
+	ref := e.Record
+	if known := f.records[ref]; known != nil && known.ref == *ref {
+		return known
 	}
-	return known
-}
-
-func (f *jsonFormat) encodeRecord(ref annotator.RecordRef, record *patterns.Record) *encodedRecord {
+	if len(f.records) >= maxRecords {
+		clear(f.records)
+	}
 	line := jsonLine{zap: f.zap}
 	line.addField(zap.Dict("record", slices.DeleteFunc([]zap.Field{
 		zap.String("id", ref.ID), zap.String("repo", ref.Repo), zap.String("template", ref.Template),
 		zap.String("url", ref.URL), zap.String("advice", ref.Advice),
 	}, func(f zap.Field) bool { return f.String == "" })...))
-	encoded := &encodedRecord{ref: ref}
-	encoded.slug.value, encoded.fault.value, encoded.title.value = record.Slug, record.Fault, record.Title
-	if len(record.Solutions) > 0 {
-		encoded.fix.value = record.Solutions[0]
+	encoded := &encodedRecord{ref: *ref, json: string(line.bytes)}
+	encode := func(key, value string) encodedField {
+		line.bytes = line.bytes[:0]
+		line.addPresent(key, value)
+		return encodedField{value, string(line.bytes)}
 	}
-	// All are parts of one string, which takes fewer trips to memory.
-	fields := []*encodedField{&encoded.slug, &encoded.fix, &encoded.fault, &encoded.title}
-	ends := []int{len(line.bytes)}
-	for i, key := range []string{`"slug":`, `"fix":`, `"fault":`, `"title":`} {
-		line.addPresent(key, fields[i].value)
-		ends = append(ends, len(line.bytes))
+	// These are the record's own strings, since an event's may be borrowed.
+	if r := e.Matched; r != nil && len(r.Solutions) > 0 {
+		encoded.slug, encoded.fix = encode(`"slug":`, r.Slug), encode(`"fix":`, r.Solutions[0])
+		encoded.fault, encoded.title = encode(`"fault":`, r.Fault), encode(`"title":`, r.Title)
 	}
-	all := string(line.bytes)
-	encoded.json = all[:ends[0]]
-	for i, field := range fields {
-		field.json = all[ends[i]:ends[i+1]]
-	}
+	f.records[ref] = encoded
 	return encoded
 }
 
