@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"strings"
 
+	"google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"sidenote/internal/text"
@@ -29,40 +29,21 @@ func decode(reply *post.Reply, message proto.Message) error {
 	return proto.Unmarshal(reply.Body, message)
 }
 
-// refusal gives a failure's status, with the receiver's own reason if there is one.
+// refusal gives a failure's status, with the receiver's own reason if one can be read.
 func refusal(reply *post.Reply) error {
-	var status struct{ Message string }
+	var reason status.Status
 	switch {
 	case isType(reply, "application/json"):
-		_ = json.Unmarshal(reply.Body, &status) // a reason is optional
+		_ = json.Unmarshal(reply.Body, &reason)
 	case isType(reply, "application/x-protobuf"), isType(reply, "application/octet-stream"): // the second is Loki's
-		status.Message = statusMessage(reply.Body)
-	case isType(reply, "text/html"):
-	default:
-		status.Message = strings.TrimSpace(string(reply.Body))
+		_ = proto.Unmarshal(reply.Body, &reason)
+	case !isType(reply, "text/html"):
+		reason.Message = strings.TrimSpace(string(reply.Body))
 	}
-	if status.Message == "" {
+	if reason.Message == "" {
 		return errors.New(reply.Status())
 	}
-	return fmt.Errorf("%s: %q", reply.Status(), text.Clip(status.Message, maxReason))
-}
-
-// statusMessage reads the one field that we need of a google.rpc.Status, which saves a dependency.
-func statusMessage(status []byte) string {
-	const messageField = 2
-	for len(status) > 0 {
-		number, kind, size := protowire.ConsumeField(status)
-		if size < 0 {
-			break
-		}
-		if number == messageField && kind == protowire.BytesType {
-			_, _, tagSize := protowire.ConsumeTag(status)
-			message, _ := protowire.ConsumeString(status[tagSize:])
-			return message
-		}
-		status = status[size:]
-	}
-	return ""
+	return fmt.Errorf("%s: %q", reply.Status(), text.Clip(reason.Message, maxReason))
 }
 
 func adviceOn(code int) string {

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"sidenote/sinks/internal/post"
 )
 
 // variables reads NAME=VALUE words, in which * stands for OTEL_EXPORTER_OTLP_.
@@ -142,17 +142,16 @@ func FuzzParsePairs(f *testing.F) {
 	})
 }
 
-// A status gives its message whatever bytes follow it, and other bytes give nothing that they do not hold.
-func FuzzStatusMessage(f *testing.F) {
-	f.Add(uint64(3), "too old", []byte("\x1a\x05cut"))
-	f.Fuzz(func(t *testing.T, code uint64, message string, other []byte) {
-		status := protowire.AppendVarint(protowire.AppendTag(nil, 1, protowire.VarintType), code)
-		status = protowire.AppendString(protowire.AppendTag(status, 2, protowire.BytesType), message)
-		if got := statusMessage(append(status, other...)); got != message {
-			t.Errorf("got %q, want %q", got, message)
+// A status gives its message even if what follows it is cut off.
+func TestTheReasonOfARefusal(t *testing.T) {
+	for mediaType, body := range map[string]string{
+		"application/x-protobuf": "\x08\x03\x12\x07too old\x1a\x05cut",
+		"application/json":       `{"code": "INVALID", "details": [{"@type": "new"}, 1], "message": "too old"}`,
+		"text/plain":             "too old\n",
+	} {
+		reply := post.Reply{Code: 400, Header: http.Header{"Content-Type": {mediaType}}, Body: []byte(body)}
+		if got := refusal(&reply).Error(); got != `HTTP 400 Bad Request: "too old"` {
+			t.Errorf("%s: %s", mediaType, got)
 		}
-		if got := statusMessage(other); !strings.Contains(string(other), got) {
-			t.Errorf("%q gave %q", other, got)
-		}
-	})
+	}
 }
