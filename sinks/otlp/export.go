@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	service "go.opentelemetry.io/proto/slim/otlp/collector/logs/v1"
@@ -32,92 +33,73 @@ const (
 	statusLokiEmpty = http.StatusUnprocessableEntity
 )
 
-// An exporter follows the protocol's rules for one request at a time.
-type exporter struct {
-	*settings
-	options    Options
-	post       func(ctx context.Context, body []byte) (*post.Reply, error)
-	gzipWriter *gzip.Writer
-	failing    bool // OnFailure was last given an error
-}
-
-func newExporter(s *settings, options Options) *exporter {
-	x := &exporter{settings: s, options: options}
-	s.header.Set("Content-Type", "application/x-protobuf")
-	if s.json {
-		s.header.Set("Content-Type", "application/json")
-	}
-	if s.gzip {
-		s.header.Set("Content-Encoding", "gzip")
-		x.gzipWriter = gzip.NewWriter(nil)
-	}
-	s.header.Add("User-Agent", "sidenote/"+options.Version)
-	x.post = post.NewClient(s.url, s.header, s.timeout, s.tlsConfig).Post
-	return x
+// retryable are the only answers after which OTLP allows a retry.
+var retryable = []int{
+	http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
 }
 
 // A refusedError is an answer that is not about the records, and that OTLP allows no retry after.
 type refusedError struct{ error }
 
 // export returns nil once each entry has been taken, or reported as dropped.
-func (x *exporter) export(ctx context.Context, entries []entry) error {
+func (s *Sink) export(ctx context.Context, entries []entry) error {
 	for backoff := retry.ForServer(); ; {
-		err := x.offer(ctx, entries)
+		err := s.offer(ctx, entries)
 		switch refused := errors.As(err, new(refusedError)); {
 		case err == nil:
-		case !refused || x.options.WhenRefused == Fail:
+		case !refused || s.options.WhenRefused == Fail:
 			return err
-		case x.options.WhenRefused == Drop:
-			x.options.OnDrop(len(entries), err)
+		case s.options.WhenRefused == Drop:
+			s.options.OnDrop(len(entries), err)
 		default:
-			x.noteFailure(err)
+			s.noteFailure(err)
 			if !backoff.Wait(ctx) {
 				return errStopped
 			}
 			continue
 		}
-		if x.failing {
-			x.noteFailure(nil)
+		if s.failing {
+			s.noteFailure(nil)
 		}
 		heartbeat.Beat(ctx)
 		return nil
 	}
 }
 
-func (x *exporter) noteFailure(err error) {
-	x.failing = err != nil
-	x.options.OnFailure(err)
+func (s *Sink) noteFailure(err error) {
+	s.failing = err != nil
+	s.options.OnFailure(err)
 }
 
 // offer sends entries, and acts on the receiver's final answer.
-func (x *exporter) offer(ctx context.Context, entries []entry) error {
-	reply, err := x.request(ctx, entries)
+func (s *Sink) offer(ctx context.Context, entries []entry) error {
+	reply, err := s.request(ctx, entries)
 	switch {
 	case err != nil:
 		return err
 	case reply.OK() && isType(reply, "text/html") && len(reply.Body) > 0:
 		return refusedError{errWebPage}
 	case reply.Code == statusLokiBlocked:
-		x.options.OnDrop(len(entries), refusal(reply))
+		s.options.OnDrop(len(entries), refusal(reply))
 		return nil
 	case reply.OK():
-		x.notePartialSuccess(reply, len(entries))
+		s.notePartialSuccess(reply, len(entries))
 		return nil
 	case reply.Code == http.StatusRequestEntityTooLarge && len(entries) > 1:
 		half := len(entries) / 2
-		if err := x.export(ctx, entries[:half]); err != nil {
+		if err := s.export(ctx, entries[:half]); err != nil {
 			return err
 		}
-		return x.export(ctx, entries[half:])
+		return s.export(ctx, entries[half:])
 	case reply.Code == http.StatusBadRequest, reply.Code == http.StatusRequestEntityTooLarge:
 		// OTLP forbids sending these records again. But a wrong setup is refused in the same way, and dropping would
 		// then lose every event. An empty request tells bad records from a wrong setup.
-		probe, err := x.request(ctx, nil)
+		probe, err := s.request(ctx, nil)
 		if err != nil {
 			return err
 		}
 		if probe.OK() || probe.Code == statusLokiEmpty {
-			x.options.OnDrop(len(entries), refusal(reply))
+			s.options.OnDrop(len(entries), refusal(reply))
 			return nil
 		}
 	}
@@ -125,62 +107,60 @@ func (x *exporter) offer(ctx context.Context, entries []entry) error {
 }
 
 // request repeats a request until there is an answer that the protocol calls final.
-func (x *exporter) request(ctx context.Context, entries []entry) (*post.Reply, error) {
-	body, err := x.encode(entries)
+func (s *Sink) request(ctx context.Context, entries []entry) (*post.Reply, error) {
+	body, err := s.encode(entries)
 	if err != nil {
 		return nil, err
 	}
-	backoff := retry.ForServer()
-	for {
+	for backoff := retry.ForServer(); ; {
 		var wait time.Duration
-		reply, err := x.post(ctx, body)
+		reply, err := s.post(ctx, body)
 		switch {
-		case err == nil && !retryable(reply.Code):
+		case err == nil && !slices.Contains(retryable, reply.Code):
 			return reply, nil
 		case ctx.Err() != nil:
 			return nil, errStopped
 		case err == nil:
-			err, wait = refusal(reply), reply.Wait("Retry-After")
-		case x.url.Port() == "4317":
+			err, wait = refusal(reply), post.Seconds(reply.Number("Retry-After"))
+		case s.url.Port() == "4317":
 			err = fmt.Errorf("%w (4317 is usually the gRPC port, and 4318 the one for HTTP)", err)
 		}
-		x.noteFailure(err)
+		s.noteFailure(err)
 		if !backoff.WaitAtLeast(ctx, wait) {
 			return nil, errStopped
 		}
 	}
 }
 
-func retryable(code int) bool {
-	return code == http.StatusTooManyRequests || code == http.StatusBadGateway ||
-		code == http.StatusServiceUnavailable || code == http.StatusGatewayTimeout
-}
-
-func (x *exporter) encode(entries []entry) ([]byte, error) {
+func (s *Sink) encode(entries []entry) ([]byte, error) {
 	marshal := proto.Marshal
-	if x.json {
+	if s.json {
 		marshal = protojson.MarshalOptions{UseEnumNumbers: true}.Marshal
 	}
-	body, err := marshal(&service.ExportLogsServiceRequest{ResourceLogs: group(entries, x.resource, x.options.Version)})
-	if err != nil || !x.gzip {
+	body, err := marshal(&service.ExportLogsServiceRequest{ResourceLogs: group(entries, s.resource, s.options.Version)})
+	if err != nil || !s.gzip {
 		return body, err
 	}
 	var packed bytes.Buffer
-	x.gzipWriter.Reset(&packed)
-	_, err = x.gzipWriter.Write(body)
-	err = errors.Join(err, x.gzipWriter.Close())
+	packer := gzip.NewWriter(&packed)
+	_, err = packer.Write(body)
+	err = errors.Join(err, packer.Close())
 	return packed.Bytes(), err
 }
 
 // notePartialSuccess reports the records that a receiver turned down, which may not be sent again.
-func (x *exporter) notePartialSuccess(reply *post.Reply, sent int) {
+func (s *Sink) notePartialSuccess(reply *post.Reply, sent int) {
 	var response service.ExportLogsServiceResponse
-	if decode(reply, &response) != nil {
+	unmarshal := proto.Unmarshal
+	if isType(reply, "application/json") {
+		unmarshal = protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal
+	}
+	if unmarshal(reply.Body, &response) != nil {
 		return // the status has said that all were taken
 	}
 	partial := response.GetPartialSuccess()
 	if rejected := partial.GetRejectedLogRecords(); rejected > 0 || partial.GetErrorMessage() != "" {
 		reason := fmt.Errorf("the receiver says %q", text.Clip(partial.GetErrorMessage(), maxReason))
-		x.options.OnDrop(int(min(max(rejected, 0), int64(sent))), reason)
+		s.options.OnDrop(int(min(max(rejected, 0), int64(sent))), reason)
 	}
 }

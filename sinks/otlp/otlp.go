@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"sidenote/annotator"
+	"sidenote/sinks/internal/post"
 )
 
 // A batch is sent when it reaches either size, or has waited for linger.
@@ -55,26 +56,39 @@ type Options struct {
 // A Sink is a durable [annotator.Sink]: during an outage it blocks, until its
 // context ends. A refusal is left to its [RefusalPolicy].
 type Sink struct {
-	exporter *exporter
+	*settings
+	options Options
+	post    post.Func
+
 	// lock guards the fields below. It is a channel so that waiting for it can be cancelled.
-	lock  chan struct{}
-	batch []entry
-	size  int
-	timer *time.Timer
-	err   error
+	lock    chan struct{}
+	batch   []entry
+	size    int
+	timer   *time.Timer
+	err     error
+	failing bool // OnFailure was last given an error
 }
 
 // New checks the settings. It makes no connection.
 func New(options Options) (*Sink, error) {
-	settings, err := readSettings(options.Endpoint, environment{options.Getenv, options.OnIgnored})
+	s, err := readSettings(options.Endpoint, environment{options.Getenv, options.OnIgnored})
 	if err != nil {
 		return nil, err
 	}
-	return &Sink{exporter: newExporter(settings, options), lock: make(chan struct{}, 1)}, nil
+	s.header.Set("Content-Type", "application/x-protobuf")
+	if s.json {
+		s.header.Set("Content-Type", "application/json")
+	}
+	if s.gzip {
+		s.header.Set("Content-Encoding", "gzip")
+	}
+	s.header.Add("User-Agent", "sidenote/"+options.Version)
+	send := post.To(s.url, s.header, s.timeout, s.tlsConfig)
+	return &Sink{settings: s, options: options, post: send, lock: make(chan struct{}, 1)}, nil
 }
 
 // Host names the receiver, without any secret of its URL.
-func (s *Sink) Host() string { return s.exporter.url.Host }
+func (s *Sink) Host() string { return s.url.Host }
 
 // Write implements [annotator.Sink]. What does not fill a batch is sent shortly after, while ctx lasts.
 func (s *Sink) Write(ctx context.Context, events []annotator.Event) error {
@@ -116,7 +130,7 @@ func (s *Sink) send(ctx context.Context) {
 	if s.timer != nil {
 		s.timer.Stop()
 	}
-	if err := s.exporter.export(ctx, s.batch); err != nil {
+	if err := s.export(ctx, s.batch); err != nil {
 		s.err = s.describe(err)
 	}
 	s.batch, s.size, s.timer = nil, 0, nil

@@ -149,7 +149,7 @@ func TestRetries(t *testing.T) {
 	} {
 		r := newRig(t, nil, accept)
 		var bodies [][]byte
-		r.exporter.post = func(_ context.Context, body []byte) (*post.Reply, error) {
+		r.post = func(_ context.Context, body []byte) (*post.Reply, error) {
 			bodies = append(bodies, body)
 			switch {
 			case len(bodies) > 1:
@@ -162,7 +162,7 @@ func TestRetries(t *testing.T) {
 		}
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
-			err := r.exporter.export(t.Context(), []entry{newEntry(&annotator.Event{Message: "lost?"}, began)})
+			err := r.export(t.Context(), []entry{newEntry(&annotator.Event{Message: "lost?"}, began)})
 			if err != nil || len(bodies) != 2 || !bytes.Contains(bodies[1], []byte("lost?")) {
 				t.Fatalf("%d: sent %q: %v", c.code, bodies, err)
 			}
@@ -279,15 +279,15 @@ func TestAWrongSetupEndsTheRunAndDropsNothing(t *testing.T) {
 // A pipe's spool drops lines only while nothing beats, so a refusal that is retried must not pass for progress.
 func TestARefusalThatIsRetriedIsAnOutage(t *testing.T) {
 	r := newRig(t, nil, accept)
-	r.exporter.options.WhenRefused = Retry
+	r.options.WhenRefused = Retry
 	answers := []int{401, 503, 500, 200}
-	r.exporter.post = func(context.Context, []byte) (*post.Reply, error) {
+	r.post = func(context.Context, []byte) (*post.Reply, error) {
 		return &post.Reply{Code: answers[len(r.failures)]}, nil
 	}
 	synctest.Test(t, func(t *testing.T) {
 		beats := 0
 		ctx := heartbeat.Listen(t.Context(), func() { beats++ })
-		err := r.exporter.export(ctx, []entry{newEntry(&annotator.Event{}, time.Now())})
+		err := r.export(ctx, []entry{newEntry(&annotator.Event{}, time.Now())})
 		if err != nil || beats != 1 || r.dropped > 0 || slices.Index(r.failures, nil) != 3 {
 			t.Errorf("%d beats, dropped %d, told of %v: %v", beats, r.dropped, r.failures, err)
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/status"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"sidenote/internal/text"
@@ -20,13 +19,6 @@ const maxReason = 300
 
 func isType(reply *post.Reply, mediaType string) bool {
 	return strings.HasPrefix(reply.Header.Get("Content-Type"), mediaType)
-}
-
-func decode(reply *post.Reply, message proto.Message) error {
-	if isType(reply, "application/json") {
-		return protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(reply.Body, message)
-	}
-	return proto.Unmarshal(reply.Body, message)
 }
 
 // refusal gives a failure's status, with the receiver's own reason if one can be read.

@@ -107,7 +107,7 @@ func (s *Sender) deliver(ctx context.Context, body []byte) (pause time.Duration,
 }
 
 // pauseAfter reads how long the service wants us to wait, in each of the ways that it may say so.
-func (s *Sender) pauseAfter(reply *post.Reply) (pause time.Duration) {
+func (s *Sender) pauseAfter(reply *post.Reply) time.Duration {
 	var discord struct {
 		RetryAfter float64 `json:"retry_after"`
 	}
@@ -120,9 +120,9 @@ func (s *Sender) pauseAfter(reply *post.Reply) (pause time.Duration) {
 		seconds /= 1000
 	}
 	if reply.Header.Get("X-RateLimit-Remaining") == "0" {
-		pause = reply.Wait("X-RateLimit-Reset-After")
+		return max(post.Seconds(seconds), post.Seconds(reply.Number("X-RateLimit-Reset-After")))
 	}
-	return max(pause, post.Seconds(seconds))
+	return post.Seconds(seconds)
 }
 
 // errorOf gives nil for a success. It leaves the reply's body out, since error pages often quote the path.

@@ -46,7 +46,7 @@ type Sender struct {
 
 	options Options
 	service service
-	post    func(context.Context, []byte) (*post.Reply, error)
+	post    post.Func
 	// oldDiscord is set if the URL leads to a version of Discord's API that gives waits in milliseconds.
 	oldDiscord bool
 
@@ -75,12 +75,10 @@ func New(tracker *incident.Tracker, options Options) (*Sender, error) {
 		pinDiscordURL(to)
 		header.Set("User-Agent", "DiscordBot (sidenote, "+options.Version+")") // it may block any other form
 	}
-	return start(tracker, options, to, post.NewClient(to, header, 10*time.Second, nil).Post), nil
+	return start(tracker, options, to, post.To(to, header, 10*time.Second, nil)), nil
 }
 
-func start(
-	tracker *incident.Tracker, options Options, to *url.URL, post func(context.Context, []byte) (*post.Reply, error),
-) *Sender {
+func start(tracker *incident.Tracker, options Options, to *url.URL, post post.Func) *Sender {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Sender{
 		options: options, service: services[options.Format], post: post, stop: stop, drops: map[error]int{},

@@ -36,16 +36,12 @@ func ParseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-// A Client posts to one URL.
-type Client struct {
-	url    string
-	header http.Header
-	http   http.Client
-}
+// A Func sends a body once. Its errors leave the URL out, but may name the host.
+type Func func(ctx context.Context, body []byte) (*Reply, error)
 
-// NewClient returns a client that sends header with each request. security may be nil.
-func NewClient(to *url.URL, header http.Header, timeout time.Duration, security *tls.Config) *Client {
-	return &Client{to.String(), header, http.Client{
+// To returns a function that posts to one URL, with header. security may be nil.
+func To(to *url.URL, header http.Header, timeout time.Duration, security *tls.Config) Func {
+	client := http.Client{
 		Timeout: timeout,
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, TLSClientConfig: security,
@@ -53,31 +49,22 @@ func NewClient(to *url.URL, header http.Header, timeout time.Duration, security 
 		},
 		// A redirect would turn the POST into a GET that seems to succeed, or carry secrets elsewhere.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
-}
-
-// A Reply is a server's whole answer.
-type Reply struct {
-	Code   int
-	Header http.Header
-	Body   []byte
-}
-
-// Post sends body once. Its errors leave the URL out, but may name the host.
-func (c *Client) Post(ctx context.Context, body []byte) (*Reply, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
-	if err != nil {
-		return nil, withoutURL(err)
 	}
-	request.Header = c.header.Clone()
-	response, err := c.http.Do(request)
-	if err != nil {
-		return nil, withoutURL(err)
+	return func(ctx context.Context, body []byte) (*Reply, error) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(body))
+		if err != nil {
+			return nil, withoutURL(err)
+		}
+		request.Header = header.Clone()
+		response, err := client.Do(request)
+		if err != nil {
+			return nil, withoutURL(err)
+		}
+		defer func() { _ = response.Body.Close() }() // it has been read
+		// The status stands even if the body breaks off, and sending again would repeat what was taken.
+		data, _ := io.ReadAll(io.LimitReader(response.Body, maxReply))
+		return &Reply{response.StatusCode, response.Header, data}, nil
 	}
-	defer func() { _ = response.Body.Close() }() // it has been read
-	// The status stands even if the body breaks off, and sending again would repeat what was taken.
-	data, _ := io.ReadAll(io.LimitReader(response.Body, maxReply))
-	return &Reply{response.StatusCode, response.Header, data}, nil
 }
 
 func withoutURL(err error) error {
@@ -85,6 +72,13 @@ func withoutURL(err error) error {
 		return quoting.Err
 	}
 	return err
+}
+
+// A Reply is a server's whole answer.
+type Reply struct {
+	Code   int
+	Header http.Header
+	Body   []byte
 }
 
 // OK reports whether the status is one of success.
@@ -95,10 +89,7 @@ func (r *Reply) Status() string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Code, http.StatusText(r.Code)))
 }
 
-// Wait reads a header such as Retry-After, which holds seconds or a date. Without one it gives zero.
-func (r *Reply) Wait(header string) time.Duration { return Seconds(r.Number(header)) }
-
-// Number is [Reply.Wait] without a unit or a bound. A date gives the seconds until then.
+// Number reads a header such as Retry-After. A date gives the seconds until then, and no header gives zero.
 func (r *Reply) Number(header string) float64 {
 	text := r.Header.Get(header)
 	if number, err := strconv.ParseFloat(text, 64); err == nil {
