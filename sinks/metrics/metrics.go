@@ -5,6 +5,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -59,30 +60,29 @@ type Sink struct {
 	options Options
 	started time.Time
 
-	mutex         sync.Mutex
-	bySeverity    [patterns.Critical + 1]int64
-	bySlug        map[series]*slugCount
-	byFault       map[series]*slugCount
-	named         map[string]bool
-	unknown, gaps int64
+	mutex           sync.Mutex
+	bySeverity      [patterns.Critical + 1]int64
+	bySlug, byFault counts
+	named           map[string]bool
+	unknown, gaps   int64
 }
 
+// counts has a series for each name and severity.
+type counts map[series]*count
+
 type series struct {
-	slug     string
+	name     string
 	severity patterns.Severity
 }
 
-type slugCount struct {
-	count int64
-	last  time.Time
+type count struct {
+	events int64
+	last   time.Time
 }
 
 // New returns a sink with all counts at zero.
 func New(options Options) *Sink {
-	return &Sink{
-		options: options, started: time.Now(),
-		bySlug: map[series]*slugCount{}, byFault: map[series]*slugCount{}, named: map[string]bool{},
-	}
+	return &Sink{options: options, started: time.Now(), bySlug: counts{}, byFault: counts{}, named: map[string]bool{}}
 }
 
 // Write implements [annotator.Sink].
@@ -101,25 +101,20 @@ func (s *Sink) Write(_ context.Context, events []annotator.Event) error {
 		} else if strings.HasPrefix(e.Slug, ownPrefix) && strings.HasSuffix(e.Slug, "-gap") {
 			s.gaps++
 		}
-		// Each slug has one fault, so the bound on slugs holds for faults too.
-		slug := s.labelFor(e.Slug)
-		fault := slug
-		if e.Fault != "" && slug != otherSlug {
-			fault = label(e.Fault)
-		}
-		count(s.bySlug, series{slug, e.Severity}, now)
-		count(s.byFault, series{fault, e.Severity}, now)
+		slug, fault := s.labelsOf(e)
+		s.bySlug.add(series{slug, e.Severity}, now)
+		s.byFault.add(series{fault, e.Severity}, now)
 	}
 	return nil
 }
 
-func count(counts map[series]*slugCount, key series, now time.Time) {
-	seen := counts[key]
+func (c counts) add(key series, now time.Time) {
+	seen := c[key]
 	if seen == nil {
-		seen = new(slugCount)
-		counts[key] = seen
+		seen = new(count)
+		c[key] = seen
 	}
-	seen.count, seen.last = seen.count+1, now
+	seen.events, seen.last = seen.events+1, now
 }
 
 // label makes any name fit, since Prometheus refuses a whole scrape for one bad byte.
@@ -128,21 +123,17 @@ func label(name string) string { return strings.ToValidUTF8(text.Clip(name, maxL
 // Flush does nothing: counts start again with the process.
 func (*Sink) Flush(context.Context) error { return nil }
 
-func (s *Sink) labelFor(slug string) string {
-	if slug == "" {
-		return unknownSlug
-	}
-	slug = label(slug)
-	if s.named[slug] {
-		return slug
-	}
-	limit := s.options.MaxSlugs
+// labelsOf bounds the slugs. Each has one fault, so the bound holds for faults too.
+func (s *Sink) labelsOf(e *annotator.Event) (slug, fault string) {
+	slug, limit := cmp.Or(label(e.Slug), unknownSlug), s.options.MaxSlugs
 	if strings.HasPrefix(slug, ownPrefix) {
 		limit += spareSlugs
 	}
-	if len(s.named) >= limit {
-		return otherSlug
+	if e.Slug != "" && !s.named[slug] {
+		if len(s.named) >= limit {
+			return otherSlug, otherSlug
+		}
+		s.named[slug] = true
 	}
-	s.named[slug] = true
-	return slug
+	return slug, cmp.Or(label(e.Fault), slug)
 }

@@ -91,21 +91,17 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for severity, count := range c.bySeverity {
 		events(float64(count), cmp.Or(patterns.Severity(severity).String(), "none"))
 	}
-	bySlug := counter("slug_events_total",
-		"Events by slug; _unknown have none, and _other are past the cap.", "slug", "severity")
-	lastSeen := gauge("slug_last_seen_timestamp_seconds",
-		"When a slug's latest event was read, in Unix time.", "slug", "severity")
-	for key, seen := range c.bySlug {
-		bySlug(float64(seen.count), key.slug, key.severity.String())
-		lastSeen(unixSeconds(seen.last), key.slug, key.severity.String())
+	split := func(by string, counts counts, help string) {
+		events := counter(by+"_events_total", help, by, "severity")
+		lastSeen := gauge(by+"_last_seen_timestamp_seconds", "When a "+by+"'s latest event was read, in Unix time.",
+			by, "severity")
+		for key, seen := range counts {
+			events(float64(seen.events), key.name, key.severity.String())
+			lastSeen(unixSeconds(seen.last), key.name, key.severity.String())
+		}
 	}
-	byFault := counter("fault_events_total", "Events by fault, or by slug where they have none.", "fault", "severity")
-	faultSeen := gauge("fault_last_seen_timestamp_seconds",
-		"When a fault's latest event was read, in Unix time.", "fault", "severity")
-	for key, seen := range c.byFault {
-		byFault(float64(seen.count), key.slug, key.severity.String())
-		faultSeen(unixSeconds(seen.last), key.slug, key.severity.String())
-	}
+	split("slug", c.bySlug, "Events by slug; _unknown have none, and _other are past the cap.")
+	split("fault", c.byFault, "Events by fault, or by slug where they have none.")
 }
 
 func unixSeconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
