@@ -212,7 +212,7 @@ func (w *wiring) close(ctx context.Context, result error) error {
 		result = w.problems.Close(closing)
 	}
 	if result != nil {
-		w.outputHealth.Ended(result)
+		w.outputHealth.SetFailure(result)
 	}
 	if w.webhook != nil {
 		w.webhook.Close(ctx)

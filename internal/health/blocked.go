@@ -25,13 +25,10 @@ func (m *Monitor) MayDrop(pipe string) bool {
 	if m.Blocked() < stallTime {
 		return false
 	}
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if isDue(&m.lastPipeWarning) {
-		// stderr may be blocked too.
+	m.pipeWarnings.Do(func() { // stderr may be blocked too
 		go m.warnf("warning: an output is blocked, so the oldest lines of %s are dropped to let their writer go on",
 			pipe)
-	}
+	})
 	return true
 }
 

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"sidenote/annotator"
 	"sidenote/internal/incident"
 	"sidenote/internal/node"
@@ -45,19 +47,19 @@ func stalled(trouble error) annotator.Event {
 // A Monitor collects what goes wrong in one run. Track the outputs before the
 // run starts. After that it is safe for concurrent use.
 type Monitor struct {
-	report    func(trouble annotator.Event, isThere bool)
-	warnf     func(format string, args ...any)
-	busySince atomic.Pointer[time.Time]
+	report       func(trouble annotator.Event, isThere bool)
+	warnf        func(format string, args ...any)
+	busySince    atomic.Pointer[time.Time]
+	pipeWarnings rate.Sometimes
 
-	mutex           sync.Mutex
-	outputs         []*Output
-	fullFolder      string
-	lastPipeWarning time.Time
+	mutex      sync.Mutex
+	outputs    []*Output
+	fullFolder string
 }
 
 // New returns a monitor that warns through warnf. After each check, it calls report for each kind of trouble.
 func New(report func(trouble annotator.Event, isThere bool), warnf func(format string, args ...any)) *Monitor {
-	return &Monitor{report: report, warnf: warnf}
+	return &Monitor{report: report, warnf: warnf, pipeWarnings: rate.Sometimes{Interval: warnInterval}}
 }
 
 // Run checks for stalls and full disks until ctx is done. It measures the folders'

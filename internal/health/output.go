@@ -2,14 +2,15 @@ package health
 
 import (
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"sidenote/internal/text"
 )
 
-// warnInterval keeps one output's warnings from flooding stderr.
+// warnInterval keeps warnings of one kind from flooding stderr.
 const warnInterval = 5 * time.Minute
 
 // An Output is the health of something that sidenote writes to.
@@ -22,18 +23,13 @@ type Output struct {
 	BestEffort bool
 
 	monitor *Monitor
-	// The monitor's mutex guards these two.
+	// The monitor's mutex guards these two. It is never held for a warning, which blocks for as long as stderr does.
 	failure      error
 	failingSince time.Time
 
-	// mutex is not the monitor's, since a warning blocks for as long as stderr does.
-	mutex                            sync.Mutex
-	warned                           bool
-	lastFailWarning, lastDropWarning time.Time
-
-	// The counts take no lock, so a blocked warning does not block a scrape.
-	failures, dropped atomic.Int64
-	failing           atomic.Bool
+	failures, dropped          atomic.Int64
+	failing, warned            atomic.Bool
+	failWarnings, dropWarnings rate.Sometimes
 }
 
 // Track adds an output to the monitor, and returns it.
@@ -41,6 +37,7 @@ func (m *Monitor) Track(o *Output) *Output {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	o.monitor, m.outputs = m, append(m.outputs, o)
+	o.failWarnings.Interval, o.dropWarnings.Interval = warnInterval, warnInterval
 	return o
 }
 
@@ -51,17 +48,24 @@ func (o *Output) Failed(err error) {
 		o.failures.Add(1)
 	}
 	if !o.BestEffort {
-		o.setFailure(err)
+		o.SetFailure(err)
 	}
-	if o.Title != "" {
-		o.warnOfFailure(err)
+	if err == nil && o.warned.Swap(false) {
+		o.monitor.warnf("%s answers again", o.Title)
+	} else if err != nil && o.Title != "" {
+		o.failWarnings.Do(func() {
+			meanwhile := "reading waits while it is retried"
+			if o.BestEffort {
+				meanwhile = "reading goes on"
+			}
+			o.warned.Store(true)
+			o.monitor.warnf("warning: %s failed, and %s: %v", o.Title, meanwhile, err)
+		})
 	}
 }
 
-// Ended notes the error that ended the run. The caller prints it, but a full disk is worth an alert too.
-func (o *Output) Ended(err error) { o.setFailure(err) }
-
-func (o *Output) setFailure(err error) {
+// SetFailure notes an error for the alerts alone. It is for the error that ends a run, which the caller prints.
+func (o *Output) SetFailure(err error) {
 	o.monitor.update(func() {
 		if o.failure == nil {
 			o.failingSince = time.Now()
@@ -70,35 +74,13 @@ func (o *Output) setFailure(err error) {
 	})
 }
 
-func (o *Output) warnOfFailure(err error) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	switch {
-	case err == nil && o.warned:
-		o.warned = false
-		o.monitor.warnf("%s answers again", o.Title)
-	case err != nil && isDue(&o.lastFailWarning):
-		o.warned = true
-		meanwhile := "reading waits while it is retried"
-		if o.BestEffort {
-			meanwhile = "reading goes on"
-		}
-		o.monitor.warnf("warning: %s failed, and %s: %v", o.Title, meanwhile, err)
-	}
-}
-
 // Dropped notes events that the output will never deliver. A count of zero is only a warning.
 func (o *Output) Dropped(events int, reason error) {
 	o.dropped.Add(int64(events))
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if !isDue(&o.lastDropWarning) {
-		return
-	}
 	if events > 0 {
 		reason = fmt.Errorf("dropped %s: %w", text.Count(events, "event"), reason)
 	}
-	o.monitor.warnf("warning: %s: %v", o.Title, reason)
+	o.dropWarnings.Do(func() { o.monitor.warnf("warning: %s: %v", o.Title, reason) })
 }
 
 // Counts gives an output's failed attempts and dropped events, and whether its latest attempt failed.
@@ -124,13 +106,4 @@ func (m *Monitor) SumUpDrops() (lost bool) {
 		}
 	}
 	return lost
-}
-
-// isDue reports whether it is time for another warning, and if so notes it.
-func isDue(last *time.Time) bool {
-	if time.Since(*last) < warnInterval {
-		return false
-	}
-	*last = time.Now()
-	return true
 }
