@@ -2,38 +2,34 @@ package redact
 
 import "strings"
 
-// A cue is a sequence of three bytes that shows a secret may be near, such as "pas" in "password". Most words
-// have no cue in or next to them, and the search skips those words.
-// A new shape needs a cue in this file. A test compares the search with a search that tries every word.
-type cue uint8
+// A cue is a sequence of three bytes that shows a secret may be near, such as "pas" in "password". The search skips
+// the words and the forms that have no cue. A test compares that with trying them all.
+type cue uint32
 
 const (
 	keyCue cue = 1 << iota
-	otherCue
+	tokenCue
+	// formCue is that of the first of the forms. The others have the following bits.
+	formCue
 )
 
-// keyCues has a part of each word that can introduce a secret, but for "pw", which is too short.
-var keyCues = strings.Fields(`
-	aut bea bho cod coo cre hma jwt key mne otp pas pat pid psk rti sec see ses sic sid sig tic tok`)
+// keyParts has a part of each word that can introduce a secret.
+var keyParts = strings.Fields(`
+	aut bea bho cod coo cre hma jwt key mne otp pas pat pid pin psk pw rti sec see ses sid sig tic tok`)
 
-// classes has a byte of each class that cues tell apart. A letter stands for both cases, 0 for the
-// other bytes of a word, a space for the bytes that end a value, and ! for all that are left.
-const classes = lowerLetters + "0!:/. "
+// classes has a byte of each class that cues tell apart. A letter stands for both cases,
+// 0 for the other bytes of a word, and a space for all that are left.
+const classes = " 0./@$" + lowerLetters
 
 var classCodes = func() (codes [256]uint8) {
 	for c := range codes {
-		class := byte('!')
-		switch {
-		case letters[c]:
-			class = byte(c) | 0x20
-		case wordBytes[c]:
+		class := byte(c)
+		if letters[c] {
+			class |= 0x20
+		} else if wordBytes[c] {
 			class = '0'
-		case isOneOf(byte(c), ":/."):
-			class = byte(c)
-		case !valueBytes[c]:
-			class = ' '
 		}
-		codes[c] = uint8(strings.IndexByte(classes, class))
+		codes[c] = uint8(max(0, strings.IndexByte(classes, class)))
 	}
 	return codes
 }()
@@ -43,53 +39,43 @@ type trigram uint
 
 const trigrams = 1 << 15
 
-// noBytes is the trigram before a text.
-var noBytes = trigram(0).next(' ').next(' ').next(' ')
+func (t trigram) next(c byte) trigram { return (t<<5 | trigram(classCodes[c])) % trigrams }
 
-func (t trigram) next(c byte) trigram { return t<<5 | trigram(classCodes[c]) }
-
-var cues = func() (table [trigrams]cue) {
-	add := func(kind cue, a, b, c byte) { table[noBytes.next(a).next(b).next(c)%trigrams] |= kind }
-	for _, part := range keyCues {
-		add(keyCue, part[0], part[1], part[2])
-	}
-	for _, opening := range append([]string{"eyJ", pemBegin, "identity `"}, tokenPrefixes...) {
-		end := opening[len(opening)-3:]
-		add(otherCue, end[0], end[1], end[2])
-	}
-	for _, first := range []byte(classes) {
-		add(keyCue, first, 'p', 'w')
-		for _, last := range []byte(strings.TrimSpace(classes)) {
-			add(otherCue, first, '/', last) // the segments of a path
-			add(otherCue, first, ':', last) // user:password
-			add(otherCue, first, '.', last) // the parts of a dotted token
+var cues = func() *[trigrams]cue {
+	var table [trigrams]cue
+	// add makes a cue of a text's last three bytes. Any byte may stand before a shorter text.
+	add := func(kind cue, text string) {
+		for last := trigramAt(text, len(text)-1); last < trigrams; last += 1 << (5 * min(len(text), 3)) {
+			table[last] |= kind
 		}
 	}
-	return table
+	for _, part := range keyParts {
+		add(keyCue, part)
+	}
+	for _, prefix := range append(tokenPrefixes, "eyJ") {
+		add(tokenCue, prefix)
+	}
+	for _, last := range "0" + lowerLetters {
+		add(tokenCue, string(last)+".") // the first part of a dotted token
+	}
+	for i, form := range forms {
+		add(formCue<<i, form.sign)
+	}
+	return &table
 }()
 
-// skipToCue finds the next cue. It gives the start of the word where the cue begins, and the cue's end.
-func skipToCue(text string, from int) (start, end int) {
-	last := noBytes.next(byteAt(text, from-2)).next(byteAt(text, from-1))
-	for i, c := range []byte(text[from:]) {
-		last = last.next(c)
-		if cues[last%trigrams] != 0 {
-			start = max(from, from+i-2)
-			for start > from && wordBytes[text[start-1]] {
-				start--
-			}
-			return start, from + i + 1
-		}
-	}
-	return len(text), len(text)
+// trigramAt gives the trigram that ends with the byte at this offset.
+func trigramAt(text string, at int) trigram {
+	return trigram(0).next(byteAt(text, at-2)).next(byteAt(text, at-1)).next(byteAt(text, at))
 }
 
-// nextWord gives the word that starts at this offset, and whether it has one of the keyCues.
-func nextWord(text string, start int) (word span, mayBeKey bool) {
-	end, last, found := start, noBytes, cue(0)
-	for ; end < len(text) && wordBytes[text[end]]; end++ {
-		last = last.next(text[end])
-		found |= cues[last%trigrams]
+// skipToCue gives the offset of the next byte that ends a cue, or else of the text's last byte.
+func skipToCue(text string, from int) int {
+	last, table := trigramAt(text, from-1), cues[:]
+	for i, c := range []byte(text[from:]) {
+		if last = last.next(c); table[last] != 0 {
+			return from + i
+		}
 	}
-	return span{start, end}, found&keyCue != 0
+	return len(text) - 1
 }

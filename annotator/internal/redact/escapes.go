@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"sort"
 	"strconv"
 	"strings"
 )
@@ -31,6 +32,7 @@ func findEscaped(text string) []span {
 		return nil
 	}
 	var plain []byte
+	places, lost := []int(nil), []int{0} // where each escape is in the plain text, and the bytes lost before it
 	done := 0
 	for at := 0; at < len(text); at++ {
 		if text[at] != '%' && text[at] != '\\' && text[at] != '&' {
@@ -39,59 +41,16 @@ func findEscaped(text string) []span {
 		if c, length := unescape(text[at:]); length > 1 {
 			plain = append(append(plain, text[done:at]...), c)
 			done, at = at+length, at+length-1
+			places, lost = append(places, len(plain)-1), append(lost, done-len(plain))
 		}
 	}
 	if plain == nil {
 		return nil
 	}
-	secrets := find(string(plain)+text[done:], skipToCue)
-	at, inPlain := 0, 0
-	original := func(offset int) int { // of an offset in the plain text, which must not be less than the last
-		for ; inPlain < offset; inPlain++ {
-			_, length := unescape(text[at:])
-			at += length
-		}
-		return at
-	}
+	secrets := find(string(plain) + text[done:])
+	original := func(offset int) int { return offset + lost[sort.SearchInts(places, offset)] }
 	for i, secret := range secrets {
 		secrets[i] = span{original(secret.start), original(secret.end)}
 	}
 	return secrets
-}
-
-// maxEscapes is the number of backslashes before a quote in JSON that is nested three deep.
-const maxEscapes = 7
-
-// quoteAt gives the quote that stands at this offset, with the backslashes that escape it, or "".
-func quoteAt(text string, at int) string {
-	end := at
-	for end-at < maxEscapes && byteAt(text, end) == '\\' {
-		end++
-	}
-	if c := byteAt(text, end); c == '"' || c == '\'' || c == '`' && end == at {
-		return text[at : end+1]
-	}
-	return ""
-}
-
-// closingQuote gives the end of the quoted text that starts at this offset. Unclosed text ends with its line.
-func closingQuote(text string, start int, quote string) int {
-	escapes, backslashes := len(quote)-1, 0
-	for at := start; at < len(text); at++ {
-		// Each level of nesting doubles the backslashes that belong to the text itself.
-		closes := text[at] == quote[escapes] && backslashes%(2*escapes+2) == escapes
-		switch {
-		case text[at] == '\n':
-			return at
-		case closes && quote == "'" && at > start && byteAt(text, at+1) == '\'': // SQL's escape
-			at++
-		case closes && !letters[byteAt(text, at+1)]: // before a letter it is an apostrophe, as in "it's"
-			return at - escapes
-		}
-		backslashes++
-		if text[at] != '\\' {
-			backslashes = 0
-		}
-	}
-	return len(text)
 }

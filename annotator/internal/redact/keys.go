@@ -11,65 +11,63 @@ type keyKind uint8
 
 const (
 	notSecret keyKind = iota
-	// maybeSecret is a name such as key or token_value, whose value counts only if it looks random.
-	maybeSecret
-	// token is a name such as "token", which errors also use as an ordinary word.
-	token
-	// password is a name whose value may be any word.
-	password
-	authorization
-	cookie
+	// vague is a name such as key or session. Its value counts if it looks random.
+	vague
+	// ambiguous is a name such as season_pass or tokens. Its value counts if it looks like a password.
+	ambiguous
+	// likely is a name such as token or secret. Its value also counts if it is a string.
+	likely
+	// certain is a name such as password or api_key. Any value counts.
+	certain
 )
 
-// passwordEndings are how the names of passwords end, in lower case and without punctuation.
-// So "secret" covers client_secret and appSecret.
-var passwordEndings = strings.Fields(`
-	password passwort passwd pwd passphrase passcode passwordhash passwordconfirmation secret token credential
-	credentials mnemonic seedphrase sessid sessionid secretkeybase apikey accesskey accountkey adminkey appkey
-	applicationkey authkey clientkey encryptionkey functionskey hmackey licensekey masterkey privatekey
-	privkey secretkey serverkey servicekey sessionkey sharedkey signingkey subscriptionkey`)
-
-// maybeSecretParts make a name suspect wherever they stand in it.
-var maybeSecretParts = strings.Fields(`
-	apikey appid assertion auth bearer code cred creds hmac jwt key keys otp pass password pat psk pw secret secrets
-	session sid sig signature ticket token tokens webhook`)
+var (
+	// certainEndings are how the names of passwords end, in lower case and without punctuation.
+	certainEndings = strings.Fields(`
+		password passwort passwd pwd passphrase passcode passhash pwhash pincode mnemonic seedphrase sessid
+		credential webhookurl secretkeybase refreshtoken dbpass mailpass rootpass smtppass sqlpass userpass dbpw`)
+	// owners make the name of a key, a token, a secret or a pass certain, as in api_key.
+	owners = strings.Fields(`
+		access account admin api app application auth client encryption functions hmac jwt license login master priv
+		private secret server service session shared signing subscription`)
+	// vagueParts make a name suspect wherever they stand in it.
+	vagueParts = strings.Fields(`
+		apikey appid assertion auth bearer code codes hmac jwt key keys otp pass pat psk pw secret secrets session
+		sid sig signature ticket token tokens webhook`)
+)
 
 // maxKey bounds the length of a key's name.
 const maxKey = 64
 
 func kindOf(text string, word span) keyKind {
-	name := strings.TrimLeft(text[word.start:word.end], "-")
-	if len(name) > maxKey {
-		return notSecret
-	}
-	folded := make([]byte, 0, maxKey)
-	for _, c := range []byte(name) {
-		if letters[c] {
-			folded = append(folded, c|0x20)
-		}
-	}
-	switch bare := dialect.View(folded); {
-	case isAnyOf(name, "token", "credential", "credentials"):
-		return token
+	name := text[word.start:word.end]
+	folded := strings.TrimRight(dialect.View(dialect.Fold(make([]byte, 0, maxKey), name)), allDigits)
+	folded, _ = cutEnding(folded, "value", "string", "confirmation")
+	stem, suffix := cutEnding(folded, "hash", "hashes", "s")
+	owner, noun := cutEnding(folded, "key", "keys", "token", "tokens", "secret", "secrets", "pass", "pw")
+	switch {
 	case name == "PWD" || name == "OLDPWD": // a shell's folder, or a password in a connection string
-		return token
-	case isAnyOf(name, "key") && isAnyOf(wordBefore(text, word.start), "api", "access", "license", "private", "secret"):
-		return password
-	case endsInAny(bare, passwordEndings...):
-		return password
-	case endsInAny(bare, "authorization"):
-		return authorization
-	case endsInAny(bare, "cookie", "cookies"):
-		return cookie
+		return likely
+	case endsInAny(stem, certainEndings...), suffix != "" && endsInAny(folded, certainEndings...):
+		return certain
+	case noun != "" && endsInAny(owner, owners...):
+		return certain
+	case isAnyOf(name, "key", "token") &&
+		isAnyOf(wordBefore(text, word.start), "access", "admin", "api", "license", "private", "secret"):
+		return certain
+	case isAnyOf(folded, "token", "pass", "pw", "otp"), noun == "secret", endsInAny(stem, "authorization"):
+		return likely
+	case folded == "pin", endsInAny(stem, "token", "secret", "cookie", "auth", "sessionid"):
+		return ambiguous
 	}
-	kind, count := notSecret, 0
+	kind := notSecret
 	for part := range parts(name) {
-		count++
-		if count > 1 && (isAnyOf(part, "pass", "pw") || part == "KEY") && strings.HasSuffix(name, part) {
-			return password
+		isLast := strings.HasSuffix(name, part)
+		if isAnyOf(part, "password", "cred", "creds") || isLast && (isAnyOf(part, "pass", "pw") || part == "KEY") {
+			return ambiguous
 		}
-		if isAnyOf(part, maybeSecretParts...) {
-			kind = maybeSecret
+		if isAnyOf(part, vagueParts...) {
+			kind = vague
 		}
 	}
 	return kind
@@ -79,15 +77,11 @@ func kindOf(text string, word span) keyKind {
 type link uint8
 
 const (
-	noLink link = iota
-	// assignment is =, => or :=, which a value always follows.
-	assignment
-	// colon may introduce a value, or an error's cause.
-	colon
-	// space follows a word in a sentence, or a command's flag.
-	space
-	// comma is in a pair such as ("token", "..."), but also in a list of names.
-	comma
+	noLink     link = iota
+	assignment      // =, => or :=, which a value always follows
+	colon           // before a value, or an error's cause
+	space           // after a word in a sentence
+	comma           // in a pair such as ("token", "..."), or in a list of names
 )
 
 // links is searched in order, so a longer sign comes before its own prefix.
@@ -100,16 +94,20 @@ var links = []struct {
 }
 
 // fillers may stand between a key and its value, as in "API key provided: ...".
-var fillers = strings.Fields("is was provided given used value header")
+var fillers = strings.Fields("is was provided given used header")
 
 // linkAfter gives the link that follows a key, and where the value starts.
 func linkAfter(text string, key span) (link, int) {
 	at := key.end + len(quoteAt(text, key.end))
-	if byteAt(text, at) == '(' && quoteAt(text, at+1) != "" { // as in Password("...")
+	switch before, after := byteAt(text, key.start-1), byteAt(text, at); {
+	case after == '(' && isOneOf(byteAt(text, spaces.skip(text, at+1)), `"'\[`): // Password("...")
+		return assignment, at
+	case after == '(':
+		return space, at
+	case before == '<' && after == '>' && strings.Contains(ahead(text, at), "</"):
 		return assignment, at + 1
-	}
-	if byteAt(text, at) == ']' { // as in headers["token"] = ...
-		at++
+	case after == ']', after == ')': // headers["token"] = ...
+		at = len(text) - len(strings.TrimLeft(text[at:], ")]"))
 	}
 	spaced := at + len(blanks.peek(text, at))
 	if word := lowerCase.peek(text, spaced); spaced > at && isAnyOf(word, fillers...) {
@@ -117,13 +115,16 @@ func linkAfter(text string, key span) (link, int) {
 		spaced = at + len(blanks.peek(text, at))
 	}
 	for _, l := range links {
-		if rest, ok := strings.CutPrefix(text[spaced:], l.sign); ok {
-			at = len(text) - len(rest)
-			return l.link, at + len(blanks.peek(text, at))
+		if strings.HasPrefix(text[spaced:], l.sign) {
+			return l.link, spaces.skip(text, spaced+len(l.sign))
 		}
 	}
-	if spaced > at {
+	switch {
+	case spaced == at:
+		return noLink, at
+	case strings.HasPrefix(text[key.start:], "--"): // a command's flag
+		return colon, spaced
+	default:
 		return space, spaced
 	}
-	return noLink, at
 }

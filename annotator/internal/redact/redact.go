@@ -1,10 +1,10 @@
 // Package redact replaces the secrets in a text. Start with [Text].
 //
-// A prefilter (cues.go) skips to the words that may be or introduce a secret. Each shape, a function that detects
-// one form of secret, is then tried on such a word. The time is linear: a shape that finds nothing looks only
-// a bounded way ahead or back, and the search continues after a secret that is found.
+// A secret is found by the key before it (keys.go, field.go), as a well-known token (tokens.go), or by its place in
+// a URL, a header or the like (forms.go). A prefilter (cues.go) skips to the words that may be a key or a token.
+// The time is linear: a word is judged by a bounded stretch of text, and the search continues after each secret.
 // A text with escapes is searched a second time with the escapes decoded.
-// docs/events.md lists the shapes, and what they miss.
+// docs/events.md lists what is found, and what is not.
 package redact
 
 import (
@@ -22,12 +22,12 @@ type span struct{ start, end int }
 
 func (s span) isEmpty() bool { return s.end <= s.start }
 
-// Text replaces the secrets of the built-in shapes, and the matches of the user's own
+// Text replaces the secrets that it knows, and the matches of the user's own
 // patterns. If a pattern has groups, only the groups are replaced. Text without a secret is not copied.
 func Text(text string, own []*regexp.Regexp) string {
-	secrets := append(find(text, skipToCue), findEscaped(text)...)
+	secrets := append(find(text), findEscaped(text)...)
 	for _, pattern := range own {
-		secrets = appendMatches(secrets, text, pattern)
+		secrets = appendMatches(secrets, text, pattern, nil)
 	}
 	if len(secrets) == 0 {
 		return text
@@ -46,63 +46,53 @@ func Text(text string, own []*regexp.Regexp) string {
 	return out.String()
 }
 
-// find gives the secrets of a text without escapes, in their order. Skip is [skipToCue], except in tests.
-// It checks what must stand around a word for each shape, so the shapes do not check that again.
-func find(text string, skip func(text string, from int) (start, end int)) (secrets []span) {
-	nearKey := 0 // words that start before this offset are near a secret-like key for which no value was found
-	for at, cueEnd := 0, 0; at < len(text); at++ {
-		if at >= cueEnd && at >= nearKey {
-			at, cueEnd = skip(text, at)
+// find gives the secrets of a text without escapes.
+func find(text string) (secrets []span) {
+	var near nearKey
+	var inWord, inText cue
+	for at, done := 0, 0; at < len(text); at++ {
+		if inWord == 0 {
+			at = skipToCue(text, at)
 		}
-		if !wordBytes[byteAt(text, at)] {
-			continue
+		last := trigramAt(text, at)
+		for inWord |= cues[last]; wordBytes[text[at]] && wordBytes[byteAt(text, at+1)]; inWord |= cues[last] {
+			at++
+			last = last.next(text[at])
 		}
-		word, mayBeKey := nextWord(text, at)
-		next := byteAt(text, word.end)
-		var secret span
-		if strings.HasSuffix(text[at:word.end], pemBegin) {
-			secret = pemBlock(text, word)
+		// A word is tried at its end, or at the dot after it, once all its cues are known.
+		word := span{at, wordBytes.skip(text, at)}
+		for word.start > done && wordBytes[text[word.start-1]] {
+			word.start--
 		}
-		if secret.isEmpty() && (word.end-at >= minRandom || next == '.') {
-			secret = knownToken(text, word)
+		if at >= done && !word.isEmpty() && inWord&(keyCue|tokenCue) != 0 {
+			secret := knownToken(text, word)
+			if secret.isEmpty() {
+				secret = near.secretAt(text, word, inWord&keyCue != 0)
+			}
+			if done = max(word.end, secret.end); !secret.isEmpty() {
+				secrets = append(secrets, secret)
+			}
 		}
-		if secret.isEmpty() && next == ':' && byteAt(text, word.end+1) != ' ' {
-			secret = cmp.Or(urlCredentials(text, word), userAndPassword(text, word))
+		if inText, inWord = inText|inWord, 0; near.wordsLeft > 0 { // the next word is tried whatever it is
+			inWord = tokenCue
 		}
-		if secret.isEmpty() && word.end-at >= minSegment && byteAt(text, at-1) == '/' {
-			secret = urlPathSecret(text, word)
-		}
-		if secret.isEmpty() && text[at:word.end] == "identity" {
-			secret = postgresLogin(text, word)
-		}
-		kind := notSecret
-		if secret.isEmpty() && mayBeKey {
-			secret, kind = schemeCredentials(text, word), kindOf(text, word)
-		}
-		if secret.isEmpty() && kind != notSecret {
-			secret = keyedValue(text, word, kind)
-		}
-		if secret.isEmpty() && at < nearKey {
-			secret = nearbyToken(text, word)
-		}
-		at = word.end
-		if !secret.isEmpty() {
-			secrets, at, nearKey = append(secrets, secret), max(at, secret.end-1), 0
-		} else if kind > maybeSecret {
-			nearKey = word.end + maxNearby + 1
+	}
+	for i := 0; formCue<<i <= inText; i++ {
+		if form := &forms[i]; inText&(formCue<<i) != 0 && strings.Contains(text, form.sign) {
+			secrets = appendMatches(secrets, text, form.pattern(), form.confirm)
 		}
 	}
 	return secrets
 }
 
-func appendMatches(secrets []span, text string, pattern *regexp.Regexp) []span {
+func appendMatches(secrets []span, text string, pattern *regexp.Regexp, confirm func(string) bool) []span {
 	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
 		if len(match) > 2 {
 			match = match[2:]
 		}
 		for bounds := range slices.Chunk(match, 2) {
-			if secret := (span{bounds[0], bounds[1]}); !secret.isEmpty() {
-				secrets = append(secrets, secret)
+			if start, end := bounds[0], bounds[1]; end > start && (confirm == nil || confirm(text[start:end])) {
+				secrets = append(secrets, span{start, end})
 			}
 		}
 	}

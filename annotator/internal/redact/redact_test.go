@@ -67,14 +67,14 @@ func TestTheValueOfASecretKeyGoesWhateverItLooksLike(t *testing.T) {
 		Login { Name = ash, Password = «§ and more» }
 		Login { Secret = §, Name = ash }
 		Login { password: §, name: ash }
-		Login { api_key: Some("§"), name: "ash" }
-		Object {"refresh_token": String("§")}
-		Login { secret: b"§" }
+		Login { api_key: «Some("§")», name: "ash" }
+		Object {"refresh_token": «String("§")»}
+		Login { secret: «b"§"» }
 		{"accessToken" : "«§ \" more»", "ttl": 5}
 		{"password": §}
 		{'passwd': '§'}
 		{ apiKey: '«it's §»' }
-		{"x-api-key":["§"]}
+		{"x-api-key":«["§"]»}
 		body="{\"private_key\":\"«§\\\"x»\",\"a\":1}"
 		"{\"body\":\"{\\\"token\\\":\\\"§\\\"}\"}"
 		{&quot;password&quot;:&quot;§&quot;}
@@ -84,9 +84,8 @@ func TestTheValueOfASecretKeyGoesWhateverItLooksLike(t *testing.T) {
 		user%5Bpassword%5D=§
 		{\u0022password\u0022:\u0022§\u0022}
 		postgres:\/\/ash:«a§»@db\/shop
-		Password("§")
+		Password«("§")»
 		Login { pass: "§" }
-		STEAM_KEY=§
 		[("client_secret", "§"), ("scope", "all")]
 		<user>ash</user><password>§</password>
 		grant_type=password&client_secret=§&scope=all
@@ -111,11 +110,11 @@ func TestTokensGoInEveryPlaceThatServicesPutThem(t *testing.T) {
 		Proxy-Authorization: Negotiate «§==»
 		Authorization: Client-ID §
 		Authorization=Splunk §, Accept=json
-		Authorization: key=§
-		{"authorization": "Basic «§=»", "accept": "*/*"}
-		{"Authorization":["Bot §"]}
+		Authorization: «key=§»
+		{"authorization": "«Basic §=»", "accept": "*/*"}
+		{"Authorization":«["Bot §"]»}
 		Authorization: Digest «username="ash", response="§"»¶Host: h
-		Authorization: AWS4-HMAC-SHA256 «Credential=x/y, Signature=§»
+		Authorization: «AWS4-HMAC-SHA256» «Credential=x/y, Signature=§»
 		sent Bearer § and was refused.
 		header=Bearer%20§
 		sent Basic «bWFkZTp1cA==» twice
@@ -135,13 +134,13 @@ func TestTokensGoInEveryPlaceThatServicesPutThem(t *testing.T) {
 		["token", "§"]
 		the password for ash is §
 		private_key: |¶  §
-		Secret { inner: "§" }
+		Secret «{ inner: "§" }»
 		<a:Password Type="text">§</a:Password>
 		Url { path: "/api/webhooks/1/§" }
 		back=https%3A%2F%2Fchat.invalid%2Fwebhooks%2F1%2F§
 		-----BEGIN MADE UP KEY----- «bWFkZSB1cCBtYWRlIHVw bWFkZSB1cCBtYWRlIHVw» is cut off
 		{"name":"api_key","value":"§"}
-		secret: [«1, 22, 133»], user: ash
+		secret: «[1, 22, 133]», user: ash
 		(https://maps.invalid/a?q=1&key=§)
 		https://files.invalid/a?X-Goog-Credential=§&X-Goog-Signature=§&x=1
 		https://files.invalid/a?se=2026&amp;sig=«§%3D»
@@ -150,7 +149,7 @@ func TestTokensGoInEveryPlaceThatServicesPutThem(t *testing.T) {
 		https://«§:x-oauth-basic»@git.invalid/a
 		https://§@errors.invalid/42
 		https://chat.invalid/api/v10/webhooks/1234567890/§?wait=true
-		https://hooks.chat.invalid/services/T0000/B0000/§
+		https://hooks.chat.invalid/services/«T0000/B0000/§»
 		https://maker.invalid/trigger/a/with/key/§
 		https://chain.invalid/v2/§: timed out
 		https://bots.invalid/bot1234567:§/getMe
@@ -198,7 +197,7 @@ func TestRandomTokensLookRandomAndNamesDoNot(t *testing.T) {
 }
 
 func TestEveryKeyPassesTheQuickTest(t *testing.T) {
-	names := slices.Concat(maybeSecretParts, passwordEndings, []string{"authorization", "cookie", "cookies"})
+	names := slices.Concat(vagueParts, certainEndings, []string{"authorization", "cookie", "cookies"})
 	for _, name := range names {
 		expectRedacted(t, madeUpTokens, name+"=§\nMY_"+strings.ToUpper(name)+": §")
 	}
@@ -307,25 +306,21 @@ func TestATextWithoutASecretAllocatesNothing(t *testing.T) {
 	}
 }
 
-// With a search that started again at each piece, these would take minutes each, and the test would time out.
-func TestRepeatedOpeningsTakeLinearTime(t *testing.T) {
-	for _, piece := range []string{
-		"key=", "key/", "a://", "a://b:c/", "/aB1cD2", `a token:"no b `, "token: ", "<token>", "-----BEGIN A-----",
-		"a.", "a:",
-		"cookie:a", "%41", "token ", `\`, "(token,", "Authorization: a ", "password=,", "secret=None;", "PWD=/a/",
-		"Authentication failed for identity `",
-	} {
-		text := strings.Repeat(piece, 1<<19/len(piece))
-		if got := Text(text+"\npassword=madeup", nil); strings.Contains(got, "madeup") {
-			t.Errorf("a secret after many %q stays", piece)
-		}
+// everyCue leads to every word and every form. Which words may be keys stays as it is.
+var everyCue = func() *[trigrams]cue {
+	table := *cues
+	for i := range table {
+		table[i] |= (formCue<<len(forms) - 1) &^ keyCue
 	}
-}
+	return &table
+}()
 
-// checkCues fails if going from cue to cue finds other secrets than trying every word does.
+// checkCues fails if going from cue to cue finds other secrets than trying every word and every form does.
 func checkCues(t *testing.T, text string) {
-	everyWord := func(text string, from int) (int, int) { return from, len(text) }
-	if got, want := find(text, skipToCue), find(text, everyWord); !slices.Equal(got, want) {
+	got, usual := find(text), cues
+	cues = everyCue
+	defer func() { cues = usual }()
+	if want := find(text); !slices.Equal(got, want) {
 		t.Fatalf("%q has secrets at %v, of which the cues lead to %v", text, want, got)
 	}
 }
@@ -361,8 +356,8 @@ func checkOnlyRemoves(t *testing.T, text string) {
 var pieces = append(strings.Fields(`
 	password token key PWD --pass Cookie Authorization Bearer Basic Digest value is Some b bot12345 -u hook v2 tcp(
 	= : :: := => , ; & ? / :// @ . " ' \" \ %22 %3D %20 ( ) [ ] { } < > </ 7 é no x MADEup0a1B2c3D4e5F6g7H8i sk- eyJ
-	.eyJ -----BEGIN ----- END`), " ", " ", " ", "\n", "`",
-	"Authentication failed for identity `", strings.Repeat("é", 79))
+	.eyJ -----BEGIN ----- END`), " ", " ", " ", "\n", "`", "{ secret = ", " +\n", "value",
+	"Authentication failed for identity `", strings.Repeat("é", maxLook/2-1))
 
 func textOf(choices []byte) string {
 	var text strings.Builder

@@ -2,103 +2,86 @@ package redact
 
 import "strings"
 
-// randomValue finds a value that looks random. A path is no secret, nor is a UUID or hash after "key" or a space.
-func (f *field) randomValue() span {
-	value := tokenBytes.peek(f.text, f.value)
-	isID := isIdentifier(strings.TrimRight(value, ".")) && (f.link == space || isAnyOf(f.name(), "key"))
-	if f.link == space || f.link == comma { // the next word may be a key of its own
-		value, _, _ = strings.Cut(value, "=")
+// minRandom is the length from which a random-looking value counts as a secret.
+const minRandom = 16
+
+// looksRandom reports whether a value is long, and is neither a name nor a number.
+func looksRandom(value string) bool { return len(value) >= minRandom && isJumbled(value) }
+
+// isJumbled reports whether a value has digits amid its letters, or too few of its letters in words.
+// Names, such as InvalidEcdsaKey or user_table_v2, have neither.
+func isJumbled(value string) bool {
+	inner := 0
+	for i := 1; i < len(value); i++ {
+		if digits[value[i-1]] && letters[value[i]] {
+			inner++
+		}
 	}
-	if isID || isPath(value) || !looksRandom(value) {
-		return span{}
+	inWords, all := 0, 0
+	for part := range parts(value) {
+		if letters[part[0]] {
+			inWords, all = inWords+wordLength(part), all+len(part)
+		}
 	}
-	return tokenAt(f.text, f.value)
+	return inner >= 3 || all >= 4 && 5*inWords < 3*all
 }
 
-// quotedValue finds the text up to the closing quote, or else to the end of the line.
-func (f *field) quotedValue(quote string) span {
-	if isOneOf(byteAt(f.text, f.value), ",)}") || strings.HasPrefix(f.text[f.value:], " ") && f.link == colon {
-		return span{} // the quote closed a text that ends with the key
+// wordLength gives the length of the last word in a run of letters, such as Token in JWTToken.
+// It gives 0 if the word cannot be pronounced.
+func wordLength(part string) int {
+	if start := capitals.skip(part, 0); start > 1 && start < len(part) {
+		part = part[start-1:]
 	}
-	value := span{f.value, closingQuote(f.text, f.value, quote)}
-	words := f.text[value.start:value.end]
-	isSentence := len(words) <= maxLook && strings.Contains(words, " ") && hasErrorWord(words)
-	if f.link == colon && f.endsPhrase() && isSentence {
-		return span{}
+	vowels, consonantsInARow := 0, 0
+	for i := range len(part) {
+		consonantsInARow++
+		if isOneOf(part[i]|0x20, "aeiouy") {
+			vowels, consonantsInARow = vowels+1, 0
+		}
+		if consonantsInARow > 4 {
+			return 0
+		}
 	}
-	return value
-}
-
-// bareValue finds a value without quotes. It ends at white space, or where the next field starts.
-func (f *field) bareValue() span {
-	text, start := f.text, f.value
-	if byteAt(text, start) == '[' && digits[byteAt(text, start+1)] { // bytes, as Rust prints them
-		return span{start + 1, byteListBytes.skip(text, start+1)}
-	}
-	isStructure := isOneOf(byteAt(text, start), "{[") // its own keys are searched later
-	isEmpty := strings.HasPrefix(text[f.key.end:], "= ") && isKeyAt(text, start)
-	if isStructure || isEmpty {
-		return span{}
-	}
-	if f.kind == token && isPath(valueBytes.peek(text, start)) {
-		return span{}
-	}
-	end := start
-	for end < len(text) && (valueBytes[text[end]] || f.isInsideValue(end)) && !f.startsNextField(end) {
-		end++
-	}
-	end = max(end, f.delimitedEnd())
-	value := strings.TrimRight(text[start:end], ".,;:)]}>")
-	if isAnyOf(value, "none", "null", "nil", "undefined", "true", "false") {
-		return span{}
-	}
-	return span{start, start + len(value)}
-}
-
-var byteListBytes = setOf(allDigits + ", ")
-
-// isInsideValue reports whether a quote or a backslash is one of a password's characters.
-func (f *field) isInsideValue(at int) bool {
-	next := byteAt(f.text, at+1)
-	isEscape := f.text[at] == '\\' && isOneOf(next, "nrt")
-	return at > f.value && isOneOf(f.text[at], "\"'`\\") && wordBytes[next] && !isEscape
-}
-
-// isKeyAt reports whether name=value starts at this offset. The padding of base64 does not count.
-func isKeyAt(text string, at int) bool {
-	name := wordBytes.peek(text, at)
-	value := at + len(name) + 1
-	first := byteAt(text, value+len(quoteAt(text, value)))
-	return name != "" && byteAt(text, value-1) == '=' && valueBytes[first] && !isOneOf(first, "=,;)}")
-}
-
-func (f *field) startsNextField(at int) bool {
-	return isOneOf(f.text[at], "&;,") && isKeyAt(f.text, at+1)
-}
-
-// delimitedEnd gives the end of a value that may hold spaces, or zero. Such values
-// are in connection strings, `a=b c;`, and in C#'s records, `{ A = b c, D = e }`.
-func (f *field) delimitedEnd() int {
-	opening := byteAt(f.text, blanks.skipBack(f.text, f.key.start)-1)
-	rest := f.text[f.value:min(len(f.text), f.value+maxLook)]
-	end := strings.IndexAny(rest, ";,}=\n")
-	inConnectionString := opening == ';' && byteAt(rest, end) == ';'
-	inRecord := isOneOf(opening, "{,") && isOneOf(byteAt(rest, end), ",}") && blanks[f.text[f.key.end]]
-	if f.link != assignment || !inConnectionString && !inRecord {
+	if len(part) < 3 || len(part) >= minRandom || 5*vowels < len(part) {
 		return 0
 	}
-	return f.value + len(strings.TrimRight(rest[:end], " "))
+	return len(part)
 }
 
-// elementValue finds the text of an XML element.
-func elementValue(text string, name span, kind keyKind) span {
-	start := name.end + 1
-	length := strings.IndexByte(text[start:], '<')
-	if length < 0 || byteAt(text, start+length+1) != '/' || strings.HasPrefix(text[start:], pemBegin) {
-		return span{}
+var (
+	// identifier matches a UUID, or the 64 hex digits of an identity or a hash.
+	identifier = lazy(`^(?:\w{8}(?:-\w{4}){3}-\w{12}|(?:0x)?[[:xdigit:]]{64})$`)
+	// harmless matches a path, a URL, an address or a date.
+	harmless = lazy(`^(?:[.~]*/[A-Za-z][a-z_.-]*(?:/|$)|[\w+]+://|[A-Z]:\\|\d+(?:\.\d+){3}|\d{4}-\d\d-\d\d)`)
+	// mixed matches a letter that touches a digit or a symbol.
+	mixed = lazy(`[A-Za-z](?:\d|[!@$%^&*].)|\d[A-Za-z]`)
+)
+
+func isToken(value string) bool { return looksRandom(value) && !identifier().MatchString(value) }
+
+// looksLikePassword reports whether a word is like hunter2 or p@ssword, and unlike gold, ash_2000 or 1000000.
+func looksLikePassword(word string) bool {
+	return looksRandom(word) || len(word) >= 7 && !isPlain(word) && mixed().MatchString(word)
+}
+
+// isPlain reports whether a value could be a word of a sentence, or the name of an error.
+func isPlain(value string) bool {
+	return value != "" && plainBytes.holdsAll(value) && !looksRandom(value)
+}
+
+// errorWords are words that tell of an error, or of a value that is absent.
+var errorWords = strings.Fields(`
+	aborted absent bad blank broken busy canceled cancelled cannot closed corrupt corrupted denied disabled empty
+	eof err error exception expected expired failed failure false forbidden illegal incorrect insufficient interrupted
+	invalid locked malformed mismatch missing must nil no none not null overflow redacted refused rejected required
+	revoked short long too timeout true unauthenticated unauthorized unavailable undefined unexpected unknown
+	unreachable unreadable unset unsupported weak wrong`)
+
+func hasErrorWord(value string) bool {
+	for part := range parts(value) {
+		if isAnyOf(part, errorWords...) {
+			return true
+		}
 	}
-	if kind == maybeSecret && !looksRandom(text[start:start+length]) {
-		return span{}
-	}
-	return span{start, start + length}
+	return false
 }

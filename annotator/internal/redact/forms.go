@@ -1,0 +1,75 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/base64"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"sidenote/annotator/internal/dialect"
+)
+
+// A form is a place where a protocol or a file format puts a secret. The pattern's groups are the secret.
+type form struct {
+	// The pattern is tried only on a text that has the sign.
+	sign    string
+	pattern func() *regexp.Regexp
+	// confirm, if set, judges the secret.
+	confirm func(string) bool
+}
+
+// lazy compiles a pattern on its first use, which most runs never get to.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+const (
+	afterHeader = `[\\"']* ?[:=,] ?`
+	quotedValue = `\\?"\w[^"\n]*"`
+	parameter   = `[\w.-]+=(?:` + quotedValue + `|[^\s"'\\,]*)`
+	credentials = parameter + `(?:, ?` + parameter + `)*|[\w.~+/%-]*\w`
+	cookie      = `[\w.-]+=(?:` + quotedValue + `|[^\s"'\\;]*)`
+	pemBegin    = "-----BEGIN"
+	inAuthority = `[^\s"<>/?#]`
+)
+
+var cookies = lazy(`(?i)cookies?` + afterHeader + `[\\"']*(` + cookie + `(?:; ?(?:` + cookie + `|\w+))*)`)
+
+var forms = []form{
+	// A URL's password may have a slash, unless the password could be a port. A long user is a token.
+	{"@", lazy(`://[^\s"<>/?#:\[]*:(` + inAuthority + `+|\d*[^\d\s"<>/?#][^\s"<>]*)@`), nil},
+	{"@", lazy(`://([\w.%-]{16,}(?::` + inAuthority + `*)?)@`), nil},
+	{"@", lazy(`:([\w.~+=%-]{16,})@\w`), looksRandom},
+	{"@tcp", lazy(`:([^\s:@/]+)@tcp\(`), nil},
+	{"curl", lazy(` -(?:u|-user) ["']?[\w.@-]+:([^\s"'\\]+)`), nil},
+	{"://", lazy(`/(?:v\d|keys?|tokens?|secret|auth|sessions?|interactions/\d+)/([\w-]{16,})`), isToken},
+	{"hook", lazy(`hook[\w.-]*/(?:\d+/|services/)?([\w@/.-]*\w)`), isWebhookPath},
+	{"bot", lazy(`bot ?\d{5,}:([\w-]{16,})`), looksRandom}, // Telegram
+	{":AA", lazy(`\d{5}:(AA[\w-]{16,})`), looksRandom},
+	{"horiz", lazy(`uthorization` + afterHeader + `[\w.-]+ (` + credentials + `)`), isCredential},
+	{"Bearer", lazy(`Bearer ([\w.~+/%-]*[\w-]=*)`), looksLikePassword},
+	{"Basic", lazy(`Basic ([\w+/]{8,}=*)`), isUserAndPassword},
+	{"kie", cookies, nil}, {"KIE", cookies, nil},
+	{"$", lazy(`\$(?:2[aby]|argon2\w+|scrypt|pbkdf2[\w-]*)\$[\w$=,./+]*[\w/+=]`), nil}, // a password's hash
+	// The label is that of any key but a PUBLIC one. If the block is cut off, its lines of base64 go.
+	{pemBegin, lazy(pemBegin + `[\w ]*[^C] (?i:key)[\w ]*-----\s*` +
+		`(?:((?:-?[^-])+?)\s*-----END|([\w+/=]{16,}(?:\s+[\w+/=]{16,})*(?:\r?\n[\w+/=]+)?))`), nil},
+	// The node logs the password of a failed PostgreSQL login as an identity.
+	{"failed for identity `", lazy("(?s)Authentication failed for identity `(?:(.*)` on database|(.*))"), nil},
+	// What follows the cut in a clipped entry may be a secret whose key was cut out.
+	{"cut by", lazy(regexp.QuoteMeta(dialect.CutMark) + `(?s:` + regexp.QuoteMeta(Mark) + `|(.{1,1000}))`), nil},
+}
+
+func isCredential(value string) bool { return isKeyAt(value, 0) || looksLikePassword(value) }
+
+// isWebhookPath tells a token, alone or after some ids, from a file or a name.
+func isWebhookPath(path string) bool {
+	return !strings.Contains(path, ".") && (looksRandom(path) || strings.Contains(path, "/") && looksLikePassword(path))
+}
+
+func isUserAndPassword(value string) bool {
+	decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
+	return bytes.IndexByte(decoded, ':') > 0 && utf8.Valid(decoded)
+}
