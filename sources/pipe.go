@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"sidenote/annotator"
@@ -52,31 +51,34 @@ func (p Pipe) Read(ctx context.Context, in *annotator.Intake) error {
 	defer log.close()
 	info = log.pair(info)
 
-	queue := spool.New(spoolSize, func() bool { return p.MayDrop != nil && p.MayDrop(name) })
-	defer queue.Close()
-	defer context.AfterFunc(ctx, queue.Close)()
-	failure := make(chan error, 1)
+	written, spooled, failure := make(chan spool.Chunk), make(chan spool.Chunk), make(chan error, 1)
 	// A read of a pipe cannot be cancelled, so nothing waits for this goroutine once ctx is done.
 	go func() {
-		failure <- p.fill(ctx, queue)
-		queue.Close()
+		failure <- p.fill(ctx, written)
+		close(written)
 	}()
-	// What the spool holds is no longer in the pipe, so it is delivered even after a stop.
-	err := drain(context.WithoutCancel(ctx), queue, in, info)
-	if err == nil && ctx.Err() == nil {
-		err = <-failure
+	go spool.Relay(ctx, written, spooled, spoolSize, func() bool { return p.MayDrop != nil && p.MayDrop(name) })
+	for more := true; more; {
+		stream := in.Open(info)
+		// What the spool holds is no longer in the pipe, so it is delivered even after a stop.
+		size, end := feed(context.WithoutCancel(ctx), stream, spooled)
+		stream.Close()
+		if end.Gap.Bytes > 0 {
+			in.Notice(gapInPipe(end.Gap, annotator.Place{Kind: info.Kind, Path: info.Path, Offset: info.Offset + size}))
+		}
+		info.Offset, more = info.Offset+size+end.Gap.Bytes, end.IsBreak
 	}
 	if ctx.Err() != nil {
 		return nil
 	}
-	return named(name, err)
+	return named(name, <-failure)
 }
 
-// fill copies the pipe's text to the spool, with a section for each writer.
-func (p Pipe) fill(ctx context.Context, queue *spool.Spool) error {
-	buffer := make([]byte, readSize)
+// fill sends the pipe's text, with a break after each writer.
+func (p Pipe) fill(ctx context.Context, chunks chan<- spool.Chunk) error {
+	buffer, write := make([]byte, readSize), writeTo(ctx, chunks)
 	if p.Path == "-" {
-		return copyText(ctx, queue.Write, os.Stdin, buffer)
+		return copyText(ctx, write, os.Stdin, buffer)
 	}
 	fifo, err := os.Open(p.Path) // which waits for the first writer
 	if err != nil {
@@ -87,33 +89,48 @@ func (p Pipe) fill(ctx context.Context, queue *spool.Spool) error {
 	defer closeFIFO()
 	defer context.AfterFunc(ctx, closeFIFO)()
 	for {
-		if err := copyText(ctx, queue.Write, fifo, buffer); err != nil {
+		if err := copyText(ctx, write, fifo, buffer); err != nil {
 			return err
 		}
-		queue.EndSection()
-		if !retry.Sleep(ctx, annotator.IdleTime) {
+		if !send(ctx, chunks, spool.Chunk{IsBreak: true}) || !retry.Sleep(ctx, annotator.IdleTime) {
 			return nil
 		}
 	}
 }
 
-// drain reads each section of the spool as a stream, and tells of the gaps between them.
-func drain(ctx context.Context, queue *spool.Spool, in *annotator.Intake, info annotator.StreamInfo) error {
-	buffer := make([]byte, readSize)
-	var offset atomic.Int64
-	for gap, ok := queue.NextSection(); ok; gap, ok = queue.NextSection() {
-		if gap != (spool.Gap{}) {
-			in.Notice(gapInPipe(gap, annotator.Place{Kind: info.Kind, Path: info.Path, Offset: offset.Load()}))
-		}
-		info.Offset = offset.Add(gap.Bytes)
-		stream := in.Open(info)
-		err := copyLive(ctx, stream, observedReader{queue, func(n int64) { offset.Add(n) }}, buffer)
-		stream.Close()
-		if err != nil {
-			return err
+func send(ctx context.Context, chunks chan<- spool.Chunk, chunk spool.Chunk) bool {
+	select {
+	case chunks <- chunk:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// writeTo gives a function that sends text. The next read overwrites that text, so an empty chunk follows it: when the
+// receiver takes that chunk, it has finished with the text.
+func writeTo(ctx context.Context, chunks chan<- spool.Chunk) func(text []byte) {
+	return func(text []byte) { _ = send(ctx, chunks, spool.Chunk{Text: text}) && send(ctx, chunks, spool.Chunk{}) }
+}
+
+// feed writes chunks to a stream, and ends the last entry whenever nothing comes. It gives the text's size, and the
+// break at which it has stopped, if any.
+func feed(ctx context.Context, stream *annotator.Stream, chunks <-chan spool.Chunk) (size int64, end spool.Chunk) {
+	for idle := time.NewTimer(annotator.IdleTime); ; {
+		select {
+		case chunk, open := <-chunks:
+			if !open || chunk.IsBreak {
+				return size, chunk
+			}
+			_, _ = stream.Write(chunk.Text) // never fails
+			size += int64(len(chunk.Text))
+			idle.Reset(annotator.IdleTime)
+		case <-idle.C:
+			stream.Idle()
+		case <-ctx.Done():
+			return size, end
 		}
 	}
-	return nil
 }
 
 func gapInPipe(gap spool.Gap, at annotator.Place) annotator.Event {

@@ -13,6 +13,7 @@ import (
 	"sidenote/annotator"
 	"sidenote/sources/internal/logfile"
 	"sidenote/sources/internal/rotation"
+	"sidenote/sources/internal/spool"
 )
 
 // readSize is how much is read at once: enough for a scan to pay off, and
@@ -206,8 +207,8 @@ func copyFile(ctx context.Context, stream *annotator.Stream, path string, buffer
 		read += n
 		onRead(n)
 	}
-	write := func(text []byte) (int, error) {
-		n, err := stream.Write(text)
+	write := func(text []byte) {
+		n, _ := stream.Write(text) // never fails
 		// Only in a plain file is the text's end at the file's offset.
 		if written += int64(n); written == read && n > 0 && text[n-1] == 0 {
 			hole := logfile.SkipHole(file, read, info.Size())
@@ -215,7 +216,6 @@ func copyFile(ctx context.Context, stream *annotator.Stream, path string, buffer
 			advance(hole)
 			written = read
 		}
-		return n, err
 	}
 	return copyText(ctx, write, observedReader{file, advance}, buffer)
 }
@@ -241,7 +241,7 @@ func (o observedReader) Read(p []byte) (int, error) {
 }
 
 // copyText writes a log's text, until it ends or ctx does.
-func copyText(ctx context.Context, write func([]byte) (int, error), stored io.Reader, buffer []byte) error {
+func copyText(ctx context.Context, write func([]byte), stored io.Reader, buffer []byte) error {
 	text, err := openText(stored)
 	if err != nil {
 		return err
@@ -249,9 +249,7 @@ func copyText(ctx context.Context, write func([]byte) (int, error), stored io.Re
 	defer func() { _ = text.Close() }() // it was only read
 	for ctx.Err() == nil {
 		n, err := text.Read(buffer)
-		if _, err := write(buffer[:n]); err != nil {
-			return err
-		}
+		write(buffer[:n])
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
@@ -264,34 +262,15 @@ func copyText(ctx context.Context, write func([]byte) (int, error), stored io.Re
 	return nil
 }
 
-// copyLive is copyText for a pipe, whose reads block: it ends the last entry
-// when nothing comes, and does not wait for a read once ctx is done.
+// copyLive is copyText for a pipe, whose reads block. It does not wait for a read once ctx is done.
 func copyLive(ctx context.Context, stream *annotator.Stream, pipe io.Reader, buffer []byte) error {
-	chunks, taken, result := make(chan []byte), make(chan struct{}), make(chan error, 1)
-	relay := func(chunk []byte) (int, error) {
-		select {
-		case chunks <- chunk:
-			<-taken // the next read overwrites the chunk
-			return len(chunk), nil
-		case <-ctx.Done():
-			return 0, ctx.Err()
-		}
+	chunks, failure := make(chan spool.Chunk), make(chan error, 1)
+	go func() {
+		failure <- copyText(ctx, writeTo(ctx, chunks), pipe, buffer)
+		close(chunks)
+	}()
+	if feed(ctx, stream, chunks); ctx.Err() != nil {
+		return nil
 	}
-	go func() { result <- copyText(ctx, relay, pipe, buffer) }()
-	idle := time.NewTimer(annotator.IdleTime)
-	defer idle.Stop()
-	for {
-		select {
-		case chunk := <-chunks:
-			_, _ = stream.Write(chunk) // never fails
-			taken <- struct{}{}
-			idle.Reset(annotator.IdleTime)
-		case <-idle.C:
-			stream.Idle()
-		case err := <-result:
-			return err
-		case <-ctx.Done():
-			return nil
-		}
-	}
+	return <-failure
 }

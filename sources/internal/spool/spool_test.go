@@ -1,8 +1,8 @@
 package spool
 
 import (
+	"context"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -22,10 +22,21 @@ func numberedLines(count int) string {
 	return text.String()
 }
 
-func readSections(s *Spool) (sections []string, gaps []Gap) {
-	for gap, ok := s.NextSection(); ok; gap, ok = s.NextSection() {
-		text, _ := io.ReadAll(s) // it ends only with io.EOF
-		sections, gaps = append(sections, string(text)), append(gaps, gap)
+// start runs a spool between two channels.
+func start(t *testing.T, mayDrop func() bool) (in, out chan Chunk) {
+	in, out = make(chan Chunk), make(chan Chunk)
+	go Relay(t.Context(), in, out, limit, mayDrop)
+	return in, out
+}
+
+// readSections gives the texts between the breaks, and the gap before each.
+func readSections(out <-chan Chunk) (sections []string, gaps []Gap) {
+	sections, gaps = []string{""}, []Gap{{}}
+	for chunk := range out {
+		if chunk.IsBreak {
+			sections, gaps = append(sections, ""), append(gaps, chunk.Gap)
+		}
+		sections[len(sections)-1] += string(chunk.Text)
 	}
 	return sections, gaps
 }
@@ -34,19 +45,18 @@ func TestEveryLineComesOutWholeOrIsCountedInAGap(t *testing.T) {
 	text := numberedLines(6000)
 	for seed := range uint64(15) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		s := New(limit, func() bool { return true })
+		in, out := start(t, func() bool { return true })
 		// The reader has begun a line when it falls behind.
-		_, _ = io.WriteString(s, text[:3])
-		begun := make([]byte, 3)
-		_, _ = s.Read(begun)
+		in <- Chunk{Text: []byte(text[:3])}
+		begun := (<-out).Text
 		for piece := range slices.Chunk([]byte(text[3:]), 1+random.IntN(1<<(4+seed%15))) {
-			_, _ = s.Write(piece)
-			if s.size > limit+chunkSize {
-				t.Fatalf("seed %d: it holds %d bytes", seed, s.size)
-			}
+			in <- Chunk{Text: piece}
 		}
-		s.Close()
-		sections, gaps := readSections(s)
+		close(in)
+		sections, gaps := readSections(out)
+		if held := len(strings.Join(sections, "")); held > limit+chunkSize {
+			t.Fatalf("seed %d: it held %d bytes", seed, held)
+		}
 		if len(sections) != 2 {
 			t.Fatalf("seed %d: %d sections", seed, len(sections))
 		}
@@ -62,9 +72,12 @@ func TestEveryLineComesOutWholeOrIsCountedInAGap(t *testing.T) {
 func TestAFullSpoolWaitsUntilItMayDrop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var mayDrop, done atomic.Bool
-		s := New(limit, mayDrop.Load)
+		in, out := start(t, mayDrop.Load)
 		go func() {
-			_, _ = io.WriteString(s, numberedLines(6000))
+			for line := range strings.Lines(numberedLines(6000)) {
+				in <- Chunk{Text: []byte(line)}
+			}
+			close(in)
 			done.Store(true)
 		}()
 		time.Sleep(time.Hour) // on a fake clock
@@ -74,24 +87,34 @@ func TestAFullSpoolWaitsUntilItMayDrop(t *testing.T) {
 		if !waited || !done.Load() {
 			t.Errorf("waited: %t; went on: %t", waited, done.Load())
 		}
+		readSections(out)
 	})
 }
 
 func TestEachWriterIsASectionAndNothingIsLost(t *testing.T) {
 	want := []string{"no newline", numberedLines(6000), strings.Repeat("y", 3*limit), "last\n"}
-	s := New(limit, func() bool { return false })
+	in, out := start(t, func() bool { return false })
 	go func() {
-		defer s.Close()
+		defer close(in)
 		for _, text := range want {
-			_, _ = io.WriteString(s, text)
-			s.EndSection()
-			s.EndSection()
+			in <- Chunk{Text: []byte(text)}
+			in <- Chunk{IsBreak: true}
+			in <- Chunk{IsBreak: true}
 		}
 	}()
-	if got, gaps := readSections(s); !slices.Equal(got, want) || len(slices.Compact(gaps)) != 1 {
+	if got, gaps := readSections(out); !slices.Equal(got, append(want, "")) || len(slices.Compact(gaps)) != 1 {
 		t.Errorf("got %d sections, after the gaps %v", len(got), gaps)
 	}
-	if _, err := io.WriteString(s, "late"); err == nil {
-		t.Error("a closed spool took more")
+}
+
+func TestAStopTakesNoMoreAndDeliversWhatIsHeld(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	in, out := make(chan Chunk), make(chan Chunk)
+	go Relay(ctx, in, out, limit, func() bool { return false })
+	want := numberedLines(1500)
+	in <- Chunk{Text: []byte(want)}
+	stop()
+	if got, _ := readSections(out); !slices.Equal(got, []string{want}) {
+		t.Errorf("got %d sections, the first of %d bytes", len(got), len(got[0]))
 	}
 }
