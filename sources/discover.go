@@ -13,6 +13,7 @@ import (
 	"sidenote/annotator"
 	"sidenote/internal/node"
 	"sidenote/sources/internal/folders"
+	"sidenote/sources/internal/logfile"
 	"sidenote/sources/internal/rotation"
 	"sidenote/sources/internal/wake"
 )
@@ -21,16 +22,16 @@ import (
 func (f *Files) search() {
 	found := f.expand()
 	for path, pattern := range found {
-		if f.logs[path] != nil || f.isOwn(path) {
+		if f.set.Logs[path] != nil || f.isOwn(path) {
 			continue
 		}
 		current := f.current(path)
-		isRotated := current != path && (found[current] != "" || f.logs[current] != nil)
+		isRotated := current != path && (found[current] != "" || f.set.Logs[current] != nil)
 		if info, err := os.Stat(path); !isRotated && (err != nil || info.Mode().IsRegular()) {
 			f.add(path, pattern)
 		}
 	}
-	for path, log := range f.logs {
+	for path, log := range f.set.Logs {
 		if found[path] == "" {
 			f.due[log] = true
 		}
@@ -75,55 +76,53 @@ func isInReplica(path string) bool {
 
 // current gives the path of the log that a file belongs to.
 func (f *Files) current(path string) string {
-	return rotation.Current(path, func(log string) bool { return f.logs[log] != nil || isLog(log) })
+	return rotation.Current(path, func(log string) bool { return f.set.Logs[log] != nil || isLog(log) })
 }
 
 // mergeRotated hands x.1.log over to x.log. Until x.log appeared, x.1.log was followed as a log of its own.
 func (f *Files) mergeRotated(found map[string]string) {
 	var rotated []string
-	for path, log := range f.logs {
-		if found[path] != "" && log.pattern != path {
+	for path, log := range f.set.Logs {
+		if found[path] != "" && !log.IsPinned() {
 			continue // a glob gives only the logs' own paths
 		}
-		if current := f.current(path); current != path && f.logs[current] != nil {
+		if current := f.current(path); current != path && f.set.Logs[current] != nil {
 			rotated = append(rotated, path)
 		}
 	}
-	rotation.Sort(rotated, func(path string) bool { return f.logs[path] != nil })
+	rotation.Sort(rotated, func(path string) bool { return f.set.Logs[path] != nil })
 	for _, path := range slices.Backward(rotated) {
-		if into := f.logs[f.current(path)]; into != nil && into.info.Path != path {
-			f.set.Merge(f.logs[path].Log, into.Log)
-			f.remove(f.logs[path])
+		if into := f.set.Logs[f.current(path)]; into != nil && into.Info.Path != path {
+			log := f.set.Logs[path]
+			log.MergeInto(into)
+			f.remove(log)
 			f.due[into] = true
 		}
 	}
 }
 
 func (f *Files) add(path, pattern string) {
-	saved := f.saved.Logs[path]
-	delete(f.saved.Logs, path)
-	log := &followedLog{info: fileInfo(path), pattern: pattern}
+	info := fileInfo(path)
 	if slices.Contains(f.stderr, pattern) {
-		log.info = stderrInfo(path, f.config.DataDir)
+		info = stderrInfo(path, f.config.DataDir)
 	}
-	log.Log = f.set.Add(log.info, path == pattern, saved.Saved)
-	log.SkipBefore = f.saved.FirstStarts[pattern]
-	f.logs[path], f.due[log], f.rewatch = log, true, true
+	log := f.set.Add(info, pattern, f.saved.Logs[path])
+	delete(f.saved.Logs, path)
+	log.SkipBefore, f.due[log], f.rewatch = f.saved.FirstStarts[pattern], true, true
 }
 
-func (f *Files) remove(log *followedLog) {
-	f.set.Remove(log.Log)
-	delete(f.logs, log.info.Path)
+func (f *Files) remove(log *logfile.Log) {
+	f.set.Remove(log)
 	delete(f.due, log)
-	delete(f.heldSince, replicaOf(log.info))
+	delete(f.heldSince, replicaOf(log.Info))
 	f.rewatch, f.set.Unsaved = true, true
 }
 
 // watch brings the watches, and the order of the logs, up to date. A named log, and the target
 // of a link, is watched as a file. The other logs are watched through their folders.
 func (f *Files) watch() {
-	f.order, f.rewatch = slices.SortedFunc(maps.Values(f.logs), nodeFirst), false
-	f.byTarget = map[string]*followedLog{}
+	f.order, f.rewatch = slices.SortedFunc(maps.Values(f.set.Logs), nodeFirst), false
+	f.byTarget = map[string]*logfile.Log{}
 	files, dirs := map[string]fs.FileInfo{}, map[string]fs.FileInfo{}
 	watchIn := func(list map[string]fs.FileInfo, path, dir string) {
 		if info, err := os.Stat(dir); err == nil {
@@ -139,8 +138,8 @@ func (f *Files) watch() {
 			watchIn(dirs, filepath.Dir(visit.Dir), filepath.Dir(visit.Dir))
 		}
 	}
-	for path, log := range f.logs {
-		if log.pattern == path {
+	for path, log := range f.set.Logs {
+		if log.IsPinned() {
 			watchIn(files, path, filepath.Dir(path))
 		}
 		if target := log.Target(); target != "" {
@@ -153,7 +152,7 @@ func (f *Files) watch() {
 		return
 	}
 	// Something may have happened before a watch began.
-	for path, log := range f.logs {
+	for path, log := range f.set.Logs {
 		if added[path] || added[log.Target()] || added[filepath.Dir(path)] {
 			f.due[log] = true
 		}
@@ -168,14 +167,14 @@ func (f *Files) takeChanges() {
 	changes := f.watcher.Take()
 	if changes[wake.Anything] {
 		f.needsSearch = true
-		for _, log := range f.logs {
+		for _, log := range f.set.Logs {
 			f.due[log] = true
 		}
 	}
 	for path, moved := range changes {
-		log := cmp.Or(f.logs[path], f.byTarget[path])
+		log := cmp.Or(f.set.Logs[path], f.byTarget[path])
 		if log == nil {
-			log = f.logs[f.current(path)]
+			log = f.set.Logs[f.current(path)]
 		}
 		if log != nil {
 			f.due[log] = true
@@ -189,9 +188,9 @@ func (f *Files) takeChanges() {
 // is passed on, since a node's own banner knows better after a downgrade.
 func (f *Files) learnVersions() {
 	versions := map[string]string{}
-	for _, log := range f.logs {
-		dir := log.info.Node
-		if _, done := versions[dir]; done || dir == log.info.Path {
+	for _, log := range f.set.Logs {
+		dir := log.Info.Node
+		if _, done := versions[dir]; done || dir == log.Info.Path {
 			continue
 		}
 		versions[dir] = node.Dir(dir).Version()

@@ -55,10 +55,9 @@ type Files struct {
 	set     logfile.Set
 	watcher *wake.Watcher
 
-	logs     map[string]*followedLog
-	order    []*followedLog // node logs first
-	due      map[*followedLog]bool
-	byTarget map[string]*followedLog // the logs whose path is a link, by the link's target
+	order    []*logfile.Log // node logs first
+	due      map[*logfile.Log]bool
+	byTarget map[string]*logfile.Log // the logs whose path is a link, by the link's target
 	rewatch  bool                    // the watches and the order are out of date
 	// heldSince has when a replica's first lines were seen, and zero once they may be read.
 	heldSince map[replicaKey]time.Time
@@ -165,7 +164,7 @@ func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
 		})
 	}
 	f.watcher = wake.New(f.set.Warn)
-	f.logs, f.due, f.heldSince = map[string]*followedLog{}, map[*followedLog]bool{}, map[replicaKey]time.Time{}
+	f.due, f.heldSince = map[*logfile.Log]bool{}, map[replicaKey]time.Time{}
 	f.follow(ctx)
 	return nil
 }

@@ -28,13 +28,6 @@ const (
 	searchPause = 50 * time.Microsecond
 )
 
-// A followedLog is a log with what the follower knows about it.
-type followedLog struct {
-	*logfile.Log
-	info    annotator.StreamInfo
-	pattern string
-}
-
 // A replicaKey names a replica, or with an empty replica its node.
 type replicaKey struct{ node, replica string }
 
@@ -58,7 +51,7 @@ func (f *Files) follow(ctx context.Context) {
 		}
 		behind := f.pass(ctx)
 		// The state is written whole, so a large one is written less often.
-		if f.set.Unsaved && time.Since(savedAt) >= time.Second+time.Duration(len(f.logs))*time.Millisecond/2 {
+		if f.set.Unsaved && time.Since(savedAt) >= time.Second+time.Duration(len(f.set.Logs))*time.Millisecond/2 {
 			f.save()
 			savedAt = time.Now()
 		}
@@ -83,8 +76,8 @@ func (f *Files) follow(ctx context.Context) {
 	}
 	f.save()
 	f.watcher.Close()
-	for _, log := range f.logs {
-		f.set.Remove(log.Log)
+	for _, log := range f.set.Logs {
+		f.set.Remove(log)
 	}
 }
 
@@ -129,7 +122,7 @@ func (f *Files) pass(ctx context.Context) (behind bool) {
 	return behind
 }
 
-func (f *Files) poll(ctx context.Context, log *followedLog) (behind bool) {
+func (f *Files) poll(ctx context.Context, log *logfile.Log) (behind bool) {
 	need := log.Poll(time.Now(), func() bool { return f.mayRead(log) })
 	f.scanSkipped(ctx, log)
 	f.rewatch = f.rewatch || log.Target() != "" && f.byTarget[log.Target()] == nil
@@ -137,7 +130,7 @@ func (f *Files) poll(ctx context.Context, log *followedLog) (behind bool) {
 		return need == logfile.Now
 	}
 	delete(f.due, log)
-	if log.Gone() && log.pattern != log.info.Path {
+	if log.Gone() && !log.IsPinned() {
 		f.retire(log)
 	}
 	return false
@@ -145,20 +138,20 @@ func (f *Files) poll(ctx context.Context, log *followedLog) (behind bool) {
 
 // nodeFirst orders the polls. A file with several paths is read under the path that is polled first, so deeper paths,
 // which may loop through a link, come last.
-func nodeFirst(a, b *followedLog) int {
-	if a.info.Replica != b.info.Replica {
-		return cmp.Compare(a.info.Replica, b.info.Replica)
+func nodeFirst(a, b *logfile.Log) int {
+	if a.Info.Replica != b.Info.Replica {
+		return cmp.Compare(a.Info.Replica, b.Info.Replica)
 	}
-	depth := func(log *followedLog) int { return strings.Count(log.info.Path, string(filepath.Separator)) }
-	return cmp.Or(depth(a)-depth(b), cmp.Compare(a.info.Path, b.info.Path))
+	depth := func(log *logfile.Log) int { return strings.Count(log.Info.Path, string(filepath.Separator)) }
+	return cmp.Or(depth(a)-depth(b), cmp.Compare(a.Info.Path, b.Info.Path))
 }
 
 // mayRead holds a replica's first lines back, because only the node's log names the replica's database.
 // The lines may be read once the node's log has been read up to the time at which they were seen.
-func (f *Files) mayRead(log *followedLog) bool {
-	key := replicaOf(log.info)
+func (f *Files) mayRead(log *logfile.Log) bool {
+	key := replicaOf(log.Info)
 	seenAt, seen := f.heldSince[key]
-	if log.info.Replica == "" || seen && seenAt.IsZero() {
+	if log.Info.Replica == "" || seen && seenAt.IsZero() {
 		return true
 	}
 	if !seen {
@@ -166,10 +159,10 @@ func (f *Files) mayRead(log *followedLog) bool {
 	}
 	ready := true
 	for _, node := range f.order {
-		if node.info.Replica != "" {
+		if node.Info.Replica != "" {
 			break
 		}
-		if node.info.Node == log.info.Node && f.logs[node.info.Path] == node && !node.Through().After(seenAt) {
+		if node.Info.Node == log.Info.Node && f.set.Logs[node.Info.Path] == node && !node.Through.After(seenAt) {
 			f.due[node], ready = true, false
 		}
 	}

@@ -28,11 +28,12 @@ const (
 )
 
 // retire stops following a log that has no files. If it comes back, a search finds it.
-func (f *Files) retire(log *followedLog) {
+func (f *Files) retire(log *logfile.Log) {
 	saved := log.Save()
 	f.remove(log)
 	if len(saved.Parts) > 0 {
-		f.saved.Logs[log.info.Path] = savedLog{Pattern: log.pattern, GoneAt: time.Now(), Saved: saved}
+		saved.GoneAt = time.Now()
+		f.saved.Logs[log.Info.Path] = saved
 	}
 }
 
@@ -70,7 +71,7 @@ func (f *Files) prune(now time.Time) {
 			kept[dir] = true
 		}
 		if !kept[dir] || now.Sub(saved.GoneAt) >= gapTime {
-			f.set.Abandon(fileInfo(path), saved.Saved)
+			f.set.Abandon(fileInfo(path), saved)
 		}
 		if !kept[dir] {
 			delete(f.saved.Logs, path)
@@ -86,8 +87,8 @@ func (f *Files) nodePruner() func(annotator.Nodes) {
 	note := func(info annotator.StreamInfo) {
 		known[replicaOf(info)], known[replicaKey{node: info.Node}] = true, true
 	}
-	for _, log := range f.logs {
-		note(log.info)
+	for _, log := range f.set.Logs {
+		note(log.Info)
 	}
 	for path := range f.saved.Logs {
 		note(fileInfo(path))

@@ -26,15 +26,8 @@ type filesSection struct {
 	// Roots has the [logfile.FolderID] of each glob's root.
 	Roots map[string]uint64 `json:"roots,omitempty"`
 	// KeepUntil has the time before which no position of a glob is pruned, since its root was replaced.
-	KeepUntil map[string]time.Time `json:"keep_until,omitempty"`
-	Logs      map[string]savedLog  `json:"logs"`
-}
-
-type savedLog struct {
-	Pattern string `json:"pattern"`
-	// GoneAt is when the log was found gone with its folder.
-	GoneAt time.Time `json:"gone_at,omitzero"`
-	logfile.Saved
+	KeepUntil map[string]time.Time     `json:"keep_until,omitempty"`
+	Logs      map[string]logfile.Saved `json:"logs"`
 }
 
 // resume finds the logs, and sets the position from which each log is read.
@@ -53,7 +46,7 @@ func (f *Files) resume() {
 	}
 	f.search()
 	for _, log := range f.order {
-		if _, known := resumed[log.info.Path]; known || !skipping[log.pattern] {
+		if _, known := resumed[log.Info.Path]; known || !skipping[log.Pattern] {
 			continue
 		}
 		log.SkipPresent()
@@ -111,13 +104,13 @@ func (f *Files) warnOfAbsent() {
 }
 
 // scanSkipped learns about a node from the part of its log that a first start skipped. It gives no events.
-func (f *Files) scanSkipped(ctx context.Context, log *followedLog) {
-	if !log.HasSkipped || log.info.Replica != "" {
+func (f *Files) scanSkipped(ctx context.Context, log *logfile.Log) {
+	if !log.HasSkipped || log.Info.Replica != "" {
 		log.HasSkipped = false
 		return
 	}
 	log.Locate(time.Now())
-	info := log.info
+	info := log.Info
 	info.LearnOnly = true
 	for _, path := range log.Files() {
 		stream := f.set.Intake.Open(info)
@@ -131,8 +124,8 @@ func (f *Files) scanSkipped(ctx context.Context, log *followedLog) {
 func (f *Files) save() {
 	section := f.saved
 	section.Logs = maps.Clone(f.saved.Logs)
-	for path, log := range f.logs {
-		section.Logs[path] = savedLog{Pattern: log.pattern, Saved: log.Save()}
+	for path, log := range f.set.Logs {
+		section.Logs[path] = log.Save()
 	}
 	f.config.State.pruneNodes.Store(new(f.nodePruner()))
 	f.set.Unsaved = !f.config.State.save(f.set.Intake, filesSectionName, section)

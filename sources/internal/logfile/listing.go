@@ -58,9 +58,9 @@ func (l *Log) list() (files []listedFile, err error) {
 		case f.info.Mode().IsRegular():
 			f.rank, listed[f.path] = len(files), true
 			files = append(files, f)
-		case f.live && l.pinned:
+		case f.live && l.IsPinned():
 			l.set.Warn(fmt.Errorf(
-				"%s is not a regular file, so it is not read; a FIFO must exist before sidenote starts", l.path))
+				"%s is not a regular file, so it is not read; a FIFO must exist before sidenote starts", l.Info.Path))
 		}
 	}
 	for _, log := range namedAfter {
@@ -88,15 +88,15 @@ func (l *Log) list() (files []listedFile, err error) {
 // resolve gives the live file, and the paths that rotated files are named after: the log's own, and its target if it is
 // a link.
 func (l *Log) resolve() (live listedFile, namedAfter []string) {
-	live, namedAfter = listedFile{path: l.path, live: true}, []string{l.path}
-	if info, err := os.Lstat(l.path); err == nil && info.Mode()&fs.ModeSymlink == 0 {
+	live, namedAfter = listedFile{path: l.Info.Path, live: true}, []string{l.Info.Path}
+	if info, err := os.Lstat(l.Info.Path); err == nil && info.Mode()&fs.ModeSymlink == 0 {
 		live.info = info
 		return live, namedAfter
 	}
-	switch target, err := filepath.EvalSymlinks(l.path); {
-	case err != nil, target == l.path:
+	switch target, err := filepath.EvalSymlinks(l.Info.Path); {
+	case err != nil, target == l.Info.Path:
 		return live, namedAfter
-	case l.set.logs[target] != nil: // that log reads it
+	case l.set.Logs[target] != nil: // that log reads it
 		return listedFile{}, namedAfter
 	default:
 		return listedFile{path: target, live: true}, append(namedAfter, target)

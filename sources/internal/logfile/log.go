@@ -27,15 +27,17 @@ const (
 
 // A Log is one path and the files that were rotated away from it.
 type Log struct {
+	// Info describes the log's streams, and Pattern is the path or glob that it is followed for.
+	Info    annotator.StreamInfo
+	Pattern string
 	// SkipBefore has the log skip the text of a file that appears later, but was last written before this time.
 	SkipBefore time.Time
 	// HasSkipped is set when text is skipped, and is saved. The caller clears it.
 	HasSkipped bool
+	// Through is the time up to which the log's entries have been handed over.
+	Through time.Time
 
 	set     *Set
-	path    string
-	info    annotator.StreamInfo
-	pinned  bool
 	parts   []*part // oldest first
 	skipped map[string]skipped
 
@@ -45,9 +47,11 @@ type Log struct {
 	needsRescan bool // even if no file has changed
 	unreadable  bool // a file could not be read, and may hold a missing part
 	copying     copyProgress
-
-	through, endAt time.Time
+	endAt       time.Time // of an earlier poll that reached the end
 }
+
+// IsPinned reports whether the log was named without a glob. It is then kept open however long it is quiet.
+func (l *Log) IsPinned() bool { return l.Pattern == l.Info.Path }
 
 // A Need says how soon a log wants its next poll.
 type Need int
@@ -77,7 +81,7 @@ func (l *Log) Locate(now time.Time) bool {
 		return true
 	}
 	if len(l.listed) > manyFiles {
-		l.folder, l.listedAt = l.set.Folders.Visit(filepath.Dir(l.path)), now
+		l.folder, l.listedAt = l.set.Folders.Visit(filepath.Dir(l.Info.Path)), now
 	}
 	files, err := l.list()
 	if err != nil {
@@ -115,7 +119,7 @@ func (l *Log) Poll(now time.Time, mayRead func() bool) Need {
 			case p.file == nil, turn <= 0:
 				return Now
 			case !ok: // a read error, which must not keep other logs waiting
-				l.through = now
+				l.Through = now
 				return Rest
 			}
 			more = n > 0 && p.next < limits[i]
@@ -154,7 +158,7 @@ func (l *Log) limits(now time.Time) (limits []int64, ok bool) {
 // superseded if a later part has text.
 func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 	quiet := now.Sub(p.changedAt)
-	makesRoom := !l.pinned &&
+	makesRoom := !l.IsPinned() &&
 		(l.set.isNearLimit() && quiet >= inactiveTimeNearLimit || l.set.isOverLimit() && p.isBetweenEntries())
 	if superseded || makesRoom || now.Sub(p.readAt) >= annotator.IdleTime {
 		p.endEntry()
@@ -178,18 +182,18 @@ func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 		l.needsRescan = true // it may have changed while it was open
 	case p.isLive():
 		p.checkMount()
-		if l.pinned || quiet < inactiveTime && !makesRoom {
+		if l.IsPinned() || quiet < inactiveTime && !makesRoom {
 			return Rest
 		}
 	case quiet < linger:
 		return Soon
-	case l.pinned && !superseded && p.hasText():
+	case l.IsPinned() && !superseded && p.hasText():
 		if hasName || quiet < longLinger {
 			return Rest
 		}
 		if isDeleted(p.file.info) || !p.lostItsFolder() {
 			p.reportGap(removalFix, "%s was removed and nothing has been written in its place: "+
-				"if its writer still has it open, what it writes is lost", l.path)
+				"if its writer still has it open, what it writes is lost", l.Info.Path)
 		}
 	}
 	mayGoOn := p.isLive() || p.foundAt == nil && !superseded && p.lostItsFolder()
@@ -247,14 +251,11 @@ func (l *Log) forget(gone func(*part) bool) {
 // earlier poll, at least the idle time ago.
 func (l *Log) noteEnd(now time.Time) {
 	if !slices.ContainsFunc(l.parts, func(p *part) bool { return p.pending }) {
-		l.through, l.endAt = now, now
+		l.Through, l.endAt = now, now
 	} else if now.Sub(l.endAt) >= annotator.IdleTime {
-		l.through, l.endAt = l.endAt, now
+		l.Through, l.endAt = l.endAt, now
 	}
 }
-
-// Through gives the time up to which the log's entries have been handed over.
-func (l *Log) Through() time.Time { return l.through }
 
 // Files lists the log's files, oldest first.
 func (l *Log) Files() (paths []string) {
@@ -266,7 +267,7 @@ func (l *Log) Files() (paths []string) {
 
 // Target gives the file that is being written if the log's path is a link, and otherwise "".
 func (l *Log) Target() string {
-	if live := liveFile(l.listed); live != nil && live.path != l.path {
+	if live := liveFile(l.listed); live != nil && live.path != l.Info.Path {
 		return live.path
 	}
 	return ""
@@ -281,7 +282,7 @@ func (l *Log) Gone() bool {
 
 // Save hands over the entries that are whole, and gives the position after them.
 func (l *Log) Save() Saved {
-	saved := Saved{Skipped: l.skipped, HasSkipped: l.HasSkipped}
+	saved := Saved{Pattern: l.Pattern, Skipped: l.skipped, HasSkipped: l.HasSkipped}
 	for _, p := range l.parts {
 		if at := p.checkpoint(); p.hasText() {
 			saved.Parts = append(saved.Parts, at)

@@ -232,7 +232,7 @@ func TestBusyLogsBeyondTheDescriptorsKeepNoStreams(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "module.log")
 			record := fmt.Appendf(nil, `{"level":"Error","ts":1,"message":"n=%d end"}`+"\n", w.written)
 			w.must(os.WriteFile(path, record, 0o600))
-			log := w.set.Add(annotator.StreamInfo{Path: path, Channel: annotator.ModuleLog}, false, Saved{})
+			log := w.set.Add(annotator.StreamInfo{Path: path, Channel: annotator.ModuleLog}, "*", Saved{})
 			log.Poll(w.now, func() bool { return true })
 			logs = append(logs, log)
 		}
@@ -253,7 +253,7 @@ func TestImpossiblePositionIsDroppedWithAWarning(t *testing.T) {
 	var warning error
 	set := Set{Warn: func(err error) { warning = err }}
 	impossible := position{Offset: -1, signature: signature{HeadSize: 1}}
-	log := set.Add(annotator.StreamInfo{}, true, Saved{Parts: []position{impossible}})
+	log := set.Add(annotator.StreamInfo{}, "", Saved{Parts: []position{impossible}})
 	if len(log.parts) > 0 || warning == nil {
 		t.Errorf("kept %d parts, and warned of %v", len(log.parts), warning)
 	}
@@ -379,7 +379,11 @@ func (w *world) start(saved Saved) {
 		Warn: w.warn, MaxOpen: w.maxOpen,
 		Gap: func(_ annotator.StreamInfo, message, _ string) { w.gaps = append(w.gaps, message) },
 	}
-	w.log = w.set.Add(annotator.StreamInfo{Kind: annotator.FromFile, Path: w.path, Channel: w.channel}, w.pinned, saved)
+	pattern := "*"
+	if w.pinned {
+		pattern = w.path
+	}
+	w.log = w.set.Add(annotator.StreamInfo{Kind: annotator.FromFile, Path: w.path, Channel: w.channel}, pattern, saved)
 }
 
 func (w *world) poll() {

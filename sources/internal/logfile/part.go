@@ -206,7 +206,7 @@ func (p *part) readBlock(limit int64, now time.Time) (n int, ok bool) {
 }
 
 func (p *part) streamInfo() annotator.StreamInfo {
-	info := p.log.info
+	info := p.log.Info
 	info.Offset = p.next
 	if !p.isLive() {
 		info.Path = p.Path

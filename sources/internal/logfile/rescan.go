@@ -195,9 +195,9 @@ func (s *rescan) holdsUnderOtherName(p *part, path string) bool {
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	prefix := strings.TrimSuffix(filepath.Base(s.path), filepath.Ext(s.path))
+	prefix := strings.TrimSuffix(filepath.Base(s.Info.Path), filepath.Ext(s.Info.Path))
 	// Another log that appears just as this log vanishes is no copy, however alike the two are.
-	mayBeCopy := strings.HasPrefix(filepath.Base(path), prefix) && (s.set.logs[path] == nil || liveFile(s.files) != nil)
+	mayBeCopy := strings.HasPrefix(filepath.Base(path), prefix) && (s.set.Logs[path] == nil || liveFile(s.files) != nil)
 	isListed := func(f listedFile) bool { return os.SameFile(f.info, info) }
 	if !mayBeCopy && !p.wasLastIn(path, info) || slices.ContainsFunc(s.files, isListed) || s.isUnfinishedArchive(path) {
 		return false

@@ -15,7 +15,7 @@ import (
 
 // isDated is true only for a node's and a module's log. What is new in another log may have no time.
 func (l *Log) isDated() bool {
-	return l.info.Channel == annotator.NodeLog || l.info.Channel == annotator.ModuleLog
+	return l.Info.Channel == annotator.NodeLog || l.Info.Channel == annotator.ModuleLog
 }
 
 // noteLastEntry takes the time of the last entry that begins in text, if there is one.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"sidenote/annotator"
 	"sidenote/sources/internal/folders"
@@ -28,10 +29,11 @@ type Set struct {
 	// Gap is told of lines that may be lost.
 	Gap func(info annotator.StreamInfo, message, fix string)
 
+	// Logs has the logs by their paths.
+	Logs map[string]*Log
 	// Unsaved is set when there is something new to save.
 	Unsaved bool
 
-	logs     map[string]*Log
 	owners   map[uint64]*part // by inode
 	byUse    list.List        // the files that have a descriptor, the last used at the back
 	attached int              // how many parts have a file
@@ -40,7 +42,10 @@ type Set struct {
 
 // Saved is what a log needs to resume.
 type Saved struct {
-	Parts []position `json:"parts,omitempty"`
+	Pattern string `json:"pattern"`
+	// GoneAt is when the log was found gone with its folder.
+	GoneAt time.Time  `json:"gone_at,omitzero"`
+	Parts  []position `json:"parts,omitempty"`
 	// Skipped has the files from before a first start that could not be opened yet.
 	Skipped    map[string]skipped `json:"skipped,omitempty"`
 	HasSkipped bool               `json:"unlearnt,omitempty"`
@@ -51,12 +56,12 @@ type skipped struct {
 	Size  int64  `json:"size"`
 }
 
-// Add starts a log at the stream's path. A pinned log is kept open however long it is quiet.
-func (s *Set) Add(info annotator.StreamInfo, pinned bool, saved Saved) *Log {
-	if s.logs == nil {
-		s.logs, s.owners = map[string]*Log{}, map[uint64]*part{}
+// Add starts a log at the stream's path.
+func (s *Set) Add(info annotator.StreamInfo, pattern string, saved Saved) *Log {
+	if s.Logs == nil {
+		s.Logs, s.owners = map[string]*Log{}, map[uint64]*part{}
 	}
-	l := &Log{set: s, path: info.Path, info: info, pinned: pinned, needsRescan: true}
+	l := &Log{set: s, Info: info, Pattern: pattern, needsRescan: true}
 	l.skipped, l.HasSkipped = saved.Skipped, saved.HasSkipped
 	for _, at := range saved.Parts {
 		if at.HeadSize <= 0 || at.Offset < 0 || at.Offset > at.Seen {
@@ -66,7 +71,7 @@ func (s *Set) Add(info annotator.StreamInfo, pinned bool, saved Saved) *Log {
 		p := &part{position: at, log: l, next: at.Offset}
 		l.parts, s.owners[at.Inode] = append(l.parts, p), p
 	}
-	s.logs[l.path] = l
+	s.Logs[l.Info.Path] = l
 	return l
 }
 
@@ -76,28 +81,26 @@ func (s *Set) Remove(l *Log) {
 		p.detach()
 		return true
 	})
-	delete(s.logs, l.path)
+	delete(s.Logs, l.Info.Path)
 }
 
-// Merge ends a log that has turned out to be another log's rotated file. The other log takes over its positions.
-func (s *Set) Merge(rotated, into *Log) {
-	for _, p := range rotated.parts {
+// MergeInto gives the positions of a log to another, whose rotated file it has turned out to be.
+func (l *Log) MergeInto(into *Log) {
+	for _, p := range l.parts {
 		p.log, p.foundAt = into, nil
 	}
-	into.parts, into.needsRescan = slices.Concat(rotated.parts, into.parts), true
+	l.parts, into.parts, into.needsRescan = nil, slices.Concat(l.parts, into.parts), true
 	if into.skipped == nil {
 		into.skipped = map[string]skipped{}
 	}
-	maps.Copy(into.skipped, rotated.skipped)
-	rotated.parts = nil
-	s.Remove(rotated)
+	maps.Copy(into.skipped, l.skipped)
 }
 
 // Abandon reports the gaps of a log whose folder has not come back, and marks them in saved as reported.
 func (s *Set) Abandon(info annotator.StreamInfo, saved Saved) {
 	for i, at := range saved.Parts {
 		if at.Growing {
-			p := part{position: at, log: &Log{set: s, info: info}, next: at.Offset}
+			p := part{position: at, log: &Log{set: s, Info: info}, next: at.Offset}
 			p.giveUp()
 			saved.Parts[i].Growing = false
 		}
