@@ -64,8 +64,8 @@ func (f *file) identify() error {
 	}}
 	defer f.packed.close() // a decoder is large, and many files may be waiting for their turn
 	err = f.readStart()
-	if len(f.start) == 0 && f.packed.damage != nil {
-		return notText{fmt.Errorf("%s: %w", f.path, f.packed.damage)}
+	if len(f.start) == 0 && f.packed.isDamaged() {
+		return notText{fmt.Errorf("%s: %w", f.path, f.packed.end)}
 	}
 	return err
 }

@@ -176,8 +176,9 @@ func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 	hasName := p.isOpenAt(p.foundAt)
 	switch {
 	case p.file.packed != nil:
-		if damage := p.file.packed.damage; damage != nil {
-			p.reportGap(rotationFix, "%s is damaged (%v): what it held after byte %d is lost", p.Path, damage, p.next)
+		if archive := p.file.packed; archive.isDamaged() {
+			p.reportGap(rotationFix, "%s is damaged (%v): what it held after byte %d is lost",
+				p.Path, archive.end, p.next)
 		}
 		l.needsRescan = true // it may have changed while it was open
 	case p.isLive():

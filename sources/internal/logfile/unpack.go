@@ -8,53 +8,42 @@ import (
 // An unpacker reads at any offset in a text that can only be decoded from its
 // start. Going back by up to a window costs nothing.
 type unpacker struct {
-	open   func() (io.ReadCloser, error)
-	text   io.ReadCloser
-	at     int64
-	last   []byte // the window before at
-	ended  bool
-	damage error // what ended the text early
+	open func() (io.ReadCloser, error)
+	text io.ReadCloser
+	at   int64
+	last []byte // the window before at
+	end  error  // what ended the text, or nil
 }
 
 func (u *unpacker) read(buffer []byte, offset int64) []byte {
 	if u.text == nil || offset < u.at-int64(len(u.last)) {
 		u.close()
 		text, err := u.open()
-		u.at, u.last, u.ended, u.damage = 0, nil, err != nil, err
+		u.at, u.last, u.end = 0, nil, err
 		if err == nil {
 			u.text = text
 		}
 	}
-	u.skipTo(offset)
-	if u.at < offset {
+	// An error is kept in u.end.
+	if _, _ = io.CopyN(io.Discard, u, offset-u.at); u.at < offset {
 		return nil
 	}
-	n := copy(buffer, u.last[len(u.last)-int(u.at-offset):])
-	return buffer[:n+u.fill(buffer[n:])]
+	kept := copy(buffer, u.last[len(u.last)-int(u.at-offset):])
+	fresh, _ := io.ReadFull(u, buffer[kept:])
+	return buffer[:kept+fresh]
 }
 
-func (u *unpacker) skipTo(offset int64) {
-	if u.at >= offset || u.ended {
-		return
+// Read decodes the next bytes, and keeps their last window.
+func (u *unpacker) Read(buffer []byte) (n int, _ error) {
+	if u.end == nil {
+		n, u.end = u.text.Read(buffer)
 	}
-	for waste := make([]byte, 64<<10); u.at < offset && !u.ended; {
-		u.fill(waste[:min(int64(len(waste)), offset-u.at)])
-	}
-}
-
-func (u *unpacker) fill(buffer []byte) (filled int) {
-	for filled < len(buffer) && !u.ended {
-		n, err := u.text.Read(buffer[filled:])
-		filled, u.ended = filled+n, err != nil
-		if u.ended && !errors.Is(err, io.EOF) {
-			u.damage = err
-		}
-	}
-	u.at += int64(filled)
-	u.last = append(u.last, buffer[max(0, filled-window):filled]...)
+	u.at, u.last = u.at+int64(n), append(u.last, buffer[max(0, n-window):n]...)
 	u.last = u.last[max(0, len(u.last)-window):]
-	return filled
+	return n, u.end
 }
+
+func (u *unpacker) isDamaged() bool { return u.end != nil && !errors.Is(u.end, io.EOF) }
 
 func (u *unpacker) close() {
 	if u.text != nil {
