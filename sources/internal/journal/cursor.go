@@ -20,27 +20,15 @@ type Cursor struct {
 
 // ParseCursor reads what [Cursor.String] or journalctl gave.
 func ParseCursor(text string) (Cursor, error) {
-	c := Cursor{text: text}
-	var number, micros string
+	parts := make(map[string]string, 8)
 	for part := range strings.SplitSeq(text, ";") {
-		switch key, value, _ := strings.Cut(part, "="); key {
-		case "s":
-			c.series = value
-		case "i":
-			number = value
-		case "b":
-			c.boot = value
-		case "m":
-			c.uptime = value
-		case "t":
-			micros = value
-		case "x":
-			c.hash = value
-		}
+		key, value, _ := strings.Cut(part, "=")
+		parts[key] = value
 	}
+	c := Cursor{text: text, series: parts["s"], boot: parts["b"], uptime: parts["m"], hash: parts["x"]}
 	var numberErr, timeErr error
-	c.number, numberErr = strconv.ParseUint(number, 16, 64)
-	c.micros, timeErr = strconv.ParseUint(micros, 16, 63)
+	c.number, numberErr = strconv.ParseUint(parts["i"], 16, 64)
+	c.micros, timeErr = strconv.ParseUint(parts["t"], 16, 63)
 	isHexadecimal := isHex(c.series, 32, 32) && isHex(c.boot, 32, 32) && isHex(c.uptime, 1, 16) && isHex(c.hash, 1, 16)
 	if text != "" && (numberErr != nil || timeErr != nil || !isHexadecimal) {
 		return Cursor{}, fmt.Errorf("%q is not a journal cursor", text)
