@@ -51,7 +51,8 @@ func (f *Files) follow(ctx context.Context) {
 		}
 		behind := f.pass(ctx)
 		// The state is written whole, so a large one is written less often.
-		if f.set.Unsaved && time.Since(savedAt) >= time.Second+time.Duration(len(f.set.Logs))*time.Millisecond/2 {
+		savePause := time.Second + time.Duration(len(f.set.Logs)+len(f.saved.Logs))*time.Millisecond/2
+		if f.set.Unsaved && time.Since(savedAt) >= savePause {
 			f.save()
 			savedAt = time.Now()
 		}
