@@ -117,7 +117,7 @@ func (c *round) measure(replica node.Replica) (Usage, error) {
 
 // measureSnapshots takes evenly spaced snapshots for all the older ones, if those have many files and the check is not deep.
 func (c *round) measureSnapshots(replica node.Replica, since time.Time) (total node.Usage, estimated bool, err error) {
-	const maxFiles, minSamples = 2500, 3
+	const maxFiles, minSamples = 1500, 2
 	all, _ := snapshot.List(replica.Snapshots()) // the measure of the whole folder meets any error again
 	if len(all) > minSamples+1 && !c.Deep {
 		total, err = node.MeasureUsage(c.ctx, all[len(all)-1].Path, since)

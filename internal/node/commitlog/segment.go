@@ -78,18 +78,21 @@ func List(dir string) (l Listing, _ error) {
 	for _, entry := range entries {
 		digits, _, _ := strings.Cut(entry.Name(), ".")
 		first, err := strconv.ParseUint(strings.TrimPrefix(digits, "+"), 10, 64)
-		name := Name(first)
-		s := Segment{Path: filepath.Join(dir, name), First: first}
+		s, suffix := Segment{Path: dir + string(filepath.Separator) + entry.Name(), First: first}, entry.Name()[len(digits):]
 		switch regular := entry.Type().IsRegular(); {
 		case err != nil && entry.IsDir():
-			within, _ := List(filepath.Join(dir, entry.Name())) // such as lost+found, which may not be read
+			within, _ := List(s.Path) // such as lost+found, which may not be read
 			l.Displaced = slices.Concat(l.Displaced, within.Segments, within.Displaced)
-		case digits == "" && partialCopy.MatchString(entry.Name()):
-			l.Partial = append(l.Partial, filepath.Join(dir, entry.Name()))
+		case digits == "" && partialCopy.MatchString(suffix):
+			l.Partial = append(l.Partial, s.Path)
 		case err != nil:
-		case regular && entry.Name() == filepath.Base(s.IndexPath()):
-			l.Gone = append(l.Gone, s)
-		case regular && entry.Name() == name:
+		case len(digits) != 20 || digits[0] == '+':
+			if regular && suffix == SegmentSuffix {
+				l.Misnamed = append(l.Misnamed, s)
+			}
+		case regular && suffix == indexSuffix:
+			l.Gone = append(l.Gone, Segment{Path: strings.TrimSuffix(s.Path, indexSuffix) + SegmentSuffix, First: first})
+		case regular && suffix == SegmentSuffix:
 			info, err := entry.Info()
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
@@ -98,12 +101,10 @@ func List(dir string) (l Listing, _ error) {
 			}
 			s.Size, s.Modified = info.Size(), info.ModTime()
 			l.Segments = append(l.Segments, s)
-		case regular && entry.Name() == digits+SegmentSuffix:
-			l.Misnamed = append(l.Misnamed, Segment{Path: filepath.Join(dir, entry.Name()), First: first})
-		case entry.Name() == name:
+		case suffix == SegmentSuffix:
 			l.Irregular = append(l.Irregular, s)
-		case regular && strings.HasPrefix(entry.Name(), name):
-			l.Displaced = append(l.Displaced, Segment{Path: filepath.Join(dir, entry.Name()), First: first})
+		case regular && strings.HasPrefix(suffix, SegmentSuffix):
+			l.Displaced = append(l.Displaced, s)
 		}
 	}
 	present := make(map[uint64]bool, len(l.Segments))

@@ -63,13 +63,13 @@ func List(dir string) (snapshots []Snapshot, _ error) {
 		suffix := filepath.Ext(entry.Name())
 		digits := strings.TrimSuffix(entry.Name(), suffix)
 		transaction, err := strconv.ParseUint(digits, 10, 64)
-		if err != nil || digits+usableSuffix != Name(transaction) || suffix != usableSuffix && suffix != invalidSuffix {
+		if err != nil || len(digits) != 20 || suffix != usableSuffix && suffix != invalidSuffix {
 			continue
 		}
 		_, locked := slices.BinarySearchFunc(entries, digits+lockSuffix, func(e fs.DirEntry, name string) int {
 			return cmp.Compare(e.Name(), name)
 		})
-		path := filepath.Join(dir, entry.Name())
+		path := dir + string(filepath.Separator) + entry.Name()
 		snapshots = append(snapshots, Snapshot{path, transaction, suffix == invalidSuffix, locked})
 	}
 	return snapshots, nil
