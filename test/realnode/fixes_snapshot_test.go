@@ -154,7 +154,7 @@ func TestSnapshotThatExistsIsCriticalOnlyAfterALoss(t *testing.T) {
 		return report.Severity
 	}
 	s := b.site(t, manySegments)
-	for i := 0; i == 0 || s.logLine("File exists") == ""; i++ {
+	for i := 0; i == 0 || !s.later && s.logLine("File exists") == ""; i++ {
 		if i == 60 {
 			t.Skip("the two snapshots never met")
 		}

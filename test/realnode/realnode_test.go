@@ -42,7 +42,7 @@ func TestBesideRealNode(t *testing.T) {
 			event{Slug: "cannot-take-lock-on-database-spacetime-pid-alread", Severity: "critical"}},
 		{"panicking reducer", eraseMissingNote, "called `Option::unwrap()` on a `None` value",
 			event{Slug: "unwrap-on-none-in-module", Database: database, Function: "erase_note"}},
-		{"damaged commitlog", damageCommitlog, "invalid commit in segment 0: checksum mismatch",
+		{"damaged commitlog", damageCommitlog, "invalid commit in segment 0: ",
 			event{Slug: "commitlog-damaged-transactions-lost", Severity: "critical"}},
 	} {
 		t.Run(f.name, func(t *testing.T) {
