@@ -68,7 +68,7 @@ func (v *assessment) findEmptied(s *start) {
 	// A much earlier call shows that the old log has been restored.
 	again, first := times[len(times)-1], v.timeFrom(0)
 	if first.IsZero() || again.Sub(first) < min(first.Sub(times[0]), time.Minute) {
-		f := v.findByContent(WasEmptied, v.path.Commitlog(),
+		f := v.find(WasEmptied, v.path.Commitlog(),
 			"It was set up at %s UTC, and again from nothing at %s UTC.", clock(times[0]), clock(again))
 		f.LostFrom, f.LostUntil, v.row.Emptied = times[0], again, again
 		if displaced := v.listing.Displaced; len(displaced) > 0 {
