@@ -60,10 +60,7 @@ func checkCatalog(flags *catalogFlags) error {
 	fmt.Fprintf(&out, "%s: %s, %s\n", text.Count(len(catalog.Records()), "record"),
 		text.Count(failures, "error"), text.Count(len(problems)+len(more)-failures, "warning"))
 	_, err = os.Stdout.WriteString(text.Printable(out.String()))
-	if failures > 0 && (err == nil || stdoutClosed(err)) {
-		return exitFailed
-	}
-	return err
+	return exitFailed.when(failures > 0, err)
 }
 
 func newCatalogList(flags *catalogFlags) *cobra.Command {

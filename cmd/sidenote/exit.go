@@ -24,6 +24,14 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
+// when gives this status if the condition holds, and else err. A failure wins, but a reader that has left does not.
+func (s exitStatus) when(condition bool, err error) error {
+	if condition && (err == nil || stdoutClosed(err)) {
+		return s
+	}
+	return err
+}
+
 // A usageError is a mistake on the command line or in the config.
 type usageError struct{ error }
 

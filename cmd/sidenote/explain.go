@@ -92,10 +92,7 @@ func (e *explain) run(ctx context.Context, query string) error {
 	default:
 		_, err = os.Stdout.WriteString(records.Present(answers, terminalOf(os.Stdout)))
 	}
-	if inexact := answers[0].Approximate || answers[0].Record == nil; inexact && (err == nil || stdoutClosed(err)) {
-		return exitFailed
-	}
-	return err
+	return exitFailed.when(answers[0].Approximate || answers[0].Record == nil, err)
 }
 
 func (e *explain) searchLogs(ctx context.Context, asker ask.Asker, hash string) ([]ask.Answer, error) {

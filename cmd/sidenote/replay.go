@@ -76,10 +76,7 @@ func (w *wiring) replay(ctx context.Context, args []string) (err error) {
 	if err == nil && (w.output.isPretty(out) || isTerminal(os.Stderr)) {
 		warnf("%s", w.tally.summary(lines, w.unreadable || len(w.unread) > 0))
 	}
-	if w.failsTheRun(w.tally.worst) && (err == nil || stdoutClosed(err)) {
-		return exitFailed
-	}
-	return err
+	return exitFailed.when(w.failsTheRun(w.tally.worst), err)
 }
 
 // summary says in one line what was found in so many lines. If some input was unread, it gives no all-clear.

@@ -149,15 +149,8 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err := r.writeFiles(found); err != nil {
 		return err
 	}
-	switch {
-	case err != nil && !stdoutClosed(err):
-		return err
-	case r.failsTheRun(found.Severity):
-		return exitFailed
-	case r.failOn != 0 && found.Severity >= r.failOn:
-		return exitFailOn
-	}
-	return err
+	err = exitFailed.when(r.failsTheRun(found.Severity), err)
+	return exitFailOn.when(r.failOn != 0 && found.Severity >= r.failOn, err)
 }
 
 // checkFlags keeps a file from being overwritten, as by `--html node.log` when --html was taken for a switch.
