@@ -32,15 +32,9 @@ func applyConfig(cmd *cobra.Command) error {
 	if err := cmp.Or(err, checkKeys(cmd.Root(), settings)); err != nil {
 		return err
 	}
-	for _, s := range settings {
-		// One more pattern on the command line must not let the config's secrets out.
-		if flag := cmd.Flags().Lookup(s.name); flag != nil && (!flag.Changed || s.name == "redact") {
-			if _, err := s.apply(flag); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	// One more pattern on the command line must not let the config's secrets out.
+	_, err = apply(settings, cmd.Flags(), func(flag *pflag.Flag) bool { return !flag.Changed || flag.Name == "redact" })
+	return err
 }
 
 // A setting is a key of a config, with its value. Its name is that of the flag.
@@ -53,16 +47,19 @@ func (s setting) wrap(err error) error {
 	return usagef("%s:%d: %s: %w", s.path, s.key.Line, s.key.Value, err)
 }
 
-// apply sets a flag, and gives the value as it would be typed.
-func (s setting) apply(flag *pflag.Flag) ([]string, error) {
-	texts, err := textsFor(flag, s.value)
-	if err == nil {
-		err = setFlag(flag, texts)
+// apply sets the wanted ones of these flags, and gives their values as they would be typed.
+func apply(settings []setting, flags *pflag.FlagSet, wanted func(*pflag.Flag) bool) (map[string][]string, error) {
+	values := map[string][]string{}
+	for _, s := range settings {
+		if flag := flags.Lookup(s.name); flag != nil && wanted(flag) {
+			texts, err := textsFor(flag, s.value)
+			if err := cmp.Or(err, setFlag(flag, texts)); err != nil {
+				return nil, s.wrap(err)
+			}
+			values[s.name] = texts
+		}
 	}
-	if err != nil {
-		return nil, s.wrap(err)
-	}
-	return texts, nil
+	return values, nil
 }
 
 func readConfig(path string) (settings []setting, _ error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"sidenote/patterns"
 	"sidenote/sources"
@@ -41,10 +42,8 @@ func takeSystemRedact(cmd *cobra.Command) {
 		return
 	}
 	settings, err := readConfig(path)
-	for _, s := range settings {
-		if s.name == flag.Name && err == nil {
-			_, err = s.apply(flag)
-		}
+	if err == nil {
+		_, err = apply(settings, cmd.Flags(), func(other *pflag.Flag) bool { return other == flag })
 	}
 	if err != nil {
 		warnf("warning: secrets that only the service's `redact` knows may be shown: %v", err)
@@ -80,14 +79,10 @@ func readNodeKeys(root *cobra.Command, path string) (map[string][]string, error)
 	if err := cmp.Or(err, checkKeys(root, settings)); err != nil {
 		return nil, err
 	}
-	values, trial := map[string][]string{}, newFollow().Flags()
-	for _, s := range settings {
-		if slices.Contains(nodeKeys, s.name) {
-			values[s.name], err = s.apply(trial.Lookup(s.name))
-		}
-		if err != nil {
-			return nil, err
-		}
+	isNodeKey := func(flag *pflag.Flag) bool { return slices.Contains(nodeKeys, flag.Name) }
+	values, err := apply(settings, newFollow().Flags(), isNodeKey) // a trial
+	if err != nil {
+		return nil, err
 	}
 	// The package's config names the usual place, wherever the node is.
 	for _, dir := range values["data-dir"] {
