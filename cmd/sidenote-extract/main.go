@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"slices"
 
@@ -32,6 +33,7 @@ const (
 // run gives the exit status.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	var o options
+	notes := log.New(stderr, "sidenote-extract: ", 0)
 	status := exitUsage // until the command runs
 	command := &cobra.Command{
 		Use:   "sidenote-extract [flags] DIR",
@@ -44,9 +46,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		RunE: func(command *cobra.Command, args []string) error {
 			status = exitFailed
 			if o.update != "" {
-				return addRelease(command.Context(), o, args[0], stdout, stderr)
+				return addRelease(command.Context(), o, args[0], stdout, notes)
 			}
-			return printRecords(o.repo, args[0], stdout, stderr)
+			return printRecords(o.repo, args[0], stdout, notes)
 		},
 	}
 	flags := command.Flags()
@@ -63,9 +65,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	note(stderr, "%v", err)
+	notes.Print(err)
 	if status == exitUsage {
-		note(stderr, "see sidenote-extract --help")
+		notes.Printf("see sidenote-extract --help")
 	}
 	return status
 }
@@ -90,25 +92,20 @@ func (o *options) check(args []string) (err error) {
 	return err
 }
 
-// note writes a diagnostic. There is nowhere to report that this failed.
-func note(stderr io.Writer, format string, args ...any) {
-	_, _ = fmt.Fprintf(stderr, "sidenote-extract: "+format+"\n", args...)
-}
-
-func printRecords(repo, dir string, stdout, stderr io.Writer) error {
-	found, err := extract(repo, dir, stderr)
+func printRecords(repo, dir string, stdout io.Writer, notes *log.Logger) error {
+	found, err := extract(repo, dir, notes)
 	if err != nil {
 		return err
 	}
 	if len(found) == 0 {
-		note(stderr, "found no error messages in %s", dir)
+		notes.Printf("found no error messages in %s", dir)
 	}
 	_, err = stdout.Write(catalog.JSONLines(catalog.Records(repo, found)))
 	return err
 }
 
 // extract finds the messages under dir, and names the files that it skips.
-func extract(repo, dir string, stderr io.Writer) ([]scan.Finding, error) {
+func extract(repo, dir string, notes *log.Logger) ([]scan.Finding, error) {
 	if info, err := os.Stat(dir); err != nil {
 		return nil, err
 	} else if !info.IsDir() {
@@ -129,7 +126,7 @@ func extract(repo, dir string, stderr io.Writer) ([]scan.Finding, error) {
 	}
 	found, skipped := scan.Files(tree, names)
 	for _, err := range skipped {
-		note(stderr, "skipped %v", err)
+		notes.Printf("skipped %v", err)
 	}
 	if len(skipped) == len(names) {
 		return nil, fmt.Errorf("every source file in %s was skipped", dir)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/exec"
 	"regexp"
@@ -17,7 +18,7 @@ var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
 
 // addRelease merges a checkout, or a folder of unpacked packages, into the built-in catalog, and lists the release's
 // messages that have no advice yet.
-func addRelease(ctx context.Context, o options, dir string, stdout, stderr io.Writer) error {
+func addRelease(ctx context.Context, o options, dir string, stdout io.Writer, notes *log.Logger) error {
 	facts, err := catalog.Open(o.update)
 	if err != nil {
 		return err
@@ -33,7 +34,7 @@ func addRelease(ctx context.Context, o options, dir string, stdout, stderr io.Wr
 	} else if release.Only != nil {
 		source = checkout
 	}
-	found, err := extract(builtin.Repo, source, stderr)
+	found, err := extract(builtin.Repo, source, notes)
 	if err != nil {
 		return err
 	}
@@ -57,7 +58,7 @@ func addRelease(ctx context.Context, o options, dir string, stdout, stderr io.Wr
 			return err
 		}
 	}
-	note(stderr, "release %s: %d new, %d without advice", o.release, added, len(unadvised))
+	notes.Printf("release %s: %d new, %d without advice", o.release, added, len(unadvised))
 	return nil
 }
 
