@@ -2,7 +2,6 @@ package spacetime
 
 import (
 	"net"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -58,9 +57,6 @@ func portOf(dir node.Dir) string {
 		return ""
 	}
 	address, _ := process.URL() // on an error the address is "", which has no port
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return ""
-	}
-	return parsed.Port()
+	_, port, _ := net.SplitHostPort(strings.TrimPrefix(address, "http://"))
+	return port
 }
