@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"sidenote/internal/ascii"
 	"sidenote/internal/cues"
 )
 
@@ -56,13 +57,10 @@ func (r *ranking) trimTrailingCapture(m *Match, later []Match) {
 	}
 	depth := 0
 	for at := value.Start; at < len(text); at++ {
-		if !punctuation[text[at]] {
-			continue
-		}
 		ends := false
 		switch text[at] {
 		case '"', '`':
-			at = closingQuote(text, at)
+			at = max(at, ascii.ClosingQuote(text, at))
 		case '(', '[', '{':
 			depth++
 		case ')', ']', '}':
@@ -82,12 +80,6 @@ func (r *ranking) trimTrailingCapture(m *Match, later []Match) {
 	}
 }
 
-// punctuation has the bytes that trimTrailingCapture looks at.
-var punctuation = [256]bool{
-	'"': true, '`': true, '(': true, '[': true, '{': true, ')': true, ']': true, '}': true,
-	':': true, ',': true, ';': true, ' ': true,
-}
-
 // startsCause reports whether the colon, comma or semicolon at a position leads on from a value to a further cause. A
 // cause that no record knows counts only after a value of a single word, and not after a label, as in "TypeError: x is
 // null".
@@ -104,19 +96,6 @@ func startsCause(text string, valueStart, at int, later []Match) bool {
 	isLabel := value != "" && unicode.IsUpper(rune(value[0])) &&
 		!strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' })
 	return startsWithMatch(text, at+2, later) || !isLabel && !strings.Contains(value, " ")
-}
-
-// closingQuote gives the position of the closing quote, or opening if the quote is not closed.
-func closingQuote(text string, opening int) int {
-	for at := opening + 1; at < len(text); at++ {
-		switch text[at] {
-		case text[opening]:
-			return at
-		case '\\':
-			at++
-		}
-	}
-	return opening
 }
 
 // startsWithMatch reports whether one of the matches opens the clause that starts at this position.
@@ -147,13 +126,12 @@ func inFixedText(at int, matches []Match) bool {
 // connectives lead on to a `key=value` that is part of the sentence, or of a query.
 var connectives = []string{"at", "for", "with", "of", "in", "to", "where", "and", "or", "on", "set"}
 
+var keyBytes = ascii.SetOf("abcdefghijklmnopqrstuvwxyz0123456789_.")
+
 // startsField reports whether the text after a space starts with a field. An inner error may have a `key=value` of its
 // own, so only the node's known fields end an inner error.
 func startsField(before, after string, inError bool) bool {
-	length := 0
-	for length < len(after) && isKeyByte(after[length]) {
-		length++
-	}
+	length := keyBytes.Skip(after, 0)
 	if length < 2 || !strings.HasPrefix(after[length:], "=") || strings.HasPrefix(after[length:], "==") {
 		return false
 	}
@@ -163,10 +141,6 @@ func startsField(before, after string, inError bool) bool {
 		return false
 	}
 	return !inError || slices.Contains(cues.Field, after[:length])
-}
-
-func isKeyByte(c byte) bool {
-	return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '.'
 }
 
 // errorWords are the parts of a capture's name that say that it holds an error, or other free text.

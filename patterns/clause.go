@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sidenote/internal/ascii"
 	"sidenote/internal/text"
 )
 
@@ -22,7 +23,7 @@ func (m *Match) crosses(message, lineBreak string) bool {
 }
 
 func clauseStartsAfter(message string) bool {
-	trimmed := strings.TrimRight(message, " \t")
+	trimmed := ascii.Blanks.TrimRight(message)
 	if trimmed == "" {
 		return true
 	}

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"sidenote/internal/ascii"
 )
 
 // Placeholder is how a messagePattern spells a value.
@@ -13,6 +15,8 @@ const Placeholder = "(.+?)"
 
 // Special has the characters that a messagePattern must escape.
 const Special = `\.+*?()|[]{}^$`
+
+var special = ascii.SetOf(Special)
 
 // A Span is a range of bytes in a text.
 type Span struct{ Start, End int }
@@ -87,7 +91,7 @@ func split(pattern string, parts []string) (_ []string, longest string, ok bool)
 
 // unquote undoes regexp.QuoteMeta, and fails on any other regexp syntax.
 func unquote(quoted string) (string, bool) {
-	if !strings.ContainsAny(quoted, Special) {
+	if special.From(quoted) == "" {
 		return quoted, true
 	}
 	text := make([]byte, 0, len(quoted))
@@ -101,7 +105,7 @@ func unquote(quoted string) (string, bool) {
 			} else if strings.IndexByte(Special+"/-'\"`:,#&~ ", c) < 0 {
 				return "", false
 			}
-		} else if strings.IndexByte(Special, c) >= 0 {
+		} else if special[c] {
 			return "", false
 		}
 		text = append(text, c)
@@ -162,7 +166,7 @@ func (p *Pattern) tighten(text string, placed []Span) {
 // restOfLine takes the next line instead when this one has nothing left.
 func restOfLine(text string, start int) Span {
 	if text[start] == '\n' {
-		start = skipSpace(text, start)
+		start = ascii.White.Skip(text, start)
 	}
 	if length := strings.IndexByte(text[start:], '\n'); length >= 0 {
 		return Span{start, start + length}
@@ -191,7 +195,7 @@ func appendLines(lines []string, text string) []string {
 		if !found {
 			return append(lines, line)
 		}
-		lines, text = append(lines, strings.TrimRight(line, " \t\r")), rest[skipSpace(rest, 0):]
+		lines, text = append(lines, strings.TrimRight(line, " \t\r")), ascii.White.TrimLeft(rest)
 	}
 }
 
@@ -207,7 +211,7 @@ func (p *piece) find(text string, from int) (Span, bool) {
 		}
 		from = start + 1
 		if p.first == "" {
-			from = skipSpace(text, start) // every newline of this run fails alike
+			from = ascii.White.Skip(text, start) // every newline of this run fails alike
 		}
 	}
 	return Span{}, false
@@ -216,7 +220,7 @@ func (p *piece) find(text string, from int) (Span, bool) {
 // restAt matches the lines after the first.
 func (p *piece) restAt(text string, at int) (end int, ok bool) {
 	for _, line := range p.further {
-		next := skipSpace(text, at)
+		next := ascii.White.Skip(text, at)
 		newline := strings.IndexByte(text[at:next], '\n')
 		if newline < 0 || !strings.HasPrefix(text[next:], line) {
 			return 0, false
@@ -227,8 +231,4 @@ func (p *piece) restAt(text string, at int) (end int, ok bool) {
 		at = next + len(line)
 	}
 	return at, true
-}
-
-func skipSpace(text string, at int) int {
-	return len(text) - len(strings.TrimLeft(text[at:], " \t\r\n"))
 }
