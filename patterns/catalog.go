@@ -32,39 +32,34 @@ func (p Problem) String() string {
 func NewCatalog(records []Record) (*Catalog, []Problem) {
 	var problems []Problem
 	rules := make([]*rule, 0, len(records))
-	// The rules of one slug are a chain, from the newest back.
-	newest, previous := make(map[string]int, len(records)), make([]int, 0, len(records))
+	newest := make(map[string]*rule, len(records)) // by slug
 	for i := range records {
 		record := &records[i]
 		if record.fromIndex && (i == 0 || records[i-1].Location != record.Location) {
 			const warning = "this is an index file, which holds no fixes: load the record files too"
 			problems = append(problems, Problem{record, warning, true})
 		}
-		var replaced []int
-		last, known := newest[record.Slug]
-		if !known {
-			last = -1
-		}
-		for at := last; at >= 0; at = previous[at] {
-			if old := rules[at].Record; old != nil && (record.Repo == "" || old.Repo == record.Repo) {
-				replaced = append(replaced, at)
+		var replaced []*rule
+		for old := newest[record.Slug]; old != nil; old = old.previous {
+			if old.Record != nil && (record.Repo == "" || old.Repo == record.Repo) {
+				replaced = append(replaced, old)
 			}
 		}
 		if len(replaced) > 0 && record.fromIndex {
 			continue
 		}
 		if len(replaced) > 0 && record.MessagePattern == "" {
-			record = overridden(*rules[replaced[len(replaced)-1]].Record, record)
+			record = overridden(*replaced[len(replaced)-1].Record, record)
 		}
 		r, err := newRule(record, len(rules))
 		if err != nil {
 			problems = append(problems, Problem{Record: record, Text: err.Error()})
 			continue
 		}
-		for _, at := range replaced {
-			rules[at].Record = nil
+		for _, old := range replaced {
+			old.Record = nil
 		}
-		newest[record.Slug], previous = len(rules), append(previous, last)
+		r.previous, newest[record.Slug] = newest[record.Slug], r
 		rules = append(rules, r)
 	}
 	return &Catalog{slices.DeleteFunc(rules, func(r *rule) bool { return r.Record == nil })}, problems

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sidenote/patterns/internal/libhs"
 	"sidenote/patterns/internal/template"
 )
 
@@ -50,7 +51,7 @@ type Match struct {
 // A Matcher holds the working memory of one goroutine.
 type Matcher struct {
 	index      *Index
-	scanner    scanner
+	hyperscan  *libhs.Scanner // nil until the index has a database
 	candidates []*rule
 	fixed      []Span
 	captures   []Span
@@ -58,14 +59,22 @@ type Matcher struct {
 }
 
 // NewMatcher returns a matcher for one goroutine.
-func (x *Index) NewMatcher() *Matcher {
-	return &Matcher{index: x, scanner: x.newScanner()}
-}
+func (x *Index) NewMatcher() *Matcher { return &Matcher{index: x} }
 
 // Scan is the first half of [Matcher.MatchText]. It replaces the contents of hits with those in text, which may be a
 // block of many entries, in the order of their ends. No hit spans lines.
 func (m *Matcher) Scan(hits []Hit, text []byte) []Hit {
-	hits = m.scanner.Scan(hits[:0], text)
+	if m.hyperscan == nil {
+		m.index.count(int64(len(text)))
+		if database := m.index.database.Load(); database != nil {
+			m.hyperscan = database.NewScanner()
+		}
+	}
+	if m.hyperscan != nil {
+		hits = m.hyperscan.Scan(hits[:0], text)
+	} else {
+		hits = m.index.goEngine.Scan(hits[:0], text)
+	}
 	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Compare(a.End, b.End) })
 	return hits
 }

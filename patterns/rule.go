@@ -25,7 +25,7 @@ type rule struct {
 	*Record
 	order    int      // in which the records were loaded
 	required []string // as in [template.Pattern], but without NUL bytes
-	only     Scope    // a copy, so that ruling the rule out does not load its record
+	previous *rule    // the rule that had this slug before
 	once     sync.Once
 
 	// These are set by prepare.
@@ -61,7 +61,7 @@ func newRule(record *Record, order int) (*rule, error) {
 			required[i] = slices.MaxFunc(strings.Split(literal, "\x00"), template.ByLength)
 		}
 	}
-	return &rule{Record: record, order: order, required: required, only: record.Only}, nil
+	return &rule{Record: record, order: order, required: required}, nil
 }
 
 // prepare must be called before a rule is matched. It is safe for concurrent use.
@@ -99,7 +99,7 @@ func (r *rule) matchAt(fixed, captures []Span) Match {
 }
 
 func (r *rule) appliesIn(context Context) bool {
-	return r.only == "" || r.only == InModule && context.Module || r.only == OutsideModule && !context.Module
+	return r.Only == "" || r.Only == InModule && context.Module || r.Only == OutsideModule && !context.Module
 }
 
 // captureNames takes each name from the regexp's group, the record's list or the

@@ -12,8 +12,11 @@ import (
 // Version is empty: there is no library.
 func Version() string { return "" }
 
-// A Database does not exist in this build.
-type Database struct{}
+// A Database does not exist in this build, and so neither does its Scanner.
+type (
+	Database struct{}
+	Scanner  = literals.Set
+)
 
 // Compile always fails.
 func Compile([]string) (*Database, error) {
@@ -21,4 +24,4 @@ func Compile([]string) (*Database, error) {
 }
 
 // NewScanner is never reached, since Compile gives no database.
-func (*Database) NewScanner() *literals.Set { return nil }
+func (*Database) NewScanner() *Scanner { return nil }

@@ -75,14 +75,13 @@ func Compile(texts []string) (*Database, error) {
 	expressions := make([]*C.char, len(texts))
 	lengths := make([]C.size_t, len(texts))
 	ids := make([]C.uint, len(texts))
-	flags := make([]C.uint, len(texts))
 	for i, text := range texts {
 		expressions[i], lengths[i], ids[i] = C.CString(text), C.size_t(len(text)), C.uint(i)
 		defer C.free(unsafe.Pointer(expressions[i]))
 	}
 	var db *C.hs_database_t
 	var failure *C.hs_compile_error_t
-	status := C.hs_compile_lit_multi(&expressions[0], &flags[0], &ids[0], &lengths[0], C.uint(len(texts)),
+	status := C.hs_compile_lit_multi(&expressions[0], nil, &ids[0], &lengths[0], C.uint(len(texts)),
 		C.HS_MODE_BLOCK, nil, &db, &failure)
 	if status != C.HS_SUCCESS {
 		defer C.hs_free_compile_error(failure)

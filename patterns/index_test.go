@@ -16,14 +16,13 @@ func TestHyperscanTakesOverOnceTheInputIsLarge(t *testing.T) {
 		t.Fatal(err)
 	}
 	matcher := index.NewMatcher()
-	scanner := matcher.scanner.(*lazyScanner)
 	const text = "there is no space on the disk"
 	early := matcher.Scan(nil, []byte(text))
-	if scanner.database.compiled.Load() != nil {
+	if index.database.Load() != nil {
 		t.Error("one line has had the database compiled")
 	}
 	matcher.Scan(nil, make([]byte, largeInput))
-	if scanner.hyperscan == nil {
+	if matcher.hyperscan == nil {
 		t.Error("a large input is still scanned by the Go engine")
 	}
 	if len(matcher.Match(text, early, inStderr)) != 1 || len(matcher.MatchText(text, inStderr)) != 1 {
