@@ -24,13 +24,13 @@ var unreadable = map[dialect.Kind]struct{ slug, message, fix string }{
 // locate adds to an event where its entry stands, and whatever else may differ between repeats of one statement.
 func (w *worker) locate(e *Event, r *entry, stream *StreamInfo) {
 	e.Source = Place{Kind: stream.Kind, Path: stream.Path}
-	e.Source.Unit, e.Source.Cursor = w.intern(r.envelope.Unit), w.arena.keep(r.envelope.Cursor)
+	e.Source.Unit, e.Source.Cursor = w.intern(r.Envelope.Unit), w.arena.keep(r.Envelope.Cursor)
 	e.Node, e.Channel, e.Truncated = stream.Node, stream.Channel, r.Truncated
 	if stream.Kind != FromJournal {
 		e.Source.Offset = r.Offset
 	}
 	firstLine, _, _ := strings.Cut(r.text, "\n")
-	e.ID = w.arena.keepID(entryID(r.Offset, r.envelope.Cursor, firstLine))
+	e.ID = w.arena.keepID(entryID(r.Offset, r.Envelope.Cursor, firstLine))
 	if r.inModuleLog() {
 		e.Replica = stream.Replica
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
-	"sidenote/annotator/internal/export"
 	"sidenote/annotator/internal/frame"
 	"sidenote/internal/cues"
 	"sidenote/patterns"
@@ -17,7 +16,6 @@ type entry struct {
 	*frame.Entry
 	text      string // with its header
 	parsed    dialect.Entry
-	envelope  export.Envelope
 	hits      []patterns.Hit
 	milestone Milestone
 	matches   []patterns.Match
@@ -25,7 +23,7 @@ type entry struct {
 
 // load begins with another entry, which is not parsed yet.
 func (r *entry) load(block *frame.Block, framed *frame.Entry, hits []patterns.Hit) {
-	r.Entry, r.text, r.envelope = framed, dialect.View(block.Text[framed.Start:framed.End]), block.Envelope(framed)
+	r.Entry, r.text = framed, dialect.View(block.Text[framed.Start:framed.End])
 	r.hits, r.milestone, r.matches = hits, "", nil
 }
 

@@ -39,15 +39,11 @@ type Intake struct {
 // Sync returns once the sink has durably taken all that was handed over. The
 // positions that [Stream.Safe] gave before the call may then be saved, with
 // what has been learnt up to them.
-func (in *Intake) Sync() (Nodes, error) {
-	var nodes Nodes
-	result := make(chan error)
-	in.steps <- func(d *delivery) {
+func (in *Intake) Sync() (nodes Nodes, err error) {
+	in.await(func(d *delivery) {
 		d.flush()
-		nodes = d.nodes.clone()
-		result <- d.err
-	}
-	err := <-result
+		nodes, err = d.nodes.clone(), d.err
+	})
 	return nodes, err
 }
 
@@ -210,7 +206,7 @@ func (in *Intake) dispatch(j *job) {
 	if j.block.IsHuge() { // one at a time, and before more is read
 		in.huge.Lock()
 		defer in.huge.Unlock()
-		defer in.awaitDelivery()
+		defer in.await(func(*delivery) {})
 	}
 	in.steps <- func(d *delivery) {
 		<-j.done
@@ -221,9 +217,13 @@ func (in *Intake) dispatch(j *job) {
 	in.work <- j
 }
 
-func (in *Intake) awaitDelivery() {
+// await returns when a step has had its turn.
+func (in *Intake) await(next step) {
 	done := make(chan struct{})
-	in.steps <- func(*delivery) { close(done) }
+	in.steps <- func(d *delivery) {
+		next(d)
+		close(done)
+	}
 	<-done
 }
 

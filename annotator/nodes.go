@@ -3,7 +3,6 @@ package annotator
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -33,21 +32,16 @@ type Registry interface {
 	Describe(e *Event) (known bool)
 }
 
-func (n Nodes) clone() Nodes {
-	copied := make(Nodes, len(n))
-	for key, node := range n {
-		copied[key] = Node{node.Version, maps.Clone(node.Replicas), node.Registry}
-	}
-	return copied
-}
+func (n Nodes) clone() Nodes { return Nodes{}.merge(n) }
 
-func (n Nodes) merge(other Nodes) {
+func (n Nodes) merge(other Nodes) Nodes {
 	for key, node := range other {
 		n[key] = Node{cmp.Or(node.Version, n[key].Version), n[key].Replicas, cmp.Or(node.Registry, n[key].Registry)}
 		for replica, database := range node.Replicas {
 			n.learn(key, fact{replica: replica, database: database})
 		}
 	}
+	return n
 }
 
 // learnFromLog believes a line about a replica only where the registry has

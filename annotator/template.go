@@ -3,6 +3,7 @@ package annotator
 import (
 	"strings"
 
+	"sidenote/internal/ascii"
 	"sidenote/internal/cues"
 )
 
@@ -19,7 +20,7 @@ const (
 func appendTemplate(dst []byte, message string) []byte {
 	lines := 0
 	for line := range strings.Lines(message) {
-		line = strings.Trim(line, " \t\r\n")
+		line = ascii.White.TrimLeft(ascii.White.TrimRight(line))
 		if line == "" {
 			continue
 		}
@@ -92,15 +93,7 @@ func quotedLength(line string, at int) int {
 	if quote != '"' && quote != '`' && quote != '\'' || at > 0 && isWordByte(line[at-1]) {
 		return 0
 	}
-	for end := at + 1; end < len(line); end++ {
-		switch line[end] {
-		case '\\':
-			end++
-		case quote:
-			return end - at - 1
-		}
-	}
-	return 0
+	return max(0, ascii.ClosingQuote(line, at)-at-1)
 }
 
 func isWordByte(c byte) bool {

@@ -99,7 +99,7 @@ func (w *worker) timeOf(r *entry) time.Time {
 	if at := w.clock.Time(&r.parsed); !at.IsZero() {
 		return at
 	}
-	return r.envelope.Time
+	return r.Envelope.Time
 }
 
 func (w *worker) read(j *job, r *entry) {
@@ -107,7 +107,7 @@ func (w *worker) read(j *job, r *entry) {
 		return
 	}
 	w.parse(r)
-	f := result{event: -1, fact: r.readMarker(), writer: r.envelope.Writer}
+	f := result{event: -1, fact: r.readMarker(), writer: r.Envelope.Writer}
 	next := len(j.events)
 	j.events = append(j.events, Event{})
 	e := &j.events[next]
@@ -195,10 +195,13 @@ func (w *worker) passOn(j *job, text string) bool {
 func (w *worker) parse(r *entry) {
 	if r.Kind == dialect.ModuleJSON {
 		r.parsed = w.module.Decode(r.text)
-		message, cut := frame.Clip(r.parsed.Message)
-		w.uncoloured = scrub.Colour(w.uncoloured[:0], message)
-		r.parsed.Message = strings.TrimRight(dialect.View(w.uncoloured), " \t\r\n")
-		r.Truncated = r.Truncated || cut
+		if len(r.parsed.Message) > dialect.MaxEntry {
+			var clip dialect.Clip
+			clip.Append(r.parsed.Message, dialect.MaxEntry)
+			r.parsed.Message, r.Truncated = clip.Finish(dialect.MaxEntry), true
+		}
+		w.uncoloured = scrub.Colour(w.uncoloured[:0], r.parsed.Message)
+		r.parsed.Message = dialect.TrimEnd(dialect.View(w.uncoloured))
 	} else {
 		r.parsed = dialect.Parse(r.Kind, r.text)
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"sidenote/internal/ascii"
 	"sidenote/internal/text"
 )
 
@@ -96,10 +97,7 @@ func cutField(s string) (field, rest string) {
 
 // cutLine splits `FILE:LINE`. The file is empty if s is something else.
 func cutLine(s string) (file string, line int) {
-	colon := len(s) - 1
-	for colon >= 0 && IsDigit(s[colon]) {
-		colon--
-	}
+	colon := len(ascii.Digits.TrimRight(s)) - 1
 	if digits := len(s) - colon - 1; colon < 1 || s[colon] != ':' || digits == 0 || digits > 9 {
 		return "", 0
 	}

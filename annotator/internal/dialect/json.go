@@ -1,6 +1,10 @@
 package dialect
 
-import "github.com/valyala/fastjson"
+import (
+	"github.com/valyala/fastjson"
+
+	"sidenote/internal/ascii"
+)
 
 // The most values that are parsed of one line. Each value takes up to 400 bytes, however short its text.
 const (
@@ -34,10 +38,8 @@ func prune(text string, maxValues int) (pruned string, cut bool) {
 	for i := 0; i < len(text) && values < 2*maxValues; i++ {
 		switch c := text[i]; c {
 		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
+			if i = ascii.ClosingQuote(text, i); i < 0 {
+				i = len(text)
 			}
 		case '{', '[':
 			closers = append(closers, c+2) // in ASCII, the closing bracket

@@ -124,9 +124,6 @@ func ContinuesPlain(line string) bool {
 		strings.HasPrefix(line, "│") || strings.HasPrefix(line, "└")
 }
 
-// OpensList reports whether a line announces a list of errors, one a line.
-func OpensList(line string) bool { return cues.List.Ends(line) }
-
 // CutPrompt splits a line in which an error follows a question that nobody answered.
 func CutPrompt(line string) (prompt, rest string, found bool) {
 	const ending = "[y/N] "

@@ -1,6 +1,10 @@
 package dialect
 
-import "strings"
+import (
+	"strings"
+
+	"sidenote/internal/ascii"
+)
 
 // A Header says how surely a text starts an entry, even in the middle of a line.
 type Header uint8
@@ -58,7 +62,7 @@ func FindHeader(text string) (at int, header Header) {
 		return 0, NoHeader
 	}
 	for at = 1; at < min(len(text), MaxPrefix); at++ {
-		if IsAlphanumeric(text[at-1]) || text[at] == ' ' {
+		if ascii.Alphanumeric[text[at-1]] || text[at] == ' ' {
 			continue
 		}
 		if header = HeaderOf(text[at:]); header != NoHeader {

@@ -1,9 +1,10 @@
 package dialect
 
 import (
-	"strconv"
 	"strings"
 	"time"
+
+	"sidenote/internal/ascii"
 )
 
 const (
@@ -13,7 +14,7 @@ const (
 
 func hasDate(s string) bool {
 	return len(s) >= secondsLength && s[4] == '-' && s[7] == '-' && s[13] == ':' && s[16] == ':' &&
-		(s[10] == 'T' || s[10] == ' ') && IsDigit(s[0])
+		(s[10] == 'T' || s[10] == ' ') && ascii.Digits[s[0]]
 }
 
 func hasNodeStamp(s string) bool {
@@ -38,11 +39,11 @@ func CutStamp(s string) (stamp, rest string) {
 	switch rest = afterSeconds(s); {
 	case strings.HasPrefix(rest, "Z"):
 		rest = rest[1:]
-	case len(rest) < len("+0000") || rest[0] != '+' && rest[0] != '-' || !IsDigit(rest[1]):
+	case len(rest) < len("+0000") || rest[0] != '+' && rest[0] != '-' || !ascii.Digits[rest[1]]:
 	case rest[3] == ':':
-		rest = trimDigits(rest[4:])
+		rest = ascii.Digits.TrimLeft(rest[4:])
 	default:
-		rest = trimDigits(rest[1:])
+		rest = ascii.Digits.TrimLeft(rest[1:])
 	}
 	return s[:len(s)-len(rest)], rest
 }
@@ -50,8 +51,8 @@ func CutStamp(s string) (stamp, rest string) {
 // afterSeconds gives what follows a timestamp's seconds and their fraction. Of the stamp alone, that is its zone.
 func afterSeconds(s string) string {
 	rest := s[secondsLength:]
-	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && IsDigit(rest[1]) {
-		return trimDigits(rest[1:])
+	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && ascii.Digits[rest[1]] {
+		return ascii.Digits.TrimLeft(rest[1:])
 	}
 	return rest
 }
@@ -83,18 +84,18 @@ type Clock struct {
 
 // Time gives an entry's own time, or zero.
 func (c *Clock) Time(e *Entry) time.Time {
-	if len(e.Stamp) != nodeStampLength || !hasNodeStamp(e.Stamp) {
+	const fraction = secondsLength + len(".")
+	if len(e.Stamp) != nodeStampLength || !hasNodeStamp(e.Stamp) || ascii.Digits.TrimLeft(e.Stamp[fraction:]) != "Z" {
 		return e.time()
 	}
-	micros, err := strconv.ParseUint(e.Stamp[secondsLength+1:nodeStampLength-1], 10, 32)
 	if e.Stamp[:secondsLength] != string(c.stamp[:]) {
 		copy(c.stamp[:], e.Stamp)
 		c.second = ParseStamp(e.Stamp[:secondsLength])
 	}
-	if err != nil || c.second.IsZero() {
+	if c.second.IsZero() {
 		return e.time()
 	}
-	return c.second.Add(time.Duration(micros) * time.Microsecond)
+	return c.second.Add(time.Duration(leadingNumber(e.Stamp[fraction:])) * time.Microsecond)
 }
 
 // ParseTime reads the time that another program has put at the start of s: ISO 8601, seconds since 1970
@@ -103,16 +104,16 @@ func ParseTime(s string) (t time.Time, local bool) {
 	if stamp, rest := CutStamp(s); stamp != "" {
 		return ParseStamp(stamp), afterSeconds(stamp) == "" && !strings.HasPrefix(rest, " UTC")
 	}
-	if s != "" && !IsDigit(s[0]) {
+	if s != "" && !ascii.Digits[s[0]] {
 		return parseYearless(s), true
 	}
 	const secondsDigits, microsDigits = 10, 16
-	whole := LeadingDigits(s)
+	whole := ascii.Digits.Leading(s)
 	if n := len(whole); n < secondsDigits || n > secondsDigits+9 || n%3 != 1 || s[0] != '1' && s[0] != '2' {
 		return time.Time{}, false
 	}
 	// In every unit the first ten digits are the seconds, so the first sixteen are the microseconds.
-	digits := whole + LeadingDigits(strings.TrimPrefix(s[len(whole):], ".")) + "000000"
+	digits := whole + ascii.Digits.Leading(strings.TrimPrefix(s[len(whole):], ".")) + "000000"
 	return FromMicros(leadingNumber(digits[:microsDigits])), false
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/internal/ascii"
 )
 
 // maxDepth bounds the nesting of a JSON document.
@@ -35,9 +36,12 @@ type container struct {
 	hasRecords bool
 }
 
+// The bytes that may stand between records, and those that JSON has outside its strings and opening brackets.
+var separators, syntax = ascii.SetOf(" \t,"), ascii.SetOf(" \t\r\n\",:]}0123456789+-.Etruefalsn")
+
 // opensDocument reports whether a line may start a JSON document, or resume one after a record.
 func opensDocument(text string) bool {
-	text = strings.TrimLeft(text, " \t,")
+	text = separators.TrimLeft(text)
 	if text == "" || text[0] != '{' && text[0] != '[' {
 		return false
 	}
@@ -116,7 +120,7 @@ func (d *document) allows(c byte) bool {
 	case c == '{' || c == '[':
 		return len(d.open) == 0 || len(d.open) < maxDepth && (d.previous == ':' || d.inArray())
 	default:
-		return strings.IndexByte(" \t\r\n\",:]}0123456789+-.Etruefalsn", c) >= 0
+		return syntax[c]
 	}
 }
 

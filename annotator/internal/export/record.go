@@ -29,9 +29,12 @@ type Envelope struct {
 	Writer string
 }
 
-// CopyTo gives a copy whose strings are appended to a buffer.
-func (e *Envelope) CopyTo(to *[]byte) Envelope {
-	return Envelope{e.Time, dialect.CopyTo(to, e.Unit), dialect.CopyTo(to, e.Cursor), dialect.CopyTo(to, e.Writer)}
+// MoveTo appends the envelope's borrowed strings to a buffer. They are then valid until that buffer is reused.
+func (e *Envelope) MoveTo(buffer *[]byte) {
+	if e.Unit != "" || e.Cursor != "" || e.Writer != "" {
+		e.Unit, e.Cursor = dialect.CopyTo(buffer, e.Unit), dialect.CopyTo(buffer, e.Cursor)
+		e.Writer = dialect.CopyTo(buffer, e.Writer)
+	}
 }
 
 // A Record is a writer's own text, of one line or several, whatever transport it came in. Its strings are borrowed.

@@ -41,7 +41,8 @@ func (r *Reader) rejoin(piece *Record, more bool) {
 		return
 	}
 	if i < 0 {
-		first := Record{Substream: strings.Clone(piece.Substream), At: piece.At, Envelope: piece.CopyTo(new([]byte))}
+		first := Record{Substream: strings.Clone(piece.Substream), At: piece.At, Envelope: piece.Envelope}
+		first.MoveTo(new([]byte))
 		i, r.partials = len(r.partials), append(r.partials, &partial{Record: first})
 	}
 	r.partials[i].text.Append(piece.Text, dialect.MaxEntry)

@@ -15,26 +15,18 @@ type Block struct {
 	// Path is the file in which they begin, unless that is the stream's first.
 	Path string
 
-	envelopes []export.Envelope
-	strings   []byte // the envelopes' text
+	strings []byte // the envelopes' text
 }
 
 // An Entry is one entry of a block.
 type Entry struct {
 	Offset     int64 // of its first line in its file
 	Start, End int32 // in the block's text
-	envelope   int32 // an index into the block's envelopes plus 1, or 0 for none
 	Kind       dialect.Kind
 	Level      dialect.Level
 	Truncated  bool
-}
-
-// Envelope gives the envelope of an entry's first line. Its strings share the block's memory.
-func (b *Block) Envelope(e *Entry) export.Envelope {
-	if e.envelope == 0 {
-		return export.Envelope{}
-	}
-	return b.envelopes[e.envelope-1]
+	// Envelope is that of its first line. Its strings share the block's memory.
+	Envelope export.Envelope
 }
 
 // IsHuge reports whether the block has an entry far larger than a usual block.
@@ -45,25 +37,12 @@ func (b *Block) Reset() {
 	if cap(b.Text) > 2*blockSize {
 		b.Text = nil
 	}
-	b.Text, b.Entries, b.envelopes, b.strings = b.Text[:0], b.Entries[:0], b.envelopes[:0], b.strings[:0]
+	b.Text, b.Entries, b.strings = b.Text[:0], b.Entries[:0], b.strings[:0]
 }
 
-func (b *Block) add(e Entry, text string, envelope *export.Envelope) {
+func (b *Block) add(e *Entry, text string) {
 	e.Start, e.End = int32(len(b.Text)), int32(len(b.Text)+len(text))
+	e.Envelope.MoveTo(&b.strings)
 	b.Text = append(append(b.Text, text...), '\n')
-	if envelope != nil && *envelope != (export.Envelope{}) {
-		b.envelopes = append(b.envelopes, envelope.CopyTo(&b.strings))
-		e.envelope = int32(len(b.envelopes))
-	}
-	b.Entries = append(b.Entries, e)
-}
-
-// Clip cuts a message that was decoded after framing to [dialect.MaxEntry].
-func Clip(message string) (clipped string, cut bool) {
-	if len(message) <= dialect.MaxEntry {
-		return message, false
-	}
-	var c dialect.Clip
-	c.Append(message, dialect.MaxEntry)
-	return c.Finish(dialect.MaxEntry), true
+	b.Entries = append(b.Entries, *e)
 }

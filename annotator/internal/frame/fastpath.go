@@ -34,7 +34,7 @@ func (f *Framer) fastPath(text string, has contents) string {
 		if len(f.queue) > 0 {
 			f.endAll()
 		}
-		f.emit(Entry{Offset: f.offset, Kind: dialect.Node, Level: level}, line, nil)
+		f.emit(&Entry{Offset: f.offset, Kind: dialect.Node, Level: level}, line)
 		text, f.offset = text[size:], f.offset+int64(size)
 		f.Lines++
 		line, level, size, this, other = next, nextLevel, nextSize, other, this

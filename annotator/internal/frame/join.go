@@ -7,6 +7,7 @@ import (
 
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/export"
+	"sidenote/internal/cues"
 )
 
 // Entries leave in the order of their first lines, so an open entry holds up the entries of other writers.
@@ -25,7 +26,6 @@ type pending struct {
 	Entry
 	at          export.Position
 	substream   string
-	envelope    export.Envelope
 	strings     []byte // the text of substream and envelope
 	text        dialect.Clip
 	open        bool
@@ -122,12 +122,13 @@ func (j *joiner) begin(l *line, kind dialect.Kind, level dialect.Level) {
 	} else {
 		p = new(pending)
 	}
-	p.Entry = Entry{Offset: l.At.Offset, Kind: kind, Level: level, Truncated: l.Truncated}
+	p.Entry = Entry{Offset: l.At.Offset, Kind: kind, Level: level, Truncated: l.Truncated, Envelope: l.Envelope}
 	p.at, p.strings = l.At, p.strings[:0]
-	p.substream, p.envelope = dialect.CopyTo(&p.strings, l.Substream), l.CopyTo(&p.strings)
+	p.substream = dialect.CopyTo(&p.strings, l.Substream)
+	p.Envelope.MoveTo(&p.strings)
 	p.first, p.last, p.lastTime = j.count, j.count, l.Time
 	p.open, p.isTrap, p.inModuleLog = true, false, j.isModuleLog(l, kind)
-	p.holdsAny = kind.HoldsAnyLine() || l.Priority != 0 || dialect.OpensList(l.Text)
+	p.holdsAny = kind.HoldsAnyLine() || l.Priority != 0 || cues.List.Ends(l.Text)
 	p.text.Append(l.Text, p.limit())
 	j.queued += len(p.text.Bytes)
 	j.queue, j.open = append(j.queue, p), append(j.open, p)
@@ -201,7 +202,7 @@ func (j *joiner) release(now time.Time) {
 		if p.Kind == dialect.Plain && dialect.IsSpreadJSON(text) {
 			p.Kind, p.Level = dialect.SpreadJSON, dialect.Warn
 		}
-		j.emit(p.Entry, text, &p.envelope)
+		j.emit(&p.Entry, text)
 		p.text.Reset()
 		if len(j.free) >= maxFree && cap(p.text.Bytes) > dialect.SmallBuffer/16 {
 			p.text = dialect.Clip{}
@@ -211,7 +212,7 @@ func (j *joiner) release(now time.Time) {
 	j.queue = append(j.queue[:0], j.queue[ready:]...)
 }
 
-func (j *joiner) emit(e Entry, text string, envelope *export.Envelope) {
+func (j *joiner) emit(e *Entry, text string) {
 	j.HasEntries, j.Recognised = true, j.Recognised || dialect.IsRecognised(e.Kind, text)
 	if j.Skip(e.Kind, e.Level, text) {
 		return
@@ -223,7 +224,7 @@ func (j *joiner) emit(e Entry, text string, envelope *export.Envelope) {
 		j.block.Path = file.path
 	}
 	e.Offset -= file.start
-	j.block.add(e, text, envelope)
+	j.block.add(e, text)
 	if len(j.block.Text) >= blockSize || len(j.block.Entries) == blockEntries {
 		j.Flush()
 	}

@@ -24,7 +24,7 @@ func entriesOf(text []byte, size int) (entries []string) {
 		Take:   func() *Block { return &block },
 		Give: func(b *Block) {
 			for _, e := range b.Entries {
-				entries = append(entries, fmt.Sprint(e.Offset, e.Kind, b.Envelope(&e), string(b.Text[e.Start:e.End])))
+				entries = append(entries, fmt.Sprint(e.Offset, e.Kind, e.Envelope, string(b.Text[e.Start:e.End])))
 			}
 			b.Reset()
 		},

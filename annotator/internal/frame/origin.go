@@ -84,8 +84,10 @@ func (j *joiner) attribute(l *line, kind dialect.Kind) dialect.Kind {
 	if kind == dialect.Failure && (w.isNode || j.Channel == dialect.Stderr || j.Channel == dialect.Console) {
 		return dialect.FailedStart
 	}
-	if unit, stopped := dialect.CutUnit(l.Text); kind == dialect.Plain && unit != "" && j.isNodesUnit(unit) && stopped {
-		return dialect.UnitStop
+	if kind == dialect.Plain {
+		if unit, stopped := dialect.CutUnit(l.Text); unit != "" && j.isNodesUnit(unit) && stopped {
+			return dialect.UnitStop
+		}
 	}
 	return kind
 }

@@ -7,6 +7,7 @@ import (
 
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/export"
+	"sidenote/internal/ascii"
 )
 
 // maxShapes bounds the shapes of prefix that one stream remembers.
@@ -169,7 +170,7 @@ func (p *prefixReader) isCredible(s *shape, prefix string, header dialect.Header
 	case header == dialect.FullHeader:
 		return true
 	case p.inBareEntry:
-		return endsInBar && trimIndent(prefix) == prefix
+		return endsInBar && ascii.Blanks.Leading(prefix) == ""
 	case header == dialect.ShortHeader:
 		return true
 	case s.isIndent():
@@ -178,7 +179,7 @@ func (p *prefixReader) isCredible(s *shape, prefix string, header dialect.Header
 	hasTime := strings.Contains(s.tokens, "t") || strings.Contains(s.tokens, "n:n:n")
 	hasWords := strings.ContainsAny(s.tokens, "wbc")
 	// Capitals alone in brackets are an error's code.
-	isName := s.tokens[len(s.tokens)-1] == bracketToken && strings.ContainsAny(prefix, digits+"aeiou")
+	isName := s.tokens[len(s.tokens)-1] == bracketToken && strings.ContainsAny(prefix, "0123456789aeiou")
 	if _, _, isPrompt := dialect.CutPrompt(prefix + "Error: "); isPrompt {
 		return false
 	}

@@ -34,11 +34,11 @@ func (p *pending) isError() bool {
 	return dialect.IsRecognised(p.Kind, dialect.View(p.text.Bytes)) && !p.Level.BelowWarn() || p.takesFrames()
 }
 
-func (j *joiner) fileAt(offset int64) file {
-	for _, f := range slices.Backward(j.files) {
+func (j *joiner) fileAt(offset int64) (found file) {
+	for _, f := range j.files {
 		if f.start <= offset {
-			return f
+			found = f
 		}
 	}
-	return file{}
+	return found
 }

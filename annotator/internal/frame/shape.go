@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/internal/ascii"
 )
 
 // The kinds of token in a prefix. A mark of punctuation is a kind of its own.
@@ -37,7 +38,7 @@ func shapeOf(line string, end int) shape {
 	prefix := dialect.TrimEnd(line[:end])
 	s := shape{padding: end - len(prefix)}
 	var tokens []byte
-	at := len(prefix) - len(trimIndent(prefix))
+	at := ascii.Blanks.Skip(prefix, 0)
 	for at < len(prefix) {
 		kind, size := nextToken(line[at:])
 		if tab := strings.IndexByte(prefix[at:], '\t'); kind == wordToken && tab > 0 {
@@ -47,7 +48,7 @@ func shapeOf(line string, end int) shape {
 	}
 	s.tokens = string(tokens)
 	if at > len(prefix) || prefix != "" && strings.Trim(s.tokens, "w :") == "" {
-		s.literal = strings.Clone(trimIndent(prefix))
+		s.literal = strings.Clone(ascii.Blanks.TrimLeft(prefix))
 	}
 	return s
 }
@@ -60,7 +61,7 @@ func (s *shape) equals(other *shape) bool {
 
 // match gives the length of a line's prefix, if the prefix has this shape.
 func (s *shape) match(line string) (end int, ok bool) {
-	rest := trimIndent(line)
+	rest := ascii.Blanks.TrimLeft(line)
 	switch {
 	case s.isIndent():
 		return s.padding, len(line)-len(rest) >= s.padding
@@ -69,7 +70,7 @@ func (s *shape) match(line string) (end int, ok bool) {
 	default:
 		rest, ok = s.cutTokens(rest)
 	}
-	padding := min(s.padding, len(rest)-len(trimIndent(rest)))
+	padding := min(s.padding, ascii.Blanks.Skip(rest, 0))
 	end = len(line) - len(rest) + padding
 	return end, ok && end <= dialect.MaxPrefix && (padding > 0 || s.padding == 0 || rest == "")
 }
@@ -101,7 +102,7 @@ func nextToken(text string) (kind byte, size int) {
 	first, size := utf8.DecodeRuneInString(text)
 	switch {
 	case first == ' ' || first == '\t':
-		return spaceToken, len(text) - len(trimIndent(text))
+		return spaceToken, ascii.Blanks.Skip(text, 0)
 	case first == '[' || first == '{':
 		if size := bracketSize(text); size > 0 {
 			return bracketToken, size
@@ -127,25 +128,18 @@ func bracketSize(text string) int {
 	return strings.IndexByte(text[:min(len(text), dialect.MaxPrefix)], text[0]+toClosing) + 1
 }
 
+var numberBytes = ascii.SetOf("0123456789./")
+
 // numberSize gives the length of a number and its unit of time, or 0 if the digits only start a name.
 func numberSize(text string) int {
-	end := 0
-	for end < len(text) && (dialect.IsDigit(text[end]) || text[end] == '.' || text[end] == '/') {
-		end++
-	}
-	unit := end
-	for end < len(text) && dialect.IsAlphanumeric(text[end]) {
-		end++
-	}
+	unit := numberBytes.Skip(text, 0)
+	end := ascii.Alphanumeric.Skip(text, unit)
 	const minCounter = 20 // hexadecimal digits of a time or a line's id
-	switch rest := text[unit:end]; {
-	case rest == "", rest == "s", rest == "ms", rest == "Z":
+	rest := text[unit:end]
+	if rest == "" || rest == "s" || rest == "ms" || rest == "Z" || end >= minCounter && ascii.Hex.TrimLeft(rest) == "" {
 		return end
-	case end >= minCounter && strings.Trim(rest, digits+"abcdef") == "":
-		return end
-	default:
-		return 0
 	}
+	return 0
 }
 
 func wordSize(text string) int {
@@ -159,12 +153,3 @@ func wordSize(text string) int {
 	}
 	return len(text)
 }
-
-func trimIndent(s string) string {
-	for s != "" && (s[0] == ' ' || s[0] == '\t') {
-		s = s[1:]
-	}
-	return s
-}
-
-const digits = "0123456789"
