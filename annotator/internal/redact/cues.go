@@ -9,6 +9,7 @@ type cue uint32
 const (
 	keyCue cue = 1 << iota
 	tokenCue
+	loginCue
 	// formCue is that of the first of the forms. The others have the following bits.
 	formCue
 )
@@ -52,12 +53,13 @@ var cues = func() *[trigrams]cue {
 	for _, part := range keyParts {
 		add(keyCue, part)
 	}
-	for _, prefix := range append(tokenPrefixes, "eyJ") {
+	for _, prefix := range append(tokenPrefixes, "eyJ", "/v1") {
 		add(tokenCue, prefix)
 	}
 	for _, last := range "0" + lowerLetters {
 		add(tokenCue, string(last)+".") // the first part of a dotted token
 	}
+	add(loginCue, failedLogin)
 	for i, form := range forms {
 		add(formCue<<i, form.sign)
 	}

@@ -10,8 +10,12 @@ import "strings"
 func expressionEnd(text string, start int) (end int) {
 	end = start
 	for at := start; at < len(text); {
-		c, quote := text[at], quoteAt(text, at)
-		switch {
+		if wordBytes[text[at]] {
+			at = wordBytes.skip(text, at)
+			end = at
+			continue
+		}
+		switch c, quote := text[at], quoteAt(text, at); {
 		case quote != "" && (at == start || text[start:at] == "b"):
 			return stringEnd(text, at, quote)
 		case isOneOf(c, "([{"), c == '<' && at == start:

@@ -44,7 +44,7 @@ var forms = []form{
 	{"@", lazy(`:([\w.~+=%-]{16,})@\w`), looksRandom},
 	{"@tcp", lazy(`:([^\s:@/]+)@tcp\(`), nil},
 	{"curl", lazy(` -(?:u|-user) ["']?[\w.@-]+:([^\s"'\\]+)`), nil},
-	{"://", lazy(`/(?:v\d|keys?|tokens?|secret|auth|sessions?|interactions/\d+)/([\w-]{16,})`), isToken},
+	{"/interac", lazy(`/interactions/\d+/([\w-]{16,})`), isToken}, // Discord
 	{"hook", lazy(`hook[\w.-]*/(?:\d+/|services/)?([\w@/.-]*\w)`), isWebhookPath},
 	{"bot", lazy(`bot ?\d{5,}:([\w-]{16,})`), looksRandom}, // Telegram
 	{":AA", lazy(`\d{5}:(AA[\w-]{16,})`), looksRandom},
@@ -56,8 +56,6 @@ var forms = []form{
 	// The label is that of any key but a PUBLIC one. If the block is cut off, its lines of base64 go.
 	{pemBegin, lazy(pemBegin + `[\w ]*[^C] (?i:key)[\w ]*-----\s*` +
 		`(?:((?:-?[^-])+?)\s*-----END|([\w+/=]{16,}(?:\s+[\w+/=]{16,})*(?:\r?\n[\w+/=]+)?))`), nil},
-	// The node logs the password of a failed PostgreSQL login as an identity.
-	{"failed for identity `", lazy("(?s)Authentication failed for identity `(?:(.*)` on database|(.*))"), nil},
 	// What follows the cut in a clipped entry may be a secret whose key was cut out.
 	{"cut by", lazy(regexp.QuoteMeta(dialect.CutMark) + `(?s:` + regexp.QuoteMeta(Mark) + `|(.{1,1000}))`), nil},
 }
@@ -72,4 +70,27 @@ func isWebhookPath(path string) bool {
 func isUserAndPassword(value string) bool {
 	decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
 	return bytes.IndexByte(decoded, ':') > 0 && utf8.Valid(decoded)
+}
+
+// The next two are not patterns, since a storm of failed requests or logins would run them on every line.
+
+// pathSecret finds a token in a URL's path, after a key or an API's version.
+func pathSecret(text string, word span, kind keyKind) span {
+	isVersion := word.end-word.start == 2 && text[word.start] == 'v' && digits[text[word.end-1]]
+	if byteAt(text, word.end) != '/' || kind == notSecret && !isVersion || !isToken(wordBytes.peek(text, word.end+1)) ||
+		!strings.Contains(text[valueBytes.skipBack(text, word.start):word.start], "://") {
+		return span{}
+	}
+	return span{word.end + 1, wordBytes.skip(text, word.end+1)}
+}
+
+const failedLogin = "Authentication failed for identity `"
+
+// postgresLogin finds what a client gave as its password, which the node logs as an identity if the login fails.
+func postgresLogin(text string) span {
+	_, rest, _ := strings.Cut(text, failedLogin)
+	if length := strings.LastIndex(rest, "` on database"); length >= 0 {
+		return span{len(text) - len(rest), len(text) - len(rest) + length}
+	}
+	return span{len(text) - len(rest), len(text)}
 }

@@ -50,7 +50,7 @@ func kindOf(text string, word span) keyKind {
 		return likely
 	case endsInAny(stem, certainEndings...), suffix != "" && endsInAny(folded, certainEndings...):
 		return certain
-	case noun != "" && endsInAny(owner, owners...):
+	case noun != "" && owner != "" && endsInAny(owner, owners...):
 		return certain
 	case isAnyOf(name, "key", "token") &&
 		isAnyOf(wordBefore(text, word.start), "access", "admin", "api", "license", "private", "secret"):

@@ -24,6 +24,9 @@ func (near *nearKey) secretAt(text string, word span, mayBeKey bool) span {
 	if mayBeKey && word.end-word.start <= maxKey {
 		kind = kindOf(text, word)
 	}
+	if secret := pathSecret(text, word, kind); !secret.isEmpty() {
+		return secret
+	}
 	f := field{text: text, key: word, kind: kind}
 	if near.wordsLeft > 0 {
 		near.wordsLeft--

@@ -77,6 +77,11 @@ func find(text string) (secrets []span) {
 			inWord = tokenCue
 		}
 	}
+	if inText&loginCue != 0 {
+		if secret := postgresLogin(text); !secret.isEmpty() {
+			secrets = append(secrets, secret)
+		}
+	}
 	for i := 0; formCue<<i <= inText; i++ {
 		if form := &forms[i]; inText&(formCue<<i) != 0 && strings.Contains(text, form.sign) {
 			secrets = appendMatches(secrets, text, form.pattern(), form.confirm)

@@ -151,6 +151,7 @@ func TestTokensGoInEveryPlaceThatServicesPutThem(t *testing.T) {
 		https://chat.invalid/api/v10/webhooks/1234567890/§?wait=true
 		https://hooks.chat.invalid/services/«T0000/B0000/§»
 		https://maker.invalid/trigger/a/with/key/§
+		https://chat.invalid/api/interactions/1234/§/callback
 		https://chain.invalid/v2/§: timed out
 		https://bots.invalid/bot1234567:§/getMe
 		bot 1234567890:§ is blocked
