@@ -2,7 +2,6 @@ package otlp
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -142,9 +141,9 @@ func (s *Sink) encode(entries []entry) ([]byte, error) {
 		return body, err
 	}
 	var packed bytes.Buffer
-	packer := gzip.NewWriter(&packed)
-	_, err = packer.Write(body)
-	err = errors.Join(err, packer.Close())
+	s.packer.Reset(&packed)
+	_, err = s.packer.Write(body)
+	err = errors.Join(err, s.packer.Close())
 	return packed.Bytes(), err
 }
 

@@ -5,6 +5,7 @@
 package otlp
 
 import (
+	"compress/gzip"
 	"context"
 	"fmt"
 	"time"
@@ -65,6 +66,7 @@ type Sink struct {
 	batch   []entry
 	size    int
 	timer   *time.Timer
+	packer  *gzip.Writer
 	err     error
 	failing bool // OnFailure was last given an error
 }
@@ -83,8 +85,10 @@ func New(options Options) (*Sink, error) {
 		s.header.Set("Content-Encoding", "gzip")
 	}
 	s.header.Add("User-Agent", "sidenote/"+options.Version)
-	send := post.To(s.url, s.header, s.timeout, s.tlsConfig)
-	return &Sink{settings: s, options: options, post: send, lock: make(chan struct{}, 1)}, nil
+	return &Sink{
+		settings: s, options: options, post: post.To(s.url, s.header, s.timeout, s.tlsConfig),
+		lock: make(chan struct{}, 1), packer: gzip.NewWriter(nil),
+	}, nil
 }
 
 // Host names the receiver, without any secret of its URL.
