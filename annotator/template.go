@@ -51,13 +51,7 @@ func startsBacktrace(line string) bool {
 }
 
 func appendLineTemplate(dst []byte, line string) (_ []byte, whole bool) {
-	start, inValue := len(dst), false
-	value := func() {
-		if !inValue {
-			dst = append(dst, "{}"...)
-		}
-		inValue = true
-	}
+	start := len(dst)
 	for at := 0; at < len(line); {
 		c, end := line[at], at+1
 		switch {
@@ -67,19 +61,18 @@ func appendLineTemplate(dst []byte, line string) (_ []byte, whole bool) {
 			for continuesWord(line[end:]) {
 				end++
 			}
-			if word := line[at:end]; isValue(word) || at > 0 && line[at-1] == '=' {
-				value()
-			} else {
-				dst, inValue = append(dst, word...), false
+			word := line[at:end]
+			if isValue(word) || at > 0 && line[at-1] == '=' {
+				word = "{}"
 			}
+			dst = append(dst, word...)
 		default:
-			dst, inValue = append(dst, c), false
+			dst = append(dst, c)
 			if c == '{' || c == '}' {
 				dst = append(dst, c)
 			}
 			if length := quotedLength(line, at); length > 0 {
-				value()
-				dst, inValue, end = append(dst, c), false, end+length+1
+				dst, end = append(dst, '{', '}', c), end+length+1
 			}
 		}
 		at = end
