@@ -50,9 +50,7 @@ func (f *Files) follow(ctx context.Context) {
 			sweptAt = time.Now()
 		}
 		behind := f.pass(ctx)
-		// The state is written whole, so a large one is written less often.
-		savePause := time.Second + time.Duration(len(f.set.Logs)+len(f.saved.Logs))*time.Millisecond/2
-		if f.set.Unsaved && time.Since(savedAt) >= savePause {
+		if f.set.Unsaved && time.Since(savedAt) >= f.config.State.savePause() {
 			f.save()
 			savedAt = time.Now()
 		}

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/gofrs/flock"
@@ -43,6 +44,7 @@ type State struct {
 	failing  bool
 	restored sync.Once
 
+	size atomic.Int64 // at the last save
 	// lacksPositions is set if positions were lost to a damaged file or a failed save. A missing section is then no
 	// first start, and skipping to the end would lose lines.
 	lacksPositions atomic.Bool
@@ -166,6 +168,11 @@ func (s *State) showsFailedSave() bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
+// savePause is a second, and one more for each MB. The state is written whole, so a large one is written less often.
+func (s *State) savePause() time.Duration {
+	return time.Second + time.Duration(s.size.Load())*time.Microsecond
+}
+
 // save waits until the sink has durably taken all that was handed over, and then
 // stores value, whose positions were taken before the call. If it reports false,
 // read on and call it again later: the cause has been reported.
@@ -198,10 +205,12 @@ func (s *State) store(section string, value any) error {
 	}
 	s.content.Sections[section] = data
 	pieces, err := s.content.pieces()
-	digest := xxhash.New()
+	digest, size := xxhash.New(), 0
 	for _, piece := range pieces {
 		_, _ = digest.Write(piece) // never fails
+		size += len(piece)
 	}
+	s.size.Store(int64(size))
 	if err != nil || digest.Sum64() == s.written {
 		return err
 	}
