@@ -92,25 +92,27 @@ func (p Pipe) fill(ctx context.Context, chunks chan<- spool.Chunk) error {
 		if err := copyText(ctx, write, fifo, buffer); err != nil {
 			return err
 		}
-		if !send(ctx, chunks, spool.Chunk{IsBreak: true}) || !retry.Sleep(ctx, annotator.IdleTime) {
+		send(ctx, chunks, spool.Chunk{IsBreak: true})
+		if !retry.Sleep(ctx, annotator.IdleTime) {
 			return nil
 		}
 	}
 }
 
-func send(ctx context.Context, chunks chan<- spool.Chunk, chunk spool.Chunk) bool {
+func send(ctx context.Context, chunks chan<- spool.Chunk, chunk spool.Chunk) {
 	select {
 	case chunks <- chunk:
-		return true
 	case <-ctx.Done():
-		return false
 	}
 }
 
 // writeTo gives a function that sends text. The next read overwrites that text, so an empty chunk follows it: when the
 // receiver takes that chunk, it has finished with the text.
 func writeTo(ctx context.Context, chunks chan<- spool.Chunk) func(text []byte) {
-	return func(text []byte) { _ = send(ctx, chunks, spool.Chunk{Text: text}) && send(ctx, chunks, spool.Chunk{}) }
+	return func(text []byte) {
+		send(ctx, chunks, spool.Chunk{Text: text})
+		send(ctx, chunks, spool.Chunk{})
+	}
 }
 
 // feed writes chunks to a stream, and ends the last entry whenever nothing comes. It gives the text's size, and the
