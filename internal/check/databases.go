@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"runtime"
@@ -37,7 +36,8 @@ func (v *assessment) findByContent(slug, path, format string, args ...any) *Find
 	f := v.find(slug, path, format, args...)
 	if v.standing == laterRelease {
 		f.doubtful, v.row.doubtful = true, true
-		f.Detail += fmt.Sprintf(" That holds for %s, but this release may have changed it.", newestRelease)
+		v.found.skip(Undecided, v.database.Identity, "%s: whether its finding holds for this release, as it does for %s.",
+			v.database.Label(), newestRelease)
 	}
 	return f
 }
@@ -261,13 +261,12 @@ func (r *replica) scanAll() {
 func (v *assessment) record(s *start) {
 	v.row.LastWrite = cmp.Or(survivorsIn(s.tail.runs).until, s.keptTime)
 	if len(v.snapshots) > 0 && v.snapshots[0].Transaction == 0 {
-		v.row.FirstSnapshot = v.snapshots[0].Modified()
+		v.row.FirstSnapshot = v.snapshots[0].Written()
 	}
 	switch {
 	case v.standing == unknownRelease:
 	case v.database.Forgotten:
 		v.row.NextStart = Refuses
-	case s.outcome == Starts && s.breaksSequence && !v.writing:
 	case s.outcome == Starts:
 		v.row.NextStart, v.row.LastTransaction, v.row.LastTime = Starts, new(s.kept-1), s.keptTime
 	default:

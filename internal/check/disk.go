@@ -133,7 +133,7 @@ func (c *round) measureSnapshots(replica node.Replica, since time.Time) (total n
 		sample, err = node.MeasureUsage(c.ctx, all[(2*i+1)*older/(2*samples)].Path, since)
 		total.Bytes += sample.Share * int64(older) / int64(samples)
 	}
-	old := sort.Search(len(all), func(i int) bool { return all[i].Modified().After(since) })
+	old := sort.Search(len(all), func(i int) bool { return all[i].Written().After(since) })
 	total.Recent = total.Bytes / int64(len(all)) * int64(len(all)-old)
 	return total, true, err
 }

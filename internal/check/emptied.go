@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sort"
 	"time"
@@ -21,19 +22,20 @@ func (v *assessment) readSetUps() {
 
 // wasNeverSetUp reports whether the node began the commitlog, and ended before it had saved the database's set-up.
 func (v *assessment) wasNeverSetUp() bool {
-	if len(v.segments) == 0 || v.segments[0].First > 0 || v.segments[0].Size < commitlog.HeaderSize {
-		return false
+	isNew := len(v.setUps) == 0 && paths.Exists(commitlog.LockPath(filepath.Join(v.path.Commitlog(), commitlog.Name(0))))
+	if len(v.segments) > 0 {
+		g := v.segments[0]
+		isNew = g.First == 0 && g.Size >= commitlog.HeaderSize && len(v.index(g)) <= int(v.setUpTransaction()) &&
+			!slices.ContainsFunc(v.setUps, g.Modified.After)
 	}
-	wasWrittenSince := func(setUp time.Time) bool { return v.segments[0].Modified.After(setUp) }
-	return len(v.listing.Gone) == 0 && len(v.index(v.segments[0])) <= int(v.setUpTransaction()) &&
-		!slices.ContainsFunc(v.setUps, wasWrittenSince) && v.Created[v.row.Key()].IsZero() && !v.hadSnapshot(v.now)
+	return isNew && len(v.listing.Gone) == 0 && v.Created[v.row.Key()].IsZero() && !v.hadSnapshot(v.now)
 }
 
-// hadSnapshot reports whether a snapshot of a database that was set up was finished before a time.
+// hadSnapshot reports whether a snapshot was finished before a time.
 func (r *replica) hadSnapshot(before time.Time) bool {
 	logged := r.launches()[[2]string{r.database.Identity}]
 	return len(logged) > 0 && logged[0].Before(before) || slices.ContainsFunc(r.snapshots, func(s *storedSnapshot) bool {
-		return !s.Locked && s.Transaction >= r.setUpTransaction() && s.Modified().Before(before)
+		return !s.Locked && s.Written().Before(before)
 	})
 }
 
@@ -43,16 +45,14 @@ func (v *assessment) findEmptied(s *start) {
 	if s.outcome != Starts || s.segments[0].First > 0 || len(times) == 0 {
 		return
 	}
-	if len(times) == 1 {
-		// If the whole replica was removed, its module's log went too.
-		// The set-up accounts for one launch, so a launch before that shows the loss.
-		launches := v.launches()[[2]string{v.database.Identity, v.database.Replica}]
-		if len(launches) == 2 && launches[1].Before(times[0]) {
-			times = []time.Time{launches[0], times[0]}
-		}
+	// If the whole replica was removed, its module's log went too.
+	// The set-up accounts for one launch, so a launch before that shows the loss.
+	launches := v.launches()[[2]string{v.database.Identity, v.database.Replica}]
+	if len(launches) == 2 && len(times) == 1 && launches[1].Before(times[0]) {
+		times = []time.Time{launches[0], times[0]}
 	}
 	// A node that is killed in the first publish sets the database up again, in the folders that it made then.
-	if len(times) == 2 {
+	if len(launches) == 2 && len(times) == 2 && !launches[0].After(times[0]) {
 		between := times[0].Add(times[1].Sub(times[0]) / 2)
 		if paths.Modified(string(v.path)).Before(between) && !v.hadSnapshot(times[1].Add(-time.Second/10)) {
 			times = times[1:]
@@ -94,10 +94,10 @@ func (r *replica) timeFrom(transaction uint64) (at time.Time) {
 // findOtherHistory looks for snapshots that were not taken of this commitlog, as when only the log was put back.
 // The node does not notice, and lays the log's later transactions over the wrong rows.
 func (v *assessment) findOtherHistory(s *start) bool {
-	if s.snapshot == nil || s.snapshot.Transaction <= v.setUpTransaction()+1 {
+	if s.snapshot == nil || v.isFirstSnapshot(s.snapshot) {
 		return false
 	}
-	evidence := cmp.Or(v.snapshotAfterSetUp(s), v.surplusSnapshots(s))
+	evidence := cmp.Or(v.snapshotAfterSetUp(s), v.snapshotAfterLog(s), v.surplusSnapshots(s))
 	if evidence == "" {
 		return false
 	}
@@ -112,6 +112,23 @@ func (v *assessment) findOtherHistory(s *start) bool {
 	return true
 }
 
+// isFirstSnapshot reports whether a snapshot holds no more than a set-up, which is alike in both histories.
+func (r *replica) isFirstSnapshot(c *storedSnapshot) bool {
+	return c.Transaction == 0 || c.Transaction == 1 && r.beginsWithSchemas()
+}
+
+// snapshotAfterLog tells of a snapshot that is newer than a log which goes on behind it. A copy may have renewed
+// the files' times, so those of the last segment and of the first module must agree with the commits'.
+func (v *assessment) snapshotAfterLog(s *start) string {
+	taken, logged := s.snapshot.Written(), s.tail.segment.Modified
+	if s.snapshot.Transaction+1 < s.end && !v.writing && taken.After(logged) && logged.Sub(s.keptTime).Abs() < time.Second &&
+		paths.Modified(v.dir.Program(v.database.Program)).Before(s.keptTime) {
+		return fmt.Sprintf("Snapshot %d was taken at %s UTC, but the commitlog had reached transaction %d before that.",
+			s.snapshot.Transaction, clock(taken), s.end-1)
+	}
+	return ""
+}
+
 // snapshotAfterSetUp tells of a snapshot that came after the last set-up, at a place where the log is older than that.
 func (v *assessment) snapshotAfterSetUp(s *start) string {
 	if len(v.setUps) == 0 {
@@ -119,7 +136,7 @@ func (v *assessment) snapshotAfterSetUp(s *start) string {
 	}
 	again := v.setUps[len(v.setUps)-1]
 	i := slices.IndexFunc(v.snapshots, func(c *storedSnapshot) bool {
-		return !c.Invalid && c.Transaction > v.setUpTransaction()+1 && c.Modified().After(again)
+		return !c.Invalid && !v.isFirstSnapshot(c) && c.Written().After(again)
 	})
 	if i < 0 || v.snapshots[i].Transaction+1 >= s.end {
 		return ""

@@ -32,6 +32,18 @@ func mixHistories(rotations int) damage {
 
 func noModuleLogs(t *testing.T, d *nodetest.Database) { nodetest.Remove(t, d.Path.ModuleLogs()) }
 
+// trueTimes dates the last of threeSegments by its last commit, and the first module by the publish.
+func trueTimes(ofModule bool) damage {
+	return func(t *testing.T, d *nodetest.Database) {
+		if err := os.Chtimes(d.Segment(100), time.Time{}, nodetest.Epoch.Add(149*time.Second)); err != nil {
+			t.Fatal(err)
+		}
+		if modules, _ := filepath.Glob(string(d.Path) + "/../../program-bytes/*/*"); ofModule {
+			age(t, modules...)
+		}
+	}
+}
+
 func TestSnapshotsOfAnotherHistory(t *testing.T) {
 	const mixed = ": snapshots-of-other-history"
 	late := func(n *nodetest.Node) *nodetest.Database { // a busy node takes them after several rotations
@@ -43,6 +55,19 @@ func TestSnapshotsOfAnotherHistory(t *testing.T) {
 		{"as many as segments", "2.8.3", threeSegments, mixHistories(2), "starts 149" + mixed, []string{"set-aside: starts 149"}},
 		{"by their number alone", "2.14.0", schemasFirst(oneSegment), all(mixHistories(3), noModuleLogs),
 			"starts 100" + mixed, []string{"set-aside: starts 100"}},
+		{"the first, of another shape", "2.14.0", func(n *nodetest.Node) *nodetest.Database {
+			defer func() { n.SchemasFirst = true }()
+			return oneSegment(n)
+		}, mixHistories(0), "starts 99" + mixed, []string{"set-aside: starts 99"}},
+		{"by the files' times alone", "2.8.3", threeSegments, all(mixHistories(2), noModuleLogs, trueTimes(true)),
+			"starts 149" + mixed, []string{"set-aside: starts 149"}},
+		{"a live copy that renewed the times", "2.8.3", threeSegments, trueTimes(false), "starts 149", nil},
+		{"restored whole, and compressed since", "2.8.3", threeSegments, func(t *testing.T, d *nodetest.Database) {
+			age(t, d.SnapshotPath(49)+"/objects", d.SnapshotPath(99)+"/objects")
+			log := nodetest.ReadFile(t, d.Segment(0))
+			nodetest.WriteFile(t, d.Initialize().Segment(0), log)
+			d.CompressSnapshot(49)
+		}, "starts 149", nil},
 		{"only the first", "2.8.3", oneSegment, mixHistories(0), "starts 99", nil},
 		{"the log alone, and rotated since", "2.8.3", oneSegment,
 			all(mixHistories(0), func(_ *testing.T, d *nodetest.Database) { d.Next = 100; d.Rotate().Write(5) }),
@@ -67,9 +92,13 @@ func TestAKillInTheFirstPublishLosesNoRows(t *testing.T) {
 		d.Initialize().Write(3)
 		age(t, string(d.Path))
 	}
-	logSnapshot := func(t *testing.T, d *nodetest.Database) {
-		nodetest.WriteFile(t, node.Dir(filepath.Join(string(d.Path), "../..")).Log(),
-			"2026-03-01T10:00:00.100000Z  INFO a.rs:1: Captured snapshot of database "+d.Identity+" at TX offset 0 in 4ms\n")
+	logged := func(between string) damage {
+		return func(t *testing.T, d *nodetest.Database) {
+			launch := "  INFO a.rs:1: launching module db=" + d.Identity + " replica=1 program=1\n"
+			nodetest.WriteFile(t, node.Dir(filepath.Join(string(d.Path), "../..")).Log(), "2026-03-01T09:59:59.900000Z"+launch+
+				"2026-03-01T10:00:00.100000Z  INFO a.rs:1: "+between+d.Identity+" at TX offset 0\n2026-03-01T10:01:00.000000Z"+launch)
+			age(t, string(d.Path))
+		}
 	}
 	tryStarts(t, []startCase{
 		{"before the next start", "2.8.3", published, all(cut(0, 0), noSnapshots(0), noModuleLogs),
@@ -79,11 +108,14 @@ func TestAKillInTheFirstPublishLosesNoRows(t *testing.T) {
 		{"with the set-up logged", "2.8.3", published,
 			all(cut(0, 0), noSnapshots(0), func(t *testing.T, d *nodetest.Database) { age(t, d.Segment(0)) }),
 			"empty: publish-unfinished", nil},
-		{"but the node logged a snapshot", "2.8.3", published, all(noSnapshots(0), setUpAgain, logSnapshot),
+		{"but the node logged a snapshot", "2.8.3", published, all(noSnapshots(0), setUpAgain, logged("Captured snapshot of database ")),
 			"starts 3: database-was-emptied", nil},
-		{"after it", "2.8.3", published, all(noSnapshots(0), setUpAgain), "starts 3", nil},
+		{"after it", "2.8.3", published, all(noSnapshots(0), setUpAgain, logged("Capturing ")), "starts 3", nil},
+		{"but no log shows that", "2.8.3", published, all(noSnapshots(0), setUpAgain), "starts 3: database-was-emptied", nil},
+		{"before the first segment", "2.8.3", published,
+			all(noSnapshots(0), noModuleLogs, shell("rm *; : > ${0%.log}.lock")), "empty: publish-unfinished", nil},
 		{"but it had a snapshot", "2.8.3", oneSegment,
-			all(setUpAgain, func(t *testing.T, d *nodetest.Database) { age(t, d.SnapshotPath(0)) }),
+			all(setUpAgain, logged("Capturing "), func(t *testing.T, d *nodetest.Database) { age(t, d.SnapshotPath(0)) }),
 			"starts 3: database-was-emptied", nil},
 		{"but it was set up", "2.8.3", published, all(cut(0, 0), noSnapshots(0)), "empty: starts-empty", nil},
 	})

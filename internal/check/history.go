@@ -19,6 +19,7 @@ func (v *assessment) judgeHistory(s *start) {
 		}
 	}
 	v.unlessReadFails(func() { v.findLeftovers(s, startReported) })
+	v.unlessReadFails(func() { v.findDisplacedAndDropped(s) })
 	v.unlessReadFails(func() { v.findDiscarded(s, startReported) })
 	v.unlessReadFails(func() { v.findEmptied(s) })
 	if s.outcome == Starts && s.segments[0].First > 0 && s.snapshot != nil {

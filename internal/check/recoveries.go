@@ -35,7 +35,7 @@ func (r *replica) recoveries(now *start) (plans []*plan) {
 	if newer := r.newestSound(best, func(s *storedSnapshot) bool { return s.Locked }); newer != nil {
 		plans, best = slices.Insert(plans, 0, r.fromSnapshot(now, newer)), newer.Transaction+1
 	}
-	if best >= held {
+	if best >= held || r.standing == laterRelease { // whether blanking works rests on what transactions hold
 		return plans
 	}
 	if p := r.newPlan(methodBlank).complete(); p != nil && p.blanked > 0 && p.result.kept > best &&
@@ -159,10 +159,6 @@ func (r *replica) offer(f *Finding, plans []*plan) {
 		return
 	}
 	for _, p := range plans {
-		// What gives up transactions is left to the releases on which it was tried.
-		if r.standing == laterRelease && slices.Contains([]string{methodCut, methodBlank, methodSnapshot}, p.method) {
-			continue
-		}
 		commands, err := r.commands(p)
 		r.fail(err)
 		recovery := Recovery{Method: p.method, Summary: p.summary, Commands: commands}

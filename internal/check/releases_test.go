@@ -49,7 +49,7 @@ func TestReleases(t *testing.T) {
 
 		{"later", "2.99.0", newLog, all(), "starts 100", nil},
 		{"later, flipped bit", "2.99.0", oneSegment, flip(30), "refuses: commit-damaged", []string{"mend: starts 99"}},
-		{"later, nothing is given up", "2.99.0", oneSegment, scribble(30), "refuses: commit-damaged", nil},
+		{"later, no blank", "2.99.0", oneSegment, scribble(30), "refuses: commit-damaged", []string{"cut: starts 29"}},
 		{"later, in another format", "2.99.0", oneSegment, header(0, 6, "\x02"), "unknown", nil},
 		{"another major", "3.0.0", oneSegment, all(), "unknown", nil},
 		{"another major, damaged", "3.0.0", oneSegment, flip(30), "unknown: commit-damaged", nil},
@@ -93,18 +93,11 @@ func TestWhatRestsOnTransactionsIsAWarningOnALaterRelease(t *testing.T) {
 			nodetest.Remove(t, shop.Path.Snapshots())
 		}
 		report := run(t, n, check.Options{})
-		if expect(t, report, "refuses: foreign-data"); report.Severity != c.severity || report.Databases[0].State != c.state {
+		if expect(t, report, "refuses: foreign-data"); report.Severity != c.severity || report.Databases[0].State != c.state ||
+			report.Incomplete != (c.severity == patterns.Warning) {
 			t.Errorf("%+v: got %s and %s", c, report.Severity, report.Databases[0].State)
 		}
 	}
-}
-
-func TestBlankedBeforeASequenceIsNotSaidToStart(t *testing.T) {
-	n := nodetest.New(t)
-	withAutoInc(n).Scribble(90)
-	paste(t, run(t, n, check.Options{}).Findings[0].Commands)
-	n.SetVersion("2.14.0")
-	expect(t, run(t, n, check.Options{}), "unknown: blank-commits")
 }
 
 func TestAReplayedSegmentMustBeWritable(t *testing.T) {

@@ -221,7 +221,7 @@ func (r *replica) isOwnAndSound(s *storedSnapshot) bool {
 
 // isFresh reports whether a snapshot may be ahead of the log only because a live node has yet to write the rest.
 func (r *replica) isFresh(s *storedSnapshot) bool {
-	return r.writing && r.now.Sub(s.Modified()) < time.Minute
+	return r.writing && r.now.Sub(s.Written()) < time.Minute
 }
 
 // isLeftLocked reports whether a snapshot's lock is a leftover, and not that of a node that is writing it now.

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -71,8 +72,9 @@ func (v *assessment) findStray(s *start) *Finding {
 func (v *assessment) findPartialCopy() bool {
 	for _, path := range v.listing.Partial {
 		name := strings.TrimSuffix(filepath.Base(path)[1:], filepath.Ext(path))
-		if !paths.Exists(filepath.Join(v.path.Commitlog(), name)) || len(v.segments) == 0 ||
-			paths.Modified(path).After(v.segments[len(v.segments)-1].Modified) {
+		whole, stopped := filepath.Join(v.path.Commitlog(), name), paths.Modified(path)
+		if !paths.Exists(whole) || len(v.segments) == 0 ||
+			stopped.After(v.segments[len(v.segments)-1].Modified) && stopped.UnixNano() > paths.Born(whole) {
 			v.find(copyUnfinished, path, "This is the part of %s that rsync had written when it stopped.", name)
 			return true
 		}
@@ -86,7 +88,11 @@ func (v *assessment) findDisplaced(s *start) bool {
 	needed := slices.DeleteFunc(slices.Clone(v.listing.Displaced), func(d commitlog.Segment) bool {
 		isThere := len(v.segments) > 0 && v.segmentOf(d.First).First == d.First &&
 			v.segmentOf(d.First).Size > commitlog.HeaderSize
-		return isThere || d.First < s.end && !lacksHistory
+		if isThere || d.First < s.end && !lacksHistory {
+			return true
+		}
+		_, isSegment := d.FirstCommit()
+		return !isSegment
 	})
 	slices.SortStableFunc(needed, func(a, b commitlog.Segment) int { return cmp.Compare(a.First, b.First) })
 	if len(needed) == 0 || needed[0].First != s.end && !lacksHistory {
@@ -104,4 +110,33 @@ func (v *assessment) findDisplaced(s *start) bool {
 		v.offer(f, []*plan{p})
 	}
 	return true
+}
+
+// findDisplacedAndDropped looks for such a segment whose transactions a start has since given to others.
+func (v *assessment) findDisplacedAndDropped(s *start) {
+	for _, d := range v.listing.Displaced {
+		if !s.succeeds() || d.First >= s.end || !slices.Contains(v.recent(s.segments), v.segmentOf(d.First)) {
+			continue
+		}
+		g, present := v.segmentOf(d.First), commitlog.Commit{}
+		if g.First == d.First {
+			v.read(g, func(file *commitlog.File) { present, _ = file.CommitAt(commitlog.HeaderSize) })
+		}
+		dropped, isSegment := d.FirstCommit()
+		if !isSegment || dropped.Checksum == 0 || dropped.Checksum == present.Checksum || g.First != d.First && g != s.tail.segment {
+			continue
+		}
+		f := v.find(SegmentsOverlap, d.Path, "This holds transactions from %d on. An earlier start did not read "+
+			"it under this name, and has used their numbers again.", d.First)
+		if p := v.newPlan(methodPutBack); g.First == d.First {
+			p.dropFrom(d.First)
+			p.dropSnapshots(func(c *storedSnapshot) bool { return c.Transaction >= d.First })
+			p.displaced = []commitlog.Segment{d}
+			p.summary = fmt.Sprintf("Go back to the dropped transactions. This loses the %s written since. Then check again.",
+				text.Count(s.end-d.First, "transaction"))
+			v.offer(f, []*plan{p})
+			f.Commands = nil // which history is worth more, only the operator knows
+		}
+		return
+	}
 }

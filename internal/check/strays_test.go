@@ -167,13 +167,16 @@ func TestSegmentsOutOfPlaceAndUnfinishedCopies(t *testing.T) {
 		{"older ones needed", "2.8.3", threeSegments, all(shell("gzip $0 $1"), noSnapshots(49, 99)),
 			"refuses" + displaced, whole},
 		{"two for one place", "2.8.3", threeSegments, shell("cp $2 $2.bak; gzip $2"), "starts 99" + displaced, nil},
+		{"packed twice", "2.8.3", threeSegments, all(shell("gzip $0; mv $1 $1.old"), noSnapshots(49, 99)), "refuses" + displaced, whole},
+		{"no segments", "2.8.3", oneSegment, shell("tar czf $2.tar.gz $0; echo 1 > $2.sha256; head -c 50 $0 > $2.bad"),
+			"starts 99", nil},
 		{"older one archived", "2.8.3", threeSegments, shell("gzip $0"), "starts 149: history-damaged", nil},
 		{"a spare copy", "2.8.3", threeSegments, shell("cp $2 $2.bak; mkdir old; cp *.log old"), "starts 149", nil},
 		{"written past since", "2.8.3", oneSegment, shell("cp $0 $1.bak"), "starts 99", nil},
 
 		{"rsync stopped", "2.8.3", threeSegments, all(shell("mv $2 .$2.Ab3dEf; rm *100.stdb.ofs"), noSnapshots(0, 49, 99)),
 			"starts 99: copy-unfinished", nil},
-		{"second rsync stopped", "2.8.3", threeSegments, shell("cp $2 .$2.x0Y1z2; touch -t 202001010000 $2"),
+		{"second rsync stopped", "2.8.3", threeSegments, shell("cp $2 .$2.x0Y1z2; touch -t 202001010000 $2; touch -d tomorrow .$2.*"),
 			"starts 149: copy-unfinished", nil},
 		{"rsync repeated", "2.8.3", threeSegments, shell("touch -t 202001010000 .$2.Ab3dEf"), "starts 149", nil},
 		{"copy stopped without a trace", "2.8.3", threeSegments, all(noSegment(50), noSegment(100), noSnapshots(0, 49, 99)),
@@ -189,4 +192,16 @@ func TestADamagedArchiveIsNotPutBack(t *testing.T) {
 		t.Error("the recovery succeeded")
 	}
 	expect(t, run(t, n, check.Options{}), "starts 99: segment-displaced")
+}
+
+func TestASegmentThatWasPackedBeforeAStartIsStillNamed(t *testing.T) {
+	n := nodetest.New(t)
+	shop := threeSegments(n)
+	all(shell("gzip $2"), restart(100, 3))(t, shop)
+	report := run(t, n, check.Options{})
+	if expect(t, report, "starts 102: segments-overlap"); report.Findings[0].Commands != nil {
+		t.Error("going back is the default")
+	}
+	paste(t, report.Findings[0].Recoveries[0].Commands)
+	expect(t, run(t, n, check.Options{Deep: true}), "starts 149")
 }

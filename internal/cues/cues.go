@@ -23,7 +23,7 @@ var (
 	Version, Start, Stop, Publish   = byName["version"], byName["start"], byName["stop"], byName["publish"]
 	Launch, Close, FreshLog         = byName["launch"], byName["close"], byName["fresh_log"]
 	SnapshotTaken, SnapshotSetAside = byName["snapshot_taken"], byName["snapshot_set_aside"]
-	Database, DatabaseFor           = byName["database"], byName["database_for"]
+	Database, DatabaseFor, SetUp    = byName["database"], byName["database_for"], byName["set_up"]
 	Trap, Exception, Frame          = byName["trap"], byName["exception"], byName["frame"]
 	List, OtherProgram, Field       = byName["list"], byName["other_program"], byName["field"]
 )

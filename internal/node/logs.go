@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"sidenote/internal/cues"
 	"sidenote/internal/node/internal/raw"
 )
 
@@ -58,14 +59,13 @@ func (r Replica) Initializations() (times []time.Time, _ error) {
 }
 
 func initializations(text []byte) (times []time.Time) {
-	const message = "Database initialized"
 	for line := range bytes.Lines(text) {
 		var record struct {
 			Filename, Message string
 			TS                int64
 		}
-		if bytes.Contains(line, []byte(message)) && json.Unmarshal(line, &record) == nil &&
-			record.Message == message && strings.Trim(record.Filename, "_") == "spacetimedb" {
+		if lastIndex(line, cues.SetUp) >= 0 && json.Unmarshal(line, &record) == nil &&
+			slices.Contains(cues.SetUp, record.Message) && strings.Trim(record.Filename, "_") == "spacetimedb" {
 			times = append(times, time.UnixMicro(record.TS).UTC())
 		}
 	}

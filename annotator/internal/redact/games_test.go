@@ -10,6 +10,7 @@ import (
 func TestTheWholeExpressionAfterASecretKeyGoes(t *testing.T) {
 	expectRedacted(t, madeUpPasswords, `
 		Login {¶    password: «Some(¶        "§",¶    )»,¶    name: "ash",¶}
+		jwt: «Some("§")», recovery_codes: «["§"]», stripe_key="§"
 		login failed, password: «Ok("§")», attempt 3
 		wrong password: «Some(Secret("§"))» from ash
 		bad credentials: «("ash", "§")» from 192.0.2.1

@@ -70,7 +70,7 @@ func (f *field) hasSecretWord(value string, kind keyKind) bool {
 	mayBeShort := kind == ambiguous && (brace < 0 || !letters[byteAt(f.text, f.start+brace-2)])
 	for at := 0; at < len(value); at++ {
 		word := value[at:scalarBytes.skip(value, at)]
-		isSecret := mayBeShort && looksLikePassword(word)
+		isSecret := mayBeShort && (looksLikePassword(word) || f.kind == certain && len(word) > 4 && mixed().MatchString(word))
 		if looksRandom(word) {
 			isSecret = !mayBeID || isStrayToken(f.text, span{f.start + at, f.start + at + len(word)})
 		}

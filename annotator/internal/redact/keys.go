@@ -25,11 +25,13 @@ var (
 	// certainEndings are how the names of passwords end, in lower case and without punctuation.
 	certainEndings = strings.Fields(`
 		password passwort passwd pwd passphrase passcode passhash pwhash pincode mnemonic seedphrase sessid
-		credential webhookurl secretkeybase refreshtoken dbpass mailpass rootpass smtppass sqlpass userpass dbpw`)
+		credential webhookurl secretkeybase refreshtoken dbpass mailpass rootpass smtppass sqlpass userpass dbpw
+		backupcode recoverycode resetcode`)
 	// owners make the name of a key, a token, a secret or a pass certain, as in api_key.
 	owners = strings.Fields(`
 		access account admin api app application auth client encryption functions hmac jwt license login master priv
-		private secret server service session shared signing subscription`)
+		private secret server service session shared signing subscription
+		aws discord github openai steam stripe twitch`)
 	// vagueParts make a name suspect wherever they stand in it.
 	vagueParts = strings.Fields(`
 		apikey appid assertion auth bearer code codes hmac jwt key keys otp pass pat psk pw secret secrets session
@@ -55,7 +57,7 @@ func kindOf(text string, word span) keyKind {
 	case isAnyOf(name, "key", "token") &&
 		isAnyOf(wordBefore(text, word.start), "access", "admin", "api", "license", "private", "secret"):
 		return certain
-	case isAnyOf(folded, "token", "pass", "pw", "otp"), noun == "secret", endsInAny(stem, "authorization"):
+	case isAnyOf(folded, "token", "pass", "pw", "otp", "jwt"), noun == "secret", endsInAny(stem, "authorization"):
 		return likely
 	case folded == "pin", endsInAny(stem, "token", "secret", "cookie", "auth", "sessionid"):
 		return ambiguous

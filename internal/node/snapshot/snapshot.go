@@ -45,8 +45,16 @@ func (s Snapshot) ManifestPath() string {
 // LockPath is the file that makes it Locked.
 func (s Snapshot) LockPath() string { return strings.TrimSuffix(s.Path, usableSuffix) + lockSuffix }
 
-// Modified gives the time at which it was written or compressed, or zero if it is gone.
-func (s Snapshot) Modified() time.Time { return paths.Modified(s.Path) }
+// Written gives the time at which it was taken, or zero if it is gone. Compression and some copies renew
+// the times of some of its parts, so the oldest counts.
+func (s Snapshot) Written() (at time.Time) {
+	for _, part := range []string{s.Path, filepath.Join(s.Path, "objects"), s.ManifestPath()} {
+		if modified := paths.Modified(part); at.IsZero() || !modified.IsZero() && modified.Before(at) {
+			at = modified
+		}
+	}
+	return at
+}
 
 // InvalidPath is the path to which the node renames a snapshot to mark it invalid.
 func (s Snapshot) InvalidPath() string {
