@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -47,10 +48,18 @@ func postponeFirstCollection() {
 }
 
 // limitMemory makes Go collect garbage early, where it would let a large heap double.
+// The limit gives way to a heap that has outgrown it, which Go would otherwise collect without pause.
 func limitMemory(bytes int64) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(bytes)
+	if os.Getenv("GOMEMLIMIT") != "" {
+		return
 	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	if used := int64(live[0].Value.Uint64()); used > bytes*4/5 {
+		bytes = used * 7 / 5
+	}
+	debug.SetMemoryLimit(bytes)
+	runtime.AddCleanup(new(*byte), limitMemory, bytes) // again after the next collection
 }
 
 func newRoot() *cobra.Command {

@@ -139,6 +139,7 @@ func (r *trial) work(t *testing.T, steps int) (h history) {
 		}
 		h = append(h, change{mark: mark, rows: maps.Clone(rows)})
 	}
+	r.try(http.MethodPost, databasePath+"/sql?confirmed=true", allNotes) // a stop may lose what is not yet on disk
 	return h
 }
 
