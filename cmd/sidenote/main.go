@@ -55,10 +55,11 @@ func limitMemory(bytes int64) {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	if used := int64(live[0].Value.Uint64()); used > bytes*4/5 {
-		bytes = used * 7 / 5
+	limit := bytes
+	if used := int64(live[0].Value.Uint64()); used > bytes {
+		limit = used * 7 / 5
 	}
-	debug.SetMemoryLimit(bytes)
+	debug.SetMemoryLimit(limit)
 	runtime.AddCleanup(new(*byte), limitMemory, bytes) // again after the next collection
 }
 

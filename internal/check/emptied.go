@@ -25,8 +25,8 @@ func (v *assessment) wasNeverSetUp() bool {
 	isNew := len(v.setUps) == 0 && paths.Exists(commitlog.LockPath(filepath.Join(v.path.Commitlog(), commitlog.Name(0))))
 	if len(v.segments) > 0 {
 		g := v.segments[0]
-		isNew = g.First == 0 && g.Size >= commitlog.HeaderSize && len(v.index(g)) <= int(v.setUpTransaction()) &&
-			!slices.ContainsFunc(v.setUps, g.Modified.After)
+		isNew = g.First == 0 && g.Size >= commitlog.HeaderSize && paths.Exists(g.IndexPath()) &&
+			len(v.index(g)) <= int(v.setUpTransaction()) && !slices.ContainsFunc(v.setUps, g.Modified.After)
 	}
 	return isNew && len(v.listing.Gone) == 0 && v.Created[v.row.Key()].IsZero() && !v.hadSnapshot(v.now)
 }
@@ -85,9 +85,13 @@ func (r *replica) segmentOf(transaction uint64) *segment {
 
 // timeFrom gives the time of a transaction, or of one soon after it, or zero.
 func (r *replica) timeFrom(transaction uint64) (at time.Time) {
-	g := r.segmentOf(transaction)
-	from := r.seek(g, transaction)
-	r.read(g, func(file *commitlog.File) { at = file.TimeAt(from.Position, transaction) })
+	rest := r.segments[slices.Index(r.segments, r.segmentOf(transaction)):]
+	for _, g := range rest[:min(len(rest), 3)] { // small segments may each hold just one step of the set-up
+		if at.IsZero() {
+			from := r.seek(g, transaction)
+			r.read(g, func(file *commitlog.File) { at = file.TimeAt(from.Position, transaction) })
+		}
+	}
 	return at
 }
 

@@ -68,6 +68,8 @@ func TestSnapshotsOfAnotherHistory(t *testing.T) {
 			nodetest.WriteFile(t, d.Initialize().Segment(0), log)
 			d.CompressSnapshot(49)
 		}, "starts 149", nil},
+		{"restored, with the set-up in segments of its own", "2.14.0", schemasFirst(moduleInSecondSegment),
+			mixHistories(0), "starts 10", nil},
 		{"only the first", "2.8.3", oneSegment, mixHistories(0), "starts 99", nil},
 		{"the log alone, and rotated since", "2.8.3", oneSegment,
 			all(mixHistories(0), func(_ *testing.T, d *nodetest.Database) { d.Next = 100; d.Rotate().Write(5) }),

@@ -118,12 +118,13 @@ func (v *assessment) findDisplacedAndDropped(s *start) {
 		if !s.succeeds() || d.First >= s.end || !slices.Contains(v.recent(s.segments), v.segmentOf(d.First)) {
 			continue
 		}
-		g, present := v.segmentOf(d.First), commitlog.Commit{}
+		g, present := v.probe(v.segmentOf(d.First)), commitlog.Commit{}
 		if g.First == d.First {
 			v.read(g, func(file *commitlog.File) { present, _ = file.CommitAt(commitlog.HeaderSize) })
 		}
 		dropped, isSegment := d.FirstCommit()
-		if !isSegment || dropped.Checksum == 0 || dropped.Checksum == present.Checksum || g.First != d.First && g != s.tail.segment {
+		isReused := g.First <= d.First && d.First < survivorsIn(v.runs(g, g.lastIndexed)).next
+		if !isSegment || !isReused || dropped.Checksum == 0 || dropped.Checksum == present.Checksum {
 			continue
 		}
 		f := v.find(SegmentsOverlap, d.Path, "This holds transactions from %d on. An earlier start did not read "+
