@@ -21,7 +21,9 @@ const (
 	growthWindow = 7 * day
 	// Growth that was seen for less than steadyTime may be a first import, and gives no warning.
 	steadyTime = 10 * time.Minute
-	soon       = 14 * day
+	// A folder with more than maxFiles is estimated.
+	maxFiles = 1500
+	soon     = 14 * day
 )
 
 // checkDisk measures every database, since the forecast takes in all of them.
@@ -97,11 +99,12 @@ func (c *round) setGrowth(usage *Usage, bytes int64, since, lastWrite time.Time)
 
 func (c *round) measure(replica node.Replica) (Usage, error) {
 	since := c.now.Add(-growthWindow)
-	log, logErr := node.MeasureUsage(c.ctx, replica.Commitlog(), since)
+	listing, _ := commitlog.List(replica.Commitlog()) // the measure of the folder meets any error again
+	log, logErr := c.measureLog(replica, listing.Segments)
 	snapshots, estimated, snapshotsErr := c.measureSnapshots(replica, since)
 	moduleLogs, moduleLogsErr := node.MeasureUsage(c.ctx, replica.ModuleLogs(), since)
 	usage := Usage{
-		Bytes: log.Bytes + snapshots.Bytes + moduleLogs.Bytes, Estimated: estimated,
+		Bytes: log.Bytes + snapshots.Bytes + moduleLogs.Bytes, Estimated: estimated || log.Files == 0 && log.Bytes > 0,
 		CommitlogBytes: log.Bytes, SnapshotBytes: snapshots.Bytes, LogBytes: moduleLogs.Bytes,
 		lastWrite: slices.MaxFunc([]time.Time{log.LastWrite, snapshots.LastWrite, moduleLogs.LastWrite}, time.Time.Compare),
 	}
@@ -109,20 +112,31 @@ func (c *round) measure(replica node.Replica) (Usage, error) {
 		return usage, err
 	}
 	// The commits' times count, since a copy's files all seem new.
-	if written, from := writtenSince(c.ctx, replica, since); written > 0 {
+	if written, from := writtenSince(c.ctx, listing.Segments, since); written > 0 {
 		c.setGrowth(&usage, written+snapshots.Recent+moduleLogs.Recent, from, log.LastWrite)
+	}
+	return usage, nil
+}
+
+// measureLog goes by the segments' lengths if there are many and the check is not deep, and allows for small indexes.
+func (c *round) measureLog(replica node.Replica, segments []commitlog.Segment) (usage node.Usage, _ error) {
+	const block = 4096
+	if c.Deep || 2*len(segments) <= maxFiles {
+		return node.MeasureUsage(c.ctx, replica.Commitlog(), c.now)
+	}
+	for _, s := range segments {
+		usage.Bytes, usage.LastWrite = usage.Bytes+(s.Size/block+2)*block, s.Modified
 	}
 	return usage, nil
 }
 
 // measureSnapshots takes evenly spaced snapshots for all the older ones, if those have many files and the check is not deep.
 func (c *round) measureSnapshots(replica node.Replica, since time.Time) (total node.Usage, estimated bool, err error) {
-	const maxFiles, minSamples = 1500, 2
 	all, _ := snapshot.List(replica.Snapshots()) // the measure of the whole folder meets any error again
-	if len(all) > minSamples+1 && !c.Deep {
+	if len(all) > 2 && !c.Deep {
 		total, err = node.MeasureUsage(c.ctx, all[len(all)-1].Path, since)
 	}
-	older, samples := len(all)-1, max(minSamples, maxFiles/max(total.Files, 1))
+	older, samples := len(all)-1, max(1, maxFiles/max(total.Files, 1)-1)
 	if samples >= older || total.Files == 0 {
 		total, err = node.MeasureUsage(c.ctx, replica.Snapshots(), since)
 		return total, false, err
@@ -140,8 +154,7 @@ func (c *round) measureSnapshots(replica node.Replica, since time.Time) (total n
 
 // writtenSince gives the bytes of commitlog that came after a time, and when they began.
 // What it cannot read, it takes for new.
-func writtenSince(ctx context.Context, replica node.Replica, since time.Time) (bytes int64, from time.Time) {
-	listing, _ := commitlog.List(replica.Commitlog())
+func writtenSince(ctx context.Context, segments []commitlog.Segment, since time.Time) (bytes int64, from time.Time) {
 	isOld := func(s commitlog.Segment) (old bool) {
 		file, err := s.Open(ctx, commitlog.Edit{})
 		if err != nil {
@@ -161,8 +174,8 @@ func writtenSince(ctx context.Context, replica node.Replica, since time.Time) (b
 		return true
 	}
 	// The search ends between the last old segment and the first new one, so those two have set bytes and from.
-	old := sort.Search(len(listing.Segments), func(i int) bool { return !isOld(listing.Segments[i]) })
-	for _, s := range listing.Segments[old:] {
+	old := sort.Search(len(segments), func(i int) bool { return !isOld(segments[i]) })
+	for _, s := range segments[old:] {
 		bytes += s.Size
 	}
 	if old > 0 {

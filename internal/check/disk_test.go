@@ -68,3 +68,14 @@ func TestGrowthIsThatOfTheTimeSeen(t *testing.T) {
 		}
 	}
 }
+
+func TestManySegmentsAreEstimated(t *testing.T) {
+	n := nodetest.New(t)
+	shop := n.Publish("shop")
+	for range 800 {
+		shop.BeginSegment(shop.Next).Write(30)
+	}
+	if got := run(t, n, check.Options{}).Databases[0]; !got.Estimated || !near(got.CommitlogBytes, du(t, shop.Path.Commitlog())) {
+		t.Errorf("du gives %d, and check %+v", du(t, shop.Path.Commitlog()), got.Usage)
+	}
+}

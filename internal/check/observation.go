@@ -164,7 +164,7 @@ type Usage struct {
 	SnapshotBytes  int64 `json:"snapshot_bytes"`
 	LogBytes       int64 `json:"log_bytes"`
 	BytesPerDay    int64 `json:"bytes_per_day,omitempty"`
-	// Estimated is set if only some of its snapshots were measured.
+	// Estimated is set if it has too many files to measure them all.
 	Estimated bool `json:"estimated,omitempty"`
 
 	growthSpan time.Duration

@@ -24,7 +24,7 @@ func (fatal) Helper()           {}
 func (fatal) Fatal(args ...any) { log.Fatal(args...) }
 
 func checkOf(n *nodetest.Node, args ...string) command {
-	return command{twoCores, append([]string{sidenote, "check", "--no-probe", string(n.Dir)}, args...)}
+	return command{twoCores, append([]string{sidenote, "check", "--no-probe", "--fail-on", "none", string(n.Dir)}, args...)}
 }
 
 // verifyCheck makes sure that what is timed gives the right answer, so many times.

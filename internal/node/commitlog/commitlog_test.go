@@ -2,6 +2,7 @@ package commitlog_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/binary"
 	"os"
@@ -217,6 +218,39 @@ func FuzzSegment(f *testing.F) {
 			if !file.Compressed || len(content) < 200 { // trying every bit of a frame is slow
 				file.Mend(commitlog.Entry{Transaction: runs[0].Next, Position: runs[0].End}, file.Size)
 				file.MendHeader()
+			}
+		})
+	})
+}
+
+// A file is taken for a displaced segment exactly if it begins with a sound commit, however it is packed.
+func FuzzDisplaced(f *testing.F) {
+	d := nodetest.New(f).Publish("shop").Write(3)
+	f.Add(nodetest.ReadFile(f, d.Segment(0)))
+	f.Add(nodetest.ReadFile(f, d.Compress(0).Segment(0)))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		dir := t.TempDir()
+		firstCommit := func(ending string, content []byte) (commitlog.Commit, bool) {
+			s := commitlog.Segment{Path: filepath.Join(dir, "displaced"+ending)}
+			nodetest.WriteFile(t, s.Path, content)
+			return s.FirstCommit()
+		}
+		var packed bytes.Buffer
+		packer := gzip.NewWriter(&packed)
+		if _, err := packer.Write(content); err != nil || packer.Close() != nil {
+			t.Fatal("gzip failed")
+		}
+		plain, ok := firstCommit(".bak", content)
+		if got, gotOK := firstCommit(".gz", packed.Bytes()); gotOK != ok || ok && got != plain {
+			t.Errorf("packed it gives %+v, and plain %+v", got, plain)
+		}
+		firstCommit(".gz", content)
+		firstCommit(".bz2", content)
+		read(t, dir, content, commitlog.Edit{}, func(file *commitlog.File) {
+			want, stop := file.CommitAt(commitlog.HeaderSize)
+			isSegment := stop == commitlog.Sound && want.First == 0 && file.Header != commitlog.BadMagic
+			if !file.Compressed && (ok != isSegment || ok && plain != want) {
+				t.Errorf("got %+v, %v, want %+v", plain, ok, want)
 			}
 		})
 	})
