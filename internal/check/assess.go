@@ -156,8 +156,9 @@ func (r *replica) soundButLocked(from uint64) *storedSnapshot {
 // newestSound gives this database's newest sound snapshot of a transaction or a later one, or nil.
 // A new database's first snapshot does not count.
 func (r *replica) newestSound(from uint64, skip func(*storedSnapshot) bool) *storedSnapshot {
+	from = max(from, r.setUpTransaction()+1)
 	for _, candidate := range slices.Backward(r.snapshots) {
-		if candidate.Transaction >= max(from, r.setUpTransaction()+1) && !skip(candidate) && r.isOwnAndSound(candidate) {
+		if candidate.Transaction >= from && !skip(candidate) && r.isOwnAndSound(candidate) {
 			return candidate
 		}
 	}
@@ -189,8 +190,8 @@ func (v *assessment) findObstacle(s *start) *Finding {
 	case mountedReadOnly:
 		return v.find(readOnly, o.path, "Its file system is mounted read-only. The database does not open.")
 	case otherLogFormat:
-		return v.find("check-log-format-differs", o.path, "It sets %s to %d, and this database's commitlog has format %d.",
-			logFormatKey, v.logFormat, commitlog.Format)
+		return v.find("check-log-format-differs", o.path,
+			"It sets %s to %d, and this database's commitlog has format %d.", logFormatKey, v.logFormat, commitlog.Format)
 	case noProgram:
 		return v.find("check-program-blocks-start", o.path,
 			"Its commitlog holds none of its tables, and the file of its first module %s.",
@@ -244,7 +245,8 @@ func (v *assessment) findInLog(s *start) *Finding {
 		slug = "check-segment-missing"
 		detail = fmt.Sprintf("Neither a segment nor a usable snapshot holds %s", span(o.expected, o.segment.First))
 		if locked := v.soundButLocked(o.segment.First - 1); locked != nil {
-			detail += fmt.Sprintf(". Snapshot %d does, but the node passes over it: it was left locked", locked.Transaction)
+			detail += fmt.Sprintf(". Snapshot %d does, but the node passes over it: it was left locked",
+				locked.Transaction)
 		}
 	case noFirstCommit:
 		slug, detail = "check-first-commit-unusable", v.describe(o.runEnd)+", and is the first of the last segment"

@@ -29,8 +29,8 @@ func between[N int64 | float64](least, most N) func(any) bool {
 	}
 }
 
-var durationText = regexp.MustCompile(`^(0|\s*(\d[\d\s]*(\.\d+)?\s*(nanos|nsec|ns|usec|[uµ]s|millis|msec|ms|M|months?|` +
-	`s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|y|yrs?|years?)\s*)+)$`)
+var durationText = regexp.MustCompile(`^(0|\s*(\d[\d\s]*(\.\d+)?\s*(nanos|nsec|ns|usec|[uµ]s|millis|msec|ms|` +
+	`M|months?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|y|yrs?|years?)\s*)+)$`)
 
 var (
 	aPath     = kind{"the path of a key", is[string]}
@@ -45,8 +45,10 @@ var (
 		text, ok := value.(string)
 		return ok && durationText.MatchString(text)
 	}}
-	aDurationOrCount = kind{aDuration.words, func(value any) bool { return aDuration.fits(value) || aCount.fits(value) }}
-	aTextList        = kind{"a list of texts", func(value any) bool {
+	aDurationOrCount = kind{aDuration.words, func(value any) bool {
+		return aDuration.fits(value) || aCount.fits(value)
+	}}
+	aTextList = kind{"a list of texts", func(value any) bool {
 		list, ok := value.([]any)
 		return ok && !slices.ContainsFunc(list, func(item any) bool { return !is[string](item) })
 	}}

@@ -36,8 +36,8 @@ func (v *assessment) findByContent(slug, path, format string, args ...any) *Find
 	f := v.find(slug, path, format, args...)
 	if v.standing == laterRelease {
 		f.doubtful, v.row.doubtful = true, true
-		v.found.skip(Undecided, v.database.Identity, "%s: whether its finding holds for this release, as it does for %s.",
-			v.database.Label(), newestRelease)
+		v.found.skip(Undecided, v.database.Identity,
+			"%s: whether its finding holds for this release, as it does for %s.", v.database.Label(), newestRelease)
 	}
 	return f
 }
@@ -200,9 +200,10 @@ func (r *replica) judge() *assessment {
 		r.scanAll()
 	}
 	s := r.predict()
-	// Only where the format is sure to be the known one is another number in a header damage.
+	// Another number in a header is damage only if the node is sure to write the known format.
+	formatIsSure := r.standing == knownRelease && r.logFormat == commitlog.Format
 	for _, g := range r.recent(r.segments) {
-		if (r.standing != knownRelease || r.logFormat != commitlog.Format) && r.probe(g).header == commitlog.OtherFormat {
+		if !formatIsSure && r.probe(g).header == commitlog.OtherFormat {
 			r.fail(&fs.PathError{Op: "read", Path: g.Path, Err: errUnknownFormat})
 		}
 	}

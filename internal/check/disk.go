@@ -78,7 +78,8 @@ func (c *round) judgeDisk(disk node.Space, logBytes int64, parts []Usage) {
 
 // Growth gives the rate, the time over which it was seen, and where it leads.
 func (d *Disk) Growth() string {
-	words := text.Bytes(d.BytesPerDay) + " a day, measured over " + text.Duration(time.Duration(d.GrowthSeconds)*time.Second)
+	span := time.Duration(d.GrowthSeconds) * time.Second
+	words := text.Bytes(d.BytesPerDay) + " a day, measured over " + text.Duration(span)
 	if !d.FullAt.IsZero() {
 		words += ", and so is full on " + d.FullAt.Format(time.DateOnly)
 	}
@@ -103,10 +104,11 @@ func (c *round) measure(replica node.Replica) (Usage, error) {
 	log, logErr := c.measureLog(replica, listing.Segments)
 	snapshots, estimated, snapshotsErr := c.measureSnapshots(replica, since)
 	moduleLogs, moduleLogsErr := node.MeasureUsage(c.ctx, replica.ModuleLogs(), since)
+	writes := []time.Time{log.LastWrite, snapshots.LastWrite, moduleLogs.LastWrite}
 	usage := Usage{
 		Bytes: log.Bytes + snapshots.Bytes + moduleLogs.Bytes, Estimated: estimated || log.Files == 0 && log.Bytes > 0,
 		CommitlogBytes: log.Bytes, SnapshotBytes: snapshots.Bytes, LogBytes: moduleLogs.Bytes,
-		lastWrite: slices.MaxFunc([]time.Time{log.LastWrite, snapshots.LastWrite, moduleLogs.LastWrite}, time.Time.Compare),
+		lastWrite: slices.MaxFunc(writes, time.Time.Compare),
 	}
 	if err := cmp.Or(logErr, snapshotsErr, moduleLogsErr); err != nil {
 		return usage, err
@@ -130,7 +132,7 @@ func (c *round) measureLog(replica node.Replica, segments []commitlog.Segment) (
 	return usage, nil
 }
 
-// measureSnapshots takes evenly spaced snapshots for all the older ones, if those have many files and the check is not deep.
+// measureSnapshots takes evenly spaced snapshots for all older ones, if those are many and the check is not deep.
 func (c *round) measureSnapshots(replica node.Replica, since time.Time) (total node.Usage, estimated bool, err error) {
 	all, _ := snapshot.List(replica.Snapshots()) // the measure of the whole folder meets any error again
 	if len(all) > 2 && !c.Deep {

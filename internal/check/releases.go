@@ -52,13 +52,15 @@ var releases = []struct {
 	{"2.2.0", replacesFilesByRename, []setting{
 		{"v8-heap-policy", "heap-check-request-interval", aCount}, {"v8-heap-policy", "heap-limit-mb", aCount},
 		{"v8-heap-policy", "heap-check-time-interval", aDurationOrCount},
-		{"v8-heap-policy", "heap-gc-trigger-fraction", aFraction}, {"v8-heap-policy", "heap-retire-fraction", aFraction},
+		{"v8-heap-policy", "heap-gc-trigger-fraction", aFraction},
+		{"v8-heap-policy", "heap-retire-fraction", aFraction},
 	}},
 	{"2.3.0", dropsEmptySegments | locksNewSegments | indexesAfterSync, []setting{
 		{"wasm", "procedure-instance-pool-size", aPositive}, {"v8", "procedure-instance-pool-size", aPositive},
 		{"commitlog", logFormatKey, aByte}, {"commitlog", "max-segment-size", aPositive},
 		{"commitlog", "offset-index-interval-bytes", aPositive}, {"commitlog", "offset-interval-bytes", aPositive},
-		{"commitlog", "offset-index-require-segment-fsync", aSwitch}, {"commitlog", "offset-index-require-fsync", aSwitch},
+		{"commitlog", "offset-index-require-segment-fsync", aSwitch},
+		{"commitlog", "offset-index-require-fsync", aSwitch},
 		{"commitlog", "preallocate-segments", aSwitch}, {"commitlog", "write-buffer-size", aPositive},
 	}},
 	{"2.4.0", cutsStubs, nil},

@@ -71,7 +71,8 @@ func (p *replayer) readSegment(g *segment) bool {
 		}
 		if p.blanks && p.has(logsEachSequenceValue) {
 			p.read(g, func(file *commitlog.File) { // a sequence's row has its name, and each such name ends alike
-				p.breaksSequence = p.breaksSequence || file.Holds([]byte("_seq"), max(run.Start, run.AfterBlank.Position), run.End)
+				from := max(run.Start, run.AfterBlank.Position)
+				p.breaksSequence = p.breaksSequence || file.Holds([]byte("_seq"), from, run.End)
 			})
 		}
 		if here := (runEnd{g, runs[i:]}); here.broken() {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"sort"
 	"syscall"
 	"time"
 
@@ -238,4 +239,22 @@ func (r *replica) recent(segments []*segment) []*segment {
 		return segments
 	}
 	return segments[max(0, len(segments)-few):]
+}
+
+// segmentOf gives the segment that should hold a transaction.
+func (r *replica) segmentOf(transaction uint64) *segment {
+	after := sort.Search(len(r.segments), func(i int) bool { return r.segments[i].First > transaction })
+	return r.segments[max(after-1, 0)]
+}
+
+// timeFrom gives the time of a transaction, or of one soon after it, or zero.
+func (r *replica) timeFrom(transaction uint64) (at time.Time) {
+	rest := r.segments[slices.Index(r.segments, r.segmentOf(transaction)):]
+	for _, g := range rest[:min(len(rest), 3)] { // small segments may each hold just one step of the set-up
+		if at.IsZero() {
+			from := r.seek(g, transaction)
+			r.read(g, func(file *commitlog.File) { at = file.TimeAt(from.Position, transaction) })
+		}
+	}
+	return at
 }

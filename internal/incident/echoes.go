@@ -81,7 +81,7 @@ func (e *entry) tellsOfTheSame(other *entry, earlier bool) bool {
 		(e.Severity < other.Severity || e.Severity == other.Severity && earlier) && e.hasCauseOf(other)
 }
 
-// hasCauseOf reports whether two places in the node's source log one cause for one database, each after its own context.
+// hasCauseOf reports whether two places in the node's source log one cause for one database, in other contexts.
 func (e *entry) hasCauseOf(other *entry) bool {
 	if e.InModule || other.InModule || e.Database == "" || e.Database != other.Database || e.Origin == other.Origin {
 		return false

@@ -52,7 +52,8 @@ var (
 	punctuatedWord = regexp.MustCompile(`^([(“"]*)(.*?)([.,;:?!)”"،؛؟]*)$`)
 	// A plain word, number or time means nothing to Markdown. A dot between letters could make a link.
 	// Persian has joiners within its words, and Hebrew a hyphen and quotes of its own.
-	plainWord  = regexp.MustCompile(`^(?:[\pL\pM\pN]+(?:['’\x{200c}\x{200d}־׳״-][\pL\pM\pN]+)*|×?\d+(?:[.,:]\d+)*|…|)$`)
+	plainWord = regexp.MustCompile(`^(?:[\pL\pM\pN]+(?:['’\x{200c}\x{200d}־׳״-][\pL\pM\pN]+)*|` +
+		`×?\d+(?:[.,:]\d+)*|…|)$`)
 	linkedWord = regexp.MustCompile(`(?i)GH-\d|www\.`)
 	endsInWord = regexp.MustCompile(`[^ (“"]$`)
 	backticks  = regexp.MustCompile("`+")

@@ -12,7 +12,7 @@ var escapes = [...][2]string{{`\/`, "/"}, {`\n`, "\n"}, {"&quot;", `"`}, {"&#34;
 // unescape gives the byte that a text starts with, or that an escape there stands for, and its length in the text.
 func unescape(text string) (c byte, length int) {
 	for _, prefix := range [...]string{"%", `\u00`} {
-		if hex, ok := strings.CutPrefix(text, prefix); ok && len(hex) >= 2 && hexDigits.holdsAll(hex[:2]) {
+		if hex, ok := strings.CutPrefix(text, prefix); ok && len(hex) >= 2 && holdsAll(hexDigits, hex[:2]) {
 			if c, err := strconv.ParseUint(hex[:2], 16, 7); err == nil {
 				return byte(c), len(prefix) + 2
 			}

@@ -11,7 +11,7 @@ func expressionEnd(text string, start int) (end int) {
 	end = start
 	for at := start; at < len(text); {
 		if wordBytes[text[at]] {
-			at = wordBytes.skip(text, at)
+			at = wordBytes.Skip(text, at)
 			end = at
 			continue
 		}
@@ -99,7 +99,7 @@ func stringEnd(text string, start int, quote string) int {
 		case quote == "'" && byteAt(rest, 0) == '\'': // SQL's escape
 			at++
 		case strings.HasPrefix(rest, " +\n"): // JavaScript prints each line of a long string in its own quotes
-			at = spaces.skip(text, at+len("' +\n"))
+			at = spaces.Skip(text, at+len("' +\n"))
 			if quote = quoteAt(text, at); quote == "" {
 				return at
 			}
@@ -117,7 +117,7 @@ func stringEnd(text string, start int, quote string) int {
 
 // isKeyAt reports whether name=value starts at this offset. The padding of base64 does not count.
 func isKeyAt(text string, at int) bool {
-	name := wordBytes.peek(text, at)
+	name := peek(wordBytes, text, at)
 	value := at + len(name) + 1
 	first := byteAt(text, value+len(quoteAt(text, value)))
 	return name != "" && byteAt(text, value-1) == '=' && valueBytes[first] && !isOneOf(first, "=,;)}")

@@ -37,7 +37,7 @@ func (f *field) name() string { return f.text[f.key.start:f.key.end] }
 func (f *field) isQuoted() bool { return quoteAt(f.text, f.key.end) != "" }
 
 // before gives the text before the key, without the key's quote and the white space before that.
-func (f *field) before() string { return f.text[:quotesAndSpaces.skipBack(f.text, f.key.start)] }
+func (f *field) before() string { return f.text[:skipBack(quotesAndSpaces, f.text, f.key.start)] }
 
 // inSentence reports whether the key follows a word, as in "cannot load the secret".
 func (f *field) inSentence() bool {

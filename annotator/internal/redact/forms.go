@@ -77,11 +77,11 @@ func isUserAndPassword(value string) bool {
 // pathSecret finds a token in a URL's path, after a key or an API's version.
 func pathSecret(text string, word span, kind keyKind) span {
 	isVersion := word.end-word.start == 2 && text[word.start] == 'v' && digits[text[word.end-1]]
-	if byteAt(text, word.end) != '/' || kind == notSecret && !isVersion || !isToken(wordBytes.peek(text, word.end+1)) ||
-		!strings.Contains(text[valueBytes.skipBack(text, word.start):word.start], "://") {
+	if byteAt(text, word.end) != '/' || kind == notSecret && !isVersion || !isToken(peek(wordBytes, text, word.end+1)) ||
+		!strings.Contains(text[skipBack(valueBytes, text, word.start):word.start], "://") {
 		return span{}
 	}
-	return span{word.end + 1, wordBytes.skip(text, word.end+1)}
+	return span{word.end + 1, wordBytes.Skip(text, word.end+1)}
 }
 
 const failedLogin = "Authentication failed for identity `"

@@ -24,7 +24,7 @@ func (f *field) isSecret() bool {
 
 // kindFor corrects the key's kind by the syntax around it. It settles likely as certain or as less.
 func (f *field) kindFor(value string) keyKind {
-	name, isNumber := f.name(), digits.holdsAll(value)
+	name, isNumber := f.name(), holdsAll(digits, value)
 	hasString := strings.ContainsAny(value, `"'`) || value[0] == '`' && f.link != space
 	inQuery := isOneOf(byteAt(f.text, f.key.start-1), "?&") && f.link == assignment
 	switch {
@@ -57,7 +57,7 @@ func (f *field) isPair() bool {
 	if !inList {
 		return strings.HasSuffix(outside, "(") && f.isQuoted()
 	}
-	return endsInAny(outside[:spaces.skipBack(outside, len(outside))], "[", "],", "{") ||
+	return endsInAny(outside[:skipBack(spaces, outside, len(outside))], "[", "],", "{") ||
 		strings.Contains(ahead(f.text, f.start), "], [")
 }
 
@@ -69,8 +69,9 @@ func (f *field) hasSecretWord(value string, kind keyKind) bool {
 	// A record of a named type has its own keys, and its other fields hold words such as Player123.
 	mayBeShort := kind == ambiguous && (brace < 0 || !letters[byteAt(f.text, f.start+brace-2)])
 	for at := 0; at < len(value); at++ {
-		word := value[at:scalarBytes.skip(value, at)]
-		isSecret := mayBeShort && (looksLikePassword(word) || f.kind == certain && len(word) > 4 && mixed().MatchString(word))
+		word := value[at:scalarBytes.Skip(value, at)]
+		isSecret := mayBeShort &&
+			(looksLikePassword(word) || f.kind == certain && len(word) > 4 && mixed().MatchString(word))
 		if looksRandom(word) {
 			isSecret = !mayBeID || isStrayToken(f.text, span{f.start + at, f.start + at + len(word)})
 		}
@@ -84,7 +85,7 @@ func (f *field) hasSecretWord(value string, kind keyKind) bool {
 // isProse reports whether what follows a colon is the rest of a sentence, such as an error's cause.
 func (f *field) isProse(value string) bool {
 	end := f.start + len(value)
-	after, isStatus := f.text[end:], len(value) == 3 && digits.holdsAll(value)
+	after, isStatus := f.text[end:], len(value) == 3 && holdsAll(digits, value)
 	switch types := strings.IndexAny(value, `{["`); {
 	case quoteAt(value, 0) != "":
 		return f.inSentence() && strings.Contains(value, " ") && hasErrorWord(value)
@@ -102,7 +103,7 @@ func (f *field) isProse(value string) bool {
 		strings.Contains(value, "_") && value == strings.ToUpper(value): // a variable's name
 		return true
 	default: // a plain word is a password if it stands alone, or if the next word is a key
-		next := wordBytes.peek(after, min(1, len(after)))
+		next := peek(wordBytes, after, min(1, len(after)))
 		isKey := isOneOf(byteAt(after, 1+len(next)), ":=") && !hasErrorWord(next)
 		return strings.HasPrefix(after, " ") && next != "" && next != "-" && !isKey && f.valueEnd() == end
 	}

@@ -102,7 +102,7 @@ var fillers = strings.Fields("is was provided given used header")
 func linkAfter(text string, key span) (link, int) {
 	at := key.end + len(quoteAt(text, key.end))
 	switch before, after := byteAt(text, key.start-1), byteAt(text, at); {
-	case after == '(' && isOneOf(byteAt(text, spaces.skip(text, at+1)), `"'\[`): // Password("...")
+	case after == '(' && isOneOf(byteAt(text, spaces.Skip(text, at+1)), `"'\[`): // Password("...")
 		return assignment, at
 	case after == '(':
 		return space, at
@@ -111,14 +111,14 @@ func linkAfter(text string, key span) (link, int) {
 	case after == ']', after == ')': // headers["token"] = ...
 		at = len(text) - len(strings.TrimLeft(text[at:], ")]"))
 	}
-	spaced := at + len(blanks.peek(text, at))
-	if word := lowerCase.peek(text, spaced); spaced > at && isAnyOf(word, fillers...) {
+	spaced := at + len(peek(blanks, text, at))
+	if word := peek(lowerCase, text, spaced); spaced > at && isAnyOf(word, fillers...) {
 		at = spaced + len(word)
-		spaced = at + len(blanks.peek(text, at))
+		spaced = at + len(peek(blanks, text, at))
 	}
 	for _, l := range links {
 		if strings.HasPrefix(text[spaced:], l.sign) {
-			return l.link, spaces.skip(text, spaced+len(l.sign))
+			return l.link, spaces.Skip(text, spaced+len(l.sign))
 		}
 	}
 	switch {

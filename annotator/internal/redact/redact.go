@@ -60,7 +60,7 @@ func find(text string) (secrets []span) {
 			last = last.next(text[at])
 		}
 		// A word is tried at its end, or at the dot after it, once all its cues are known.
-		word := span{at, wordBytes.skip(text, at)}
+		word := span{at, wordBytes.Skip(text, at)}
 		for word.start > done && wordBytes[text[word.start-1]] {
 			word.start--
 		}

@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"sidenote/internal/ascii"
+)
 
 // tokenPrefixes are how the keys and tokens of well-known services start.
 var tokenPrefixes = strings.Fields(`
@@ -18,7 +22,7 @@ func knownToken(text string, word span) span {
 			return tokenAt(text, word.start+start, dottedBytes)
 		}
 	}
-	if value := dottedBytes.peek(text, word.start); len(value) < minRandom || !isKnownToken(value) {
+	if value := peek(dottedBytes, text, word.start); len(value) < minRandom || !isKnownToken(value) {
 		return span{}
 	}
 	return tokenAt(text, word.start, dottedBytes)
@@ -40,6 +44,6 @@ func isKnownToken(value string) bool {
 }
 
 // tokenAt gives the token that starts at this offset, without the full stop of its sentence.
-func tokenAt(text string, at int, bytes *byteSet) span {
-	return span{at, at + len(strings.TrimRight(text[at:bytes.skip(text, at)], "."))}
+func tokenAt(text string, at int, bytes *ascii.Set) span {
+	return span{at, at + len(strings.TrimRight(text[at:bytes.Skip(text, at)], "."))}
 }

@@ -29,7 +29,7 @@ func isJumbled(value string) bool {
 // wordLength gives the length of the last word in a run of letters, such as Token in JWTToken.
 // It gives 0 if the word cannot be pronounced.
 func wordLength(part string) int {
-	if start := capitals.skip(part, 0); start > 1 && start < len(part) {
+	if start := capitals.Skip(part, 0); start > 1 && start < len(part) {
 		part = part[start-1:]
 	}
 	vowels, consonantsInARow := 0, 0
@@ -66,7 +66,7 @@ func looksLikePassword(word string) bool {
 
 // isPlain reports whether a value could be a word of a sentence, or the name of an error.
 func isPlain(value string) bool {
-	return value != "" && plainBytes.holdsAll(value) && !looksRandom(value)
+	return value != "" && holdsAll(plainBytes, value) && !looksRandom(value)
 }
 
 // errorWords are words that tell of an error, or of a value that is absent.

@@ -3,24 +3,17 @@ package redact
 import (
 	"iter"
 	"strings"
+
+	"sidenote/internal/ascii"
 )
 
 // maxLook bounds how far the search looks ahead or back to decide, which keeps the time linear.
 const maxLook = 256
 
-// A byteSet holds the bytes that may make up some part of a text.
-type byteSet [256]bool
-
-func setOf(members string) *byteSet {
-	var set byteSet
-	for i := range len(members) {
-		set[members[i]] = true
-	}
-	return &set
-}
+func setOf(members string) *ascii.Set { return new(ascii.SetOf(members)) }
 
 // allBut holds every byte but white space, NUL and the given bytes.
-func allBut(others string) *byteSet {
+func allBut(others string) *ascii.Set {
 	set := setOf(others + " \t\r\n\x00")
 	for i := range set {
 		set[i] = !set[i]
@@ -28,16 +21,8 @@ func allBut(others string) *byteSet {
 	return set
 }
 
-// skip gives the end of the run of members that starts at this offset.
-func (s *byteSet) skip(text string, at int) int {
-	for at < len(text) && s[text[at]] {
-		at++
-	}
-	return at
-}
-
 // skipBack gives the start of the run of members that ends at this offset, within maxLook.
-func (s *byteSet) skipBack(text string, at int) int {
+func skipBack(s *ascii.Set, text string, at int) int {
 	for limit := max(0, at-maxLook); at > limit && s[text[at-1]]; {
 		at--
 	}
@@ -45,12 +30,12 @@ func (s *byteSet) skipBack(text string, at int) int {
 }
 
 // peek gives the run of members that starts at this offset, within maxLook.
-func (s *byteSet) peek(text string, at int) string { return text[at : at+s.skip(ahead(text, at), 0)] }
+func peek(s *ascii.Set, text string, at int) string { return text[at : at+s.Skip(ahead(text, at), 0)] }
 
 // ahead gives the text from this offset on, within maxLook.
 func ahead(text string, at int) string { return text[at:min(len(text), at+maxLook)] }
 
-func (s *byteSet) holdsAll(text string) bool { return s.skip(text, 0) == len(text) }
+func holdsAll(s *ascii.Set, text string) bool { return s.Skip(text, 0) == len(text) }
 
 const (
 	lowerLetters = "abcdefghijklmnopqrstuvwxyz"
@@ -113,16 +98,16 @@ func endsInAny(text string, endings ...string) bool {
 // wordBefore gives the word that ends one byte before this offset, or "".
 func wordBefore(text string, at int) string {
 	end := max(0, at-1)
-	return text[wordBytes.skipBack(text, end):end]
+	return text[skipBack(wordBytes, text, end):end]
 }
 
 // parts yields the runs of letters and of digits in a name. A capital after a small letter starts a new run.
 func parts(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := 0; at < len(name); {
-			end := digits.skip(name, at)
+			end := digits.Skip(name, at)
 			if letters[name[at]] {
-				end = lowerCase.skip(name, capitals.skip(name, at))
+				end = lowerCase.Skip(name, capitals.Skip(name, at))
 			}
 			if end > at && !yield(name[at:end]) {
 				return

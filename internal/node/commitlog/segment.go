@@ -61,7 +61,7 @@ type Listing struct {
 	Irregular []Segment
 	// Misnamed are files that the node counts as segments, although their numbers are not in 20 digits.
 	Misnamed []Segment
-	// Displaced have a segment's name with more behind it, such as ".gz", or lie in a folder within. The node skips them.
+	// Displaced have a segment's name with a further ending, or lie in a folder within. The node skips them.
 	Displaced []Segment
 	// Partial are the temporary files that rsync leaves when it is cut short.
 	Partial []string
@@ -78,7 +78,8 @@ func List(dir string) (l Listing, _ error) {
 	for _, entry := range entries {
 		digits, _, _ := strings.Cut(entry.Name(), ".")
 		first, err := strconv.ParseUint(strings.TrimPrefix(digits, "+"), 10, 64)
-		s, suffix := Segment{Path: dir + string(filepath.Separator) + entry.Name(), First: first}, entry.Name()[len(digits):]
+		suffix := entry.Name()[len(digits):]
+		s := Segment{Path: dir + string(filepath.Separator) + entry.Name(), First: first}
 		switch regular := entry.Type().IsRegular(); {
 		case err != nil && entry.IsDir():
 			within, _ := List(s.Path) // such as lost+found, which may not be read
@@ -91,7 +92,8 @@ func List(dir string) (l Listing, _ error) {
 				l.Misnamed = append(l.Misnamed, s)
 			}
 		case regular && suffix == indexSuffix:
-			l.Gone = append(l.Gone, Segment{Path: strings.TrimSuffix(s.Path, indexSuffix) + SegmentSuffix, First: first})
+			s.Path = strings.TrimSuffix(s.Path, indexSuffix) + SegmentSuffix
+			l.Gone = append(l.Gone, s)
 		case regular && suffix == SegmentSuffix:
 			info, err := entry.Info()
 			if errors.Is(err, fs.ErrNotExist) {

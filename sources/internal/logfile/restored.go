@@ -42,7 +42,8 @@ func (p *part) findLastEntry() {
 // inherit makes a new part skip the entries of the earlier parts that its file is a copy of.
 func (p *part) inherit(copied *file) {
 	for _, earlier := range p.log.parts {
-		if !p.log.isDated() || !copied.startsLike(earlier.signature) || node.TimeOf(copied.start[:earlier.HeadSize]) == 0 {
+		if !p.log.isDated() || !copied.startsLike(earlier.signature) ||
+			node.TimeOf(copied.start[:earlier.HeadSize]) == 0 {
 			continue
 		}
 		// An older state has no LastEntry. For a closed file, the time of its last write stands in.
