@@ -82,7 +82,7 @@ func mixedHistories(name string, l layout) fix {
 			writeOtherHistory(s)
 			s.sh("rm -r " + replica + "/clog; mv old/clog " + replica)
 		},
-		says: []string{"run the recovery that"}, follow: repair,
+		says: []string{"Run the recovery that"}, follow: repair,
 	}
 }
 

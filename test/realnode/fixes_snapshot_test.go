@@ -88,7 +88,7 @@ func startedEmpty(s *site) string {
 		}
 		if s.later {
 			s.node.await(func() bool { return s.logLine("Captured snapshot") != "" })
-			return s.logLine("starting fresh log") + s.logLine("Renaming snapshot")
+			return s.logLine("starting fresh log") + s.logLine("launching module") + s.logLine("Renaming snapshot")
 		}
 		// Not any warning of the snapshot worker will do: it first warns of a request that came too early.
 		s.node.await(func() bool { return s.logLine("File exists")+s.logLine("Captured snapshot") != "" })
