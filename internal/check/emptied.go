@@ -56,10 +56,12 @@ func (v *assessment) findEmptied(s *start) {
 			times = times[1:]
 		}
 	}
-	if first := v.Created[v.row.Key()]; !first.IsZero() && first.Before(times[0]) {
-		times = append([]time.Time{first}, times...)
+	// A launch is no set-up, and must not be remembered as one.
+	v.row.Created = v.setUps[max(0, len(v.setUps)-len(times))]
+	if first := v.Created[v.row.Key()]; !first.IsZero() && first.Before(v.row.Created) {
+		times, v.row.Created = append([]time.Time{first}, times...), first
 	}
-	if v.row.Created = times[0]; len(times) == 1 {
+	if len(times) == 1 {
 		return
 	}
 	// A new log's first call is init, just before the node logs the set-up.

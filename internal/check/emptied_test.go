@@ -1,11 +1,13 @@
 package check_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
+	"sidenote/internal/check"
 	"sidenote/internal/node"
 	"sidenote/test/nodetest"
 )
@@ -121,4 +123,34 @@ func TestAKillInTheFirstPublishLosesNoRows(t *testing.T) {
 			"starts 3: database-was-emptied", nil},
 		{"but it was set up", "2.8.3", published, all(cut(0, 0), noSnapshots(0)), "empty: starts-empty", nil},
 	})
+}
+
+func TestAWatchedDatabaseIsWholeOnceItsFolderIsBack(t *testing.T) {
+	for _, seenBefore := range []bool{true, false} {
+		n := nodetest.New(t)
+		shop, old := oneSegment(n), filepath.Join(t.TempDir(), "old")
+		launch := "  INFO a.rs:1: launching module db=" + shop.Identity + " replica=1 program=1\n"
+		nodetest.WriteFile(t, n.Dir.Log(), "2026-03-01T09:59:00.000000Z"+launch+"2026-03-01T10:01:00.000000Z"+launch)
+		checker := check.NewChecker(n.Dir, check.Options{Clock: hastyClock{}})
+		expectState := func(want check.DatabaseState) {
+			t.Helper()
+			o, err := checker.Observe(t.Context(), node.Status{Presence: n.Dir.Presence()},
+				check.Scope{Replicas: map[string]bool{shop.Identity: true}})
+			if err != nil || o.Databases[0].State != want {
+				t.Fatalf("got %+v, %v, want %s", o, err, want)
+			}
+		}
+		if seenBefore {
+			expectState(check.DatabaseOpens)
+		}
+		if err := os.Rename(string(shop.Path), old); err != nil {
+			t.Fatal(err)
+		}
+		shop.Initialize()
+		expectState(check.DatabaseEmpty)
+		if err := errors.Join(os.RemoveAll(string(shop.Path)), os.Rename(old, string(shop.Path))); err != nil {
+			t.Fatal(err)
+		}
+		expectState(check.DatabaseOpens)
+	}
 }
