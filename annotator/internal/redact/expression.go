@@ -2,12 +2,15 @@ package redact
 
 import "strings"
 
-// This file finds where a printed value ends, in JSON and in the debug output of Rust, C# and JavaScript.
+// This file finds where a printed value ends, in JSON, YAML and the debug output of Rust, C# and JavaScript.
 // A bracket or a string that never closes ends with the text.
 
 // expressionEnd gives the end of the expression that starts at this offset,
 // such as hunter2, "a b", Some(["a"]), Map(1) { 'a' => 'b' } or 'a' + 'b'.
 func expressionEnd(text string, start int) (end int) {
+	if strings.HasPrefix(text[start:], "- ") && byteAt(text, skipBack(blanks, text, start)-1) == '\n' {
+		return start + len(yamlList().FindString(text[start:]))
+	}
 	end = start
 	for at := start; at < len(text); {
 		if wordBytes[text[at]] {
@@ -21,13 +24,11 @@ func expressionEnd(text string, start int) (end int) {
 		case isOneOf(c, "([{"), c == '<' && at == start:
 			at = bracketEnd(text, at)
 			end = at
-		case c == ' ' && continuesAfterSpace(text[start:at], text[at+1:]):
-			at++
-		case isOneOf(c, ",;&") && (isKeyAt(text, at+1) || isOneOf(byteAt(text, at+1), "\"'\\([{")): // the next field
+		case isOneOf(c, ",;&") && (isKeyAt(text, at+1) || isOneOf(byteAt(text, at+1), "\"'\\([{")), // the next field
+			strings.HasPrefix(text[at:], "</"):
 			return end
-		case strings.HasPrefix(text[at:], "</"):
-			return end
-		case isOneOf(c, ".,;:)]}>"): // part of a password only if more of the password follows
+		case c == ' ' && continuesAfterSpace(text[start:at], text[at+1:]),
+			isOneOf(c, ".,;:)]}>"): // part of a password only if more of the password follows
 			at++
 		case valueBytes[c], at > start && isInsideWord(text, at):
 			at++

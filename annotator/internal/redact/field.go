@@ -48,6 +48,7 @@ func (f *field) inSentence() bool {
 var (
 	restInObject = lazy(`^([^\n{"]*?)(?: \}|,\s*(?:\w+ ?[:=]|\.\.|\\*["']))`) // { a: b c, d: e }
 	restInRecord = lazy(`^(?s:(.*?))(?: \}|, \w+ = |$)`)                      // { A = b c, D = e }
+	yamlList     = lazy(`(?m)\A- \S+\r?$(?:\n *- \S+\r?$)*`)                  // - a, - b, each on its own line
 	// restAfter goes by the byte before the key.
 	restAfter = map[byte]func() *regexp.Regexp{
 		'{': restInObject, ',': restInObject,

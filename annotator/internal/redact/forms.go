@@ -31,6 +31,7 @@ const (
 	parameter   = `[\w.-]+=(?:` + quotedValue + `|[^\s"'\\,]*)`
 	credentials = parameter + `(?:, ?` + parameter + `)*|[\w.~+/%-]*\w`
 	cookie      = `[\w.-]+=(?:` + quotedValue + `|[^\s"'\\;]*)`
+	lastWord    = ` ["']?([\pL\d_!@#$%^&*]{4,})["']?\.?(?m:$)`
 	pemBegin    = "-----BEGIN"
 	inAuthority = `[^\s"<>/?#]`
 )
@@ -56,6 +57,13 @@ var forms = []form{
 	// The label is that of any key but a PUBLIC one. If the block is cut off, its lines of base64 go.
 	{pemBegin, lazy(pemBegin + `[\w ]*[^C] (?i:key)[\w ]*-----\s*` +
 		`(?:((?:-?[^-])+?)\s*-----END|([\w+/=]{16,}(?:\s+[\w+/=]{16,})*(?:\r?\n[\w+/=]+)?))`), nil},
+	// A sentence may end with a password, start with one, or compare two. What follows "for user:" is a name.
+	{"assw", lazy(`assword(?: for \S+)? (?:is|(?:was )?(?:set|reset|changed) to)` + lastWord), isNoState},
+	{"with pass", lazy(`with password` + lastWord), isNoState},
+	{"assw", lazy(`(?:rong|valid|correct) password for (?:\w+ )?` +
+		`(?:(?:user|player|account|\w*name|email|id|identity|room|lobby):|\S+:` + lastWord + `)`), isNoState},
+	{"assw", lazy(`["'\x60](\S+)["'\x60] is (?:not )?(?:an?|the) (?:\w+ )?password(?:$|[.,]| for)`), nil},
+	{"assw", lazy(`assword[\w ]*: "?([^\s"]{4,})"? (?:!=|vs) "?([^\s"]{4,})`), nil},
 	// What follows the cut in a clipped entry may be a secret whose key was cut out.
 	{"cut by", lazy(regexp.QuoteMeta(dialect.CutMark) + `(?s:` + regexp.QuoteMeta(Mark) + `|(.{1,1000}))`), nil},
 }

@@ -101,6 +101,32 @@ func TestWhatLooksLikeAPasswordGoesAfterAnAmbiguousKey(t *testing.T) {
 		steam_token refused: §`)
 }
 
+func TestAShortPasswordGoesFromSentencesAndLists(t *testing.T) {
+	expectRedacted(t, append([]string{"abc123"}, madeUpPasswords...), `
+		wrong password ´§´ for ash
+		the password is §
+		the password for ash is §.
+		password was reset to §
+		ash logged in with password §
+		wrong password for ash: §
+		Invalid password for user "ash": "§"
+		password mismatch: "§" != "§"
+		"§" is not a valid password
+		'§' is the admin password
+		passwords:¶  «- §¶  - §»¶port: 80
+		api_keys:¶«- "§"»¶- a note
+		Join { password_confirm: "§", bot_token: "§" }
+		Err(InvalidToken«("§")»)
+		https://db.invalid/a.json?auth=§
+		PLAYFAB_KEY=§
+		"{"password":§}" is not valid JSON`)
+	expectRedacted(t, []string{"m4deup", "m@deup"}, `
+		Request { auth: «Some("§")», n: 1 }
+		Session { Token = §, User = ash }
+		password: § is wrong`)
+	expectRedacted(t, []string{"madeup"}, "SHOP_KEY=§ SHOP_TOKEN=§")
+}
+
 func TestAGamesOwnWordsStay(t *testing.T) {
 	for text := range strings.Lines(strings.ReplaceAll(`
 		season_pass: premium
@@ -162,6 +188,23 @@ func TestAGamesOwnWordsStay(t *testing.T) {
 		password changed for Player123
 		password reset by ash_2000
 		password attempts left: 2
+		password is required
+		api_key: 401 Unauthorized
+		password policy set to strict
+		Password is optional.
+		the password for ash is correct
+		password was reset to default
+		login with password successful
+		wrong password for user id: 12345
+		wrong password for player ash: kicked
+		wrong password - user "ash" kicked
+		password length mismatch: 5 != 8
+		"ash" is the password owner
+		Password:¶- must have 8 characters
+		tokens:¶  - red¶  - blue
+		API key ´STEAM_KEY´ is not set
+		Err(InvalidToken("signature expired")) Err(NotEnoughTokens("gold"))
+		auth: "guest", game_pass: "1v1", season_pass: tier3
 		wrong_passwords: 3
 		has_password: true, password_policy: strict
 		Lobby { password: None, value: "public", .. }
@@ -177,7 +220,7 @@ func TestAGamesOwnWordsStay(t *testing.T) {
 		hook/level12b reached by player:ash_the_great_2000@eu
 		ticket: 1042, code: "ABCD", signature_move: "uppercut"
 		price $2 or $2b, mail ash@example.invalid`, "IDENTITY", strings.Repeat("c200a1b2", 8))) {
-		text = strings.TrimSpace(text)
+		text = strings.NewReplacer("¶", "\n", "´", "`").Replace(strings.TrimSpace(text))
 		if got := Text(text, nil); got != text {
 			t.Errorf("%q became\n%q", text, got)
 		}

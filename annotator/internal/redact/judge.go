@@ -6,17 +6,14 @@ import "strings"
 
 // isSecret judges a field by the start of its expression.
 func (f *field) isSecret() bool {
-	value := ahead(f.text, f.start)
-	value = value[:expressionEnd(value, 0)]
+	value := f.text[f.start:expressionEnd(f.text[:min(len(f.text), f.start+maxLook)], f.start)]
 	quote := quoteAt(value, 0)
 	inString := !f.isQuoted() && (f.inSentence() || quoteAt(f.text, f.key.start-1) != "")
 	switch {
-	case value == "", isAnyOf(value, "none", "null", "nil", "undefined", "true", "false", "[]", "{}", "|"):
-		return false
-	case quote != "" && inString && isOneOf(byteAt(value, len(quote)), ",)} "): // as in ask("Your password:")
-		return false
-	case isKeyAt(value, 0) && (f.link == space || f.text[f.key.end] == '=' && spaces[f.text[f.key.end+1]]):
-		return false // the key has no value, and this is the next field
+	case value == "", isAnyOf(value, "none", "null", "nil", "undefined", "true", "false", "[]", "{}", "|"),
+		quote != "" && inString && isOneOf(byteAt(value, len(quote)), ",)} "), // as in ask("Your password:")
+		isKeyAt(value, 0) && (f.link == space || f.text[f.key.end] == '=' && spaces[f.text[f.key.end+1]]):
+		return false // the key has no value, or this is the next field
 	}
 	kind := f.kindFor(value)
 	return (kind == certain || f.hasSecretWord(value, kind)) && (f.link != colon || !f.isProse(value))
@@ -25,7 +22,7 @@ func (f *field) isSecret() bool {
 // kindFor corrects the key's kind by the syntax around it. It settles likely as certain or as less.
 func (f *field) kindFor(value string) keyKind {
 	name, isNumber := f.name(), holdsAll(digits, value)
-	hasString := strings.ContainsAny(value, `"'`) || value[0] == '`' && f.link != space
+	hasString := strings.ContainsAny(value, `"'`) || value[0] == '`' && (f.link != space || !isOneOf('_', value))
 	inQuery := isOneOf(byteAt(f.text, f.key.start-1), "?&") && f.link == assignment
 	switch {
 	case f.link == comma && !f.isQuoted() && !endsInAny(f.before(), "(", "["),
@@ -37,7 +34,9 @@ func (f *field) kindFor(value string) keyKind {
 		return min(f.kind, ambiguous)
 	case f.kind == vague && inQuery:
 		return ambiguous
-	case isNumber && isAnyOf(name, "pin"):
+	case isNumber && isAnyOf(name, "pin"), inQuery && isAnyOf(name, "auth"),
+		endsInAny(name, "_KEY", "_TOKEN") && f.link == assignment && len(value) >= 6 && holdsAll(lowerCase, value),
+		isAnyOf(name, "invalidtoken", "badtoken", "expiredtoken") && hasString && !strings.Contains(value, " "):
 		return certain
 	case f.kind != likely:
 		return f.kind
@@ -98,7 +97,7 @@ func (f *field) isProse(value string) bool {
 	case harmless().MatchString(value), f.inSentence() && (isStatus || isKeyAt(value, 0)):
 		return true
 	case !isPlain(strings.TrimSuffix(value, "'t")): // a short name may start a sentence, as in "base64 decode failed"
-		return len(value) < 7 && hasErrorWord(after[:min(len(after), 20)])
+		return len(value) < 7 && !f.isQuoted() && !looksLikePassword(value) && hasErrorWord(after[:min(len(after), 20)])
 	case hasErrorWord(value), strings.HasPrefix(after, ":"),
 		strings.Contains(value, "_") && value == strings.ToUpper(value): // a variable's name
 		return true

@@ -26,12 +26,12 @@ var (
 	certainEndings = strings.Fields(`
 		password passwort passwd pwd passphrase passcode passhash pwhash pincode mnemonic seedphrase sessid
 		credential webhookurl secretkeybase refreshtoken dbpass mailpass rootpass smtppass sqlpass userpass dbpw
-		backupcode recoverycode resetcode`)
+		backupcode recoverycode resetcode bottoken bearertoken csrftoken resettoken`)
 	// owners make the name of a key, a token, a secret or a pass certain, as in api_key.
 	owners = strings.Fields(`
 		access account admin api app application auth client encryption functions hmac jwt license login master priv
 		private secret server service session shared signing subscription
-		aws discord github openai steam stripe twitch`)
+		aws azure discord firebase github gitlab google openai playfab sendgrid slack steam stripe telegram twitch`)
 	// vagueParts make a name suspect wherever they stand in it.
 	vagueParts = strings.Fields(`
 		apikey appid assertion auth bearer code codes hmac jwt key keys otp pass pat psk pw secret secrets session
@@ -44,18 +44,16 @@ const maxKey = 64
 func kindOf(text string, word span) keyKind {
 	name := text[word.start:word.end]
 	folded := strings.TrimRight(dialect.View(dialect.Fold(make([]byte, 0, maxKey), name)), allDigits)
-	folded, _ = cutEnding(folded, "value", "string", "confirmation")
+	folded, _ = cutEnding(folded, "value", "string", "confirmation", "confirm", "repeat", "input")
 	stem, suffix := cutEnding(folded, "hash", "hashes", "s")
 	owner, noun := cutEnding(folded, "key", "keys", "token", "tokens", "secret", "secrets", "pass", "pw")
 	switch {
 	case name == "PWD" || name == "OLDPWD": // a shell's folder, or a password in a connection string
 		return likely
-	case endsInAny(stem, certainEndings...), suffix != "" && endsInAny(folded, certainEndings...):
-		return certain
-	case noun != "" && owner != "" && endsInAny(owner, owners...):
-		return certain
-	case isAnyOf(name, "key", "token") &&
-		isAnyOf(wordBefore(text, word.start), "access", "admin", "api", "license", "private", "secret"):
+	case endsInAny(stem, certainEndings...), suffix != "" && endsInAny(folded, certainEndings...),
+		noun != "" && endsInAny(owner, owners...),
+		isAnyOf(name, "key", "token") &&
+			isAnyOf(wordBefore(text, word.start), "access", "admin", "api", "license", "private", "secret"):
 		return certain
 	case isAnyOf(folded, "token", "pass", "pw", "otp", "jwt"), noun == "secret", endsInAny(stem, "authorization"):
 		return likely

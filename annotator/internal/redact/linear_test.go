@@ -20,6 +20,7 @@ func TestRepeatedOpeningsTakeLinearTime(t *testing.T) {
 		",pwd=x ", "{pwd=x ", "[pwd,",
 		"pwd value ", "keys: A {", "key:'a' +\n", "hook/", "://a:b@", "Cookie: a=\"b", "Authorization: a b=\"c",
 		"-----BEGIN A KEY-----", "$2b$", "a password: Err(", dialect.CutMark,
+		"keys:\n- a\n", "\n- keys:", "password ", "wrong password for ", `"password`,
 	} {
 		text := strings.Repeat(piece, 1<<19/len(piece))
 		if got := Text(text+"\npassword=madeup", nil); strings.Contains(got, "madeup") {

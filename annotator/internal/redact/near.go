@@ -16,7 +16,8 @@ type nearKey struct {
 
 // valueWords stand for a key shortly before them, as in { name: "password", value: "..." } or a failed assertion.
 var valueWords = strings.Fields(`
-	value values val old_value new_value oldvalue newvalue left right expected actual got given entered stored`)
+	value values val old_value new_value oldvalue newvalue left right expected actual
+	got given received entered stored`)
 
 // secretAt finds the value of a word that is a key, or else the secret of a key shortly before the word.
 func (near *nearKey) secretAt(text string, word span, mayBeKey bool) span {

@@ -55,14 +55,21 @@ var (
 	harmless = lazy(`^(?:[.~]*/[A-Za-z][a-z_.-]*(?:/|$)|[\w+]+://|[A-Z]:\\|\d+(?:\.\d+){3}|\d{4}-\d\d-\d\d)`)
 	// mixed matches a letter that touches a digit or a symbol.
 	mixed = lazy(`[A-Za-z](?:\d|[!@$%^&*].)|\d[A-Za-z]`)
+	// leet matches a word with a digit or a symbol in a letter's place.
+	leet = lazy(`^[A-Za-z]+[013457@$][a-z]{2,}$`)
+	// state matches what a sentence says about a password: hashed, optional, valid.
+	state = lazy(`(?i)(?:ed|ing|ble|al|ive|ent|ion|[ao]ry|ure|lete|less|set|ful|fully)$|^(?:auth|login|hash|only|` +
+		`okay|valid|correct|right|fine|good|strong|stale|ready|same|common|known|hidden|default|success|done|retry)$`)
 )
 
 func isToken(value string) bool { return looksRandom(value) && !identifier().MatchString(value) }
 
-// looksLikePassword reports whether a word is like hunter2 or p@ssword, and unlike gold, ash_2000 or 1000000.
-func looksLikePassword(word string) bool {
-	return looksRandom(word) || len(word) >= 7 && !isPlain(word) && mixed().MatchString(word)
+// looksLikePassword reports whether a word is like hunter2 or s3cret, and unlike gold, ash_2000 or 1000000.
+func looksLikePassword(s string) bool {
+	return looksRandom(s) || !isPlain(s) && (len(s) >= 7 && mixed().MatchString(s) || leet().MatchString(s))
 }
+
+func isNoState(word string) bool { return !hasErrorWord(word) && !state().MatchString(word) }
 
 // isPlain reports whether a value could be a word of a sentence, or the name of an error.
 func isPlain(value string) bool {
