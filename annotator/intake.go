@@ -242,6 +242,9 @@ func (s *Stream) Skip(size int64) { s.framer.Skip(size) }
 // it does. Positions then count on through the files.
 func (s *Stream) NextFile(path string) bool { return s.framer.NextFile(path) }
 
+// AwaitsPiece reports whether a line that a container's runtime has split lacks its end. [Stream.Idle] gives it up.
+func (s *Stream) AwaitsPiece() bool { return s.framer.AwaitsPiece() }
+
 // Record takes a journal's next record. Entries are handed over when a block is
 // full, and by Safe, Idle and Close.
 func (s *Stream) Record(r *JournalRecord) {

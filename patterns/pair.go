@@ -71,8 +71,9 @@ func (m *Matcher) findApart(r *rule, text string) {
 
 // isPartedBy reports whether the words between a pair's parts are an error with advice of its own. The cause then
 // belongs to that error: "SnapshotWorker: File exists" is not in "SnapshotWorker: failed to compress x: File exists".
+// A harmless pair stays whole, since its cause alone would raise a false alarm.
 func (m *Match) isPartedBy(other Match) bool {
-	if other.Record.Advice == "family" || other.Record.Role == Wrapper || other.rule.generic {
+	if m.Record.Severity < Error || other.Record.Advice == "family" || other.Record.Role == Wrapper || other.rule.generic {
 		return false
 	}
 	next := slices.IndexFunc(m.Fixed, func(s Span) bool { return s.End > other.start() })

@@ -69,3 +69,12 @@ func TestAPairSurvivesWordsBetweenItsParts(t *testing.T) {
 		t.Errorf("only %d pairs were tried", pairs)
 	}
 }
+
+func TestAHarmlessPairSurvivesAKnownErrorBetweenItsParts(t *testing.T) {
+	matcher := matcherOf(t, load(t))
+	const context, cause = "error reading next commit: ", "failed to read 98 bytes of commit payload: failed to fill whole buffer"
+	want := diagnosis(matcher, context+cause, patterns.Context{})
+	if got := diagnosis(matcher, context+"failed to decode commit: "+cause, patterns.Context{}); got[0] != want[0] {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

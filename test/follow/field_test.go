@@ -313,3 +313,17 @@ func TestEntrySplitByARotationIsOne(t *testing.T) {
 		})
 	}
 }
+
+func TestASplitLineWhoseEndNeverComesIsToldOnce(t *testing.T) {
+	const cri = "2026-03-01T10:00:00.1Z stderr "
+	r := newRig(t)
+	r.log = r.path("pod/0.log")
+	r.append(r.log, "")
+	r.start("--file", "pod/*.log")
+	r.append(r.log, cri+"F thread 'main' panicked at crates/a.rs:1:1:\n"+cri+"P No space left on device (os error 28)\n")
+	r.awaitOutput("disk-full")
+	r.down(func() {})
+	if got := r.finish(0); len(got) != 1 {
+		t.Errorf("got %.200v", got)
+	}
+}

@@ -3,8 +3,6 @@
 package export
 
 import (
-	"slices"
-
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/scrub"
 )
@@ -85,15 +83,14 @@ func (r *Reader) Safe(safe Position) Position {
 	return safe
 }
 
-// Idle ends the split lines that may have no more pieces. Between lines, it also gives up a document that has
-// had no record, because that may be plain text which should not wait.
+// Idle ends the split lines. Between lines, it also gives up a document that has had no record,
+// because that may be plain text which should not wait.
 func (r *Reader) Idle(betweenLines bool) {
 	if betweenLines && r.document.afterRecord == 0 {
 		r.endDocument()
 	}
-	isDue := func(p *partial) bool { return !p.awaitsEnd() }
-	for i := slices.IndexFunc(r.partials, isDue); i >= 0; i = slices.IndexFunc(r.partials, isDue) {
-		r.releasePartial(i, false)
+	for len(r.partials) > 0 {
+		r.releasePartial(0, false)
 	}
 }
 

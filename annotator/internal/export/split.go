@@ -23,10 +23,11 @@ type partial struct {
 	text dialect.Clip
 }
 
-// awaitsEnd is true where Kubernetes or Docker has marked a line as split in its own file. Like a half-written line,
-// that line waits for its end, which may come only in the next file.
-func (p *partial) awaitsEnd() bool {
-	return !p.InExport || p.Cursor == "" && len(p.text.Bytes) >= DockerSplit
+// AwaitsPiece is true where Kubernetes or Docker has marked a line as split in its own file, and its end has not come.
+func (r *Reader) AwaitsPiece() bool {
+	return slices.ContainsFunc(r.partials, func(p *partial) bool {
+		return !p.InExport || p.Cursor == "" && len(p.text.Bytes) >= DockerSplit
+	})
 }
 
 func (r *Reader) partialIn(substream string) int {

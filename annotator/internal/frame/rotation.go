@@ -30,6 +30,9 @@ func (f *Framer) NextFile(path string) bool {
 	return true
 }
 
+// AwaitsPiece reports whether a split line lacks its end, which may come only in the next file.
+func (f *Framer) AwaitsPiece() bool { return f.exports.AwaitsPiece() }
+
 func (p *pending) isError() bool {
 	return dialect.IsRecognised(p.Kind, dialect.View(p.text.Bytes)) && !p.Level.BelowWarn() || p.takesFrames()
 }

@@ -160,7 +160,7 @@ func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 	quiet := now.Sub(p.changedAt)
 	makesRoom := !l.IsPinned() &&
 		(l.set.isNearLimit() && quiet >= inactiveTimeNearLimit || l.set.isOverLimit() && p.isBetweenEntries())
-	if superseded || makesRoom || now.Sub(p.readAt) >= annotator.IdleTime {
+	if superseded || makesRoom || !p.awaitsPiece(now) && now.Sub(p.readAt) >= annotator.IdleTime {
 		p.endEntry()
 	}
 	if p.pending {

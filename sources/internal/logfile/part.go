@@ -51,6 +51,7 @@ type part struct {
 	// passed is the stream that went on to the next part at the offset passedAt, while it may hold this part's text.
 	passed   *stream
 	passedAt int64
+	splitAt  time.Time // since when a split line has lacked its end
 
 	truncated bool // its file has other content now, so only a copy can hold it
 	searched  bool // its folder has been searched for it
@@ -228,13 +229,15 @@ func (p *part) endEntry() {
 // endStream hands over what is left. A last line without its newline is either
 // taken as whole, or left to be read again.
 func (p *part) endStream(whole bool) {
-	p.endEntry()
+	if whole || p.stream == nil || !p.stream.AwaitsPiece() {
+		p.endEntry()
+	}
 	if p.stream != nil && (whole || p.stream.safe() < 0) { // an earlier part is not read again
 		p.stream.Close()
 	} else if p.stream != nil {
 		p.next = p.stream.safe()
 	}
-	p.Offset, p.stream, p.log.set.Unsaved = p.next, nil, true
+	p.Offset, p.stream, p.pending, p.log.set.Unsaved = p.next, nil, false, true
 }
 
 // What to do about each kind of gap.

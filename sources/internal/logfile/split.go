@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"cmp"
 	"time"
 
 	"sidenote/annotator"
@@ -25,6 +26,17 @@ func (p *part) passStreamTo(next *part, now time.Time) {
 	}
 	next.stream, next.pending, next.readAt = &stream{p.stream.Stream, p.stream.start + p.next}, true, now
 	p.passed, p.passedAt, p.Offset, p.stream, p.pending = p.stream, p.next, p.next, nil, false
+}
+
+// awaitsPiece reports whether a split line is still worth waiting for. Its writer may have died in the middle of it.
+func (p *part) awaitsPiece(now time.Time) bool {
+	const patience = 10 * time.Second
+	if !p.pending || !p.stream.AwaitsPiece() {
+		p.splitAt = time.Time{}
+		return false
+	}
+	p.splitAt = cmp.Or(p.splitAt, now)
+	return now.Sub(p.splitAt) < patience
 }
 
 // checkpoint hands over the entries that are whole, and gives the position after them.
