@@ -73,7 +73,8 @@ func (m *Matcher) findApart(r *rule, text string) {
 // belongs to that error: "SnapshotWorker: File exists" is not in "SnapshotWorker: failed to compress x: File exists".
 // A harmless pair stays whole, since its cause alone would raise a false alarm.
 func (m *Match) isPartedBy(other Match) bool {
-	if m.Record.Severity < Error || other.Record.Advice == "family" || other.Record.Role == Wrapper || other.rule.generic {
+	isHarmless := m.Record.Severity == Info || m.Record.Severity == Warning
+	if isHarmless || other.Record.Advice == "family" || other.Record.Role == Wrapper || other.rule.generic {
 		return false
 	}
 	next := slices.IndexFunc(m.Fixed, func(s Span) bool { return s.End > other.start() })

@@ -73,6 +73,9 @@ func (f *Files) follow(ctx context.Context) {
 			time.Sleep(debounceTime)
 		}
 	}
+	for _, log := range f.set.Logs {
+		log.StopWaiting()
+	}
 	f.save()
 	f.watcher.Close()
 	for _, log := range f.set.Logs {

@@ -288,7 +288,8 @@ func TestEntrySplitByARotationIsOne(t *testing.T) {
 				r.log = r.path("pod/0.log")
 				r.append(r.log, "")
 				r.start("--file", "pod/*.log")
-				if c.waits {
+				if c.waits { // a stop would end the line
+					away = r.frozen
 					r.append(r.log, c.old)
 					seen := fmt.Sprint(`"seen":`, len(c.old))
 					r.await("the save", func() bool { return strings.Contains(r.state(), seen) })
@@ -315,15 +316,30 @@ func TestEntrySplitByARotationIsOne(t *testing.T) {
 }
 
 func TestASplitLineWhoseEndNeverComesIsToldOnce(t *testing.T) {
+	t.Parallel()
 	const cri = "2026-03-01T10:00:00.1Z stderr "
-	r := newRig(t)
-	r.log = r.path("pod/0.log")
-	r.append(r.log, "")
-	r.start("--file", "pod/*.log")
-	r.append(r.log, cri+"F thread 'main' panicked at crates/a.rs:1:1:\n"+cri+"P No space left on device (os error 28)\n")
-	r.awaitOutput("disk-full")
-	r.down(func() {})
-	if got := r.finish(0); len(got) != 1 {
-		t.Errorf("got %.200v", got)
+	const lines = cri + "F thread 'main' panicked at crates/a.rs:1:1:\n" + cri + "P the cause\n"
+	for name, meanwhile := range map[string]func(*rig){
+		"in time": func(*rig) {},
+		"at a stop": func(r *rig) {
+			r.await("the save", func() bool { return strings.Contains(r.state(), fmt.Sprint(`"seen":`, len(lines))) })
+			r.stop()
+			r.awaitOutput("the cause")
+			r.start("--file", "pod/*.log")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.log = r.path("pod/0.log")
+			r.append(r.log, "")
+			r.start("--file", "pod/*.log")
+			r.append(r.log, lines)
+			meanwhile(r)
+			r.awaitOutput("the cause")
+			r.down(func() {})
+			if got := r.finish(0); len(got) != 1 {
+				t.Errorf("got %.200v", got)
+			}
+		})
 	}
 }

@@ -229,15 +229,13 @@ func (p *part) endEntry() {
 // endStream hands over what is left. A last line without its newline is either
 // taken as whole, or left to be read again.
 func (p *part) endStream(whole bool) {
-	if whole || p.stream == nil || !p.stream.AwaitsPiece() {
-		p.endEntry()
-	}
+	p.endEntry()
 	if p.stream != nil && (whole || p.stream.safe() < 0) { // an earlier part is not read again
 		p.stream.Close()
 	} else if p.stream != nil {
 		p.next = p.stream.safe()
 	}
-	p.Offset, p.stream, p.pending, p.log.set.Unsaved = p.next, nil, false, true
+	p.Offset, p.stream, p.log.set.Unsaved = p.next, nil, true
 }
 
 // What to do about each kind of gap.

@@ -39,6 +39,15 @@ func (p *part) awaitsPiece(now time.Time) bool {
 	return now.Sub(p.splitAt) < patience
 }
 
+// StopWaiting hands over the split lines that were last seen to lack their ends. It is for the last save.
+func (l *Log) StopWaiting() {
+	for _, p := range l.parts {
+		if !p.splitAt.IsZero() && p.file != nil && p.next >= p.file.info.Size() {
+			p.endEntry()
+		}
+	}
+}
+
 // checkpoint hands over the entries that are whole, and gives the position after them.
 func (p *part) checkpoint() position {
 	if p.stream != nil {
