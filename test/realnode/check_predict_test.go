@@ -214,6 +214,7 @@ func (r *trial) observe(t *testing.T) (o observation) {
 	o.rows = rows
 	if status == http.StatusOK {
 		r.try(http.MethodPost, databasePath+"/call/write_note", `[1000000, "after the start"]`)
+		r.awaitDisk()
 	}
 	r.shutDown(t)
 	o.stderr = string(read(t, r.stderr))

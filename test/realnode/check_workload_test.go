@@ -104,6 +104,9 @@ func (r *trial) query(t *testing.T) (status int, rows notes) {
 	return status, rows
 }
 
+// awaitDisk returns once all writes are on disk, since a stop may lose the others.
+func (r *trial) awaitDisk() { r.try(http.MethodPost, databasePath+"/sql?confirmed=true", allNotes) }
+
 // A change is one step of the workload: bytes that its commit holds, and the rows after it.
 type change struct {
 	mark        string
@@ -139,7 +142,7 @@ func (r *trial) work(t *testing.T, steps int) (h history) {
 		}
 		h = append(h, change{mark: mark, rows: maps.Clone(rows)})
 	}
-	r.try(http.MethodPost, databasePath+"/sql?confirmed=true", allNotes) // a stop may lose what is not yet on disk
+	r.awaitDisk()
 	return h
 }
 
