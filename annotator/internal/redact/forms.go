@@ -33,10 +33,14 @@ const (
 	cookie      = `[\w.-]+=(?:` + quotedValue + `|[^\s"'\\;]*)`
 	lastWord    = ` ["']?([\pL\d_!@#$%^&*]{4,})["']?\.?(?m:$)`
 	pemBegin    = "-----BEGIN"
+	secretName  = `(?i:\w*(?:password|passphrase|pwd|secret|api_?key|private_?key|(?:access|auth|api)_?token))`
 	inAuthority = `[^\s"<>/?#]`
 )
 
 var cookies = lazy(`(?i)cookies?` + afterHeader + `[\\"']*(` + cookie + `(?:; ?(?:` + cookie + `|\w+))*)`)
+
+// A parser may quote a value before it names the field.
+var beforeName = lazy(`["'\x60]([^"'\x60\n]+)["'\x60][^"'\n]{0,80}? for (?:key|field) ["'\x60]?[\w.]*` + secretName + `\b`)
 
 var forms = []form{
 	// A URL's password may have a slash, unless the password could be a port. A long user is a token.
@@ -53,7 +57,10 @@ var forms = []form{
 	{"Bearer", lazy(`Bearer ([\w.~+/%-]*[\w-]=*)`), looksLikePassword},
 	{"Basic", lazy(`Basic ([\w+/]{8,}=*)`), isUserAndPassword},
 	{"kie", cookies, nil}, {"KIE", cookies, nil},
-	{"$", lazy(`\$(?:2[aby]|argon2\w+|scrypt|pbkdf2[\w-]*)\$[\w$=,./+]*[\w/+=]`), nil}, // a password's hash
+	{"for key", beforeName, nil}, {"for field", beforeName, nil},
+	{"() =", lazy(secretName + `(?:\.\w+\(\))+ = (?:\w+\(\s*)?"((?:\\.|[^"\\])+)`), nil}, // as dbg! prints it
+	{": |", lazy(secretName + `: \|[+-]?\r?\n *(.+(?:\n +[^\n:]+(?m:$))*)`), nil},        // a block of YAML
+	{"$", lazy(`\$(?:2[aby]|argon2\w+|scrypt|pbkdf2[\w-]*)\$[\w$=,./+]*[\w/+=]`), nil},   // a password's hash
 	// The label is that of any key but a PUBLIC one. If the block is cut off, its lines of base64 go.
 	{pemBegin, lazy(pemBegin + `[\w ]*[^C] (?i:key)[\w ]*-----\s*` +
 		`(?:((?:-?[^-])+?)\s*-----END|([\w+/=]{16,}(?:\s+[\w+/=]{16,})*(?:\r?\n[\w+/=]+)?))`), nil},

@@ -111,6 +111,11 @@ func TestAShortPasswordGoesFromSentencesAndLists(t *testing.T) {
 		wrong password for ash: §
 		Invalid password for user "ash": "§"
 		password mismatch: "§" != "§"
+		invalid type: string "§", expected a number for key ´db.password´
+		invalid value "§" for field api_key
+		[src/lib.rs:5:9] password.trim() = "§"
+		form.new_password.as_deref() = Some("§")
+		smtp:¶  password: |¶    «§¶    second line»¶  port: 25
 		"§" is not a valid password
 		'§' is the admin password
 		passwords:¶  «- §¶  - §»¶port: 80
@@ -239,6 +244,17 @@ func TestNoCutOfAClippedEntryLetsASecretOut(t *testing.T) {
 			if from < len("Login {") && !strings.HasSuffix(got, "é the cause") && to > strings.Index(entry, "Some") {
 				t.Fatalf("a cut from %d to %d lost the end: %q", from, to, got)
 			}
+		}
+	}
+}
+
+func TestAValueBeforeAnOrdinaryNameStays(t *testing.T) {
+	for _, text := range []string{
+		`invalid type: string "ash", expected a number for key level`, `invalid value "x" for field password_hint`,
+		`password.len() = 5`, `name.trim() = "ash"`, "motd: |\n  welcome",
+	} {
+		if got := Text(text, nil); got != text {
+			t.Errorf("%q became %q", text, got)
 		}
 	}
 }
