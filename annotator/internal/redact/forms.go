@@ -40,7 +40,8 @@ const (
 var cookies = lazy(`(?i)cookies?` + afterHeader + `[\\"']*(` + cookie + `(?:; ?(?:` + cookie + `|\w+))*)`)
 
 // A parser may quote a value before it names the field.
-var beforeName = lazy(`["'\x60]([^"'\x60\n]+)["'\x60][^"'\n]{0,80}? for (?:key|field) ["'\x60]?[\w.]*` + secretName + `\b`)
+var beforeName = lazy(`["'\x60]([^"'\x60\n]+)["'\x60][^"'\n]{0,80}? for (?:key|field) ` +
+	`["'\x60]?[\w.]*` + secretName + `\b`)
 
 var forms = []form{
 	// A URL's password may have a slash, unless the password could be a port. A long user is a token.
