@@ -111,7 +111,7 @@ type round struct {
 	rules
 	logFormat int64
 	bytesRead *atomic.Int64
-	launches  func() map[[2]string][]time.Time
+	history   func() node.History
 	// part takes what is found.
 	part *Observation
 }
@@ -120,7 +120,7 @@ type round struct {
 func (c *Checker) Observe(ctx context.Context, status node.Status, scope Scope) (*Observation, error) {
 	r := &round{
 		Checker: c, ctx: ctx, now: c.Clock.Now(), status: status, presence: status.Presence,
-		bytesRead: new(atomic.Int64), launches: sync.OnceValue(c.dir.Launches),
+		bytesRead: new(atomic.Int64), history: sync.OnceValue(c.dir.History),
 	}
 	if scope.LogsOnly {
 		r.Checker = NewChecker(c.dir, c.Options) // c stays new, so that it reads everything once there is data

@@ -161,7 +161,7 @@ func (c *round) verify(databases []controldb.Database) {
 	deep.Deep, deep.NoRecoveries = true, true
 	inParallel(len(databases), func(i int) {
 		row := &c.results[databases[i].Identity].row
-		row.Launches = c.launches()[[2]string{row.Identity, row.Replica}]
+		row.Launches = c.history().Launches[[2]string{row.Identity, row.Replica}]
 		if row.Verified = c.now; row.NextStart == Starts {
 			v := deep.listReplica(databases[i]).judge()
 			row.Sound = ctx.Err() == nil && len(v.failures) == 0 && !slices.ContainsFunc(v.found.Findings, isAboutRows)

@@ -37,7 +37,7 @@ func (c *round) checkDisk(chosen []controldb.Database) {
 	if err != nil {
 		c.skip("The size of the node's logs: %v.", err)
 	}
-	ofLogs := Usage{LogBytes: logs.Bytes}
+	var ofLogs Usage
 	c.setGrowth(&ofLogs, logs.Recent, c.dir.LogStart(), logs.LastWrite)
 	c.usage = make(map[string]Usage, len(all))
 	for i, database := range all {
@@ -101,12 +101,12 @@ func (c *round) setGrowth(usage *Usage, bytes int64, since, lastWrite time.Time)
 func (c *round) measure(replica node.Replica) (Usage, error) {
 	since := c.now.Add(-growthWindow)
 	listing, _ := commitlog.List(replica.Commitlog()) // the measure of the folder meets any error again
-	log, logErr := c.measureLog(replica, listing.Segments)
-	snapshots, estimated, snapshotsErr := c.measureSnapshots(replica, since)
+	log, logEstimated, logErr := c.measureLog(replica, listing.Segments)
+	snapshots, snapshotsEstimated, snapshotsErr := c.measureSnapshots(replica, since)
 	moduleLogs, moduleLogsErr := node.MeasureUsage(c.ctx, replica.ModuleLogs(), since)
 	writes := []time.Time{log.LastWrite, snapshots.LastWrite, moduleLogs.LastWrite}
 	usage := Usage{
-		Bytes: log.Bytes + snapshots.Bytes + moduleLogs.Bytes, Estimated: estimated || log.Files == 0 && log.Bytes > 0,
+		Bytes: log.Bytes + snapshots.Bytes + moduleLogs.Bytes, Estimated: logEstimated || snapshotsEstimated,
 		CommitlogBytes: log.Bytes, SnapshotBytes: snapshots.Bytes, LogBytes: moduleLogs.Bytes,
 		lastWrite: slices.MaxFunc(writes, time.Time.Compare),
 	}
@@ -121,15 +121,16 @@ func (c *round) measure(replica node.Replica) (Usage, error) {
 }
 
 // measureLog goes by the segments' lengths if there are many and the check is not deep, and allows for small indexes.
-func (c *round) measureLog(replica node.Replica, segments []commitlog.Segment) (usage node.Usage, _ error) {
+func (c *round) measureLog(r node.Replica, all []commitlog.Segment) (usage node.Usage, estimated bool, err error) {
 	const block = 4096
-	if c.Deep || 2*len(segments) <= maxFiles {
-		return node.MeasureUsage(c.ctx, replica.Commitlog(), c.now)
+	if c.Deep || 2*len(all) <= maxFiles {
+		usage, err = node.MeasureUsage(c.ctx, r.Commitlog(), c.now)
+		return usage, false, err
 	}
-	for _, s := range segments {
+	for _, s := range all {
 		usage.Bytes, usage.LastWrite = usage.Bytes+(s.Size/block+2)*block, s.Modified
 	}
-	return usage, nil
+	return usage, true, nil
 }
 
 // measureSnapshots takes evenly spaced snapshots for all older ones, if those are many and the check is not deep.

@@ -32,9 +32,9 @@ func (v *assessment) wasNeverSetUp() bool {
 
 // hadSnapshot reports whether a snapshot was finished before a time.
 func (r *replica) hadSnapshot(before time.Time) bool {
-	logged := r.launches()[[2]string{r.database.Identity}]
+	logged := r.history().FirstSnapshots[r.database.Identity]
 	isFinished := func(s *storedSnapshot) bool { return !s.Locked && s.Written().Before(before) }
-	return len(logged) > 0 && logged[0].Before(before) || slices.ContainsFunc(r.snapshots, isFinished)
+	return !logged.IsZero() && logged.Before(before) || slices.ContainsFunc(r.snapshots, isFinished)
 }
 
 // findEmptied looks for a second set-up, which shows that the database once started with no rows.
@@ -45,7 +45,7 @@ func (v *assessment) findEmptied(s *start) {
 	}
 	// If the whole replica was removed, its module's log went too.
 	// The set-up accounts for one launch, so a launch before that shows the loss.
-	launches := v.launches()[[2]string{v.database.Identity, v.database.Replica}]
+	launches := v.history().Launches[[2]string{v.database.Identity, v.database.Replica}]
 	if len(launches) == 2 && len(times) == 1 && launches[1].Before(times[0]) {
 		times = []time.Time{launches[0], times[0]}
 	}

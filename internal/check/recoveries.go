@@ -21,11 +21,13 @@ func (r *replica) recoveries(now *start) (plans []*plan) {
 	if now.succeeds() {
 		best = now.kept
 	}
-	unlocking := r.newPlan(methodSetAside)
+	candidates := []*plan{r.newPlan(methodMend)}
 	if locked := r.soundButLocked(0); locked != nil {
+		unlocking := r.newPlan(methodSetAside)
 		unlocking.unlock(locked)
+		candidates = append(candidates, unlocking)
 	}
-	for _, p := range []*plan{r.newPlan(methodMend), unlocking, r.newPlan(methodCut)} {
+	for _, p := range append(candidates, r.newPlan(methodCut)) {
 		if p.complete() != nil && p.result.kept > best {
 			plans, best = append(plans, p), p.result.kept
 			p.summary = p.action() + " " + keptAndLost(best, held)

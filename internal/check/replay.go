@@ -69,10 +69,10 @@ func (p *replayer) readSegment(g *segment) bool {
 			p.stopAt(g, runs, i)
 			return false
 		}
-		if p.blanks && p.has(logsEachSequenceValue) {
+		if p.blanks && !p.breaksSequence && p.has(logsEachSequenceValue) {
 			p.read(g, func(file *commitlog.File) { // a sequence's row has its name, and each such name ends alike
 				from := max(run.Start, run.AfterBlank.Position)
-				p.breaksSequence = p.breaksSequence || file.Holds([]byte("_seq"), from, run.End)
+				p.breaksSequence = file.Holds([]byte("_seq"), from, run.End)
 			})
 		}
 		if here := (runEnd{g, runs[i:]}); here.broken() {

@@ -227,9 +227,11 @@ func (r *replica) isFresh(s *storedSnapshot) bool {
 
 // isLeftLocked reports whether a snapshot's lock is a leftover, and not that of a node that is writing it now.
 func (r *replica) isLeftLocked(s *storedSnapshot) bool {
-	since := cmp.Or(r.status.Started, r.now.Add(-time.Hour))
-	locked := func() time.Time { return cmp.Or(paths.Modified(s.LockPath()), r.now) } // it may just have been released
-	return s.Locked && (!r.writing || locked().Before(since))
+	if !s.Locked || !r.writing {
+		return s.Locked
+	}
+	lockedAt := cmp.Or(paths.Modified(s.LockPath()), r.now) // it may just have been released
+	return lockedAt.Before(cmp.Or(r.status.Started, r.now.Add(-time.Hour)))
 }
 
 // recent gives the segments that a check looks into although the start does not: all, or the newest few.

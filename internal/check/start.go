@@ -66,7 +66,9 @@ const (
 )
 
 // barsAccess reports whether the node cannot reach the files, so that nothing more is known about them.
-func (k obstacleKind) barsAccess() bool { return k >= denied }
+func (k obstacleKind) barsAccess() bool {
+	return k == denied || k == obstructed || k == mountedReadOnly
+}
 
 // needsNoRecovery reports whether the fix changes no file's content. A recovery could then only do harm.
 func (k obstacleKind) needsNoRecovery() bool {

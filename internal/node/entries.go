@@ -3,6 +3,7 @@ package node
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -13,11 +14,14 @@ import (
 	"sidenote/internal/node/internal/raw"
 )
 
-// launchesSize is how much of the start of the node's log is searched.
-const launchesSize = 64 << 20
+// historySize is how much of the start of the node's log is searched.
+const historySize = 64 << 20
 
-// launched reads what follows the cue of a launch or a snapshot.
-var launched = regexp.MustCompile(`^([0-9a-f]{64})(?: at | \D+(\d+) )`)
+// These read what follows their cues.
+var (
+	launched      = regexp.MustCompile(`^([0-9a-f]{64}) \D+(\d+) `)
+	snapshotTaken = regexp.MustCompile(`^([0-9a-f]{64}) at `)
+)
 
 // TimeOf gives the time of the node's or module's entry that a line begins, in Unix microseconds, or else 0.
 func TimeOf(line []byte) int64 {
@@ -36,20 +40,25 @@ func TimeOf(line []byte) int64 {
 	return 0
 }
 
-// Launches gives, by identity and replica, the first two times at which the
-// node's log says that it launched a database. Releases before 2.0.4 do not say.
-// With an empty replica, it gives the times of the database's first two snapshots.
-// A client can forge a line with any time, so none counts as earlier than the lines
-// before it, or as later than the file.
-func (d Dir) Launches() map[[2]string][]time.Time {
-	launches := map[[2]string][]time.Time{}
+// A History is what the start of the node's log says of its databases.
+type History struct {
+	// Launches has the first two launches, by identity and replica. Releases before 2.0.4 do not log them.
+	Launches map[[2]string][]time.Time
+	// FirstSnapshots has when each database took its first, by identity.
+	FirstSnapshots map[string]time.Time
+}
+
+// History reads the node's log. A client can forge a line with any time, so none counts
+// as earlier than the lines before it, or as later than the file.
+func (d Dir) History() History {
+	h := History{map[[2]string][]time.Time{}, map[string]time.Time{}}
 	file, info, err := raw.Open(d.Log())
 	if err != nil {
-		return launches // the log is optional
+		return h // the log is optional
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	lastWrite, latest := info.ModTime().Add(time.Second).UnixMicro(), int64(0)
-	lines := bufio.NewReader(io.LimitReader(file, launchesSize))
+	lines := bufio.NewReader(io.LimitReader(file, historySize))
 	for err == nil || errors.Is(err, bufio.ErrBufferFull) {
 		var line []byte
 		line, err = lines.ReadSlice('\n')
@@ -57,19 +66,24 @@ func (d Dir) Launches() map[[2]string][]time.Time {
 		if at < lastWrite {
 			latest = max(latest, at)
 		}
-		for _, cue := range []cues.Cue{cues.Launch, cues.SnapshotTaken} {
-			if at == 0 || latest == 0 || lastIndex(line, cue) < 0 {
-				continue
-			}
-			_, rest, _ := cue.Cut(string(line))
-			if found := launched.FindStringSubmatch(rest); found != nil {
-				if key := [2]string{found[1], found[2]}; len(launches[key]) < 2 {
-					launches[key] = append(launches[key], time.UnixMicro(latest).UTC())
-				}
-			}
+		if at != 0 && latest != 0 {
+			h.note(string(line), time.UnixMicro(latest).UTC())
 		}
 	}
-	return launches
+	return h
+}
+
+func (h History) note(line string, at time.Time) {
+	_, rest, _ := cues.Launch.Cut(line)
+	if found := launched.FindStringSubmatch(rest); found != nil {
+		if key := [2]string{found[1], found[2]}; len(h.Launches[key]) < 2 {
+			h.Launches[key] = append(h.Launches[key], at)
+		}
+	}
+	_, rest, _ = cues.SnapshotTaken.Cut(line)
+	if found := snapshotTaken.FindStringSubmatch(rest); found != nil {
+		h.FirstSnapshots[found[1]] = cmp.Or(h.FirstSnapshots[found[1]], at)
+	}
 }
 
 // stops is what the node's log says of them.

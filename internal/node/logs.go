@@ -64,7 +64,7 @@ func initializations(text []byte) (times []time.Time) {
 			Filename, Message string
 			TS                int64
 		}
-		if lastIndex(line, cues.SetUp) >= 0 && json.Unmarshal(line, &record) == nil &&
+		if cues.SetUp.In(string(line)) && json.Unmarshal(line, &record) == nil &&
 			slices.Contains(cues.SetUp, record.Message) && strings.Trim(record.Filename, "_") == "spacetimedb" {
 			times = append(times, time.UnixMicro(record.TS).UTC())
 		}

@@ -186,11 +186,16 @@ func links(b *browser, r *Report) {
 	b.click("#over .link")
 	b.expect(inView, true)
 
+	openHarmlessLink(b, url)
+	b.expect(inView, true)
+}
+
+// openHarmlessLink loads the page anew, at the link of its first harmless problem.
+func openHarmlessLink(b *browser, url string) {
 	hash, _ := b.eval(`document.querySelector("#harmless .link").hash`).(string)
 	b.open("about:blank")
 	b.open(url + hash)
 	b.settle()
-	b.expect(inView, true)
 }
 
 func copyButtons(b *browser, r *Report) {
@@ -386,10 +391,7 @@ func focusAfterALink(b *browser, r *Report) {
 		b.press("Tab", 9)
 		b.expect(`document.activeElement.matches(".linked .link")`, true)
 	}
-	hash, _ := b.eval(`document.querySelector("#harmless .link").hash`).(string)
-	b.open("about:blank")
-	b.open(url + hash)
-	b.settle()
+	openHarmlessLink(b, url)
 	b.expect(onTheCard, true)
 }
 
