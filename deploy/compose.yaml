@@ -16,20 +16,20 @@ services:
     image: clockworklabs/spacetime
     # Panics and failed starts go only to stderr, so it is copied to a file for sidenote.
     # The shell passes signals on and outlives the copier: a container ends with its first
-    # process, which would cut off the node's last words. Compose reads $$ as $.
+    # process, which would cut off the node's last words. The traps come before the node, so
+    # that an early signal cannot end the shell alone. Compose reads $$ as $.
     entrypoint:
       - bash
       - -c
       - |
         exec 3> >(trap '' INT TERM; exec tee -p -a "$$HOME/stderr.log" >&2)
         copier=$$!
+        trap 'kill -INT $$!' INT
+        trap 'kill -TERM $$!' TERM
         env --default-signal spacetime "$$@" 2>&3 3>&- &
-        node=$$!
         exec 3>&-
-        trap 'kill -INT $$node' INT
-        trap 'kill -TERM $$node' TERM
         while kill -0 $$copier 2>/dev/null; do wait $$copier; done
-        wait $$node
+        wait $$!
       - node
     command: [start]
     stop_signal: SIGINT # the one on which the node shuts down in order
