@@ -34,7 +34,7 @@ func (c *Catalog) NewGuesser() *Guesser {
 	g := &Guesser{rules: c.rules, words: make([][]string, len(c.rules))}
 	var words []string
 	for i, r := range c.rules {
-		if r.Only != InCheck {
+		if r.Only.MatchesLogs() {
 			words = retyped.AppendWords(words[:0], r.MessagePattern)
 			g.words[i] = slices.Clone(words)
 		}

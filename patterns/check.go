@@ -49,6 +49,9 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 					r.Title, maxTitle)
 			}
 		}
+		if r.Only == InQuestion { // no log is ranked for it
+			continue
+		}
 		if r.generic && r.Generic == nil && !r.Builtin {
 			report(true, "weak: so little fixed text may match other errors; "+
 				`add some, or set "generic" to true or false`)

@@ -94,8 +94,8 @@ func (c *Catalog) chooseLiterals(extra []string) *Index {
 	ids := make(map[string]int, len(c.rules))
 	trigrams := countTrigrams(c.rules)
 	for _, r := range c.rules {
-		if r.Only == InCheck {
-			continue // it matches no text
+		if !r.Only.MatchesLogs() {
+			continue
 		}
 		if len(r.required) == 0 || slices.ContainsFunc(r.required, isTooShort) {
 			x.withoutLiteral = append(x.withoutLiteral, r)

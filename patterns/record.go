@@ -117,7 +117,12 @@ const (
 	OutsideModule Scope = "outside-module"
 	// InCheck marks the advice for a finding of `sidenote check`. It matches no text.
 	InCheck Scope = "check"
+	// InQuestion marks the answer to a question that a person asks in their own words. It matches no log.
+	InQuestion Scope = "question"
 )
+
+// MatchesLogs reports whether a record of this scope is the text of an error.
+func (s Scope) MatchesLogs() bool { return s != InCheck && s != InQuestion }
 
 // Severity is the harm that an error does. The zero value is none.
 type Severity uint8

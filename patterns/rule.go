@@ -45,8 +45,11 @@ func newRule(record *Record, order int) (*rule, error) {
 	if !slices.Contains([]Role{"", Wrapper, Final}, record.Role) {
 		return nil, fmt.Errorf("unknown role %q: use %s or %s", record.Role, Wrapper, Final)
 	}
-	if !slices.Contains([]Scope{"", InModule, OutsideModule, InCheck}, record.Only) {
+	if !slices.Contains([]Scope{"", InModule, OutsideModule, InCheck, InQuestion}, record.Only) {
 		return nil, fmt.Errorf(`unknown value %q of "only": use %s or %s`, record.Only, InModule, OutsideModule)
+	}
+	if record.Builtin && record.Only == InQuestion { // its long pattern would slow every start
+		return &rule{Record: record, order: order}, nil
 	}
 	pattern := record.MessagePattern
 	if record.isPair() {

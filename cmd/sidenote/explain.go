@@ -118,11 +118,11 @@ func suggest(catalog *patterns.Catalog, query string) error {
 	if strings.HasPrefix(query, "sidenote-") {
 		return fmt.Errorf("%s is about sidenote itself: the event's message and fix say all that is known", query)
 	}
-	near := records.Near(catalog.Records(), query)
+	near := records.Named(catalog.Records(), query)
 	if len(near) == 0 {
 		return fmt.Errorf("no record matches; `sidenote catalog list WORD` searches all %d", len(catalog.Records()))
 	}
-	warnf("no record matches; these are near:")
+	warnf("no record matches; these names have most of its words:")
 	if err := records.List(os.Stderr, near, true); err != nil {
 		return err
 	}

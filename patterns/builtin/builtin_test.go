@@ -103,9 +103,9 @@ func TestRecordsRankFirstForTheirOwnMessages(t *testing.T) {
 			if len(matches) > 0 {
 				winner = matches[0].Record.Slug
 			}
-			if r.Only == patterns.InCheck {
+			if !r.Only.MatchesLogs() {
 				if slices.ContainsFunc(matches, func(m patterns.Match) bool { return m.Record == r }) {
-					t.Errorf("%s is for a finding, but matches %q", r.Slug, text)
+					t.Errorf("%s is for no log, but matches %q", r.Slug, text)
 				}
 			} else if winner != r.Slug {
 				if outranked[r.Slug] != winner {
@@ -135,7 +135,7 @@ func TestIDsAreDistinctAndOnlyAModulesTwinHasItsOwn(t *testing.T) {
 		owners[r.ID] = r.Slug
 	}
 	for _, r := range records {
-		if r.ID != r.DeriveID() && (r.Only != patterns.InModule || owners[r.DeriveID()] == "") {
+		if r.ID != r.DeriveID() && r.Only != patterns.InQuestion && (r.Only != patterns.InModule || owners[r.DeriveID()] == "") {
 			t.Errorf("%s has lost the id that errlookup derives", r.Slug)
 		}
 	}

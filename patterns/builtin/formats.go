@@ -54,6 +54,8 @@ type adviceFile struct {
 	Records  []adviceWithMessages `toml:"record"`
 	// Names gives a fault and a title to single records, such as those with their family's advice.
 	Names map[string][2]string `toml:"names"`
+	// Words names the patterns that the cues of several questions share.
+	Words map[string]string `toml:"words"`
 }
 
 type advice struct {
@@ -78,6 +80,8 @@ type adviceWithMessages struct {
 	Message  string            `toml:"message"`
 	Messages map[string]string `toml:"messages"`
 	Type     string            `toml:"type"`
+	// Cues make the record a question. advice/question.toml describes them.
+	Cues [][]string `toml:"cues"`
 }
 
 // adviceForSlugs is advice for facts too.

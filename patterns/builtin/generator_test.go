@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +34,43 @@ func generate(files fs.FS) ([]patterns.Record, error) {
 	}
 	records, err = advise(records, adviceFiles, families["wrapper"])
 	separateIDs(records)
+	markDrastic(records)
 	return records, errors.Join(err, markTried(files, records))
+}
+
+var drastic = regexp.MustCompile(`(?i)\b(stop|restart|kill|shut down|reboot) (the |all |its |any |that )?` +
+	`(client|node|writ|server|process|game|machine)|--delete-data|spacetime (delete|logout)|DELETE FROM|server clear|` +
+	`\brm |\b(restore|go back to) (a|the|its|from)( \w+)? backup`)
+
+// markDrastic tags the records whose first step interrupts a game or gives up data, so that a guess can hold it back.
+func markDrastic(records []patterns.Record) {
+	for i := range records {
+		if r := &records[i]; r.Only != patterns.InCheck && len(r.Solutions) > 0 && drastic.MatchString(r.Solutions[0]) {
+			r.Tags = append(slices.Clip(r.Tags), "drastic")
+		}
+	}
+}
+
+// patternOfCues gives a regexp for the texts that hold all cues of one list, in any order.
+func patternOfCues(lists [][]string, words map[string]string) string {
+	var ways []string
+	for _, cues := range lists {
+		ways = append(ways, inAnyOrder(cues))
+	}
+	word := func(name string) string { return cmp.Or(words[name[1:]], name) }
+	return "(?is)" + regexp.MustCompile(`@\w+`).ReplaceAllStringFunc(strings.Join(ways, "|"), word)
+}
+
+func inAnyOrder(cues []string) string {
+	var orders []string
+	for i, cue := range cues {
+		order := `\b(?:` + cue + `)`
+		if len(cues) > 1 {
+			order += ".*" + inAnyOrder(slices.Concat(cues[:i], cues[i+1:]))
+		}
+		orders = append(orders, order)
+	}
+	return "(?:" + strings.Join(orders, "|") + ")"
 }
 
 // separateIDs gives another id to a module's record whose message the node has too, such as that of an unwrap.
@@ -232,6 +269,11 @@ func advise(records []patterns.Record, adviceFiles []namedAdviceFile, wrapper ad
 		}
 		for _, a := range file.Records {
 			records = a.appendTo(records, subsystem)
+			if a.Cues != nil {
+				question := &records[len(records)-1]
+				question.Only, question.MessagePattern = patterns.InQuestion, patternOfCues(a.Cues, file.Words)
+				question.ID, question.ErrorType = question.DistinctID(), ""
+			}
 		}
 	}
 	for i := facts; i < len(records); i++ {

@@ -41,7 +41,7 @@ func TestAPairSurvivesWordsBetweenItsParts(t *testing.T) {
 	}
 	quoted, pairs := regexp.MustCompile(`\\(.)`), 0
 	for _, r := range records {
-		if r.FilePath != "" || r.Only == patterns.InCheck {
+		if r.FilePath != "" || !r.Only.MatchesLogs() {
 			continue
 		}
 		context := patterns.Context{Module: r.Only == patterns.InModule}

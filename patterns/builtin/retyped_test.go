@@ -57,7 +57,7 @@ func TestRetypedMessagesAreFound(t *testing.T) {
 		for _, way := range random.Perm(len(retypings))[:1+random.IntN(2)] {
 			text = retypings[way].apply(text, random)
 		}
-		if record.Only == patterns.InCheck || text == original {
+		if !record.Only.MatchesLogs() || text == original {
 			continue
 		}
 		n++

@@ -22,6 +22,7 @@ type bench struct {
 	binary, release     string // the node's
 	sidenote, spacetime string
 	module              []byte
+	cargoTarget         string
 	later               bool // than newRelease
 
 	test    *testing.T

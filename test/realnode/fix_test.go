@@ -30,8 +30,10 @@ type fix struct {
 	// says holds the words of the step that follow carries out.
 	says   []string
 	follow func(*site)
-	lost   int // how many of the rows are gone afterwards
-	slack  int // how many more may be, where that depends on when a snapshot was taken
+	// then checks what the step was for, once the symptom is gone.
+	then  func(*site)
+	lost  int // how many of the rows are gone afterwards
+	slack int // how many more may be, where that depends on when a snapshot was taken
 }
 
 // A need is what a fix takes besides the node.
@@ -39,11 +41,15 @@ type need int
 
 const (
 	spacetimeCommand need = iota + 1
+	rustProject           // and the spacetime command
 	superuser
 )
 
+func (n need) command() bool { return n == spacetimeCommand || n == rustProject }
+
 func allFixes() []fix {
-	return slices.Concat(commitlogFixes, snapshotFixes, controlFixes, findingFixes, historyFixes, startFixes, commandFixes)
+	return slices.Concat(commitlogFixes, snapshotFixes, controlFixes, findingFixes, historyFixes, startFixes, commandFixes,
+		schemaFixes, compileFixes, usageFixes, clientFixes)
 }
 
 func (f *fix) onRelease() string { return cmp.Or(f.release, newRelease) }
@@ -57,7 +63,7 @@ func TestFixes(t *testing.T) {
 		}
 		t.Run(f.name, func(t *testing.T) {
 			switch {
-			case f.needs == spacetimeCommand && b.spacetime == "":
+			case f.needs.command() && b.spacetime == "":
 				t.Skip("set SIDENOTE_NODE_CLI to the path of the spacetime command")
 			case f.needs == superuser && os.Geteuid() != 0:
 				t.Skip("only root can run the node as another user")
@@ -73,9 +79,12 @@ func TestFixes(t *testing.T) {
 
 func (f *fix) try(s *site) {
 	symptom := (*site).query
-	if f.needs == spacetimeCommand {
+	if f.needs.command() {
 		s.installCommand()
 		symptom = (*site).runCommand
+	}
+	if f.needs == rustProject {
+		s.installProject()
 	}
 	if f.symptom != nil {
 		symptom = f.symptom
@@ -96,6 +105,9 @@ func (f *fix) try(s *site) {
 	f.follow(s)
 	if failure := symptom(s); failure != "" {
 		s.Fatalf("the step was: %s\nafter it: %s", s.step, failure)
+	}
+	if f.then != nil {
+		f.then(s)
 	}
 	s.expectRows(allRows-f.lost-f.slack, allRows-f.lost)
 }

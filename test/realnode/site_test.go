@@ -34,8 +34,9 @@ type site struct {
 	user            *syscall.Credential
 
 	node    *process
-	command string // the shell line that fails, for a fault of the spacetime command
-	step    string // the advice that is being followed
+	command string   // the shell line that fails, for a fault of the spacetime command
+	env     []string // for shell lines, if they need more than the site's own commands
+	step    string   // the advice that is being followed
 }
 
 // An owner is who published the database.
@@ -217,10 +218,10 @@ func (s *site) query() (failure string) {
 
 // try runs shell lines in the site's folder, with its own spacetime and sidenote commands.
 func (s *site) try(script string) (output string, err error) {
-	cmd := exec.CommandContext(s.Context(), "bash", "-c", script)
+	cmd := exec.CommandContext(s.Context(), "bash", "-c", `PATH="$1:$2:$PATH"; `+script,
+		"bash", s.path("bin"), filepath.Dir(s.sidenote))
 	cmd.Dir = s.root
-	cmd.Env = []string{"HOME=" + s.root, "NO_COLOR=1",
-		"PATH=" + strings.Join([]string{s.path("bin"), filepath.Dir(s.sidenote), "/usr/bin", "/bin", "/usr/sbin"}, ":")}
+	cmd.Env = append([]string{"HOME=" + s.root, "PATH=/usr/bin:/bin:/usr/sbin", "NO_COLOR=1"}, s.env...)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }

@@ -1,5 +1,5 @@
 // Package ask finds the records for what a person asks about: a name, the text of an error, the hash of a problem in
-// their logs, or a trouble that has no error line.
+// their logs, or a question in their own words.
 package ask
 
 import (
@@ -25,6 +25,16 @@ type Answer struct {
 	Seen int
 }
 
+// Steps gives the record's steps. A guess does not lead with one that interrupts a game or gives up data.
+func (a *Answer) Steps() []string {
+	if !a.Approximate && a.Event.Confidence != annotator.Low || !slices.Contains(a.Record.Tags, "drastic") {
+		return a.Record.Solutions
+	}
+	const confirm = "Make sure first that this is your error: compare the whole message with yours, " +
+		"or run `sidenote check`, which looks at the node and changes nothing."
+	return append([]string{confirm}, a.Record.Solutions...)
+}
+
 // An Asker answers from one catalog.
 type Asker struct {
 	Catalog *patterns.Catalog
@@ -38,9 +48,6 @@ func (a Asker) Name(name string) (answers []Answer) {
 	var ids map[*patterns.Record]string
 	if IsHash(name) { // as every derived id is
 		ids = IDs(records)
-	}
-	for _, t := range troubles() {
-		records = append(records, t.record())
 	}
 	var ofFault []Answer
 	for _, r := range records {

@@ -28,9 +28,18 @@ type exactResult struct {
 func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
 	r := exactResult{inModule: true}
 	var messages []string
-	size := 0
+	size, compiler := 0, compilerOutput{}
 	all := annotator.Options{Select: annotator.Selector{Emit: annotator.All}}
 	err := a.eachEvent(ctx, all, textSource(text), func(e *annotator.Event) {
+		switch part := compiler.firstError(e.Message); part {
+		case "":
+			return
+		case e.Message:
+		default:
+			alone, _ := a.read(ctx, part) // it fails only where this reading does
+			*e = alone.best
+			e.Message = part
+		}
 		if e.Matched != nil && slices.Compare(weight(e), weight(&r.best)) > 0 {
 			r.best = *e
 		}
@@ -51,26 +60,27 @@ func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
 	return r, err
 }
 
-// weight orders events. A user's record counts as a problem even if it is harmless, since they wrote it for this text.
+// weight orders events. Of two sure ones the first is the reason, and the second its summary.
+// A user's record counts as a problem even if it is harmless, since they wrote it for this text.
 func weight(e *annotator.Event) []int {
 	if e.Matched == nil {
 		return nil
 	}
-	sure := 0
 	if e.Confidence == annotator.High && e.Severity > patterns.Info ||
 		!e.Matched.Builtin && e.Severity == patterns.Info {
-		sure = 1
+		return []int{1, int(e.Severity)}
 	}
-	return []int{sure, int(e.Severity), int(e.Level)}
+	return []int{0, int(e.Severity), int(e.Level)}
 }
 
-// Exact gives the event that best explains a text, as replay would read it. It has no slug if no record matches.
-func (a Asker) Exact(ctx context.Context, text string) (annotator.Event, error) {
-	r, err := a.read(ctx, text)
-	return r.best, err
+// Exact gives the reasons for which a command failed, as replay would read its output. The best comes first.
+func (a Asker) Exact(ctx context.Context, output string) ([]Answer, error) {
+	r, err := a.read(ctx, output)
+	return a.reasons(&r.best), err
 }
 
-// Text answers for an error that a person has pasted or retyped. If there are several answers, all are approximate.
+// Text answers for an error that a person has pasted or retyped. Several answers are either the reasons in a
+// list of errors, or a choice of approximate ones.
 func (a Asker) Text(ctx context.Context, text string) ([]Answer, error) {
 	guesser := make(chan *patterns.Guesser, 1)
 	go func() { guesser <- a.Catalog.NewGuesser() }() // it takes as long as the reading
@@ -79,17 +89,35 @@ func (a Asker) Text(ctx context.Context, text string) ([]Answer, error) {
 		return nil, err
 	}
 	guesses := (<-guesser).Guess(r.messages, patterns.Context{Module: r.inModule})
+	var answers []Answer
 	if guess := r.choose(guesses); guess != nil && r.yieldsTo(guess) {
-		return r.answersOf(guess), nil
+		answers = r.answersOf(guess)
 	}
-	mayBeQuestion := r.best.Confidence != annotator.High && !r.inModule && !r.logged
-	if answers := troublesIn(text); len(answers) > 0 && mayBeQuestion {
-		return answers, nil
+	isMessage := r.best.Confidence == annotator.High || r.inModule || r.logged || answers != nil && answers[0].Whole
+	if !isMessage {
+		answers = append(a.questionsIn(text), answers...)
 	}
-	if r.best.Matched == nil {
-		return nil, nil
+	if answers == nil {
+		return a.reasons(&r.best), nil
 	}
-	return []Answer{{Record: r.best.Matched, Event: r.best}}, nil
+	return answers, nil
+}
+
+// maxQuestion bounds a question, in bytes. In a long log, a question's words would occur by chance.
+const maxQuestion = 600
+
+// questionsIn answers the questions that a text asks in its own words.
+func (a Asker) questionsIn(text string) (answers []Answer) {
+	if len(text) > maxQuestion {
+		return nil
+	}
+	text = strings.Join(strings.Fields(strings.ReplaceAll(text, "’", "'")), " ")
+	for _, r := range a.Catalog.Records() {
+		if r.Only == patterns.InQuestion && regexp.MustCompile(r.MessagePattern).MatchString(text) {
+			answers = append(answers, Answer{Record: r, Approximate: true, Whole: true})
+		}
+	}
+	return answers
 }
 
 // choose picks among guesses as among events: each entry's root cause, and then the first of the most severe causes.

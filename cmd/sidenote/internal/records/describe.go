@@ -45,8 +45,8 @@ func describe(answer *ask.Answer, terminal sinks.Terminal) string {
 		section("Low confidence", "These words alone do not prove the cause.")
 	}
 	section("Cause", prose(r.Documentation, 2))
-	section("What to do", list(r.Solutions))
-	if r.Tried != "" {
+	section("What to do", list(answer.Steps()))
+	if r.Tried != "" && len(answer.Steps()) == len(r.Solutions) {
 		section("Tried", prose("The first step cleared this fault on a node of SpacetimeDB "+r.Tried+".", 2))
 	}
 	section("Triggered by", prose(r.TriggerScenarios, 2))
@@ -71,7 +71,7 @@ func messageOf(r *patterns.Record) string {
 	switch {
 	case r.Only == patterns.InCheck:
 		return "(a finding of `sidenote check`, and no line in a log)"
-	case r.MessagePattern == "":
+	case r.Only == patterns.InQuestion:
 		return "(a trouble that leaves no error line)"
 	default:
 		return cmp.Or(r.ErrorMessage, r.MessagePattern)
@@ -96,7 +96,7 @@ func factsOf(r *patterns.Record) string {
 		releases += ", and presumably later"
 	}
 	pattern := r.MessagePattern
-	if r.Only == patterns.InCheck {
+	if !r.Only.MatchesLogs() {
 		pattern = ""
 	}
 	var lines []string

@@ -21,14 +21,15 @@ func Export(w io.Writer, catalog *patterns.Catalog, answers []ask.Answer) error 
 		answer := &answers[i]
 		line := struct {
 			*patterns.Record
-			Approximate bool             `json:"approximate,omitempty"`
-			Seen        int              `json:"seen,omitempty"`
-			Event       *annotator.Event `json:"event,omitempty"`
-		}{Approximate: answer.Approximate, Seen: answer.Seen}
+			Captures    annotator.Captures `json:"captures,omitempty"`
+			Approximate bool               `json:"approximate,omitempty"`
+			Seen        int                `json:"seen,omitempty"`
+			Event       *annotator.Event   `json:"event,omitempty"`
+		}{Approximate: answer.Approximate, Captures: answer.Event.Captures, Seen: answer.Seen}
 		if answer.Record != nil {
 			whole := *answer.Record
 			whole.ID, whole.SchemaVersion = cmp.Or(ids[answer.Record], whole.DistinctID()), patterns.SchemaVersion
-			whole.Solutions = append([]string{}, whole.Solutions...) // empty, never null
+			whole.Solutions = append([]string{}, answer.Steps()...) // empty, never null
 			line.Record = &whole
 		}
 		if answer.Seen > 0 {

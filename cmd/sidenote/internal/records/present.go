@@ -25,11 +25,12 @@ func Present(answers []ask.Answer, terminal sinks.Terminal) string {
 	switch {
 	case first.Seen > 0:
 		return newestEntry(first, terminal)
+	case !first.Approximate && first.Event.Slug != "" && len(answers) > 1:
+		return describe(first, terminal) + "\nFurther errors in this text:\n" + Notes(answers[1:], terminal, "")
 	case !first.Approximate || len(answers) == 1:
 		return pages(answers, terminal)
 	case first.Whole && !answers[1].Whole:
-		return describe(first, terminal) + "\nIf your text was cut short, these fit too:\n" +
-			choices(answers[1:], terminal)
+		return describe(first, terminal) + "\nThese fit a part of your text:\n" + choices(answers[1:], terminal)
 	default:
 		return fmt.Sprintf("Approximate match: %d faults fit your text. `sidenote explain SLUG` shows one in full.\n",
 			len(answers)) + choices(answers, terminal)
@@ -78,8 +79,8 @@ func choices(answers []ask.Answer, terminal sinks.Terminal) string {
 		r := answer.Record
 		fmt.Fprintf(&out, "\n  %d. %s\n", i+1, terminal.Paint(bold, titleOf(r)))
 		lines := []string{"slug: " + r.Slug, "message: " + text.OneLine(messageOf(r))}
-		if len(r.Solutions) > 0 {
-			lines = append(lines, "first step: "+patterns.Quote(r.Solutions[0], answer.Event.Captures.Get))
+		if steps := answer.Steps(); len(steps) > 0 {
+			lines = append(lines, "first step: "+patterns.Quote(steps[0], answer.Event.Captures.Get))
 		}
 		for _, line := range lines {
 			out.WriteString(indent + terminal.Wrap(line, len(indent)) + "\n")

@@ -1,6 +1,7 @@
 package spacetime
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/cmd/sidenote/internal/ask"
+	"sidenote/cmd/sidenote/internal/records"
 	"sidenote/internal/text"
 	"sidenote/sinks"
 )
@@ -27,16 +29,17 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 	if at := strings.LastIndex(output, "\nError: "); at >= 0 && f.Command.printsData() {
 		output = output[at:]
 	}
-	event, err := asker.Exact(ctx, output)
+	reasons, err := asker.Exact(ctx, output)
 	if err != nil {
 		return "", err
 	}
 	targets, unreadable := f.Command.targets()
-	if event.Slug == "" && len(targets) == 0 && unreadable == nil {
+	if reasons == nil && len(targets) == 0 && unreadable == nil {
 		return "", nil
 	}
 	n := note{terminal: terminal}
-	n.diagnosis(&event)
+	n.WriteString(cmp.Or(records.Notes(reasons, terminal, f.Command.language(targets)),
+		"\nsidenote: no record knows this error\n"))
 	for _, target := range targets {
 		n.choice("server", target.Server)
 		n.choice("database", target.Database)
@@ -84,30 +87,7 @@ type note struct {
 
 const bold = "1"
 
-func (n *note) line(label, prose string) {
-	if prose != "" {
-		fmt.Fprintf(&n.Builder, "   = %s %s\n", n.terminal.Paint(bold, label+":"),
-			n.terminal.Wrap(prose, len("   = : ")+len(label)))
-	}
-}
-
-func (n *note) diagnosis(e *annotator.Event) {
-	if e.Slug == "" {
-		n.WriteString("\nsidenote: no record knows this error\n")
-		return
-	}
-	label := n.terminal.Paint(sinks.SeverityStyle(e.Severity), fmt.Sprintf("%s[%s]", e.Severity, text.OneLine(e.Slug)))
-	title := n.terminal.Paint(bold, text.OneLine(e.Title))
-	n.WriteString(strings.TrimRight("\nsidenote: "+label+" "+title, " ") + "\n")
-	n.line("cause", e.Cause)
-	n.line("fix", e.Fix)
-	if e.Confidence == annotator.Low {
-		n.line("note", "low confidence: these words alone do not prove the cause")
-	}
-	if len(e.Matched.Solutions) > 1 {
-		n.line("more steps", "`sidenote explain "+text.ShellWord(e.Slug)+"`")
-	}
-}
+func (n *note) line(label, prose string) { n.WriteString(records.NoteLine(n.terminal, label, prose)) }
 
 // choice is not wrapped, so that its paths can be copied.
 func (n *note) choice(label string, c choice) {

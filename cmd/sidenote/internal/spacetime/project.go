@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/titanous/json5"
@@ -59,6 +60,9 @@ func databasesOf(layers []layer, t target) []target {
 		l.set(&t.Server, "server")
 		l.set(&t.anonymous, "anon-identity")
 		l.set(&t.anonymous, "anon_identity")
+		if folder, ok := l.object["module-path"].(string); ok {
+			t.module = filepath.Join(filepath.Dir(l.path), folder)
+		}
 		objects, _ := l.object["children"].([]any)
 		if children == nil && objects != nil {
 			children = make([][]layer, len(objects))
@@ -81,4 +85,27 @@ func (l layer) set(setting *choice, key string) {
 	} else if given {
 		*setting = choice{}
 	}
+}
+
+// languages has the files by which the command knows a module's language, in the order in which it looks for them.
+var languages = [][2]string{
+	{"Cargo.toml", "Rust"}, {"*.csproj", "C#"}, {"package.json", "TypeScript"}, {"CMakeLists.txt", "C++"},
+}
+
+// language gives the language of the command's module, or "" if no module is found.
+func (c Command) language(targets []target) string {
+	folders := []string{"spacetimedb", "."}
+	if c.has("module-path") {
+		folders = []string{c.flags["module-path"]}
+	} else if len(targets) == 1 && targets[0].module != "" {
+		folders = []string{targets[0].module}
+	}
+	for _, folder := range folders {
+		for _, language := range languages {
+			if found, _ := fs.Glob(os.DirFS(folder), language[0]); found != nil { // the patterns are sound
+				return language[1]
+			}
+		}
+	}
+	return ""
 }

@@ -17,8 +17,9 @@ type target struct {
 	Server, Database, Identity choice
 	// URL is the server's, or nil if it is not known.
 	URL *url.URL
-	// anonymous is the project's setting, and rest the arguments that follow the database's name.
+	// anonymous and module are the project's settings, and rest the arguments that follow the database's name.
 	anonymous choice
+	module    string
 	rest      []string
 }
 

@@ -1,8 +1,23 @@
 package ask
 
-import "testing"
+import (
+	"testing"
 
-func TestTroublesIn(t *testing.T) {
+	"sidenote/patterns"
+	"sidenote/patterns/builtin"
+)
+
+func builtinAsker(t *testing.T) Asker {
+	records, err := builtin.Records()
+	catalog, problems := patterns.NewCatalog(records)
+	if err != nil || problems != nil {
+		t.Fatal(err, problems)
+	}
+	return Asker{Catalog: catalog, Engine: patterns.Go}
+}
+
+func TestQuestionsIn(t *testing.T) {
+	asker := builtinAsker(t)
 	for want, questions := range map[string][]string{
 		"database-empty-after-restart": {
 			"My database is EMPTY after a restart", "all tables wiped after reboot", "data doesn’t persist in docker",
@@ -22,7 +37,7 @@ func TestTroublesIn(t *testing.T) {
 	} {
 		for _, question := range questions {
 			got := ""
-			for _, answer := range troublesIn(question) {
+			for _, answer := range asker.questionsIn(question) {
 				got += answer.Record.Slug
 			}
 			if got != want {

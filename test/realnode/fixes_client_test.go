@@ -1,0 +1,6 @@
+//go:build unix
+
+package realnode
+
+// clientFixes are for mistakes in a TypeScript client.
+var clientFixes = []fix{}
