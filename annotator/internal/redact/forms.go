@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -43,6 +44,9 @@ var cookies = lazy(`(?i)cookies?` + afterHeader + `[\\"']*(` + cookie + `(?:; ?(
 var beforeName = lazy(`["'\x60]([^"'\x60\n]+)["'\x60][^"'\n]{0,80}? for (?:key|field) ` +
 	`["'\x60]?[\w.]*` + secretName + `\b`)
 
+var passphrase = lazy(`(?i)(?:not|n't|(?:failed|unable) to|ing) [\w' ]{0,60}pass(?:word|phrase):|` +
+	`pass(?:word|phrase): (\w[\w']*(?: [\w']+){1,23}?)[.!]?(?:(?m:\r?$)|[,;] | \w+[:=]| [-(])`)
+
 var forms = []form{
 	// A URL's password may have a slash, unless the password could be a port. A long user is a token.
 	{"@", lazy(`://[^\s"<>/?#:\[]*:(` + inAuthority + `+|\d*[^\d\s"<>/?#][^\s"<>]*)@`), nil},
@@ -67,13 +71,21 @@ var forms = []form{
 		`(?:((?:-?[^-])+?)\s*-----END|([\w+/=]{16,}(?:\s+[\w+/=]{16,})*(?:\r?\n[\w+/=]+)?))`), nil},
 	// A sentence may end with a password, start with one, or compare two. What follows "for user:" is a name.
 	{"assw", lazy(`assword(?: for \S+)? (?:is|(?:was )?(?:set|reset|changed) to)` + lastWord), isNoState},
-	{"with pass", lazy(`with password` + lastWord), isNoState},
+	{"with pass", lazy(`with password ["']?([\pL\d_!@#$%^&*]{4,})["']?(?:[.,]?(?m:$)|,? (?:and|at|for|from|on) )`),
+		isNoState},
+	// Several words after a colon are a passphrase, unless the sentence says that something could not be done.
+	{"assw", passphrase, isNoSentence}, {"assp", passphrase, isNoSentence},
 	{"assw", lazy(`(?:rong|valid|correct) password for (?:\w+ )?` +
 		`(?:(?:user|player|account|\w*name|email|id|identity|room|lobby):|\S+:` + lastWord + `)`), isNoState},
 	{"assw", lazy(`["'\x60](\S+)["'\x60] is (?:not )?(?:an?|the) (?:\w+ )?password(?:$|[.,]| for)`), nil},
 	{"assw", lazy(`assword[\w ]*: "?([^\s"]{4,})"? (?:!=|vs) "?([^\s"]{4,})`), nil},
 	// What follows the cut in a clipped entry may be a secret whose key was cut out.
 	{"cut by", lazy(regexp.QuoteMeta(dialect.CutMark) + `(?s:` + regexp.QuoteMeta(Mark) + `|(.{1,1000}))`), nil},
+}
+
+// isNoSentence reports whether none of the words tells of an error or a state.
+func isNoSentence(words string) bool {
+	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool { return !isNoState(word) })
 }
 
 func isCredential(value string) bool { return isKeyAt(value, 0) || looksLikePassword(value) }

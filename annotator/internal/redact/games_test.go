@@ -129,7 +129,26 @@ func TestAShortPasswordGoesFromSentencesAndLists(t *testing.T) {
 		Request { auth: «Some("§")», n: 1 }
 		Session { Token = §, User = ash }
 		password: § is wrong`)
-	expectRedacted(t, []string{"madeup"}, "SHOP_KEY=§ SHOP_TOKEN=§")
+	expectRedacted(t, []string{"madeup"}, `
+		SHOP_KEY=§ SHOP_TOKEN=§
+		Login { Token = §, User = ash }
+		Token = §
+		token=§ user=ash
+		token: §
+		tokens: «["§", "§"]», n: 2
+		invalid token '§'
+		Bad token: "§" from ash
+		password: § is wrong
+		login with password § and name ash
+		joined with password § from 192.0.2.1
+		password: «open §»
+		login refused, password: «my § horse», user: ash
+		wrong password: «open §» user=ash
+		passphrase: «§ horse battery staple»¶next line`)
+	expectRedacted(t, []string{"abc123"}, `
+		password: § is wrong
+		auth: "§"`)
+	expectRedacted(t, []string{"Madeup2!"}, `key: "§"`)
 }
 
 func TestAGamesOwnWordsStay(t *testing.T) {
@@ -215,6 +234,12 @@ func TestAGamesOwnWordsStay(t *testing.T) {
 		Lobby { password: None, value: "public", .. }
 		Lobby { Password = , Name = ash }
 		Invalid password for user: ash
+		could not hash the password: out of memory
+		failed to read password: stream did end
+		error reading password: disk is full
+		invalid token '<' at line 3, unexpected token 'from'
+		token=expired, token: valid
+		key: "ash1@example.invalid"
 		Password: must have 8 characters
 		prompt("Enter your password:", "cancel")
 		INSERT INTO account (password, email) failed

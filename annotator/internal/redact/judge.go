@@ -24,19 +24,25 @@ func (f *field) kindFor(value string) keyKind {
 	name, isNumber := f.name(), holdsAll(digits, value)
 	hasString := strings.ContainsAny(value, `"'`) || value[0] == '`' && (f.link != space || !isOneOf('_', value))
 	inQuery := isOneOf(byteAt(f.text, f.key.start-1), "?&") && f.link == assignment
+	previous := wordBefore(f.text, f.key.start)
 	switch {
+	case isAnyOf(previous+name, "invalidtoken", "badtoken", "expiredtoken", "wrongtoken") && isQuotedWord(value):
+		return certain
 	case f.link == comma && !f.isQuoted() && !endsInAny(f.before(), "(", "["),
 		f.link == space && (f.kind < likely || isAnyOf(name, "pass")),
 		isNumber && len(value) <= 3 && (f.kind < certain || f.inherits || strings.HasSuffix(name, "s")): // a count
 		return vague
 	case f.link == comma && !f.isPair(), f.link == space && (f.kind < certain || !hasString && value[0] != '{'),
-		isAnyOf(wordBefore(f.text, f.key.start), "expected", "unexpected"): // a parser's token
+		isAnyOf(previous, "expected", "unexpected"): // a parser's token
 		return min(f.kind, ambiguous)
-	case f.kind == vague && inQuery:
+	case f.kind == vague && (inQuery || hasString && isAnyOf(name, "key") && strings.ContainsAny(value, "!$%^&*")):
 		return ambiguous
 	case isNumber && isAnyOf(name, "pin"), inQuery && isAnyOf(name, "auth"),
 		endsInAny(name, "_KEY", "_TOKEN") && f.link == assignment && len(value) >= 6 && holdsAll(lowerCase, value),
-		isAnyOf(name, "invalidtoken", "badtoken", "expiredtoken") && hasString && !strings.Contains(value, " "):
+		isAnyOf(name, "invalidtoken", "badtoken", "expiredtoken") && hasString && !strings.Contains(value, " "),
+		isAnyOf(name, "tokens") && quoteAt(strings.TrimLeft(value, "[ \r\n"), 0) != "",
+		// An enum's variant is printed with a capital, so this is a string that has lost its quotes.
+		isAnyOf(name, "token") && holdsAll(lowerCase, value) && isNoState(value) && (f.link != colon || !f.inSentence()):
 		return certain
 	case f.kind != likely:
 		return f.kind
@@ -48,6 +54,12 @@ func (f *field) kindFor(value string) keyKind {
 	default:
 		return certain
 	}
+}
+
+// isQuotedWord tells a value in quotes from a sentence, and from the sign that a parser did not expect.
+func isQuotedWord(value string) bool {
+	word := strings.Trim(value, `"'\`+"`")
+	return len(word) >= 4 && len(word) < len(value) && holdsAll(tokenBytes, word)
 }
 
 // isPair tells ("password", ...) and an entry in a list of pairs from a list of names, such as a table's columns.
@@ -67,10 +79,11 @@ func (f *field) hasSecretWord(value string, kind keyKind) bool {
 	mayBeID := f.link == space || brace >= 0 || isAnyOf(f.name(), "key", "keys")
 	// A record of a named type has its own keys, and its other fields hold words such as Player123.
 	mayBeShort := kind == ambiguous && (brace < 0 || !letters[byteAt(f.text, f.start+brace-2)])
+	isLogin := f.kind == certain || isAnyOf(f.name(), "auth")
 	for at := 0; at < len(value); at++ {
 		word := value[at:scalarBytes.Skip(value, at)]
 		isSecret := mayBeShort &&
-			(looksLikePassword(word) || f.kind == certain && len(word) > 4 && mixed().MatchString(word))
+			(looksLikePassword(word) || isLogin && len(word) > 4 && mixed().MatchString(word))
 		if looksRandom(word) {
 			isSecret = !mayBeID || isStrayToken(f.text, span{f.start + at, f.start + at + len(word)})
 		}
@@ -85,6 +98,7 @@ func (f *field) hasSecretWord(value string, kind keyKind) bool {
 func (f *field) isProse(value string) bool {
 	end := f.start + len(value)
 	after, isStatus := f.text[end:], len(value) == 3 && holdsAll(digits, value)
+	isSubject := f.kind == certain && (strings.HasPrefix(after, " is ") || strings.HasPrefix(after, " was "))
 	switch types := strings.IndexAny(value, `{["`); {
 	case quoteAt(value, 0) != "":
 		return f.inSentence() && strings.Contains(value, " ") && hasErrorWord(value)
@@ -97,13 +111,15 @@ func (f *field) isProse(value string) bool {
 	case harmless().MatchString(value), f.inSentence() && (isStatus || isKeyAt(value, 0)):
 		return true
 	case !isPlain(strings.TrimSuffix(value, "'t")): // a short name may start a sentence, as in "base64 decode failed"
-		return len(value) < 7 && !f.isQuoted() && !looksLikePassword(value) && hasErrorWord(after[:min(len(after), 20)])
+		return len(value) < 7 && !f.isQuoted() && !looksLikePassword(value) && !isSubject &&
+			hasErrorWord(after[:min(len(after), 20)])
 	case hasErrorWord(value), strings.HasPrefix(after, ":"),
 		strings.Contains(value, "_") && value == strings.ToUpper(value): // a variable's name
 		return true
 	default: // a plain word is a password if it stands alone, or if the next word is a key
 		next := peek(wordBytes, after, min(1, len(after)))
 		isKey := isOneOf(byteAt(after, 1+len(next)), ":=") && !hasErrorWord(next)
-		return strings.HasPrefix(after, " ") && next != "" && next != "-" && !isKey && f.valueEnd() == end
+		return (!isSubject || f.inSentence()) && strings.HasPrefix(after, " ") &&
+			next != "" && next != "-" && !isKey && f.valueEnd() == end
 	}
 }
