@@ -12,8 +12,8 @@ import (
 // A Guess is a record that a text resembles: the text may be the record's message, retyped or shortened.
 type Guess struct {
 	Match
-	// Whole is set if the text has every word of the message.
-	Whole bool
+	// Whole is set if the text has every word of the message, and Headless if it lacks the first ones.
+	Whole, Headless bool
 	// Rivals are guesses of other faults that fit the same words equally well.
 	Rivals []Guess
 
@@ -78,6 +78,7 @@ func (g *Guesser) fitAll(text string, context Context) (guesses []Guess) {
 			continue
 		}
 		pattern := retyped.Parse(r.prepare().MessagePattern)
+		pattern.Distinct = r.Generic != nil && !r.generic
 		fit, ok := pattern.Find(words)
 		// Any program may write generic words, so they must be the whole text. A built-in record's generic words do not
 		// count in a module's log, or if they are all everyday words.
@@ -88,13 +89,19 @@ func (g *Guesser) fitAll(text string, context Context) (guesses []Guess) {
 		if !r.pattern.Template || len(captures) != len(r.names) {
 			captures = make([]Span, len(r.names))
 		}
-		guesses = append(guesses, Guess{Match: r.matchAt(fit.Fixed, captures), Whole: fit.Whole, score: fit.Score})
+		guesses = append(guesses,
+			Guess{Match: r.matchAt(fit.Fixed, captures), Whole: fit.Whole, score: fit.Score, Headless: fit.Headless})
 	}
 	return guesses
 }
 
 // keepBest keeps the best guess at each stretch of words, and lists equally good guesses as its rivals.
 func keepBest(guesses []Guess) (leaders []Guess) {
+	// Words that make up a whole message are not the end of a longer one.
+	whole := slices.DeleteFunc(slices.Clone(guesses), func(g Guess) bool { return !g.Whole })
+	guesses = slices.DeleteFunc(guesses, func(g Guess) bool {
+		return g.Headless && slices.ContainsFunc(whole, func(w Guess) bool { return g.isMostlyCovered([]Match{w.Match}) })
+	})
 	slices.SortStableFunc(guesses, func(a, b Guess) int {
 		return cmp.Or(
 			cmp.Compare(b.score, a.score),

@@ -40,7 +40,7 @@ func generate(files fs.FS) ([]patterns.Record, error) {
 
 var drastic = regexp.MustCompile(`(?i)\b(stop|restart|kill|shut down|reboot) (the |all |its |any |that )?` +
 	`(client|node|writ|server|process|game|machine)|--delete-data|spacetime (delete|logout)|DELETE FROM|server clear|` +
-	`\brm |\b(restore|go back to) (a|the|its|from)( \w+)? backup`)
+	`keep (its )?clients (away|from)|\brm |\b(restore|go back to) (a|the|its|from)( \w+)? backup`)
 
 // markDrastic tags the records whose first step interrupts a game or gives up data, so that a guess can hold it back.
 func markDrastic(records []patterns.Record) {

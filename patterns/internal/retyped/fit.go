@@ -44,6 +44,8 @@ type Fit struct {
 	Score float64
 	// Whole is set if no word of the pattern is missing, and Alone if the text holds nothing else.
 	Whole, Alone bool
+	// Headless is set if the pattern's first words are missing.
+	Headless bool
 	// Everyday is set if any program might have used these words.
 	Everyday bool
 
@@ -77,10 +79,14 @@ func (p Pattern) Find(t *Text) (best Fit, found bool) {
 			}
 			steps[i] = append(steps[i], s)
 			fit, ok := p.endAt(t, s)
-			if ok && (!found || fit.Score > best.Score || fit.Score == best.Score && fit.Whole) {
+			// Of equal fits the last is kept, so that all patterns compete for one copy of a repeated message.
+			if ok && (!found || fit.Score > best.Score || fit.Score == best.Score && (fit.Whole || !best.Whole)) {
 				best, found = fit, true
 			}
 		}
+	}
+	if best.Whole && slices.ContainsFunc(p.affixes, t.lacks) {
+		best.Whole, best.Score = false, best.Score-editCost
 	}
 	for s := best.end; s != nil; s = s.previous {
 		best.Fixed = append(best.Fixed, t.words[s.inText].Span)
@@ -183,8 +189,16 @@ func (p Pattern) endAt(t *Text, s *step) (_ Fit, ok bool) {
 		first, rarest = at, max(rarest, p.words[at.inPattern].weight)
 	}
 	fit.Alone, fit.Everyday = p.isAlone(t, first, s), rarest == everydayWeight
+	fit.Headless = first.inPattern > 0
 	if fit.Whole {
-		return fit, score >= enoughWhole || fit.Alone && score >= enoughWholeAlone
+		return fit, score >= enoughWhole || (fit.Alone || p.Distinct) && score >= enoughWholeAlone
+	}
+	// A part of a message is set off from the text around it, unlike a word in a path or in a longer sentence.
+	before, after := t.words[first.inText].before, t.words[s.inText+1].before
+	runsOn := s.inPattern == p.last() && !p.valueBefore(s.inPattern+1) && !t.endsLine(s.inText) && after == " "
+	if first.inText > 0 && strings.ContainsAny(before, "=/") && !strings.Contains(before, " ") ||
+		fit.Headless && runsOn {
+		return Fit{}, false
 	}
 	enough := enoughPartial + omissionCost*float64(max(omissions-1, 0))
 	if fit.Alone && !fit.Everyday && s.omissions == 0 {

@@ -84,6 +84,11 @@ func NewText(source string, isKnown func(word string) bool) *Text {
 	return t
 }
 
+// lacks reports whether no word of the text has this part.
+func (t *Text) lacks(part string) bool {
+	return !slices.ContainsFunc(t.words, func(w word) bool { return strings.Contains(w.text, part) })
+}
+
 // endsLine reports whether the text, a line or a quoted part ends after this word.
 func (t *Text) endsLine(i int) bool {
 	next := t.words[i+1]
@@ -91,7 +96,13 @@ func (t *Text) endsLine(i int) bool {
 }
 
 // A Pattern is the words of a messagePattern. Its placeholders are in their separators.
-type Pattern struct{ words []word }
+type Pattern struct {
+	words []word
+	// affixes are the words that touch a placeholder.
+	affixes []string
+	// Distinct is set if its words are known to be no other program's, so that they need not stand alone.
+	Distinct bool
+}
 
 // Parse takes whatever is not literal text in a pattern for a placeholder.
 func Parse(pattern string) Pattern {
@@ -114,14 +125,16 @@ func Parse(pattern string) Pattern {
 	// A word that touches a placeholder, as the unit of "{n}s" does, is one word with its value in a text.
 	source := text.String()
 	words := split(source)
+	var affixes []string
 	for i := len(words) - 2; i >= 0; i-- {
 		words[i].weight = weight(source[words[i].Start:words[i].End])
 		if strings.HasSuffix(words[i].before, placeholder) || strings.HasPrefix(words[i+1].before, placeholder) {
+			affixes = append(affixes, words[i].text)
 			words[i+1].before = words[i].before + words[i+1].before
 			words = slices.Delete(words, i, i+1)
 		}
 	}
-	return Pattern{words}
+	return Pattern{words: words, affixes: affixes}
 }
 
 // last is the position of the last word.

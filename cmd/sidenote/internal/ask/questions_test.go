@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"slices"
 	"testing"
 
 	"sidenote/patterns"
@@ -30,19 +31,38 @@ func TestQuestionsIn(t *testing.T) {
 		"subscriptions-stopped": {"subscriptions stopped", "clients get no updates", "onInsert never fires"},
 		"node-hangs":            {"the server hangs", "node isn't responding"},
 		"node-does-not-start":   {"spacetimedb won't start", "the node keeps restarting"},
+		"game-lags":             {"the game lags", "Why is my reducer so slow?", "high latency for all players", "CPU is at 100%"},
+		"memory-keeps-growing":  {"memory keeps growing", "the node uses too much RAM", "is there a memory leak?"},
+		"backup-how":            {"how do I back up my database", "backups?", "can I take a backup while it runs"},
+		"publish-undo": {
+			"I published with --delete-data by mistake", "how to roll back a publish", "accidentally wiped production",
+		},
+		"schema-change-how": {"how do I add a column without losing data", "can I drop a table?", "schema migration"},
+		"call-does-nothing": {"calling a reducer does nothing", "my reducer doesn't update the row"},
+		"client-reconnects": {"how do I reconnect", "players keep getting disconnected"},
+		"versions-differ":   {"the versions don't match", "my CLI is newer than the server"},
 		"": {
+			"DATABASE: cleared 0 expired views", "the flag was captured", "a slow potion",
 			"inventory is empty", "player data missing", "storage is full", "ticket not found", "schedule not found",
 			"you are not subscribed to this channel", "the disk of Odin", "this ticket is no longer valid",
 		},
 	} {
 		for _, question := range questions {
 			got := ""
-			for _, answer := range asker.questionsIn(question) {
-				got += answer.Record.Slug
+			if answers := asker.questionsIn(question); answers != nil {
+				got = answers[0].Record.Slug
 			}
 			if got != want {
 				t.Errorf("%q gives %q, want %q", question, got, want)
 			}
+		}
+	}
+}
+
+func TestNoQuestionLeadsWithADrasticStep(t *testing.T) {
+	for _, r := range builtinAsker(t).Catalog.Records() {
+		if r.Only == patterns.InQuestion && slices.Contains(r.Tags, "drastic") {
+			t.Errorf("%s leads with: %s", r.Slug, r.Solutions[0])
 		}
 	}
 }

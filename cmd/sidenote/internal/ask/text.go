@@ -23,15 +23,16 @@ type exactResult struct {
 	starts []int
 	// inModule is set if a module logged all the messages, and logged if any message has a log's header.
 	inModule, logged bool
+	compiler         compilerOutput
 }
 
 func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
 	r := exactResult{inModule: true}
 	var messages []string
-	size, compiler := 0, compilerOutput{}
+	size := 0
 	all := annotator.Options{Select: annotator.Selector{Emit: annotator.All}}
 	err := a.eachEvent(ctx, all, textSource(text), func(e *annotator.Event) {
-		switch part := compiler.firstError(e.Message); part {
+		switch part := r.compiler.firstError(e.Message); part {
 		case "":
 			return
 		case e.Message:
@@ -40,7 +41,9 @@ func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
 			*e = alone.best
 			e.Message = part
 		}
-		if e.Matched != nil && slices.Compare(weight(e), weight(&r.best)) > 0 {
+		// What follows an error without a header of its own is that error's cause, on a wrapped line.
+		isCause := e.Level == 0 && r.best.Level >= annotator.LevelError && e.Confidence == annotator.High && e.Severity > patterns.Info
+		if isCause || e.Matched != nil && slices.Compare(weight(e), weight(&r.best)) > 0 {
 			r.best = *e
 		}
 		if e.Severity != 0 || e.Level == 0 {
@@ -49,7 +52,7 @@ func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
 			for size > maxGuessed && len(messages) > 1 {
 				messages, size = messages[1:], size-len(messages[0])
 			}
-			r.inModule, r.logged = r.inModule && e.InModule, r.logged || !e.Time.IsZero()
+			r.inModule, r.logged = r.inModule && e.InModule && (e.Origin.File != "" || !e.Time.IsZero()), r.logged || !e.Time.IsZero()
 		}
 	})
 	at := 0
@@ -97,27 +100,14 @@ func (a Asker) Text(ctx context.Context, text string) ([]Answer, error) {
 	if !isMessage {
 		answers = append(a.questionsIn(text), answers...)
 	}
-	if answers == nil {
+	switch {
+	case answers != nil:
+		return answers, nil
+	case r.best.Matched != nil:
 		return a.reasons(&r.best), nil
+	default:
+		return a.holding(text), nil
 	}
-	return answers, nil
-}
-
-// maxQuestion bounds a question, in bytes. In a long log, a question's words would occur by chance.
-const maxQuestion = 600
-
-// questionsIn answers the questions that a text asks in its own words.
-func (a Asker) questionsIn(text string) (answers []Answer) {
-	if len(text) > maxQuestion {
-		return nil
-	}
-	text = strings.Join(strings.Fields(strings.ReplaceAll(text, "’", "'")), " ")
-	for _, r := range a.Catalog.Records() {
-		if r.Only == patterns.InQuestion && regexp.MustCompile(r.MessagePattern).MatchString(text) {
-			answers = append(answers, Answer{Record: r, Approximate: true, Whole: true})
-		}
-	}
-	return answers
 }
 
 // choose picks among guesses as among events: each entry's root cause, and then the first of the most severe causes.
@@ -150,9 +140,10 @@ func (r *exactResult) yieldsTo(guess *patterns.Guess) bool {
 	isExact := func(g patterns.Guess) bool { return g.Record.IsSameFault(exact) }
 	sure := r.best.Confidence == annotator.High
 	switch {
-	case !exact.Builtin, guess.Record == exact, sure && (isExact(*guess) || slices.ContainsFunc(guess.Rivals, isExact)):
+	case !exact.Builtin, r.compiler.failed && !guess.Whole, guess.Record == exact, sure && (isExact(*guess) || slices.ContainsFunc(guess.Rivals, isExact)):
 		return false
-	case sure && exact.Severity > patterns.Info && (guess.Doubtful || !guess.Whole && !r.endsWith(guess)):
+	case sure && exact.Severity > patterns.Info &&
+		(guess.Doubtful || guess.Headless || !guess.Whole && !r.endsWith(guess)):
 		return false
 	}
 	// If the guess's message is in the text verbatim, exact matching has already ranked it, with more context.

@@ -29,8 +29,8 @@ func Present(answers []ask.Answer, terminal sinks.Terminal) string {
 		return describe(first, terminal) + "\nFurther errors in this text:\n" + Notes(answers[1:], terminal, "")
 	case !first.Approximate || len(answers) == 1:
 		return pages(answers, terminal)
-	case first.Whole && !answers[1].Whole:
-		return describe(first, terminal) + "\nThese fit a part of your text:\n" + choices(answers[1:], terminal)
+	case first.Whole && (!answers[1].Whole || first.Record.Only == patterns.InQuestion):
+		return describe(first, terminal) + "\nThese fit your text too:\n" + choices(answers[1:], terminal)
 	default:
 		return fmt.Sprintf("Approximate match: %d faults fit your text. `sidenote explain SLUG` shows one in full.\n",
 			len(answers)) + choices(answers, terminal)
