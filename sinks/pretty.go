@@ -41,12 +41,7 @@ func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
 		dst = append(dst, p.Paint(dim, "  --> "+where)+"\n"...)
 	}
 	dst = p.appendMessage(dst, e)
-	note := func(style, label, prose string) {
-		if prose != "" {
-			wrapped := p.Wrap(prose, len("   = : ")+len(label))
-			dst = append(dst, p.Paint(dim, "   = ")+p.Paint(style, label+": ")+wrapped+"\n"...)
-		}
-	}
+	note := func(style, label, prose string) { dst = append(dst, p.Note(style, label, prose)...) }
 	note(bold, "cause", e.Cause)
 	if e.Evidence != nil && e.Evidence.Detail != e.Message {
 		note(bold, "the node shows", e.Evidence.Detail)

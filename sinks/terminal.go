@@ -38,6 +38,14 @@ func (t Terminal) Paint(style, words string) string {
 	return "\x1b[" + style + "m" + words + "\x1b[0m"
 }
 
+// Note gives a labelled line under a message, or nothing if there is nothing to say.
+func (t Terminal) Note(style, label, prose string) string {
+	if prose == "" {
+		return ""
+	}
+	return t.Paint(dim, "   = ") + t.Paint(style, label+": ") + t.Wrap(prose, len("   = : ")+len(label)) + "\n"
+}
+
 // Wrap gives prose as printable lines that fit after indent columns. All but
 // the first are indented. A code span is never broken, so that it can be copied.
 func (t Terminal) Wrap(prose string, indent int) string {

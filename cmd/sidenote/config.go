@@ -155,11 +155,13 @@ func setFlag(flag *pflag.Flag, texts []string) error {
 
 // didYouMean names the candidate that a misspelt word is closest to, if any is close.
 func didYouMean(word string, candidates []string) string {
-	distance := func(candidate string) int { return levenshtein.ComputeDistance(word, candidate) }
-	closest := slices.MinFunc(candidates, func(a, b string) int {
-		return cmp.Or(distance(a)-distance(b), strings.Compare(a, b))
-	})
-	if distance(closest) > max(2, len(word)/3) {
+	closest, least := "", max(2, len(word)/3)+1
+	for _, candidate := range candidates {
+		if distance := levenshtein.ComputeDistance(word, candidate); distance < least {
+			closest, least = candidate, distance
+		}
+	}
+	if closest == "" {
 		return ""
 	}
 	return `; did you mean "` + closest + `"?`

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"sidenote/cmd/sidenote/internal/records"
 	"sidenote/internal/node"
 	"sidenote/internal/statefile/bounded"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/sources"
 )
@@ -118,13 +120,10 @@ func suggest(catalog *patterns.Catalog, query string) error {
 	if strings.HasPrefix(query, "sidenote-") {
 		return fmt.Errorf("%s is about sidenote itself: the event's message and fix say all that is known", query)
 	}
-	near := records.Named(catalog.Records(), query)
-	if len(near) == 0 {
-		return fmt.Errorf("no record matches; `sidenote catalog list WORD` searches all %d", len(catalog.Records()))
+	var names []string
+	for _, r := range catalog.Records() {
+		names = append(names, r.Slug, cmp.Or(r.Fault, r.Slug))
 	}
-	warnf("no record matches; these names have most of its words:")
-	if err := records.List(os.Stderr, near, true); err != nil {
-		return err
-	}
-	return exitFailed
+	return fmt.Errorf("no record matches%s\n`sidenote catalog list WORD` searches all %d",
+		didYouMean(strings.ToLower(text.Clip(query, 100)), names), len(catalog.Records()))
 }

@@ -46,20 +46,6 @@ func (f Filter) fits(r *patterns.Record) bool {
 		!slices.ContainsFunc(f.Words, isMissing)
 }
 
-// Named gives a few of the records whose slug or fault has the most words of a mistyped name, and over half of them.
-func Named(records []*patterns.Record, name string) (found []*patterns.Record) {
-	const mostWords, mostFound = 20, 5
-	words := strings.SplitN(strings.ToLower(name), "-", mostWords)
-	for least := len(words); least > len(words)/2 && len(found) == 0; least-- {
-		found = slices.DeleteFunc(slices.Clone(records), func(r *patterns.Record) bool {
-			own := strings.Split(r.Slug+"-"+r.Fault, "-")
-			isMissing := func(word string) bool { return !slices.Contains(own, word) }
-			return len(slices.DeleteFunc(slices.Clone(words), isMissing)) < least
-		})
-	}
-	return found[:min(len(found), mostFound)]
-}
-
 // List prints a line for each record. For a person it starts with the title, and for a script with the slug.
 func List(w io.Writer, records []*patterns.Record, forPerson bool) error {
 	var rows strings.Builder

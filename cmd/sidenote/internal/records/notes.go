@@ -16,7 +16,7 @@ import (
 // Notes gives each answer's title, cause and first step. Of a step's syntax it keeps that of the language, if given.
 func Notes(answers []ask.Answer, terminal sinks.Terminal, language string) string {
 	var out strings.Builder
-	line := func(label, prose string) { out.WriteString(NoteLine(terminal, label, prose)) }
+	line := func(label, prose string) { out.WriteString(terminal.Note(bold, label, prose)) }
 	for _, answer := range answers {
 		r, e := answer.Record, &answer.Event
 		severity := cmp.Or(e.Severity, r.Severity, patterns.Error)
@@ -35,14 +35,6 @@ func Notes(answers []ask.Answer, terminal sinks.Terminal, language string) strin
 		}
 	}
 	return out.String()
-}
-
-// NoteLine gives one labelled line of a note, or nothing if there is nothing to say.
-func NoteLine(terminal sinks.Terminal, label, prose string) string {
-	if prose == "" {
-		return ""
-	}
-	return fmt.Sprintf("   = %s %s\n", terminal.Paint(bold, label+":"), terminal.Wrap(prose, len("   = : ")+len(label)))
 }
 
 var syntaxLine = regexp.MustCompile(`\n(Rust|C#|TypeScript|C\+\+): .*`)

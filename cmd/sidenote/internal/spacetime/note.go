@@ -87,13 +87,12 @@ type note struct {
 
 const bold = "1"
 
-func (n *note) line(label, prose string) { n.WriteString(records.NoteLine(n.terminal, label, prose)) }
+func (n *note) line(label, prose string) { n.WriteString(n.terminal.Note(bold, label, prose)) }
 
 // choice is not wrapped, so that its paths can be copied.
 func (n *note) choice(label string, c choice) {
 	if c.Value != "" {
-		fmt.Fprintf(&n.Builder, "   = %s %s\n", n.terminal.Paint(bold, label+":"),
-			text.Printable(text.OneLine(c.Value+"; from "+c.Source)))
+		n.WriteString(sinks.Terminal{Colour: n.terminal.Colour}.Note(bold, label, text.OneLine(c.Value+"; from "+c.Source)))
 	}
 }
 
