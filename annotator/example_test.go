@@ -31,10 +31,7 @@ func (printer) Write(_ context.Context, events []annotator.Event) error {
 func (printer) Flush(context.Context) error { return nil }
 
 func Example() {
-	records, err := builtin.Records()
-	if err != nil {
-		log.Fatal(err)
-	}
+	records := builtin.Records()
 	catalog, _ := patterns.NewCatalog(records)
 	pipeline, err := annotator.New(catalog, annotator.Options{})
 	if err != nil {

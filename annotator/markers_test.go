@@ -28,10 +28,7 @@ func TestAPublishNamesItsDatabaseInEitherWording(t *testing.T) {
 }
 
 func TestASnapshotThatOutlivedItsCommitlogIsALoss(t *testing.T) {
-	records, err := builtin.Records()
-	if err != nil {
-		t.Fatal(err)
-	}
+	records := builtin.Records()
 	arena, lobby := strings.Repeat("c2", 32), strings.Repeat("c3", 32)
 	line := map[string]string{
 		"start":        "Starting SpacetimeDB listening on 127.0.0.1:3000",

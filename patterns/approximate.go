@@ -32,11 +32,9 @@ type Guesser struct {
 // NewGuesser prepares the catalog's patterns.
 func (c *Catalog) NewGuesser() *Guesser {
 	g := &Guesser{rules: c.rules, words: make([][]string, len(c.rules))}
-	var words []string
 	for i, r := range c.rules {
 		if r.Only.MatchesLogs() {
-			words = retyped.AppendWords(words[:0], r.MessagePattern)
-			g.words[i] = slices.Clone(words)
+			g.words[i] = retyped.WordsOf(r.MessagePattern, r.Builtin)
 		}
 	}
 	g.vocabulary = sync.OnceValue(func() map[string]bool {

@@ -127,8 +127,7 @@ func borrow(e *annotator.Event) (spoil func()) {
 
 // sampleEvents are those of the golden logs, and of two entries of the journal with an unknown error.
 func sampleEvents(t *testing.T) (events []annotator.Event) {
-	records, err := builtin.Records()
-	must(t, err)
+	records := builtin.Records()
 	catalog, _ := patterns.NewCatalog(records)
 	pipeline, err := annotator.New(catalog, annotator.Options{Select: annotator.Selector{Emit: annotator.All}})
 	must(t, err)

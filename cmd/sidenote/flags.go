@@ -54,13 +54,10 @@ func (c *catalogFlags) load() (*patterns.Catalog, error) {
 	return catalog, err
 }
 
-func (c *catalogFlags) read() (_ *patterns.Catalog, _ []patterns.Problem, err error) {
+func (c *catalogFlags) read() (*patterns.Catalog, []patterns.Problem, error) {
 	var records []patterns.Record
 	if !c.noBuiltin {
-		records, err = builtin.Records()
-		if err != nil {
-			return nil, nil, fmt.Errorf("built-in catalog: %w", err)
-		}
+		records = builtin.Records()
 	}
 	for _, path := range c.paths {
 		more, err := patterns.Load(path)

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"sync"
 
 	"sidenote/internal/node"
@@ -31,15 +30,14 @@ const (
 )
 
 // builtinRecords is loaded only once there is a finding, which keeps the check of a healthy node quick.
-var builtinRecords = sync.OnceValues(func() (map[string]*patterns.Record, error) {
-	records, err := builtin.Records()
+var builtinRecords = sync.OnceValue(func() map[string]*patterns.Record {
 	bySlug := map[string]*patterns.Record{}
-	for _, record := range records {
+	for _, record := range builtin.Records() {
 		if record.Only == patterns.InCheck {
 			bySlug[record.Slug] = &record
 		}
 	}
-	return bySlug, err
+	return bySlug
 })
 
 // saveRows comes before any step that stops a node whose memory may hold more than its files.
@@ -47,16 +45,11 @@ const saveRows = "Do not stop the node yet: if it still serves this database, it
 	"Save the rows of each table with `spacetime sql` first."
 
 // advise gives each finding its record's words and severity.
-func (c *Checker) advise(o *Observation) error {
+func (c *Checker) advise(o *Observation) {
 	for i := range o.Findings {
 		f := &o.Findings[i]
-		f.Record = c.overrides[f.Slug]
-		if f.Record == nil {
-			defaults, err := builtinRecords()
-			if err != nil {
-				return fmt.Errorf("built-in catalog: %w", err)
-			}
-			f.Record = defaults[f.Slug]
+		if f.Record = c.overrides[f.Slug]; f.Record == nil {
+			f.Record = builtinRecords()[f.Slug]
 		}
 		f.Fault, f.Title, f.Steps = f.Record.Fault, f.Record.Title, []string{}
 		f.Severity, f.Cause = f.Record.Severity, f.Record.Documentation
@@ -78,7 +71,6 @@ func (c *Checker) advise(o *Observation) error {
 			f.Steps = append(f.Steps, text.WithDataDir(step, string(c.dir)))
 		}
 	}
-	return nil
 }
 
 // findingsIn gives a catalog's records of findings, by slug. The catalog may be nil.

@@ -28,10 +28,10 @@ func TestEverySlugHasARecordAndIsInTheManual(t *testing.T) {
 			}
 		}
 	}
-	manual, manualErr := os.ReadFile("../../docs/check.md")
-	records, err := builtinRecords()
-	if err != nil || manualErr != nil {
-		t.Fatal(err, manualErr)
+	manual, err := os.ReadFile("../../docs/check.md")
+	records := builtinRecords()
+	if err != nil {
+		t.Fatal(err)
 	}
 	slugs = slices.Compact(slices.Sorted(slices.Values(slugs)))
 	if want := slices.Sorted(maps.Keys(records)); !slices.Equal(slugs, want) {
@@ -46,9 +46,7 @@ func TestEverySlugHasARecordAndIsInTheManual(t *testing.T) {
 
 func TestAStepQuotesItsReplicasPath(t *testing.T) {
 	findings := []Finding{{Slug: "check-commit-damaged", Replica: "7"}}
-	if err := NewChecker(`/Ann's "new" data`, Options{}).advise(&Observation{Findings: findings}); err != nil {
-		t.Fatal(err)
-	}
+	NewChecker(`/Ann's "new" data`, Options{}).advise(&Observation{Findings: findings})
 	if got, want := findings[0].Steps[0], "`"+`'/Ann'\''s "new" data/replicas/7'`+"`"; !strings.Contains(got, want) {
 		t.Errorf("got %s, want it with %s", got, want)
 	}

@@ -279,10 +279,7 @@ func TestEndedContextGivesNoReport(t *testing.T) {
 }
 
 func TestAUsersRecordOverridesTheAdvice(t *testing.T) {
-	records, err := builtin.Records()
-	if err != nil {
-		t.Fatal(err)
-	}
+	records := builtin.Records()
 	catalog, _ := patterns.NewCatalog(append(records,
 		patterns.Record{Slug: check.TornWrite, Severity: patterns.Error, Solutions: []string{"Call Ada."}}))
 	n := nodetest.New(t)

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"cmp"
-
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
 	"sidenote/internal/paths"
@@ -70,9 +68,10 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 	if !c.Deep && len(databases) > 0 {
 		o.skip(ByChoice, "", "Older segments and snapshots, which the next start does not read: --deep verifies them.")
 	}
-	if err := cmp.Or(c.ctx.Err(), c.advise(o)); err != nil {
+	if err := c.ctx.Err(); err != nil {
 		return nil, err
 	}
+	c.advise(o)
 	o.finish()
 	return o, nil
 }

@@ -17,5 +17,11 @@ import (
 //go:embed records.tsv
 var generated string
 
-// Records gives the built-in records. It fails only if their file is faulty.
-func Records() ([]patterns.Record, error) { return readTable(generated) }
+// Records gives the built-in records.
+func Records() []patterns.Record {
+	records, err := readTable(generated)
+	if err != nil {
+		panic(err) // the table is generated, and tested
+	}
+	return records
+}

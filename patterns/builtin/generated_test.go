@@ -10,7 +10,7 @@ import (
 
 func TestTheGeneratedRecordsAreThoseOfTheFiles(t *testing.T) {
 	want := load(t)
-	got, err := Records()
+	got, err := readTable(generated)
 	if *update {
 		text := writeTable(want)
 		if err := os.WriteFile("records.tsv", []byte(text), 0o600); err != nil {

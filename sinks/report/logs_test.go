@@ -75,10 +75,7 @@ func (l logs) Read(_ context.Context, in *annotator.Intake) error {
 }
 
 var builtinCatalog = sync.OnceValue(func() *patterns.Catalog {
-	records, err := builtin.Records()
-	if err != nil {
-		panic(err)
-	}
+	records := builtin.Records()
 	catalog, _ := patterns.NewCatalog(records)
 	return catalog
 })

@@ -37,7 +37,7 @@ func main() {
 		bareScan(*scanOnly)
 		return
 	}
-	b := bench{dir: *keep, size: *megabytes * 1e6, runs: *runs, records: must(builtin.Records())}
+	b := bench{dir: *keep, size: *megabytes * 1e6, runs: *runs, records: builtin.Records()}
 	if b.dir == "" {
 		b.dir = must(os.MkdirTemp("", "sidenote-bench"))
 		defer func() { check(os.RemoveAll(b.dir)) }()

@@ -117,7 +117,7 @@ func verify(s sample) {
 // bareScan reads a log in blocks and has libhs search them for the catalog's
 // literals, and does nothing with the hits.
 func bareScan(logPath string) {
-	catalog, _ := patterns.NewCatalog(must(builtin.Records()))
+	catalog, _ := patterns.NewCatalog(builtin.Records())
 	matcher := must(catalog.Compile(patterns.Hyperscan)).NewMatcher()
 	file, block := must(os.Open(logPath)), make([]byte, 256<<10)
 	for hits := make([]patterns.Hit, 0, 1<<16); ; {

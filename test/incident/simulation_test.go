@@ -29,10 +29,7 @@ import (
 )
 
 var catalog = sync.OnceValue(func() *patterns.Catalog {
-	records, err := builtin.Records()
-	if err != nil {
-		panic(err)
-	}
+	records := builtin.Records()
 	catalog, _ := patterns.NewCatalog(records) // its own tests see to the problems
 	return catalog
 })

@@ -56,8 +56,7 @@ func recordTried(t *testing.T, passed triedStep) {
 }
 
 func builtinBySlug(t *testing.T) map[string]patterns.Record {
-	records, err := builtin.Records()
-	must(t, err)
+	records := builtin.Records()
 	bySlug := map[string]patterns.Record{}
 	for _, r := range records {
 		bySlug[r.Slug] = r

@@ -266,9 +266,9 @@ func TestWhatIsNoSecretStays(t *testing.T) {
 }
 
 func TestNoMessageOfTheCatalogLosesItsOwnWords(t *testing.T) {
-	records, err := builtin.Records()
-	if err != nil || len(records) < 3000 {
-		t.Fatalf("%d records: %v", len(records), err)
+	records := builtin.Records()
+	if len(records) < 3000 {
+		t.Fatalf("%d records", len(records))
 	}
 	placeholder := regexp.MustCompile(`\{\{|\}\}|\{[^{}]*\}`)
 	for _, record := range records {

@@ -1,6 +1,10 @@
 package scrub
 
-import "strings"
+import (
+	"strings"
+
+	"sidenote/internal/ascii"
+)
 
 // Echoes masks the SQL that a message only repeats, so that a query cannot pass for an error.
 // Offsets stay the same. The result reuses buffer, and is empty if the message has no SQL.
@@ -25,10 +29,8 @@ func Echoes(buffer []byte, message string) (masked []byte, changed bool) {
 			break
 		}
 		start := at + i + len(field)
-		for at = start; at < len(message) && message[at] != '"'; at++ {
-			if message[at] == '\\' && at+1 < len(message) {
-				at++
-			}
+		if at = ascii.ClosingQuote(message, start-1); at < 0 {
+			at = len(message)
 		}
 		mask(start, at)
 	}

@@ -1,13 +1,9 @@
 package retyped
 
-import (
-	"strings"
-	"unicode/utf8"
-
-	"sidenote/patterns/internal/template"
-)
+import "strings"
 
 // MayHold rules most patterns out before they are parsed: the text has too few of their words.
+// It allows for one word that touches a placeholder, and so is no word of the text.
 func (t *Text) MayHold(words []string) bool {
 	shared := 0
 	for _, w := range words {
@@ -15,13 +11,13 @@ func (t *Text) MayHold(words []string) bool {
 			shared++
 		}
 	}
-	return shared > 0 && shared >= min(minWords, len(words))
+	return shared > 0 && shared >= min(minWords, len(words)-1)
 }
 
-// AppendWords appends the words that [Parse] finds in a pattern. For most patterns it costs far less.
-func AppendWords(words []string, pattern string) []string {
-	if plain, ok := appendPlainWords(words, pattern); ok {
-		return plain
+// WordsOf gives a pattern's words. It spares a template the parsing, since all letters in one are its text.
+func WordsOf(pattern string, isTemplate bool) (words []string) {
+	if isTemplate {
+		return strings.FieldsFunc(strings.ToLower(pattern), func(r rune) bool { return !isWordRune(r) })
 	}
 	p := Parse(pattern)
 	for _, w := range p.words[:p.last()+1] {
@@ -29,35 +25,3 @@ func AppendWords(words []string, pattern string) []string {
 	}
 	return words
 }
-
-// appendPlainWords fails unless the pattern is only placeholders and ASCII text, with its punctuation escaped.
-func appendPlainWords(words []string, pattern string) (_ []string, ok bool) {
-	for at := 0; at < len(pattern); {
-		start := at
-		for at < len(pattern) && isWordByte(pattern[at]) {
-			at++
-		}
-		switch rest := pattern[at:]; {
-		case at > start:
-			afterValue := strings.HasSuffix(pattern[:start], template.Placeholder)
-			if !afterValue && !strings.HasPrefix(rest, template.Placeholder) {
-				words = append(words, strings.ToLower(pattern[start:at]))
-			}
-		case strings.HasPrefix(rest, template.Placeholder):
-			at += len(template.Placeholder)
-		case rest[0] == '\\' && len(rest) > 1 && isSpecial(rest[1]):
-			at += 2
-		case isSpecial(rest[0]) || rest[0] >= utf8.RuneSelf:
-			return nil, false
-		default:
-			at++
-		}
-	}
-	return words, true
-}
-
-func isWordByte(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_'
-}
-
-func isSpecial(c byte) bool { return strings.IndexByte(template.Special, c) >= 0 }

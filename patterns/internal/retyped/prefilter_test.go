@@ -1,25 +1,21 @@
 package retyped
 
-import (
-	"slices"
-	"testing"
-)
+import "testing"
 
-func FuzzAppendWordsAgreesWithParse(f *testing.F) {
-	for _, pattern := range []string{
-		``, `Table (.+?) is \(still\) full\.`, `took (.+?)s of x(.+?), a_1`, `(.+?)(.+?) b\(\.\+\?\)c`, "one\ntwo",
-		`one\ntwo`, `Größe (.+?)`, `(?i)code \d+ of mine`, `this|that`, `a\\(.+?)b`, `ab+c d`, `(.+?)* x`, `end\`,
-	} {
-		f.Add(pattern)
+func FuzzATemplateThatFitsPassesThePrefilter(f *testing.F) {
+	for _, value := range []string{"", "7", "a b", "Größe"} {
+		f.Add(value)
 	}
-	f.Fuzz(func(t *testing.T, pattern string) {
-		var want []string
-		p := Parse(pattern)
-		for _, w := range p.words[:p.last()+1] {
-			want = append(want, w.text)
-		}
-		if got := AppendWords(nil, pattern); !slices.Equal(got, want) {
-			t.Errorf("%q: got %q, want %q", pattern, got, want)
+	f.Fuzz(func(t *testing.T, value string) {
+		for pattern, text := range map[string]string{
+			`Table (.+?) is \(still\) full\.`: "table " + value + " is still full",
+			`replay took (.+?)s`:              "Replay took " + value + "s",
+		} {
+			for _, isTemplate := range []bool{true, false} {
+				if !NewText(text, func(string) bool { return false }).MayHold(WordsOf(pattern, isTemplate)) {
+					t.Errorf("%q is ruled out for %q", pattern, text)
+				}
+			}
 		}
 	})
 }

@@ -13,10 +13,8 @@ import (
 // Placeholder is how a messagePattern spells a value.
 const Placeholder = "(.+?)"
 
-// Special has the characters that a messagePattern must escape.
-const Special = `\.+*?()|[]{}^$`
-
-var special = ascii.SetOf(Special)
+// special has the characters that a messagePattern must escape.
+var special = ascii.SetOf(`\.+*?()|[]{}^$`)
 
 // A Span is a range of bytes in a text.
 type Span struct{ Start, End int }
@@ -102,7 +100,7 @@ func unquote(quoted string) (string, bool) {
 			c = quoted[i]
 			if c == 'n' {
 				c = '\n'
-			} else if strings.IndexByte(Special+"/-'\"`:,#&~ ", c) < 0 {
+			} else if !special[c] && strings.IndexByte("/-'\"`:,#&~ ", c) < 0 {
 				return "", false
 			}
 		} else if special[c] {

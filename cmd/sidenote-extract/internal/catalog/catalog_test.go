@@ -114,7 +114,7 @@ func TestEveryBuiltInSlugIsTaken(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	records, err := builtin.Records()
+	records := builtin.Records()
 	if err != nil || len(records) == 0 {
 		t.Fatal(len(records), err)
 	}

@@ -9,10 +9,10 @@ import (
 )
 
 func builtinAsker(t *testing.T) Asker {
-	records, err := builtin.Records()
+	records := builtin.Records()
 	catalog, problems := patterns.NewCatalog(records)
-	if err != nil || problems != nil {
-		t.Fatal(err, problems)
+	if problems != nil {
+		t.Fatal(problems)
 	}
 	return Asker{Catalog: catalog, Engine: patterns.Go}
 }

@@ -12,6 +12,7 @@ import (
 	"sidenote/cmd/sidenote/internal/ask"
 	"sidenote/cmd/sidenote/internal/records"
 	"sidenote/internal/text"
+	"sidenote/patterns"
 	"sidenote/sinks"
 )
 
@@ -30,6 +31,9 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 		output = output[at:]
 	}
 	reasons, err := asker.Exact(ctx, output)
+	if err == nil && f.Command.Name == "dev" && reasons != nil && reasons[0].Record.Role == patterns.Wrapper {
+		reasons, err = asker.Exact(ctx, f.Output) // the reason why it could not build or publish comes earlier
+	}
 	if err != nil {
 		return "", err
 	}
@@ -37,23 +41,31 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 	if reasons == nil && len(targets) == 0 && unreadable == nil {
 		return "", nil
 	}
-	n := note{terminal: terminal}
-	n.WriteString(cmp.Or(records.Notes(reasons, terminal, f.Command.language(targets)),
-		"\nsidenote: no record knows this error\n"))
-	for _, target := range targets {
-		n.choice("server", target.Server)
-		n.choice("database", target.Database)
-		n.choice("identity", target.Identity)
+	const bold = "1"
+	note := cmp.Or(records.Notes(reasons, terminal, f.Command.language(targets)),
+		"\nsidenote: no record knows this error\n")
+	unwrapped := sinks.Terminal{Colour: terminal.Colour} // so that paths can be copied
+	for _, t := range targets {
+		note += unwrapped.Note(bold, "server", t.Server.String()) +
+			unwrapped.Note(bold, "database", t.Database.String()) + unwrapped.Note(bold, "identity", t.Identity.String())
 	}
 	if unreadable != nil {
-		n.line("settings", "not known: "+unreadable.Error())
+		note += terminal.Note(bold, "settings", "not known: "+unreadable.Error())
 	}
-	if strings.Contains(output, "fatal error") {
-		for _, target := range slices.DeleteFunc(targets, func(t target) bool { return !t.isLocal() }) {
-			n.panic(f.findPanic(ctx, asker, target))
+	for _, t := range targets {
+		if !t.isLocal() || !strings.Contains(output, "fatal error") {
+			continue
+		}
+		if e, folder := f.findPanic(ctx, asker, t); e != nil {
+			e.Source = annotator.Place{}
+			note += fmt.Sprintf("\nsidenote: the module's log in %s has this:\n%s", text.Printable(folder),
+				sinks.Pretty(terminal).Append(nil, e))
+		} else {
+			note += terminal.Note(bold, "panic",
+				"none found in a module's log on this machine; `spacetime logs` asks the node for it")
 		}
 	}
-	return n.String(), nil
+	return note, nil
 }
 
 // findPanic gives the last panic that the target's function logged while the command ran, or nil,
@@ -79,29 +91,3 @@ func isSameDay(a, b time.Time) bool { return a.YearDay() == b.YearDay() }
 
 // foldName makes "eraseNote" and "erase_note" one name, as a module's case conversion does.
 func foldName(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
-
-type note struct {
-	strings.Builder
-	terminal sinks.Terminal
-}
-
-const bold = "1"
-
-func (n *note) line(label, prose string) { n.WriteString(n.terminal.Note(bold, label, prose)) }
-
-// choice is not wrapped, so that its paths can be copied.
-func (n *note) choice(label string, c choice) {
-	if c.Value != "" {
-		n.WriteString(sinks.Terminal{Colour: n.terminal.Colour}.Note(bold, label, text.OneLine(c.Value+"; from "+c.Source)))
-	}
-}
-
-func (n *note) panic(e *annotator.Event, folder string) {
-	if e == nil {
-		n.line("panic", "none found in a module's log on this machine; `spacetime logs` asks the node for it")
-		return
-	}
-	e.Source = annotator.Place{}
-	fmt.Fprintf(&n.Builder, "\nsidenote: the module's log in %s has this:\n%s", text.Printable(folder),
-		sinks.Pretty(n.terminal).Append(nil, e))
-}

@@ -6,10 +6,19 @@ import (
 	"os"
 	"path"
 	"slices"
+
+	"sidenote/internal/text"
 )
 
 // A choice is a setting's value, and the flag, file or default that chose it.
 type choice struct{ Value, Source string }
+
+func (c choice) String() string {
+	if c.Value == "" {
+		return ""
+	}
+	return text.OneLine(c.Value + "; from " + c.Source)
+}
 
 // A target is what a command addressed.
 type target struct {
