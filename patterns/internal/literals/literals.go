@@ -29,6 +29,8 @@ type Set struct{ long, short sampler }
 type sampler struct {
 	literals       []string
 	gramSize, step int
+	// factor hashes a word. Its low zeros shift out the bytes that are past the gram.
+	factor uint64
 	// distances has, by a gram's hash, bit n set if some literal's last gram starts n bytes later.
 	distances [1 << hashBits]uint8
 	// A bucket is a chain of the literals with one last gram, each given as its index plus one. Zero ends it.
@@ -36,18 +38,17 @@ type sampler struct {
 	next  []uint32
 }
 
-// hash shifts out the bytes of a word that are past the gram.
-func (s *sampler) hash(word uint64) uint32 {
-	return uint32(word << ((64 - 8*s.gramSize) & 63) * 0x9E3779B97F4A7C15 >> (64 - hashBits))
+func hash(word []byte, factor uint64) uint32 {
+	return uint32(binary.LittleEndian.Uint64(word) * factor >> (64 - hashBits))
 }
 
 func (s *sampler) hashAt(text []byte, at int) uint32 {
 	if at+8 <= len(text) {
-		return s.hash(binary.LittleEndian.Uint64(text[at:]))
+		return hash(text[at:], s.factor)
 	}
 	var word [8]byte
 	copy(word[:], text[at:])
-	return s.hash(binary.LittleEndian.Uint64(word[:]))
+	return hash(word[:], s.factor)
 }
 
 // New indexes the literals.
@@ -60,6 +61,7 @@ func New(literals []string) *Set {
 
 func (s *sampler) index(literals []string, gramSize int, takes func(length int) bool) {
 	s.literals, s.gramSize, s.step, s.next = literals, gramSize, 8, make([]uint32, len(literals))
+	s.factor = 0x9E3779B97F4A7C15 << (64 - 8*gramSize)
 	for _, literal := range literals {
 		if takes(len(literal)) {
 			s.step = min(s.step, len(literal)-gramSize+1)
@@ -105,8 +107,8 @@ func (s *sampler) scan(hits []Hit, text []byte) []Hit {
 
 // skip passes over the positions whose gram no literal has. It stops in the last eight bytes of the text.
 func (s *sampler) skip(text []byte, at int) int {
-	for at+8 <= len(text) && s.distances[s.hash(binary.LittleEndian.Uint64(text[at:at+8]))] == 0 {
-		at += s.step
+	for factor, step := s.factor, s.step; at+8 <= len(text) && s.distances[hash(text[at:at+8], factor)] == 0; {
+		at += step
 	}
 	return at
 }
