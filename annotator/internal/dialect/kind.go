@@ -51,7 +51,8 @@ func Classify(line string) (kind Kind, level Level, starts bool) {
 		return Node, level, true
 	case opensCrash(line):
 		return Crash, Panic, true
-	case strings.HasPrefix(line, "Error: "), line == "Error:", strings.HasPrefix(line, "error: "):
+	case strings.HasPrefix(line, "Error: "), line == "Error:", strings.HasPrefix(line, "error: "),
+		strings.HasPrefix(line, "error[E"):
 		return Failure, Error, true
 	case OpensBanner(line), cues.Version.Starts(line):
 		return Banner, 0, true

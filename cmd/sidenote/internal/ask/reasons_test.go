@@ -52,6 +52,7 @@ func TestTheReasonsLead(t *testing.T) {
 		{refusal(added("a", "pet"), removed("b", "pet"), removed("c", "pet")), "column-renamed column-removed"},
 		{warning + known + unknown + failed, "accessor-missing"},
 		{warning + unknown + known + failed, "rust-compile-error"},
+		{unknown + "error[E0599]: odd\n7 | \"No space left on device (os error 28)\"\n\n" + failed, "rust-compile-error"},
 		{compiles, "typescript-compile-error"},
 	} {
 		for _, output := range []string{c.output, strings.ReplaceAll(c.output, "\n", "\r\n")} {
@@ -109,6 +110,13 @@ func TestAGuessHoldsBackADrasticStep(t *testing.T) {
 func TestAFragmentOfSeveralMessagesGivesTheChoice(t *testing.T) {
 	answers, err := builtinAsker(t).Text(t.Context(), "is not authorized")
 	if len(answers) < 2 || !answers[0].Approximate || err != nil {
+		t.Errorf("got %q, %v", faultsOf(answers), err)
+	}
+}
+
+func TestACommandsErrorIsNoQuestion(t *testing.T) {
+	answers, err := builtinAsker(t).Text(t.Context(), "Error: the database of monsters is empty")
+	if answers != nil || err != nil {
 		t.Errorf("got %q, %v", faultsOf(answers), err)
 	}
 }

@@ -21,7 +21,7 @@ type exactResult struct {
 	messages string
 	// starts has each entry's offset in messages.
 	starts []int
-	// inModule is set if a module logged all the messages, and logged if any message has a log's header.
+	// inModule is set if a module logged all the messages, and logged if any has a time or a level.
 	inModule, logged bool
 	compiler         compilerOutput
 }
@@ -41,9 +41,7 @@ func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
 			*e = alone.best
 			e.Message = part
 		}
-		// What follows an error without a header of its own is that error's cause, on a wrapped line.
-		isCause := e.Level == 0 && r.best.Level >= annotator.LevelError && e.Confidence == annotator.High && e.Severity > patterns.Info
-		if isCause || e.Matched != nil && slices.Compare(weight(e), weight(&r.best)) > 0 {
+		if e.Matched != nil && slices.Compare(weight(e), weight(&r.best)) > 0 {
 			r.best = *e
 		}
 		if e.Severity != 0 || e.Level == 0 {
@@ -52,7 +50,8 @@ func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
 			for size > maxGuessed && len(messages) > 1 {
 				messages, size = messages[1:], size-len(messages[0])
 			}
-			r.inModule, r.logged = r.inModule && e.InModule && (e.Origin.File != "" || !e.Time.IsZero()), r.logged || !e.Time.IsZero()
+			r.inModule = r.inModule && e.InModule && (e.Origin.File != "" || !e.Time.IsZero())
+			r.logged = r.logged || e.Level != 0 || !e.Time.IsZero()
 		}
 	})
 	at := 0
@@ -140,7 +139,12 @@ func (r *exactResult) yieldsTo(guess *patterns.Guess) bool {
 	isExact := func(g patterns.Guess) bool { return g.Record.IsSameFault(exact) }
 	sure := r.best.Confidence == annotator.High
 	switch {
-	case !exact.Builtin, r.compiler.failed && !guess.Whole, guess.Record == exact, sure && (isExact(*guess) || slices.ContainsFunc(guess.Rivals, isExact)):
+	case r.compiler.failed: // nobody retypes a compiler's output, but a terminal may wrap it
+		squeeze := strings.NewReplacer(" ", "", "\n", "").Replace
+		wrapped, _ := regexp.MatchString("(?i)"+squeeze(guess.Record.MessagePattern), squeeze(r.messages))
+		return wrapped && !sure && !guess.Doubtful
+	case !exact.Builtin, guess.Record == exact,
+		sure && (isExact(*guess) || slices.ContainsFunc(guess.Rivals, isExact)):
 		return false
 	case sure && exact.Severity > patterns.Info &&
 		(guess.Doubtful || guess.Headless || !guess.Whole && !r.endsWith(guess)):
