@@ -6,10 +6,14 @@ import (
 	"fmt"
 )
 
-const (
-	publishModule = "spacetime publish -y --bin-path trial.wasm trial"
-	callWriteNote = "spacetime call trial write_note 99 hello"
-	updateNote    = "UPDATE note SET text = 'new' WHERE id = 1"
+const publishModule = "spacetime publish -y --bin-path trial.wasm trial"
+
+// A trial ends by comparing each note with noteText, so these write what it expects.
+var (
+	nextText      = noteText(allRows + 1)
+	callWriteNote = "spacetime call trial write_note 61 '" + nextText + "'"
+	insertNote    = "INSERT INTO note (id, text) VALUES (61, '" + nextText + "')"
+	updateNote    = "UPDATE note SET text = '" + noteText(1) + "' WHERE id = 1"
 )
 
 // With -y a command that is logged out asks the node for a token, and never offers a login on the web.
@@ -42,10 +46,10 @@ var commandFixes = []fix{
 		"spacetime publish -y --bin-path trial.wasm My_Game_2", "spacetime publish -y --bin-path trial.wasm my-game-2"),
 	retyped("another identity publishes", "is-not-authorized-to-perform-action", "publish under a new name",
 		publishModule+" --anonymous", publishModule+"-2 --anonymous"),
-	retyped("misspelt reducer", "no-such-reducer-or-procedure-name-for-database", "use a name from the list",
-		"spacetime call trial writeNote 99 hello", callWriteNote).adding(1),
+	retyped("misspelt reducer", "no-such-reducer-or-procedure-name-for-database", "Use a name from the list",
+		"spacetime call trial writeNote 61 hello", callWriteNote).adding(1),
 	retyped("missing argument", "invalid-arguments-provided-for-reducer-for-da", "one argument for each parameter",
-		"spacetime call trial write_note 99", callWriteNote).adding(1),
+		"spacetime call trial write_note 61", callWriteNote).adding(1),
 	retyped("missing flag", "describe-needs-json-flag", "`spacetime describe <database> --json`",
 		"spacetime describe trial", "spacetime describe trial --json"),
 	retyped("unknown nickname", "no-such-saved-server-configuration-server-add-a", "Use a nickname from",
@@ -60,20 +64,18 @@ var commandFixes = []fix{
 		sql("SELEC * FROM note"), sql(allNotes)),
 	retyped("table in capitals", "no-such-table-0-if-the-table-exists-it-may", "letter case included",
 		sql("SELECT * FROM Note"), sql(allNotes)),
-	retyped("string in double quotes", "0-is-not-in-scope", "Write strings in single quotes",
+	retyped("string in double quotes", "0-is-not-in-scope", "put a string in single quotes",
 		sql(allNotes+` WHERE text = "hello"`), sql(allNotes+" WHERE text = 'hello'")),
 	retyped("number out of range", "the-literal-expression-literal-cannot-be-parse", "within the column's range",
 		sql(allNotes+" WHERE id < 5000000000"), sql(allNotes+" WHERE id < 4000000000")),
-	retyped("ORDER BY", "unsupported-select-clause", "Remove the clause",
-		sql(allNotes+" ORDER BY id"), sql(allNotes)),
-	retyped("IN", "unsupported-expression-0", "`id = 1 OR id = 2` for IN",
-		sql(allNotes+" WHERE id IN (1, 2)"), sql(allNotes+" WHERE id = 1 OR id = 2")),
+	retyped("TOP", "unsupported-select-clause", "after LIMIT, in place of TOP",
+		sql("SELECT TOP 10 * FROM note"), sql(allNotes+" LIMIT 10")),
 	retyped("count without a name", "aggregate-expressions-must-have-column-aliases", "`SELECT COUNT(*) AS n FROM",
 		sql("SELECT COUNT(*) FROM note"), sql("SELECT COUNT(*) AS n FROM note")),
 	retyped("key that is taken", "unique-constraint-violation-in-table-co", "update that row instead",
 		sql("INSERT INTO note (id, text) VALUES (1, 'new')"), sql(updateNote)),
 	retyped("insert without a column", "the-number-of-fields-nfields-in-the-insert-doe", "Name every column",
-		sql("INSERT INTO note (id) VALUES (99)"), sql("INSERT INTO note (id, text) VALUES (99, 'new')")).adding(1),
+		sql("INSERT INTO note (id) VALUES (61)"), sql(insertNote)).adding(1),
 	{
 		name: "database on another server", slug: "failed-to-find-database-name-or-identity", needs: spacetimeCommand,
 		provoke: func(s *site) {
