@@ -105,6 +105,12 @@ func (f fix) checking(more func(*site)) fix {
 	return f
 }
 
+// only has another check in place of the usual one.
+func (f fix) only(check func(*site)) fix {
+	f.then = check
+	return f
+}
+
 func (f fix) finally(check func(*site)) fix {
 	f.then = inTurn(f.then, check)
 	return f

@@ -63,6 +63,7 @@ var refusedModules = []fix{
 		"SELECT * FROM toy WHERE pet_id IN (SELECT id FROM pet)", ownToys),
 	filtered("columns in a filter", "row-filter-update-selects-columns", ownPets,
 		strings.Replace(ownPets, "*", "id", 1), ownPets),
+	filtered("limit in a filter", "row-filter-update-unsupported-clause", ownPets, ownPets+" LIMIT 3", ownPets),
 	routed("parameter in a route", "router-panicked-on-path", "a fixed path", `get("/users/:id", h)`, "/:id"),
 	routed("two routes on a path", "router-panicked-on-route", "the only one on its path",
 		`get("/a", h).any("/a", h)`, `get("/a", h).`),
@@ -125,6 +126,33 @@ var refusedModules = []fix{
 		provoke: func(s *site) { s.write("spacetimedb/src/lib.rs", "pub fn add(a: u32) -> u32 { a + 1 }") },
 		says:    []string{"declares a table or reducer"},
 		follow:  func(s *site) { s.writeModule("") },
+	},
+	{
+		name: "connect reducer with a parameter", slug: "call-fails-on-connect-reducer-parameters", needs: rustProject,
+		provoke: func(s *site) {
+			s.writeModule("#[reducer(client_connected)] pub fn enter(_: &ReducerContext, _name: String) {}")
+			s.sh(publishProject + "-new")
+			s.command = "spacetime call trial-new write_note 1 hello"
+		},
+		says: []string{"Remove every parameter but the context"},
+		follow: func(s *site) {
+			s.edit("spacetimedb/src/lib.rs", ", _name: String", "")
+			s.sh(publishProject + "-new")
+		},
+	},
+	{
+		name: "init called by hand", slug: "can-t-directly-call-special-0-lifecycle-reduce", needs: rustProject,
+		provoke: func(s *site) {
+			s.publishModule("#[reducer(init)] pub fn init(_: &ReducerContext) {}")
+			s.command = "spacetime call trial init"
+		},
+		says: []string{"call it from an ordinary reducer"},
+		follow: func(s *site) {
+			s.publishModule(`fn seed(_: &ReducerContext) {}
+				#[reducer(init)] pub fn init(ctx: &ReducerContext) { seed(ctx) }
+				#[reducer] pub fn reseed(ctx: &ReducerContext) { seed(ctx) }`)
+			s.command = "spacetime call trial reseed"
+		},
 	},
 	{
 		name: "scheduled reducer called by another", slug: "no-such-procedure", needs: rustProject,

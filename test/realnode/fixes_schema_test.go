@@ -34,6 +34,9 @@ var columnChanges = []fix{
 		edits{"gold: u32", "coins: u32", "gold: 7", "coins: 7"},
 		lastColumn("#[default(0u32)] coins: u32", "coins: 7").and(fillPlayers("coins: p.gold"))).
 		checking(filled("coins")),
+	migrated("names recased by 2.x", "changing-the-type-of-column-in-table-from-to-with-a-renamed", keepCase,
+		camelGold, camelGold.and(keepCase)).
+		from(camelGold.and(keepCase)).only(func(s *site) { s.expectJoined("join", "player", "goldCoins", "7") }),
 	migrated("wider column", "changing-the-type-of-column-in-table-from", "fill it from the old one",
 		edits{"gold: u32", "gold: u64"},
 		lastColumn("#[default(0u64)] wealth: u64", "wealth: 7").and(fillPlayers("wealth: p.gold.into()"))).
@@ -56,6 +59,11 @@ var columnChanges = []fix{
 	migrated("renamed index", "changing-the-accessor-name-on-index-index-from", "publish once without the index",
 		indexByRoom, edits{"#[index(btree)] room", "room"}).checking(func(s *site) { s.changeGame(indexByRoom) }),
 }
+
+const keepCase = "#[spacetimedb::settings] const CASE_CONVERSION_POLICY: spacetimedb::CaseConversionPolicy = " +
+	"spacetimedb::CaseConversionPolicy::None;"
+
+var camelGold = edits{"gold: u32", "goldCoins: u32", "gold: 7", "goldCoins: 7"}
 
 var indexByRoom = edits{
 	"#[index(btree)] room", "room", "= chat", "= chat, index(accessor = at, btree(columns = [room]))",
