@@ -308,6 +308,10 @@ func (a *adviceWithMessages) appendTo(records []patterns.Record, subsystem strin
 		record := newRecord(slug, cmp.Or(a.Messages[slug], a.Message), cmp.Or(a.Type, "exception"), "")
 		record.Subsystem, record.Advice = subsystem, "specific"
 		a.applyTo(&record)
+		if len(a.appendSlugs(nil)) > 1 { // each wording takes the examples that are its own
+			isOthers := func(example string) bool { return !regexp.MustCompile(record.MessagePattern).MatchString(example) }
+			record.Examples = append([]string(nil), slices.DeleteFunc(slices.Clone(record.Examples), isOthers)...)
+		}
 		records = append(records, record)
 	}
 	return records

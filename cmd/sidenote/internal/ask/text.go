@@ -133,18 +133,16 @@ func (r *exactResult) choose(guesses []patterns.Guess) (best *patterns.Guess) {
 // match, or a longer message of which that match is only a part.
 func (r *exactResult) yieldsTo(guess *patterns.Guess) bool {
 	exact := r.best.Matched
-	if exact == nil {
-		return true
-	}
 	isExact := func(g patterns.Guess) bool { return g.Record.IsSameFault(exact) }
 	sure := r.best.Confidence == annotator.High
 	switch {
+	case exact == nil, guess.Record == exact:
+		return exact == nil
 	case r.compiler.failed: // nobody retypes a compiler's output, but a terminal may wrap it
 		squeeze := strings.NewReplacer(" ", "", "\n", "").Replace
 		wrapped, _ := regexp.MatchString("(?i)"+squeeze(guess.Record.MessagePattern), squeeze(r.messages))
 		return wrapped && !sure && !guess.Doubtful
-	case !exact.Builtin, guess.Record == exact,
-		sure && (isExact(*guess) || slices.ContainsFunc(guess.Rivals, isExact)):
+	case !exact.Builtin, isExact(*guess) && (sure || !guess.Whole), sure && slices.ContainsFunc(guess.Rivals, isExact):
 		return false
 	case sure && exact.Severity > patterns.Info &&
 		(guess.Doubtful || guess.Headless || !guess.Whole && !r.endsWith(guess)):
