@@ -24,7 +24,7 @@ type prettyFormat struct{ Terminal }
 func Pretty(terminal Terminal) Format { return prettyFormat{terminal} }
 
 func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
-	header := p.Paint(dim, Header(e))
+	header := p.Paint(Dim, Header(e))
 	if e.Severity == 0 {
 		if header != "" {
 			dst = append(dst, header+" "...)
@@ -34,31 +34,31 @@ func (p prettyFormat) Append(dst []byte, e *annotator.Event) []byte {
 	title := p.Paint(SeverityStyle(e.Severity), e.Severity.String()+"["+cmp.Or(e.Slug, "unknown")+"]")
 	beforeHeader := " "
 	if e.Title != "" && e.Confidence == annotator.High {
-		title, beforeHeader = title+" "+p.Paint(bold, e.Title), "\n  "+p.Paint(dim, "--> ")
+		title, beforeHeader = title+" "+p.Paint(Bold, e.Title), "\n  "+p.Paint(Dim, "--> ")
 	}
 	dst = append(dst, title+text.Labelled(beforeHeader, header)+"\n"...)
 	if where := whereOf(e); where != "" {
-		dst = append(dst, p.Paint(dim, "  --> "+where)+"\n"...)
+		dst = append(dst, p.Paint(Dim, "  --> "+where)+"\n"...)
 	}
 	dst = p.appendMessage(dst, e)
 	note := func(style, label, prose string) { dst = append(dst, p.Note(style, label, prose)...) }
-	note(bold, "cause", e.Cause)
+	note(Bold, "cause", e.Cause)
 	if e.Evidence != nil && e.Evidence.Detail != e.Message {
-		note(bold, "the node shows", e.Evidence.Detail)
+		note(Bold, "the node shows", e.Evidence.Detail)
 	}
-	note(help, "fix", e.Fix)
-	note(bold, "upgrade", e.Upgrade)
+	note(Green, "fix", e.Fix)
+	note(Bold, "upgrade", e.Upgrade)
 	for _, other := range e.Also {
 		if other.Listed {
-			note(bold, "also", other.Slug+": "+other.Fix) // errors of their own, not the context of this one
+			note(Bold, "also", other.Slug+": "+other.Fix) // errors of their own, not the context of this one
 		} else {
-			note(dim, "also", other.Slug)
+			note(Dim, "also", other.Slug)
 		}
 	}
 	if e.Confidence == annotator.Low {
-		note(bold, "note", "low confidence: these words alone do not prove the cause")
+		note(Bold, "note", "low confidence: these words alone do not prove the cause")
 	} else if e.Slug == "" {
-		note(dim, "note", "no record knows this error (fingerprint "+e.Fingerprint+")")
+		note(Dim, "note", "no record knows this error (fingerprint "+e.Fingerprint+")")
 	}
 	return append(dst, '\n')
 }
@@ -84,7 +84,7 @@ func whereOf(e *annotator.Event) string {
 }
 
 func (p prettyFormat) appendMessage(dst []byte, e *annotator.Event) []byte {
-	gutter := p.Paint(dim, "   | ")
+	gutter := p.Paint(Dim, "   | ")
 	total, skipped, start := strings.Count(e.Message, "\n")+1, 0, 0
 	number := 0
 	for line := range strings.SplitSeq(e.Message, "\n") {
@@ -96,7 +96,7 @@ func (p prettyFormat) appendMessage(dst []byte, e *annotator.Event) []byte {
 		}
 		if skipped > 0 {
 			omission := "   : " + text.Count(skipped, "more line") + ", which --format json shows"
-			dst, skipped = append(dst, p.Paint(dim, omission)+"\n"...), 0
+			dst, skipped = append(dst, p.Paint(Dim, omission)+"\n"...), 0
 		}
 		var shown, carets strings.Builder
 		at := 0

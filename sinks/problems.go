@@ -82,9 +82,9 @@ func (p *Problems) appendChange(dst []byte, c *incident.Change) []byte {
 	}
 	style, ending := SeverityStyle(c.Severity), ""
 	if c.State != incident.Ongoing {
-		style, ending = help, c.Event.Message
+		style, ending = Green, c.Event.Message
 	}
 	paint := p.pretty.Paint
-	line := text.Join(" · ", paint(style, c.Heading), paint(dim, c.Place), paint(dim, ending))
+	line := text.Join(" · ", paint(style, c.Heading), paint(Dim, c.Place), paint(Dim, ending))
 	return append(dst, strings.TrimSpace(line)+"\n\n"...)
 }

@@ -18,14 +18,14 @@ type Terminal struct {
 
 // The styles, as parameters of a colour code.
 const (
-	bold = "1"
-	dim  = "2"
-	help = "1;32"
+	Bold  = "1"
+	Dim   = "2"
+	Green = "1;32"
 )
 
 // SeverityStyle is the style in which [Terminal.Paint] shows a severity.
 func SeverityStyle(severity patterns.Severity) string {
-	return [...]string{dim, "1;36", "1;33", "1;31", "1;35"}[severity]
+	return [...]string{Dim, "1;36", "1;33", "1;31", "1;35"}[severity]
 }
 
 // Paint gives text in a style, which may be "". It spells out control characters and newlines,
@@ -43,7 +43,7 @@ func (t Terminal) Note(style, label, prose string) string {
 	if prose == "" {
 		return ""
 	}
-	return t.Paint(dim, "   = ") + t.Paint(style, label+": ") + t.Wrap(prose, len("   = : ")+len(label)) + "\n"
+	return t.Paint(Dim, "   = ") + t.Paint(style, label+": ") + t.Wrap(prose, len("   = : ")+len(label)) + "\n"
 }
 
 // Wrap gives prose as printable lines that fit after indent columns. All but

@@ -24,13 +24,7 @@ const (
 	screenLines = 30
 )
 
-// The styles, as parameters of a colour code.
-const (
-	plain = ""
-	bold  = "1"
-	dim   = "2"
-	green = "1;32"
-)
+const plain, bold, dim, green = "", sinks.Bold, sinks.Dim, sinks.Green
 
 var labelStyles = map[string]string{"path": dim, "fix": green, "then": green, "repair": green}
 

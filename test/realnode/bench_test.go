@@ -23,7 +23,8 @@ type bench struct {
 	sidenote, spacetime string
 	module              []byte
 	cargoTarget         string
-	later               bool // than newRelease
+	clientOrigin        string // has the npm packages, the module with items, and its bindings
+	later               bool   // than newRelease
 
 	test    *testing.T
 	origins map[layout]*site

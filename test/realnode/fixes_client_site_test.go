@@ -17,9 +17,6 @@ const (
 	generateBindings = "spacetime generate --lang typescript --out-dir <bindings> --module-path <module>"
 )
 
-// clientOrigins has each bench's folder with the npm packages, the module with items, and its bindings.
-var clientOrigins = map[*bench]string{}
-
 // inClient is a fix for the TypeScript client, which lies in the site's folder.
 func inClient(name, slug, says string, provoke, follow func(*site)) fix {
 	return fix{
@@ -84,16 +81,16 @@ func (s *site) installClient() {
 	s.writeModule(string(read(s.T, "client/items.rs")))
 	s.env = append(s.env, "TRIAL_HOST="+s.addr, "SPACETIMEDB_SCHEMA_EXTRACTOR="+s.binary, "NO_COLOR=1")
 	s.command = runClient
-	if clientOrigins[s.bench] == "" {
+	if s.clientOrigin == "" {
 		origin := s.test.TempDir()
 		s.sh(`npm install --no-package-lock
 			spacetime build --module-path spacetimedb
 			cp "$CARGO_TARGET_DIR"/wasm32-unknown-unknown/release/trial.wasm items.wasm
 			spacetime generate --lang typescript --out-dir module_bindings --bin-path items.wasm
 			mv node_modules module_bindings items.wasm ` + text.ShellWord(origin))
-		clientOrigins[s.bench] = origin
+		s.clientOrigin = origin
 	}
-	s.sh("from=" + text.ShellWord(clientOrigins[s.bench]) +
+	s.sh("from=" + text.ShellWord(s.clientOrigin) +
 		`; ln -s "$from"/node_modules .; cp -r "$from"/module_bindings "$from"/items.wasm .`)
 }
 

@@ -33,7 +33,7 @@ func describe(answer *ask.Answer, terminal sinks.Terminal) string {
 		return strings.Join(numbered, "\n  ")
 	}
 	if r.Title != "" {
-		page.WriteString(terminal.Paint(bold, text.OneLine(r.Title)) + "\n")
+		page.WriteString(terminal.Paint(sinks.Bold, text.OneLine(r.Title)) + "\n")
 	}
 	heading := fmt.Sprintf("%s[%s]\n%s", cmp.Or(event.Severity, r.Severity, patterns.Error), r.Slug, messageOf(r))
 	page.WriteString(code(heading) + "\n")

@@ -16,12 +16,12 @@ import (
 // Notes gives each answer's title, cause and first step. Of a step's syntax it keeps that of the language, if given.
 func Notes(answers []ask.Answer, terminal sinks.Terminal, language string) string {
 	var out strings.Builder
-	line := func(label, prose string) { out.WriteString(terminal.Note(bold, label, prose)) }
+	line := func(label, prose string) { out.WriteString(terminal.Note(sinks.Bold, label, prose)) }
 	for _, answer := range answers {
 		r, e := answer.Record, &answer.Event
 		severity := cmp.Or(e.Severity, r.Severity, patterns.Error)
 		label := terminal.Paint(sinks.SeverityStyle(severity), fmt.Sprintf("%s[%s]", severity, text.OneLine(r.Slug)))
-		out.WriteString("\nsidenote: " + text.Join(" ", label, terminal.Paint(bold, text.OneLine(r.Title))) + "\n")
+		out.WriteString("\nsidenote: " + text.Join(" ", label, terminal.Paint(sinks.Bold, text.OneLine(r.Title))) + "\n")
 		line("cause", patterns.Quote(r.Documentation, e.Captures.Get))
 		steps := answer.Steps()
 		if len(steps) > 0 {

@@ -11,8 +11,6 @@ import (
 	"sidenote/sinks"
 )
 
-const bold = "1"
-
 // The most whole pages, and the most choices, that are shown.
 const (
 	maxPages   = 3
@@ -77,7 +75,7 @@ func choices(answers []ask.Answer, terminal sinks.Terminal) string {
 	var out strings.Builder
 	for i, answer := range answers[:min(len(answers), maxChoices)] {
 		r := answer.Record
-		fmt.Fprintf(&out, "\n  %d. %s\n", i+1, terminal.Paint(bold, titleOf(r)))
+		fmt.Fprintf(&out, "\n  %d. %s\n", i+1, terminal.Paint(sinks.Bold, titleOf(r)))
 		lines := []string{"slug: " + r.Slug, "message: " + text.OneLine(messageOf(r))}
 		if steps := answer.Steps(); len(steps) > 0 {
 			lines = append(lines, "first step: "+patterns.Quote(steps[0], answer.Event.Captures.Get))

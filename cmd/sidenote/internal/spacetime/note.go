@@ -41,16 +41,15 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 	if reasons == nil && len(targets) == 0 && unreadable == nil {
 		return "", nil
 	}
-	const bold = "1"
 	note := cmp.Or(records.Notes(reasons, terminal, f.Command.language(targets)),
 		"\nsidenote: no record knows this error\n")
 	unwrapped := sinks.Terminal{Colour: terminal.Colour} // so that paths can be copied
 	for _, t := range targets {
-		note += unwrapped.Note(bold, "server", t.Server.String()) +
-			unwrapped.Note(bold, "database", t.Database.String()) + unwrapped.Note(bold, "identity", t.Identity.String())
+		note += unwrapped.Note(sinks.Bold, "server", t.Server.String()) +
+			unwrapped.Note(sinks.Bold, "database", t.Database.String()) + unwrapped.Note(sinks.Bold, "identity", t.Identity.String())
 	}
 	if unreadable != nil {
-		note += terminal.Note(bold, "settings", "not known: "+unreadable.Error())
+		note += terminal.Note(sinks.Bold, "settings", "not known: "+unreadable.Error())
 	}
 	for _, t := range targets {
 		if !t.isLocal() || !strings.Contains(output, "fatal error") {
@@ -61,7 +60,7 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 			note += fmt.Sprintf("\nsidenote: the module's log in %s has this:\n%s", text.Printable(folder),
 				sinks.Pretty(terminal).Append(nil, e))
 		} else {
-			note += terminal.Note(bold, "panic",
+			note += terminal.Note(sinks.Bold, "panic",
 				"none found in a module's log on this machine; `spacetime logs` asks the node for it")
 		}
 	}
@@ -71,9 +70,10 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 // findPanic gives the last panic that the target's function logged while the command ran, or nil,
 // and the folder of its log.
 func (f Failure) findPanic(ctx context.Context, asker ask.Asker, t target) (found *annotator.Event, folder string) {
+	const oneDay = 24 * time.Hour
 	isCall := f.Command.Name == "call" && len(t.rest) > 0
 	for _, replica := range f.Command.replicas(t) {
-		for _, day := range slices.CompactFunc([]time.Time{f.Started.UTC(), time.Now().UTC()}, isSameDay) {
+		for _, day := range slices.Compact([]time.Time{f.Started.UTC().Truncate(oneDay), time.Now().UTC().Truncate(oneDay)}) {
 			log, _ := replica.RecentLog(day)    // what cannot be read shows no panic, which the note says
 			panics, _ := asker.Panics(ctx, log) // likewise
 			for i, e := range panics {
@@ -86,8 +86,6 @@ func (f Failure) findPanic(ctx context.Context, asker ask.Asker, t target) (foun
 	}
 	return found, folder
 }
-
-func isSameDay(a, b time.Time) bool { return a.YearDay() == b.YearDay() }
 
 // foldName makes "eraseNote" and "erase_note" one name, as a module's case conversion does.
 func foldName(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
