@@ -44,7 +44,7 @@ var cookies = lazy(`(?i)cookies?` + afterHeader + `[\\"']*(` + cookie + `(?:; ?(
 var beforeName = lazy(`["'\x60]([^"'\x60\n]+)["'\x60][^"'\n]{0,80}? for (?:key|field) ` +
 	`["'\x60]?[\w.]*` + secretName + `\b`)
 
-var passphrase = lazy(`(?i)(?:not|n't|(?:failed|unable) to|ing) [\w' ]{0,60}pass(?:word|phrase):|` +
+var passphrase = lazy(`(?i)(?:not|n't|(?:failed|unable) to|(?:error|while) \w+ing) [\w' ]{0,60}pass(?:word|phrase):|` +
 	`pass(?:word|phrase): (\w[\w']*(?: [\w']+){1,23}?)[.!]?(?:(?m:\r?$)|[,;] | \w+[:=]| [-(])`)
 
 var forms = []form{
@@ -83,9 +83,11 @@ var forms = []form{
 	{"cut by", lazy(regexp.QuoteMeta(dialect.CutMark) + `(?s:` + regexp.QuoteMeta(Mark) + `|(.{1,1000}))`), nil},
 }
 
-// isNoSentence reports whether none of the words tells of an error or a state.
+// isNoSentence reports whether none of the words tells of an error, a state or whose password it is.
 func isNoSentence(words string) bool {
-	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool { return !isNoState(word) })
+	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool {
+		return !isNoState(word) || isAnyOf(word, "user", "player", "account")
+	})
 }
 
 func isCredential(value string) bool { return isKeyAt(value, 0) || looksLikePassword(value) }

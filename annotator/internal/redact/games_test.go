@@ -142,6 +142,7 @@ func TestAShortPasswordGoesFromSentencesAndLists(t *testing.T) {
 		login with password § and name ash
 		joined with password § from 192.0.2.1
 		password: «open §»
+		logging in with password: «open §»
 		login refused, password: «my § horse», user: ash
 		wrong password: «open §» user=ash
 		passphrase: «§ horse battery staple»¶next line`)
@@ -240,6 +241,11 @@ func TestAGamesOwnWordsStay(t *testing.T) {
 		invalid token '<' at line 3, unexpected token 'from'
 		token=expired, token: valid
 		key: "ash1@example.invalid"
+		password: at least 8 characters
+		password: needs one digit
+		password: field is required
+		Changed password: user ash
+		room created with password prompt on join
 		Password: must have 8 characters
 		prompt("Enter your password:", "cancel")
 		INSERT INTO account (password, email) failed

@@ -119,7 +119,7 @@ func (f *field) isProse(value string) bool {
 	default: // a plain word is a password if it stands alone, or if the next word is a key
 		next := peek(wordBytes, after, min(1, len(after)))
 		isKey := isOneOf(byteAt(after, 1+len(next)), ":=") && !hasErrorWord(next)
-		return (!isSubject || f.inSentence()) && strings.HasPrefix(after, " ") &&
+		return (!isSubject || f.inSentence() || !isNoState(value)) && strings.HasPrefix(after, " ") &&
 			next != "" && next != "-" && !isKey && f.valueEnd() == end
 	}
 }

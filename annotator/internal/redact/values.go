@@ -59,7 +59,8 @@ var (
 	leet = lazy(`^[A-Za-z]+[013457@$][a-z]{2,}$`)
 	// state matches what a sentence says about a password: hashed, optional, valid.
 	state = lazy(`(?i)(?:ed|ing|ble|al|ive|ent|ion|[ao]ry|ure|lete|less|set|ful|fully)$|^(?:auth|login|hash|only|` +
-		`okay|valid|correct|right|fine|good|strong|stale|ready|same|common|known|hidden|default|success|done|retry)$`)
+		`okay|valid|correct|right|fine|good|strong|stale|ready|same|common|known|hidden|default|success|done|retry|` +
+		`field|prompt|needs?|should|least|characters?|digits?)$`)
 )
 
 func isToken(value string) bool { return looksRandom(value) && !identifier().MatchString(value) }

@@ -42,7 +42,8 @@ func TestQuestionsIn(t *testing.T) {
 		"client-reconnects": {"how do I reconnect", "players keep getting disconnected"},
 		"versions-differ":   {"the versions don't match", "my CLI is newer than the server"},
 		"": {
-			"DATABASE: cleared 0 expired views", "the flag was captured", "a slow potion",
+			"DATABASE: cleared 0 expired views", "the flag was captured", "a slow potion", "how do I delete a row from a table",
+			"how do I stop a subscription", "how do I freeze a player", "how do I implement lag compensation",
 			"inventory is empty", "player data missing", "storage is full", "ticket not found", "schedule not found",
 			"you are not subscribed to this channel", "the disk of Odin", "this ticket is no longer valid",
 		},

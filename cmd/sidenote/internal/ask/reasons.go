@@ -3,7 +3,6 @@ package ask
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"sidenote/annotator"
 	"sidenote/patterns"
@@ -11,28 +10,21 @@ import (
 
 // diagnostic matches the start of what a compiler says about one place: rustc, and then tsc, csc and clang.
 var diagnostic = regexp.MustCompile(`(?m)^(?:(error|warning)(?:\[\w+\]:|:.*\n(?:(?: .*)?\n)*? *--> )|` +
-	`\S.*(?:\(\d+,\d+\):|:\d+:\d+(?::| -)) (?:fatal )?(error|warning)\b)`)
+	`\S.*\.[A-Za-z]+(?:\(\d+,\d+\):|:\d+:\d+(?::| -)) (?:fatal )?(error|warning)\b)`)
 
 // A compilerOutput is read entry by entry. Only its first error counts, since the others usually follow from that.
 type compilerOutput struct{ failed bool }
 
-// firstError gives the part of an entry that counts, which is all of an entry that no compiler wrote.
+// firstError takes a compiler's warnings and later errors out of an entry.
 func (c *compilerOutput) firstError(message string) string {
-	found := diagnostic.FindAllStringSubmatchIndex(message, -1)
-	if found == nil {
-		return message
-	}
-	for i, at := range found {
-		end := len(message)
-		if i+1 < len(found) {
-			end = found[i+1][0]
-		}
+	found := append(diagnostic.FindAllStringSubmatchIndex(message, -1), []int{len(message)})
+	kept := message[:found[0][0]]
+	for i, at := range found[:len(found)-1] {
 		if !c.failed && message[max(at[2], at[4]):max(at[3], at[5])] == "error" {
-			c.failed = true
-			return strings.TrimSpace(message[at[0]:end])
+			c.failed, kept = true, kept+message[at[0]:found[i+1][0]]
 		}
 	}
-	return ""
+	return kept
 }
 
 // The faults of a refused schema change that are one change when they come together.

@@ -53,6 +53,8 @@ func TestTheReasonsLead(t *testing.T) {
 		{warning + known + unknown + failed, "accessor-missing"},
 		{warning + unknown + known + failed, "rust-compile-error"},
 		{unknown + "error[E0599]: odd\n7 | \"No space left on device (os error 28)\"\n\n" + failed, "rust-compile-error"},
+		{"error: failed to write: No space left on device (os error 28)\n" + warning + failed, "disk-full"},
+		{"2026-01-01 12:30:45 - warning - No space left on device (os error 28)\n", "disk-full"},
 		{compiles, "typescript-compile-error"},
 	} {
 		for _, output := range []string{c.output, strings.ReplaceAll(c.output, "\n", "\r\n")} {
@@ -88,7 +90,8 @@ func TestAChangedTextKeepsItsRootCause(t *testing.T) {
 		"ERROR: COULD NOT DETECT THE LANGUAGE OF THE MODULE. ARE YOU IN A SPACETIMEDB PROJECT DIRECTORY?": "module-folder-not-found",
 		"Error: error sending request for url (https://127.0.0.1:3000/v1/ping)\n\nCaused by:\n    0: error:0A00010B:SSL\n" +
 			"routines:ssl3_get_record:wrong version number": "tls-to-plain-port",
-		"calling a reducer does nothing": "call-does-nothing",
+		"Adding a column xp to table pet requires a default": "new-column-needs-default",
+		"calling a reducer does nothing":                     "call-does-nothing",
 	} {
 		answers, err := asker.Text(t.Context(), text)
 		if got, _, _ := strings.Cut(faultsOf(answers), " "); got != fault || err != nil {

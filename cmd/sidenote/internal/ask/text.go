@@ -95,9 +95,8 @@ func (a Asker) Text(ctx context.Context, text string) ([]Answer, error) {
 	if guess := r.choose(guesses); guess != nil && r.yieldsTo(guess) {
 		answers = r.answersOf(guess)
 	}
-	isMessage := r.best.Confidence == annotator.High || r.inModule || r.logged || answers != nil && answers[0].Whole
-	if !isMessage {
-		answers = append(a.questionsIn(text), answers...)
+	if !r.isMessage() && (answers == nil || !answers[0].Whole) {
+		answers = append(answers, a.questionsIn(text)...)
 	}
 	switch {
 	case answers != nil:
@@ -107,6 +106,15 @@ func (a Asker) Text(ctx context.Context, text string) ([]Answer, error) {
 	default:
 		return a.holding(text), nil
 	}
+}
+
+// isMessage reports whether a program wrote the text, so that it is no question.
+func (r *exactResult) isMessage() bool {
+	matched := 0
+	for _, span := range r.best.Highlight {
+		matched += span.End - span.Start
+	}
+	return r.best.Confidence == annotator.High || r.inModule || r.logged || 3*matched > 2*len(r.messages)
 }
 
 // choose picks among guesses as among events: each entry's root cause, and then the first of the most severe causes.

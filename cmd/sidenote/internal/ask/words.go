@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sidenote/internal/order"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -23,6 +24,7 @@ func (a Asker) questionsIn(words string) (answers []Answer) {
 			answers = append(answers, Answer{Record: r, Approximate: true, Whole: true})
 		}
 	}
+	slices.SortStableFunc(answers, func(a, b Answer) int { return order.Bools(a.Record.Builtin, b.Record.Builtin) })
 	return answers
 }
 
@@ -37,7 +39,7 @@ func (a Asker) holding(fragment string) (answers []Answer) {
 			answers = append(answers, Answer{Record: r, Approximate: true})
 		}
 	}
-	if len(answers) < 2 {
+	if len(answers) < 2 || !strings.Contains(fragment, " ") {
 		return nil
 	}
 	slices.SortStableFunc(answers, func(a, b Answer) int { return len(a.Record.ErrorMessage) - len(b.Record.ErrorMessage) })

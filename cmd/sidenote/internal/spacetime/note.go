@@ -32,7 +32,8 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 	}
 	reasons, err := asker.Exact(ctx, output)
 	if err == nil && f.Command.Name == "dev" && reasons != nil && reasons[0].Record.Role == patterns.Wrapper {
-		reasons, err = asker.Exact(ctx, f.Output) // the reason why it could not build or publish comes earlier
+		lastBuild := max(0, strings.LastIndex(f.Output, "Building...")) // which has the reason for that summary
+		reasons, err = asker.Exact(ctx, f.Output[lastBuild:])
 	}
 	if err != nil {
 		return "", err
