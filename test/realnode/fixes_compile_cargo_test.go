@@ -38,7 +38,7 @@ var manifestFixes = []fix{
 		follow:  inProject("cargo add spacetimedb@=<version>", "<version>", newRelease),
 	},
 	{
-		name: "filter without the unstable feature", slug: "rust-visibility-filter-gated", needs: rustProject,
+		name: "filter without the unstable feature", slug: "rust-unstable-feature-off", needs: rustProject,
 		provoke: func(s *site) {
 			s.writeModule(`#[spacetimedb::client_visibility_filter]
 				const SEEN: spacetimedb::Filter = spacetimedb::Filter::Sql("SELECT * FROM note");`)

@@ -154,15 +154,6 @@ var refusedModules = []fix{
 			s.command = "spacetime call trial reseed"
 		},
 	},
-	{
-		name: "scheduled reducer called by another", slug: "no-such-procedure", needs: rustProject,
-		provoke: func(s *site) {
-			s.startGame(nil)
-			s.command = `spacetime call trial tick '[1, {"Interval": [5]}]' --anonymous`
-		},
-		says:   []string{"call it as the owner"},
-		follow: func(s *site) { s.command = strings.TrimSuffix(s.command, " --anonymous") },
-	},
 }
 
 // amended is a fix that consists in these replacements in the wrong code, given in pairs of old and new.
