@@ -27,7 +27,7 @@ func rewritten(name, slug, says, wrong, right string) fix {
 func (s *site) installProject() {
 	must(s.T, os.CopyFS(s.path("spacetimedb"), os.DirFS("module")))
 	s.edit("spacetimedb/Cargo.toml", "lto = true", "")
-	s.bench.cargoTarget = cmp.Or(s.bench.cargoTarget, os.Getenv("CARGO_TARGET_DIR"), s.bench.test.TempDir())
+	s.cargoTarget = cmp.Or(s.cargoTarget, os.Getenv("CARGO_TARGET_DIR"), s.test.TempDir())
 	s.env = append(os.Environ(), "CARGO_TARGET_DIR="+s.cargoTarget)
 	lock := text.ShellWord(filepath.Join(s.cargoTarget, "Cargo.lock"))
 	s.sh(fmt.Sprintf("cd spacetimedb; cp %[1]s . || { cargo generate-lockfile; cp Cargo.lock %[1]s; }", lock))

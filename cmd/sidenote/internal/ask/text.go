@@ -29,16 +29,15 @@ type exactResult struct {
 func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
 	r := exactResult{inModule: true}
 	var messages []string
-	size := 0
+	const maxRereads = 20 // each takes a pipeline of its own
+	size, rereads := 0, 0
 	all := annotator.Options{Select: annotator.Selector{Emit: annotator.All}}
 	err := a.eachEvent(ctx, all, textSource(text), func(e *annotator.Event) {
-		switch part := r.compiler.firstError(e.Message); part {
-		case "":
+		if part := r.compiler.firstError(e.Message); part == "" {
 			return
-		case e.Message:
-		default:
+		} else if part != e.Message && rereads < maxRereads {
 			alone, _ := a.read(ctx, part) // it fails only where this reading does
-			*e = alone.best
+			*e, rereads = alone.best, rereads+1
 			e.Message = part
 		}
 		if e.Matched != nil && slices.Compare(weight(e), weight(&r.best)) > 0 {

@@ -68,11 +68,11 @@ func describe(answer *ask.Answer, terminal sinks.Terminal) string {
 
 // messageOf gives the text that a record is about, or says why it has none.
 func messageOf(r *patterns.Record) string {
-	switch {
-	case r.Only == patterns.InCheck:
+	switch r.Only {
+	case patterns.InCheck:
 		return "(a finding of `sidenote check`, and no line in a log)"
-	case r.Only == patterns.InQuestion:
-		return "(a trouble that leaves no error line)"
+	case patterns.InQuestion:
+		return "(a question, and no line in a log)"
 	default:
 		return cmp.Or(r.ErrorMessage, r.MessagePattern)
 	}

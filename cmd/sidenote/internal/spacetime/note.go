@@ -47,7 +47,8 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 	unwrapped := sinks.Terminal{Colour: terminal.Colour} // so that paths can be copied
 	for _, t := range targets {
 		note += unwrapped.Note(sinks.Bold, "server", t.Server.String()) +
-			unwrapped.Note(sinks.Bold, "database", t.Database.String()) + unwrapped.Note(sinks.Bold, "identity", t.Identity.String())
+			unwrapped.Note(sinks.Bold, "database", t.Database.String()) +
+			unwrapped.Note(sinks.Bold, "identity", t.Identity.String())
 	}
 	if unreadable != nil {
 		note += terminal.Note(sinks.Bold, "settings", "not known: "+unreadable.Error())
@@ -71,10 +72,10 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 // findPanic gives the last panic that the target's function logged while the command ran, or nil,
 // and the folder of its log.
 func (f Failure) findPanic(ctx context.Context, asker ask.Asker, t target) (found *annotator.Event, folder string) {
-	const oneDay = 24 * time.Hour
+	dayOf := func(at time.Time) time.Time { return at.UTC().Truncate(24 * time.Hour) }
 	isCall := f.Command.Name == "call" && len(t.rest) > 0
 	for _, replica := range f.Command.replicas(t) {
-		for _, day := range slices.Compact([]time.Time{f.Started.UTC().Truncate(oneDay), time.Now().UTC().Truncate(oneDay)}) {
+		for _, day := range slices.Compact([]time.Time{dayOf(f.Started), dayOf(time.Now())}) {
 			log, _ := replica.RecentLog(day)    // what cannot be read shows no panic, which the note says
 			panics, _ := asker.Panics(ctx, log) // likewise
 			for i, e := range panics {
