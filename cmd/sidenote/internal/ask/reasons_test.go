@@ -90,8 +90,10 @@ func TestAChangedTextKeepsItsRootCause(t *testing.T) {
 		"ERROR: COULD NOT DETECT THE LANGUAGE OF THE MODULE. ARE YOU IN A SPACETIMEDB PROJECT DIRECTORY?": "module-folder-not-found",
 		"Error: error sending request for url (https://127.0.0.1:3000/v1/ping)\n\nCaused by:\n    0: error:0A00010B:SSL\n" +
 			"routines:ssl3_get_record:wrong version number": "tls-to-plain-port",
-		"Adding a column xp to table pet requires a default": "new-column-needs-default",
-		"calling a reducer does nothing":                     "call-does-nothing",
+		"Adding a column xp to table pet requires a default":                                                          "new-column-needs-default",
+		"client error (Connect): dns error: refusing to\nconnect to private or special-purpose addresses":             "private-address-refused",
+		"[UNRESOLVED_IMPORT] Error: Could not resolve 'zod' in src/index.ts\n 1 │ import { SenderError } from 'zod';": "import-not-resolved",
+		"calling a reducer does nothing": "call-does-nothing",
 	} {
 		answers, err := asker.Text(t.Context(), text)
 		if got, _, _ := strings.Cut(faultsOf(answers), " "); got != fault || err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sidenote/annotator"
+	"sidenote/internal/order"
 	"sidenote/patterns"
 )
 
@@ -117,17 +118,16 @@ func (r *exactResult) isMessage() bool {
 }
 
 // choose picks among guesses as among events: each entry's root cause, and then the first of the most severe causes.
+// Among those a wrapped message comes first, since the entries that it joins are one.
 func (r *exactResult) choose(guesses []patterns.Guess) (best *patterns.Guess) {
 	var bestWeight []int
 	taken := map[int]bool{}
 	for i := range guesses {
 		guess := &guesses[i]
 		entry, _ := slices.BinarySearch(r.starts, guess.Fixed[0].Start+1)
-		sure := 0
-		if !guess.Doubtful && guess.Record.Severity != patterns.Info {
-			sure = 1
-		}
-		weight := []int{sure, int(guess.Record.Severity), -entry}
+		isSure := !guess.Doubtful && guess.Record.Severity != patterns.Info
+		isWrapped := guess.Whole && strings.Contains(r.messages[guess.Fixed[0].Start:guess.Fixed[len(guess.Fixed)-1].End], "\n")
+		weight := []int{order.Bools(isSure, false), int(guess.Record.Severity), order.Bools(isWrapped, false), -entry}
 		if !taken[entry] && slices.Compare(weight, bestWeight) > 0 {
 			best, bestWeight = guess, weight
 		}
@@ -142,17 +142,17 @@ func (r *exactResult) yieldsTo(guess *patterns.Guess) bool {
 	exact := r.best.Matched
 	isExact := func(g patterns.Guess) bool { return g.Record.IsSameFault(exact) }
 	sure := r.best.Confidence == annotator.High
+	// Against a program's own text, a guess may differ only in what a terminal or a chat changes.
+	squeeze := strings.NewReplacer(" ", "", "\n", "", "`", "", "'", "", `"`, "").Replace
+	isCopied, _ := regexp.MatchString("(?i)"+squeeze(guess.Record.MessagePattern), squeeze(r.messages))
 	switch {
 	case exact == nil, guess.Record == exact:
 		return exact == nil
-	case r.compiler.failed: // nobody retypes a compiler's output, but a terminal may wrap it
-		squeeze := strings.NewReplacer(" ", "", "\n", "").Replace
-		wrapped, _ := regexp.MatchString("(?i)"+squeeze(guess.Record.MessagePattern), squeeze(r.messages))
-		return wrapped && !sure && !guess.Doubtful
+	case r.compiler.failed:
+		return isCopied && !sure && !guess.Doubtful
 	case !exact.Builtin, isExact(*guess) && (sure || !guess.Whole), sure && slices.ContainsFunc(guess.Rivals, isExact):
 		return false
-	case sure && exact.Severity > patterns.Info &&
-		(guess.Doubtful || guess.Headless || !guess.Whole && !r.endsWith(guess)):
+	case sure && exact.Severity > patterns.Info && (guess.Doubtful || !isCopied && !r.breaksOff(guess)):
 		return false
 	}
 	// If the guess's message is in the text verbatim, exact matching has already ranked it, with more context.
@@ -160,9 +160,10 @@ func (r *exactResult) yieldsTo(guess *patterns.Guess) bool {
 	return err == nil && !verbatim
 }
 
-// endsWith reports whether a guess reaches the end, but for a value or half a word, as in a text that was cut short.
-func (r *exactResult) endsWith(guess *patterns.Guess) bool {
-	return len(strings.Fields(r.messages[guess.Fixed[len(guess.Fixed)-1].Start:])) <= 2
+// breaksOff reports whether a guess lacks only its end, and the text ends there too, but for a value or half a word.
+func (r *exactResult) breaksOff(guess *patterns.Guess) bool {
+	rest := r.messages[guess.Fixed[len(guess.Fixed)-1].Start:]
+	return !guess.Whole && !guess.Headless && len(strings.Fields(rest)) <= 2
 }
 
 func (r *exactResult) answersOf(leader *patterns.Guess) (answers []Answer) {
