@@ -36,6 +36,25 @@ type fix struct {
 	slack int // how many more may be, where that depends on when a snapshot was taken
 }
 
+// given prepares the site before the fault is provoked.
+func (f fix) given(prepare func(*site)) fix {
+	f.provoke = inTurn(prepare, f.provoke)
+	return f
+}
+
+// besides adds to what provokes the fault.
+func (f fix) besides(more func(*site)) fix {
+	f.provoke = inTurn(f.provoke, more)
+	return f
+}
+
+func inTurn(first, second func(*site)) func(*site) {
+	return func(s *site) {
+		first(s)
+		second(s)
+	}
+}
+
 // A need is what a fix takes besides the node.
 type need int
 

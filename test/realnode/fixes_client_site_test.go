@@ -50,27 +50,12 @@ func editing(name, old, replacement string) func(*site) {
 
 func running(command string) func(*site) { return func(s *site) { s.command = command } }
 
-// besides adds to what provokes the fault.
-func (f fix) besides(more func(*site)) fix {
-	provoke := f.provoke
-	f.provoke = func(s *site) {
-		provoke(s)
-		more(s)
-	}
-	return f
-}
-
 // typeChecked lets tsc find the mistake. The mended client has to run too.
 func (f fix) typeChecked() fix { return f.besides(running(checkClient)) }
 
 // withItems publishes the module that the bindings are from. Without it, the node has only the notes.
 func (f fix) withItems() fix {
 	return f.besides(func(s *site) { s.sh("spacetime publish -y --bin-path items.wasm trial") })
-}
-
-func (f fix) erasingNote() fix {
-	f.lost = 1
-	return f
 }
 
 func (s *site) installClient() {

@@ -88,10 +88,7 @@ func migrated(name, slug, says string, wrong, right edits) fix {
 }
 
 // from starts with another game than publishedGame.
-func (f fix) from(start edits) fix {
-	f.provoke = inTurn(func(s *site) { s.startGame(start) }, f.provoke)
-	return f
-}
+func (f fix) from(start edits) fix { return f.given(func(s *site) { s.startGame(start) }) }
 
 // after does something before the module is rewritten.
 func (f fix) after(first func(*site)) fix {
@@ -114,13 +111,6 @@ func (f fix) only(check func(*site)) fix {
 func (f fix) finally(check func(*site)) fix {
 	f.then = inTurn(f.then, check)
 	return f
-}
-
-func inTurn(first, second func(*site)) func(*site) {
-	return func(s *site) {
-		first(s)
-		second(s)
-	}
 }
 
 // moving goes on to move the players to a table of heroes with these types and columns, and to drop the old table.

@@ -162,16 +162,10 @@ func amended(name, slug, says, wrong string, replacements ...string) fix {
 }
 
 // firstPublish publishes to a new database, for which the node has other words than for an update.
-func (f fix) firstPublish() fix {
-	f.provoke = inTurn(f.provoke, func(s *site) { s.command += "-new" })
-	return f
-}
+func (f fix) firstPublish() fix { return f.besides(func(s *site) { s.command += "-new" }) }
 
 func (f fix) unstable() fix {
-	f.provoke = inTurn(f.provoke, func(s *site) {
-		s.edit("spacetimedb/Cargo.toml", `"=2.8.3"`, `{ version = "=2.8.3", features = ["unstable"] }`)
-	})
-	return f
+	return f.besides(editing(manifest, `"=2.8.3"`, `{ version = "=2.8.3", features = ["unstable"] }`))
 }
 
 func filtered(name, slug, says, wrong, right string) fix {

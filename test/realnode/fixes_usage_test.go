@@ -59,13 +59,6 @@ func (f fix) inGame() fix {
 	return f.given(func(s *site) { s.publishModule(mixedColumns) })
 }
 
-// given prepares the site before the fault is provoked.
-func (f fix) given(prepare func(*site)) fix {
-	provoke := f.provoke
-	f.provoke = func(s *site) { prepare(s); provoke(s) }
-	return f
-}
-
 func shell(script string) func(*site) { return func(s *site) { s.sh(script) } }
 
 // giving checks that the command which works prints what the mistaken one was after.

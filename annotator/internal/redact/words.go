@@ -48,10 +48,9 @@ var (
 	letters         = setOf(allLetters)
 	capitals        = setOf(allLetters[len(lowerLetters):])
 	plainBytes      = setOf(allLetters + "_-/.")
-	digits          = setOf(allDigits)
+	digits          = &ascii.Digits
+	blanks, spaces  = &ascii.Blanks, &ascii.White
 	hexDigits       = setOf(allDigits + "abcdefABCDEF")
-	blanks          = setOf(" \t")
-	spaces          = setOf(" \t\r\n")
 	quotesAndSpaces = setOf(" \t\r\n\"'\\")
 	wordBytes       = setOf(allLetters + allDigits + "_-")
 	tokenBytes      = setOf(allLetters + allDigits + "_-.~+/=%")

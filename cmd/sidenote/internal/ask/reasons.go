@@ -3,6 +3,7 @@ package ask
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"sidenote/annotator"
 	"sidenote/patterns"
@@ -12,16 +13,16 @@ import (
 var diagnostic = regexp.MustCompile(`(?m)^(?:(error|warning)(?:\[\w+\]:|:.*\n(?:(?: .*)?\n)*? *--> )|` +
 	`\S.*\.[A-Za-z]+(?:\(\d+,\d+\):|:\d+:\d+(?::| -)) (?:fatal )?(error|warning)\b)`)
 
-// A compilerOutput is read entry by entry. Only its first error counts, since the others usually follow from that.
-type compilerOutput struct{ failed bool }
-
-// firstError takes a compiler's warnings and later errors out of an entry.
-func (c *compilerOutput) firstError(message string) string {
+// firstError takes a compiler's warnings and later errors out of an entry. Those usually follow from the first error.
+func (r *exactResult) firstError(message string) string {
+	if !strings.Contains(message, "error") && !strings.Contains(message, "warning") { // spares a log's lines the regexp
+		return message
+	}
 	found := append(diagnostic.FindAllStringSubmatchIndex(message, -1), []int{len(message)})
 	kept := message[:found[0][0]]
 	for i, at := range found[:len(found)-1] {
-		if !c.failed && message[max(at[2], at[4]):max(at[3], at[5])] == "error" {
-			c.failed, kept = true, kept+message[at[0]:found[i+1][0]]
+		if !r.compileFailed && message[max(at[2], at[4]):max(at[3], at[5])] == "error" {
+			r.compileFailed, kept = true, kept+message[at[0]:found[i+1][0]]
 		}
 	}
 	return kept

@@ -24,7 +24,8 @@ type exactResult struct {
 	starts []int
 	// inModule is set if a module logged all the messages, and logged if any has a time or a level.
 	inModule, logged bool
-	compiler         compilerOutput
+	// compileFailed is set once a compiler's first error has been read.
+	compileFailed bool
 }
 
 func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
@@ -34,7 +35,7 @@ func (a Asker) read(ctx context.Context, text string) (exactResult, error) {
 	size, rereads := 0, 0
 	all := annotator.Options{Select: annotator.Selector{Emit: annotator.All}}
 	err := a.eachEvent(ctx, all, textSource(text), func(e *annotator.Event) {
-		if part := r.compiler.firstError(e.Message); part == "" {
+		if part := r.firstError(e.Message); part == "" {
 			return
 		} else if part != e.Message && rereads < maxRereads {
 			alone, _ := a.read(ctx, part) // it fails only where this reading does
@@ -140,19 +141,19 @@ func (r *exactResult) choose(guesses []patterns.Guess) (best *patterns.Guess) {
 // match, or a longer message of which that match is only a part.
 func (r *exactResult) yieldsTo(guess *patterns.Guess) bool {
 	exact := r.best.Matched
+	if exact == nil || guess.Record == exact {
+		return exact == nil
+	}
 	isExact := func(g patterns.Guess) bool { return g.Record.IsSameFault(exact) }
 	sure := r.best.Confidence == annotator.High
 	// Against a program's own text, a guess may differ only in what a terminal or a chat changes.
 	squeeze := strings.NewReplacer(" ", "", "\n", "", "`", "", "'", "", `"`, "").Replace
 	isCopied, _ := regexp.MatchString("(?i)"+squeeze(guess.Record.MessagePattern), squeeze(r.messages))
 	switch {
-	case exact == nil, guess.Record == exact:
-		return exact == nil
-	case r.compiler.failed:
+	case r.compileFailed:
 		return isCopied && !sure && !guess.Doubtful
-	case !exact.Builtin, isExact(*guess) && (sure || !guess.Whole), sure && slices.ContainsFunc(guess.Rivals, isExact):
-		return false
-	case sure && exact.Severity > patterns.Info && (guess.Doubtful || !isCopied && !r.breaksOff(guess)):
+	case !exact.Builtin, isExact(*guess) && (sure || !guess.Whole), sure && slices.ContainsFunc(guess.Rivals, isExact),
+		sure && exact.Severity > patterns.Info && (guess.Doubtful || !isCopied && !r.breaksOff(guess)):
 		return false
 	}
 	// If the guess's message is in the text verbatim, exact matching has already ranked it, with more context.
