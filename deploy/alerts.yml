@@ -53,11 +53,21 @@ groups:
           summary: "{{ or $labels.name $labels.database }} would not survive a restart on {{ $labels.instance }}"
           description: Do not restart the node. Run `sidenote check` on that machine.
 
+      # The series' own label gives the severity. A warning must last for two minutes.
+      - alert: SpacetimeDBGameInTrouble
+        expr: >-
+          sidenote_findings{slug=~"check-(database-frozen|schedule-stopped)"}
+          or sidenote_findings{slug=~"check-(reducer-slow|subscription-unindexed|table-growing|memory-growing)"}
+            and sidenote_findings offset 2m
+        annotations:
+          summary: "{{ $labels.slug }} in {{ or $labels.name $labels.database }} on {{ $labels.instance }}"
+          description: Run `sidenote top` on that machine.
+
       # It leaves out the faults that the rules above tell, since those end when the fault does.
       - alert: SpacetimeDBCritical
         expr: >-
           time() - max_over_time(sidenote_fault_last_seen_timestamp_seconds{severity="critical",
-            fault!~"sidenote-(node-down|node-not-responding|database-failing)"}[15m]) < 900
+            fault!~"sidenote-(node-down|node-not-responding|database-failing)|database-frozen"}[15m]) < 900
         labels:
           severity: critical
         annotations:
@@ -69,7 +79,9 @@ groups:
 
       # Prometheus copies the series' own label, so this has severity="error".
       - alert: SpacetimeDBError
-        expr: time() - max_over_time(sidenote_fault_last_seen_timestamp_seconds{severity="error"}[15m]) < 900
+        expr: >-
+          time() - max_over_time(
+            sidenote_fault_last_seen_timestamp_seconds{severity="error", fault!="schedule-stopped"}[15m]) < 900
         annotations:
           summary: "{{ $labels.fault }} on {{ $labels.instance }}"
           description: *what-to-do

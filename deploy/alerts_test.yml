@@ -35,6 +35,33 @@ tests:
               description: Run `sidenote report` on that machine.
       - {eval_time: 20m, alertname: SpacetimeDBNodeRestarted}
 
+  - name: a frozen game fires at once and ends with the freeze, and a slow one must last
+    interval: 1m
+    input_series:
+      - series: sidenote_findings{job="nodes",instance="a",slug="check-database-frozen",severity="critical",database="c201",name="shop"}
+        values: _ 1 stale
+      - series: sidenote_fault_last_seen_timestamp_seconds{job="nodes",instance="a",fault="database-frozen",severity="critical"}
+        values: _ 50x10
+      - series: sidenote_findings{job="nodes",instance="a",slug="check-reducer-slow",severity="warning",database="c202"}
+        values: _ 1x10
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: SpacetimeDBGameInTrouble
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, slug: check-database-frozen, severity: critical, database: c201, name: shop}
+            exp_annotations:
+              summary: check-database-frozen in shop on a
+              description: Run `sidenote top` on that machine.
+      - {eval_time: 2m, alertname: SpacetimeDBGameInTrouble}
+      - {eval_time: 2m, alertname: SpacetimeDBCritical}
+      - eval_time: 3m
+        alertname: SpacetimeDBGameInTrouble
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, slug: check-reducer-slow, severity: warning, database: c202}
+            exp_annotations:
+              summary: check-reducer-slow in c202 on a
+              description: Run `sidenote top` on that machine.
+
   - name: a crash loop fires though each scrape finds the node up, and stops in good order do not
     interval: 1m
     input_series:

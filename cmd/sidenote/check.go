@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
@@ -14,7 +12,6 @@ import (
 	"sidenote/internal/check"
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
-	"sidenote/internal/paths"
 	"sidenote/patterns"
 	"sidenote/sinks/report"
 )
@@ -45,12 +42,8 @@ Exit status 3 means a critical finding, and 1 that something could not be checke
   sidenote check --database shop --format json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 {
-				if err := c.takeArgument(args[0], cmd.Flags().Changed); err != nil {
-					return err
-				}
-			} else if c.dataDir == "" {
-				applySystemConfig(cmd)
+			if err := c.chooseNode(cmd, args); err != nil {
+				return err
 			}
 			return c.run(cmd.Context())
 		},
@@ -65,33 +58,12 @@ Exit status 3 means a critical finding, and 1 that something could not be checke
 		"exit with status 3 if a finding is this severe or worse; none never does")
 	c.output.registerFormat(flags)
 	flags.BoolVar(&c.noProbe, "no-probe", false, "do not connect to the node")
-	flags.StringArrayVar(&c.catalog.paths, "catalog", nil,
-		"take advice from the records at this `path` too (repeatable)")
+	c.catalog.registerOverrides(flags)
 	return cmd
 }
 
-// takeArgument lets a directory on the command line replace the config's node, whose address is not this one's.
-func (c *checkCommand) takeArgument(dir string, given func(flag string) bool) error {
-	switch {
-	case dir == "":
-		return usagef("the data directory's path is empty")
-	case given("data-dir"):
-		return usagef("give the data directory once: as an argument, or with --data-dir")
-	case !given("node-url") && !paths.Same(dir, c.dataDir):
-		c.nodeURL = ""
-	}
-	c.dataDir = dir
-	return nil
-}
-
 func (c *checkCommand) run(ctx context.Context) error {
-	if c.dataDir == "" {
-		if err := c.findDataDir(); err != nil {
-			return fmt.Errorf("%w\nName the data directory: sidenote check DATA_DIR", err)
-		}
-	} else if _, err := os.Stat(c.dataDir); err != nil {
-		return err
-	} else if err := node.Dir(c.dataDir).Require(""); err != nil {
+	if err := c.requireDataDir("sidenote check DATA_DIR"); err != nil {
 		return err
 	}
 	monitor, err := c.nodeMonitor()
@@ -107,11 +79,8 @@ func (c *checkCommand) run(ctx context.Context) error {
 			}
 		}
 	}
-	if len(c.catalog.paths) > 0 {
-		c.options.Catalog, err = c.catalog.load()
-		if err != nil {
-			return err
-		}
+	if c.options.Catalog, err = c.catalog.overrides(); err != nil {
+		return err
 	}
 	stopBar := func() {}
 	c.options.OnReading = func(position func() (read, total int64)) { stopBar = progress.Start(position).Stop }
@@ -140,7 +109,5 @@ func (c *checkCommand) write(o *check.Observation) error {
 	if c.output.isPretty(os.Stdout) {
 		return report.WriteCheck(os.Stdout, terminalOf(os.Stdout), o)
 	}
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(o)
+	return printJSON(o)
 }

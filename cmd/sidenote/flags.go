@@ -37,6 +37,19 @@ func (c *catalogFlags) register(flags *pflag.FlagSet) {
 	flags.Lookup("engine").DefValue = string(patterns.DefaultEngine()) // c.engine stays empty, for a lazy start
 }
 
+// registerOverrides is for the commands that match no log, and need records only for their findings.
+func (c *catalogFlags) registerOverrides(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&c.paths, "catalog", nil, "take advice from the records at this `path` too (repeatable)")
+}
+
+// overrides gives nil if the built-in advice is all there is.
+func (c *catalogFlags) overrides() (*patterns.Catalog, error) {
+	if len(c.paths) == 0 {
+		return nil, nil
+	}
+	return c.load()
+}
+
 // load builds the catalog, and warns of the records that it skips.
 func (c *catalogFlags) load() (*patterns.Catalog, error) {
 	catalog, problems, err := c.read()

@@ -2,9 +2,12 @@ package main
 
 import (
 	"cmp"
+	"fmt"
+	"os"
 	"slices"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"sidenote/internal/check"
@@ -22,6 +25,38 @@ func (n *nodeFlags) registerNode(flags *pflag.FlagSet, dataDirUsage string) {
 		"ask the node at this `URL` whether it is well (default: where its process listens)")
 }
 
+// chooseNode lets a directory among the arguments replace the config's node, whose address is not this one's.
+// If no node is named at all, it takes the service's.
+func (n *nodeFlags) chooseNode(cmd *cobra.Command, args []string) error {
+	switch given := cmd.Flags().Changed; {
+	case len(args) == 0:
+		if n.dataDir == "" {
+			applySystemConfig(cmd)
+		}
+		return nil
+	case args[0] == "":
+		return usagef("the data directory's path is empty")
+	case given("data-dir"):
+		return usagef("give the data directory once: as an argument, or with --data-dir")
+	case !given("node-url") && !paths.Same(args[0], n.dataDir):
+		n.nodeURL = ""
+	}
+	n.dataDir = args[0]
+	return nil
+}
+
+// requireDataDir looks for the data directory, unless one was named. usage shows how to name it.
+func (n *nodeFlags) requireDataDir(usage string) error {
+	if n.dataDir != "" {
+		_, err := os.Stat(n.dataDir)
+		return cmp.Or(err, node.Dir(n.dataDir).Require(""))
+	}
+	if err := n.findDataDir(); err != nil {
+		return fmt.Errorf("%w\nName the data directory: %s", err, usage)
+	}
+	return nil
+}
+
 // findDataDir takes the data directory of this machine's node.
 func (n *nodeFlags) findDataDir() error {
 	dir, err := node.Find()
@@ -30,19 +65,26 @@ func (n *nodeFlags) findDataDir() error {
 }
 
 // nodeMonitor gives nil if there is no data directory.
-func (n *nodeFlags) nodeMonitor() (_ *node.Monitor, err error) {
+func (n *nodeFlags) nodeMonitor() (*node.Monitor, error) {
 	if n.dataDir == "" && n.nodeURL != "" {
 		return nil, usagef("--node-url needs --data-dir: the node's files say which databases it has")
 	} else if n.dataDir == "" {
 		return nil, nil
 	}
-	monitor := &node.Monitor{Dir: node.Dir(paths.Absolute(n.dataDir))} // as the sources name their node
-	if n.nodeURL != "" {
-		if monitor.Probe, err = node.NewProbe(n.nodeURL); err != nil {
-			return nil, usagef("--node-url: %w", err)
-		}
+	probe, err := n.probe()
+	return &node.Monitor{Dir: node.Dir(paths.Absolute(n.dataDir)), Probe: probe}, err // as the sources name their node
+}
+
+// probe gives nil if no address was given.
+func (n *nodeFlags) probe() (*node.Probe, error) {
+	if n.nodeURL == "" {
+		return nil, nil
 	}
-	return monitor, nil
+	probe, err := node.NewProbe(n.nodeURL)
+	if err != nil {
+		return nil, usagef("--node-url: %w", err)
+	}
+	return probe, nil
 }
 
 // dataDirsOf gives the data directories that hold these logs, or lie in these folders.

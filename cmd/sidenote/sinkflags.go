@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"os"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"sidenote/annotator"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 	"sidenote/sinks"
 	"sidenote/sinks/otlp"
@@ -44,6 +47,17 @@ func (o *outputFlags) file() string {
 
 func (o *outputFlags) isPretty(out *os.File) bool {
 	return o.format == formatPretty || o.format == "" && isTerminal(out)
+}
+
+func printJSON(value any) error {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := os.Stdout.Write(text.AppendPrintableJSON(nil, line.Bytes()))
+	return err
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -147,7 +147,7 @@ func (w *wiring) watch(monitor *node.Monitor, catalog *patterns.Catalog, statePa
 		warn(err)
 	}
 	checks := check.Options{Catalog: catalog, Names: w.options.DatabaseNames, NoRecoveries: true}
-	checks.Created = announcer.Created
+	checks.Created, checks.Stopped = announcer.Created, announcer.Stopped
 	observer := observe.New(monitor, checks, announcer.HasRun)
 	w.tracker.Consult(observer)
 	var skips skipWarnings

@@ -49,6 +49,8 @@ type Options struct {
 	// Created has when each database was first seen to be set up, by [Database.Key].
 	// If its whole replica was removed since, no file shows that.
 	Created map[string]time.Time
+	// Stopped has why schedules have stopped, by identity and reducer. After a restart, the node no longer shows that.
+	Stopped map[[2]string]string
 	// OnReading is called before a deep check reads the replicas, with a function that tells how far that is.
 	OnReading func(progress func() (read, total int64))
 	// Clock is by default the system's.
@@ -76,9 +78,9 @@ type Checker struct {
 	control    *controldb.Contents // empty if it could not be read
 	controlErr error
 	host, live *Observation
-	usage      map[string]Usage        // by replica
-	results    map[string]*result      // by identity
-	metrics    map[string]node.Metrics // the last that were read in this run of the node, or nil
+	usage      map[string]Usage     // by replica
+	results    map[string]*result   // by identity
+	activities map[string]*activity // by identity, or nil until metrics have been read in this run of the node
 	metricsRun time.Time
 	// lastOpenFailed tells, by identity, how the latest attempt to open a database went, if two readings show that.
 	lastOpenFailed map[string]bool
@@ -87,7 +89,7 @@ type Checker struct {
 // NewChecker returns a checker for the data directory at an absolute path.
 func NewChecker(dir node.Dir, options Options) *Checker {
 	options.Clock = cmp.Or[Clock](options.Clock, SystemClock{})
-	options.Created = maps.Collect(maps.All(options.Created))
+	options.Created, options.Stopped = maps.Collect(maps.All(options.Created)), maps.Collect(maps.All(options.Stopped))
 	overrides := findingsIn(options.Catalog)
 	return &Checker{Options: options, dir: dir, overrides: overrides, lastOpenFailed: map[string]bool{}}
 }
@@ -112,16 +114,24 @@ type round struct {
 	logFormat int64
 	bytesRead *atomic.Int64
 	history   func() node.History
+	// freeMemory gives what the node could still get, or 0.
+	freeMemory func() uint64
+	isTop      bool
 	// part takes what is found.
 	part *Observation
 }
 
-// Observe reads what the scope names, and takes the rest from the last time.
-func (c *Checker) Observe(ctx context.Context, status node.Status, scope Scope) (*Observation, error) {
-	r := &round{
+func (c *Checker) newRound(ctx context.Context, status node.Status) *round {
+	return &round{
 		Checker: c, ctx: ctx, now: c.Clock.Now(), status: status, presence: status.Presence,
 		bytesRead: new(atomic.Int64), history: sync.OnceValue(c.dir.History),
+		freeMemory: sync.OnceValue(status.Process.FreeMemory),
 	}
+}
+
+// Observe reads what the scope names, and takes the rest from the last time.
+func (c *Checker) Observe(ctx context.Context, status node.Status, scope Scope) (*Observation, error) {
+	r := c.newRound(ctx, status)
 	if scope.LogsOnly {
 		r.Checker = NewChecker(c.dir, c.Options) // c stays new, so that it reads everything once there is data
 		r.control, r.live = &controldb.Contents{}, r.collect(func() {})

@@ -131,7 +131,7 @@ func TestAWatchedDatabaseIsWholeOnceItsFolderIsBack(t *testing.T) {
 		shop, old := oneSegment(n), filepath.Join(t.TempDir(), "old")
 		launch := "  INFO a.rs:1: launching module db=" + shop.Identity + " replica=1 program=1\n"
 		nodetest.WriteFile(t, n.Dir.Log(), "2026-03-01T09:59:00.000000Z"+launch+"2026-03-01T10:01:00.000000Z"+launch)
-		checker := check.NewChecker(n.Dir, check.Options{Clock: hastyClock{}})
+		checker := check.NewChecker(n.Dir, check.Options{Clock: &hastyClock{}})
 		expectState := func(want check.DatabaseState) {
 			t.Helper()
 			o, err := checker.Observe(t.Context(), node.Status{Presence: n.Dir.Presence()},

@@ -23,6 +23,10 @@ type Finding struct {
 	// Path is the file or folder at fault. With Slug and Database, it tells one finding from another.
 	Path string `json:"path,omitempty"`
 
+	// Reducer, Table and Column say what a finding about a database's activity is about, where that is known.
+	Reducer string `json:"reducer,omitempty"`
+	Table   string `json:"table,omitempty"`
+	Column  string `json:"column,omitempty"`
 	// Detail says what was seen, with its numbers.
 	Detail string `json:"detail"`
 	// TransactionsLost counts those that are gone, or that the next start drops, as far as the files show them.
@@ -39,6 +43,8 @@ type Finding struct {
 	// Record gave the advice.
 	Record *patterns.Record `json:"-"`
 
+	// OfActivity is set if it rests on what the database does, and says nothing of its files.
+	OfActivity bool `json:"-"`
 	// needsStop is set if the files would not give back all rows, and their repair needs a stopped node.
 	needsStop bool
 	// doubtful is set if it rests on what transactions hold, which a release that sidenote does not know may change.

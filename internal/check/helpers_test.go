@@ -16,14 +16,16 @@ import (
 	"sidenote/test/nodetest"
 )
 
-// A hastyClock does something else in place of each wait.
+// A hastyClock skips each wait, and does something else in its place.
 type hastyClock struct {
-	check.SystemClock
 	instead func()
+	skipped time.Duration
 }
 
-func (c hastyClock) After(time.Duration) <-chan time.Time {
-	if c.instead != nil {
+func (c *hastyClock) Now() time.Time { return time.Now().Add(c.skipped) }
+
+func (c *hastyClock) After(wait time.Duration) <-chan time.Time {
+	if c.skipped += max(wait, 0); c.instead != nil {
 		c.instead()
 	}
 	return time.After(0)
@@ -37,7 +39,7 @@ func run(t *testing.T, n *nodetest.Node, options check.Options) *check.Observati
 
 func runWith(t *testing.T, monitor *node.Monitor, options check.Options) *check.Observation {
 	t.Helper()
-	options.Clock = cmp.Or[check.Clock](options.Clock, hastyClock{})
+	options.Clock = cmp.Or[check.Clock](options.Clock, new(hastyClock))
 	report, err := check.Run(t.Context(), monitor, options)
 	if err != nil {
 		t.Fatal(err)

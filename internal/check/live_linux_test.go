@@ -65,10 +65,10 @@ func TestMetrics(t *testing.T) {
 		{map[string][]int{"module_host_init_attempts_total": {3}, "module_host_init_failures_total": {2}}, false,
 			": database-failed-to-open"},
 		{map[string][]int{"module_host_init_attempts_total": {3}, "module_host_init_failures_total": {2}}, true, ""},
-		{map[string][]int{reducers: {40}}, true, ": reducer-queue"},
-		{map[string][]int{reducers: {40}, "num_txns_total": {1, 2, 3, 4}}, true, ""},
+		{map[string][]int{reducers: {40}}, true, ": database-frozen"},
+		{map[string][]int{reducers: {40}, "num_txns_total": {1, 2, 3, 4, 5}}, true, ""},
 		{map[string][]int{reducers: {40, 80, 120, 160}, "num_txns_total": {1, 2, 3, 4}}, true, ": reducer-queue"},
-		{map[string][]int{reducers: {40, 80, 120, 3}}, true, ""},
+		{map[string][]int{reducers: {40, 80, 0}}, true, ""},
 		{map[string][]int{outgoing: {554}}, true, ": outgoing-queue"},
 		{map[string][]int{outgoing: {554, 20}}, true, ""},
 	} {
@@ -133,14 +133,14 @@ func TestGrowingFilesShowAWriterThatIsNotVisible(t *testing.T) {
 	n.Start()
 	expect(t, run(t, n, check.Options{}), "refuses: first-commit-unusable")
 	grow := func() { nodetest.Append(t, shop.Segment(100), []byte("more")) }
-	expect(t, run(t, n, check.Options{Clock: hastyClock{instead: grow}}), "starts 99")
+	expect(t, run(t, n, check.Options{Clock: &hastyClock{instead: grow}}), "starts 99")
 }
 
 func TestPublishUnderWayIsNoEmptyDatabase(t *testing.T) {
 	n := nodetest.New(t)
 	shop, running := n.Publish("shop").BeginSegment(0), n.Start()
 	expect(t, run(t, n, check.Options{}), "empty: starts-empty")
-	report := run(t, n, check.Options{Clock: hastyClock{instead: func() { running.Open(shop) }}})
+	report := run(t, n, check.Options{Clock: &hastyClock{instead: func() { running.Open(shop) }}})
 	if expect(t, report, "unknown"); report.Incomplete {
 		t.Errorf("got %+v", report)
 	}

@@ -23,6 +23,7 @@ const (
 	cutsStubs
 	panicsOnLoneStub
 	countsFailedOpens
+	countsScheduledCalls
 	logsEachSequenceValue
 	logsSchemasFirst // so that the module is in transaction 1
 	opensSegmentsForWriting
@@ -65,6 +66,7 @@ var releases = []struct {
 	}},
 	{"2.4.0", cutsStubs, nil},
 	{"2.7.1", panicsOnLoneStub | countsFailedOpens, nil},
+	{"2.8.0", countsScheduledCalls, nil},
 	// The engine of 2.9.0 to 2.11.0 is not published. These two traits only make sidenote look closer at the files.
 	{"2.9.0", logsEachSequenceValue | logsSchemasFirst, nil},
 	{"2.12.0", opensSegmentsForWriting, []setting{{"module-http", "enabled", aSwitch}}},

@@ -97,13 +97,10 @@ func (r *replica) fail(err error) {
 
 // read opens a segment for the time of a call.
 func (r *replica) read(s *segment, use func(*commitlog.File)) {
-	file, err := s.Open(r.ctx, s.edit)
-	if err == nil {
+	r.fail(s.Read(r.ctx, s.edit, func(file *commitlog.File) {
 		file.Progress = r.advance
 		use(file)
-		err = file.Close()
-	}
-	r.fail(err)
+	}))
 }
 
 // index gives a segment's index as the node sees it, which opens it for writing too.

@@ -23,6 +23,7 @@ type Reason uint8
 const (
 	ByChoice       Reason = iota // the options leave it out
 	BeingPublished               // there is nothing to judge yet
+	Inconclusive                 // the metrics leave it open just now
 	Unseen                       // it cannot be seen from here, and the files can be judged without it
 	Undecided                    // it was read, but what follows from it is not known
 	Unreadable                   // a read failed

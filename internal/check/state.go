@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
 	"sidenote/internal/paths"
@@ -25,6 +27,7 @@ const (
 	DatabaseOpens   DatabaseState = "opens"
 	DatabaseFails   DatabaseState = "failing"
 	DatabaseEmpty   DatabaseState = "empty"
+	DatabaseFrozen  DatabaseState = "frozen"
 	DatabaseAtRisk  DatabaseState = "at-risk"
 	DatabaseUnknown DatabaseState = "unknown"
 )
@@ -57,9 +60,9 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 		fails := c.failsToOpen(&d)
 		if fails {
 			o.find(database, DatabaseFailing, d.Path, "It has failed to open %s since the node started.",
-				text.Times(int64(c.metrics[d.Identity].OpenFailures)))
+				text.Times(int64(c.metricsOf(d.Identity).Total(node.OpenFailures))))
 			d.Use = Closed
-		} else if _, isUsed := c.metrics[d.Identity]; isUsed || d.NextStart != Starts || len(kept.found.Findings) > 0 {
+		} else if c.activities[d.Identity] != nil || d.NextStart != Starts || len(kept.found.Findings) > 0 {
 			d.Use = c.useOf(d.Identity, node.Replica(d.Path))
 		}
 		d.State = c.stateOf(&d, fails)
@@ -78,10 +81,13 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 
 func (c *round) stateOf(d *Database, failsToOpen bool) DatabaseState {
 	nodeRuns := c.status.State == node.Running || c.status.State == node.NotResponding
+	isFrozen := func(f Finding) bool { return f.Slug == Frozen }
 	nodeExits := c.host.Node.NextStart == Exits
 	switch {
 	case failsToOpen, nodeExits && !nodeRuns:
 		return DatabaseFails
+	case slices.ContainsFunc(c.live.About(d.Identity), isFrozen) && (d.NextStart == Starts && !nodeExits || c.inMemory()):
+		return DatabaseFrozen
 	case c.inMemory():
 		return DatabaseOpens
 	case d.NextStart == Unknown, d.doubtful:
@@ -104,15 +110,15 @@ func (c *round) inMemory() bool { return c.presence.Process != nil && c.presence
 // useOf asks the node's locks, and then its metrics.
 func (c *round) useOf(identity string, path node.Replica) Use {
 	locked, known := c.presence.HasOpen(path)
-	metrics, isMentioned := c.metrics[identity]
+	metrics, isMentioned := c.metricsOf(identity), c.activities[identity] != nil
 	switch {
 	case locked:
 		return Open
 	case c.status.State == node.Stopped, known && paths.Exists(path.Lock()): // an open replica may have been moved
 		return Closed
-	case isMentioned && (metrics.OpenFailures == 0 || metrics.Hosted):
+	case isMentioned && (metrics.Total(node.OpenFailures) == 0 || metrics.Total(node.Hosted) > 0):
 		return Open
-	case c.metrics != nil && !isMentioned:
+	case c.activities != nil && !isMentioned:
 		return Closed
 	default:
 		return UseUnknown
@@ -122,16 +128,17 @@ func (c *round) useOf(identity string, path node.Replica) Use {
 // failsToOpen reports whether the running node's latest attempt to open a database failed.
 // The counters never fall, so a database that has opened since must be told apart.
 func (c *round) failsToOpen(d *Database) bool {
-	metrics := c.metrics[d.Identity]
-	if metrics.OpenFailures == 0 || metrics.OpenFailures >= metrics.OpenAttempts {
-		return metrics.OpenFailures > 0
+	metrics := c.metricsOf(d.Identity)
+	failures, isHosted := metrics.Total(node.OpenFailures), metrics.Total(node.Hosted) > 0
+	if failures == 0 || failures >= metrics.Total(node.OpenAttempts) {
+		return failures > 0
 	}
 	if locked, known := c.presence.HasOpen(node.Replica(d.Path)); known && c.presence.Process != nil {
 		// While clients retry, the lock is held by the attempt that is about to fail.
-		return !locked || !metrics.Hosted && d.NextStart == Refuses
+		return !locked || !isHosted && d.NextStart == Refuses
 	}
 	if failed, known := c.lastOpenFailed[d.Identity]; known {
 		return failed
 	}
-	return !metrics.Hosted
+	return !isHosted
 }

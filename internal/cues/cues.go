@@ -26,6 +26,7 @@ var (
 	Database, DatabaseFor, SetUp    = byName["database"], byName["database_for"], byName["set_up"]
 	Trap, Exception, Frame          = byName["trap"], byName["exception"], byName["frame"]
 	List, OtherProgram, Field       = byName["list"], byName["other_program"], byName["field"]
+	LongCall                        = byName["long_call"]
 )
 
 // A Cue is all wordings of one thing.

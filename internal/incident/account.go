@@ -97,7 +97,10 @@ func (t *Tracker) Account(scope Scope) *Account {
 		a.Findings = slices.DeleteFunc(slices.Clone(o.Findings), func(f check.Finding) bool { return !t.selects(&f) })
 	}
 	for _, p := range t.ranked() {
-		if p.describe(a.Axis, dataDir); p.Severity == patterns.Info {
+		if p.describe(a.Axis, dataDir); endedSchedule(p.example, t.observation) {
+			p.Notes = append(p.Notes, "The schedule of "+p.example.reducer+" has stopped, and a publish alone does not start it.")
+		}
+		if p.Severity == patterns.Info {
 			a.Noise = append(a.Noise, p)
 		} else {
 			a.Problems = append(a.Problems, p)

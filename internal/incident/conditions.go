@@ -22,6 +22,8 @@ type condition struct {
 	Severity patterns.Severity `json:"severity"`
 	// Unexplained is set for a failing database whose files do not say why.
 	Unexplained bool `json:"unexplained,omitempty"`
+	// Reducer is the one that a finding blames.
+	Reducer string `json:"reducer,omitempty"`
 
 	event   annotator.Event
 	finding *check.Finding // which has all the steps, or nil
@@ -45,7 +47,7 @@ func (c *condition) key() string {
 func (c *condition) isExplained() bool { return c.Slug == DatabaseFailing && !c.Unexplained }
 
 func conditionOf(e annotator.Event, f *check.Finding) *condition {
-	return &condition{Group: e.Group, Slug: e.Slug, Severity: e.Severity, event: e, finding: f}
+	return &condition{Group: e.Group, Slug: e.Slug, Severity: e.Severity, Reducer: e.Function, event: e, finding: f}
 }
 
 // lead gives the worst of a problem's conditions that are confirmed and selected, or nil.
@@ -146,13 +148,17 @@ func (t *Tracker) conditionsOf(o *check.Observation) (conditions []*condition) {
 			continue
 		}
 		// A database that was emptied before this run has no critical finding, and is no new alarm.
-		findings, p := o.About(d.Identity), t.problems[harmGroup(d.Identity)]
+		findings, p := aboutFiles(o, d.Identity), t.problems[harmGroup(d.Identity)]
 		wasFailing := p != nil && p.conditions[DatabaseFailing] != nil
 		if len(findings) > 0 && (findings[0].Severity == patterns.Critical || wasFailing) {
 			conditions = append(conditions, failing(d, &findings[0]))
 		}
 	}
 	return conditions
+}
+
+func aboutFiles(o *check.Observation, identity string) []check.Finding {
+	return slices.DeleteFunc(o.About(identity), func(f check.Finding) bool { return f.OfActivity })
 }
 
 func failing(d *check.Database, cause *check.Finding) *condition {

@@ -19,6 +19,7 @@ const (
 	diskFull         = "disk-full"
 	tooManyOpenFiles = "too-many-open-files"
 	commitlogMissing = "commitlog-missing"
+	reducerSlow      = "reducer-slow"
 )
 
 // snapshotExists begins the slugs of the one warning that a database logs when its commitlog is gone.
@@ -34,6 +35,7 @@ const (
 	claimsEnd // a crash or a failed start
 	claimsShortage
 	claimsHarm // to a database's files
+	claimsDelay
 )
 
 func claimOf(e *annotator.Event) claim {
@@ -50,6 +52,8 @@ func claimOf(e *annotator.Event) claim {
 		return claimsShortage
 	case e.Severity == patterns.Critical && e.ReplicaPath != "", e.ClaimsDamage():
 		return claimsHarm
+	case e.Fault == reducerSlow:
+		return claimsDelay
 	default:
 		return noClaim
 	}
@@ -82,6 +86,14 @@ func corroborate(e *annotator.Event, before, after *check.Observation) {
 		corroborateShortage(e, before, after)
 	case claimsHarm:
 		corroborateHarm(e, after)
+	case claimsDelay: // such an entry may name a victim, and the metrics name the culprit
+		causes := slices.DeleteFunc(after.About(e.Database), func(f check.Finding) bool {
+			return f.Slug != check.Frozen && f.Slug != check.ReducerSlow
+		})
+		if len(causes) > 0 && writtenAt(e).After(after.Node.Started) {
+			confirm(e, causes)
+			e.Function = causes[0].Reducer
+		}
 	}
 }
 
@@ -142,7 +154,7 @@ func corroborateHarm(e *annotator.Event, o *check.Observation) {
 	for i := range databases {
 		d := &databases[i]
 		isSound = isSound && d.Sound
-		for _, f := range o.About(d.Identity) {
+		for _, f := range aboutFiles(o, d.Identity) {
 			if isHarmed = isHarmed || f.Severity >= patterns.Error; explains(&f, d, e) {
 				causes = append(causes, f)
 			}

@@ -69,6 +69,9 @@ func (p *Problem) advise(e *annotator.Event) {
 		if within, _ := filepath.Rel(p.DataDir, f.Path); f.Path != "" && !filepath.IsLocal(within) {
 			p.DataDir = "" // the finding may be of another, since several can be checked
 		}
+		if f.OfActivity { // its entries may name only a victim
+			p.Slug, p.Fault = f.Slug, f.Fault
+		}
 		if len(f.Recoveries) > 0 {
 			p.Repair = f.Recoveries[0].Summary
 		}

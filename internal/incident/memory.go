@@ -130,9 +130,10 @@ type Announcer struct {
 	tracker *Tracker
 	dataDir string
 	file    statefile.File
-	// HasRun is set if a node has been seen to run in the directory. Created is for [check.Options].
+	// HasRun is set if a node has been seen to run in the directory. The others are for [check.Options].
 	HasRun  bool
 	Created map[string]time.Time
+	Stopped map[[2]string]string
 }
 
 // NewAnnouncer keeps what has been told of a data directory's node in a file, and takes up what an earlier run
@@ -140,7 +141,7 @@ type Announcer struct {
 func (t *Tracker) NewAnnouncer(dataDir, path string) (*Announcer, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	a := &Announcer{tracker: t, dataDir: dataDir, file: statefile.File{Path: path}}
+	a := &Announcer{tracker: t, dataDir: dataDir, file: statefile.File{Path: path}, Stopped: map[[2]string]string{}}
 	var m nodeMemory
 	if err := a.file.Load(&m); err != nil || m.DataDir != dataDir {
 		return a, err
@@ -162,7 +163,9 @@ func (t *Tracker) NewAnnouncer(dataDir, path string) (*Announcer, error) {
 			if c.announced = true; subject != ofNode {
 				c.event.Database = subject
 			}
-			t.hold(t.problemOf(c.Group), c)
+			if t.hold(t.problemOf(c.Group), c); c.Slug == check.ScheduleStopped {
+				a.Stopped[[2]string{subject, c.Reducer}] = ""
+			}
 			// The first release stored the times by replica alone. Only a failing database needs that time again.
 			for replica, at := range m.Created {
 				if c.Slug == DatabaseFailing && !strings.Contains(replica, " ") {

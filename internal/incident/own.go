@@ -57,7 +57,10 @@ func (t *Tracker) stamped(e annotator.Event, now time.Time) annotator.Event {
 // groupOf is the group of a finding, and of the log's entries that it explains.
 // One accident shows in several ways, so all harm to a database is one problem.
 func groupOf(f *check.Finding) string {
-	if f.Database != "" && f.Severity >= patterns.Error {
+	if f.OfActivity && f.Slug != check.Frozen && f.Reducer+f.Table != "" { // the cause of a freeze may show late
+		return annotator.GroupOf(f.Fault, f.Database, f.Reducer, f.Table, f.Column)
+	}
+	if f.Database != "" && f.Severity >= patterns.Error && !f.OfActivity {
 		return harmGroup(f.Database)
 	}
 	return annotator.GroupOf(cmp.Or(f.Fault, f.Slug), f.Database) // as the log's entries of that fault have it
@@ -68,7 +71,7 @@ func harmGroup(identity string) string { return annotator.GroupOf("harm", identi
 func eventOf(f *check.Finding) annotator.Event {
 	e := OwnEvent(f.Slug, f.Severity, f.Title, f.Detail, "")
 	e.Fault, e.Cause, e.Group, e.Source.Path, e.Matched = f.Fault, f.Cause, groupOf(f), f.Path, f.Record
-	e.Database, e.DatabaseName, e.Replica = f.Database, f.DatabaseName, f.Replica
+	e.Database, e.DatabaseName, e.Replica, e.Function = f.Database, f.DatabaseName, f.Replica, f.Reducer
 	if len(f.Steps) > 0 {
 		e.Fix = f.Steps[0]
 	}

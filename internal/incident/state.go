@@ -2,11 +2,13 @@ package incident
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"sidenote/annotator"
 	"sidenote/internal/check"
 	"sidenote/internal/node"
+	"sidenote/patterns"
 )
 
 // A State says whether a problem still matters.
@@ -73,6 +75,8 @@ func (t *Tracker) judgeEntry(p *Problem, e *entry, now time.Time) (State, When) 
 		return t.judgeOutage(e)
 	case o == nil:
 		return Unknown, When{}
+	case endedSchedule(e, o): // no publish starts it again
+		return Ongoing, When{}
 	}
 	restart := cmp.Or(o.Node.Started, t.timeline.lastStart())
 	restarted, recent := !e.at.IsZero() && restart.After(e.at) && !restart.After(now), now.Sub(e.at) < recentSpan
@@ -95,6 +99,13 @@ func (t *Tracker) judgeEntry(p *Problem, e *entry, now time.Time) (State, When) 
 		return Ongoing, When{}
 	}
 	return Unknown, When{}
+}
+
+// endedSchedule reports whether an entry is a failure of a reducer whose schedule has stopped. o may be nil.
+func endedSchedule(e *entry, o *check.Observation) bool {
+	return o != nil && e.InModule && e.Severity >= patterns.Error && slices.ContainsFunc(o.Findings, func(f check.Finding) bool {
+		return f.Slug == check.ScheduleStopped && f.Database == e.identity && f.Reducer == e.reducer
+	})
 }
 
 // judgeOutage may go by the log's starts and stops, since those that the node contradicts never reach the timeline.

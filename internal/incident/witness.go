@@ -78,8 +78,8 @@ func (w *witness) examineClaim(ctx context.Context, e *annotator.Event, claim cl
 		return
 	}
 	isPast := !e.Time.IsZero() && after.At.Sub(at) > exitTime || !at.IsZero() && at.Before(after.Node.Started)
-	// A node that does not answer would hold each entry up.
-	if !isPast && after.At.Before(readAt) && after.Node.State != node.NotResponding {
+	// A node that does not answer would hold each entry up. Delays come in storms, and a new status says nothing of them.
+	if !isPast && claim != claimsDelay && after.At.Before(readAt) && after.Node.State != node.NotResponding {
 		after = w.observer.Refresh(ctx, 0)
 	}
 	switch {

@@ -21,6 +21,7 @@ const historySize = 64 << 20
 var (
 	launched      = regexp.MustCompile(`^([0-9a-f]{64}) \D+(\d+) `)
 	snapshotTaken = regexp.MustCompile(`^([0-9a-f]{64}) at `)
+	longCall      = regexp.MustCompile(`"([\pL\pN_]{1,200})".*([0-9a-f]{64})`)
 )
 
 // TimeOf gives the time of the node's or module's entry that a line begins, in Unix microseconds, or else 0.
@@ -84,6 +85,23 @@ func (h History) note(line string, at time.Time) {
 	if found := snapshotTaken.FindStringSubmatch(rest); found != nil {
 		h.FirstSnapshots[found[1]] = cmp.Or(h.FirstSnapshots[found[1]], at)
 	}
+}
+
+// LongCalls gives, by database, the function that the end of the node's log says is still running at a time.
+func (d Dir) LongCalls(now time.Time) map[string]string {
+	const size, fresh = 64 << 10, 3 * time.Second
+	functions := map[string]string{}
+	if !d.LoggedSince(now.Add(-fresh)) {
+		return functions
+	}
+	tail, _ := readPart(d.Log(), -size, size) // the log is optional
+	for line := range bytes.Lines(tail) {
+		_, rest, _ := cues.LongCall.Cut(string(line))
+		if found := longCall.FindStringSubmatch(rest); found != nil && now.Sub(time.UnixMicro(TimeOf(line))).Abs() < fresh {
+			functions[found[2]] = found[1]
+		}
+	}
+	return functions
 }
 
 // stops is what the node's log says of them.

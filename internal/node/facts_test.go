@@ -101,7 +101,7 @@ spacetime_total_outgoing_queue_length{db="ID"} 554
 	})
 	probe, _ := node.NewProbe(running.URL)
 	got, err := probe.Metrics(t.Context())
-	if err != nil || got[shop.Identity] != (node.Metrics{Transactions: 12, OutgoingQueue: 554}) {
+	if err != nil || got[shop.Identity].Total(node.Transactions) != 12 || got[shop.Identity].Total(node.Outgoing) != 554 {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	running.Hang(true)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -35,6 +36,27 @@ func (r Replica) RecentLog(day time.Time) (string, error) {
 	return string(text), err
 }
 
+// A moduleEntry is a line of a module's log.
+type moduleEntry struct {
+	Level, Function, Filename, Message string
+	TS                                 int64
+	Line                               int `json:"line_number"`
+}
+
+// LastPanic says when and where a function last panicked, if [Replica.RecentLog] has that. It leaves out
+// the panic's words, which may hold a secret.
+func (r Replica) LastPanic(function string, day time.Time) (at time.Time, place string) {
+	log, _ := r.RecentLog(day) // what cannot be read shows no panic
+	for line := range strings.Lines(log) {
+		var e moduleEntry
+		if strings.Contains(line, `"Panic"`) && json.Unmarshal([]byte(line), &e) == nil && e.Level == "Panic" &&
+			e.Function == function && e.Line > 0 {
+			at, place = time.UnixMicro(e.TS), fmt.Sprintf("%.200s:%d", e.Filename, e.Line)
+		}
+	}
+	return at, place
+}
+
 // Initializations gives the times, oldest first, at which the node set this database up from nothing,
 // as it notes in the module's log. It reads the start of the oldest log and the end of the newest ones.
 func (r Replica) Initializations() (times []time.Time, _ error) {
@@ -60,10 +82,7 @@ func (r Replica) Initializations() (times []time.Time, _ error) {
 
 func initializations(text []byte) (times []time.Time) {
 	for line := range bytes.Lines(text) {
-		var record struct {
-			Filename, Message string
-			TS                int64
-		}
+		var record moduleEntry
 		if cues.SetUp.In(string(line)) && json.Unmarshal(line, &record) == nil &&
 			slices.Contains(cues.SetUp, record.Message) && strings.Trim(record.Filename, "_") == "spacetimedb" {
 			times = append(times, time.UnixMicro(record.TS).UTC())

@@ -118,6 +118,31 @@ type Descriptors struct{ Count, Limit uint64 }
 // Low reports whether four fifths are in use.
 func (d Descriptors) Low() bool { return d.Limit > 0 && d.Count >= d.Limit-d.Limit/5 }
 
+// FreeMemory gives how many more bytes it could get, from the machine and within its cgroups.
+// It gives 0 if that is not known, as for a nil receiver.
+func (p *Process) FreeMemory() (free uint64) {
+	if p == nil {
+		return 0
+	}
+	if machine, err := procfs.NewFS(filepath.Dir(p.folder)); err == nil {
+		if memory, _ := machine.Meminfo(); memory.MemAvailableBytes != nil {
+			free = *memory.MemAvailableBytes
+		}
+	}
+	const root = "/sys/fs/cgroup"
+	groups, _ := p.handle.Cgroups() // without them, there is no limit to be seen
+	stat, _ := p.handle.Stat()
+	for _, group := range groups {
+		for folder := filepath.Join(root, group.Path); strings.HasPrefix(folder, root); folder = filepath.Dir(folder) {
+			setting, _ := os.ReadFile(filepath.Join(folder, "memory.max"))
+			if limit, err := strconv.Atoi(strings.TrimSpace(string(setting))); err == nil {
+				free = min(free, uint64(max(1, limit-stat.ResidentMemory())))
+			}
+		}
+	}
+	return free
+}
+
 // A DeletedFile is a segment or the control database, which a process still writes to though it has no name
 // any more. It exists only until that process ends.
 type DeletedFile struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"hash/maphash"
 	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -26,6 +27,8 @@ const (
 type periodicCheck struct {
 	least, factor time.Duration
 	due           time.Time
+	// earliest is the time for a check that is urgent, which may take a tenth of a core.
+	earliest time.Time
 }
 
 // A schedule decides what each round reads: what has changed, and what is due. It is for one goroutine.
@@ -81,7 +84,7 @@ func (s *schedule) timed(p *periodicCheck, work func()) {
 	began, waited := s.clock.Now(), s.clock.waited.Load()
 	work()
 	spent := s.clock.Now().Sub(began) - time.Duration(s.clock.waited.Load()-waited)
-	p.due = s.clock.Now().Add(max(p.least, p.factor*spent))
+	p.due, p.earliest = s.clock.Now().Add(max(p.least, p.factor*spent)), s.clock.Now().Add(10*spent)
 }
 
 // round gives an observation in which these databases are verified.
@@ -108,7 +111,7 @@ func (s *schedule) round(ctx context.Context, status node.Status, verify map[str
 	default:
 		nodeChanged := status.State != before.Node.State || !status.Started.Equal(before.Node.Started)
 		changed := s.visit(status)
-		if nodeChanged || len(s.unconfirmed) > 0 || s.isDue(&s.live) {
+		if nodeChanged || len(s.unconfirmed) > 0 || s.isDue(&s.live) || s.mayBeFrozen() {
 			s.timed(&s.live, read(check.Scope{Live: true}))
 		}
 		if nodeChanged || hostChanged || s.unconfirmed[""] || s.isDue(&s.host) {
@@ -126,6 +129,13 @@ func (s *schedule) round(ctx context.Context, status node.Status, verify map[str
 	latest := *s.last
 	latest.FilesAt, s.unconfirmed = began, changedFindings(before, s.last)
 	return &latest, nil
+}
+
+// mayBeFrozen brings the reading of the metrics forward, which on a large node is rare.
+func (s *schedule) mayBeFrozen() bool {
+	isFrozen := func(f check.Finding) bool { return f.Slug == check.Frozen }
+	return !s.clock.Now().Before(s.live.earliest) &&
+		(slices.ContainsFunc(s.last.Findings, isFrozen) || len(s.dir.LongCalls(s.clock.Now())) > 0)
 }
 
 func (s *schedule) hostChanged(status node.Status) bool {
@@ -178,11 +188,11 @@ func (s *schedule) visit(status node.Status) map[string]bool {
 
 // changedFindings gives the identities, and "" for the node, that have a finding in only one of two observations.
 func changedFindings(before, after *check.Observation) map[string]bool {
-	type key struct{ database, slug, path string }
+	type key struct{ database, slug, subject string }
 	counts, changed := map[key]int{}, map[string]bool{}
 	for _, o := range []*check.Observation{cmp.Or(before, new(check.Observation)), after} {
-		for i := range o.Findings {
-			counts[key{o.Findings[i].Database, o.Findings[i].Slug, o.Findings[i].Path}]++
+		for _, f := range o.Findings {
+			counts[key{f.Database, f.Slug, f.Path + f.Reducer + f.Table + f.Column}]++
 		}
 	}
 	for finding, count := range counts {

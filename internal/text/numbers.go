@@ -3,6 +3,8 @@ package text
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 )
 
@@ -41,6 +43,17 @@ func Bytes[N ~int | ~int64 | ~uint64](n N) string {
 	}
 	return fmt.Sprintf("%.1f %ciB", size, units[0])
 }
+
+// Decimal gives a rate or a time with as many digits as matter: "0.25", "3.1", "1,305".
+func Decimal(value float64) string {
+	if math.Abs(value) < 10 {
+		return strconv.FormatFloat(math.Round(value*100)/100+0, 'g', 2, 64) // adding 0 takes the sign off a zero
+	}
+	return Number(int64(math.Round(value)))
+}
+
+// Percent gives a share, which counts as at most the whole.
+func Percent(share float64) string { return fmt.Sprintf("%.0f %%", 100*min(share, 1)) }
 
 // ShortName cuts a database's identity to a start that --database takes. A name stays as it is.
 func ShortName(name string) string {

@@ -72,6 +72,13 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		for _, d := range o.Databases {
 			state(1, d.Identity, label(d.Name), string(d.State))
 		}
+		findings, counts := gauge("findings", "What the node shows now.", "slug", "severity", "database", "name"), map[[4]string]int{}
+		for _, f := range o.Findings {
+			counts[[4]string{f.Slug, f.Severity.String(), f.Database, label(f.DatabaseName)}]++
+		}
+		for labels, count := range counts {
+			findings(float64(count), labels[:]...)
+		}
 	}
 	failures := counter("sink_failures_total", "Failed attempts to deliver events or save the state.", "sink")
 	failing := gauge("sink_failing", "Whether a sink's latest attempt failed.", "sink")

@@ -26,20 +26,25 @@ func WriteCheck(out io.Writer, terminal sinks.Terminal, o *check.Observation) er
 	s.node(&o.Node)
 	s.databases(o.Databases)
 	s.unreferenced(o.Unreferenced)
+	return s.finish(out, o.Findings, o.Skipped)
+}
+
+// finish adds the findings and what was not checked, and writes it all.
+func (s *screen) finish(out io.Writer, findings []check.Finding, skipped []check.Skip) error {
 	advised := map[string]bool{}
-	for _, f := range o.Findings {
+	for _, f := range findings {
 		kind := fmt.Sprint(f.Slug, len(f.Steps)) // an open database has one more step
 		s.finding(&f, !advised[kind])
 		advised[kind] = true
 	}
-	if len(o.Skipped) > 0 {
+	if len(skipped) > 0 {
 		s.line("\n", s.Paint(bold, "Not checked"))
 	}
-	for _, skip := range o.Skipped[:min(len(o.Skipped), maxRows)] {
+	for _, skip := range skipped[:min(len(skipped), maxRows)] {
 		s.prose("  ", plain, "- ", plain, oneLine(skip.Text))
 	}
-	if len(o.Skipped) > maxRows {
-		s.line("  and ", text.Number(len(o.Skipped)-maxRows), " more, which --format json lists")
+	if len(skipped) > maxRows {
+		s.line("  and ", text.Number(len(skipped)-maxRows), " more, which --format json lists")
 	}
 	_, err := io.WriteString(out, s.String())
 	return err

@@ -120,7 +120,7 @@ func (r *Report) databasesClause() string {
 	case len(failing) == 1:
 		return ", but " + databaseText(failing[0])
 	default:
-		return fmt.Sprintf(", but %s of its databases may not open", text.Number(len(failing)))
+		return fmt.Sprintf(", but %s of its databases may not open or answer", text.Number(len(failing)))
 	}
 }
 
@@ -128,6 +128,6 @@ func databaseText(d check.Database) string {
 	return d.Label() + " " + map[check.DatabaseState]string{
 		check.DatabaseOpens: "opens", check.DatabaseFails: "does not open",
 		check.DatabaseEmpty: "opens without its data", check.DatabaseAtRisk: "would not survive a restart",
-		check.DatabaseUnknown: "could not be checked",
+		check.DatabaseFrozen: "is frozen", check.DatabaseUnknown: "could not be checked",
 	}[d.State]
 }

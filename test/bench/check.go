@@ -21,6 +21,7 @@ import (
 type fatal struct{ testing.TB }
 
 func (fatal) Helper()           {}
+func (fatal) Cleanup(func())    {}
 func (fatal) Fatal(args ...any) { log.Fatal(args...) }
 
 func checkOf(n *nodetest.Node, args ...string) command {

@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"sidenote/patterns"
@@ -30,7 +31,7 @@ func main() {
 	megabytes := flag.Int("mb", 256, "size of the largest log, in MB")
 	runs := flag.Int("runs", 15, "runs of each command, of which the fastest counts")
 	keep := flag.String("keep", "", "leave the logs in this folder")
-	only := flag.String("only", "", "print just one table: targets, instructions, formats, growth or check")
+	only := flag.String("only", "", "print just one table: targets, instructions, formats, growth, check, top or backup")
 	scanOnly := flag.String("bare", "", "do nothing but scan this log with libhs")
 	flag.Parse()
 	if *scanOnly != "" {
@@ -44,7 +45,9 @@ func main() {
 	}
 	check(os.MkdirAll(b.dir, 0o750))
 	b.dir = must(filepath.Abs(b.dir))
-	b.released = b.buildReleased()
+	if slices.Contains([]string{"", "targets", "instructions"}, *only) {
+		b.released = b.buildReleased()
+	}
 	b.write("literals", b.literals())
 	fmt.Println(machine(len(b.records)))
 	for _, table := range []struct {
@@ -57,6 +60,7 @@ func main() {
 		{"formats", time.Second, b.formats},
 		{"growth", time.Second, b.growth},
 		{"check", 10 * time.Second, b.checks},
+		{"top", 15 * time.Second, b.top},
 	} {
 		if *only == "" || *only == table.name {
 			b.budget = table.budget

@@ -104,6 +104,7 @@ func TestMetricsAreWellFormedAndThoseThatRulesAndDocsName(t *testing.T) {
 	need(t, "promtool", "--version")
 	n := nodetest.New(t)
 	n.Publish("shop")
+	n.Publish("old").Delete() // for a finding
 	base := "http://" + watch(t, n, n.Start())
 	await(t, "^200 OK\nok\n$", page(base+"/healthz"))
 	served := await(t, `(?s)^200 OK\n(.*sidenote_database_state.*sidenote_node_up.*slug="_unknown".*)`, page(base+"/metrics"))

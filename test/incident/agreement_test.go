@@ -76,6 +76,12 @@ var nodeStates = []struct {
 	}, want: view{"down", "empty", "check-starts-empty"}},
 	{name: "50 failed opens after a good one", setUp: func(s *scene) { s.failToOpen(51, 50) },
 		want: view{"up", "failing", ""}},
+	{name: "frozen", setUp: func(s *scene) {
+		game := s.shop.NewGame()
+		game.Wait(3)
+		s.Open(s.shop)
+		s.SetMetrics(game.Text)
+	}, want: view{"up", "frozen", "check-database-frozen"}},
 	{name: "its config is broken", setUp: func(s *scene) {
 		s.Stop()
 		nodetest.WriteFile(s.t, s.Dir.Config(), "[logs\n")

@@ -15,15 +15,18 @@ import (
 	"sidenote/test/nodetest"
 )
 
-// BenchmarkIdle gives the share of a core that follow takes beside a quiet node. Run it with -benchtime 60x.
+// BenchmarkIdle gives the share of a core that follow takes beside a quiet node. Run it with -benchtime 300x.
 func BenchmarkIdle(b *testing.B) {
 	for _, databases := range []int{1, 1000} {
 		b.Run(fmt.Sprint(databases), func(b *testing.B) {
 			n := nodetest.New(b)
+			var all []*nodetest.Database
 			for i := range databases {
-				n.Publish(fmt.Sprint("db", i)).Write(20)
+				all = append(all, n.Publish(fmt.Sprint("db", i)).Write(20))
 			}
-			cmd := exec.Command(binary.Path(), "follow", "--data-dir", string(n.Dir), "--state", b.TempDir(), "--node-url", n.Start().URL)
+			running, metrics := n.Start(), nodetest.ManyMetrics(nodetest.RealMetrics(b, "healthy.b"), all)
+			running.SetMetrics(func() string { return metrics })
+			cmd := exec.Command(binary.Path(), "follow", "--data-dir", string(n.Dir), "--state", b.TempDir(), "--node-url", running.URL)
 			if err := cmd.Start(); err != nil {
 				b.Fatal(err)
 			}

@@ -196,7 +196,7 @@ func (s *simulation) startSidenote() {
 	s.must(err)
 	probe.Client.Transport = s
 	observer := observe.New(&node.Monitor{Dir: s.Dir, Probe: probe},
-		check.Options{Catalog: catalog(), Created: announcer.Created, NoRecoveries: true}, announcer.HasRun)
+		check.Options{Catalog: catalog(), Created: announcer.Created, Stopped: announcer.Stopped, NoRecoveries: true}, announcer.HasRun)
 	tracker.Consult(observer)
 	s.must(sender.Remember(filepath.Join(s.state, "state.chat.json")))
 

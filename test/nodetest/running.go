@@ -2,6 +2,7 @@ package nodetest
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -119,7 +120,7 @@ func (r *Running) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case path == "/v1/health":
 		_, _ = fmt.Fprintf(w, `{"version":%q}`, r.n.Dir.Version()) // the client may have left
 	case path == "/v1/metrics":
-		_, _ = fmt.Fprint(w, metrics())
+		_, _ = io.WriteString(w, metrics())
 	case path != "/v1/ping":
 		http.NotFound(w, request)
 	}

@@ -68,7 +68,7 @@ func (n need) command() bool { return n == spacetimeCommand || n == rustProject 
 
 func allFixes() []fix {
 	return slices.Concat(commitlogFixes, snapshotFixes, controlFixes, findingFixes, historyFixes, startFixes, commandFixes,
-		schemaFixes, compileFixes, usageFixes, clientFixes)
+		schemaFixes, compileFixes, usageFixes, clientFixes, activityFixes)
 }
 
 func (f *fix) onRelease() string { return cmp.Or(f.release, newRelease) }

@@ -87,6 +87,16 @@ func (s Segment) Open(ctx context.Context, edit Edit) (*File, error) {
 	return f, nil
 }
 
+// Read opens the segment for the time of a call.
+func (s Segment) Read(ctx context.Context, edit Edit, use func(*File)) error {
+	file, err := s.Open(ctx, edit)
+	if err != nil {
+		return err
+	}
+	use(file)
+	return file.Close()
+}
+
 // Close gives the first error that reading met.
 func (f *File) Close() error {
 	if f.Compressed {

@@ -19,15 +19,23 @@ const interval = 200 * time.Millisecond
 // Failures to draw it are ignored: they must not end a run.
 type Bar struct {
 	position func() (read, total int64)
+	isOfTime bool
 	mutex    sync.Mutex
 	bar      *progressbar.ProgressBar
 	stopped  bool
 }
 
 // Start draws a bar that follows position, until [Bar.Stop].
-func Start(position func() (read, total int64)) *Bar {
-	b := &Bar{position: position}
-	if _, total := position(); total != 0 && term.IsTerminal(int(os.Stderr.Fd())) {
+func Start(position func() (read, total int64)) *Bar { return (&Bar{position: position}).start() }
+
+// Wait draws a bar that fills in a span of time.
+func Wait(span time.Duration) *Bar {
+	began := time.Now()
+	return (&Bar{position: func() (int64, int64) { return int64(time.Since(began)), int64(span) }, isOfTime: true}).start()
+}
+
+func (b *Bar) start() *Bar {
+	if _, total := b.position(); total != 0 && term.IsTerminal(int(os.Stderr.Fd())) {
 		time.AfterFunc(interval, b.draw)
 	}
 	return b
@@ -42,7 +50,7 @@ func (b *Bar) draw() {
 	read, total := b.position()
 	if b.bar == nil {
 		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr),
-			progressbar.OptionShowBytes(true), progressbar.OptionSetWidth(30))
+			progressbar.OptionShowBytes(!b.isOfTime), progressbar.OptionSetWidth(30))
 	}
 	_ = b.bar.Set64(min(read, total-1)) // a finished bar could not be cleared
 	time.AfterFunc(interval, b.draw)

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sidenote/cmd/sidenote/internal/progress"
+	"sidenote/internal/check"
+	"sidenote/internal/node"
+	"sidenote/sinks/report"
+)
+
+type topCommand struct {
+	nodeFlags
+	catalog  catalogFlags
+	output   outputFlags
+	database string
+	window   time.Duration
+}
+
+func newTop() *cobra.Command {
+	var t topCommand
+	cmd := &cobra.Command{
+		Use:   "top [DATA_DIR]",
+		Short: "Say why a database is slow, frozen or growing",
+		Long: `Top compares two readings of the node's metrics, and says which reducer takes the
+time, which table grows, and what to do. With no argument it takes this machine's
+node. --node-url alone is enough; the data directory adds the databases' names,
+and which reducer writes the most to the commitlog.`,
+		Example: `  sidenote top
+  sidenote top --database arena --for 30s
+  sidenote top --node-url http://127.0.0.1:3000 --format json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if t.window < 100*time.Millisecond || t.window > time.Hour {
+				return usagef("--for %s: give a time from 100ms to 1h", t.window)
+			}
+			if cmd.Flags().Changed("node-url") && !cmd.Flags().Changed("data-dir") && len(args) == 0 {
+				t.dataDir = "" // the config's may be another node's
+			} else if err := t.chooseNode(cmd, args); err != nil {
+				return err
+			}
+			return t.run(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	t.registerNode(flags, "the data directory, as a `folder` in a config (default: look for it)")
+	flags.StringVar(&t.database, "database", "", "show one database, by its `name`, its identity or the start of that")
+	flags.DurationVar(&t.window, "for", 5*time.Second, "the `time` between the two readings")
+	t.output.registerFormat(flags)
+	t.catalog.registerOverrides(flags)
+	return cmd
+}
+
+func (t *topCommand) run(ctx context.Context) (err error) {
+	var options check.Options
+	if options.Catalog, err = t.catalog.overrides(); err != nil {
+		return err
+	}
+	dir, status, err := t.findNode(ctx)
+	if err != nil {
+		return err
+	}
+	bar := progress.Wait(t.window)
+	profile, err := check.Top(ctx, dir, status, options, t.database, t.window)
+	bar.Stop()
+	switch {
+	case ctx.Err() != nil:
+		return errors.New("interrupted, so there is no result")
+	case errors.Is(err, node.ErrNoDatabase), errors.Is(err, node.ErrAmbiguous):
+		return usagef("--database %s: %w", t.database, err)
+	case err != nil:
+		return fmt.Errorf("cannot read the metrics of %s: %w", status.Probe, err)
+	case t.output.isPretty(os.Stdout):
+		return report.WriteTop(os.Stdout, terminalOf(os.Stdout), profile)
+	}
+	return printJSON(profile)
+}
+
+// findNode gives a status that has a probe, and the data directory if there is one.
+func (t *topCommand) findNode(ctx context.Context) (_ node.Dir, status node.Status, err error) {
+	if t.dataDir == "" && t.nodeURL != "" {
+		status.Probe, err = t.probe()
+		return "", status, err
+	}
+	if err := t.requireDataDir("sidenote top DATA_DIR, or give --node-url"); err != nil {
+		return "", status, err
+	}
+	monitor, err := t.nodeMonitor()
+	if err != nil {
+		return "", status, err
+	}
+	if status = monitor.Status(ctx); !status.Answered {
+		err = fmt.Errorf("the node of %s cannot be asked: %w\n`sidenote report` says whether it is down, and why",
+			monitor.Dir, cmp.Or(status.PingError, errors.New("it is "+string(status.State))))
+	}
+	return monitor.Dir, status, err
+}

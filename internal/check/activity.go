@@ -1,0 +1,213 @@
+package check
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"sidenote/internal/node"
+	"sidenote/internal/node/controldb"
+	"sidenote/internal/text"
+)
+
+const (
+	// firstWindow is the time between the two readings of a first observation.
+	firstWindow = 2 * time.Second
+	// A queue of this length is a finding if it does not shrink for queueTime.
+	longReducerQueue  = 10
+	longOutgoingQueue = 100
+	queueTime         = 3 * time.Second
+)
+
+// A reading is one database's metrics at one time.
+type reading struct {
+	*node.Metrics
+	at time.Time
+}
+
+// A series keeps the last few readings that are at least a step apart.
+type series []reading
+
+func (s *series) add(r reading, step time.Duration) {
+	const length = 4
+	if n := len(*s); n == 0 || r.at.Sub((*s)[n-1].at) >= step {
+		*s = append(slices.Delete(*s, 0, max(0, n+1-length)), r)
+	}
+}
+
+// A streak is a row of readings in which something holds. It is known by the first, and is zero while there is none.
+type streak struct{ reading }
+
+func (s *streak) update(now reading, holds, goesOn bool) {
+	if !holds {
+		s.reading = reading{}
+	} else if !goesOn || s.Metrics == nil {
+		s.reading = now
+	}
+}
+
+func (s *streak) lasts(span time.Duration, now reading) bool {
+	return s.Metrics != nil && now.at.Sub(s.at) >= span
+}
+
+// An activity is what one database's metrics have shown in this run of the node.
+type activity struct {
+	last          reading
+	recent, older series
+	// beforeProgress is from before the last transaction that was seen to finish.
+	beforeProgress      *node.Metrics
+	stall, backlog, lag streak
+	schedules           map[string]*schedule // by reducer
+	scans               map[string]scan      // by table and columns
+}
+
+func (a *activity) add(now reading) {
+	last, done := a.last, now.Total(node.Transactions)
+	if last.Metrics == nil || done < last.Total(node.Transactions) { // a restart resets the counters
+		*a = activity{beforeProgress: new(node.Metrics), schedules: map[string]*schedule{}, scans: map[string]scan{}}
+		last = now
+	}
+	isStill := done == last.Total(node.Transactions)
+	if !isStill {
+		a.beforeProgress = last.Metrics
+	}
+	if !isStill && a.stall.lasts(frozenTime, last) { // the time of the call that froze it is told already
+		a.recent = nil
+	}
+	if slices.EqualFunc(now.Metrics[:], last.Metrics[:], maps.Equal) {
+		now.Metrics = last.Metrics // so that an idle database is in memory once
+	}
+	a.last = now
+	a.recent.add(now, 10*time.Second)
+	a.older.add(now, 5*time.Minute)
+	waiting, outgoing := waitingIn(now), now.Total(node.Outgoing)
+	a.stall.update(now, waiting > 0 || a.runningReducer(false) != "" && now.Total(node.Clients) > 0, isStill)
+	a.backlog.update(now, waiting >= longReducerQueue, waiting > waitingIn(last))
+	a.lag.update(now, outgoing >= longOutgoingQueue, outgoing >= last.Total(node.Outgoing))
+	a.noteSchedules(last)
+	a.noteScans(last)
+}
+
+func waitingIn(r reading) float64 { return r.Total(node.Waiting) + r.Total(node.ScriptWaiting) }
+
+// window gives what the counters have gained of late, and in how many seconds.
+func (a *activity) window() (_ *node.Metrics, seconds float64) {
+	return a.last.Since(a.recent[0].Metrics), a.last.at.Sub(a.recent[0].at).Seconds()
+}
+
+// isUndecided reports whether something has held since a time, but not yet for long enough to be a finding.
+func (a *activity) isUndecided(since time.Time) bool {
+	isPending := func(s streak, span time.Duration) bool {
+		return s.lasts(a.last.at.Sub(since), a.last) && !s.lasts(span, a.last)
+	}
+	return isPending(a.stall, frozenTime) || isPending(a.backlog, queueTime) || isPending(a.lag, queueTime)
+}
+
+// readMetrics takes a reading now, and another after a window. It reads on each second while a finding is undecided.
+func (c *round) readMetrics(began time.Time, window time.Duration) error {
+	for at := began; ; at = c.Clock.Now() {
+		metrics, err := c.status.Probe.Metrics(c.ctx)
+		if err != nil {
+			return err
+		}
+		c.noteMetrics(metrics, at)
+		all := slices.Collect(maps.Values(c.activities))
+		switch {
+		case at.Sub(began) < window && len(all) > 0:
+			c.sleep(window - c.Clock.Now().Sub(began))
+		case slices.ContainsFunc(all, func(a *activity) bool { return a.isUndecided(began) }):
+			c.sleep(time.Second - c.Clock.Now().Sub(at))
+		default:
+			return nil
+		}
+	}
+}
+
+// noteMetrics keeps a reading, and notes from the change whether each database's latest opening failed.
+func (c *round) noteMetrics(metrics map[string]*node.Metrics, at time.Time) {
+	maps.DeleteFunc(c.activities, func(identity string, _ *activity) bool { return metrics[identity] == nil })
+	for identity, now := range metrics {
+		before := c.metricsOf(identity)
+		attempts := now.Total(node.OpenAttempts) - before.Total(node.OpenAttempts)
+		switch failures := now.Total(node.OpenFailures) - before.Total(node.OpenFailures); {
+		case c.activities == nil, attempts+failures == 0:
+		case failures > 0 && failures < attempts: // some failed and some did not, in an unknown order
+			delete(c.lastOpenFailed, identity)
+		default:
+			c.lastOpenFailed[identity] = failures > 0
+		}
+	}
+	if c.activities == nil && metrics != nil {
+		c.activities = map[string]*activity{}
+	}
+	for identity, now := range metrics {
+		if c.activities[identity] == nil {
+			c.activities[identity] = new(activity)
+		}
+		c.activities[identity].add(reading{now, at})
+	}
+}
+
+// metricsOf gives a database's last metrics, which are all zero if there are none.
+func (c *round) metricsOf(identity string) *node.Metrics {
+	if a := c.activities[identity]; a != nil {
+		return a.last.Metrics
+	}
+	return new(node.Metrics)
+}
+
+// A workload is the judgement of one database's activity.
+type workload struct {
+	*round
+	*activity
+	database controldb.Database
+	// longCall is the function that the node's log says is still running, if any.
+	longCall string
+}
+
+// judgeActivity goes by the readings that there are, so that a reading which fails ends no finding.
+func (c *round) judgeActivity(databases []controldb.Database) {
+	var longCalls map[string]string
+	if c.dir != "" {
+		longCalls = c.dir.LongCalls(c.Clock.Now())
+	}
+	for _, d := range databases {
+		w := workload{c, c.activities[d.Identity], d, longCalls[d.Identity]}
+		if w.activity != nil {
+			w.judge()
+		}
+		w.findStoppedSchedules()
+	}
+}
+
+func (w workload) judge() {
+	if w.lag.lasts(queueTime, w.last) {
+		w.find("check-outgoing-queue", "%s wait for its clients, after %s %s earlier.",
+			text.Count(int64(w.last.Total(node.Outgoing)), "message"), text.Number(int64(w.lag.Total(node.Outgoing))),
+			text.Duration(w.last.at.Sub(w.lag.at)))
+	}
+	if w.stall.lasts(frozenTime, w.last) {
+		w.findFrozen()
+		return
+	}
+	if !w.findSlowReducer() && w.backlog.lasts(queueTime, w.last) {
+		w.find("check-reducer-queue", "%s wait, after %s %s earlier. Meanwhile it finished %s.",
+			text.Count(int64(waitingIn(w.last)), "call"), text.Number(int64(waitingIn(w.backlog.reading))),
+			text.Duration(w.last.at.Sub(w.backlog.at)),
+			text.Count(int64(w.last.Total(node.Transactions)-w.backlog.Total(node.Transactions)), "transaction"))
+	}
+	w.judgeSchedules()
+	w.findScans()
+	w.findGrowth()
+}
+
+func (w workload) find(slug, format string, args ...any) *Finding {
+	f := w.part.find(w.database, slug, "", format, args...)
+	f.OfActivity = true
+	return f
+}
+
+// unknown says what the metrics leave open about the database.
+func (w workload) unknown(format string, args ...any) {
+	w.part.skip(Inconclusive, w.database.Identity, "%s: "+format, append([]any{w.database.Label()}, args...)...)
+}
