@@ -44,11 +44,13 @@ func (f *Files) search() {
 
 // expand gives the paths that the patterns match, each with the first pattern that does.
 func (f *Files) expand() map[string]string {
-	f.visits, f.awaited, f.needsSearch = nil, nil, false
+	f.visits, f.globbed, f.needsSearch = nil, nil, false
 	found := map[string]string{}
 	for _, pattern := range f.patterns {
 		paths, visits := f.set.Folders.Glob(pattern, f.current)
-		if !folders.IsGlob(pattern) {
+		if folders.IsGlob(pattern) {
+			f.globbed = append(f.globbed, visits...)
+		} else {
 			paths = []string{pattern}
 		}
 		for _, path := range paths {
@@ -61,9 +63,6 @@ func (f *Files) expand() map[string]string {
 	for _, visit := range f.visits {
 		if visit.Err != nil {
 			f.set.Warn(visit.Err)
-		}
-		if (!visit.Last || visit.Info == nil) && len(f.awaited) < sweepSize {
-			f.awaited = append(f.awaited, visit)
 		}
 	}
 	return found
@@ -123,31 +122,29 @@ func (f *Files) remove(log *logfile.Log) {
 func (f *Files) watch() {
 	f.order, f.rewatch = slices.SortedFunc(maps.Values(f.set.Logs), nodeFirst), false
 	f.byTarget = map[string]*logfile.Log{}
-	files, dirs := map[string]fs.FileInfo{}, map[string]fs.FileInfo{}
-	watchIn := func(list map[string]fs.FileInfo, path, dir string) {
+	wanted := map[wake.Watch]fs.FileInfo{}
+	want := func(watch wake.Watch, dir string) {
 		if info, err := os.Stat(dir); err == nil {
-			list[path] = info
+			wanted[watch] = info
 		}
 	}
-	for _, visit := range f.visits {
-		switch {
-		case !visit.InGlob:
-		case visit.Info != nil:
-			dirs[visit.Dir] = visit.Info
-		default: // a new replica's folder comes before its module_logs
-			watchIn(dirs, filepath.Dir(visit.Dir), filepath.Dir(visit.Dir))
+	for _, folder := range f.globbed {
+		if folder.Info != nil {
+			wanted[wake.Watch{Path: folder.Path, IsFolder: true}] = folder.Info
+		} else { // a new replica's folder comes before its module_logs
+			want(wake.Watch{Path: filepath.Dir(folder.Path), IsFolder: true}, filepath.Dir(folder.Path))
 		}
 	}
 	for path, log := range f.set.Logs {
 		if log.IsPinned() {
-			watchIn(files, path, filepath.Dir(path))
+			want(wake.Watch{Path: path}, filepath.Dir(path))
 		}
 		if target := log.Target(); target != "" {
-			watchIn(files, target, filepath.Dir(target))
+			want(wake.Watch{Path: target}, filepath.Dir(target))
 			f.byTarget[target] = log
 		}
 	}
-	added := f.watcher.Watch(files, dirs)
+	added := f.watcher.Set(wanted)
 	if len(added) == 0 {
 		return
 	}
@@ -157,8 +154,8 @@ func (f *Files) watch() {
 			f.due[log] = true
 		}
 	}
-	f.needsSearch = f.needsSearch || slices.ContainsFunc(f.visits, func(v folders.Visit) bool {
-		return (added[v.Dir] || v.Info == nil) && v.Changed()
+	f.needsSearch = f.needsSearch || slices.ContainsFunc(f.visits, func(v *folders.Folder) bool {
+		return (added[v.Path] || v.Info == nil) && v.Changed()
 	})
 }
 

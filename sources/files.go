@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -59,11 +58,11 @@ type Files struct {
 	due      map[*logfile.Log]bool
 	byTarget map[string]*logfile.Log // the logs whose path is a link, by the link's target
 	rewatch  bool                    // the watches and the order are out of date
-	// heldSince has when a replica's first lines were seen, and zero once they may be read.
+	// heldSince has when a replica's first lines were seen.
 	heldSince map[replicaKey]time.Time
 
-	visits             []folders.Visit
-	awaited            []folders.Visit // where a new replica would appear; checked at every sweep
+	visits             []*folders.Folder // the folders that the last search listed
+	globbed            []*folders.Folder // those of them in which a glob may match a new name
 	searchedAt         time.Time
 	needsSearch        bool
 	nextLog, nextVisit int
@@ -151,18 +150,9 @@ func (f *Files) Lag() int64 { return f.set.Lag() }
 
 // Read implements [annotator.Source]. It may be called once.
 func (f *Files) Read(ctx context.Context, in *annotator.Intake) error {
-	f.set.Intake, f.set.Folders, f.set.Buffer = in, new(folders.Cache), make([]byte, readSize)
+	f.set.Intake, f.set.Folders, f.set.Buffer = in, folders.Cache{}, make([]byte, readSize)
 	f.set.MaxOpen = min(logfile.DescriptorLimit()/2, maxOpenLogs)
-	f.set.Warn = warnOnce(f.config.Warn)
-	f.set.Decode = func(stored io.Reader) (io.ReadCloser, error) {
-		return openText(observedReader{stored, func(int64) { f.noteProgress() }}) // a long archive is no hang
-	}
-	f.set.Gap = func(info annotator.StreamInfo, message, fix string) {
-		in.Notice(annotator.Event{
-			Time: time.Now().UTC(), Slug: "sidenote-file-gap", Message: message, Fix: fix, Replica: info.Replica,
-			Source: annotator.Place{Kind: annotator.FromFile, Path: info.Path, Offset: info.Offset},
-		})
-	}
+	f.set.Warn, f.set.OnProgress = warnOnce(f.config.Warn), f.noteProgress
 	f.watcher = wake.New(f.set.Warn)
 	f.due, f.heldSince = map[*logfile.Log]bool{}, map[replicaKey]time.Time{}
 	f.follow(ctx)

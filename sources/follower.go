@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"sidenote/annotator"
-	"sidenote/sources/internal/folders"
 	"sidenote/sources/internal/logfile"
 )
 
@@ -96,10 +95,9 @@ func (f *Files) sweep() {
 		f.nextVisit = (f.nextVisit + 1) % len(f.visits)
 		f.needsSearch = f.needsSearch || f.visits[f.nextVisit].Changed()
 	}
-	f.needsSearch = f.needsSearch || slices.ContainsFunc(f.awaited, folders.Visit.Changed)
 	// A network mount may not update a folder's time stamp.
 	if time.Since(f.searchedAt) > max(time.Minute, time.Duration(len(f.visits))*100*time.Millisecond) {
-		f.set.Folders.Clear()
+		clear(f.set.Folders) // nor do the listings of deleted folders pile up
 		f.needsSearch = true
 	}
 	f.prune(time.Now())
@@ -152,13 +150,11 @@ func nodeFirst(a, b *logfile.Log) int {
 // The lines may be read once the node's log has been read up to the time at which they were seen.
 func (f *Files) mayRead(log *logfile.Log) bool {
 	key := replicaOf(log.Info)
-	seenAt, seen := f.heldSince[key]
-	if log.Info.Replica == "" || seen && seenAt.IsZero() {
+	if key.replica == "" {
 		return true
 	}
-	if !seen {
-		seenAt = time.Now()
-	}
+	seenAt := cmp.Or(f.heldSince[key], time.Now())
+	f.heldSince[key] = seenAt
 	ready := true
 	for _, node := range f.order {
 		if node.Info.Replica != "" {
@@ -168,9 +164,5 @@ func (f *Files) mayRead(log *logfile.Log) bool {
 			f.due[node], ready = true, false
 		}
 	}
-	if ready {
-		seenAt = time.Time{}
-	}
-	f.heldSince[key] = seenAt
 	return ready
 }

@@ -16,6 +16,7 @@ import (
 	"sidenote/internal/node"
 	"sidenote/internal/paths"
 	"sidenote/sources/internal/folders"
+	"sidenote/sources/internal/logfile"
 	"sidenote/sources/internal/rotation"
 )
 
@@ -50,7 +51,7 @@ func liveNodeLog(dataDir string, since time.Time) *nodeLog {
 	}
 	log := node.Dir(dataDir).Log()
 	return &nodeLog{dataDir: paths.Absolute(dataDir), live: true, since: since, list: func() []string {
-		names, _ := new(folders.Cache).List(filepath.Dir(log)) // what cannot be listed holds nothing
+		names := folders.Cache{}.List(filepath.Dir(log)).Names // what cannot be listed holds nothing
 		return append(rotation.Of(log, names), log)
 	}}
 }
@@ -104,16 +105,16 @@ func (n *nodeLog) close() {
 		return
 	}
 	for _, file := range n.files {
-		file.close()
+		_ = file.stored.Close() // it was only read
 	}
 	n.files = nil
 }
 
 // A stampReader walks the times of a file's entries.
 type stampReader struct {
-	lines *bufio.Reader
-	stamp time.Time
-	close func()
+	stored *os.File
+	lines  *bufio.Reader
+	stamp  time.Time
 }
 
 // openStamps opens a file at or before a time. It gives nil if the file is too old to hold that time, or cannot be
@@ -128,16 +129,14 @@ func openStamps(path string, at time.Time) *stampReader {
 	if err != nil {
 		return nil
 	}
+	r := &stampReader{stored: file, lines: bufio.NewReader(strings.NewReader(""))}
 	if slices.Contains([]string{".gz", ".zst"}, strings.ToLower(filepath.Ext(path))) {
-		text, err := openText(file)
-		if err != nil {
-			_ = file.Close() // it was only read
-			return nil
+		if text, err := logfile.OpenText(file); err == nil {
+			r.lines.Reset(text)
 		}
-		return &stampReader{lines: bufio.NewReader(text), close: func() { _, _ = text.Close(), file.Close() }}
+		return r
 	}
 	const page, endless = 64 << 10, 1 << 62
-	r := &stampReader{lines: bufio.NewReader(nil), close: func() { _ = file.Close() }}
 	seek := func(n int, size int64) {
 		r.lines.Reset(io.NewSectionReader(file, int64(n)*page, size))
 		r.stamp = time.Time{}

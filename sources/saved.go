@@ -242,11 +242,10 @@ func (o observedReader) Read(p []byte) (int, error) {
 
 // copyText writes a log's text, until it ends or ctx does.
 func copyText(ctx context.Context, write func([]byte), stored io.Reader, buffer []byte) error {
-	text, err := openText(stored)
+	text, err := logfile.OpenText(stored)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = text.Close() }() // it was only read
 	for ctx.Err() == nil {
 		n, err := text.Read(buffer)
 		write(buffer[:n])

@@ -12,60 +12,50 @@ import (
 	"time"
 )
 
-// A Cache keeps each folder's names for as long as its time stamp stays the same.
-// It is for one goroutine.
-type Cache struct{ listings map[string]*listing }
+// A Folder is a folder as it was listed. A missing folder is empty.
+type Folder struct {
+	Path  string
+	Info  fs.FileInfo // nil if it cannot be seen
+	Names []string    // sorted
+	Err   error
 
-type listing struct {
-	Info    fs.FileInfo // nil if the folder cannot be seen
-	Err     error
-	names   []string
-	settled bool
+	settled bool // whether a further change would give another time stamp
 }
 
-// List gives a folder's names in order. A missing folder is empty.
-func (c *Cache) List(dir string) ([]string, error) {
-	l := c.listing(dir)
-	return l.names, l.Err
+// Changed reports whether the folder may have other names by now.
+func (f *Folder) Changed() bool {
+	info, _ := os.Stat(f.Path) // nil on an error, as in the listing
+	if f.Info == nil || info == nil {
+		return f.Info != info
+	}
+	return !f.settled || !os.SameFile(f.Info, info) ||
+		!f.Info.ModTime().Equal(info.ModTime()) || f.Info.Mode() != info.Mode()
 }
 
-func (c *Cache) listing(dir string) *listing {
-	info, err := os.Stat(dir)
-	old := c.listings[dir]
-	if old != nil && old.Err == nil && old.current(info) {
+// A Cache keeps folders by their paths. It is for one goroutine.
+type Cache map[string]*Folder
+
+// List lists a folder, unless it has not changed since the last time.
+func (c Cache) List(dir string) *Folder {
+	if old := c[dir]; old != nil && old.Err == nil && !old.Changed() {
 		return old
 	}
-	l := &listing{Info: info, settled: info == nil || isSettled(info.ModTime())}
+	info, err := os.Stat(dir)
+	f := &Folder{Path: dir, Info: info}
+	f.settled = err == nil && time.Since(info.ModTime()).Abs() > StampStep(info.ModTime())
 	if err == nil && info.IsDir() {
 		var entries []fs.DirEntry
 		entries, err = os.ReadDir(dir)
 		for _, entry := range entries {
-			l.names = append(l.names, entry.Name())
+			f.Names = append(f.Names, entry.Name())
 		}
 	}
 	if !IsAbsent(err) {
-		l.Err = err
+		f.Err = err
 	}
-	if c.listings == nil {
-		c.listings = map[string]*listing{}
-	}
-	c.listings[dir] = l
-	return l
+	c[dir] = f
+	return f
 }
-
-// Clear forgets all listings, so that the listings of deleted folders do not pile up.
-func (c *Cache) Clear() { c.listings = nil }
-
-func (l *listing) current(info fs.FileInfo) bool {
-	if l.Info == nil || info == nil {
-		return l.Info == info
-	}
-	return l.settled && os.SameFile(l.Info, info) &&
-		l.Info.ModTime().Equal(info.ModTime()) && l.Info.Mode() == info.Mode()
-}
-
-// isSettled reports whether a further change would give another time stamp.
-func isSettled(stamp time.Time) bool { return time.Since(stamp).Abs() > StampStep(stamp) }
 
 // StampStep gives by how much a file's time stamp may be behind the clock.
 func StampStep(stamp time.Time) time.Duration {
@@ -78,23 +68,6 @@ func StampStep(stamp time.Time) time.Duration {
 // IsAbsent reports whether err says that a path leads nowhere.
 func IsAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
-// A Visit is a folder as a search saw it.
-type Visit struct {
-	Dir string
-	// Last is set if the pattern's last part was looked for in this folder. InGlob is false for a plain path.
-	Last, InGlob bool
-	*listing
-}
-
-// Visit looks at a folder, so that a change can be noticed later.
-func (c *Cache) Visit(dir string) Visit { return Visit{Dir: dir, listing: c.listing(dir)} }
-
-// Changed reports whether the search might now find something else.
-func (v Visit) Changed() bool {
-	info, _ := os.Stat(v.Dir) // nil on an error, as in the listing
-	return v.listing == nil || !v.current(info)
 }
 
 // IsGlob reports whether a pattern may match more than itself.
@@ -110,8 +83,8 @@ func Root(pattern string) string {
 }
 
 // Glob finds the paths that an absolute pattern matches, where "**" stands for any depth of folders. A rotated file
-// stands for its log: if the log's path matches, that path is given.
-func (c *Cache) Glob(pattern string, current func(path string) string) (paths []string, visits []Visit) {
+// stands for its log: if the log's path matches, that path is given. Glob also gives the folders that it has listed.
+func (c Cache) Glob(pattern string, current func(path string) string) (paths []string, listed []*Folder) {
 	var walk func(dir string, parts []string)
 	walk = func(dir string, parts []string) {
 		part, last := parts[0], len(parts) == 1
@@ -119,12 +92,12 @@ func (c *Cache) Glob(pattern string, current func(path string) string) (paths []
 			walk(filepath.Join(dir, part), parts[1:])
 			return
 		}
-		l := c.listing(dir)
-		visits = append(visits, Visit{dir, last, IsGlob(pattern), l})
+		folder := c.List(dir)
+		listed = append(listed, folder)
 		if part == "**" {
 			walk(dir, parts[1:])
 		}
-		for _, name := range l.names {
+		for _, name := range folder.Names {
 			path := filepath.Join(dir, name)
 			switch {
 			case part == "**":
@@ -146,7 +119,7 @@ func (c *Cache) Glob(pattern string, current func(path string) string) (paths []
 	root := filepath.VolumeName(pattern) + string(filepath.Separator)
 	walk(root, strings.Split(strings.TrimPrefix(pattern, root), string(filepath.Separator)))
 	slices.Sort(paths)
-	return slices.Compact(paths), visits
+	return slices.Compact(paths), listed
 }
 
 // matches also accepts a name that equals the pattern, since a file's name may hold a wildcard character.

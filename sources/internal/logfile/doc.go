@@ -10,7 +10,7 @@
 // new part of each file that holds none (settle.go). Then Poll reads the parts, oldest
 // first. A part that is an earlier copy of another skips the old entries (restored.go).
 // An entry may go on in the next part (split.go).
-// descriptors.go keeps the open files within a budget.
+// file.go keeps the open files within a budget, and text.go unpacks them.
 //
 // model_test.go puts polls and restarts between the single steps of rotations and
 // copies. Run it with many seeds after any change here: go test -seeds 5000.

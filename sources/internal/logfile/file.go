@@ -2,7 +2,7 @@ package logfile
 
 import (
 	"bytes"
-	"container/list"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +12,11 @@ import (
 	"sync/atomic"
 )
 
-// A file is an open log file, read as text.
+// A file is a log file, read as text.
+//
+// Only a part's file keeps its descriptor, and only within [Set.MaxOpen]. All other files share one spare descriptor,
+// and open their paths again when they are next read. If such a file is deleted meanwhile, what was unread is lost, and
+// reported as a gap.
 type file struct {
 	set    *Set
 	path   string
@@ -20,50 +24,75 @@ type file struct {
 	start  []byte    // the text's first bytes; not kept for a part's plain file
 	packed *unpacker // nil if the stored bytes are the text
 
-	stored   atomic.Pointer[os.File] // nil while it is evicted
-	use      *list.Element           // its place in the set's byUse
-	unlinked bool                    // path no longer leads to this file
-
+	stored  atomic.Pointer[os.File] // nil while it has no descriptor
+	hasPart bool
 	// consumed counts the stored bytes that are known to have been read.
 	consumed atomic.Int64
 }
 
 func (s *Set) openFile(path string) (*file, error) {
 	f := &file{set: s, path: path}
-	stored, err := s.open(f)
-	if err != nil {
-		return nil, err
+	return f, f.identify()
+}
+
+// descriptor gives the open file. The spare descriptor is valid only until another file is used.
+func (f *file) descriptor() (*os.File, error) {
+	if !f.isOpen() {
+		if err := f.openAsSpare(); err != nil {
+			return nil, err
+		}
 	}
-	f.info, err = stored.Stat()
-	if err == nil {
-		err = f.identify()
+	if s := f.set; f.hasPart && s.spare == f && s.kept < s.MaxOpen-1 {
+		s.spare, s.kept = nil, s.kept+1
 	}
+	return f.stored.Load(), nil
+}
+
+// openAsSpare fails with [fs.ErrNotExist] if the path leads to another file by now.
+func (f *file) openAsSpare() error {
+	f.set.spare.close()
+	stored, err := openShared(f.path)
 	if err != nil {
+		return err
+	}
+	f.stored.Store(stored)
+	info, err := stored.Stat()
+	f.set.spare, f.info = f, cmp.Or(f.info, info)
+	// An inode may have been reused. A plain file's content is checked at each read, but an archive's is not.
+	if err != nil || !os.SameFile(info, f.info) || f.packed != nil && stampOf(info) != stampOf(f.info) {
 		f.close()
-		return nil, err
+		return cmp.Or(err, fs.ErrNotExist)
 	}
-	return f, nil
+	return nil
+}
+
+func (f *file) isOpen() bool { return f != nil && f.stored.Load() != nil }
+
+// close gives up the descriptor, either for good or until the next read.
+func (f *file) close() {
+	if !f.isOpen() {
+		return
+	}
+	if f.set.spare == f {
+		f.set.spare = nil
+	} else {
+		f.set.kept--
+	}
+	if f.packed != nil {
+		f.packed.text = nil
+	}
+	_ = f.stored.Swap(nil).Close() // it was only read
 }
 
 // identify reads the start of the text, and finds out how it is stored.
 func (f *file) identify() error {
 	err := f.readStart()
-	if err != nil || len(f.start) == 0 {
+	if start := string(f.start); err != nil || whyNoLog(start) == nil && !isUTF16(start) {
 		return err
 	}
-	// Only the start is given to the decoder, since the file may change meanwhile.
-	if text, err := f.set.Decode(bytes.NewReader(f.start)); err == nil {
-		decoded, _ := io.ReadAll(io.LimitReader(text, window)) // a cut-off archive differs all the same
-		_ = text.Close()
-		if bytes.Equal(decoded, f.start) {
-			return nil
-		}
-	}
-	f.packed = &unpacker{open: func() (io.ReadCloser, error) {
-		return f.set.Decode(io.NewSectionReader(f.stored.Load(), 0, math.MaxInt64))
-	}}
-	defer f.packed.close() // a decoder is large, and many files may be waiting for their turn
+	f.packed = &unpacker{onRead: f.set.OnProgress}
 	err = f.readStart()
+	f.packed.text = nil // a decoder is large, and many files may be waiting for their turn
 	if len(f.start) == 0 && f.packed.isDamaged() {
 		return notText{fmt.Errorf("%s: %w", f.path, f.packed.end)}
 	}
@@ -88,7 +117,7 @@ func (f *file) read(buffer []byte, offset int64) ([]byte, error) {
 		return nil, err
 	}
 	if f.packed != nil {
-		return f.packed.read(buffer, offset), nil
+		return f.packed.read(stored, buffer, offset), nil
 	}
 	n, err := stored.ReadAt(buffer, offset)
 	if errors.Is(err, io.EOF) {

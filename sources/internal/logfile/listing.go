@@ -64,11 +64,9 @@ func (l *Log) list() (files []listedFile, err error) {
 		}
 	}
 	for _, log := range namedAfter {
-		names, listErr := l.set.Folders.List(filepath.Dir(log))
-		if listErr != nil {
-			l.set.Warn(listErr)
-		}
-		for _, path := range rotation.Of(log, names) {
+		folder := l.set.Folders.List(filepath.Dir(log))
+		l.set.warn(folder.Err)
+		for _, path := range rotation.Of(log, folder.Names) {
 			if !listed[path] {
 				add(listedFile{path: path})
 			}

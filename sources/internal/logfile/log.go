@@ -42,7 +42,7 @@ type Log struct {
 	skipped map[string]skipped
 
 	listed      []listedFile
-	folder      folders.Visit // as it was at listedAt
+	folder      *folders.Folder // as it was at listedAt
 	listedAt    time.Time
 	needsRescan bool // even if no file has changed
 	unreadable  bool // a file could not be read, and may hold a missing part
@@ -81,12 +81,10 @@ func (l *Log) Locate(now time.Time) bool {
 		return true
 	}
 	if len(l.listed) > manyFiles {
-		l.folder, l.listedAt = l.set.Folders.Visit(filepath.Dir(l.Info.Path)), now
+		l.folder, l.listedAt = l.set.Folders.List(filepath.Dir(l.Info.Path)), now
 	}
 	files, err := l.list()
-	if err != nil {
-		l.set.Warn(err)
-	}
+	l.set.warn(err)
 	if err == nil && !l.needsRescan && !l.changed(l.listed, files) {
 		return true
 	}
@@ -158,8 +156,9 @@ func (l *Log) limits(now time.Time) (limits []int64, ok bool) {
 // superseded if a later part has text.
 func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 	quiet := now.Sub(p.changedAt)
-	makesRoom := !l.IsPinned() &&
-		(l.set.isNearLimit() && quiet >= inactiveTimeNearLimit || l.set.isOverLimit() && p.isBetweenEntries())
+	// Quiet files leave their descriptors to busy files. Past the limit even a busy file goes, for its stream's memory.
+	makesRoom := !l.IsPinned() && (l.set.kept > l.set.MaxOpen*3/4 && quiet >= inactiveTimeNearLimit ||
+		l.set.attached > l.set.MaxOpen && p.isBetweenEntries())
 	if superseded || makesRoom || !p.awaitsPiece(now) && now.Sub(p.readAt) >= annotator.IdleTime {
 		p.endEntry()
 	}

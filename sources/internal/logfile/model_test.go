@@ -8,7 +8,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -311,7 +310,11 @@ type world struct {
 
 func (w *world) Write(_ context.Context, events []annotator.Event) error {
 	for _, e := range events {
-		w.got = append(w.got, strings.Clone(e.Message))
+		if e.Slug == "sidenote-file-gap" {
+			w.gaps = append(w.gaps, e.Message)
+		} else {
+			w.got = append(w.got, strings.Clone(e.Message))
+		}
 	}
 	return nil
 }
@@ -375,9 +378,8 @@ func (w *world) restart() {
 
 func (w *world) start(saved Saved) {
 	w.set = &Set{
-		Intake: w.in, Folders: new(folders.Cache), Decode: gunzip, Buffer: make([]byte, 3*window),
-		Warn: w.warn, MaxOpen: w.maxOpen,
-		Gap: func(_ annotator.StreamInfo, message, _ string) { w.gaps = append(w.gaps, message) },
+		Intake: w.in, Folders: folders.Cache{}, Buffer: make([]byte, 3*window),
+		Warn: w.warn, OnProgress: func() {}, MaxOpen: w.maxOpen,
 	}
 	pattern := "*"
 	if w.pinned {
@@ -389,17 +391,19 @@ func (w *world) start(saved Saved) {
 func (w *world) poll() {
 	w.steps = append(w.steps, "POLL")
 	w.log.Poll(w.now, func() bool { return true })
-	if n := w.set.byUse.Len(); n > w.maxOpen {
-		w.t.Errorf("%d files are open after %v", n, w.steps)
+	open := 0
+	for _, p := range w.log.parts {
+		if p.file.isOpen() {
+			open++
+		}
 	}
-}
-
-func gunzip(stored io.Reader) (io.ReadCloser, error) {
-	data, err := io.ReadAll(stored)
-	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
-		return gzip.NewReader(bytes.NewReader(data))
+	counted := w.set.kept
+	if w.set.spare != nil {
+		counted++
 	}
-	return io.NopCloser(bytes.NewReader(data)), err
+	if open > w.maxOpen || open != counted {
+		w.t.Errorf("%d files are open and %d are counted, after %v", open, counted, w.steps)
+	}
 }
 
 func (w *world) reopen() {

@@ -91,6 +91,8 @@ func (p *part) attach(f *file, now time.Time) {
 		f.consumed.Store(p.next)
 		f.start = nil // each check reads it anew, and there may be thousands of files
 	}
+	f.hasPart = true
+	_, _ = f.descriptor() // the next poll meets an error again
 	p.findLastEntry()
 	p.log.set.reading.Store(f, f.info.Size())
 	p.log.set.attached++
@@ -107,8 +109,8 @@ func (p *part) detach() {
 
 // failed deals with an error of the part's file.
 func (p *part) failed(err error) {
-	p.log.set.warnUnlessMoved(err)
-	if p.file.isEvicted() {
+	p.log.set.warn(err)
+	if !p.file.isOpen() {
 		p.detach()
 		p.log.needsRescan = true
 	}

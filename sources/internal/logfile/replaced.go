@@ -75,7 +75,6 @@ func (s *rescan) isStartOfOne(path string, parts []*part) bool {
 	if err != nil {
 		return false
 	}
-	defer f.close()
 	halfALine := !slices.Contains(f.start, '\n')
 	return slices.ContainsFunc(parts, func(p *part) bool {
 		whole := p.Seen

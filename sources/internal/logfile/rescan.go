@@ -31,7 +31,7 @@ type rescan struct {
 	candidates []*candidate
 }
 
-// A candidate is an open file that has not been matched with a part yet.
+// A candidate is a file that has not been matched with a part yet.
 type candidate struct {
 	*listedFile
 	file *file
@@ -52,13 +52,13 @@ func newRescan(l *Log, files []listedFile, now time.Time) *rescan {
 // run reports false if the files did not hold still, since a rotation or a copy is
 // under way. No part has then been added or given up, and the caller tries again soon.
 func (s *rescan) run() bool {
-	defer s.discard(func(*candidate) bool { return true })
+	defer func() { s.set.spare.close() }() // it may be a file that nothing reads again
 	s.refreshOpenParts()
 	if s.awaitsCopy() || !s.matchUnchanged() {
 		return false
 	}
 	s.matchRenamed()
-	s.discard(s.isCopyOfLive)
+	s.candidates = slices.DeleteFunc(s.candidates, s.isCopyOfLive)
 	if s.openFileWasTruncated() {
 		return false
 	}
@@ -79,7 +79,7 @@ func (s *rescan) refreshOpenParts() {
 	for _, p := range s.parts {
 		switch {
 		case p.file == nil:
-		case p.file.isEvicted(): // without a descriptor, its inode may be another file's by now
+		case !p.file.isOpen(): // without a descriptor, its inode may be another file's by now
 			p.detach()
 		case p.hasText() || p.file.packed != nil:
 		case anyMissing && slices.ContainsFunc(s.files, func(f listedFile) bool { return p.isOpenAt(&f) }):
@@ -113,16 +113,13 @@ func (s *rescan) matchUnchanged() (isStable bool) {
 			continue
 		}
 		switch f, err := s.set.openFile(listed.path); {
-		case folders.IsAbsent(err):
+		case folders.IsAbsent(err), err == nil && !os.SameFile(f.info, listed.info):
 			return false
 		case err != nil:
 			s.set.Warn(err)
 			_, isOld := s.skipped[listed.path]
 			retry := !errors.As(err, new(notText))
 			s.needsRescan, s.unreadable = s.needsRescan || retry, s.unreadable || retry && !isOld
-		case !os.SameFile(f.info, listed.info):
-			f.close()
-			return false
 		default:
 			s.candidates = append(s.candidates, &candidate{listedFile: listed, file: f})
 		}
@@ -180,8 +177,7 @@ func (s *rescan) searchOtherNames() {
 			continue
 		}
 		dir := filepath.Dir(p.Path)
-		names, _ := s.set.Folders.List(dir) // the log's listing reports errors
-		for _, name := range names {
+		for _, name := range s.set.Folders.List(dir).Names { // the log's listing reports errors
 			if path := filepath.Join(dir, name); s.holdsUnderOtherName(p, path) {
 				p.Path = path
 			}
@@ -203,20 +199,14 @@ func (s *rescan) holdsUnderOtherName(p *part, path string) bool {
 		return false
 	}
 	f, err := s.set.openFile(path)
-	if err != nil {
-		return false
-	}
-	defer f.close()
-	return s.fits(f, p.signature)
+	return err == nil && s.fits(f, p.signature)
 }
 
 // isStable reports whether the files are still those that were listed, and no candidate was truncated.
 func (s *rescan) isStable() bool {
 	again, _ := s.list() // an error was reported the first time
 	return sameFiles(s.files, again) && !slices.ContainsFunc(s.candidates, func(c *candidate) bool {
-		var start signature
-		start.setHead(c.file.start)
-		holds, err := c.file.holds(start)
+		holds, err := c.file.holds(headOf(c.file.start))
 		return err == nil && !holds
 	})
 }
@@ -253,7 +243,7 @@ func (s *rescan) fits(f *file, with signature) bool {
 	holds, err := f.holds(with)
 	if err != nil {
 		s.unreadable = true
-		s.set.warnUnlessMoved(err)
+		s.set.warn(err)
 	}
 	return holds && with.hasText()
 }
@@ -265,22 +255,9 @@ func (s *rescan) claim(p *part, c *candidate) {
 	if p.file != nil && s.inNewFolder(p) && c.file.size() >= p.limit(s.now) {
 		p.detach() // the writer has gone on in the copy
 	}
-	if p.file != nil { // the original is still open, and may have more
-		c.file.close()
-		return
+	if p.file == nil { // an original that is still open may have more
+		p.attach(c.file, s.now)
 	}
-	p.attach(c.file, s.now)
-}
-
-// discard closes candidates, and takes them off the list.
-func (s *rescan) discard(unwanted func(*candidate) bool) {
-	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool {
-		if !unwanted(c) {
-			return false
-		}
-		c.file.close()
-		return true
-	})
 }
 
 // isUnfinishedArchive recognises an archive that may be half written, since its source is still there.
@@ -293,14 +270,9 @@ func (s *rescan) isUnfinishedArchive(path string) bool {
 	if err != nil {
 		return !folders.IsAbsent(err)
 	}
-	defer source.close()
 	archive, err := s.set.openFile(path)
-	if err != nil {
-		return true
-	}
-	defer archive.close()
 	// Until its magic number is whole, an archive looks like text.
-	return archive.packed == nil || bytes.HasPrefix(source.start, archive.start)
+	return err != nil || archive.packed == nil || bytes.HasPrefix(source.start, archive.start)
 }
 
 // isCopyOfLive recognises the first step of copytruncate: a rotated file whose text the live file still has. The copy
@@ -310,15 +282,9 @@ func (s *rescan) isCopyOfLive(c *candidate) bool {
 		return false
 	}
 	live, err := s.set.openFile(liveFile(s.files).path)
-	if err != nil {
+	if err != nil || !live.startsLike(headOf(c.file.start)) {
 		return false
 	}
-	defer live.close()
-	var end signature
-	end.setHead(c.file.start)
-	if !live.startsLike(end) {
-		return false
-	}
-	end, err = c.file.signatureAt(c.file.size())
+	end, err := c.file.signatureAt(c.file.size())
 	return err == nil && s.fits(live, end)
 }

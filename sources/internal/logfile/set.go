@@ -1,9 +1,7 @@
 package logfile
 
 import (
-	"container/list"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -17,17 +15,15 @@ import (
 // from another goroutine.
 type Set struct {
 	Intake  *annotator.Intake
-	Folders *folders.Cache
-	// Decode gives the text that stored bytes hold.
-	Decode func(stored io.Reader) (io.ReadCloser, error)
+	Folders folders.Cache
 	// Buffer is what files are read into.
 	Buffer []byte
 	// MaxOpen is how many descriptors the logs may hold together.
 	MaxOpen int
 	// Warn is given a problem each time that it is met.
 	Warn func(error)
-	// Gap is told of lines that may be lost.
-	Gap func(info annotator.StreamInfo, message, fix string)
+	// OnProgress is called while an archive is unpacked, which may take long and is no hang.
+	OnProgress func()
 
 	// Logs has the logs by their paths.
 	Logs map[string]*Log
@@ -35,7 +31,8 @@ type Set struct {
 	Unsaved bool
 
 	owners   map[uint64]*part // by inode
-	byUse    list.List        // the files that have a descriptor, the last used at the back
+	kept     int              // how many files have a descriptor of their own
+	spare    *file            // the file that has the spare descriptor, or nil
 	attached int              // how many parts have a file
 	reading  sync.Map         // the parts' files, each with the size at which it was opened
 }
@@ -107,11 +104,26 @@ func (s *Set) Abandon(info annotator.StreamInfo, saved Saved) {
 	}
 }
 
+// Gap tells of lines that may be lost.
+func (s *Set) Gap(info annotator.StreamInfo, message, fix string) {
+	s.Intake.Notice(annotator.Event{
+		Time: time.Now().UTC(), Slug: "sidenote-file-gap", Message: message, Fix: fix, Replica: info.Replica,
+		Source: annotator.Place{Kind: annotator.FromFile, Path: info.Path, Offset: info.Offset},
+	})
+}
+
+// warn reports an error, if there is one. A file that has moved is no problem, since the next rescan finds it.
+func (s *Set) warn(err error) {
+	if err != nil && !folders.IsAbsent(err) {
+		s.Warn(err)
+	}
+}
+
 // Lag gives how many bytes the open files hold that have not been read.
 func (s *Set) Lag() (bytes int64) {
 	for key, value := range s.reading.Range {
 		f, size := key.(*file), value.(int64)
-		if info, err := f.stored.Load().Stat(); err == nil { // it fails for an evicted file
+		if info, err := f.stored.Load().Stat(); err == nil { // it fails without a descriptor
 			size = info.Size()
 		}
 		bytes += max(0, size-f.consumed.Load())

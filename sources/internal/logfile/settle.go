@@ -21,9 +21,11 @@ func (s *rescan) settle() {
 		live := s.parts[i]
 		s.parts = append(slices.Delete(s.parts, i, i+1), live)
 	}
-	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool {
-		return !c.otherName && (c.live || len(c.file.start) > 0) && !s.isTaken(c) && s.addPart(c)
-	})
+	for _, c := range s.candidates {
+		if !c.otherName && (c.live || len(c.file.start) > 0) && !s.isTaken(c) {
+			s.addPart(c)
+		}
+	}
 	s.dropMissing(s.now, func(*part) bool { return true })
 	maps.DeleteFunc(s.skipped, func(path string, old skipped) bool {
 		return !slices.ContainsFunc(s.files, func(f listedFile) bool {
@@ -47,9 +49,6 @@ func (s *rescan) move(p *part, to *listedFile) {
 		p.deletedAt = s.now
 	}
 	p.foundAt = to
-	if p.file != nil {
-		p.file.unlinked = !p.isOpenAt(to)
-	}
 	if to == nil {
 		return
 	}
@@ -75,7 +74,7 @@ func (s *rescan) isTaken(c *candidate) bool {
 	switch {
 	case p == nil, p.truncated:
 		return false
-	case p.file != nil && !p.file.isEvicted():
+	case p.file.isOpen():
 		if !os.SameFile(p.file.info, c.info) {
 			return false
 		}
@@ -90,16 +89,16 @@ func (s *rescan) isTaken(c *candidate) bool {
 }
 
 // addPart makes a new part of a candidate, unless that cannot be read.
-func (s *rescan) addPart(c *candidate) bool {
+func (s *rescan) addPart(c *candidate) {
 	start, err := s.startOf(c)
 	p := &part{position: position{Offset: start}, log: s.Log, next: start}
 	if err == nil {
 		p.signature, err = c.file.signatureAt(start)
 	}
 	if err != nil {
-		s.set.warnUnlessMoved(err)
+		s.set.warn(err)
 		s.needsRescan = true
-		return false
+		return
 	}
 	p.inherit(c.file)
 	// The new part goes before the first part whose file has a newer name.
@@ -112,7 +111,6 @@ func (s *rescan) addPart(c *candidate) bool {
 	s.parts = slices.Insert(s.parts, place, p)
 	p.attach(c.file, s.now)
 	s.move(p, c.listedFile)
-	return true
 }
 
 // startOf gives the offset at which to begin a new part.

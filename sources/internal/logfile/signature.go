@@ -29,6 +29,12 @@ func (s *signature) setHead(start []byte) {
 	s.Head, s.HeadSize = xxhash.Sum64(start), len(start)
 }
 
+// headOf gives the signature of a text of which nothing has been read.
+func headOf(start []byte) (s signature) {
+	s.setHead(start)
+	return s
+}
+
 func (s *signature) setTail(text []byte, end int64) {
 	s.Seen, s.Tail = end, xxhash.Sum64(text[max(0, len(text)-window):])
 }

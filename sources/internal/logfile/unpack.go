@@ -3,26 +3,24 @@ package logfile
 import (
 	"errors"
 	"io"
+	"math"
+	"os"
 )
 
 // An unpacker reads at any offset in a text that can only be decoded from its
 // start. Going back by up to a window costs nothing.
 type unpacker struct {
-	open func() (io.ReadCloser, error)
-	text io.ReadCloser
-	at   int64
-	last []byte // the window before at
-	end  error  // what ended the text, or nil
+	onRead func()
+	text   io.Reader // nil until the next read begins anew
+	at     int64
+	last   []byte // the window before at
+	end    error  // what ended the text, or nil
 }
 
-func (u *unpacker) read(buffer []byte, offset int64) []byte {
+func (u *unpacker) read(stored *os.File, buffer []byte, offset int64) []byte {
 	if u.text == nil || offset < u.at-int64(len(u.last)) {
-		u.close()
-		text, err := u.open()
-		u.at, u.last, u.end = 0, nil, err
-		if err == nil {
-			u.text = text
-		}
+		u.at, u.last = 0, nil
+		u.text, u.end = OpenText(io.NewSectionReader(stored, 0, math.MaxInt64))
 	}
 	// An error is kept in u.end.
 	if _, _ = io.CopyN(io.Discard, u, offset-u.at); u.at < offset {
@@ -37,6 +35,7 @@ func (u *unpacker) read(buffer []byte, offset int64) []byte {
 func (u *unpacker) Read(buffer []byte) (n int, _ error) {
 	if u.end == nil {
 		n, u.end = u.text.Read(buffer)
+		u.onRead()
 	}
 	u.at, u.last = u.at+int64(n), append(u.last, buffer[max(0, n-window):n]...)
 	u.last = u.last[max(0, len(u.last)-window):]
@@ -44,10 +43,3 @@ func (u *unpacker) Read(buffer []byte) (n int, _ error) {
 }
 
 func (u *unpacker) isDamaged() bool { return u.end != nil && !errors.Is(u.end, io.EOF) }
-
-func (u *unpacker) close() {
-	if u.text != nil {
-		_ = u.text.Close() // it was only read
-		u.text = nil
-	}
-}

@@ -18,15 +18,21 @@ import (
 // Anything stands for all paths, once events have been dropped.
 const Anything = ""
 
-// A Watcher watches single files and whole folders. A process can watch a file
-// only once. Its methods are for one goroutine.
+// A Watch is a single file, which need not exist, or a folder with all its files. Its path is clean.
+type Watch struct {
+	Path     string
+	IsFolder bool
+}
+
+// A Watcher holds watches. A process can watch a file only once. Its methods are for one goroutine.
 type Watcher struct {
 	// C receives when [Watcher.Take] has something.
 	C chan struct{}
 
-	warn           func(error)
-	files, folders watchList
-	folderEvents   *fsnotify.Watcher // nil if folders are not watched
+	warn    func(error)
+	watched map[Watch]fs.FileInfo // nil if the system has no room for a watcher
+	// nxadm/tail watches the files. It cannot wait for a new name, so folders use its fsnotify.
+	folders *fsnotify.Watcher // or nil
 
 	mutex   sync.Mutex
 	changes map[string]bool
@@ -35,75 +41,78 @@ type Watcher struct {
 // New returns a watcher, which watches nothing if the system has no room for one.
 func New(warn func(error)) *Watcher {
 	w := &Watcher{C: make(chan struct{}, 1), warn: warn, changes: map[string]bool{}}
-	err := w.startFiles()
+	// nxadm/tail ends the process if it gets no inotify instance. So an instance is tried first.
+	trial, err := fsnotify.NewWatcher()
+	if err == nil {
+		_ = trial.Close()                 // it has watched nothing
+		_ = watch.RemoveWatch(os.DevNull) // any call takes the instance, and this call watches nothing
+		w.watched = map[Watch]fs.FileInfo{}
+	}
 	// Elsewhere a folder's watch takes a descriptor for each file in it, or keeps the folder from being deleted.
 	if err == nil && runtime.GOOS == "linux" {
-		err = w.startFolders()
+		w.folders, err = fsnotify.NewWatcher()
 	}
 	if err != nil {
 		warn(fmt.Errorf("cannot watch files, so they are polled, which is slower: %w", err))
+	} else if w.folders != nil {
+		go w.noteAll(w.folders.Events)
+		go func() {
+			for range w.folders.Errors {
+				w.note(Anything, true)
+			}
+		}()
 	}
 	return w
 }
 
-// startFiles starts nxadm/tail's watcher. That watcher ends the process if it gets no inotify instance. So an instance
-// is tried first, and the watcher is started right after.
-func (w *Watcher) startFiles() error {
-	trial, err := fsnotify.NewWatcher()
-	if err == nil {
-		err = trial.Close()
+// Close ends all watches.
+func (w *Watcher) Close() {
+	if w.folders != nil {
+		_ = w.folders.Close() // nothing is lost with it
 	}
-	if err != nil {
-		return err
-	}
-	_ = watch.RemoveWatch(os.DevNull) // any call starts the watcher, and this call watches nothing
-	w.files = watchList{watched: map[string]fs.FileInfo{}, add: w.addFile, remove: watch.RemoveWatchCreate}
-	return nil
+	w.Set(nil)
 }
 
-func (w *Watcher) addFile(path string) error {
-	err := watch.WatchCreate(path)
+// Set keeps just the wanted watches. Each comes with its folder's info, so that it is renewed when the folder is
+// replaced. Set returns the paths that are newly watched, and may have changed just before.
+func (w *Watcher) Set(wanted map[Watch]fs.FileInfo) (added map[string]bool) {
+	for old, folder := range w.watched {
+		if !os.SameFile(folder, wanted[old]) {
+			w.drop(old)
+		}
+	}
+	added = map[string]bool{}
+	for next, folder := range wanted {
+		if w.watched == nil || next.IsFolder && w.folders == nil || w.watched[next] != nil {
+			continue
+		}
+		if errors.Is(w.add(next), syscall.ENOSPC) { // other errors are the path's, and are met in reading it
+			w.warn(errors.New("no inotify watches are left, so some files are polled, which is slower: " +
+				"raise fs.inotify.max_user_watches"))
+		}
+		w.watched[next], added[next.Path] = folder, true
+	}
+	return added
+}
+
+func (w *Watcher) add(next Watch) error {
+	if next.IsFolder {
+		return w.folders.Add(next.Path)
+	}
+	err := watch.WatchCreate(next.Path)
 	// Even a failed watch has a channel, and an unread channel blocks all the others.
-	go w.noteAll(watch.Events(path))
+	go w.noteAll(watch.Events(next.Path))
 	return err
 }
 
-// startFolders uses fsnotify itself, since nxadm/tail needs a goroutine for each name and cannot wait for a new name.
-func (w *Watcher) startFolders() error {
-	events, err := fsnotify.NewWatcher()
-	if err != nil {
-		return err
+// drop ignores errors: removing fails if the folder is gone, and the watch with it.
+func (w *Watcher) drop(old Watch) {
+	delete(w.watched, old)
+	if old.IsFolder {
+		_ = w.folders.Remove(old.Path)
+	} else {
+		_ = watch.RemoveWatchCreate(old.Path)
 	}
-	w.folderEvents = events
-	w.folders = watchList{watched: map[string]fs.FileInfo{}, add: events.Add, remove: events.Remove}
-	go w.noteAll(events.Events)
-	go func() {
-		for range events.Errors {
-			w.note(Anything, true)
-		}
-	}()
-	return nil
-}
-
-// Close ends all watches.
-func (w *Watcher) Close() {
-	w.files.set(nil, nil)
-	if w.folderEvents != nil {
-		_ = w.folderEvents.Close() // nothing is lost with it
-	}
-}
-
-// Watch watches just these clean paths. Each path comes with its folder's info, so that the watch is renewed when the
-// folder is replaced. The files need not exist. Watch returns the paths that are newly watched, and may have changed
-// just before.
-func (w *Watcher) Watch(files, folders map[string]fs.FileInfo) (added map[string]bool) {
-	added = map[string]bool{}
-	noRoomForFiles, noRoomForFolders := w.files.set(files, added), w.folders.set(folders, added)
-	if noRoomForFiles || noRoomForFolders {
-		w.warn(errors.New("no inotify watches are left, so some files are polled, which is slower: " +
-			"raise fs.inotify.max_user_watches"))
-	}
-	return added
 }
 
 func (w *Watcher) noteAll(events <-chan fsnotify.Event) {
@@ -130,43 +139,10 @@ func (w *Watcher) Take() map[string]bool {
 	w.changes = map[string]bool{}
 	w.mutex.Unlock()
 	for path, moved := range changes {
-		if moved { // a new folder may reuse the inode, and would pass for the old folder
-			w.folders.drop(path)
+		// A new folder may reuse the inode, and would pass for the old folder.
+		if folder := (Watch{path, true}); moved && w.watched[folder] != nil {
+			w.drop(folder)
 		}
 	}
 	return changes
-}
-
-// A watchList is the watches of one kind. The zero value watches nothing.
-type watchList struct {
-	watched     map[string]fs.FileInfo
-	add, remove func(path string) error
-}
-
-// set watches just the wanted paths, and notes in added which paths are new.
-func (l *watchList) set(wanted map[string]fs.FileInfo, added map[string]bool) (noRoom bool) {
-	if l.watched == nil {
-		return false
-	}
-	for path, folder := range l.watched {
-		if !os.SameFile(folder, wanted[path]) {
-			l.drop(path)
-		}
-	}
-	for path, folder := range wanted {
-		if l.watched[path] == nil {
-			// Other errors are the path's, and are met in reading it.
-			noRoom = errors.Is(l.add(path), syscall.ENOSPC) || noRoom
-			added[path] = true
-		}
-		l.watched[path] = folder
-	}
-	return noRoom
-}
-
-func (l *watchList) drop(path string) {
-	if l.watched[path] != nil {
-		delete(l.watched, path)
-		_ = l.remove(path) // it fails if the folder is gone, and the watch with it
-	}
 }

@@ -1,7 +1,8 @@
-package sources
+package logfile
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -37,53 +38,47 @@ var notLogs = []struct {
 	{4, "1AY&SY", "bzip2 is not supported: pipe it through `bzcat`"},
 }
 
-// openText gives a stored log's text: unpacked if it is gzip or zstd, and as
-// UTF-8. Closing it leaves stored open.
-func openText(stored io.Reader) (io.ReadCloser, error) {
-	r, start := peek(stored)
-	unpacked := io.NopCloser(r)
+// OpenText gives a stored log's text: unpacked if it is gzip or zstd, and as UTF-8.
+func OpenText(stored io.Reader) (text io.Reader, err error) {
+	text, start := peek(stored)
 	switch {
 	case strings.HasPrefix(start, gzipMagic):
-		unzipped, err := gzip.NewReader(r)
-		if err != nil {
-			return nil, err
-		}
-		unpacked = unzipped
-		r, start = peek(unpacked)
+		text, err = gzip.NewReader(text)
 	case strings.HasPrefix(start, zstdMagic):
-		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, err
-		}
-		unpacked = decoder.IOReadCloser()
-		r, start = peek(unpacked)
+		text, err = zstd.NewReader(text, zstd.WithDecoderConcurrency(1)) // so it has no goroutine to be closed
 	}
+	if err != nil {
+		return nil, err
+	}
+	text, start = peek(text)
+	// UTF-8 goes around the decoder, which would copy it twice and shift its offsets.
+	if isUTF16(start) {
+		text = transform.NewReader(text, unicode.BOMOverride(transform.Nop))
+	}
+	return text, whyNoLog(start)
+}
+
+func isUTF16(start string) bool {
+	return strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff")
+}
+
+// whyNoLog gives nil if a text may be a log.
+func whyNoLog(start string) error {
 	for _, kind := range notLogs {
 		if strings.HasPrefix(start[min(kind.offset, len(start)):], kind.magic) {
-			return nil, errors.Join(errors.New(kind.cause), unpacked.Close())
+			return errors.New(kind.cause)
 		}
 	}
-	// UTF-8 goes around the decoder, which would copy it twice and shift its offsets.
-	if strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff") {
-		r = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{r, unpacked}, nil
+	return nil
 }
 
 // peek gives r's first bytes, waiting only for as many as a magic number has, and a reader that still has them.
 func peek(r io.Reader) (io.Reader, string) {
 	buffered := bufio.NewReader(r)
-	_, err := buffered.Peek(len(zstdMagic))
+	_, err := buffered.Peek(len(zstdMagic)) // the next read meets any other error again
 	start, _ := buffered.Peek(buffered.Buffered())
-	if err != nil {
-		return io.MultiReader(strings.NewReader(string(start)), failedReader{err}), string(start)
+	if errors.Is(err, io.EOF) { // a terminal or a FIFO would go on after its end
+		return bytes.NewReader(start), string(start)
 	}
 	return buffered, string(start)
 }
-
-type failedReader struct{ err error }
-
-func (f failedReader) Read([]byte) (int, error) { return 0, f.err }

@@ -1,4 +1,4 @@
-package sources
+package logfile
 
 import (
 	"bytes"
@@ -17,7 +17,7 @@ func TestAFileThatIsCompressedTwiceIsRefused(t *testing.T) {
 		_ = w.Close()
 		stored = packed.Bytes()
 	}
-	if _, err := openText(bytes.NewReader(stored)); err == nil || !strings.Contains(err.Error(), "compressed twice") {
+	if _, err := OpenText(bytes.NewReader(stored)); err == nil || !strings.Contains(err.Error(), "compressed twice") {
 		t.Errorf("got %v", err)
 	}
 }
