@@ -25,7 +25,7 @@ type file struct {
 	packed *unpacker // nil if the stored bytes are the text
 
 	stored  atomic.Pointer[os.File] // nil while it has no descriptor
-	hasPart bool
+	hasPart bool                    // so it may keep its descriptor
 	// consumed counts the stored bytes that are known to have been read.
 	consumed atomic.Int64
 }

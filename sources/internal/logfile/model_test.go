@@ -248,6 +248,29 @@ func TestBusyLogsBeyondTheDescriptorsKeepNoStreams(t *testing.T) {
 	})
 }
 
+func TestOpenFileKeepsItsDescriptorAmongTooManyLogs(t *testing.T) {
+	play(t, 0, 0, func(w *world) {
+		w.steady, w.set.MaxOpen = true, 4
+		w.write()
+		w.poll()
+		for range 20 {
+			path := filepath.Join(t.TempDir(), "other.log")
+			w.must(os.WriteFile(path, nil, 0o600))
+			log := w.set.Add(annotator.StreamInfo{Path: path}, path, Saved{})
+			log.Poll(w.now, func() bool { return true })
+		}
+		w.write()
+		w.must(os.Remove(w.path))
+		w.reopen()
+		w.write()
+		for path, log := range w.set.Logs {
+			if path != w.path {
+				w.set.Remove(log)
+			}
+		}
+	})
+}
+
 func TestImpossiblePositionIsDroppedWithAWarning(t *testing.T) {
 	var warning error
 	set := Set{Warn: func(err error) { warning = err }}

@@ -15,18 +15,10 @@ import (
 
 func openShared(path string) (*os.File, error) { return os.Open(path) }
 
-func inodeOf(info fs.FileInfo) uint64 {
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		return stat.Ino
-	}
-	return 0
-}
+func inodeOf(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
 
 // isDeleted reports whether an open file was deleted, rather than moved away or unmounted.
-func isDeleted(info fs.FileInfo) bool {
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	return !ok || stat.Nlink == 0
-}
+func isDeleted(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink == 0 }
 
 // SkipHole seeks past the hole of a sparse file, if one is at this offset, and gives the hole's size up to limit.
 func SkipHole(file *os.File, offset, limit int64) int64 {
@@ -40,8 +32,6 @@ func SkipHole(file *os.File, offset, limit int64) int64 {
 // DescriptorLimit gives how many files the process may have open.
 func DescriptorLimit() int {
 	var limit syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
-		return math.MaxInt32
-	}
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // it fails only for wrong arguments
 	return int(min(limit.Cur, math.MaxInt32))
 }

@@ -22,8 +22,9 @@ func (s *rescan) settle() {
 		s.parts = append(slices.Delete(s.parts, i, i+1), live)
 	}
 	for _, c := range s.candidates {
-		if !c.otherName && (c.live || len(c.file.start) > 0) && !s.isTaken(c) {
-			s.addPart(c)
+		isNew := !c.otherName && (c.live || len(c.file.start) > 0) && !s.isTaken(c)
+		if isNew && folders.IsAbsent(s.addPart(c)) {
+			break // it has just moved, and newer files must not be read before it
 		}
 	}
 	s.dropMissing(s.now, func(*part) bool { return true })
@@ -89,7 +90,7 @@ func (s *rescan) isTaken(c *candidate) bool {
 }
 
 // addPart makes a new part of a candidate, unless that cannot be read.
-func (s *rescan) addPart(c *candidate) {
+func (s *rescan) addPart(c *candidate) error {
 	start, err := s.startOf(c)
 	p := &part{position: position{Offset: start}, log: s.Log, next: start}
 	if err == nil {
@@ -98,7 +99,7 @@ func (s *rescan) addPart(c *candidate) {
 	if err != nil {
 		s.set.warn(err)
 		s.needsRescan = true
-		return
+		return err
 	}
 	p.inherit(c.file)
 	// The new part goes before the first part whose file has a newer name.
@@ -111,6 +112,7 @@ func (s *rescan) addPart(c *candidate) {
 	s.parts = slices.Insert(s.parts, place, p)
 	p.attach(c.file, s.now)
 	s.move(p, c.listedFile)
+	return nil
 }
 
 // startOf gives the offset at which to begin a new part.
