@@ -22,8 +22,6 @@ const (
 	journalMaxPause = 5 * time.Second
 )
 
-const gapSlug = "sidenote-journal-gap"
-
 // A JournalQuery says which records of which journal are the node's.
 type JournalQuery = journal.Query
 
@@ -47,9 +45,9 @@ type LiveJournal struct {
 	checkpoint journalCheckpoint
 	// passed counts the records given to the stream, and settled the records before the checkpoint.
 	passed, settled int64
-	skipsPast       bool // whether this is a first start from the end
 	savedAt         time.Time
-	unsaved         bool // whether the sink has events past the saved position
+	recordAt        time.Time // of the node's last record; zero once its entry has ended
+	unsaved         bool      // whether the sink has events past the saved position
 }
 
 // journalCheckpoint is a journal's section of the state.
@@ -86,15 +84,16 @@ func NewLiveJournal(query JournalQuery, state *State, dataDir string, fromStart 
 // Read implements [annotator.Source]. It may be called once.
 func (j *LiveJournal) Read(ctx context.Context, in *annotator.Intake) error {
 	j.in = in
-	j.tail = j.query.Tail(j.restore())
+	cursor, skipsPast := j.restore()
+	j.tail = j.query.Tail(cursor, j.takeRecord, j.takeGap)
 	defer j.tail.Release()
 	j.nodeLog = liveNodeLog(j.dataDir, j.checkpoint.DataDirSince)
 	defer j.nodeLog.close()
 	j.stream = in.Open(journalInfo(j.query, j.nodeLog))
 	j.save() // otherwise a restart would be a first start again, and skip what was logged meanwhile
-	if j.unsaved && j.skipsPast && !j.state.showsFailedSave() {
+	if j.unsaved && skipsPast && !j.state.showsFailedSave() {
 		in.Notice(annotator.Event{
-			Time: time.Now().UTC(), Slug: gapSlug, Message: unsavedStart, Fix: unsavedStartFix,
+			Time: time.Now().UTC(), Slug: journal.GapSlug, Message: unsavedStart, Fix: unsavedStartFix,
 			Source: annotator.Place{Kind: annotator.FromJournal, Path: j.query.Dir},
 		})
 	}
@@ -103,9 +102,10 @@ func (j *LiveJournal) Read(ctx context.Context, in *annotator.Intake) error {
 	return nil
 }
 
-func (j *LiveJournal) restore() journal.Cursor {
+// restore gives the cursor to read on from, and whether this is a first start from the end.
+func (j *LiveJournal) restore() (_ journal.Cursor, skipsPast bool) {
 	if !j.state.load(j.in, j.section, &j.checkpoint) && !j.state.lacksPositions.Load() {
-		j.checkpoint.Cursor, j.skipsPast = j.start.String(), !j.startTime.IsZero()
+		j.checkpoint.Cursor, skipsPast = j.start.String(), !j.startTime.IsZero()
 	}
 	if j.checkpoint.DataDir != j.dataDir {
 		j.checkpoint.DataDir, j.checkpoint.DataDirSince = j.dataDir, time.Time{}
@@ -117,39 +117,33 @@ func (j *LiveJournal) restore() journal.Cursor {
 	if err != nil {
 		j.warn(fmt.Errorf("the state's %w: %s is read from its start, so events may be repeated", err, j.query))
 	}
-	return cursor
+	return cursor, skipsPast
+}
+
+func (j *LiveJournal) takeRecord(record *annotator.JournalRecord) {
+	j.stream.Record(record)
+	j.passed, j.unsaved, j.recordAt = j.passed+1, true, time.Now()
+}
+
+func (j *LiveJournal) takeGap(gap annotator.Event) {
+	j.stream.Idle() // no entry goes on across a gap
+	j.in.Notice(gap)
+	j.unsaved = true
 }
 
 func (j *LiveJournal) follow(ctx context.Context) {
-	var (
-		recordAt time.Time // of the node's last record; zero once its entry has ended
-		openedAt = time.Now()
-		backoff  = retry.New(annotator.IdleTime, journalMaxPause)
-	)
+	openedAt, backoff := time.Now(), retry.New(annotator.IdleTime, journalMaxPause)
 	for ctx.Err() == nil {
 		j.noteProgress()
-		before := j.passed
 		caughtUp, err := j.readBatch(ctx)
-		if j.passed > before {
-			recordAt = time.Now()
-		}
-		wait := time.Duration(0)
+		var wait time.Duration
 		if caughtUp {
-			wait = 2 * annotator.IdleTime
-			if !recordAt.IsZero() {
-				wait = max(0, annotator.IdleTime-time.Since(recordAt))
-			}
-			j.stream.Safe() // hands over the whole entries; a slow sink must not count as silence
-			if wait == 0 {
-				j.stream.Idle()
-				j.nodeLog.close()
-				recordAt = time.Time{}
-			}
-			// libsystemd misses a folder that is made or replaced later, and a change of permissions.
-			if recordAt.IsZero() && time.Since(openedAt) > journalIdleSaveTime {
-				j.tail.Release()
-				openedAt = time.Now()
-			}
+			wait = j.endQuietEntry()
+		}
+		// libsystemd misses a folder that is made or replaced later, and a change of permissions.
+		if caughtUp && j.recordAt.IsZero() && time.Since(openedAt) > journalIdleSaveTime {
+			j.tail.Release()
+			openedAt = time.Now()
 		}
 		if since := time.Since(j.savedAt); since > journalIdleSaveTime || since > journalSaveTime && j.unsaved {
 			j.save()
@@ -166,21 +160,26 @@ func (j *LiveJournal) follow(ctx context.Context) {
 // readBatch passes records on, and reports whether there are no more for now.
 func (j *LiveJournal) readBatch(ctx context.Context) (caughtUp bool, err error) {
 	for n := 0; n < journalBatch && ctx.Err() == nil; n++ {
-		step, ok, err := j.tail.Next()
-		if !ok {
+		if ok, err := j.tail.Next(); !ok {
 			return true, err
-		}
-		if step.Gap != nil {
-			j.stream.Idle() // no entry goes on across a gap
-			j.in.Notice(gapInJournal(j.query, step.Gap))
-			j.unsaved = true
-		}
-		if step.Record != nil {
-			j.stream.Record(step.Record)
-			j.passed, j.unsaved = j.passed+1, true
 		}
 	}
 	return false, nil
+}
+
+// endQuietEntry ends the last entry once no record has followed it. It gives how long to wait for further records.
+func (j *LiveJournal) endQuietEntry() time.Duration {
+	if j.recordAt.IsZero() {
+		return 2 * annotator.IdleTime
+	}
+	wait := max(0, annotator.IdleTime-time.Since(j.recordAt))
+	j.stream.Safe() // hands over the whole entries; a slow sink must not count as silence
+	if wait == 0 {
+		j.stream.Idle()
+		j.nodeLog.close()
+		j.recordAt = time.Time{}
+	}
+	return wait
 }
 
 // backOff pauses after an error. It warns only of the first error in a row, since our warnings may go to the journal
@@ -207,23 +206,4 @@ func (j *LiveJournal) save() {
 	j.settled = safe.Offset
 	j.unsaved = !j.state.save(j.in, j.section, j.checkpoint) || j.settled < j.passed
 	j.savedAt = time.Now()
-}
-
-func gapInJournal(query JournalQuery, gap *journal.Gap) annotator.Event {
-	e := annotator.Event{
-		Time: gap.Before.Time(),
-		Slug: gapSlug,
-		Message: fmt.Sprintf("lines may have been lost: %s no longer has the last record read, of %s, "+
-			"and goes on at %s; it was vacuumed, or is another journal",
-			query, gap.After.Time().Format(time.RFC3339), gap.Before.Time().Format(time.RFC3339)),
-		Fix: "Read that period in the node's own log with `sidenote replay`; it has everything but stderr. " +
-			"To keep more of the journal, set `Storage=persistent` and raise `SystemMaxUse=` in journald.conf.",
-		Source: annotator.Place{Kind: annotator.FromJournal, Path: query.Dir, Cursor: gap.Before.String()},
-	}
-	if gap.Damaged {
-		e.Message = fmt.Sprintf("a line may have been lost: a record of %s cannot be read", query)
-		e.Fix = "Check the journal's files with `journalctl --verify`, " +
-			"and read that period in the node's own log with `sidenote replay`."
-	}
-	return e
 }

@@ -26,7 +26,6 @@ type library interface {
 	GetData(string) (string, error)
 	GetUniqueValues(string) ([]string, error)
 	GetUsage() (uint64, error)
-	SetDataThreshold(uint64) error
 	Close() error
 }
 
@@ -46,13 +45,7 @@ func open(dir string) (*handle, error) {
 		runtime.UnlockOSThread()
 		return nil, err
 	}
-	h := &handle{library: lib, fields: map[string]string{}}
-	// Some releases would otherwise cut a message at 64 KiB, and not say so.
-	if err := h.SetDataThreshold(0); err != nil {
-		h.close()
-		return nil, err
-	}
-	return h, nil
+	return &handle{library: lib, fields: map[string]string{}}, nil
 }
 
 func (h *handle) close() {
@@ -88,6 +81,14 @@ func (h *handle) cursor() (Cursor, error) {
 		return Cursor{}, err
 	}
 	return ParseCursor(text)
+}
+
+// previous moves back a record, and gives its cursor, or zero if there is none.
+func (h *handle) previous() (Cursor, error) {
+	if n, err := h.Previous(); n == 0 {
+		return Cursor{}, err
+	}
+	return h.cursor()
 }
 
 // narrow leaves only the records that satisfy one of the terms.

@@ -17,5 +17,6 @@ func openLibrary(dir string) (library, error) {
 	if err != nil {
 		return nil, fmt.Errorf("libsystemd: %w", err)
 	}
+	_ = j.SetDataThreshold(0) // or some releases silently cut a message at 64 KiB; it fails only for a bad handle
 	return j, nil
 }

@@ -18,15 +18,16 @@ func (q Query) Scan(ctx context.Context, since, until time.Time, take func(*anno
 	}
 	defer h.close()
 	selection := newSelection(q)
-	err = h.narrow(selection.candidates()...)
+	if len(selection.terms) > 0 { // libsystemd's index leaves the records that may be wanted
+		err = h.narrow(append(selection.terms, term{{"_TRANSPORT", "kernel"}}, term{{"MESSAGE_ID", suppressedID}})...)
+	}
 	if err == nil && since.UnixMicro() > 0 {
 		err = h.SeekRealtimeUsec(uint64(since.UnixMicro()))
 	}
 	var damage error
 	for err == nil && ctx.Err() == nil {
 		var more bool
-		more, err = h.step()
-		if !more {
+		if more, err = h.step(); !more {
 			break
 		}
 		cursor, record, err := selection.read(h)

@@ -65,14 +65,6 @@ func newSelection(q Query) *selection {
 // processName cuts a name as the kernel does.
 func processName(name string) string { return name[:min(len(name), 15)] }
 
-// candidates are terms that every wanted record satisfies, for libsystemd's index.
-func (s *selection) candidates() []term {
-	if len(s.terms) == 0 {
-		return nil
-	}
-	return append(slices.Clone(s.terms), term{{"_TRANSPORT", "kernel"}}, term{{"MESSAGE_ID", suppressedID}})
-}
-
 // read gives the current record's cursor, and the record if it is wanted.
 func (s *selection) read(h *handle) (Cursor, *annotator.JournalRecord, error) {
 	var r *annotator.JournalRecord
@@ -92,10 +84,7 @@ func (s *selection) wants(h *handle) bool {
 	satisfied := func(t term) bool {
 		return !slices.ContainsFunc(t, func(m match) bool { return h.field(m.field) != m.value })
 	}
-	if len(s.terms) == 0 {
-		return true
-	}
-	if slices.ContainsFunc(s.terms, satisfied) {
+	if len(s.terms) == 0 || slices.ContainsFunc(s.terms, satisfied) {
 		if len(s.Identifiers) > 0 && slices.Contains(s.Identifiers, h.field("SYSLOG_IDENTIFIER")) &&
 			h.field("_SYSTEMD_UNIT") != "" {
 			s.identifierUnits[h.field("_SYSTEMD_UNIT")] = true

@@ -22,10 +22,7 @@ func (q Query) End() (Cursor, error) {
 	if err := h.SeekTail(); err != nil {
 		return Cursor{}, err
 	}
-	if n, err := h.Previous(); n == 0 {
-		return Cursor{}, err
-	}
-	return h.cursor()
+	return h.previous()
 }
 
 // A Tail reads on from a cursor while the journal is written, rotated and
@@ -35,6 +32,8 @@ func (q Query) End() (Cursor, error) {
 // however quiet the node is, and a hole in journald's numbering shows where
 // libsystemd has passed over records, which it does without an error.
 type Tail struct {
+	onRecord  func(*annotator.JournalRecord)
+	onGap     func(annotator.Event)
 	selection *selection
 	handle    *handle // nil until it is opened
 	last      Cursor
@@ -46,24 +45,13 @@ type Tail struct {
 	failed Cursor
 }
 
-// A Step is one record of the journal.
-type Step struct {
-	Record *annotator.JournalRecord // nil if it is not the node's
-	Gap    *Gap                     // what was lost before it, if anything
+// Tail reads what comes after a cursor. It gives the node's records to onRecord, and tells onGap what was lost.
+func (q Query) Tail(after Cursor, onRecord func(*annotator.JournalRecord), onGap func(annotator.Event)) *Tail {
+	highest := map[string]uint64{after.series: after.number}
+	return &Tail{onRecord: onRecord, onGap: onGap, selection: newSelection(q), last: after, highest: highest}
 }
 
-// A Gap lies between two records.
-type Gap struct {
-	After, Before Cursor
-	Damaged       bool // the record Before is there, but unreadable
-}
-
-// Tail reads what comes after a cursor.
-func (q Query) Tail(after Cursor) *Tail {
-	return &Tail{selection: newSelection(q), last: after, highest: map[string]uint64{after.series: after.number}}
-}
-
-// Position is the last record that Next gave.
+// Position is the last record that Next read.
 func (t *Tail) Position() Cursor { return t.last }
 
 // Release closes the journal. Next opens it again, at the same position.
@@ -90,20 +78,19 @@ func (t *Tail) Wait(timeout time.Duration) error {
 	return nil
 }
 
-// Next gives the next record, if there is one yet. After an error, try again.
-func (t *Tail) Next() (step Step, ok bool, err error) {
+// Next reads the next record, and reports whether there was one. After an error, try again.
+func (t *Tail) Next() (ok bool, err error) {
 	// A vacuum wipes the file under a reader, which a second attempt gets past.
 	for range 2 {
-		step, ok, err = t.next()
-		if err == nil {
+		if ok, err = t.next(); err == nil {
 			break
 		}
 		t.Release()
 	}
-	return step, ok, err
+	return ok, err
 }
 
-func (t *Tail) next() (step Step, ok bool, err error) {
+func (t *Tail) next() (ok bool, err error) {
 	if t.handle == nil {
 		t.handle, err = open(t.selection.Dir)
 		if err == nil {
@@ -111,16 +98,15 @@ func (t *Tail) next() (step Step, ok bool, err error) {
 			err = t.seek()
 		}
 		if err != nil {
-			return step, false, err
+			return false, err
 		}
 	}
-	ok, err = t.handle.step()
-	if !ok {
-		return step, false, err
+	if ok, err := t.handle.step(); !ok {
+		return false, err
 	}
 	cursor, record, err := t.selection.read(t.handle)
 	if cursor.text == "" {
-		return step, false, err
+		return false, err
 	}
 	highest, known := t.highest[cursor.series]
 	if !known || cursor.number > highest+1 {
@@ -128,24 +114,47 @@ func (t *Tail) next() (step Step, ok bool, err error) {
 		t.highest[cursor.series] = cursor.number - 1
 		if t.Wait(0) == nil && t.handle != nil {
 			if err := t.seek(); err != nil {
-				return step, false, err
+				return false, err
 			}
 		}
 		return t.next()
 	}
 	if err != nil && t.failed != cursor {
 		t.failed = cursor
-		return step, false, err
+		return false, err
 	}
 	follows := cursor.series == t.last.series && cursor.number == t.last.number+1
 	if err != nil || t.lastGone && !follows {
-		step.Gap = &Gap{After: t.last, Before: cursor, Damaged: err != nil}
+		t.onGap(t.gapBefore(cursor, err != nil))
 	}
-	if err == nil {
-		step.Record = record
+	if err == nil && record != nil {
+		t.onRecord(record)
 	}
 	t.last, t.lastGone, t.highest[cursor.series] = cursor, false, max(highest, cursor.number)
-	return step, true, nil
+	return true, nil
+}
+
+// GapSlug is the slug of an event about records that may be lost.
+const GapSlug = "sidenote-journal-gap"
+
+// gapBefore tells of the records between the last one and next, or of next itself if that is damaged.
+func (t *Tail) gapBefore(next Cursor, isDamaged bool) annotator.Event {
+	query := t.selection.Query
+	e := annotator.Event{
+		Time: next.Time(), Slug: GapSlug,
+		Message: fmt.Sprintf("lines may have been lost: %s no longer has the last record read, of %s, "+
+			"and goes on at %s; it was vacuumed, or is another journal",
+			query, t.last.Time().Format(time.RFC3339), next.Time().Format(time.RFC3339)),
+		Fix: "Read that period in the node's own log with `sidenote replay`; it has everything but stderr. " +
+			"To keep more of the journal, set `Storage=persistent` and raise `SystemMaxUse=` in journald.conf.",
+		Source: annotator.Place{Kind: annotator.FromJournal, Path: query.Dir, Cursor: next.String()},
+	}
+	if isDamaged {
+		e.Message = fmt.Sprintf("a line may have been lost: a record of %s cannot be read", query)
+		e.Fix = "Check the journal's files with `journalctl --verify`, " +
+			"and read that period in the node's own log with `sidenote replay`."
+	}
+	return e
 }
 
 // seek goes to where the next step gives the first unread record.
@@ -167,12 +176,8 @@ func (t *Tail) seek() error {
 	if err := cmp.Or(h.narrow(term{{"_BOOT_ID", t.last.boot}}), h.SeekCursor(t.last.text)); err != nil {
 		return err
 	}
-	n, err := h.Previous()
-	var earlier Cursor
-	if n > 0 {
-		earlier, err = h.cursor()
-	}
-	if h.FlushMatches(); err == nil && n > 0 {
+	earlier, err := h.previous()
+	if h.FlushMatches(); earlier.text != "" {
 		found, err = h.find(earlier)
 	}
 	if found || err != nil {
