@@ -38,7 +38,7 @@ type FilesConfig struct {
 	Output string
 	// Warn is told of a problem once, while reading goes on.
 	Warn func(error)
-	// OnReady, if set, is called once nothing that is written from then on can be missed.
+	// OnReady is called once nothing that is written from then on can be missed.
 	OnReady func()
 }
 
@@ -130,7 +130,7 @@ func (f *Files) check(pattern string) error {
 // isOwn reports whether sidenote writes to a path.
 func (f *Files) isOwn(path string) bool {
 	dir, output := filepath.Dir(path), f.config.Output
-	if state := f.config.State; paths.Same(dir, filepath.Dir(state.path)) && state.owns(filepath.Base(path)) {
+	if state := f.config.State; paths.Same(dir, filepath.Dir(state.file.Path)) && state.owns(filepath.Base(path)) {
 		return true
 	}
 	isOutput := func(name string) bool { return name == filepath.Base(output) }

@@ -54,7 +54,7 @@ func TestPositionIsSavedOnlyAfterTheSinkHasSynced(t *testing.T) {
 		state, err := OpenState(filepath.Join(dir, "state"), warn)
 		must(err)
 		defer func() { must(state.Close()) }()
-		files, err := NewFiles(FilesConfig{Globs: []string{log}, FromStart: true, State: state, Warn: warn})
+		files, err := NewFiles(FilesConfig{Globs: []string{log}, FromStart: true, State: state, Warn: warn, OnReady: func() {}})
 		must(err)
 		catalog, _ := patterns.NewCatalog(nil)
 		pipeline, err := annotator.New(catalog, annotator.Options{Engine: patterns.Go, Workers: 1})

@@ -34,13 +34,10 @@ func replicaOf(info annotator.StreamInfo) replicaKey { return replicaKey{info.No
 
 func (f *Files) follow(ctx context.Context) {
 	f.resume()
-	if f.config.OnReady != nil {
-		f.config.OnReady()
-	}
+	f.config.OnReady()
 	for _, log := range f.order {
 		f.scanSkipped(ctx, log)
 	}
-	timer := time.NewTimer(sweepTime)
 	sweptAt, savedAt, memoryFreed := time.Now(), time.Now(), false
 	for ctx.Err() == nil {
 		f.noteProgress()
@@ -53,13 +50,11 @@ func (f *Files) follow(ctx context.Context) {
 			f.save()
 			savedAt = time.Now()
 		}
-		switch {
-		case behind:
+		wait := sweepTime - time.Since(sweptAt)
+		if behind {
 			continue
-		case len(f.due) > 0, f.needsSearch:
-			timer.Reset(soonTime)
-		default:
-			timer.Reset(sweepTime - time.Since(sweptAt))
+		} else if len(f.due) > 0 || f.needsSearch {
+			wait = soonTime
 		}
 		if len(f.due) == 0 && !f.set.Unsaved && !memoryFreed {
 			debug.FreeOSMemory() // an idle process would keep the backlog's memory for minutes
@@ -67,7 +62,7 @@ func (f *Files) follow(ctx context.Context) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-timer.C:
+		case <-time.After(wait):
 		case <-f.watcher.C:
 			time.Sleep(debounceTime)
 		}

@@ -2,21 +2,19 @@ package sources
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/gofrs/flock"
 
 	"sidenote/annotator"
@@ -34,13 +32,12 @@ type State struct {
 	// and nil when saving works again.
 	OnFailure func(error)
 
-	path string
+	file statefile.File
 	lock *flock.Flock
 	warn func(error)
 
 	mutex    sync.Mutex
 	content  stateFile
-	written  uint64 // the hash of what the file holds
 	failing  bool
 	restored sync.Once
 
@@ -61,7 +58,8 @@ type stateFile struct {
 // OpenState locks and reads the state in dir. Problems that do not stop sidenote, such as a damaged file or a full
 // disk, go to warn, now and later.
 func OpenState(dir string, warn func(error)) (*State, error) {
-	s := &State{path: filepath.Join(dir, "state.json"), lock: flock.New(filepath.Join(dir, "lock")), warn: warn}
+	s := &State{lock: flock.New(filepath.Join(dir, "lock")), warn: warn}
+	s.file.Path = filepath.Join(dir, "state.json")
 	// On a full disk the lock is taken by the first save that finds room.
 	err := s.acquire()
 	if err == nil || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
@@ -75,7 +73,7 @@ func OpenState(dir string, warn func(error)) (*State, error) {
 		s.lacksPositions.Store(true)
 		if len(s.content.Sections) == 0 {
 			warn(fmt.Errorf("the last run could not save %s: the logs are read from their start, "+
-				"so events may be repeated", s.path))
+				"so events may be repeated", s.file.Path))
 		}
 	}
 	return s, nil
@@ -90,7 +88,7 @@ func (s *State) owns(name string) bool {
 }
 
 func (s *State) acquire() error {
-	dir := filepath.Dir(s.path)
+	dir := filepath.Dir(s.file.Path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -102,7 +100,7 @@ func (s *State) acquire() error {
 }
 
 func (s *State) read() error {
-	data, err := bounded.ReadFile(s.path, statefile.MaxSize)
+	data, err := bounded.ReadFile(s.file.Path, statefile.MaxSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -113,7 +111,7 @@ func (s *State) read() error {
 	switch {
 	case s.content.Version > stateVersion:
 		return fmt.Errorf("%s has version %d and this sidenote reads version %d, and so needs an upgrade",
-			s.path, s.content.Version, stateVersion)
+			s.file.Path, s.content.Version, stateVersion)
 	case err != nil:
 		s.setAside(err)
 	case s.content.Version < 1:
@@ -126,13 +124,13 @@ func (s *State) read() error {
 }
 
 func (s *State) setAside(cause error) {
-	kept := "was set aside as " + s.path + ".damaged"
-	if err := os.Rename(s.path, s.path+".damaged"); err != nil {
+	kept := "was set aside as " + s.file.Path + ".damaged"
+	if err := os.Rename(s.file.Path, s.file.Path+".damaged"); err != nil {
 		kept = fmt.Sprintf("could not be set aside (%v)", err)
 	}
 	s.lacksPositions.Store(true)
 	s.warn(fmt.Errorf("%s is damaged (%w) and %s: the positions in it are reset, so events may be repeated",
-		s.path, cause, kept))
+		s.file.Path, cause, kept))
 }
 
 // load reads a source's section into value, and gives the intake what earlier
@@ -164,7 +162,7 @@ const (
 // showsFailedSave reports whether the last save has left its temporary file behind. Even a full disk mostly has room
 // for an empty file.
 func (s *State) showsFailedSave() bool {
-	info, err := os.Lstat(s.path + statefile.TemporarySuffix)
+	info, err := os.Lstat(s.file.Path + statefile.TemporarySuffix)
 	return err == nil && info.Mode().IsRegular()
 }
 
@@ -199,42 +197,16 @@ func (s *State) save(in *annotator.Intake, section string, value any) bool {
 }
 
 func (s *State) store(section string, value any) error {
+	delete(s.content.Sections, section) // so that its megabytes are free for the new text
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
 	s.content.Sections[section] = data
-	pieces, err := s.content.pieces()
-	digest, size := xxhash.New(), 0
-	for _, piece := range pieces {
-		_, _ = digest.Write(piece) // never fails
-		size += len(piece)
-	}
-	s.size.Store(int64(size))
-	if err != nil || digest.Sum64() == s.written {
+	data, err = json.Marshal(s.content)
+	s.size.Store(int64(len(data)))
+	if err := cmp.Or(err, s.acquire()); err != nil {
 		return err
 	}
-	if err := s.acquire(); err != nil {
-		return err
-	}
-	if err := statefile.Replace(s.path, pieces...); err != nil {
-		return err
-	}
-	s.written = digest.Sum64()
-	return nil
-}
-
-// pieces gives what json.Marshal would, without copying sections that may have megabytes.
-func (f stateFile) pieces() ([][]byte, error) {
-	const end = "}}"
-	head, err := json.Marshal(stateFile{Version: f.Version, Nodes: f.Nodes, Sections: map[string]json.RawMessage{}})
-	pieces := [][]byte{bytes.TrimSuffix(head, []byte(end))}
-	for i, name := range slices.Sorted(maps.Keys(f.Sections)) {
-		if i > 0 {
-			pieces = append(pieces, []byte(","))
-		}
-		key, _ := json.Marshal(name) // a string cannot fail
-		pieces = append(pieces, key, []byte(":"), f.Sections[name])
-	}
-	return append(pieces, []byte(end+"\n")), err
+	return s.file.Replace(append(data, '\n'))
 }

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"sidenote/internal/heartbeat"
@@ -61,7 +62,7 @@ func Open(path string, onFailure func(error)) (*File, error) {
 		go func() { _, _ = f.openPath() }()
 		return f, nil
 	}
-	if err := f.open(); err != nil && (onFailure == nil || !IsDiskFull(err)) {
+	if err := f.reopen(); err != nil && (onFailure == nil || !IsDiskFull(err)) {
 		return nil, err
 	}
 	return f, nil
@@ -216,7 +217,7 @@ func (f *File) wasMoved() bool {
 	return err == nil && openErr == nil && !os.SameFile(named, open)
 }
 
-func (f *File) reopen() error {
+func (f *File) reopen() (err error) {
 	if f.file != nil {
 		f.written = f.wholeLines()
 		err := f.sync()    // if it fails, the pending text goes to the next file
@@ -226,10 +227,30 @@ func (f *File) reopen() error {
 			return err
 		}
 	}
-	return f.open()
-}
-
-func (f *File) open() (err error) {
 	f.file, err = f.openPath()
 	return err
+}
+
+// IsDiskFull reports whether a write failed for lack of space or quota.
+func IsDiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// Sync puts a file's data on disk. A pipe, a terminal and some file systems
+// cannot do that, which is no failure.
+func Sync(file *os.File) error {
+	if !isRegular(file) {
+		return nil
+	}
+	err := file.Sync()
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
+}
+
+// isRegular is also true if the file cannot be examined, so that its failed writes are retried.
+func isRegular(file *os.File) bool {
+	info, err := file.Stat()
+	return err != nil || info.Mode().IsRegular()
 }

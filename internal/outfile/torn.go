@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"regexp"
+
+	"sidenote/internal/statefile"
 )
 
 // longestLine bounds the search for the start of a torn line. An event is shorter.
@@ -21,7 +23,7 @@ func openAppend(path string) (*os.File, error) {
 	if err := endLastLine(file); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	syncFolderOf(path)
+	_ = statefile.SyncFolderOf(path) // the folder's mode may not allow it
 	return file, nil
 }
 

@@ -2,7 +2,6 @@
 package statefile
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,20 +11,23 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/cespare/xxhash/v2"
+
 	"sidenote/internal/statefile/bounded"
 )
 
 // version is the format of a [File].
 const version = 1
 
-// MaxSize bounds what [Replace] writes, and so what has to be read.
+// MaxSize bounds what [File.Replace] writes, and so what has to be read.
 const MaxSize bounded.Limit = 64 << 20
 
 // A File holds one value between runs. It records which messages were sent,
 // so losing it only repeats a message. The zero value keeps nothing.
 type File struct {
-	Path            string
-	staged, written []byte
+	Path    string
+	staged  []byte
+	written uint64 // the hash of what the file holds
 }
 
 type content struct {
@@ -59,45 +61,45 @@ func (f *File) Stage(value any) {
 	f.staged, _ = json.Marshal(content{version, value}) // plain data cannot fail
 }
 
-// Commit writes the value that was staged last, unless the file has it already.
+// Commit writes the value that was staged last.
 func (f *File) Commit() error {
-	if f.Path == "" || bytes.Equal(f.staged, f.written) {
+	if f.Path == "" || f.staged == nil {
 		return nil
 	}
-	err := Replace(f.Path, f.staged)
-	if err == nil {
-		f.written = f.staged
-	}
-	return err
+	return f.Replace(f.staged)
 }
 
 // TemporarySuffix ends the name of a file that is being replaced.
 const TemporarySuffix = ".new"
 
-// Replace leaves the old content or the new one, whenever power fails. Its
-// temporary name is fixed, so that crashes leave no litter.
-func Replace(path string, pieces ...[]byte) error {
-	size := 0
-	for _, piece := range pieces {
-		if size += len(piece); size > int(MaxSize) {
-			return fmt.Errorf("%s would be %w", path, MaxSize)
-		}
+// Replace gives the file this content, unless it has it already. Whenever power fails, it leaves the old content or the
+// new one. Its temporary name is fixed, so that crashes leave no litter.
+func (f *File) Replace(data []byte) error {
+	hash := xxhash.Sum64(data)
+	if hash == f.written {
+		return nil
+	} else if len(data) > int(MaxSize) {
+		return fmt.Errorf("%s would be %w", f.Path, MaxSize)
 	}
-	file, err := os.OpenFile(path+TemporarySuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	file, err := os.OpenFile(f.Path+TemporarySuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	for i := 0; i < len(pieces) && err == nil; i++ {
-		_, err = file.Write(pieces[i])
-	}
-	if err == nil {
-		err = file.Sync()
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
+	_, err = file.Write(data)
+	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(file.Name(), path); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
+	if err := cmp.Or(os.Rename(file.Name(), f.Path), SyncFolderOf(f.Path)); err != nil {
 		return err
+	}
+	f.written = hash
+	return nil
+}
+
+// SyncFolderOf puts a new file's name on disk. Windows cannot do that, which is no failure.
+func SyncFolderOf(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
 	}
 	dir, err := os.Open(filepath.Dir(path))
 	if err != nil {

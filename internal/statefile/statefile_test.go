@@ -10,10 +10,11 @@ import (
 
 func TestWhatIsWrittenCanBeRead(t *testing.T) {
 	path, largest := filepath.Join(t.TempDir(), "state"), make([]byte, int(MaxSize))
-	if err := Replace(path, largest); err != nil {
+	file := File{Path: path}
+	if err := file.Replace(largest); err != nil {
 		t.Fatal(err)
 	}
-	if err := Replace(path, largest, []byte("1")); !errors.Is(err, MaxSize) {
+	if err := file.Replace(append(largest, '1')); !errors.Is(err, MaxSize) {
 		t.Errorf("one byte more gave %v", err)
 	}
 	if data, err := bounded.ReadFile(path, MaxSize); len(data) != len(largest) {
