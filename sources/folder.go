@@ -1,9 +1,7 @@
 package sources
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,7 +20,7 @@ func logsIn(path string, onError func(error)) []string {
 	if !paths.IsFolder(path) {
 		return []string{path} // the caller reports what is wrong with it
 	}
-	w := folderWalk{links: []string{path}, seen: map[string]bool{}, logs: map[string][]string{}}
+	w := folderWalk{links: []string{path}, seen: map[string]bool{}}
 	for i := 0; i < len(w.links); i++ { // a visit may add links
 		resolved, err := filepath.EvalSymlinks(paths.Absolute(w.links[i]))
 		if err != nil {
@@ -36,15 +34,17 @@ func logsIn(path string, onError func(error)) []string {
 	if len(w.logs) == 0 && len(w.errors) == 0 {
 		onError(fmt.Errorf("%s holds no logs", path))
 	}
-	return w.inOrder()
+	rotation.Sort(w.logs, isLog)
+	slices.SortStableFunc(w.logs, func(a, b string) int { return strings.Compare(folderKey(a), folderKey(b)) })
+	return w.logs
 }
 
 // A folderWalk finds each log below a folder once, however many links lead to the log. Links are followed last, since a
 // file's own path tells best whose log it is.
 type folderWalk struct {
-	links  []string            // still to follow
-	seen   map[string]bool     // files and folders, by their paths without links
-	logs   map[string][]string // by folder
+	links  []string        // still to follow
+	seen   map[string]bool // files and folders, by their paths without links
+	logs   []string
 	errors []error
 }
 
@@ -59,8 +59,7 @@ func (w *folderWalk) visit(path, resolved string) {
 	case info.IsDir():
 		w.list(path, resolved)
 	case info.Mode().IsRegular() && !slices.Contains(programTypes, filepath.Ext(path)):
-		dir := filepath.Dir(path)
-		w.logs[dir] = append(w.logs[dir], path)
+		w.logs = append(w.logs, path)
 	}
 }
 
@@ -84,18 +83,8 @@ func (w *folderWalk) list(dir, resolved string) {
 	}
 }
 
-// inOrder puts a folder's files before its subfolders' files, so that a node's log comes before its modules'.
-func (w *folderWalk) inOrder() (logs []string) {
-	key := func(dir string) string {
-		if dir == "." {
-			return ""
-		}
-		return strings.ReplaceAll(dir, string(filepath.Separator), "\x00")
-	}
-	byName := func(a, b string) int { return cmp.Compare(key(a), key(b)) }
-	for _, dir := range slices.SortedFunc(maps.Keys(w.logs), byName) {
-		rotation.Sort(w.logs[dir], isLog)
-		logs = append(logs, w.logs[dir]...)
-	}
-	return logs
+// folderKey sorts a folder's files before its subfolders' files, so that a node's log comes before its modules'.
+func folderKey(path string) string {
+	dir, _ := filepath.Split(path)
+	return strings.ReplaceAll(dir, string(filepath.Separator), "\x00")
 }

@@ -1,11 +1,12 @@
 package sources
 
 import (
+	"cmp"
 	"sync"
+	"sync/atomic"
 
 	"sidenote/annotator"
 	"sidenote/internal/node"
-	"sidenote/internal/node/controldb"
 )
 
 // A registry answers from a node's control database, and reads it again when it has changed.
@@ -14,11 +15,11 @@ type registry struct {
 
 	reading sync.Mutex
 	stamp   node.Stamp
-
-	mutex                 sync.Mutex
-	byReplica, byIdentity map[string]controldb.Database
-	paths                 map[string]string // by replica
+	// known holds a map[string]entry, by replica and by identity.
+	known atomic.Value
 }
+
+type entry struct{ identity, name, replicaPath string }
 
 // describeNode gives what a data directory says about its node. Any other path says nothing.
 func describeNode(path string) annotator.Node {
@@ -31,14 +32,10 @@ func describeNode(path string) annotator.Node {
 
 // Describe implements [annotator.Registry].
 func (r *registry) Describe(e *annotator.Event) (known bool) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	database, known := r.byReplica[e.Replica]
-	if !known {
-		database, known = r.byIdentity[e.Database]
-	}
-	if known {
-		e.Database, e.DatabaseName, e.ReplicaPath = database.Identity, database.Name(), r.paths[database.Replica]
+	entries, _ := r.known.Load().(map[string]entry)
+	found := cmp.Or(entries[e.Replica], entries[e.Database])
+	if known = found != (entry{}); known {
+		e.Database, e.DatabaseName, e.ReplicaPath = found.identity, found.name, found.replicaPath
 	}
 	return known
 }
@@ -56,10 +53,10 @@ func (r *registry) Refresh() {
 	if err != nil {
 		return // `sidenote check` tells why
 	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.byReplica, r.byIdentity, r.paths = databases, map[string]controldb.Database{}, map[string]string{}
+	entries := map[string]entry{}
 	for replica, database := range databases {
-		r.byIdentity[database.Identity], r.paths[replica] = database, string(r.dir.Replica(replica))
+		entries[replica] = entry{database.Identity, database.Name(), string(r.dir.Replica(database.Replica))}
+		entries[database.Identity] = entries[replica]
 	}
+	r.known.Store(entries)
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -52,9 +51,9 @@ type Monitor struct {
 	busySince    atomic.Pointer[time.Time]
 	pipeWarnings rate.Sometimes
 
-	mutex      sync.Mutex
-	outputs    []*Output
-	fullFolder string
+	mutex   sync.Mutex
+	outputs []*Output
+	noRoom  error // set while the disk of a watched folder is full
 }
 
 // New returns a monitor that warns through warnf. After each check, it calls report for each kind of trouble.
@@ -66,17 +65,18 @@ func New(report func(trouble annotator.Event, isThere bool), warnf func(format s
 // disks itself, since a node with no room to log gives sidenote nothing to write.
 func (m *Monitor) Run(ctx context.Context, folders []string) {
 	for running := true; running; running = retry.Sleep(ctx, checkInterval) {
-		full := ""
-		if i := slices.IndexFunc(folders, isFull); i >= 0 {
-			full = folders[i]
-		}
-		m.update(func() { m.fullFolder = full })
+		full := findFull(folders)
+		m.update(func() { m.noRoom = full })
 	}
 }
 
-func isFull(folder string) bool {
-	disk, err := node.MeasureDisk(folder)
-	return err == nil && disk.Full()
+func findFull(folders []string) error {
+	for _, folder := range folders {
+		if disk, err := node.MeasureDisk(folder); err == nil && disk.Full() {
+			return fmt.Errorf("the disk is full: no space is left for %s", folder)
+		}
+	}
+	return nil
 }
 
 // Health gives the present trouble, or nil.
@@ -112,10 +112,7 @@ func (m *Monitor) fullDisk() error {
 			return fmt.Errorf("the disk is full, and sidenote's %s fails: %w", o.Name, o.failure)
 		}
 	}
-	if m.fullFolder != "" {
-		return fmt.Errorf("the disk is full: no space is left for %s", m.fullFolder)
-	}
-	return nil
+	return m.noRoom
 }
 
 func (m *Monitor) stall() error {

@@ -18,9 +18,15 @@ func (m *Monitor) ReportToSystemd(ctx context.Context, progressed func(within ti
 	limit, err := daemon.SdWatchdogEnabled(false)
 	if err != nil {
 		m.warnf("warning: systemd's watchdog: %v", err)
-	} else if limit > 0 {
-		go m.feedWatchdog(ctx, limit, progressed)
 	}
+	go func() {
+		for running := limit > 0; running; running = retry.Sleep(ctx, limit/4) {
+			// Waiting for a sink is no hang, and a restart would not help.
+			if m.Blocked() > 0 || progressed(limit) {
+				m.notify(daemon.SdNotifyWatchdog)
+			}
+		}
+	}()
 }
 
 // Reloading runs reload, and tells systemd when it begins and ends.
@@ -28,15 +34,6 @@ func (m *Monitor) Reloading(reload func()) {
 	m.notify(daemon.SdNotifyReloading + "\n" + daemon.SdNotifyMonotonicUsec())
 	reload()
 	m.notify(daemon.SdNotifyReady)
-}
-
-func (m *Monitor) feedWatchdog(ctx context.Context, limit time.Duration, progressed func(time.Duration) bool) {
-	for running := true; running; running = retry.Sleep(ctx, limit/4) {
-		// Waiting for a sink is no hang, and a restart would not help.
-		if m.Blocked() > 0 || progressed(limit) {
-			m.notify(daemon.SdNotifyWatchdog)
-		}
-	}
 }
 
 func (m *Monitor) notify(state string) {

@@ -7,7 +7,7 @@ package rotation
 
 import (
 	"cmp"
-	"math"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -23,35 +23,27 @@ var (
 	notDigit = regexp.MustCompile(`\D`)
 )
 
-// An age orders the files of one log.
-type age struct {
-	// number is 0 for the file being written, and higher for older files. A rotated file without a number counts as
-	// older than any numbered file.
-	number int
-	date   string // its digits; "~", which sorts after them, if there is neither number nor date
-}
+// unrotated is the age of a name without a mark. It sorts after all others.
+const unrotated = "~~"
 
-func ageOf(number, date string) age {
+// ageOf gives a text that sorts the marks oldest first: dates rising, then neither date nor number, then numbers
+// falling.
+func ageOf(number, date string) string {
 	if n, err := strconv.Atoi(number); err == nil {
-		return age{number: n + 1}
+		return fmt.Sprintf("~%04d", 9999-n)
 	}
-	digits := notDigit.ReplaceAllString(date, "")
-	return age{math.MaxInt, cmp.Or(digits, "~")}
-}
-
-func (a age) compare(b age) int {
-	return cmp.Or(cmp.Compare(b.number, a.number), strings.Compare(a.date, b.date))
+	return cmp.Or(notDigit.ReplaceAllString(date, ""), "old")
 }
 
 // A file is a path, taken apart.
 type file struct {
 	path, current string
-	inner, outer  age // by the marks before the extension and after the name
+	inner, outer  string // the ages, by the marks before the extension and after the name
 }
 
 func parse(path string, isLog func(path string) bool) file {
 	dir, name := filepath.Split(path)
-	f := file{path: path, current: path}
+	f := file{path: path, current: path, inner: unrotated, outer: unrotated}
 	if m := afterName.FindStringSubmatch(name); m != nil && m[1] != name {
 		name = m[1]
 		f.current, f.outer = dir+name, ageOf(m[2], m[3])
@@ -98,7 +90,7 @@ func Of(log string, names []string) []string {
 func parseBeside(log, path string) file {
 	if added, ok := strings.CutPrefix(path, log); ok {
 		if m := afterName.FindStringSubmatch("x" + added); m != nil && m[1] == "x" {
-			return file{path: path, current: log, outer: ageOf(m[2], m[3])}
+			return file{path: path, current: log, inner: unrotated, outer: ageOf(m[2], m[3])}
 		}
 	}
 	return parse(path, func(other string) bool { return other == log })
@@ -106,8 +98,8 @@ func parseBeside(log, path string) file {
 
 func oldestFirst(files []file) (paths []string) {
 	slices.SortFunc(files, func(a, b file) int {
-		return cmp.Or(strings.Compare(a.current, b.current), a.inner.compare(b.inner), a.outer.compare(b.outer),
-			strings.Compare(a.path, b.path))
+		return cmp.Or(strings.Compare(a.current, b.current), strings.Compare(a.inner, b.inner),
+			strings.Compare(a.outer, b.outer), strings.Compare(a.path, b.path))
 	})
 	for _, f := range files {
 		paths = append(paths, f.path)
