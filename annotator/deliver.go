@@ -1,8 +1,11 @@
 package annotator
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"sidenote/internal/text"
 )
 
 // A delivery is the pipeline's last stage, which sees everything in order.
@@ -40,35 +43,65 @@ func (d *delivery) run(steps <-chan step, onFailure func()) {
 }
 
 func (d *delivery) deliver(j *job) {
-	stream := j.stream
-	// Events are large, so the batch reuses their slice, unless the window may insert events that it held back.
-	batch := j.events[:0]
+	stream, batch := j.stream, j.events[:0] // events are large, so they stay in their slice
 	if d.options.hasWindow() {
-		batch = nil
+		batch = nil // the window may insert events that it held back
 	}
 	for i := range j.results {
-		r := &j.results[i]
+		r, e := &j.results[i], &j.events[i]
+		stream.hasMatch = stream.hasMatch || r.recognised
 		if r.fact != (fact{}) {
-			d.nodes.learnFromLog(stream.info.nodeOf(r.writer), r.fact)
+			d.nodes.learn(stream.info.nodeOf(r.writer), r.fact)
 			stream.hasBanner = stream.hasBanner || r.fact.version != ""
 			if stream.freshLogs.showsLoss(r.fact) {
-				explainAsLoss(&j.events[r.event], stream.in.pipeline.catalog.Load())
+				explainAsLoss(j, e, stream.in.pipeline.catalog.Load())
 			}
 		}
 		if r.milestone == Stop {
-			stream.stoppedAt = r.time
+			stream.stoppedAt = e.Time
 		} else if r.milestone == Start || r.fact.version != "" {
 			stream.stoppedAt = time.Time{}
 			clear(stream.freshLogs)
 		}
-		var e *Event
-		if r.event >= 0 && !stream.info.LearnOnly {
-			e = &j.events[r.event]
-			d.enrich(e, r, stream)
+		wanted := r.wanted && !stream.info.LearnOnly
+		if wanted {
+			d.enrich(e, r.writer, stream)
 		}
-		batch = stream.window.admit(batch, r.time, e, d.options)
+		batch = stream.window.admit(batch, e, wanted, d.options)
 	}
 	d.write(batch, d.options.Select.keep)
+}
+
+// shutdownTime is how long after it has announced its stop a node may still be shutting down.
+const shutdownTime = 10 * time.Second
+
+// enrich adds to an event what is known about its node at this point of the logs.
+func (d *delivery) enrich(e *Event, writer string, stream *Stream) {
+	node, known := d.nodes[stream.info.nodeOf(writer)]
+	if !known {
+		node = d.nodes[stream.info.Node]
+	}
+	if e.Channel == UnknownChannel && stream.hasBanner {
+		e.Channel = Console
+	}
+	if e.Matched != nil && e.Matched.FixedIn != "" {
+		e.Upgrade = upgradeAdvice(e.Matched, node.Version)
+	}
+	e.Database = cmp.Or(e.Database, node.Replicas[e.Replica])
+	if node.Registry != nil && e.Replica+e.Database != "" {
+		node.Registry.Describe(e)
+	}
+	e.DatabaseName = cmp.Or(d.options.DatabaseNames[e.Database], e.DatabaseName)
+	e.Fix = text.WithReplica(e.Fix, e.ReplicaPath)
+	if e.Severity != 0 && e.Group == "" {
+		e.Group = groupOf(e)
+	}
+	if d.options.Tracker != nil {
+		e.After = stream.window.last
+	}
+	if !stream.stoppedAt.IsZero() && cmp.Or(e.Time, stream.window.last).Sub(stream.stoppedAt) < shutdownTime {
+		e.CountAsStop()
+	}
 }
 
 // write gives the tracker all events, and the sink those that are to be kept.
@@ -122,9 +155,9 @@ type window struct {
 	undated []Event
 }
 
-// admit notes an entry's time, and appends its event to batch if it has one within the window.
-func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Event {
-	if !at.IsZero() {
+// admit notes an entry's time, and appends its event to batch if that is wanted and within the window.
+func (w *window) admit(batch []Event, e *Event, wanted bool, o *Options) []Event {
+	if at := e.Time; !at.IsZero() {
 		w.last = at
 		if !o.Since.IsZero() && at.Before(o.Since) {
 			w.undated = nil
@@ -132,7 +165,7 @@ func (w *window) admit(batch []Event, at time.Time, e *Event, o *Options) []Even
 		}
 		batch = w.release(batch)
 	}
-	if e == nil || !o.Until.IsZero() && w.last.After(o.Until) {
+	if !wanted || !o.Until.IsZero() && w.last.After(o.Until) {
 		return batch
 	}
 	if o.Since.IsZero() || !w.last.Before(o.Since) {

@@ -6,25 +6,17 @@ import (
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
-	"sidenote/annotator/internal/frame"
 	"sidenote/internal/cues"
 	"sidenote/patterns"
 )
 
 // An entry is a framed entry with what a worker has found out about it so far.
 type entry struct {
-	*frame.Entry
-	text      string // with its header
+	*framed
 	parsed    dialect.Entry
 	hits      []patterns.Hit
 	milestone Milestone
 	matches   []patterns.Match
-}
-
-// load begins with another entry, which is not parsed yet.
-func (r *entry) load(block *frame.Block, framed *frame.Entry, hits []patterns.Hit) {
-	r.Entry, r.text = framed, dialect.View(block.Text[framed.Start:framed.End])
-	r.hits, r.milestone, r.matches = hits, "", nil
 }
 
 func (r *entry) inModuleLog() bool {

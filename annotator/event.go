@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -84,15 +85,45 @@ type Event struct {
 // Clone gives a copy that outlasts the sink's Write.
 func (e *Event) Clone() Event {
 	c := *e
-	for _, text := range []*string{&c.Message, &c.Fix, &c.Cause, &c.Template, &c.Fingerprint, &c.ID, &c.Replica,
+	for _, s := range []*string{&c.Message, &c.Fix, &c.Cause, &c.Template, &c.Fingerprint, &c.ID, &c.Replica,
 		&c.Database, &c.Function, &c.Source.Cursor} {
-		*text = strings.Clone(*text)
+		*s = strings.Clone(*s)
 	}
 	c.Captures, c.Also, c.Highlight = e.Captures.clone(), slices.Clone(e.Also), slices.Clone(e.Highlight)
 	for i, also := range c.Also {
 		c.Also[i].Fix, c.Also[i].Captures = strings.Clone(also.Fix), also.Captures.clone()
 	}
 	return c
+}
+
+// CountAsStop is for an event from while the node was shutting down. Its threads often panic then, which ends
+// nothing, and is only a warning. A fault of the system, such as a full disk, may still have cost transactions.
+func (e *Event) CountAsStop() {
+	const exitStatus = "service-failed" // systemd's report of that panic
+	if e.Milestone != Crash && e.Fault != exitStatus {
+		return
+	}
+	e.Milestone = ""
+	if e.Matched == nil || e.Matched.Subsystem != "os" {
+		e.Severity, e.Upgrade, e.Group, e.Confidence = patterns.Warning, "", GroupOf("shutdown"), High
+		e.Matched, e.Record = nil, nil // the record's advice is for a crash
+		e.Title = "The node panicked while it shut down"
+		e.Cause = "Its threads end in no fixed order, and one may miss another."
+		e.Fix = "Nothing needs doing if the stop was meant. Calls that were under way may not have been saved."
+	}
+}
+
+// Steps gives all steps of an event's record, with its captures and its replica's path filled in.
+func (e *Event) Steps() (steps []string) {
+	if e.Matched == nil {
+		return nil
+	}
+	for _, step := range e.Matched.Solutions {
+		if strings.TrimSpace(step) != "" { // a draft record has a blank step
+			steps = append(steps, text.WithReplica(patterns.Quote(step, e.Captures.Get), e.ReplicaPath))
+		}
+	}
+	return steps
 }
 
 // Confidence says how far to trust a slug.
@@ -115,6 +146,24 @@ const (
 	Crash       Milestone = "crash"
 	FailedStart Milestone = "failed-start"
 )
+
+// Evidence says whether the node shows a fault now.
+type Evidence struct {
+	State  EvidenceState `json:"state"`
+	Detail string        `json:"detail"`
+}
+
+// An EvidenceState is what an observation of the node showed.
+type EvidenceState string
+
+// The states.
+const (
+	Present EvidenceState = "present"
+	Absent  EvidenceState = "absent"
+)
+
+// Is reports whether there is evidence, and in this state.
+func (e *Evidence) Is(state EvidenceState) bool { return e != nil && e.State == state }
 
 // A RecordRef identifies the record that gave an event its slug.
 type RecordRef struct {

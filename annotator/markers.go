@@ -1,10 +1,12 @@
 package annotator
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/internal/ascii"
 	"sidenote/internal/cues"
 	"sidenote/patterns"
 )
@@ -59,4 +61,106 @@ func (r *entry) readMarker() fact {
 		return fact{storage: logBegun, replica: replicaIn(message)}
 	}
 	return fact{}
+}
+
+const identityLength = 64
+
+func leadingIdentity(s string) string {
+	if digits := ascii.Hex.Leading(s); len(digits) == identityLength {
+		return digits
+	}
+	return ""
+}
+
+// replicaIn reads the id in a replica's path.
+func replicaIn(head string) string {
+	if strings.IndexByte(head, '/') < 0 && strings.IndexByte(head, '\\') < 0 {
+		return ""
+	}
+	_, rest, _ := strings.Cut(head, "replicas")
+	if !strings.HasPrefix(rest, "/") && !strings.HasPrefix(rest, `\`) {
+		return ""
+	}
+	return ascii.Digits.Leading(rest[1:])
+}
+
+// replicaAfter reads a database's identity after a cue, and takes the next number for its replica.
+// It leaves out replica 0, the trial instance that validates a publish.
+func replicaAfter(cue cues.Cue, message string) fact {
+	_, rest, _ := cue.Cut(message)
+	database := leadingIdentity(rest)
+	rest = ascii.Digits.From(rest[len(database):])
+	if replica := ascii.Digits.Leading(rest[:min(len(rest), 20)]); database != "" && replica != "" && replica != "0" {
+		return fact{replica: replica, database: database}
+	}
+	return fact{}
+}
+
+// identityIn finds the database that a node's message is about.
+func identityIn(head string) string {
+	// Every run of 64 hex digits covers one of these positions.
+	for probe := identityLength - 1; probe < len(head); probe += identityLength {
+		lowest := probe + 1 - identityLength
+		start := lowest + len(ascii.Hex.TrimRight(head[lowest:probe+1]))
+		if start <= probe && announcesDatabase(head[:start]) {
+			if identity := leadingIdentity(head[start:]); identity != "" {
+				return identity
+			}
+		}
+	}
+	return ""
+}
+
+func announcesDatabase(before string) bool {
+	return cues.Database.Ends(before) || strings.HasSuffix(before, " for ") && cues.DatabaseFor.In(before)
+}
+
+// A node that finds no commitlog begins one, and logs just what it does for a new database. Only what follows tells
+// them apart: a new database has no snapshot to set aside until it has taken one.
+
+// lostLogSlug is the record for a snapshot that is set aside sooner.
+const lostLogSlug = "snapshot-outlived-commitlog"
+
+// A storageStep is one of the messages that show this.
+type storageStep uint8
+
+const (
+	logBegun storageStep = iota + 1
+	snapshotTaken
+	snapshotSetAside
+)
+
+// maxFreshLogs bounds the replicas that are remembered.
+const maxFreshLogs = 1000
+
+// freshLogs has the replicas that began a commitlog in the node's present run, and have taken no snapshot since.
+// It gives each one's database, once that has been launched.
+type freshLogs map[string]string
+
+// showsLoss takes the next fact of a stream, and reports whether it is the first sign of a lost commitlog.
+func (logs freshLogs) showsLoss(f fact) bool {
+	database, isFresh := logs[f.replica]
+	switch {
+	case f.storage == logBegun && len(logs) < maxFreshLogs:
+		logs[strings.Clone(f.replica)] = ""
+	case f.storage == snapshotTaken:
+		maps.DeleteFunc(logs, func(_, database string) bool { return database == f.database })
+	case f.storage == snapshotSetAside:
+		delete(logs, f.replica)
+		return database != "" // old releases log no launch, so their snapshots cannot be told apart
+	case isFresh:
+		logs[strings.Clone(f.replica)] = strings.Clone(f.database)
+	}
+	return false
+}
+
+// explainAsLoss gives the event of that sign the catalog's record for it.
+func explainAsLoss(j *job, e *Event, catalog *patterns.Catalog) {
+	for _, record := range catalog.Records() {
+		if record.Slug == lostLogSlug {
+			e.Slug, e.Severity, e.Fingerprint, e.Template = record.Slug, record.Severity, "", ""
+			w := worker{job: j, explanations: map[*patterns.Record]*explanation{}}
+			w.explain(e, []patterns.Match{{Record: record, Fixed: e.Highlight}})
+		}
+	}
 }

@@ -36,37 +36,35 @@ func (n Nodes) clone() Nodes { return Nodes{}.merge(n) }
 
 func (n Nodes) merge(other Nodes) Nodes {
 	for key, node := range other {
-		n[key] = Node{cmp.Or(node.Version, n[key].Version), n[key].Replicas, cmp.Or(node.Registry, n[key].Registry)}
+		known := n[key]
 		for replica, database := range node.Replicas {
-			n.learn(key, fact{replica: replica, database: database})
+			known.addReplica(replica, database)
 		}
+		n[key] = Node{cmp.Or(node.Version, known.Version), known.Replicas, cmp.Or(node.Registry, known.Registry)}
 	}
 	return n
 }
 
-// learnFromLog believes a line about a replica only where the registry has
+// learn believes a line about a replica only where the registry has
 // nothing to say, as for a database that was deleted, and then only the first.
-func (n Nodes) learnFromLog(key string, f fact) {
-	if node := n[key]; node.Registry != nil && f.replica != "" {
-		if node.Registry.Describe(&Event{Replica: f.replica}) || node.Replicas[f.replica] != "" {
-			return
-		}
-	}
-	n.learn(key, f)
-}
-
-func (n Nodes) learn(key string, l fact) {
+func (n Nodes) learn(key string, f fact) {
 	node := n[key]
-	if l.version != "" {
-		node.Version = strings.Clone(l.version)
-	}
-	if l.replica != "" && l.database != "" && node.Replicas[l.replica] != l.database {
-		if node.Replicas == nil {
-			node.Replicas = map[string]string{}
-		}
-		node.Replicas[strings.Clone(l.replica)] = strings.Clone(l.database)
+	node.Version = cmp.Or(strings.Clone(f.version), node.Version)
+	isSettled := f.replica != "" && node.Registry != nil &&
+		(node.Replicas[f.replica] != "" || node.Registry.Describe(&Event{Replica: f.replica}))
+	if f.replica != "" && !isSettled {
+		node.addReplica(f.replica, f.database)
 	}
 	n[key] = node
+}
+
+func (n *Node) addReplica(replica, database string) {
+	if n.Replicas == nil {
+		n.Replicas = map[string]string{}
+	}
+	if database != "" && n.Replicas[replica] != database {
+		n.Replicas[strings.Clone(replica)] = strings.Clone(database)
+	}
 }
 
 // upgradeAdvice says whether a release that fixed the error is still ahead of the node.

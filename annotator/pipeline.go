@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"sidenote/annotator/internal/frame"
+	"sidenote/annotator/internal/redact"
 	"sidenote/patterns"
 )
 
@@ -35,6 +36,52 @@ const (
 	// flushDelay is how long after its last write a sink is flushed, if no source has asked for that.
 	flushDelay = 250 * time.Millisecond
 )
+
+// Options configure a [Pipeline]. The zero value emits every problem, redacted.
+type Options struct {
+	Engine  patterns.Engine // by default, Hyperscan once the input proves large
+	Workers int             // by default, one a core and at most eight
+	Select  Selector
+	// Since and Until bound the entries' times, each inclusive, where they are set.
+	Since, Until time.Time
+	// DatabaseNames gives names to identities, in place of those that the node has.
+	DatabaseNames map[string]string
+	Labels        map[string]string
+	Host          string
+	// KeepSecrets turns all redaction off.
+	KeepSecrets bool
+	// Redact adds to the built-in shapes of secrets. Of a pattern with groups, only those are replaced.
+	Redact []*regexp.Regexp
+	// Tracker, if set, is given each batch before the sink, and may correct its events. It gets every problem and
+	// milestone, selected or not, and the entries that tell a replica's database or a stream's last time.
+	Tracker Sink
+	// OwnEvents passes on the events that an earlier run wrote as JSON lines.
+	// Otherwise they are skipped. They are never annotated again.
+	OwnEvents bool
+	// OnUnread is told of each stream that is no text, or holds nothing of SpacetimeDB's, when the
+	// stream ends. With Live it is told as soon as the stream is idle. It is called from the sink's goroutine.
+	OnUnread func(Unread)
+	Live     bool
+}
+
+func (o *Options) hasWindow() bool { return !o.Since.IsZero() || !o.Until.IsZero() }
+
+// needsHealthyTimes reports whether the times of healthy entries matter too.
+func (o *Options) needsHealthyTimes() bool { return o.Tracker != nil || o.hasWindow() }
+
+// redact replaces a text's secrets, unless they are to be kept.
+func (o *Options) redact(text string) string {
+	if o.KeepSecrets {
+		return text
+	}
+	return redact.Text(text, o.Redact)
+}
+
+func (o *Options) redactEach(texts []string) {
+	for i := range texts {
+		texts[i] = o.redact(texts[i])
+	}
+}
 
 // A Pipeline annotates what its sources read.
 type Pipeline struct {
@@ -64,26 +111,11 @@ func (p *Pipeline) SetCatalog(catalog *patterns.Catalog) error {
 	return err
 }
 
+// Redact treats a text as the pipeline treats an entry's message.
+func (p *Pipeline) Redact(text string) string { return p.options.redact(text) }
+
 // Progress gives how much has been read so far.
 func (p *Pipeline) Progress() (bytes, lines int64) { return p.bytes.Load(), p.lines.Load() }
-
-// A job is a block on its way through the pipeline.
-type job struct {
-	block   frame.Block
-	stream  *Stream
-	results []result
-	events  []Event
-	arena   arena
-	done    chan struct{}
-}
-
-func (j *job) reset() {
-	if j.block.IsHuge() { // the events hold memory that is not used again
-		clear(j.events)
-	}
-	j.arena.reset()
-	j.block.Reset()
-}
 
 // Run reads all sources at once, until they end or ctx is done, and flushes the
 // sink. A source that fails stops the others. The sink may be nil if there is a tracker.
@@ -123,7 +155,7 @@ func (p *Pipeline) newIntake(sources int) *Intake {
 	jobs := 2*p.options.Workers + 1 + sources // each source may hold one that it is still filling
 	in := &Intake{pipeline: p, free: make(chan *job, jobs), work: make(chan *job, jobs), steps: make(chan step, jobs)}
 	for range jobs {
-		in.free <- &job{arena: newArena(), done: make(chan struct{}, 1)}
+		in.free <- &job{done: make(chan struct{}, 1)}
 	}
 	return in
 }

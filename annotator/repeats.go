@@ -25,34 +25,31 @@ type statement struct {
 // repeats remembers the verdicts on the statements that a storm repeats word for word. A statement is kept only
 // when it comes to its slot twice in a row, so a log without repeats pays one hash an entry.
 type repeats [maxRemembered]struct {
-	lastSeen, hash uint64
-	*repeat
+	lastSeen uint64 // a statement's hash
+	said     statement
+	verdict  verdict
+	event    *Event
 }
 
-type repeat struct {
-	statement
-	verdict verdict
-	event   Event
-}
-
-// find gives the remembered verdict on a statement. For a statement that is new but worth keeping,
-// it gives an empty repeat for the caller to fill in.
-func (r *repeats) find(s *statement) (_ *repeat, known bool) {
-	if len(s.function)+len(s.file)+len(s.message) > maxRememberedBytes {
-		return nil, false
+// judgeOnce judges an entry, unless it is a repeat.
+func (w *worker) judgeOnce(e *Event, r *entry, f fact) verdict {
+	s := statement{r.Kind, r.Level, r.parsed.Line, r.parsed.Function, r.parsed.File, r.parsed.Message}
+	// A storm is one of warnings and errors.
+	if r.Level.BelowWarn() || len(s.function)+len(s.file)+len(s.message) > maxRememberedBytes {
+		return w.judge(e, r, f)
 	}
 	hash := xxhash.Sum64String(s.message) + uint64(s.line)
-	place := &r[hash%maxRemembered]
-	again := place.lastSeen == hash
-	place.lastSeen = hash
-	if place.hash == hash && place.repeat != nil && place.statement == *s {
-		return place.repeat, true
+	slot := &w.repeats[hash%maxRemembered]
+	again := slot.lastSeen == hash
+	slot.lastSeen = hash
+	if slot.event != nil && slot.said == s {
+		*e = *slot.event
+		return slot.verdict
 	}
-	if !again {
-		return nil, false
+	v := w.judge(e, r, f)
+	if again {
+		s.function, s.file, s.message = strings.Clone(s.function), strings.Clone(s.file), strings.Clone(s.message)
+		slot.said, slot.verdict, slot.event = s, v, new(e.Clone())
 	}
-	kept := &repeat{statement: *s}
-	kept.function, kept.file, kept.message = strings.Clone(s.function), strings.Clone(s.file), strings.Clone(s.message)
-	place.hash, place.repeat = hash, kept
-	return kept, false
+	return v
 }

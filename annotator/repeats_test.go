@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"sidenote/annotator/internal/dialect"
+	"sidenote/annotator/internal/frame"
 	"sidenote/patterns"
 )
 
@@ -130,14 +131,18 @@ func TestWithoutAWindowNoTimeIsTooEarly(t *testing.T) {
 }
 
 func TestOnlyRepeatsAreRemembered(t *testing.T) {
-	var memory repeats
+	w := worker{options: new(Options)}
+	w.annotate(new(job), pipelineOf(t, samples, Options{}).index.Load())
+	// tell reports whether a message is known after so many times. Only a known one is not judged in the job's memory.
 	tell := func(message string, times int) (known bool) {
-		said := statement{kind: dialect.Node, level: LevelError, message: message}
-		for range times {
-			memory.find(&said)
+		var e Event
+		for range times + 1 {
+			r := entry{framed: &framed{Entry: frame.Entry{Kind: dialect.Node, Level: LevelError}}}
+			r.parsed.Message, e = message, Event{}
+			w.judgeOnce(&e, &r, fact{})
 		}
-		_, known = memory.find(&said)
-		return known
+		w.job.reset()
+		return e.Message == message
 	}
 	if tell("once", 1) || tell(strings.Repeat("long", maxRememberedBytes), 2) {
 		t.Error("it remembers what it should not")

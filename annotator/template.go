@@ -1,6 +1,7 @@
 package annotator
 
 import (
+	"slices"
 	"strings"
 
 	"sidenote/internal/ascii"
@@ -40,13 +41,10 @@ func appendTemplate(dst []byte, message string) []byte {
 	return dst
 }
 
+var backtraceOpening = slices.Concat(cues.Frame, cues.Cue{"at ", "in ", "note: ", "stack backtrace", "Stack backtrace"})
+
 func startsBacktrace(line string) bool {
-	for _, opening := range [...]string{"at ", "in ", "note: ", "stack backtrace", "Stack backtrace"} {
-		if strings.HasPrefix(line, opening) {
-			return true
-		}
-	}
-	return cues.Frame.Starts(line) ||
+	return backtraceOpening.Starts(line) ||
 		strings.HasPrefix(strings.TrimLeft(line, "0123456789: "), "x") && strings.Contains(line, " 0x")
 }
 

@@ -2,23 +2,20 @@ package annotator
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"sidenote/annotator/internal/dialect"
-	"sidenote/annotator/internal/frame"
-	"sidenote/annotator/internal/scrub"
+	"sidenote/internal/ascii"
 	"sidenote/patterns"
 )
 
-// A result is what a worker passes on about one entry.
+// A result is what a worker passes on about an entry, beside its event. Of an unwanted event only the time counts.
 type result struct {
-	time  time.Time
-	event int // in the job's events, or -1
-	fact  fact
+	verdict
+	fact fact
 	// milestone is set for a line of the node's own log.
 	milestone Milestone
 	// writer is set where one stream carries several programs.
@@ -36,15 +33,15 @@ type verdict struct {
 // borrows the block's memory, so that a healthy line allocates nothing.
 type worker struct {
 	options      *Options
+	job          *job
 	index        *patterns.Index
 	matcher      *patterns.Matcher
 	explanations map[*patterns.Record]*explanation
 	names        map[string]string
 	repeats      repeats
-	arena        arena // where events' strings and slices go
 
 	blockHits, ownHits []patterns.Hit
-	module             dialect.ModuleDecoder
+	parser             dialect.Parser
 	clock              dialect.Clock
 	uncoloured, masked []byte
 }
@@ -54,107 +51,69 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 		w.index, w.matcher = index, index.NewMatcher()
 		w.explanations, w.repeats = map[*patterns.Record]*explanation{}, repeats{}
 	}
-	j.results, j.events = j.results[:0], j.events[:0]
-	w.arena = j.arena
-	w.blockHits = w.matcher.Scan(w.blockHits, j.block.Text)
+	w.job, w.blockHits = j, w.matcher.Scan(w.blockHits, j.block)
 	hits := w.blockHits
 	readAll := w.options.Select.Emit == All || w.options.hasWindow() || index.Exhaustive()
-	var r entry
-	passed := 0 // the first entry after the last that was read
-	for i := range j.block.Entries {
-		framed := &j.block.Entries[i]
+	end, passed := -1, 0 // passed is the first entry after the last that was read
+	for i := range j.entries {
+		e := &j.entries[i]
+		end += len("\n") + len(e.text)
 		n := 0
-		for n < len(hits) && hits[n].End <= uint32(framed.End) {
+		for n < len(hits) && hits[n].End <= uint32(end) {
 			n++
 		}
-		alwaysRead := framed.Level >= LevelWarn || framed.Kind == dialect.Own || framed.Kind == dialect.UnitStop
-		if n > 0 || readAll || alwaysRead {
-			w.noteLastTime(j, j.block.Entries[passed:i])
-			r.load(&j.block, framed, hits[:n])
-			w.read(j, &r)
+		if n > 0 || readAll || e.Level >= LevelWarn || e.Kind == dialect.Own || e.Kind == dialect.UnitStop {
+			w.noteLastTime(j.entries[passed:i])
+			w.read(&entry{framed: e, hits: hits[:n]})
 			passed = i + 1
 		}
 		hits = hits[n:]
 	}
-	w.noteLastTime(j, j.block.Entries[passed:])
-	if j.block.IsHuge() { // or each worker would keep buffers of that size
-		w.module, w.uncoloured, w.masked, w.blockHits, w.ownHits = dialect.ModuleDecoder{}, nil, nil, nil, nil
+	w.noteLastTime(j.entries[passed:])
+	if j.isHuge() { // or each worker would keep buffers of that size
+		w.parser, w.uncoloured, w.masked, w.blockHits, w.ownHits = dialect.Parser{}, nil, nil, nil, nil
 	}
 }
 
 // noteLastTime passes on the last time among some healthy entries, which is all that [Event.After] needs of them.
-func (w *worker) noteLastTime(j *job, healthy []frame.Entry) {
+func (w *worker) noteLastTime(healthy []framed) {
 	for i := len(healthy) - 1; i >= 0 && w.options.Tracker != nil; i-- {
-		var r entry
-		r.load(&j.block, &healthy[i], nil)
-		w.parse(&r)
-		if at := w.timeOf(&r); !at.IsZero() {
-			j.results = append(j.results, result{time: at, event: -1})
+		r := &entry{framed: &healthy[i]}
+		w.parse(r)
+		if at := w.timeOf(r); !at.IsZero() {
+			_, e := w.job.addResult()
+			e.Time = at
 			return
 		}
 	}
 }
 
-func (w *worker) timeOf(r *entry) time.Time {
-	if at := w.clock.Time(&r.parsed); !at.IsZero() {
-		return at
-	}
-	return r.Envelope.Time
-}
+// timeOf gives an entry's own time, or else its transport's.
+func (w *worker) timeOf(r *entry) time.Time { return cmp.Or(w.clock.Time(&r.parsed), r.Envelope.Time) }
 
-func (w *worker) read(j *job, r *entry) {
-	if r.Kind == dialect.Own && w.passOn(j, r.text) {
-		return
+func (w *worker) read(r *entry) {
+	out, e := w.job.addResult()
+	if r.Kind == dialect.Own {
+		if *e, out.wanted = w.options.readBack(r.text); out.wanted {
+			return
+		}
 	}
 	w.parse(r)
-	f := result{event: -1, fact: r.readMarker(), writer: r.Envelope.Writer}
-	next := len(j.events)
-	j.events = append(j.events, Event{})
-	e := &j.events[next]
-	v := w.verdictOn(e, r, f.fact)
-	if v.recognised && !j.stream.hasMatch.Load() {
-		j.stream.hasMatch.Store(true)
+	out.fact, out.writer = r.readMarker(), r.Envelope.Writer
+	out.verdict = w.judgeOnce(e, r, out.fact)
+	if out.wanted || r.milestone != "" && r.Kind == dialect.Node || w.options.needsHealthyTimes() {
+		e.Time = w.timeOf(r)
 	}
-	if r.Kind == dialect.Node {
-		f.milestone = r.milestone
+	if r.Kind == dialect.Node && (out.wanted || !e.Time.IsZero()) {
+		out.milestone = r.milestone
 	}
-	if v.wanted || f.milestone != "" || w.options.needsHealthyTimes() {
-		f.time = w.timeOf(r)
-	}
-	if v.wanted {
-		f.event, e.Time = next, f.time
-		w.locate(e, r, &j.stream.info)
-		e.Source.Path = cmp.Or(j.block.Path, e.Source.Path)
-	} else {
-		j.events = j.events[:next]
-	}
-	if v.wanted || !f.time.IsZero() || f.fact != (fact{}) {
-		j.results = append(j.results, f)
+	if out.wanted {
+		w.locate(e, r)
 	}
 }
 
-// verdictOn judges an entry, unless it is a repeat. It describes a wanted one in e.
-func (w *worker) verdictOn(e *Event, r *entry, f fact) verdict {
-	if r.Level.BelowWarn() { // a storm is one of warnings and errors
-		return w.judge(e, r, f)
-	}
-	said := statement{r.Kind, r.Level, r.parsed.Line, r.parsed.Function, r.parsed.File, r.parsed.Message}
-	repeat, known := w.repeats.find(&said)
-	if repeat == nil {
-		return w.judge(e, r, f)
-	}
-	if !known {
-		usual := w.arena
-		w.arena = arena{} // the event outlasts the job
-		repeat.verdict = w.judge(&repeat.event, r, f)
-		w.arena = usual
-	}
-	*e = repeat.event
-	return repeat.verdict
-}
-
-// judge must look at nothing but the entry's statement, and what follows from that.
-func (w *worker) judge(e *Event, r *entry, f fact) verdict {
+// judge describes a wanted entry in e. It must look at nothing but the entry's statement, and what follows from that.
+func (w *worker) judge(e *Event, r *entry, f fact) (v verdict) {
 	options := w.options
 	isMarker := f.storage == snapshotSetAside || // only delivery can tell how severe that is
 		options.Tracker != nil && (r.milestone != "" || f.replica != "" && f.database != "")
@@ -163,7 +122,7 @@ func (w *worker) judge(e *Event, r *entry, f fact) verdict {
 		w.clean(r)
 		w.match(r)
 	}
-	v := verdict{recognised: len(r.matches) > 0 && (!r.matches[0].Doubtful || r.severity() > patterns.Info)}
+	v.recognised = len(r.matches) > 0 && (!r.matches[0].Doubtful || r.severity() > patterns.Info)
 	muted := options.Select.dropMuted(r) && options.Select.Emit != All
 	e.Severity, e.Milestone = r.severity(), r.milestone
 	if len(r.matches) > 0 {
@@ -179,29 +138,15 @@ func (w *worker) judge(e *Event, r *entry, f fact) verdict {
 	return v
 }
 
-// passOn takes an event that sidenote wrote earlier as it is.
-func (w *worker) passOn(j *job, text string) bool {
-	var e Event
-	if json.Unmarshal([]byte(text), &e) != nil {
-		return false
-	}
-	w.options.redactSaved(&e)
-	restore(&e)
-	j.results = append(j.results, result{time: e.Time, event: len(j.events)})
-	j.events = append(j.events, e)
-	return true
-}
-
 func (w *worker) parse(r *entry) {
 	if r.Kind == dialect.ModuleJSON {
-		r.parsed = w.module.Decode(r.text)
+		r.parsed = w.parser.ParseModule(r.text)
 		if len(r.parsed.Message) > dialect.MaxEntry {
 			var clip dialect.Clip
 			clip.Append(r.parsed.Message, dialect.MaxEntry)
 			r.parsed.Message, r.Truncated = clip.Finish(dialect.MaxEntry), true
 		}
-		w.uncoloured = scrub.Colour(w.uncoloured[:0], r.parsed.Message)
-		r.parsed.Message = dialect.TrimEnd(dialect.View(w.uncoloured))
+		r.parsed.Message = dialect.TrimEnd(dialect.Uncoloured(&w.uncoloured, r.parsed.Message))
 	} else {
 		r.parsed = dialect.Parse(r.Kind, r.text)
 	}
@@ -228,16 +173,37 @@ func (w *worker) match(r *entry) {
 	if r.isQuiet() || r.isUnreadable() || len(r.hits) == 0 && !w.index.Exhaustive() {
 		return
 	}
-	text := r.parsed.Message
-	var echoes bool
-	w.masked, echoes = scrub.Echoes(w.masked, text)
-	if echoes {
-		text = dialect.View(w.masked)
-	}
-	r.matches = w.matcher.Match(text, r.hits, patterns.Context{
+	r.matches = w.matcher.Match(w.withoutEchoes(r.parsed.Message), r.hits, patterns.Context{
 		Module:    r.isModulesText(),
 		Logged:    (r.Kind == dialect.Node || r.inModuleLog()) && r.Level != LevelPanic,
 		BelowWarn: r.Level.BelowWarn(),
 		File:      r.parsed.File, Line: r.parsed.Line,
 	})
+}
+
+// withoutEchoes masks the SQL that a message only repeats, so that a query cannot pass for an error.
+// Offsets stay the same.
+func (w *worker) withoutEchoes(message string) string {
+	// These two start with rarer bytes than the words below, so the search is faster.
+	if !strings.Contains(message, `="`) && !strings.Contains(message, "xecuting") {
+		return message
+	}
+	w.masked = append(w.masked[:0], message...)
+	mask := func(start, end int) {
+		for i := start; i < end; i++ {
+			w.masked[i] = '_'
+		}
+	}
+	const field, executing = `sql="`, "executing: `"
+	for end := 0; strings.Contains(message[end:], field); {
+		start := end + strings.Index(message[end:], field) + len(field)
+		if end = ascii.ClosingQuote(message, start-1); end < 0 {
+			end = len(message)
+		}
+		mask(start, end)
+	}
+	if i := strings.Index(message, executing); i >= 0 {
+		mask(i+len(executing), strings.LastIndexByte(message, '`'))
+	}
+	return dialect.View(w.masked)
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/valyala/fastjson"
+
 	"sidenote/internal/ascii"
 	"sidenote/internal/text"
 )
@@ -17,6 +19,7 @@ type Entry struct {
 	File     string
 	Line     int
 	Message  string
+	record   *fastjson.Value // a module's JSON record
 }
 
 // time gives the entry's own time, or zero.
@@ -115,29 +118,21 @@ func parseModuleText(text string) Entry {
 		function, location = "", field
 	}
 	file, line := cutLine(location)
+	isErrorType := strings.HasSuffix(field, "Error") || strings.HasSuffix(field, "Exception")
 	switch {
 	case file != "" && isPath(file):
 		e.Function, e.File, e.Line, e.Message = function, file, line, message
 	case field == "" || isPlaceholder(field):
 		e.Message = message
-	case level == Error && isFunction(field) && !isErrorType(field):
+	case level == Error && isFunction(field) && !isErrorType:
 		e.Function, e.Message = field, message // the host, reporting what a function returned
 	}
 	return e
 }
 
-func isErrorType(name string) bool {
-	return strings.HasSuffix(name, "Error") || strings.HasSuffix(name, "Exception")
-}
-
 // isFunction allows the dots of a function in a namespace.
 func isFunction(name string) bool {
-	for part := range strings.SplitSeq(name, ".") {
-		if !text.IsName(part) {
-			return false
-		}
-	}
-	return true
+	return text.IsName(strings.ReplaceAll(name, ".", "_")) && !strings.Contains("."+name+".", "..")
 }
 
 // parseCrash finds the place in `thread 'NAME' panicked at FILE:LINE:COLUMN:`.

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -46,12 +47,7 @@ func (l *Level) UnmarshalText(text []byte) error {
 func (l Level) BelowWarn() bool { return l != 0 && l < Warn }
 
 func levelNamed(name string) Level {
-	for level := Trace; level <= Panic; level++ {
-		if strings.EqualFold(name, levelNames[level]) {
-			return level
-		}
-	}
-	return 0
+	return Level(max(0, slices.IndexFunc(levelNames[:], func(own string) bool { return strings.EqualFold(name, own) })))
 }
 
 var byInitial = [256]Level{'T': Trace, 'D': Debug, 'I': Info, 'W': Warn, 'E': Error, 'P': Panic}

@@ -4,7 +4,6 @@ package export
 
 import (
 	"sidenote/annotator/internal/dialect"
-	"sidenote/annotator/internal/scrub"
 )
 
 // A Reader finds the records among the lines of one stream.
@@ -13,8 +12,6 @@ type Reader struct {
 	MaxRow, MaxRecord int
 	// Emit receives each record. It also gets back, as it was, what looked like an export but held no record.
 	Emit func(Record)
-	// InEntry reports whether a plain entry is open. JSON of several lines then belongs to the entry's message.
-	InEntry func() bool
 
 	table    table
 	document document
@@ -38,7 +35,8 @@ func (r *Reader) Detect(text string) bool {
 
 // Read reports whether it took a stored line as a record, or as a part of one.
 // While [Reader.InDocument], lines go to [Reader.ContinueDocument] instead.
-func (r *Reader) Read(line *Record) bool {
+// With inEntry a plain entry is open, and JSON of several lines belongs to that entry's message.
+func (r *Reader) Read(line *Record, inEntry bool) bool {
 	switch {
 	case r.table.columns != nil && r.tableLine(line):
 		return true
@@ -48,7 +46,7 @@ func (r *Reader) Read(line *Record) bool {
 		return false
 	case line.Text[0] == '{' && r.readJSON(line, false):
 		return true
-	case line.Truncated || r.InEntry():
+	case line.Truncated || inEntry:
 		return false
 	}
 	r.ContinueDocument(line.Text, line.At.Offset)
@@ -108,5 +106,5 @@ func (r *Reader) Flush(early bool) {
 
 // hasHeader reports whether a cell or a string starts like an entry of a log.
 func hasHeader(text string) bool {
-	return dialect.HeaderOf(scrub.Uncoloured(new([]byte), text)) != dialect.NoHeader
+	return dialect.HeaderOf(dialect.Uncoloured(new([]byte), text)) != dialect.NoHeader
 }

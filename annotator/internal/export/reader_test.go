@@ -28,7 +28,7 @@ type transcript struct {
 
 func newTranscript() *transcript {
 	t := new(transcript)
-	t.Reader = Reader{MaxRow: maxRow, MaxRecord: maxRecord, Emit: t.emit, InEntry: func() bool { return false }}
+	t.Reader = Reader{MaxRow: maxRow, MaxRecord: maxRecord, Emit: t.emit}
 	return t
 }
 
@@ -56,7 +56,7 @@ func (t *transcript) line(text string, offset int64) {
 	if offset == 0 {
 		t.Detect(text)
 	}
-	if !t.Read(&Record{Text: dialect.TrimEnd(text), Stored: text, At: Position{Offset: offset}}) {
+	if !t.Read(&Record{Text: dialect.TrimEnd(text), Stored: text, At: Position{Offset: offset}}, false) {
 		t.note(offset, "plain", text)
 	}
 }

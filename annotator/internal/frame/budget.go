@@ -1,7 +1,6 @@
 package frame
 
 import (
-	"runtime"
 	"sync/atomic"
 
 	"sidenote/annotator/internal/dialect"
@@ -16,16 +15,9 @@ const (
 // A Budget bounds the unfinished lines and entries of streams that are read at the same time.
 type Budget struct{ held atomic.Int64 }
 
-// share gives a framer's counter. Its bytes return to the budget when the framer is garbage collected.
-func (b *Budget) share(f *Framer) *atomic.Int64 {
-	own := new(atomic.Int64)
-	runtime.AddCleanup(f, func(own *atomic.Int64) { b.held.Add(-own.Load()) }, own)
-	return own
-}
-
 // keepToBudget cuts what this stream holds, if the other streams have used up the budget.
 func (f *Framer) keepToBudget() {
-	if f.heldBytes() > reducedLimit && f.Budget.held.Load()-f.share.Load() > maxHeldByOthers {
+	if f.heldBytes() > reducedLimit && f.budget.held.Load()-f.share.Load() > maxHeldByOthers {
 		if len(f.unfinished.Bytes) > reducedLimit {
 			f.lineLimit, f.overlong = reducedLimit, true
 			f.unfinished = dialect.Clip{Bytes: []byte(f.unfinished.Finish(reducedLimit)), Cut: true}
@@ -39,7 +31,7 @@ func (f *Framer) keepToBudget() {
 
 func (f *Framer) countHeld() {
 	held := int64(f.heldBytes())
-	f.Budget.held.Add(held - f.share.Swap(held))
+	f.budget.held.Add(held - f.share.Swap(held))
 }
 
 func (f *Framer) heldBytes() int {

@@ -1,32 +1,26 @@
+// Package frame turns a stream's bytes into whole entries: it cuts lines, takes each line out of its
+// transport (a prefix, an export or the journal), and joins the lines of an entry. Start with [Framer].
 package frame
 
 import (
+	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/export"
 )
 
-// A block is full at this many bytes or entries. Entries are counted too,
-// because each may become an event, which is far larger than a short line.
-const (
-	blockSize    = 512 << 10
-	blockEntries = 512
-)
-
-// Config says what a framer reads, and where its blocks come from and go.
-type Config struct {
-	Channel dialect.Channel
-	// Budget is shared by all streams of a run.
-	Budget *Budget
-	// Take gives an empty block, and Give receives the filled block.
-	Take func() *Block
-	Give func(*Block)
-	// Skip reports whether nobody needs an entry.
-	Skip func(kind dialect.Kind, level dialect.Level, text string) bool
+// An Entry describes the text of a whole entry.
+type Entry struct {
+	Offset    int64 // of its first line
+	Kind      dialect.Kind
+	Level     dialect.Level
+	Truncated bool
+	Envelope  export.Envelope // of its first line
 }
 
-// A Framer reads one stream. Its blocks hold the same entries however the
+// A Framer reads one stream. It gives the same entries, in the order of their first lines, however the
 // stream's bytes are divided among calls of Write.
 type Framer struct {
 	joiner
@@ -35,15 +29,15 @@ type Framer struct {
 	Lines int64
 	// Unread says why some of the stream could not be read properly. It is empty if all could.
 	Unread string
-	// Path is the file being read, unless that is the stream's first.
-	Path string
+	// Offset is that of the next byte. After a write that ended in a NUL, it may be moved past further NULs.
+	Offset int64
 
-	offset       int64        // of the next byte
 	lastCursor   string       // of the last record, if the stream is a journal
 	unfinished   dialect.Clip // the line whose end has not come yet
 	unfinishedAt int64
-	overlong     bool          // the unfinished line is being cut to lineLimit
-	lineLimit    int           // less than MaxLine while the budget is spent
+	overlong     bool // the unfinished line is being cut to lineLimit
+	lineLimit    int  // less than MaxLine while the budget is spent
+	budget       *Budget
 	share        *atomic.Int64 // of the budget
 	holes        holes
 
@@ -55,17 +49,18 @@ type Framer struct {
 	prefixes     prefixReader
 	order        order
 
+	simple            Entry // used again for each entry of the fast path
 	parser            dialect.Parser
 	decoded, repaired []byte // for a line whose text has to change
 }
 
-// New returns a framer whose first byte has this offset in its stream.
-func New(config Config, offset int64) *Framer {
-	f := &Framer{joiner: joiner{Config: config}, offset: offset, lineLimit: dialect.MaxLine}
-	f.exports = export.Reader{
-		MaxRow: dialect.MaxEntry, MaxRecord: dialect.MaxLine, Emit: f.readRecord, InEntry: f.inBareEntry,
-	}
-	f.share = config.Budget.share(f)
+// New returns a framer for a stream that is read from this offset on. Emit only borrows an entry and its text.
+func New(channel Channel, offset int64, budget *Budget, emit func(e *Entry, text string)) *Framer {
+	f := &Framer{joiner: joiner{channel: channel, receiver: emit}, Offset: offset, lineLimit: dialect.MaxLine}
+	f.exports = export.Reader{MaxRow: dialect.MaxEntry, MaxRecord: dialect.MaxLine, Emit: f.readRecord}
+	f.budget, f.share = budget, new(atomic.Int64)
+	// A stream may be dropped without Close. Its share then returns to the budget with the framer's memory.
+	runtime.AddCleanup(f, func(share *atomic.Int64) { budget.held.Add(-share.Load()) }, f.share)
 	return f
 }
 
@@ -73,8 +68,8 @@ func New(config Config, offset int64) *Framer {
 func (f *Framer) Record(r *export.JournalRecord) {
 	f.Lines++
 	f.order.settled = true // a journal is read oldest first
-	f.exports.ReadJournal(r, &export.Record{At: export.Position{Offset: f.offset, Cursor: f.lastCursor}})
-	f.offset, f.lastCursor = f.offset+1, r.Cursor
+	f.exports.ReadJournal(r, &export.Record{At: export.Position{Offset: f.Offset, Cursor: f.lastCursor}})
+	f.Offset, f.lastCursor = f.Offset+1, r.Cursor
 }
 
 // Idle ends the open entries, because the stream has nothing more for now.
@@ -89,7 +84,6 @@ func (f *Framer) Idle() {
 		f.Unread = onlyNULs
 	}
 	f.endAll()
-	f.Flush()
 	f.countHeld()
 }
 
@@ -102,9 +96,9 @@ func (f *Framer) Close() {
 	f.Idle()
 }
 
-// Safe is the position of the oldest text that is in no block yet.
+// Safe is the position of the oldest text that is in no emitted entry yet.
 func (f *Framer) Safe() export.Position {
-	safe := f.exports.Safe(export.Position{Offset: f.offset, Cursor: f.lastCursor})
+	safe := f.exports.Safe(export.Position{Offset: f.Offset, Cursor: f.lastCursor})
 	if len(f.unfinished.Bytes) > 0 {
 		safe = safe.Min(export.Position{Offset: f.unfinishedAt})
 	}
@@ -118,3 +112,16 @@ func (f *Framer) Safe() export.Position {
 	}
 	return safe
 }
+
+// MayGoOn reports whether a rotation at the end of what was read may have split a record or an error.
+func (f *Framer) MayGoOn() bool {
+	if len(f.unfinished.Bytes) > 0 || f.exports.WantsEveryLine() || f.Unread != "" {
+		return false
+	}
+	f.releasePreamble()
+	f.releaseOrdered()
+	return !f.order.newestFirst && (f.exports.Held() > 0 || slices.ContainsFunc(f.open, (*pending).isError))
+}
+
+// AwaitsPiece reports whether a split line lacks its end, which may come only in the next file.
+func (f *Framer) AwaitsPiece() bool { return f.exports.AwaitsPiece() }

@@ -21,7 +21,7 @@ const (
 // maxFree is how many unused pending entries may keep a large buffer.
 const maxFree = 8
 
-// A pending entry is in no block yet.
+// A pending entry has not been emitted yet.
 type pending struct {
 	Entry
 	at          export.Position
@@ -39,7 +39,8 @@ type pending struct {
 
 // A joiner makes entries of lines.
 type joiner struct {
-	Config
+	channel  Channel
+	receiver func(e *Entry, text string)
 	// HasEntries is set by the first entry, and Recognised by the first entry in a format of SpacetimeDB's.
 	HasEntries, Recognised bool
 
@@ -48,8 +49,6 @@ type joiner struct {
 	free   []*pending
 	queued int    // bytes of the entries in the queue
 	count  uint64 // of the lines so far
-	block  *Block
-	files  []file // those in which a held entry may begin
 
 	writers []writer
 	// firstUnit is the first unit that systemd named, and severalUnits is set if systemd named another.
@@ -104,6 +103,10 @@ func (j *joiner) join(l *line, kind dialect.Kind, level dialect.Level, starts bo
 func (p *pending) takesFrames() bool {
 	p.isTrap = p.isTrap || p.Kind == dialect.Node && dialect.IsTrap(dialect.View(p.text.Bytes))
 	return p.isTrap
+}
+
+func (p *pending) isError() bool {
+	return dialect.IsRecognised(p.Kind, dialect.View(p.text.Bytes)) && !p.Level.BelowWarn() || p.takesFrames()
 }
 
 func (j *joiner) openIn(substream string) *pending {
@@ -170,7 +173,7 @@ func (j *joiner) endAll() {
 	j.release(time.Time{})
 }
 
-// release moves ended entries into the block. Entries whose lines interleave leave together,
+// release emits the ended entries. Entries whose lines interleave leave together,
 // so that resuming at the first held entry repeats nothing.
 func (j *joiner) release(now time.Time) {
 	for i := len(j.open) - 1; i >= 0 && !now.IsZero(); i-- {
@@ -214,26 +217,5 @@ func (j *joiner) release(now time.Time) {
 
 func (j *joiner) emit(e *Entry, text string) {
 	j.HasEntries, j.Recognised = true, j.Recognised || dialect.IsRecognised(e.Kind, text)
-	if j.Skip(e.Kind, e.Level, text) {
-		return
-	}
-	file := j.fileAt(e.Offset)
-	if j.block == nil || j.block.Path != file.path {
-		j.Flush()
-		j.block = j.Take()
-		j.block.Path = file.path
-	}
-	e.Offset -= file.start
-	j.block.add(e, text)
-	if len(j.block.Text) >= blockSize || len(j.block.Entries) == blockEntries {
-		j.Flush()
-	}
-}
-
-// Flush hands over the block that is being filled.
-func (j *joiner) Flush() {
-	if j.block != nil {
-		j.Give(j.block)
-		j.block = nil
-	}
+	j.receiver(e, text)
 }

@@ -5,8 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-
-	"sidenote/annotator/internal/dialect"
 )
 
 var pieces = []string{
@@ -18,18 +16,9 @@ var pieces = []string{
 }
 
 func entriesOf(text []byte, size int) (entries []string) {
-	var block Block
-	f := New(Config{
-		Budget: new(Budget),
-		Take:   func() *Block { return &block },
-		Give: func(b *Block) {
-			for _, e := range b.Entries {
-				entries = append(entries, fmt.Sprint(e.Offset, e.Kind, e.Envelope, string(b.Text[e.Start:e.End])))
-			}
-			b.Reset()
-		},
-		Skip: func(dialect.Kind, dialect.Level, string) bool { return false },
-	}, 0)
+	f := New(UnknownChannel, 0, new(Budget), func(e *Entry, text string) {
+		entries = append(entries, fmt.Sprint(e.Offset, e.Kind, e.Envelope, text))
+	})
 	for piece := range slices.Chunk(text, size) {
 		f.Write(piece)
 	}

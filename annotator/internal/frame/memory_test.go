@@ -13,26 +13,15 @@ import (
 const errorLine = "2026-03-01T10:00:00.123456Z ERROR crates/core/src/lib.rs:3: "
 
 // A counter is a framer's end that keeps only numbers.
-type counter struct {
-	block              Block
-	entries, truncated int
-}
+type counter struct{ entries, truncated int }
 
 func (c *counter) open(budget *Budget) *Framer {
-	return New(Config{
-		Budget: budget,
-		Take:   func() *Block { return &c.block },
-		Give: func(b *Block) {
-			for _, e := range b.Entries {
-				c.entries++
-				if e.Truncated {
-					c.truncated++
-				}
-			}
-			b.Reset()
-		},
-		Skip: func(dialect.Kind, dialect.Level, string) bool { return false },
-	}, 0)
+	return New(UnknownChannel, 0, budget, func(e *Entry, _ string) {
+		c.entries++
+		if e.Truncated {
+			c.truncated++
+		}
+	})
 }
 
 func write(f *Framer, text string) {

@@ -11,6 +11,22 @@ import (
 // This file decides what a line may be. Clients can put any text, newlines
 // included, into a log's messages, so a line is not always what it looks like.
 
+// A Channel is one of a node's outputs. Package annotator describes them.
+type Channel uint8
+
+// The channels.
+const (
+	UnknownChannel Channel = iota
+	NodeLog
+	ModuleLog
+	Stderr
+	Console
+)
+
+var channelNames = []string{"unknown", "node-log", "module-log", "stderr", "console"}
+
+func (c Channel) String() string { return channelNames[c] }
+
 // A writer is what a program's lines have shown about that program so far.
 type writer struct {
 	name   string
@@ -32,12 +48,12 @@ func (j *joiner) writerOf(l *line) *writer {
 // mayStart reports whether a line of this kind can begin an entry after the open entry, which may be nil.
 func (j *joiner) mayStart(l *line, kind dialect.Kind, open *pending) bool {
 	switch {
-	case j.Channel == dialect.NodeLog:
+	case j.channel == NodeLog:
 		return kind == dialect.Node
-	case j.Channel == dialect.ModuleLog:
+	case j.channel == ModuleLog:
 		return kind == dialect.ModuleJSON || kind == dialect.ModuleText
 	case kind == dialect.Own:
-		return j.Channel == dialect.UnknownChannel && !j.writerOf(l).wroteOther
+		return j.channel == UnknownChannel && !j.writerOf(l).wroteOther
 	case open != nil && open.inModuleLog:
 		// Another log may have been appended to a module's log. That log opens with a header or the banner.
 		return kind == dialect.ModuleText || kind == dialect.ModuleJSON || kind == dialect.Node ||
@@ -49,7 +65,7 @@ func (j *joiner) mayStart(l *line, kind dialect.Kind, open *pending) bool {
 
 // isModuleLog reports whether an entry shows that its stream is the text of `spacetime logs`.
 func (j *joiner) isModuleLog(l *line, kind dialect.Kind) bool {
-	return kind == dialect.ModuleText && j.Channel == dialect.UnknownChannel && !j.writerOf(l).isNode &&
+	return kind == dialect.ModuleText && j.channel == UnknownChannel && !j.writerOf(l).isNode &&
 		dialect.HasLoggerStamp(l.Text)
 }
 
@@ -81,7 +97,7 @@ func (j *joiner) attribute(l *line, kind dialect.Kind) dialect.Kind {
 	w.isNode = w.isNode || kind == dialect.Node || kind == dialect.Banner
 	w.wroteOther = w.wroteOther || kind != dialect.Own && (kind != dialect.Plain || !dialect.MayBeOwn(l.Text))
 	// The CLI writes `Error:` too.
-	if kind == dialect.Failure && (w.isNode || j.Channel == dialect.Stderr || j.Channel == dialect.Console) {
+	if kind == dialect.Failure && (w.isNode || j.channel == Stderr || j.channel == Console) {
 		return dialect.FailedStart
 	}
 	if kind == dialect.Plain {
@@ -99,7 +115,7 @@ func (j *joiner) isNodesUnit(unit string) bool {
 		j.firstUnit = strings.Clone(unit)
 	}
 	j.severalUnits = j.severalUnits || unit != j.firstUnit
-	if j.Channel == dialect.Console || unit == dialect.UsualUnit {
+	if j.channel == Console || unit == dialect.UsualUnit {
 		return true
 	}
 	ranInUnit := func(w writer) bool { return w.isNode && (w.name == unit || !j.severalUnits) }

@@ -5,7 +5,6 @@ import (
 
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/export"
-	"sidenote/annotator/internal/scrub"
 )
 
 // maxPreamble bounds the lines at a stream's start that wait for a header to show how they are stored.
@@ -44,7 +43,7 @@ func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 
 // mayHaveTransport is false for the files that a node writes itself.
 func (f *Framer) mayHaveTransport() bool {
-	return f.Channel != dialect.NodeLog && f.Channel != dialect.ModuleLog
+	return f.channel != NodeLog && f.channel != ModuleLog
 }
 
 // holdPreamble holds the first lines back until a header shows their prefix, or a line starts an export.
@@ -86,7 +85,7 @@ func (f *Framer) read(l *line) {
 	case strings.HasPrefix(l.Text, "```") && (f.inMarkdown || !f.inBareEntry()):
 		f.inMarkdown = true
 		return
-	case f.exports.Read(&l.Record):
+	case f.exports.Read(&l.Record, f.inBareEntry()):
 		return
 	}
 	f.readText(l)
@@ -122,7 +121,7 @@ func (f *Framer) readText(l *line) {
 
 // identify takes the colours and the prefix off a line, and classifies the rest.
 func (f *Framer) identify(l *line) {
-	l.Text = scrub.Uncoloured(&f.decoded, l.Text)
+	l.Text = dialect.Uncoloured(&f.decoded, l.Text)
 	f.classify(l)
 	if !l.starts && !strings.HasPrefix(l.Text, "{") {
 		f.undoCopyDamage(l)
@@ -144,7 +143,7 @@ func (f *Framer) identify(l *line) {
 func (f *Framer) undoCopyDamage(l *line) {
 	text := l.Text
 	if strings.Contains(text, "[0m") {
-		f.repaired = scrub.SpeltColour(f.repaired[:0], text)
+		f.repaired = dialect.SpeltColour(f.repaired[:0], text)
 		text = dialect.View(f.repaired)
 	}
 	text = dialect.TrimEnd(strings.ReplaceAll(text, "\u00a0", " "))
@@ -163,7 +162,7 @@ func (f *Framer) classify(l *line) {
 	switch {
 	case err != nil:
 	case l.Substream != "" && dialect.IsContainerRecord(l.Text): // a store has kept Docker's record as the message
-		l.Text = scrub.Uncoloured(&f.decoded, dialect.TrimEnd(dialect.View(object.GetStringBytes("log"))))
+		l.Text = dialect.Uncoloured(&f.decoded, dialect.TrimEnd(dialect.View(object.GetStringBytes("log"))))
 		l.Kind, l.Level, l.starts = dialect.Classify(l.Text)
 	default:
 		l.Kind, l.Level = dialect.ClassifyJSON(object)
@@ -176,7 +175,7 @@ func (f *Framer) splitAtReturns(l *line) bool {
 	_, later, _ := strings.Cut(l.Text, "\r")
 	hasEntry := false
 	for part := range strings.SplitSeq(later, "\r") {
-		part = scrub.Uncoloured(&f.decoded, part)
+		part = dialect.Uncoloured(&f.decoded, part)
 		_, _, starts := dialect.Classify(part)
 		_, header := dialect.FindHeader(part)
 		if hasEntry = starts || header >= dialect.ShortHeader || strings.HasPrefix(part, `{"`); hasEntry {

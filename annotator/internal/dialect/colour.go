@@ -1,48 +1,39 @@
-// Package scrub takes out of a log's text what should not be passed on or matched.
-package scrub
+package dialect
 
 import (
 	"strings"
-
-	"sidenote/annotator/internal/dialect"
 )
 
 // Escape starts a terminal's control sequence.
 const Escape = '\x1b'
 
-// Colour appends text to dst without its colour codes, and the erase-line code
-// that Compose puts before them. Other sequences stay, since no logger writes them.
-func Colour(dst []byte, text string) []byte {
-	for {
-		at := 0
-		if text != "" && text[0] != Escape {
-			if at = strings.IndexByte(text, Escape); at < 0 {
-				return append(dst, text...)
+// Uncoloured gives a text without its colour codes, and the erase-line code that Compose puts before them. Other
+// sequences stay, since no logger writes them. Only a text that has an escape is copied, into the buffer.
+func Uncoloured(buffer *[]byte, text string) string {
+	if strings.IndexByte(text, Escape) < 0 {
+		return text
+	}
+	plain := (*buffer)[:0]
+	for text != "" {
+		if text[0] != Escape {
+			at := strings.IndexByte(text, Escape)
+			if at < 0 {
+				break
 			}
-			dst = append(dst, text[:at]...)
+			plain, text = append(plain, text[:at]...), text[at:]
 		}
-		if text == "" {
-			return dst
-		}
-		end := at + 2
+		end := 2
 		for end < len(text) && text[end]-'0' <= ';'-'0' {
 			end++
 		}
-		if end < len(text) && text[at+1] == '[' && (text[end] == 'm' || text[end] == 'K') {
+		if end < len(text) && text[1] == '[' && (text[end] == 'm' || text[end] == 'K') {
 			text = text[end+1:]
 		} else {
-			dst, text = append(dst, Escape), text[at+1:]
+			plain, text = append(plain, Escape), text[1:]
 		}
 	}
-}
-
-// Uncoloured gives a line without its colour codes. Only a line that has some is copied, into the buffer.
-func Uncoloured(buffer *[]byte, line string) string {
-	if strings.IndexByte(line, Escape) < 0 {
-		return line
-	}
-	*buffer = Colour((*buffer)[:0], line)
-	return dialect.TrimEnd(dialect.View(*buffer))
+	*buffer = append(plain, text...)
+	return TrimEnd(View(*buffer))
 }
 
 // escapeSpellings are how syslog, pagers, consoles and JSON show the escape character. Others drop the character.

@@ -1,4 +1,4 @@
-package wording
+package annotator
 
 import "testing"
 
@@ -22,9 +22,9 @@ func TestNamesDoNotSplitAndMeaningsDo(t *testing.T) {
 	owners := map[string]int{}
 	for i, messages := range groups {
 		for _, message := range messages {
-			key := Key(message)
-			if owner, taken := owners[key]; taken && owner != i || key != Key(messages[0]) {
-				t.Errorf("%q has the key %q, and %q has %q", message, key, messages[0], Key(messages[0]))
+			key := wordingOf(message)
+			if owner, taken := owners[key]; taken && owner != i || key != wordingOf(messages[0]) {
+				t.Errorf("%q has the key %q, and %q has %q", message, key, messages[0], wordingOf(messages[0]))
 			}
 			owners[key] = i
 		}
