@@ -2,16 +2,12 @@ package patterns
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"sidenote/internal/text"
 )
 
-// Check lints the catalog: duplicate, weak and shadowed patterns, advice that
-// quotes what it may not, each record's own examples, and the built-in records' ids, faults and titles.
+// Check lints the catalog: duplicate, weak and shadowed patterns, advice that quotes what it may not, and each record's
+// own examples.
 func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 	index, err := c.Compile(engine)
 	if err != nil {
@@ -24,7 +20,6 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 		builtin bool
 	}
 	seen := map[patternKey]*Record{}
-	byID := map[string]*Record{}
 	var problems []Problem
 	for _, r := range c.rules {
 		r.prepare()
@@ -36,19 +31,6 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 			report(false, "duplicate: %s has the same pattern", other.Slug)
 		}
 		seen[key] = r.Record
-		if r.Builtin {
-			if other := byID[r.ID]; other != nil && r.ID != "" {
-				report(false, "duplicate: %s has the same id", other.Slug)
-			}
-			byID[r.ID] = r.Record
-			if !faultName.MatchString(r.Fault) {
-				report(false, "its fault %q is not lower-case words with hyphens between them", r.Fault)
-			}
-			if !isTitle(r.Title) {
-				report(false, "its title %q is not one line of up to %d characters, with no full stop or {{capture}}",
-					r.Title, maxTitle)
-			}
-		}
 		if r.Only == InQuestion { // no log is ranked for it
 			continue
 		}
@@ -78,15 +60,6 @@ func (c *Catalog) Check(engine Engine) ([]Problem, error) {
 		}
 	}
 	return problems, nil
-}
-
-var faultName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
-
-const maxTitle = 100
-
-func isTitle(title string) bool {
-	return title != "" && title == text.OneLine(title) &&
-		utf8.RuneCountInString(title) <= maxTitle && !strings.HasSuffix(title, ".") && !strings.Contains(title, "{{")
 }
 
 // firstRanked is the record that ranks first for a text, in a log that this rule applies to.

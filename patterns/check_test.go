@@ -29,25 +29,3 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
-
-func TestCheckHoldsBuiltInRecordsToAFaultAndATitle(t *testing.T) {
-	for _, c := range []struct{ fault, title, want string }{
-		{"port-in-use", "The port is in use", ""},
-		{"", "The port is in use", "its fault"},
-		{"Port_in use", "The port is in use", "its fault"},
-		{"port-in-use", "", "its title"},
-		{"port-in-use", "The port is in use.", "its title"},
-		{"port-in-use", "The port\nis in use", "its title"},
-		{"port-in-use", "Port {{port}} is in use", "its title"},
-		{"port-in-use", strings.Repeat("long ", 20) + "title", "its title"},
-	} {
-		record := known("port", "the port is taken by another program")
-		record.Fault, record.Title = c.fault, c.title
-		catalog, _ := NewCatalog([]Record{record})
-		problems, err := catalog.Check(Go)
-		if err != nil || (problems == nil) != (c.want == "") ||
-			problems != nil && !strings.HasPrefix(problems[0].Text, c.want) {
-			t.Errorf("%+v: got %v, %v", c, problems, err)
-		}
-	}
-}

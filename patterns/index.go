@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"sidenote/patterns/internal/libhs"
@@ -97,7 +98,7 @@ func (c *Catalog) chooseLiterals(extra []string) *Index {
 		if !r.Only.MatchesLogs() {
 			continue
 		}
-		if len(r.required) == 0 || slices.ContainsFunc(r.required, isTooShort) {
+		if len(r.required) == 0 || slices.ContainsFunc(r.required, isUnsearchable) {
 			x.withoutLiteral = append(x.withoutLiteral, r)
 			continue
 		}
@@ -114,7 +115,10 @@ func (c *Catalog) chooseLiterals(extra []string) *Index {
 	return x
 }
 
-func isTooShort(literal string) bool { return len(literal) < literals.MinLength }
+// isUnsearchable reports whether an engine might refuse a part of the literal. libhs refuses one that starts with NUL.
+func isUnsearchable(literal string) bool {
+	return len(literal) < literals.MinLength || strings.IndexByte(literal, 0) >= 0
+}
 
 // Exhaustive reports whether some record has no literal, so that a text without hits can still match.
 func (x *Index) Exhaustive() bool { return len(x.withoutLiteral) > 0 }

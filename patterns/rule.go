@@ -10,7 +10,6 @@ import (
 	"sync"
 	"unicode"
 
-	"sidenote/internal/text"
 	"sidenote/patterns/internal/template"
 )
 
@@ -24,7 +23,7 @@ const (
 type rule struct {
 	*Record
 	order    int      // in which the records were loaded
-	required []string // as in [template.Pattern], but without NUL bytes
+	required []string // as [template.Required] gives them
 	previous *rule    // the rule that had this slug before
 	once     sync.Once
 
@@ -59,11 +58,6 @@ func newRule(record *Record, order int) (*rule, error) {
 	if err != nil {
 		return nil, fmt.Errorf("unusable messagePattern: %w", err)
 	}
-	for i, literal := range required {
-		if strings.Contains(literal, "\x00") { // libhs refuses a literal that starts with NUL
-			required[i] = slices.MaxFunc(strings.Split(literal, "\x00"), template.ByLength)
-		}
-	}
 	return &rule{Record: record, order: order, required: required}, nil
 }
 
@@ -74,10 +68,9 @@ func (r *rule) prepare() *rule {
 }
 
 func (r *rule) parse() {
-	r.pattern, _ = template.Parse(r.MessagePattern) // newRule has seen that it is usable
+	r.pattern = template.Parse(r.MessagePattern)
 	if loose, joints := loosen(r.MessagePattern); r.isPair() && joints != nil {
-		r.loose, _ = template.Parse(loose)
-		r.joints = joints
+		r.loose, r.joints = template.Parse(loose), joints
 	}
 	words, chars := 0, 0
 	for _, piece := range r.pattern.Fixed {
@@ -111,7 +104,7 @@ func captureNames(record *Record, groups []string) []string {
 	names := slices.Clone(groups)
 	given := record.CaptureNames
 	if given == nil && len(names) > 0 {
-		given = placeholderNames(record.ErrorMessage)
+		_, given = splitFormat(record.ErrorMessage)
 	}
 	for i := range names {
 		if len(given) == len(names) {
@@ -122,28 +115,4 @@ func captureNames(record *Record, groups []string) []string {
 		}
 	}
 	return names
-}
-
-// placeholderNames reads `{table}`, `{row:?}` and `${this.name}`. A placeholder without a name gives "".
-func placeholderNames(message string) (names []string) {
-	for {
-		_, after, found := strings.Cut(message, "{")
-		if strings.HasPrefix(after, "{") {
-			message = after[1:]
-			continue
-		}
-		inside, rest, closed := strings.Cut(after, "}")
-		if !found || !closed {
-			return names
-		}
-		name, _, _ := strings.Cut(inside, ":")
-		name = name[strings.LastIndexByte(name, '.')+1:]
-		if !text.IsName(name) || unicode.IsDigit(rune(name[0])) {
-			name = ""
-		}
-		if len(names) == 0 || !strings.HasPrefix(message, "{") { // touching placeholders are one group
-			names = append(names, name)
-		}
-		message = rest
-	}
 }

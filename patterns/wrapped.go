@@ -24,8 +24,7 @@ func (m *Matcher) confirmWrapped(text string, context Context) {
 	wrapped := m.matches[i]
 	lineStart := strings.LastIndexByte(text[:wrapped.start()], '\n') + 1
 	joined, offsets := joinLines(text[:min(len(text), lineStart+maxWrapped)], lineStart)
-	candidates, _ := m.findCandidates(m.Scan(nil, []byte(joined)))
-	for _, r := range candidates {
+	for _, r := range m.findCandidates(m.Scan(nil, []byte(joined))) {
 		if r.prepare().fixedBytes <= wrapped.rule.fixedBytes || !r.appliesIn(context) {
 			continue
 		}

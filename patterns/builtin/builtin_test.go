@@ -9,7 +9,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -38,6 +40,11 @@ func TestRecordsAreComplete(t *testing.T) {
 			t.Errorf("%s: the slug is taken or malformed", r.Slug)
 		case r.Documentation == "" || len(r.Solutions) == 0 || r.Severity == 0:
 			t.Errorf("%s: cause, steps or severity is missing", r.Slug)
+		case !kebab.MatchString(r.Fault):
+			t.Errorf("%s: its fault %q is not lower-case words with hyphens between them", r.Slug, r.Fault)
+		case !isTitle(r.Title):
+			t.Errorf("%s: its title %q is not one line of up to 100 characters, with no full stop or {{capture}}",
+				r.Slug, r.Title)
 		case strings.HasSuffix(r.ErrorMessage, " "):
 			t.Errorf("%s: no line ends in a space, so end the message in a placeholder", r.Slug)
 		case r.FixedIn != "" && !strings.Contains(string(releases), strconv.Quote(r.FixedIn)):
@@ -45,6 +52,11 @@ func TestRecordsAreComplete(t *testing.T) {
 		}
 		seen[r.Slug] = true
 	}
+}
+
+func isTitle(title string) bool {
+	return title != "" && title == text.OneLine(title) && utf8.RuneCountInString(title) <= 100 &&
+		!strings.HasSuffix(title, ".") && !strings.Contains(title, "{{")
 }
 
 func TestDestructiveStepsWarnAndComeLast(t *testing.T) {
@@ -165,6 +177,17 @@ func TestWhatNeedsNoDoingIsNoError(t *testing.T) {
 	for _, r := range load(t) {
 		if strings.HasPrefix(r.Solutions[0], "Nothing needs doing") && r.Severity != patterns.Info && r.Severity != patterns.Warning {
 			t.Errorf("%s is %q", r.Slug, r.Severity)
+		}
+	}
+}
+
+func TestWhatIsATitle(t *testing.T) {
+	for title, want := range map[string]bool{
+		"The port is in use": true, "": false, "The port is in use.": false, "The port\nis in use": false,
+		"Port {{port}} is in use": false, strings.Repeat("long ", 20) + "title": false,
+	} {
+		if isTitle(title) != want {
+			t.Errorf("%q: want %t", title, want)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -98,26 +99,19 @@ func AdviceSlugs(text []byte) (named, added []string, err error) {
 	}
 	named = slices.Concat(file.Wrappers, file.Generic, file.Ignore)
 	for _, a := range file.Advice {
-		named = append(named, a.Slugs...)
-		added = a.appendSlugs(added)
+		named, added = append(named, a.Slugs...), append(added, a.ownSlugs()...)
 	}
 	for _, a := range file.Records {
-		added = a.appendSlugs(added)
+		added = append(added, a.ownSlugs()...)
 	}
 	return named, added, nil
 }
 
-// appendSlugs lists the messages of both spellings, `slug` with `message` and `messages.SLUG`, in order.
-func (a *adviceWithMessages) appendSlugs(slugs []string) []string {
-	first := len(slugs)
-	if _, twice := a.Messages[a.Slug]; a.Slug != "" && !twice {
-		slugs = append(slugs, a.Slug)
-	}
-	for slug := range a.Messages {
-		slugs = append(slugs, slug)
-	}
-	slices.Sort(slugs[first:])
-	return slugs
+// ownSlugs lists the messages of both spellings, `slug` with `message` and `messages.SLUG`, in order.
+func (a *adviceWithMessages) ownSlugs() []string {
+	slugs := append(slices.Collect(maps.Keys(a.Messages)), a.Slug)
+	slices.Sort(slugs)
+	return slices.DeleteFunc(slices.Compact(slugs), func(slug string) bool { return slug == "" })
 }
 
 func decodeTOML(text []byte, value any) error {

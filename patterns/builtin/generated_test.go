@@ -10,13 +10,13 @@ import (
 
 func TestTheGeneratedRecordsAreThoseOfTheFiles(t *testing.T) {
 	want := load(t)
-	got, err := readTable(generated)
+	got, err := tryTable(generated)
 	if *update {
 		text := writeTable(want)
 		if err := os.WriteFile("records.tsv", []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		got, err = readTable(text)
+		got, err = tryTable(text)
 	}
 	if err != nil || len(got) != len(want) {
 		t.Fatalf("records.tsv has %d of %d records (%v): run this test with -update", len(got), len(want), err)

@@ -304,11 +304,11 @@ func applyNames(records []patterns.Record, bySlug map[string]int, adviceFiles []
 }
 
 func (a *adviceWithMessages) appendTo(records []patterns.Record, subsystem string) []patterns.Record {
-	for _, slug := range a.appendSlugs(nil) {
+	for _, slug := range a.ownSlugs() {
 		record := newRecord(slug, cmp.Or(a.Messages[slug], a.Message), cmp.Or(a.Type, "exception"), "")
 		record.Subsystem, record.Advice = subsystem, "specific"
 		a.applyTo(&record)
-		if len(a.appendSlugs(nil)) > 1 { // each wording takes the examples that are its own
+		if len(a.ownSlugs()) > 1 { // each wording takes the examples that are its own
 			isOthers := func(example string) bool { return !regexp.MustCompile(record.MessagePattern).MatchString(example) }
 			record.Examples = append([]string(nil), slices.DeleteFunc(slices.Clone(record.Examples), isOthers)...)
 		}

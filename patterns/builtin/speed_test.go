@@ -9,7 +9,7 @@ import (
 func BenchmarkLoad(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		records, err := readTable(generated)
+		records, err := tryTable(generated)
 		if _, problems := patterns.NewCatalog(records); err != nil || problems != nil {
 			b.Fatal(err, problems)
 		}

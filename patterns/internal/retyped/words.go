@@ -106,10 +106,7 @@ type Pattern struct {
 
 // Parse takes whatever is not literal text in a pattern for a placeholder.
 func Parse(pattern string) Pattern {
-	tree, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return Pattern{words: split("")}
-	}
+	tree, _ := syntax.Parse(pattern, syntax.Perl) // the catalog holds only usable patterns
 	parts := []*syntax.Regexp{tree}
 	if tree.Op == syntax.OpConcat {
 		parts = tree.Sub
@@ -147,7 +144,7 @@ var identifier = regexp.MustCompile(`[a-z][A-Z]|\w_\w`)
 
 func weight(word string) float64 {
 	switch {
-	case everyday[strings.ToLower(word)] || utf8.RuneCountInString(word) < 3:
+	case utf8.RuneCountInString(word) < 3 || slices.Contains(everyday, strings.ToLower(word)):
 		return everydayWeight
 	case identifier.MatchString(word):
 		return identifierWeight
@@ -157,25 +154,43 @@ func weight(word string) float64 {
 }
 
 // everyday are the words from which any game or program makes its own errors.
-var everyday = func() map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(`
-		the and for not was were are has have had been being with without from into this that these those than then
-		there here its you your our can cannot could couldn don doesn does did didn isn must may might should would
-		will won but all any only too more most less least many much few one two own other another same such some
-		still yet again already now out off over when while before after because please try enough longer long short
-		large small big fail failed fails failure error invalid unknown unable missing found find exist exists empty
-		full bad wrong valid allowed required requires need needs denied permission access authorized unauthorized
-		available expired exceeded reached limit maximum max minimum min greater zero negative positive range bounds
-		duplicate taken locked closed ready busy active enabled disabled running started connected disconnected
-		logged registered supported specified get set add remove create delete update insert load save open close
-		read write send start stop join leave move use used using make take give change call perform connect log
-		sign parse check run timed timeout contain created deleted removed added updated changed name names named
-		user users player item items account owner admin member message request action value number type key table
-		row list data file state status time level size length amount count position target slot server client
-		session token password string character characters text new old first last next current identity something
-		went nothing transaction operation`) {
-		set[word] = true
+var everyday = strings.Fields(`
+	the and for not was were are has have had been being with without from into this that these those than then
+	there here its you your our can cannot could couldn don doesn does did didn isn must may might should would
+	will won but all any only too more most less least many much few one two own other another same such some
+	still yet again already now out off over when while before after because please try enough longer long short
+	large small big fail failed fails failure error invalid unknown unable missing found find exist exists empty
+	full bad wrong valid allowed required requires need needs denied permission access authorized unauthorized
+	available expired exceeded reached limit maximum max minimum min greater zero negative positive range bounds
+	duplicate taken locked closed ready busy active enabled disabled running started connected disconnected
+	logged registered supported specified get set add remove create delete update insert load save open close
+	read write send start stop join leave move use used using make take give change call perform connect log
+	sign parse check run timed timeout contain created deleted removed added updated changed name names named
+	user users player item items account owner admin member message request action value number type key table
+	row list data file state status time level size length amount count position target slot server client
+	session token password string character characters text new old first last next current identity something
+	went nothing transaction operation`)
+
+// MayHold rules most patterns out before they are parsed: the text has too few of their words.
+// It allows for one word that touches a placeholder, and so is no word of the text.
+func (t *Text) MayHold(words []string) bool {
+	shared := 0
+	for _, w := range words {
+		if t.places[w] != nil {
+			shared++
+		}
 	}
-	return set
-}()
+	return shared > 0 && shared >= min(minWords, len(words)-1)
+}
+
+// WordsOf gives a pattern's words. It spares a template the parsing, since all letters in one are its text.
+func WordsOf(pattern string, isTemplate bool) (words []string) {
+	if isTemplate {
+		return strings.FieldsFunc(strings.ToLower(pattern), func(r rune) bool { return !isWordRune(r) })
+	}
+	p := Parse(pattern)
+	for _, w := range p.words[:p.last()+1] {
+		words = append(words, w.text)
+	}
+	return words
+}

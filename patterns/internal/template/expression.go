@@ -1,31 +1,20 @@
 package template
 
 import (
-	"errors"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
 // parseExpression reads any RE2 pattern that is not a template.
-func parseExpression(pattern string) (*Pattern, error) {
-	tree, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
-	if !selective(tree) {
-		return nil, errors.New("it would match nearly any text")
-	}
+func parseExpression(pattern string) *Pattern {
+	tree, _ := syntax.Parse(pattern, syntax.Perl) // Required has accepted it
 	if rest, ok := strings.CutSuffix(pattern, Placeholder); ok && !strings.HasSuffix(rest, `\`) {
 		pattern = rest + "(.+)" // the rest of the line, not one character
 	}
-	return &Pattern{
-		Required: required(tree), Groups: tree.CapNames()[1:], Fixed: fixedText(tree),
-		compiled: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) }),
-	}, nil
+	return &Pattern{Groups: tree.CapNames()[1:], Fixed: fixedText(tree), compiled: regexp.MustCompile(pattern)}
 }
 
 // findExpression gives only the text's first match: a search from the middle would let ^ match there.
@@ -33,7 +22,7 @@ func (p *Pattern) findExpression(text string, from int, fixed, captures []Span) 
 	if from > 0 {
 		return fixed, captures
 	}
-	found := p.compiled().FindStringSubmatchIndex(text)
+	found := p.compiled.FindStringSubmatchIndex(text)
 	if found == nil {
 		return fixed, captures
 	}
@@ -86,7 +75,7 @@ func required(re *syntax.Regexp) (best []string) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		if re.Flags&syntax.FoldCase == 0 && !slices.Contains(re.Rune, utf8.RuneError) {
-			return []string{slices.MaxFunc(strings.Split(string(re.Rune), "\n"), ByLength)}
+			return []string{slices.MaxFunc(strings.Split(string(re.Rune), "\n"), byLength)}
 		}
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
 		for _, sub := range re.Sub {
@@ -107,7 +96,6 @@ func required(re *syntax.Regexp) (best []string) {
 	return best
 }
 
-// ByLength orders texts, shortest first.
-func ByLength(a, b string) int { return len(a) - len(b) }
+func byLength(a, b string) int { return len(a) - len(b) }
 
-func shortest(texts []string) int { return len(slices.MinFunc(texts, ByLength)) }
+func shortest(texts []string) int { return len(slices.MinFunc(texts, byLength)) }

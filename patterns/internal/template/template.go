@@ -4,7 +4,9 @@ package template
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
+	"regexp/syntax"
 	"strings"
 
 	"sidenote/internal/ascii"
@@ -27,23 +29,36 @@ type Pattern struct {
 	OpenStart, OpenEnd bool
 	// Fixed holds the pattern's fixed text, piece by piece.
 	Fixed []string
-	// Required holds literals, at least one of which is in every match. It is empty if there are no such literals.
-	Required []string
 	// Groups has the name of each group, empty where it has none.
 	Groups []string
 
-	pieces   []piece               // of a template
-	compiled func() *regexp.Regexp // of an expression
+	pieces   []piece        // of a template
+	compiled *regexp.Regexp // of an expression
 }
 
-// Parse reads a messagePattern. Templates, which most are, need no regexp.
-func Parse(pattern string) (*Pattern, error) {
-	parts, longest, ok := split(pattern, nil)
+// Required checks that a messagePattern is usable, and gives literals of which at least one is in every match, if there
+// are such. It costs much less than [Parse].
+func Required(pattern string) ([]string, error) {
+	if _, longest, ok := split(pattern, make([]string, 0, 8)); ok {
+		return []string{longest}, nil
+	}
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return nil, err
+	} else if !selective(tree) {
+		return nil, errors.New("it would match nearly any text")
+	}
+	return required(tree), nil
+}
+
+// Parse reads a messagePattern that [Required] has accepted. Templates, which most are, need no regexp.
+func Parse(pattern string) *Pattern {
+	parts, _, ok := split(pattern, nil)
 	if !ok {
 		return parseExpression(pattern)
 	}
 	p := &Pattern{
-		Template: true, Groups: make([]string, len(parts)-1), Required: []string{longest},
+		Template: true, Groups: make([]string, len(parts)-1),
 		OpenStart: parts[0] == "", OpenEnd: parts[len(parts)-1] == "",
 	}
 	for _, text := range parts {
@@ -51,19 +66,7 @@ func Parse(pattern string) (*Pattern, error) {
 			p.pieces, p.Fixed = append(p.pieces, newPiece(text)), append(p.Fixed, text)
 		}
 	}
-	return p, nil
-}
-
-// Required gives the [Pattern.Required] or the error that [Parse] would, and for a template costs much less.
-func Required(pattern string) ([]string, error) {
-	if _, longest, ok := split(pattern, make([]string, 0, 8)); ok {
-		return []string{longest}, nil
-	}
-	p, err := parseExpression(pattern)
-	if err != nil {
-		return nil, err
-	}
-	return p.Required, nil
+	return p
 }
 
 // split appends the text around a template's placeholders to parts, of which only the first and the last can be empty.

@@ -9,11 +9,10 @@ import (
 
 func capturesOf(t *testing.T, pattern, text string) []string {
 	t.Helper()
-	p, err := Parse(pattern)
-	if err != nil {
+	if _, err := Required(pattern); err != nil {
 		t.Fatal(err)
 	}
-	fixed, spans := p.Find(text, 0, nil, nil)
+	fixed, spans := Parse(pattern).Find(text, 0, nil, nil)
 	if len(fixed) == 0 {
 		return nil
 	}
@@ -53,7 +52,7 @@ func TestCaptures(t *testing.T) {
 
 func TestUnusablePatterns(t *testing.T) {
 	for _, pattern := range []string{"(.+?)", "(.+?) (.+?)", ".*", "a|", " ", "(oops", `(?=x)`} {
-		if _, err := Parse(pattern); err == nil {
+		if _, err := Required(pattern); err == nil {
 			t.Errorf("%q was accepted", pattern)
 		}
 	}
@@ -65,11 +64,17 @@ func FuzzFind(f *testing.F) {
 	f.Add("(.+?)\n\nb(.+?)", "a\n b c")
 	f.Add(`(?:foo|ba+r)\d(x)?`, "baar1")
 	f.Add("a(.+?)\nb\n(.+?)", "ax \n\nb\n\nc")
+	for _, pattern := range []string{
+		`(.+?) is \(gone\)`, "a \r\n\n  longer line\n", `(.+?)(.+?)x`, `one|other`, `(`, "",
+	} {
+		f.Add(pattern, "the other x is (gone), a\nlonger line")
+	}
 	f.Fuzz(func(t *testing.T, pattern, text string) {
-		p, err := Parse(pattern)
+		required, err := Required(pattern)
 		if err != nil {
 			return
 		}
+		p := Parse(pattern)
 		fixed, captures := p.Find(text, 0, nil, nil)
 		if len(fixed) == 0 {
 			re, err := regexp.Compile(pattern)
@@ -86,21 +91,8 @@ func FuzzFind(f *testing.F) {
 			t.Fatalf("%d captures for %d groups", len(captures), len(p.Groups))
 		}
 		inText := func(literal string) bool { return strings.Contains(text, literal) }
-		if p.Required != nil && !slices.ContainsFunc(p.Required, inText) {
-			t.Fatalf("none of %q is in the text", p.Required)
-		}
-	})
-}
-
-func FuzzRequiredAgreesWithParse(f *testing.F) {
-	for _, pattern := range []string{`(.+?) is \(gone\)`, "a \r\n\n  longer line\n", `(.+?)(.+?)x`, `one|other`, `(`, ""} {
-		f.Add(pattern)
-	}
-	f.Fuzz(func(t *testing.T, pattern string) {
-		required, err := Required(pattern)
-		parsed, parseErr := Parse(pattern)
-		if (err == nil) != (parseErr == nil) || err == nil && !slices.Equal(required, parsed.Required) {
-			t.Errorf("%q: got %q and %v, which Parse does not: %v", pattern, required, err, parseErr)
+		if required != nil && !slices.ContainsFunc(required, inText) {
+			t.Fatalf("none of %q is in the text", required)
 		}
 	})
 }
