@@ -231,7 +231,7 @@ func otlpOutput(t *testing.T, feed feed) string {
 	fail := func(err error) { t.Error(err) }
 	sink, err := otlp.New(otlp.Options{
 		Endpoint: server.URL, Getenv: func(string) string { return "" },
-		OnFailure: fail, OnIgnored: fail, OnDrop: func(_ int, err error) { fail(err) },
+		OnFailure: func(err error) { must(t, err) }, OnIgnored: fail, OnDrop: func(_ int, err error) { fail(err) },
 	})
 	must(t, err)
 	feed(sink)

@@ -1,22 +1,26 @@
 package sinks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/coreos/go-systemd/v22/journal"
 
 	"sidenote/annotator"
 	"sidenote/internal/heartbeat"
 	"sidenote/internal/retry"
+	"sidenote/internal/text"
+	"sidenote/patterns"
 )
 
 // Journal is a sink that writes events to journald. While journald is away or
 // behind, it waits.
-type Journal struct {
-	warn func(error)
-}
+type Journal struct{ warn func(error) }
 
 // NewJournal checks that journald is there. Warn is told once of each outage.
 func NewJournal(warn func(error)) (*Journal, error) {
@@ -69,3 +73,130 @@ func (j *Journal) send(ctx context.Context, r *journalRecord) bool {
 // Flush implements [annotator.Sink]. What was sent is journald's already, and
 // only root could ask it to sync.
 func (*Journal) Flush(context.Context) error { return nil }
+
+// Each MESSAGE_ID has a text in deploy/sidenote.catalog. There are several
+// because journalctl prints the name of a field that a text uses and a record lacks.
+const (
+	messageWithFix     = "3684829269cb4169ab4e8d05e303a13c"
+	messageWithUpgrade = "e7f9463617324693a587de58e3fdc5ca"
+	messageWithoutFix  = "9c05105d4cd7448fa34b2d092b139bd5"
+	messageUnknown     = "f6b9384783014da5970213b7fdf58302"
+)
+
+// These limits keep a record within one datagram, and its fields short enough for `journalctl -x`.
+const (
+	maxJournalMessage  = 48 << 10
+	maxJournalValue    = 4000
+	maxJournalName     = 64
+	maxJournalCaptures = 16
+)
+
+type journalRecord struct {
+	message  string
+	priority journal.Priority
+	fields   map[string]string
+}
+
+func journalRecordOf(e *annotator.Event) journalRecord {
+	r := journalRecord{message: e.Message, priority: priorityOf(e), fields: map[string]string{}}
+	if e.Slug != "" {
+		r.message = "[" + e.Slug + "] " + e.Message
+	}
+	r.message = journalText(r.message, maxJournalMessage)
+	r.set("SYSLOG_IDENTIFIER", "sidenote")
+	r.set("MESSAGE_ID", messageIDOf(e))
+	r.set("SIDENOTE_ID", e.ID)
+	r.set("SIDENOTE_SLUG", e.Slug)
+	r.set("SIDENOTE_FIX", e.Fix)
+	r.set("SIDENOTE_UPGRADE", e.Upgrade)
+	r.set("SIDENOTE_CONFIDENCE", string(e.Confidence))
+	r.set("SIDENOTE_FINGERPRINT", e.Fingerprint)
+	r.set("SIDENOTE_FAULT", e.Fault)
+	r.set("SIDENOTE_TITLE", e.Title)
+	r.set("SIDENOTE_GROUP", e.Group)
+	if e.Evidence != nil {
+		r.set("SIDENOTE_EVIDENCE", string(e.Evidence.State))
+		r.set("SIDENOTE_EVIDENCE_DETAIL", e.Evidence.Detail)
+	}
+	r.set("SIDENOTE_SEVERITY", e.Severity.String())
+	r.set("SIDENOTE_LEVEL", e.Level.String())
+	r.set("SIDENOTE_FUNCTION", e.Function)
+	r.set("SIDENOTE_TRACE", strings.Join(e.Trace, "\n"))
+	r.set("SIDENOTE_REPLICA", e.Replica)
+	r.set("SIDENOTE_DATABASE", e.Database)
+	r.set("SIDENOTE_DATABASE_NAME", e.DatabaseName)
+	r.set("SIDENOTE_HOST", e.Host)
+	r.set("SIDENOTE_PATH", e.Source.Path)
+	r.set("SIDENOTE_UNIT", e.Source.Unit)
+	r.set("SIDENOTE_CURSOR", e.Source.Cursor)
+	r.set("CODE_FILE", e.Origin.File)
+	if e.Origin.Line != 0 {
+		r.set("CODE_LINE", strconv.Itoa(e.Origin.Line))
+	}
+	if !e.Time.IsZero() {
+		r.set("SIDENOTE_TIME", e.Time.UTC().Format(time.RFC3339Nano))
+	}
+	if e.Record != nil {
+		r.set("SIDENOTE_URL", e.Record.URL)
+	}
+	also := make([]string, len(e.Also))
+	for i := range e.Also {
+		also[i] = e.Also[i].Slug
+	}
+	r.set("SIDENOTE_ALSO", strings.Join(also, " "))
+	for _, capture := range e.Captures[:min(len(e.Captures), maxJournalCaptures)] {
+		r.set(fieldName("SIDENOTE_CAPTURE_"+capture.Name), capture.Value)
+	}
+	for key, value := range e.Labels {
+		r.set(fieldName("SIDENOTE_LABEL_"+key), value)
+	}
+	return r
+}
+
+func (r *journalRecord) set(name, value string) {
+	if value != "" {
+		r.fields[name] = journalText(value, maxJournalValue)
+	}
+}
+
+// fieldName gives a name that journald keeps. It drops the others in silence.
+func fieldName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(name))
+	return name[:min(len(name), maxJournalName)]
+}
+
+// journalText makes a value printable and short enough.
+func journalText(value string, limit int) string {
+	return text.ClipMiddle(text.Printable(value), limit, " […] ")
+}
+
+var priorities = map[patterns.Severity]journal.Priority{
+	patterns.Critical: journal.PriCrit, patterns.Error: journal.PriErr, patterns.Warning: journal.PriWarning,
+}
+
+func priorityOf(e *annotator.Event) journal.Priority {
+	if e.Severity == 0 && (e.Level == annotator.LevelDebug || e.Level == annotator.LevelTrace) {
+		return journal.PriDebug
+	}
+	return cmp.Or(priorities[e.Severity], journal.PriInfo)
+}
+
+func messageIDOf(e *annotator.Event) string {
+	switch {
+	case e.Slug == "" && e.Fingerprint == "":
+		return "" // a healthy entry needs no explanation
+	case e.Slug == "":
+		return messageUnknown
+	case e.Fix == "":
+		return messageWithoutFix
+	case e.Upgrade != "":
+		return messageWithUpgrade
+	default:
+		return messageWithFix
+	}
+}

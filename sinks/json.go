@@ -34,9 +34,7 @@ type encodedRecord struct {
 type encodedField struct{ value, json string }
 
 // JSON is the format of one JSON object a line, as docs/events.md gives it.
-func JSON() Format {
-	return &jsonFormat{jsonLine: newJSONLine(), records: map[*annotator.RecordRef]*encodedRecord{}}
-}
+func JSON() Format { return &jsonFormat{records: map[*annotator.RecordRef]*encodedRecord{}} }
 
 func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {
 	f.bytes = append(dst, '{')
@@ -118,7 +116,7 @@ func (f *jsonFormat) encodedRecordOf(e *annotator.Event) *encodedRecord {
 	if len(f.records) >= maxRecords {
 		clear(f.records)
 	}
-	line := jsonLine{zap: f.zap}
+	var line jsonLine
 	line.addField(zap.Dict("record", slices.DeleteFunc([]zap.Field{
 		zap.String("id", ref.ID), zap.String("repo", ref.Repo), zap.String("template", ref.Template),
 		zap.String("url", ref.URL), zap.String("advice", ref.Advice),

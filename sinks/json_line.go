@@ -13,12 +13,9 @@ import (
 
 // A jsonLine is JSON while it is being written. Every value is followed by a comma, until close takes the last away.
 // A key is given as JSON, with its colon.
-type jsonLine struct {
-	bytes []byte
-	zap   zapcore.Encoder
-}
+type jsonLine struct{ bytes []byte }
 
-func newJSONLine() jsonLine { return jsonLine{zap: zapcore.NewJSONEncoder(zapcore.EncoderConfig{})} }
+var zapEncoder = zapcore.NewJSONEncoder(zapcore.EncoderConfig{})
 
 func (l *jsonLine) raw(json string) { l.bytes = append(l.bytes, json...) }
 
@@ -79,7 +76,7 @@ func (l *jsonLine) addField(field zap.Field) { l.encode(field, len("{")) }
 
 // encode has zap write an object of one field, and appends its inside from this offset on.
 func (l *jsonLine) encode(field zap.Field, from int) {
-	object, _ := l.zap.EncodeEntry(zapcore.Entry{}, []zap.Field{field}) // it writes to memory, and cannot fail
+	object, _ := zapEncoder.EncodeEntry(zapcore.Entry{}, []zap.Field{field}) // it writes to memory, and cannot fail
 	l.bytes = append(text.AppendPrintableJSON(l.bytes, object.Bytes()[from:object.Len()-len("}\n")]), ',')
 	object.Free()
 }

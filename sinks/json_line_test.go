@@ -17,7 +17,7 @@ func TestAStringIsWrittenAsZapWritesIt(t *testing.T) {
 		if len(value) > 0 {
 			value[random.IntN(len(value))] = byte(random.IntN(256))
 		}
-		got, want := newJSONLine(), newJSONLine()
+		var got, want jsonLine
 		got.add(`"key":`, string(value))
 		want.addField(zap.String("key", string(value)))
 		if string(got.bytes) != string(want.bytes) {

@@ -2,14 +2,18 @@ package otlp
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	service "go.opentelemetry.io/proto/slim/otlp/collector/logs/v1"
+	"google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
@@ -51,23 +55,16 @@ func (s *Sink) export(ctx context.Context, entries []entry) error {
 		case s.options.WhenRefused == Drop:
 			s.options.OnDrop(len(entries), err)
 		default:
-			s.noteFailure(err)
+			s.options.OnFailure(err)
 			if !backoff.Wait(ctx) {
 				return errStopped
 			}
 			continue
 		}
-		if s.failing {
-			s.noteFailure(nil)
-		}
+		s.options.OnFailure(nil)
 		heartbeat.Beat(ctx)
 		return nil
 	}
-}
-
-func (s *Sink) noteFailure(err error) {
-	s.failing = err != nil
-	s.options.OnFailure(err)
 }
 
 // offer sends entries, and acts on the receiver's final answer.
@@ -124,7 +121,7 @@ func (s *Sink) request(ctx context.Context, entries []entry) (*post.Reply, error
 		case s.url.Port() == "4317":
 			err = fmt.Errorf("%w (4317 is usually the gRPC port, and 4318 the one for HTTP)", err)
 		}
-		s.noteFailure(err)
+		s.options.OnFailure(err)
 		if !backoff.WaitAtLeast(ctx, wait) {
 			return nil, errStopped
 		}
@@ -141,10 +138,49 @@ func (s *Sink) encode(entries []entry) ([]byte, error) {
 		return body, err
 	}
 	var packed bytes.Buffer
-	s.packer.Reset(&packed)
-	_, err = s.packer.Write(body)
-	err = errors.Join(err, s.packer.Close())
+	packer := gzip.NewWriter(&packed)
+	_, err = packer.Write(body)
+	err = errors.Join(err, packer.Close())
 	return packed.Bytes(), err
+}
+
+// maxReason bounds what is quoted of a receiver's own words.
+const maxReason = 300
+
+func isType(reply *post.Reply, mediaType string) bool {
+	return strings.HasPrefix(reply.Header.Get("Content-Type"), mediaType)
+}
+
+// refusal gives a failure's status, with the receiver's own reason if one can be read.
+func refusal(reply *post.Reply) error {
+	var reason status.Status
+	switch {
+	case isType(reply, "application/json"):
+		_ = json.Unmarshal(reply.Body, &reason)
+	case isType(reply, "application/x-protobuf"), isType(reply, "application/octet-stream"): // the second is Loki's
+		_ = proto.Unmarshal(reply.Body, &reason)
+	case !isType(reply, "text/html"):
+		reason.Message = strings.TrimSpace(string(reply.Body))
+	}
+	if reason.Message == "" {
+		return errors.New(reply.Status())
+	}
+	return fmt.Errorf("%s: %q", reply.Status(), text.Clip(reason.Message, maxReason))
+}
+
+func adviceOn(code int) string {
+	switch {
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+		return "check the credentials in OTEL_EXPORTER_OTLP_HEADERS"
+	case code == http.StatusNotFound:
+		return "check the endpoint, and that the receiver has a pipeline for logs"
+	case code/100 == 3:
+		return "redirects are not followed, so give the final URL as the endpoint"
+	case code/100 == 5:
+		return "see the receiver's log"
+	default:
+		return "check the endpoint, its scheme and OTEL_EXPORTER_OTLP_PROTOCOL"
+	}
 }
 
 // notePartialSuccess reports the records that a receiver turned down, which may not be sent again.

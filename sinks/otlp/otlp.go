@@ -5,7 +5,6 @@
 package otlp
 
 import (
-	"compress/gzip"
 	"context"
 	"fmt"
 	"time"
@@ -46,7 +45,7 @@ type Options struct {
 	Version string
 	// WhenRefused defaults to [Fail].
 	WhenRefused RefusalPolicy
-	// OnFailure is given every attempt that will be repeated, and nil when the receiver answers again.
+	// OnFailure is given every attempt that will be repeated, and nil once a batch is taken or dropped.
 	OnFailure func(error)
 	// OnDrop is told of events that the receiver refused for good. A count of zero is only a warning.
 	OnDrop func(events int, reason error)
@@ -62,13 +61,11 @@ type Sink struct {
 	post    post.Func
 
 	// lock guards the fields below. It is a channel so that waiting for it can be cancelled.
-	lock    chan struct{}
-	batch   []entry
-	size    int
-	timer   *time.Timer
-	packer  *gzip.Writer
-	err     error
-	failing bool // OnFailure was last given an error
+	lock  chan struct{}
+	batch []entry
+	size  int
+	timer *time.Timer
+	err   error
 }
 
 // New checks the settings. It makes no connection.
@@ -85,10 +82,8 @@ func New(options Options) (*Sink, error) {
 		s.header.Set("Content-Encoding", "gzip")
 	}
 	s.header.Add("User-Agent", "sidenote/"+options.Version)
-	return &Sink{
-		settings: s, options: options, post: post.To(s.url, s.header, s.timeout, s.tlsConfig),
-		lock: make(chan struct{}, 1), packer: gzip.NewWriter(nil),
-	}, nil
+	send := post.To(s.url, s.header, s.timeout, s.tlsConfig)
+	return &Sink{settings: s, options: options, post: send, lock: make(chan struct{}, 1)}, nil
 }
 
 // Host names the receiver, without any secret of its URL.

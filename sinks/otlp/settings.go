@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strconv"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -33,12 +34,13 @@ type settings struct {
 
 // readSettings fails only where going on would send events to the wrong place, or without their credentials.
 func readSettings(endpoint string, env environment) (*settings, error) {
-	s := &settings{header: http.Header{}, timeout: 10 * time.Second, tlsConfig: &tls.Config{}}
+	s := &settings{header: http.Header{}, tlsConfig: &tls.Config{}}
 	env.exportsLogs() // for its warnings: the caller has decided to export
-	s.json = env.firstValid(exporterNames("PROTOCOL"), oneOf("http/protobuf", "http/json"),
+	s.json = env.firstValid(exporterNames("PROTOCOL"), "http/protobuf|http/json",
 		"sidenote sends http/protobuf or http/json, so give the receiver's HTTP port, usually 4318") == "http/json"
-	s.gzip = env.firstValid(exporterNames("COMPRESSION"), oneOf("gzip", "none"), "use gzip or none") == "gzip"
-	s.readTimeout(env)
+	s.gzip = env.firstValid(exporterNames("COMPRESSION"), "gzip|none", "use gzip or none") == "gzip"
+	milliseconds := env.firstValid(exporterNames("TIMEOUT"), `\d{1,10}`, "expected a number of milliseconds")
+	s.timeout, _ = time.ParseDuration(cmp.Or(milliseconds, "10000") + "ms") // ten digits always fit
 	s.readResource(env)
 	return s, errors.Join(s.readURL(endpoint, env), s.readHeaders(env), s.readCA(env), s.readClientCertificate(env))
 }
@@ -73,17 +75,6 @@ func (s *settings) readHeaders(env environment) error {
 		s.header.Set(key, text)
 	}
 	return err
-}
-
-func (s *settings) readTimeout(env environment) {
-	isNumber := func(value string) bool {
-		_, err := strconv.ParseUint(value, 10, 31)
-		return err == nil
-	}
-	value := env.firstValid(exporterNames("TIMEOUT"), isNumber, "expected a number of milliseconds")
-	if milliseconds, err := strconv.Atoi(value); err == nil {
-		s.timeout = time.Duration(milliseconds) * time.Millisecond
-	}
 }
 
 func (s *settings) readCA(env environment) error {
@@ -130,4 +121,77 @@ func (s *settings) readResource(env environment) {
 	}
 	resource["service.name"] = cmp.Or(env.get("OTEL_SERVICE_NAME"), resource["service.name"], "spacetimedb")
 	s.resource = resource
+}
+
+// Requested reports whether the environment names an endpoint, and does not turn the export of logs off.
+func Requested(getenv func(string) string) bool {
+	env := environment{getenv, func(error) {}} // New warns
+	_, endpoint := env.exporter("ENDPOINT")
+	return endpoint != "" && env.exportsLogs()
+}
+
+// An environment reads the OTEL_* variables by the specification's rules: an empty variable counts as unset, and a word
+// or a number that is not understood is ignored with a warning.
+type environment struct {
+	getenv func(string) string
+	warn   func(error)
+}
+
+func (e environment) get(name string) string { return strings.TrimSpace(e.getenv(name)) }
+
+// exporterNames gives the variables of an exporter's option. The variable for logs wins over the variable for all
+// signals.
+func exporterNames(option string) []string {
+	return []string{"OTEL_EXPORTER_OTLP_LOGS_" + option, "OTEL_EXPORTER_OTLP_" + option}
+}
+
+// exporter gives an exporter's option, and the variable that it comes from.
+func (e environment) exporter(option string) (name, value string) {
+	for _, name = range exporterNames(option) {
+		if e.get(name) != "" {
+			break
+		}
+	}
+	return name, e.get(name)
+}
+
+// firstValid gives the first value of these variables that the regexp valid matches whole, in lower case, or "".
+func (e environment) firstValid(names []string, valid, advice string) string {
+	for _, name := range names {
+		switch value := strings.ToLower(e.get(name)); {
+		case value == "":
+		case regexp.MustCompile("^(?:" + valid + ")$").MatchString(value):
+			return value
+		default:
+			e.warn(fmt.Errorf("%s=%s is ignored: %s", name, e.get(name), advice))
+		}
+	}
+	return ""
+}
+
+func (e environment) exportsLogs() bool {
+	if e.firstValid([]string{"OTEL_SDK_DISABLED"}, "true|false", "use true or false") == "true" {
+		return false
+	}
+	const hasKnownExporter = "(.*,)? *(otlp|none|console|logging|otlp/stdout) *(,.*)?"
+	exporters := e.firstValid([]string{"OTEL_LOGS_EXPORTER"}, hasKnownExporter, "use otlp or none")
+	return exporters == "" || slices.Contains(strings.Split(strings.ReplaceAll(exporters, " ", ""), ","), "otlp")
+}
+
+// parsePairs reads "key=value,key=value". Its errors quote nothing, since a value may be a token.
+func parsePairs(name, text string) (map[string]string, error) {
+	pairs := map[string]string{}
+	for i, pair := range strings.Split(text, ",") {
+		if strings.TrimSpace(pair) == "" {
+			continue
+		}
+		key, value, found := strings.Cut(pair, "=")
+		key, keyErr := url.PathUnescape(strings.TrimSpace(key))
+		value, valueErr := url.PathUnescape(strings.TrimSpace(value))
+		if !found || key == "" || keyErr != nil || valueErr != nil {
+			return nil, fmt.Errorf("%s: item %d is not key=value with a percent-encoded value", name, i+1)
+		}
+		pairs[key] = value
+	}
+	return pairs, nil
 }

@@ -117,9 +117,13 @@ func TestMutualTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	sink, err := New(Options{
-		Endpoint:  server.URL,
-		Getenv:    variables("*CERTIFICATE=" + path + " *CLIENT_CERTIFICATE=" + path + " *CLIENT_KEY=" + path).getenv,
-		OnFailure: func(err error) { t.Fatal(err) },
+		Endpoint: server.URL,
+		Getenv:   variables("*CERTIFICATE=" + path + " *CLIENT_CERTIFICATE=" + path + " *CLIENT_KEY=" + path).getenv,
+		OnFailure: func(err error) {
+			if err != nil {
+				t.Fatal(err)
+			}
+		},
 	})
 	if err == nil {
 		err = sink.Write(t.Context(), numbered(batchRecords))

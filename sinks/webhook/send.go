@@ -41,6 +41,10 @@ func (s *Sender) sendAll(ctx context.Context) {
 		case err == nil:
 			s.dropped = 0
 			s.Sent(change)
+			select {
+			case s.sent <- struct{}{}:
+			default:
+			}
 		case again:
 			s.Failed(change, err)
 			backoff.WaitAtLeast(ctx, pause)
@@ -97,12 +101,6 @@ func (s *Sender) deliver(ctx context.Context, body []byte) (pause time.Duration,
 		err = withoutHost(err)
 	}
 	s.options.OnFailure(err)
-	if err == nil {
-		select {
-		case s.sent <- struct{}{}:
-		default:
-		}
-	}
 	return pause, again, err
 }
 

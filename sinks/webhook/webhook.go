@@ -8,6 +8,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"regexp"
 	"sync"
 	"time"
 
@@ -75,22 +76,18 @@ func New(tracker *incident.Tracker, options Options) (*Sender, error) {
 		pinDiscordURL(to)
 		header.Set("User-Agent", "DiscordBot (sidenote, "+options.Version+")") // it may block any other form
 	}
-	return start(tracker, options, to, post.To(to, header, 10*time.Second, nil)), nil
-}
-
-func start(tracker *incident.Tracker, options Options, to *url.URL, post post.Func) *Sender {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Sender{
-		options: options, service: services[options.Format], post: post, stop: stop, drops: map[error]int{},
+		options: options, service: services[options.Format], post: post.To(to, header, 10*time.Second, nil),
 		oldDiscord: options.Format == Discord && oldDiscordPath.MatchString(to.Path),
-		sent:       make(chan struct{}, 1),
+		stop:       stop, drops: map[error]int{}, sent: make(chan struct{}, 1),
 	}
 	s.closing, s.beginClosing = context.WithCancel(ctx)
 	s.Alerts = tracker.NewAlerts(incident.AlertOptions{
 		Min: options.MinSeverity, Interval: options.Interval, MaxQueue: maxQueue, OnDrop: s.noteDrop,
 	})
 	go s.sendAll(ctx)
-	return s
+	return s, nil
 }
 
 // Close sends what is waiting, counts included, for as long as the webhook takes messages. Once ctx is done it
@@ -106,4 +103,20 @@ func (s *Sender) Close(ctx context.Context) {
 			giveUp.Reset(closeTimeout)
 		}
 	}
+}
+
+// oldDiscordPath matches a webhook of an API version before 8. A path without
+// a version, which is what Discord's app hands out, means version 6.
+var oldDiscordPath = regexp.MustCompile(`^/api/(?:v[67]/)?webhooks/`)
+
+// pinDiscordURL asks for version 10, whose waits are in seconds, and for an answer only once
+// the message is saved. It leaves the URL of a relay alone, which may serve only that path.
+func pinDiscordURL(u *url.URL) {
+	if formatOf(u) != Discord {
+		return
+	}
+	u.Path = oldDiscordPath.ReplaceAllLiteralString(u.Path, "/api/v10/webhooks/")
+	query := u.Query()
+	query.Set("wait", "true")
+	u.RawQuery = query.Encode()
 }

@@ -41,10 +41,11 @@ func newRig(format Format, answer answer) *rig { return newRigAt("/hook", format
 func newRigAt(path string, format Format, answer answer) *rig {
 	r, began := new(rig), time.Now()
 	r.Tracker = incident.NewTracker(incident.Options{Live: true})
-	r.Sender = start(r.Tracker, Options{
-		Format: format, MinSeverity: patterns.Error, Interval: 5 * time.Minute,
+	r.Sender, _ = New(r.Tracker, Options{
+		URL: "http://127.0.0.1" + path, Format: format, MinSeverity: patterns.Error, Interval: 5 * time.Minute,
 		OnFailure: func(error) {}, OnDrop: func(n int, _ error) { r.dropped += n },
-	}, &url.URL{Path: path}, func(ctx context.Context, body []byte) (*post.Reply, error) {
+	})
+	r.post = func(ctx context.Context, body []byte) (*post.Reply, error) {
 		var message struct {
 			Event          annotator.Event
 			Count, Dropped int
@@ -59,7 +60,7 @@ func newRigAt(path string, format Format, answer answer) *rig {
 			r.covered, r.reportedDropped = r.covered+message.Count, r.reportedDropped+message.Dropped
 		}
 		return reply, err
-	})
+	}
 	return r
 }
 

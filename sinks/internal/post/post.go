@@ -53,25 +53,18 @@ func To(to *url.URL, header http.Header, timeout time.Duration, security *tls.Co
 	return func(ctx context.Context, body []byte) (*Reply, error) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(body))
 		if err != nil {
-			return nil, withoutURL(err)
+			return nil, errors.Unwrap(err) // without the url.Error, which quotes the URL
 		}
 		request.Header = header.Clone()
 		response, err := client.Do(request)
 		if err != nil {
-			return nil, withoutURL(err)
+			return nil, errors.Unwrap(err) // likewise
 		}
 		defer func() { _ = response.Body.Close() }() // it has been read
 		// The status stands even if the body breaks off, and sending again would repeat what was taken.
 		data, _ := io.ReadAll(io.LimitReader(response.Body, maxReply))
 		return &Reply{response.StatusCode, response.Header, data}, nil
 	}
-}
-
-func withoutURL(err error) error {
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		return quoting.Err
-	}
-	return err
 }
 
 // A Reply is a server's whole answer.

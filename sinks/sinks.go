@@ -1,3 +1,15 @@
+// Package sinks delivers a pipeline's events to people and to other programs.
+//
+// Start with [NewWriter], which writes events to any io.Writer in a [Format]:
+// [JSON] for programs, or [Pretty] for people.
+//
+//	err := pipeline.Run(ctx, sinks.NewWriter(os.Stdout, sinks.JSON()), source)
+//
+// [Journal] writes to journald, and [Tee] joins several sinks into one. The packages
+// metrics, otlp, webhook and report hold the sinks that need more than a file.
+//
+// Text from a log stays text in every format: no control character of it reaches
+// a terminal. [Terminal] gives other output for people the same layout and guarantee.
 package sinks
 
 import (
@@ -60,6 +72,29 @@ func (w *Writer) Flush(ctx context.Context) error {
 		return file.Sync(ctx)
 	case *os.File:
 		return outfile.Sync(file)
+	}
+	return nil
+}
+
+// Tee is a sink that gives everything to each of its sinks in turn.
+type Tee []annotator.Sink
+
+// Write implements [annotator.Sink].
+func (t Tee) Write(ctx context.Context, events []annotator.Event) error {
+	for _, sink := range t {
+		if err := sink.Write(ctx, events); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Flush implements [annotator.Sink].
+func (t Tee) Flush(ctx context.Context) error {
+	for _, sink := range t {
+		if err := sink.Flush(ctx); err != nil {
+			return err
+		}
 	}
 	return nil
 }
