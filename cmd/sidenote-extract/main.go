@@ -3,7 +3,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +19,7 @@ import (
 )
 
 func main() {
-	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
 }
 
 type options struct{ repo, update, release, commit string }
@@ -31,7 +30,7 @@ const (
 )
 
 // run gives the exit status.
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+func run(args []string, stdout, stderr io.Writer) int {
 	var o options
 	notes := log.New(stderr, "sidenote-extract: ", 0)
 	status := exitUsage // until the command runs
@@ -43,10 +42,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          func(_ *cobra.Command, args []string) error { return o.check(args) },
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(_ *cobra.Command, args []string) error {
 			status = exitFailed
 			if o.update != "" {
-				return addRelease(command.Context(), o, args[0], stdout, notes)
+				return addRelease(o, args[0], stdout, notes)
 			}
 			return printRecords(o.repo, args[0], stdout, notes)
 		},
@@ -61,7 +60,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	manual.TakeOver(command)
 	command.SetArgs(append([]string{}, args...))
 	command.SetOut(stdout)
-	err := command.ExecuteContext(ctx)
+	err := command.Execute()
 	if err == nil {
 		return 0
 	}

@@ -33,7 +33,7 @@ func tree(t *testing.T, files map[string]string) string {
 func extractor(t *testing.T, wantStatus int, args ...string) (stdout, stderr string) {
 	t.Helper()
 	var out, diagnostics bytes.Buffer
-	if status := run(t.Context(), args, &out, &diagnostics); status != wantStatus {
+	if status := run(args, &out, &diagnostics); status != wantStatus {
 		t.Fatalf("%q: exit %d, want %d: %s", args, status, wantStatus, &diagnostics)
 	}
 	return out.String(), diagnostics.String()

@@ -1,10 +1,10 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sidenote/patterns/builtin"
@@ -23,12 +23,10 @@ func Version(tag string) (string, error) {
 
 // compareVersions orders by number, and a hotfix after its base.
 func compareVersions(a, b string) int {
-	numbers := func(version string) (parts []int) {
-		for _, digits := range strings.Split(strings.Replace(version, "-hotfix", ".", 1), ".") {
-			n, _ := strconv.Atoi(digits) // Version has checked the syntax
-			parts = append(parts, n)
-		}
-		return parts
+	numbers := func(version string) []int {
+		n := make([]int, 4)
+		_, _ = fmt.Sscanf(version, "%d.%d.%d-hotfix%d", &n[0], &n[1], &n[2], &n[3]) // most have no hotfix
+		return n
 	}
 	return slices.Compare(numbers(a), numbers(b))
 }
@@ -44,11 +42,8 @@ func (h releaseList) index(version string) int {
 func (h releaseList) expand(ranges []string) ([]string, error) {
 	var versions []string
 	for _, span := range ranges {
-		first, last, isRange := strings.Cut(span, "..")
-		if !isRange {
-			last = first
-		}
-		from, to := h.index(first), h.index(last)
+		first, last, _ := strings.Cut(span, "..")
+		from, to := h.index(first), h.index(cmp.Or(last, first))
 		if from < 0 || to < from {
 			return nil, fmt.Errorf("%s does not have the releases %q", releasesFile, span)
 		}

@@ -37,16 +37,14 @@ type Finding struct {
 	Line        int
 }
 
-// File finds the messages of one source file, each once, in the order of their lines.
+// File finds the messages of one of the [Sources], each once, in the order of their lines.
 func File(name string, source []byte) ([]Finding, error) {
-	tokens, err := syntax.Parse(name, source)
+	language := syntax.LanguageOf(name)
+	tokens, err := syntax.Parse(language, source)
 	if err != nil {
 		return nil, err
 	}
-	f := file{
-		path: name, language: syntax.LanguageOf(name), errorTypes: errorTypesOf(source),
-		variables: map[string][]template{},
-	}
+	f := file{path: name, language: language, errorTypes: errorTypesOf(source), variables: map[string][]template{}}
 	f.walk(tokens)
 	// The sort is stable so that a text keeps the usage of the outermost call, which the walk meets first.
 	slices.SortStableFunc(f.found, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })

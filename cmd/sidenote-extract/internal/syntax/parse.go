@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	sitter "github.com/smacker/go-tree-sitter"
@@ -23,39 +24,27 @@ type Language uint8
 const (
 	Rust Language = iota + 1
 	TypeScript
+	TSX
 	CSharp
 	Cpp
 )
 
-// LanguageOf tells a file's language by its extension.
-func LanguageOf(name string) Language {
-	language, _ := grammarOf(name)
-	return language
+var byExtension = map[string]Language{
+	".rs": Rust, ".ts": TypeScript, ".mts": TypeScript, ".cts": TypeScript, ".tsx": TSX, ".cs": CSharp,
+	".cpp": Cpp, ".cc": Cpp, ".cxx": Cpp, ".h": Cpp, ".hpp": Cpp,
 }
 
-func grammarOf(name string) (Language, *sitter.Language) {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".rs":
-		return Rust, rust.GetLanguage()
-	case ".ts", ".mts", ".cts":
-		return TypeScript, typescript.GetLanguage()
-	case ".tsx":
-		return TypeScript, tsx.GetLanguage()
-	case ".cs":
-		return CSharp, csharp.GetLanguage()
-	case ".cpp", ".cc", ".cxx", ".h", ".hpp":
-		return Cpp, cpp.GetLanguage()
-	}
-	return 0, nil
+var grammars = map[Language]func() *sitter.Language{
+	Rust: rust.GetLanguage, TypeScript: typescript.GetLanguage, TSX: tsx.GetLanguage,
+	CSharp: csharp.GetLanguage, Cpp: cpp.GetLanguage,
 }
+
+// LanguageOf tells a file's language by its extension.
+func LanguageOf(name string) Language { return byExtension[strings.ToLower(path.Ext(name))] }
 
 // Parse gives the token tree of a source file. A local syntax error is
 // tolerated; a file whose brackets or quotes do not pair up is refused.
-func Parse(name string, source []byte) (Tokens, error) {
-	language, grammar := grammarOf(name)
-	if language == 0 {
-		return nil, errors.New("not Rust, TypeScript, C# or C++")
-	}
+func Parse(language Language, source []byte) (Tokens, error) {
 	if bytes.HasPrefix(source, []byte("\xff\xfe")) || bytes.HasPrefix(source, []byte("\xfe\xff")) {
 		return nil, errors.New("the file is UTF-16: save it as UTF-8")
 	}
@@ -63,18 +52,18 @@ func Parse(name string, source []byte) (Tokens, error) {
 	if language == Cpp {
 		source = exposeMacros(source)
 	}
-	tokens, err := parse(language, grammar, source)
+	tokens, err := parse(language, source)
 	if err != nil && (language == Cpp || language == CSharp) {
 		// The branches of an #if may each open the same bracket.
-		return parse(language, grammar, firstBranches(source))
+		return parse(language, firstBranches(source))
 	}
 	return tokens, err
 }
 
-func parse(language Language, grammar *sitter.Language, source []byte) (Tokens, error) {
+func parse(language Language, source []byte) (Tokens, error) {
 	parser := sitter.NewParser()
 	defer parser.Close()
-	parser.SetLanguage(grammar)
+	parser.SetLanguage(grammars[language]())
 	tree, err := parser.ParseCtx(context.Background(), nil, source)
 	if err != nil {
 		return nil, fmt.Errorf("parse: %w", err)
@@ -123,4 +112,45 @@ func (b *builder) visit(node *sitter.Node) (descend bool) {
 	}
 	b.skip(end)
 	return false
+}
+
+var (
+	definition  = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define\b(?:.*\\\n)+.*`)
+	macroSyntax = regexp.MustCompile(`("(?:[^"\\\n]|\\.)*")|#|\\(\n)`)
+	directive   = regexp.MustCompile(`^\s*#\s*(if|el|endif)`)
+)
+
+// exposeMacros makes plain code of each #define of several lines. The grammar
+// would take the body as one token, and misread what follows a comment in it.
+func exposeMacros(source []byte) []byte {
+	return definition.ReplaceAllFunc(source, func(macro []byte) []byte {
+		_, body, _ := bytes.Cut(macro, []byte("define"))
+		return macroSyntax.ReplaceAll(body, []byte("$1$2 ")) // strings stay; # and line joins go
+	})
+}
+
+// firstBranches empties the lines of conditional directives, and of every
+// branch but the first.
+func firstBranches(source []byte) []byte {
+	lines := bytes.Split(source, []byte("\n"))
+	depth, hiddenAt := 0, 0
+	for i, line := range lines {
+		match := directive.FindSubmatch(line)
+		if match != nil || hiddenAt > 0 {
+			lines[i] = nil
+		}
+		switch {
+		case match == nil:
+		case string(match[1]) == "if":
+			depth++
+		case string(match[1]) == "endif":
+			depth--
+			if depth < hiddenAt {
+				hiddenAt = 0
+			}
+		case hiddenAt == 0:
+			hiddenAt = depth
+		}
+	}
+	return bytes.Join(lines, []byte("\n"))
 }
