@@ -3,12 +3,15 @@ package records
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"sidenote/annotator"
+	"sidenote/cmd/sidenote/internal/ask"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -48,17 +51,14 @@ func (f Filter) fits(r *patterns.Record) bool {
 
 // List prints a line for each record. For a person it starts with the title, and for a script with the slug.
 func List(w io.Writer, records []*patterns.Record, forPerson bool) error {
-	var rows strings.Builder
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, r := range records {
 		first, last := r.Slug, titleOf(r)
 		if forPerson {
 			first, last = last, first
 		}
-		fmt.Fprintf(&rows, "%s\t%s\t%s\n", first, r.Severity, last)
-	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, text.Printable(rows.String())); err != nil {
-		return err
+		row := fmt.Sprintf("%s\t%s\t%s\n", first, r.Severity, last)
+		_, _ = io.WriteString(table, text.Printable(row)) // the table holds its rows until Flush
 	}
 	return table.Flush()
 }
@@ -66,4 +66,34 @@ func List(w io.Writer, records []*patterns.Record, forPerson bool) error {
 // titleOf falls back on the message, since a user's record needs no title.
 func titleOf(r *patterns.Record) string {
 	return text.Clip(text.OneLine(cmp.Or(r.Title, messageOf(r))), 100)
+}
+
+// Export prints records as JSON lines in errlookup's format, with further fields that say how each was found.
+func Export(w io.Writer, catalog *patterns.Catalog, answers []ask.Answer) error {
+	ids := ask.IDs(catalog.Records())
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	for i := range answers {
+		answer := &answers[i]
+		line := struct {
+			*patterns.Record
+			Captures    annotator.Captures `json:"captures,omitempty"`
+			Approximate bool               `json:"approximate,omitempty"`
+			Seen        int                `json:"seen,omitempty"`
+			Event       *annotator.Event   `json:"event,omitempty"`
+		}{Approximate: answer.Approximate, Captures: answer.Event.Captures, Seen: answer.Seen}
+		if answer.Record != nil {
+			whole := *answer.Record
+			whole.ID, whole.SchemaVersion = cmp.Or(ids[answer.Record], whole.DistinctID()), patterns.SchemaVersion
+			whole.Solutions = append([]string{}, answer.Steps()...) // empty, never null
+			line.Record = &whole
+		}
+		if answer.Seen > 0 {
+			line.Event = &answer.Event
+		}
+		if err := encoder.Encode(&line); err != nil {
+			return err
+		}
+	}
+	return nil
 }
