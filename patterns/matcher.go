@@ -102,11 +102,16 @@ func (m *Matcher) MatchText(text string, context Context) []Match {
 // confirm runs each candidate's whole pattern, and fills m.matches.
 func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 	m.fixed, m.captures, m.matches = m.fixed[:0], m.captures[:0], m.matches[:0]
-	for _, r := range m.findCandidates(hits) {
+	candidates, repeated := m.findCandidates(hits)
+	tries := 1 // each match has a hit of its own
+	if repeated || m.index.Exhaustive() {
+		tries = maxRepeats
+	}
+	for _, r := range candidates {
 		if !r.appliesIn(context) {
 			continue
 		}
-		for from, n := 0, 0; n < maxRepeats; n++ {
+		for from, n := 0, 0; n < tries; n++ {
 			firstFixed, firstCapture := len(m.fixed), len(m.captures)
 			m.fixed, m.captures = r.prepare().pattern.Find(text, from, m.fixed, m.captures)
 			if len(m.fixed) == firstFixed {
@@ -121,19 +126,26 @@ func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 	}
 }
 
-// findCandidates lists each rule that the hits point to once, in the order of loading.
-func (m *Matcher) findCandidates(hits []Hit) []*rule {
+// findCandidates lists each rule that the hits point to once, in the order of loading. It reports whether several hits
+// point to the same rule.
+func (m *Matcher) findCandidates(hits []Hit) (_ []*rule, repeated bool) {
+	deduplicate := func() {
+		slices.SortFunc(m.candidates, func(a, b *rule) int { return a.order - b.order })
+		before := len(m.candidates)
+		m.candidates = slices.Compact(m.candidates)
+		repeated = repeated || len(m.candidates) < before
+	}
 	m.candidates = append(m.candidates[:0], m.index.withoutLiteral...)
 	limit := 1024 // keeps a flood of hits from piling up
-	for i, hit := range hits {
+	for _, hit := range hits {
 		m.candidates = append(m.candidates, m.index.byLiteral[hit.Literal]...)
-		if len(m.candidates) > limit || i == len(hits)-1 {
-			slices.SortFunc(m.candidates, func(a, b *rule) int { return a.order - b.order })
-			m.candidates = slices.Compact(m.candidates)
+		if len(m.candidates) > limit {
+			deduplicate()
 			limit = max(limit, 2*len(m.candidates))
 		}
 	}
-	return m.candidates
+	deduplicate()
+	return m.candidates, repeated
 }
 
 func (m *Match) start() int { return m.Fixed[0].Start }

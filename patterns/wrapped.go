@@ -24,7 +24,8 @@ func (m *Matcher) confirmWrapped(text string, context Context) {
 	wrapped := m.matches[i]
 	lineStart := strings.LastIndexByte(text[:wrapped.start()], '\n') + 1
 	joined, offsets := joinLines(text[:min(len(text), lineStart+maxWrapped)], lineStart)
-	for _, r := range m.findCandidates(m.Scan(nil, []byte(joined))) {
+	candidates, _ := m.findCandidates(m.Scan(nil, []byte(joined)))
+	for _, r := range candidates {
 		if r.prepare().fixedBytes <= wrapped.rule.fixedBytes || !r.appliesIn(context) {
 			continue
 		}
