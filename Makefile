@@ -73,7 +73,7 @@ uninstall:
 	cd "$(DESTDIR)"$(prefix) && rm -rf bin/sidenote bin/sidenote-extract share/doc/sidenote \
 		share/man/man1/sidenote.1 share/man/man1/sidenote-*.1 share/bash-completion/completions/sidenote \
 		share/zsh/site-functions/_sidenote share/fish/vendor_completions.d/sidenote.fish \
-		lib/systemd/system/sidenote.service lib/systemd/catalog/sidenote.catalog
+		lib/systemd/system/sidenote.service lib/systemd/system/sidenote-backup.* lib/systemd/catalog/sidenote.catalog
 
 dist: build $(NFPM)
 	@deploy/install-packages dist

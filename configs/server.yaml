@@ -16,6 +16,11 @@ unit: [spacetimedb.service]
 # Only if the node's command line has no --listen-addr, or it runs in a container.
 # node-url: http://127.0.0.1:3000
 
+# Where `sidenote backup` and sidenote-backup.timer keep backups, best on another disk, and how many.
+# `sidenote check` and the metrics then give the age of the newest sound one.
+# backup-dir: /mnt/backups/spacetimedb
+# keep: 7
+
 # Write events to the journal, with their true priority.
 journal-out: true
 

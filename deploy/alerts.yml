@@ -86,6 +86,14 @@ groups:
           summary: "{{ $labels.fault }} on {{ $labels.instance }}"
           description: *what-to-do
 
+      - alert: SpacetimeDBBackupOld
+        expr: sidenote_backup_age_seconds > 2 * 86400
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "No sound backup has been made for two days on {{ $labels.instance }}"
+
       - alert: SpacetimeDBDiskFull
         expr: sidenote_disk_full == 1
         labels:

@@ -62,6 +62,21 @@ tests:
               summary: check-reducer-slow in c202 on a
               description: Run `sidenote top` on that machine.
 
+  - name: a node without any sound backup
+    interval: 1m
+    input_series:
+      - series: sidenote_backup_age_seconds{job="nodes",instance="a"}
+        values: Inf+0x70
+      - series: sidenote_backup_age_seconds{job="nodes",instance="b"}
+        values: 90000+60x70
+    alert_rule_test:
+      - eval_time: 61m
+        alertname: SpacetimeDBBackupOld
+        exp_alerts:
+          - exp_labels: {job: nodes, instance: a, severity: warning}
+            exp_annotations:
+              summary: No sound backup has been made for two days on a
+
   - name: a crash loop fires though each scrape finds the node up, and stops in good order do not
     interval: 1m
     input_series:

@@ -59,6 +59,7 @@ Exit status 3 means a critical finding, and 1 that something could not be checke
 	c.output.registerFormat(flags)
 	flags.BoolVar(&c.noProbe, "no-probe", false, "do not connect to the node")
 	c.catalog.registerOverrides(flags)
+	c.registerBackupDir(flags)
 	return cmd
 }
 
@@ -70,7 +71,7 @@ func (c *checkCommand) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	monitor.NoProbe = c.noProbe
+	monitor.NoProbe, c.options.BackupDir = c.noProbe, c.backupDir
 	if c.database != "" {
 		// A control database that cannot be read is a finding, whichever database is meant.
 		if control, err := controldb.Read(monitor.Dir.ControlDB()); err == nil {

@@ -22,7 +22,7 @@ const systemConfigVariable = "SIDENOTE_SYSTEM_CONFIG"
 
 // nodeKeys describe this machine's node. The service's other keys, such as its outputs and filters, are its own.
 var nodeKeys = []string{
-	"data-dir", "file", "stderr", "unit", "identifier", "journal-dir", "node-url", "database-name", "catalog",
+	"data-dir", "file", "stderr", "unit", "identifier", "journal-dir", "node-url", "backup-dir", "database-name", "catalog",
 }
 
 // systemConfig gives the path of the service's config, or "" if there is none or --config replaces it.

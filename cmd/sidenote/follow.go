@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sidenote/annotator"
+	"sidenote/internal/check"
 	"sidenote/internal/health"
 	"sidenote/internal/text"
 	"sidenote/sinks/otlp"
@@ -68,6 +69,7 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
 	flags.IntVar(&f.sinks.maxSlugs, "metrics-max-slugs", 200, "give at most this `number` of slugs their own series")
 	// Follow obeys the OTEL_* variables without --otlp. Replay does not: a shell may have them for another program.
 	f.sinks.export = otlp.Requested(os.Getenv)
+	f.registerBackupDir(flags)
 	f.sinks.register(flags)
 	f.register(flags)
 	return cmd
@@ -118,7 +120,8 @@ func (f *follow) run(ctx context.Context) (err error) {
 		f.showProblems()
 	}
 	if monitor != nil {
-		f.sources = append(f.sources, f.watch(monitor, catalog, filepath.Join(f.stateDir, "state.node.json")))
+		checks := check.Options{Catalog: catalog, Names: f.options.DatabaseNames, BackupDir: f.backupDir, NoRecoveries: true}
+		f.sources = append(f.sources, f.watch(monitor, checks, filepath.Join(f.stateDir, "state.node.json")))
 	}
 	// This comes second, so that no alert of the last run is judged before the node has been looked at.
 	if f.webhook != nil && f.state != nil {

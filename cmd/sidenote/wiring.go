@@ -141,12 +141,11 @@ func (w *wiring) showProblems() {
 
 // watch starts to observe a node, and gives the source of the events about the node's state.
 // The observer outlasts the pipeline, since the last entries are checked against the node too.
-func (w *wiring) watch(monitor *node.Monitor, catalog *patterns.Catalog, statePath string) annotator.Source {
+func (w *wiring) watch(monitor *node.Monitor, checks check.Options, statePath string) annotator.Source {
 	announcer, err := w.tracker.NewAnnouncer(string(monitor.Dir), statePath)
 	if err != nil {
 		warn(err)
 	}
-	checks := check.Options{Catalog: catalog, Names: w.options.DatabaseNames, NoRecoveries: true}
 	checks.Created, checks.Stopped = announcer.Created, announcer.Stopped
 	observer := observe.New(monitor, checks, announcer.HasRun)
 	w.tracker.Consult(observer)

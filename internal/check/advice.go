@@ -24,6 +24,7 @@ const (
 	ControlDBMissing  = "check-control-db-missing"
 	ControlDBDamaged  = "check-control-db-damaged"
 	DeletedFileInUse  = "check-deleted-file-in-use"
+	HistoryDamaged    = "check-history-damaged"
 	Frozen            = "check-database-frozen"
 	ReducerSlow       = "check-reducer-slow"
 	ScheduleStopped   = "check-schedule-stopped"

@@ -45,9 +45,9 @@ func TestEverySlugHasARecordAndIsInTheManual(t *testing.T) {
 }
 
 func TestAStepQuotesItsReplicasPath(t *testing.T) {
-	findings := []Finding{{Slug: "check-commit-damaged", Replica: "7"}}
+	findings := []Finding{{Slug: "check-starts-empty", Replica: "7"}}
 	NewChecker(`/Ann's "new" data`, Options{}).advise(&Observation{Findings: findings})
-	if got, want := findings[0].Steps[0], "`"+`'/Ann'\''s "new" data/replicas/7'`+"`"; !strings.Contains(got, want) {
+	if got, want := strings.Join(findings[0].Steps, " "), "`"+`'/Ann'\''s "new" data/replicas/7'`+"`"; !strings.Contains(got, want) {
 		t.Errorf("got %s, want it with %s", got, want)
 	}
 }

@@ -44,6 +44,12 @@ type Options struct {
 	Names map[string]string
 	// Deep verifies every segment, snapshot and first module.
 	Deep bool
+	// Checked has the paths of the segments and snapshots that an earlier deep check has read, and this one need not.
+	Checked map[string]bool
+	// IsCopy leaves out what belongs to the machine and not to the files: the disk and the signing keys.
+	IsCopy bool
+	// BackupDir, if set, is where the node's backups are.
+	BackupDir string
 	// NoRecoveries saves the work of finding recoveries, which reads a damaged segment several times.
 	NoRecoveries bool
 	// Created has when each database was first seen to be set up, by [Database.Key].
@@ -194,7 +200,10 @@ func (c *round) checkHost(databases []controldb.Database) {
 	}
 	c.checkStartup()
 	c.checkControlDB(c.controlErr)
-	c.checkDisk(databases)
+	if !c.IsCopy {
+		c.checkDisk(databases)
+		c.checkBackups()
+	}
 }
 
 // installed gives the release that the next start will have.

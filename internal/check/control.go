@@ -90,7 +90,7 @@ func (c *round) findControlDamage() {
 	if slices.ContainsFunc(damage, func(d controldb.Damage) bool { return !d.Flipped }) {
 		c.part.skip(Undecided, "", "Any database whose records were in the damaged bytes of the control database.")
 	} else if !c.NoRecoveries {
-		s := &script{ctx: c.ctx, dir: c.dir}
+		s := NewScript(c.ctx, c.dir)
 		s.backUp(damage[0].Path)
 		for _, d := range damage {
 			s.patch(d.Path, commitlog.Patch{Position: d.Position, Data: []byte{d.Right}})
@@ -124,15 +124,15 @@ func (c *round) listUnreferenced() (unreferenced []Unreferenced) {
 		if err != nil {
 			c.skip("The size of replica %s: %v.", id, err)
 		}
-		identity := identityOf(path)
+		identity := IdentityOf(path)
 		unreferenced = append(unreferenced,
 			Unreferenced{id, string(path), identity, names[identity], usage.Bytes, usage.lastWrite})
 	}
 	return unreferenced
 }
 
-// identityOf gives the identity in a replica's newest readable snapshot, or "".
-func identityOf(replica node.Replica) string {
+// IdentityOf gives the identity in a replica's newest readable snapshot, or "".
+func IdentityOf(replica node.Replica) string {
 	snapshots, _ := snapshot.List(replica.Snapshots()) // measuring the replica has told of any error
 	for _, s := range slices.Backward(snapshots) {
 		if result, err := s.Identify(); err == nil && result.Identity != "" {

@@ -252,7 +252,9 @@ func (r *replica) isBeingMade() bool {
 func (r *replica) scanAll() {
 	for _, s := range r.segments {
 		failures := len(r.failures)
-		r.runs(s, s.beginning())
+		if r.isDeep(s.Path) {
+			r.runs(s, s.beginning())
+		}
 		if len(r.failures) > failures {
 			s.scan, r.failures = commitlog.Scan{}, r.failures[:failures]
 		}
@@ -270,6 +272,7 @@ func (v *assessment) record(s *start) {
 		v.row.NextStart = Refuses
 	case s.outcome == Starts:
 		v.row.NextStart, v.row.LastTransaction, v.row.LastTime = Starts, new(s.kept-1), s.keptTime
+		v.row.FirstTransaction = s.segments[0].First
 	default:
 		v.row.NextStart = s.outcome
 	}

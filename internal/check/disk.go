@@ -102,13 +102,20 @@ func (c *round) measure(replica node.Replica) (Usage, error) {
 	since := c.now.Add(-growthWindow)
 	listing, _ := commitlog.List(replica.Commitlog()) // the measure of the folder meets any error again
 	log, logEstimated, logErr := c.measureLog(replica, listing.Segments)
-	snapshots, snapshotsEstimated, snapshotsErr := c.measureSnapshots(replica, since)
+	all, _ := snapshot.List(replica.Snapshots()) // the measure of the whole folder meets any error again
+	snapshots, newest, snapshotsEstimated, snapshotsErr := c.measureSnapshots(replica, all, since)
 	moduleLogs, moduleLogsErr := node.MeasureUsage(c.ctx, replica.ModuleLogs(), since)
 	writes := []time.Time{log.LastWrite, snapshots.LastWrite, moduleLogs.LastWrite}
 	usage := Usage{
 		Bytes: log.Bytes + snapshots.Bytes + moduleLogs.Bytes, Estimated: logEstimated || snapshotsEstimated,
 		CommitlogBytes: log.Bytes, SnapshotBytes: snapshots.Bytes, LogBytes: moduleLogs.Bytes,
 		lastWrite: slices.MaxFunc(writes, time.Time.Compare),
+	}
+	if all = slices.DeleteFunc(all, func(s snapshot.Snapshot) bool { return s.Invalid || s.Locked }); len(all) >= KeptSnapshots {
+		usage.PrunableBytes = max(0, snapshots.Bytes-KeptSnapshots*newest)
+		for _, s := range Prunable(listing.Segments, all[len(all)-KeptSnapshots]) {
+			usage.PrunableBytes += s.Size
+		}
 	}
 	if err := cmp.Or(logErr, snapshotsErr, moduleLogsErr); err != nil {
 		return usage, err
@@ -134,15 +141,18 @@ func (c *round) measureLog(r node.Replica, all []commitlog.Segment) (usage node.
 }
 
 // measureSnapshots takes evenly spaced snapshots for all older ones, if those are many and the check is not deep.
-func (c *round) measureSnapshots(replica node.Replica, since time.Time) (total node.Usage, estimated bool, err error) {
-	all, _ := snapshot.List(replica.Snapshots()) // the measure of the whole folder meets any error again
-	if len(all) > 2 && !c.Deep {
+// It also gives the size of the newest, if there are enough to prune.
+func (c *round) measureSnapshots(
+	replica node.Replica, all []snapshot.Snapshot, since time.Time,
+) (total node.Usage, newest int64, estimated bool, err error) {
+	if len(all) >= KeptSnapshots {
 		total, err = node.MeasureUsage(c.ctx, all[len(all)-1].Path, since)
+		newest = total.Bytes
 	}
 	older, samples := len(all)-1, max(1, maxFiles/max(total.Files, 1)-1)
-	if samples >= older || total.Files == 0 {
+	if samples >= older || total.Files == 0 || c.Deep {
 		total, err = node.MeasureUsage(c.ctx, replica.Snapshots(), since)
-		return total, false, err
+		return total, newest, false, err
 	}
 	total.Bytes, total.Recent = total.Share, 0
 	for i := 0; i < samples && err == nil; i++ {
@@ -152,7 +162,7 @@ func (c *round) measureSnapshots(replica node.Replica, since time.Time) (total n
 	}
 	old := sort.Search(len(all), func(i int) bool { return all[i].Written().After(since) })
 	total.Recent = total.Bytes / int64(len(all)) * int64(len(all)-old)
-	return total, true, err
+	return total, newest, true, err
 }
 
 // writtenSince gives the bytes of commitlog that came after a time, and when they began.

@@ -22,10 +22,6 @@ func (v *assessment) judgeHistory(s *start) {
 	v.unlessReadFails(func() { v.findDisplacedAndDropped(s) })
 	v.unlessReadFails(func() { v.findDiscarded(s, startReported) })
 	v.unlessReadFails(func() { v.findEmptied(s) })
-	if s.outcome == Starts && s.segments[0].First > 0 && s.snapshot != nil {
-		v.find("check-history-damaged", v.path.Commitlog(), "The commitlog begins with transaction %d, so the "+
-			"database depends on snapshot %d.", s.segments[0].First, s.snapshot.Transaction)
-	}
 	if s.outcome == Starts && s.blanks && !v.writing {
 		v.find("check-blank-commits", v.path.Commitlog(),
 			"The next start replays transactions that a recovery has emptied.")
@@ -53,7 +49,7 @@ func (v *assessment) judgeSegment(s *start, g *segment, startReported bool) {
 	v.probe(g)
 	from := g.lastIndexed
 	switch {
-	case v.Deep:
+	case v.isDeep(g.Path):
 		from = g.beginning()
 	case g.scan.Runs != nil:
 		from.Position = g.scan.Runs[0].Start
@@ -78,12 +74,12 @@ func (v *assessment) judgeSegment(s *start, g *segment, startReported bool) {
 	switch {
 	case !s.succeeds() && (s.snapshot == nil || limit > s.snapshot.Transaction+1): // the start has the finding
 	case g.header != commitlog.HeaderSound:
-		v.offer(v.find("check-history-damaged", g.Path, "%s.", headerProblem(g)), v.mendOld(s, g, runs))
+		v.offer(v.find(HistoryDamaged, g.Path, "%s.", headerProblem(g)), v.mendOld(s, g, runs))
 	case damage >= 0 && (runEnd{g, runs[damage:]}).broken():
-		f := v.find("check-history-damaged", g.Path, "%s.", v.describe(runEnd{g, runs[damage:]}))
+		f := v.find(HistoryDamaged, g.Path, "%s.", v.describe(runEnd{g, runs[damage:]}))
 		v.offer(f, v.mendOld(s, g, runs))
 	case damage >= 0:
-		v.find("check-history-damaged", g.Path, "No segment after this one holds %s.", span(runs[damage].Next, limit))
+		v.find(HistoryDamaged, g.Path, "No segment after this one holds %s.", span(runs[damage].Next, limit))
 	}
 }
 

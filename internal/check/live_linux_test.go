@@ -170,7 +170,7 @@ func TestALockFromBeforeTheNodeStartedIsALeftover(t *testing.T) {
 	shop := threeSegments(n)
 	n.Start().Open(shop)
 	all(lock(99), noSegment(0), noSegment(50))(t, shop)
-	expect(t, run(t, n, check.Options{}), "starts 149: history-damaged")
+	expect(t, run(t, n, check.Options{}), "starts 149")
 	age(t, strings.TrimSuffix(shop.SnapshotPath(99), "snapshot_dir")+"lock")
 	report := run(t, n, check.Options{})
 	if expect(t, report, "refuses: segment-missing snapshot-damaged"); report.Databases[0].State != check.DatabaseAtRisk {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sidenote/internal/node"
+	"sidenote/internal/node/snapshot"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -106,6 +107,8 @@ type Node struct {
 	// User is the user for whom permissions were judged.
 	User string `json:"user,omitempty"`
 	Disk *Disk  `json:"disk,omitempty"`
+	// Backups is nil unless the options name their folder.
+	Backups *Backups `json:"backups,omitempty"`
 }
 
 // A Disk says where the room went.
@@ -129,6 +132,8 @@ type Database struct {
 	Usage
 	State     DatabaseState `json:"state"`
 	NextStart Outcome       `json:"next_start"`
+	// FirstTransaction is the first that its commitlog still has.
+	FirstTransaction uint64 `json:"first_transaction,omitempty"`
 	// LastTransaction is the last that the next start keeps, and LastTime the last time that those give.
 	LastTransaction *uint64   `json:"last_transaction,omitempty"`
 	LastTime        time.Time `json:"last_time,omitzero"`
@@ -145,6 +150,8 @@ type Database struct {
 	// Sound is set if that check read everything, and found not even a torn write.
 	Verified time.Time `json:"-"`
 	Sound    bool      `json:"-"`
+	// SoundSnapshots are those that were verified and that a start could use, oldest first.
+	SoundSnapshots []snapshot.Snapshot `json:"-"`
 	// Launches are its first two in the node's log. That check reads them too.
 	Launches []time.Time `json:"-"`
 
@@ -164,6 +171,8 @@ type Usage struct {
 	SnapshotBytes  int64 `json:"snapshot_bytes"`
 	LogBytes       int64 `json:"log_bytes"`
 	BytesPerDay    int64 `json:"bytes_per_day,omitempty"`
+	// PrunableBytes is about what pruning would free.
+	PrunableBytes int64 `json:"prunable_bytes,omitempty"`
 	// Estimated is set if it has too many files to measure them all.
 	Estimated bool `json:"estimated,omitempty"`
 

@@ -231,13 +231,16 @@ func (r *replica) isLeftLocked(s *storedSnapshot) bool {
 	return lockedAt.Before(cmp.Or(r.status.Started, r.now.Add(-time.Hour)))
 }
 
-// recent gives the segments that a check looks into although the start does not: all, or the newest few.
+func (r *replica) isDeep(path string) bool { return r.Deep && !r.Checked[path] }
+
+// recent gives the segments that a check looks into although the start does not: the newest few, or all if it is deep.
 func (r *replica) recent(segments []*segment) []*segment {
 	const few = 16
-	if r.Deep {
-		return segments
+	first := max(0, len(segments)-few)
+	if deep := slices.IndexFunc(segments, func(g *segment) bool { return r.isDeep(g.Path) }); deep >= 0 {
+		first = min(first, deep)
 	}
-	return segments[max(0, len(segments)-few):]
+	return segments[first:]
 }
 
 // segmentOf gives the segment that should hold a transaction.

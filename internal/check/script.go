@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
@@ -17,134 +18,147 @@ import (
 	"sidenote/internal/text"
 )
 
-// A script is shell commands that change a data directory. They form one chain in a
+// A Script is shell commands that change a data directory. They form one chain in a
 // subshell: the first that fails ends it, and the user's own shell is left as it was.
-type script struct {
+type Script struct {
+	// Live is set if the node may go on running meanwhile. Nothing is set aside then.
+	Live bool
+
 	ctx                    context.Context
 	dir                    node.Dir
 	guards, backups, steps []string
 	err                    error
 }
 
-// name gives a path as a word of the script, which runs in the data directory.
-func (s *script) name(path string) string {
-	relative, err := filepath.Rel(string(s.dir), path)
-	if err != nil {
-		s.err = err
+// NewScript begins a script for a data directory, which may be missing.
+func NewScript(ctx context.Context, dir node.Dir) *Script { return &Script{ctx: ctx, dir: dir} }
+
+// Name gives an absolute path as a word of the script, which runs in the data directory.
+func (s *Script) Name(path string) string {
+	if relative, err := filepath.Rel(string(s.dir), path); err == nil && filepath.IsLocal(relative) {
+		path = relative
 	}
-	return text.ShellWord(relative)
+	return text.ShellWord(path)
 }
 
-func (s *script) do(format string, args ...any) {
+// Guard adds a command that must succeed before anything changes.
+func (s *Script) Guard(format string, args ...any) {
+	s.guards = append(s.guards, fmt.Sprintf(format, args...))
+}
+
+// Do adds a step. In it, $backup is a new folder for what is set aside, unless the script is [Script.Live].
+func (s *Script) Do(format string, args ...any) {
 	s.steps = append(s.steps, fmt.Sprintf(format, args...))
 }
 
 // expect makes the script stop if a file has changed since the check.
-func (s *script) expect(path string) {
+func (s *Script) expect(path string) {
 	sum, size, err := node.Checksum(s.ctx, path)
 	if err != nil {
 		s.err = err
 	}
-	s.guards = append(s.guards, fmt.Sprintf(`[ "$(cksum < %s)" = '%d %d' ]`, s.name(path), sum, size))
+	s.Guard(`[ "$(cksum < %s)" = '%d %d' ]`, s.Name(path), sum, size)
 }
 
 // backUp comes before any change to a file. Changes are made in place, which keeps its owner and mode.
-func (s *script) backUp(path string) {
+func (s *Script) backUp(path string) {
 	s.expect(path)
-	s.backups = append(s.backups, fmt.Sprintf(`cp -p %s "$backup/"`, s.name(path)))
+	s.backups = append(s.backups, fmt.Sprintf(`cp -p %s "$backup/"`, s.Name(path)))
 }
 
-func (s *script) patch(path string, patch commitlog.Patch) {
-	target := fmt.Sprintf("of=%s bs=1 seek=%d conv=notrunc 2>/dev/null", s.name(path), patch.Position)
+func (s *Script) patch(path string, patch commitlog.Patch) {
+	target := fmt.Sprintf("of=%s bs=1 seek=%d conv=notrunc 2>/dev/null", s.Name(path), patch.Position)
 	if patch.Data == nil {
-		s.do("dd if=/dev/zero count=%d %s", patch.Zeros, target)
+		s.Do("dd if=/dev/zero count=%d %s", patch.Zeros, target)
 	} else {
-		s.do("printf '%s' | dd %s", text.Octal(patch.Data), target)
+		s.Do("printf '%s' | dd %s", text.Octal(patch.Data), target)
 	}
 }
 
-func (s *script) edit(path string, size int64, edit commitlog.Edit) {
+func (s *Script) edit(path string, size int64, edit commitlog.Edit) {
 	s.backUp(path)
 	for _, patch := range edit.Patches {
 		s.patch(path, patch)
 	}
 	if edit.CutFrom < edit.CutTo {
-		s.do("dd if=/dev/null of=%s bs=1 seek=%d 2>/dev/null", s.name(path), edit.CutFrom)
+		s.Do("dd if=/dev/null of=%s bs=1 seek=%d 2>/dev/null", s.Name(path), edit.CutFrom)
 	}
 	if edit.CutFrom < edit.CutTo && edit.CutTo < size {
-		s.do(`tail -c +%d "$backup"/%s >> %s`, edit.CutTo+1, text.ShellWord(filepath.Base(path)), s.name(path))
+		s.Do(`tail -c +%d "$backup"/%s >> %s`, edit.CutTo+1, text.ShellWord(filepath.Base(path)), s.Name(path))
 	}
 }
 
-// setAside moves files and folders to the backup.
-func (s *script) setAside(all []string) {
+// SetAside moves files and folders to the backup.
+func (s *Script) SetAside(all ...string) {
 	for _, path := range all {
-		step := fmt.Sprintf(`mv %s "$backup/"`, s.name(path))
+		step := fmt.Sprintf(`mv %s "$backup/"`, s.Name(path))
 		if paths.Exists(path) && !slices.Contains(s.steps, step) {
 			s.steps = append(s.steps, step)
 		}
 	}
 }
 
-func (s *script) createSegment(replica node.Replica, first uint64, content []byte) {
+func (s *Script) createSegment(replica node.Replica, first uint64, content []byte) {
 	path := filepath.Join(replica.Commitlog(), commitlog.Name(first))
-	s.do("printf '%s' > %s", text.Octal(content), s.name(path))
-	s.setOwner(path, "644", string(replica))
+	s.Do("printf '%s' > %s", text.Octal(content), s.Name(path))
+	s.SetOwner(path, "644", string(replica))
 }
 
 // putBack unpacks or copies a file to its place, where it appears only once it is whole.
-func (s *script) putBack(from, to, like string) {
+func (s *Script) putBack(from, to, like string) {
 	unpackers := map[string]string{".gz": "gzip -d", ".zst": "zstd -d", ".xz": "xz -d", ".bz2": "bzip2 -d"}
 	s.expect(from)
-	s.do(`%s < %s > "$backup/new"`, cmp.Or(unpackers[filepath.Ext(from)], "cat"), s.name(from))
-	s.do(`mv "$backup/new" %s`, s.name(to))
-	s.setOwner(to, "644", like)
-	s.setAside([]string{from})
+	s.Do(`%s < %s > "$backup/new"`, cmp.Or(unpackers[filepath.Ext(from)], "cat"), s.Name(from))
+	s.Do(`mv "$backup/new" %s`, s.Name(to))
+	s.SetOwner(to, "644", like)
+	s.SetAside(from)
 }
 
-// setOwner gives a new file or folder a mode, and the owner of the folder like.
-func (s *script) setOwner(path, mode, like string) {
+// SetOwner gives a new file or folder a mode, and the owner of the folder like.
+func (s *Script) SetOwner(path, mode, like string) {
 	info, err := os.Stat(like)
 	if err != nil {
 		s.err = err
 		return
 	}
 	user, group := node.Owner(info)
-	s.do("chown %d:%d %s && chmod %s %[3]s", user, group, s.name(path), mode)
+	s.Do("chown %d:%d %s && chmod %s %[3]s", user, group, s.Name(path), mode)
 }
 
-// lines gives the whole script. The locks are held to its end, so that no node starts meanwhile.
-func (s *script) lines() ([]string, error) {
+// AsidePrefix begins the names of the folders in which scripts keep what they replace.
+const AsidePrefix = "sidenote-backup-"
+
+const checkAgain = "Stop the node, and run sidenote check again."
+
+// Lines gives the whole script, with advice for the case that it fails. The locks are held to its end,
+// so that no node starts meanwhile. Windows gets no lines.
+func (s *Script) Lines(advice string) ([]string, error) {
 	if s.err != nil || runtime.GOOS == "windows" {
 		return nil, s.err
 	}
-	chain := []string{
-		"( cd " + text.ShellWord(string(s.dir)),
-		fmt.Sprintf("{ [ ! -e %s ] || { exec 8< %[1]s && flock -n 8; }; }", s.name(s.dir.PIDFile())),
+	dir, done := text.ShellWord(string(s.dir)), "echo Done."
+	chain := []string{"cd " + dir}
+	if !paths.Exists(string(s.dir)) {
+		chain[0] = "mkdir -p " + dir + " && " + chain[0]
 	}
-	if log := controldb.LogPath(s.dir.ControlDB()); paths.Exists(log) {
-		chain = append(chain,
-			fmt.Sprintf("{ ! command -v flock > /dev/null || { exec 9< %s && flock -n 9; }; }", s.name(log)))
-	}
-	chain = slices.Concat(chain, s.guards,
-		[]string{`backup=sidenote-backup-$(date +%Y%m%d-%H%M%S)-$$ && mkdir -m 700 "$backup"`},
-		s.backups, s.steps)
-	for i := range chain {
-		chain[i] += " &&"
-		if i > 0 {
-			chain[i] = "  " + chain[i]
+	if !s.Live {
+		chain = append(chain, fmt.Sprintf("{ [ ! -e %s ] || { exec 8< %[1]s && flock -n 8; }; }", s.Name(s.dir.PIDFile())))
+		if log := controldb.LogPath(s.dir.ControlDB()); paths.Exists(log) {
+			chain = append(chain,
+				fmt.Sprintf("{ ! command -v flock > /dev/null || { exec 9< %s && flock -n 9; }; }", s.Name(log)))
 		}
+		s.Guard(`backup=%s$(date +%%Y%%m%%d-%%H%%M%%S)-$$ && mkdir -m 700 "$backup"`, AsidePrefix)
+		done = `printf 'Done. The backup is in %s\n' "$PWD/$backup"`
 	}
-	return append(chain, `  printf 'Done. The backup is in %s\n' "$PWD/$backup"`,
-		`) || { echo 'Not done. Stop the node, and run sidenote check again.' >&2; false; }`), nil
+	whole := "( " + strings.Join(slices.Concat(chain, s.guards, s.backups, s.steps, []string{done}), " &&\n  ")
+	return append(strings.Split(whole, "\n"), ") || { echo 'Not done. "+advice+"' >&2; false; }"), nil
 }
 
 // commands turns a plan into a script.
 func (r *replica) commands(p *plan) ([]string, error) {
-	s := &script{ctx: r.ctx, dir: r.dir}
+	s := NewScript(r.ctx, r.dir)
 	log := r.path.Commitlog()
-	s.guards = append(s.guards, fmt.Sprintf(`[ "$(ls %s 2>/dev/null | grep -c '%s$')" = %d ]`,
-		s.name(log), commitlog.SegmentSuffix, len(r.segments)))
+	s.Guard(`[ "$(ls %s 2>/dev/null | grep -c '%s$')" = %d ]`, s.Name(log), commitlog.SegmentSuffix, len(r.segments))
 	for _, g := range p.view.segments {
 		if !g.edit.IsZero() {
 			s.edit(g.Path, g.Size, g.edit)
@@ -156,23 +170,23 @@ func (r *replica) commands(p *plan) ([]string, error) {
 	}) {
 		s.expect(r.segments[n-1].Path)
 	}
-	s.setAside(p.aside)
+	s.SetAside(p.aside...)
 	for _, g := range p.displaced {
 		s.putBack(g.Path, filepath.Join(log, commitlog.Name(g.First)), string(r.path))
 	}
 	if p.base != nil {
 		s.expect(p.base.ManifestPath())
 		if !paths.Exists(log) {
-			s.do("mkdir %s", s.name(log))
-			s.setOwner(log, "755", string(r.path))
+			s.Do("mkdir %s", s.Name(log))
+			s.SetOwner(log, "755", string(r.path))
 		}
 		s.createSegment(r.path, p.base.Transaction, commitlog.BlankSegment(p.base.Transaction))
 		if p.base.Invalid {
-			s.do("mv %s %s", s.name(p.base.Path),
-				s.name(filepath.Join(r.path.Snapshots(), snapshot.Name(p.base.Transaction))))
+			s.Do("mv %s %s", s.Name(p.base.Path),
+				s.Name(filepath.Join(r.path.Snapshots(), snapshot.Name(p.base.Transaction))))
 		}
 	} else if p.method == methodCut && p.result.tail.segment.compressed { // or it would pass for an unfinished copy
 		s.createSegment(r.path, p.result.end, []byte(commitlog.Header))
 	}
-	return s.lines()
+	return s.Lines(checkAgain)
 }

@@ -26,6 +26,12 @@ func (v *assessment) judgeSpares(s *start) {
 	if others > 0 {
 		worst.Detail += " " + text.Plural(others, "older one is", "older ones are") + " unusable too."
 	}
+	for _, c := range v.snapshots {
+		if s.succeeds() && c.verified != nil && !c.Invalid && !c.Locked && c.Transaction < s.end && v.isOwnAndSound(c) &&
+			c.Transaction >= s.segments[0].First {
+			v.row.SoundSnapshots = append(v.row.SoundSnapshots, c.Snapshot)
+		}
+	}
 	if s.obstacle.kind != noProgram {
 		if problem := v.programProblem(v.Deep); problem != "" {
 			v.find(ProgramDamaged, v.dir.Program(v.database.Program), "The file of its first module %s.", problem)
@@ -44,7 +50,7 @@ func (v *assessment) spareProblem(s *storedSnapshot) (problem, path string) {
 	switch {
 	case !s.Invalid && v.isLeftLocked(s):
 		return "was left locked, so the node passes over it", s.Path
-	case s.Invalid, s.Locked, s.verified == nil && !v.Deep:
+	case s.Invalid, s.Locked, s.verified == nil && !v.isDeep(s.Path):
 		return "", ""
 	}
 	result := v.verify(s)

@@ -171,7 +171,7 @@ var starts = []startCase{
 		"refuses: segment-missing", []string{"cut: starts 49"}},
 	{"no beginning", "2.8.3", threeSegments, all(noSegment(0), noSnapshots(49, 99)), "refuses: segment-missing", nil},
 	{"last segment compressed", "2.0.5", threeSegments, all(noSegment(50), noSegment(100), noSnapshots(99)),
-		"refuses: last-segment-compressed", []string{"snapshot: starts 49: history-damaged"}},
+		"refuses: last-segment-compressed", []string{"snapshot: starts 49"}},
 
 	{"cut between commits", "2.8.3", oneSegment, cut(50, 0), "starts 49: index-beyond-log", nil},
 	{"index ahead of the sync", "2.2.0", oneSegment, cut(80, 0), "starts 79: index-ahead-of-sync", nil},
@@ -182,10 +182,10 @@ var starts = []startCase{
 		func(t *testing.T, d *nodetest.Database) { nodetest.Flip(t, d.Index(0), 49, 1) },
 		"starts 99", nil},
 	{"snapshot ahead", "2.8.3", threeSegments, all(noSegment(50), noSegment(100)),
-		"starts 49: snapshot-ahead-of-log", []string{"snapshot: starts 99: history-damaged"}},
+		"starts 49: snapshot-ahead-of-log", []string{"snapshot: starts 99"}},
 	{"no log", "2.8.3", oneSegment, noLog, "empty: starts-empty", nil},
 	{"no log, but a snapshot", "2.8.3", threeSegments, noLog,
-		"empty: starts-empty", []string{"snapshot: starts 99: history-damaged"}},
+		"empty: starts-empty", []string{"snapshot: starts 99"}},
 	{"no replica", "2.8.3", oneSegment, func(t *testing.T, d *nodetest.Database) { nodetest.Remove(t, string(d.Path)) },
 		"empty: starts-empty", nil},
 	{"overlap", "2.8.3", oneSegment, all(length(90), restart(90, 3)),
@@ -198,7 +198,7 @@ var starts = []startCase{
 	}, "starts 99", nil},
 	{"snapshot discarded", "2.8.3", threeSegments,
 		all(noSegment(50), noSegment(100), func(_ *testing.T, d *nodetest.Database) { d.Invalidate(99) }),
-		"starts 49: snapshot-discarded", []string{"snapshot: starts 99: history-damaged"}},
+		"starts 49: snapshot-discarded", []string{"snapshot: starts 99"}},
 	{"snapshot taken twice", "2.8.3", oneSegment,
 		func(_ *testing.T, d *nodetest.Database) { d.Snapshot().Invalidate(99); d.Snapshot() },
 		"starts 99", nil},
@@ -210,12 +210,12 @@ var starts = []startCase{
 		"starts 149", nil},
 	{"locked snapshot", "2.8.3", threeSegments, lock(99), "starts 149: snapshot-damaged", nil},
 	{"locked snapshot, old segments archived", "2.8.3", threeSegments, all(lock(99), noSegment(0), noSegment(50)),
-		"refuses: segment-missing snapshot-damaged", []string{"set-aside: starts 149: history-damaged"}},
+		"refuses: segment-missing snapshot-damaged", []string{"set-aside: starts 149"}},
 	{"locked snapshot behind damage", "2.8.3", threeSegments, all(lock(99), scribble(60)),
 		"refuses: commit-damaged snapshot-damaged", []string{"set-aside: starts 149: history-damaged"}},
 	{"locked and damaged snapshot, old segments archived", "2.8.3", threeSegments,
 		all(lock(99), badPage(99), noSegment(0), noSegment(50)),
-		"refuses: segment-missing snapshot-damaged", []string{"snapshot: starts 49: history-damaged"}},
+		"refuses: segment-missing snapshot-damaged", []string{"snapshot: starts 49"}},
 	{"index ahead of the sync, long ago", "2.8.3", oneSegment, all(cut(80, 0), restart(80, 5)),
 		"starts 84: index-ahead-of-sync", nil},
 	{"index far beyond an older segment", "2.8.3", oneSegment, all(cut(21, 0), restart(21, 5)),
@@ -283,7 +283,7 @@ func TestStrandedTransactionsAreCountedAndTimed(t *testing.T) {
 	}
 	if f.Database != shop.Identity || f.DatabaseName != "shop" || f.Replica != shop.Replica ||
 		f.Path != shop.Segment(0) ||
-		!strings.Contains(f.Steps[0], string(shop.Path)) {
+		!strings.Contains(f.Steps[0], string(n.Dir)) {
 		t.Errorf("the finding does not say where it is: %+v", f)
 	}
 }

@@ -32,7 +32,9 @@ func (c *round) checkStartup() {
 	if problem := c.configProblem(config); problem != "" {
 		c.exits("check-config-broken", c.dir.Config(), "%s.", problem)
 	}
-	c.checkKeys(config)
+	if !c.IsCopy {
+		c.checkKeys(config)
+	}
 }
 
 // exits adds a finding that keeps the node from starting.
@@ -55,9 +57,9 @@ func (c *round) checkMetadata() {
 		c.unreadable(err)
 		c.cannotTell("")
 	case len(metadata) == 0:
-		s := &script{ctx: c.ctx, dir: c.dir}
+		s := NewScript(c.ctx, c.dir)
 		s.expect(path)
-		s.setAside([]string{path})
+		s.SetAside(path)
 		c.offerScript(c.exits("check-metadata-broken", path, "The file is empty."), s, methodSetAside,
 			"Set the empty file aside, so that the node writes a new one. This loses nothing, "+
 				"but the node cannot tell then whether it is older than its data.")
@@ -72,8 +74,8 @@ func (c *round) checkMetadata() {
 	}
 }
 
-func (c *round) offerScript(f *Finding, s *script, method, summary string) {
-	commands, err := s.lines()
+func (c *round) offerScript(f *Finding, s *Script, method, summary string) {
+	commands, err := s.Lines(checkAgain)
 	if err != nil {
 		c.unreadable(err)
 	}

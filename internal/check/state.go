@@ -50,6 +50,9 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 		kept := c.results[database.Identity]
 		d := kept.row
 		d.Name, d.Usage = database.Name(), c.usage[d.Replica]
+		if d.NextStart != Starts {
+			d.PrunableBytes = 0
+		}
 		if len(database.Names) > 1 {
 			d.Names = database.Names
 		}

@@ -77,7 +77,7 @@ func TestLeftoversAndOddEntries(t *testing.T) {
 		{"name taken, no rename", "2.8.3", threeSegments, all(takeName, put(fileAt, manifest99)),
 			"starts 149: snapshot-damaged", nil},
 		{"name taken, snapshot ahead", "2.8.3", threeSegments, all(takeName, noSegment(50), noSegment(100)), nameTaken,
-			[]string{"snapshot: starts 99: history-damaged", "set-aside: starts 49: snapshot-ahead-of-log"}},
+			[]string{"snapshot: starts 99", "set-aside: starts 49: snapshot-ahead-of-log"}},
 
 		{"snapshots unmounted", "2.8.3", threeSegments, put(dangle, "snapshots"), obstructed, nil},
 		{"snapshots a file", "2.8.3", threeSegments, put(fileAt, "snapshots"), obstructed, nil},
@@ -98,7 +98,7 @@ func TestLeftoversAndOddEntries(t *testing.T) {
 		{"only segment linked", "2.8.3", oneSegment, put(moveAndLink, segment0), strayRefuse, nil},
 		{"only segment unmounted", "2.3.0", oneSegment, put(dangle, segment0), "empty: starts-empty", nil},
 		{"only segment unmounted, not replaced", "2.2.0", oneSegment, put(dangle, segment0), strayRefuse, nil},
-		{"old segment linked", "2.8.3", threeSegments, put(moveAndLink, segment0), "starts 149: history-damaged", nil},
+		{"old segment linked", "2.8.3", threeSegments, put(moveAndLink, segment0), "starts 149", nil},
 		{"folder like a segment", "2.8.3", oneSegment, put(folderAt, segment100), "starts 99", nil},
 		{"short name at the end", "2.8.3", oneSegment, put(fileAt, "clog/500.stdb.log"), strayRefuse, nil},
 		{"short name, replayed", "2.8.3", threeSegments, all(put(fileAt, "clog/100.stdb.log"), noSnapshots(99)),
@@ -173,7 +173,7 @@ func TestSegmentsOutOfPlaceAndUnfinishedCopies(t *testing.T) {
 		{"packed, and the segment before written on", "2.8.3", threeSegments,
 			all(shell("gzip $2; rm *100.stdb.ofs"), restart(50, 51), noSnapshots(99), restart(101, 3)),
 			"starts 103: segments-overlap", nil},
-		{"older one archived", "2.8.3", threeSegments, shell("gzip $0"), "starts 149: history-damaged", nil},
+		{"older one archived", "2.8.3", threeSegments, shell("gzip $0"), "starts 149", nil},
 		{"a spare copy", "2.8.3", threeSegments, shell("cp $2 $2.bak; mkdir old; cp *.log old"), "starts 149", nil},
 		{"written past since", "2.8.3", oneSegment, shell("cp $0 $1.bak"), "starts 99", nil},
 

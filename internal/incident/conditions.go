@@ -119,6 +119,7 @@ func (t *Tracker) observeFiles(o *check.Observation) {
 		}
 	}
 	t.node.noteCreated(o)
+	t.noteReplicas(o)
 }
 
 // isShownToBeGone is for an observation that lacks the condition.

@@ -121,6 +121,7 @@ type nodeMemory struct {
 	// Problems has the conditions, by their database or ofNode, and then by their key.
 	Problems map[string]map[string]*condition `json:"problems,omitempty"`
 	Created  map[string]time.Time             `json:"created,omitempty"`
+	Replicas map[string]string                `json:"replicas,omitempty"`
 }
 
 const ofNode = "node"
@@ -154,6 +155,7 @@ func (t *Tracker) NewAnnouncer(dataDir, path string) (*Announcer, error) {
 		u.inOrder = u.Severity == patterns.Info
 	}
 	maps.Copy(n.created, m.Created)
+	n.replicas = m.Replicas
 	for subject, conditions := range m.Problems {
 		for key, c := range conditions {
 			if c == nil {
@@ -205,7 +207,7 @@ func (a *Announcer) take() (events []annotator.Event) {
 	defer t.mutex.Unlock()
 	m := nodeMemory{
 		DataDir: a.dataDir, Started: n.started, Answered: n.answered, UnitStopped: n.unitStopped, Created: n.created,
-		Problems: map[string]map[string]*condition{},
+		Replicas: n.replicas, Problems: map[string]map[string]*condition{},
 	}
 	if n.outage != nil && n.outage.Slug != "" {
 		m.Outage = n.outage

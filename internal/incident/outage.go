@@ -43,6 +43,8 @@ type nodeState struct {
 	unitStopped time.Time
 	// created has when each database was first set up, by [check.Database.Key].
 	created map[string]time.Time
+	// replicas has the last that each database was seen with, by identity.
+	replicas map[string]string
 	// outbox has the events that wait for the pipeline. wake tells of them, and of other changes to save.
 	outbox []annotator.Event
 	wake   chan struct{}

@@ -17,6 +17,7 @@ const (
 	NodeBack          = "sidenote-node-back"
 	DatabaseFailing   = "sidenote-database-failing"
 	DatabaseBack      = "sidenote-database-back"
+	DatabaseCleared   = "sidenote-database-cleared"
 	ProblemOver       = "sidenote-problem-over"
 )
 

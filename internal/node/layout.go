@@ -108,6 +108,10 @@ func (r Replica) ModuleLogs() string { return filepath.Join(string(r), moduleLog
 // Lock is the file that the node keeps locked while the database is open.
 func (r Replica) Lock() string { return filepath.Join(string(r), lockName) }
 
+// IsCommitlog and IsSnapshots tell a replica's folders by their paths.
+func IsCommitlog(path string) bool { return filepath.Base(path) == commitlogName }
+func IsSnapshots(path string) bool { return filepath.Base(path) == snapshotsName }
+
 // Used returns nil if a node has run here, and otherwise why none can be seen.
 func (d Dir) Used() (err error) {
 	for _, path := range []string{d.Metadata(), d.Replicas(), d.Log()} {

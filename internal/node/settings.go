@@ -62,10 +62,14 @@ func (d Dir) InstalledVersion() string {
 	return filepath.Base(current)
 }
 
-// A KeyPair is the paths of the keys with which a node signs tokens. They are never read.
-type KeyPair struct{ Private, Public string }
+// A KeyPair is the paths of the keys with which a node signs tokens.
+type KeyPair struct {
+	Private string `json:"private"`
+	Public  string `json:"public"`
+}
 
-func keysIn(folder string) KeyPair {
+// KeysIn gives the paths of the keys in a folder, under their usual names.
+func KeysIn(folder string) KeyPair {
 	private := filepath.Join(folder, privateKeyName)
 	return KeyPair{private, private + ".pub"}
 }
@@ -86,7 +90,7 @@ func (d Dir) Keys(process *Process, config map[string]any) (_ KeyPair, known boo
 	case process.flag("--jwt-priv-key-path") != "":
 		keys = KeyPair{process.flag("--jwt-priv-key-path"), process.flag("--jwt-pub-key-path")}
 	case keys == KeyPair{} && process.flag("--jwt-key-dir") != "":
-		keys = keysIn(process.flag("--jwt-key-dir"))
+		keys = KeysIn(process.flag("--jwt-key-dir"))
 	}
 	if process != nil {
 		keys = KeyPair{process.resolve(keys.Private), process.resolve(keys.Public)}
@@ -104,7 +108,7 @@ func (d Dir) keysOfCLI() KeyPair {
 	if !ok || !paths.Exists(folder) || d.InstalledVersion() == "" && len(keys) == 0 {
 		return KeyPair{}
 	}
-	return keysIn(folder)
+	return KeysIn(folder)
 }
 
 // Program is the path of the module with this hash, in hex.

@@ -43,6 +43,10 @@ func (u User) String() string {
 // Owner gives the ids of a file's user and group.
 func Owner(info fs.FileInfo) (user, group uint32) { return statOf(info).user, statOf(info).group }
 
+// IsSparse reports whether a file has holes, and SameDisk whether two files are on one file system.
+func IsSparse(info fs.FileInfo) bool { return statOf(info).stored < info.Size() }
+func SameDisk(a, b fs.FileInfo) bool { return statOf(a).device == statOf(b).device }
+
 // The kinds of access, as bits of a mode.
 const (
 	Read   fs.FileMode = 4

@@ -2,6 +2,7 @@
 package paths
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"time"
@@ -25,6 +26,21 @@ func Absolute(path string) string {
 		return resolved
 	}
 	return path
+}
+
+// Real is [Absolute] without symbolic links, as far as the path exists.
+func Real(path string) string {
+	path = Absolute(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+		return cmp.Or(resolved, path)
+	}
+	return filepath.Join(Real(filepath.Dir(path)), filepath.Base(path))
+}
+
+// Within reports whether a path is a folder, or lies in it.
+func Within(path, folder string) bool {
+	relative, err := filepath.Rel(Real(folder), Real(path))
+	return err == nil && filepath.IsLocal(relative)
 }
 
 // Same reports whether two paths lead to one file or folder.

@@ -108,5 +108,6 @@ func WithDataDir(advice, path string) string {
 	dir := ShellWord(path)
 	return strings.NewReplacer("`sidenote check` on ", "`sidenote check` on ", "`sidenote check --deep` on ",
 		"`sidenote check --deep` on ", "`sidenote check`", "`sidenote check "+dir+"`",
-		"`sidenote check --deep`", "`sidenote check "+dir+" --deep`", "<data dir>", dir).Replace(advice)
+		"`sidenote check --deep`", "`sidenote check "+dir+" --deep`", "<data dir>", dir,
+		"`sidenote backup <folder>`", "`sidenote backup <folder> --data-dir "+dir+"`").Replace(advice)
 }

@@ -3,6 +3,7 @@ package metrics
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"net/http"
 	"time"
 
@@ -67,6 +68,13 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	if o, isUp := c.options.Node(); o != nil {
 		if o.Node.State != node.Unknown {
 			gauge("node_up", "Whether the node runs, and answers if it can be asked.")(oneIf(isUp))
+		}
+		if b := o.Node.Backups; b != nil {
+			age := math.Inf(1)
+			if b.Newest != "" {
+				age = time.Since(b.Time).Seconds()
+			}
+			gauge("backup_age_seconds", "The age of the newest sound backup, or +Inf if there is none.")(age)
 		}
 		state := gauge("database_state", "1 for the state that a database is in.", "database", "name", "state")
 		for _, d := range o.Databases {

@@ -25,6 +25,13 @@ func WriteCheck(out io.Writer, terminal sinks.Terminal, o *check.Observation) er
 	s.line()
 	s.node(&o.Node)
 	s.databases(o.Databases)
+	var prunable int64
+	for _, d := range o.Databases {
+		prunable += d.PrunableBytes
+	}
+	if prunable > 0 {
+		s.line("About ", text.Bytes(prunable), " is history that no start needs. `sidenote backup DEST --prune` frees it.")
+	}
 	s.unreferenced(o.Unreferenced)
 	return s.finish(out, o.Findings, o.Skipped)
 }
@@ -65,6 +72,11 @@ func (s *screen) node(n *check.Node) {
 	s.line("Node  ", oneLine(n.DataDir))
 	version := cmp.Or(oneLine(n.Version), "unknown version")
 	s.prose("      ", plain, "", plain, fmt.Sprintf("%s, %s; next start: %s", version, oneLine(state), n.NextStart))
+	if b := n.Backups; b != nil && b.Newest == "" {
+		s.line("      no sound backup in ", oneLine(b.Dir))
+	} else if b != nil {
+		s.line("      the newest sound backup is ", text.Duration(time.Duration(*b.AgeSeconds)*time.Second), " old: ", oneLine(b.Newest))
+	}
 	if n.Disk == nil {
 		return
 	}

@@ -61,6 +61,7 @@ func main() {
 		{"growth", time.Second, b.growth},
 		{"check", 10 * time.Second, b.checks},
 		{"top", 15 * time.Second, b.top},
+		{"backup", 0, b.backups},
 	} {
 		if *only == "" || *only == table.name {
 			b.budget = table.budget

@@ -50,7 +50,7 @@ scrape_configs: [{job_name: nodes, static_configs: [{targets: [%q]}]}]
 func watch(t *testing.T, n *nodetest.Node, running *nodetest.Running) string {
 	appendTo(t, filepath.Join(string(n.Dir), "logs", "spacetime-standalone.log"), entry("ERROR", "the gadget broke"))
 	return start(t, binary.Path(), "follow", "--data-dir", string(n.Dir), "--node-url", running.URL, "--from", "start",
-		"--state", t.TempDir(), "--listen", "127.0.0.1:0").address(t)
+		"--state", t.TempDir(), "--backup-dir", t.TempDir(), "--listen", "127.0.0.1:0").address(t)
 }
 
 func TestPrometheusSeesTheNodeAndItsDatabases(t *testing.T) {

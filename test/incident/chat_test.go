@@ -313,3 +313,23 @@ func TestTheFirstReleasesAlertsAreNeitherRepeatedNorLeftOpen(t *testing.T) {
 		s.expect(2*time.Minute, "over: "+damaged)
 	})
 }
+
+func TestAPublishThatDeletesTheDataIsToldWithTheWayBack(t *testing.T) {
+	watch(t, func(s *simulation) {
+		const cleared = "error: A publish has deleted a database's data"
+		s.shop.Delete()
+		s.wait(10 * time.Second)
+		s.shop = s.Publish("shop")
+		if told := s.expect(moment, cleared); len(told) == 1 && !strings.Contains(told[0].Event.Fix, "<new folder> --replica 1`") {
+			t.Error(told[0].Event.Fix)
+		}
+		s.startSidenote()
+		s.expect(time.Hour)
+
+		s.killSidenote()
+		s.shop.Delete()
+		s.shop = s.Publish("shop")
+		s.startSidenote()
+		s.expect(time.Hour, cleared)
+	})
+}

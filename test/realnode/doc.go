@@ -9,7 +9,8 @@
 // TestFixes follows the catalog's advice for faults that it provokes, and counts the
 // rows that are left. Some of its fixes run on 1.2.0, and some need SIDENOTE_NODE_CLI
 // to be the path of the spacetime command. With -update it records the first steps
-// that pass in patterns/builtin/tried.jsonl. TestBackupPage runs docs/backup.md.
+// that pass in patterns/builtin/tried.jsonl. The tests named TestBackup try
+// "sidenote backup" and "sidenote restore".
 //
 // The tests named TestCheck hold "sidenote check" against what the node does with
 // damaged files, and run on 1.2.0 too. SIDENOTE_NODE_FAULTS is the number of

@@ -13,7 +13,7 @@ import (
 
 var (
 	runsRepair      = []string{"Stop the node", "`sidenote check`", "commands that"}
-	restoresReplica = []string{"put a backup of that whole folder in its place"}
+	restoresReplica = []string{"restore the database from a backup"}
 )
 
 // The node walks the newest segment from its last index entry. It refuses damage before that, and cuts at damage after.
@@ -257,5 +257,6 @@ func putCommitlogBack(s *site) {
 
 func restoreReplica(s *site) {
 	s.stop()
-	s.sh("mv " + replica + " damaged; cp -a backup/replicas/1 data/replicas")
+	s.typed("sidenote restore <backups> <new folder> --database <database>",
+		"<backups>", "backup", "<new folder>", "restored", "<database>", "trial --data-dir data > lines && sh lines")
 }

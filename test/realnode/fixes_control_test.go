@@ -53,7 +53,8 @@ func damageControlDB(s *site) {
 
 func restoreControlDB(s *site) {
 	s.stop()
-	s.sh("cp -a data as-it-was; rm -r data/control-db; cp -a backup/control-db data")
+	s.typed("sidenote backup <folder>", "<folder>", "as-it-was --data-dir data || [ $? = 3 ]")
+	s.sh("rm -r data/control-db; cp -a backup/control-db data")
 	s.checkAsTold()
 }
 

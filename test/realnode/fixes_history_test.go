@@ -38,7 +38,7 @@ var historyFixes = []fix{
 	{
 		name: "started short, from a backup", slug: "check-snapshot-discarded", step: 1, layout: manySegments,
 		provoke: startShort, symptom: found("check-snapshot-discarded"),
-		says: []string{"put a backup of that whole folder in its place"}, follow: restoreReplica, lost: allRows - backedUpRows,
+		says: []string{"restore the database from a backup"}, follow: restoreReplica, lost: allRows - backedUpRows,
 	},
 	{
 		name: "end of the log gone", slug: "check-index-beyond-log", step: 1, layout: manySegments,
@@ -47,7 +47,7 @@ var historyFixes = []fix{
 			s.removeNewestSegments()
 		},
 		symptom: found("check-index-beyond-log"),
-		says:    []string{"put the backup's whole folder in its place"},
+		says:    []string{"restore the database from that backup"},
 		follow:  func(s *site) { writeOtherHistory(s); restoreReplica(s) },
 	},
 	repaired("last segment packed", "check-segment-displaced", 0, "gzip $(ls "+replica+"/clog/*.log | tail -1)"),

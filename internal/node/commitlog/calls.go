@@ -21,10 +21,13 @@ type Call struct {
 func Calls(ctx context.Context, segments []Segment, isEarly func(uint64, time.Time) bool) iter.Seq2[Call, error] {
 	return func(yield func(Call, error) bool) {
 		first, position := seek(ctx, segments, isEarly)
-		for _, s := range segments[first:] {
-			goesOn := true
+		for i, s := range segments[first:] {
+			goesOn, later := true, segments[first+i+1:]
 			err := s.Read(ctx, Edit{}, func(f *File) {
 				for c, stop := f.CommitAt(position); stop == Sound && goesOn; c, stop = f.CommitAt(c.End()) {
+					if len(later) > 0 && c.First >= later[0].First { // a start has dropped it
+						return
+					}
 					reducer, at := f.Call(c)
 					goesOn = yield(Call{c, s, reducer, at}, nil)
 				}

@@ -107,6 +107,9 @@ func (f *File) Close() error {
 	return errors.Join(f.err, f.file.Close())
 }
 
+// Start gives the bytes before a position, unpacked.
+func (f *File) Start(end int64) io.Reader { return io.NewSectionReader(f.data, 0, end) }
+
 // peek gives the bytes from position on. It gives fewer than atLeast only if
 // the file or the window is too small. They are valid until the next call.
 func (f *File) peek(position, atLeast int64) []byte {

@@ -35,7 +35,10 @@ func Wait(span time.Duration) *Bar {
 }
 
 func (b *Bar) start() *Bar {
-	if _, total := b.position(); total != 0 && term.IsTerminal(int(os.Stderr.Fd())) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return b
+	}
+	if _, total := b.position(); total != 0 {
 		time.AfterFunc(interval, b.draw)
 	}
 	return b

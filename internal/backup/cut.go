@@ -1,0 +1,103 @@
+package backup
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"sidenote/internal/node"
+	"sidenote/internal/node/commitlog"
+	"sidenote/internal/node/snapshot"
+	"sidenote/internal/text"
+)
+
+// shownCalls are listed on each side of a cut.
+const shownCalls = 10
+
+// Until is the last transaction to keep, by its number or by a time. The zero value keeps all.
+type Until struct {
+	Transaction *uint64
+	Time        time.Time
+}
+
+// lastKept gives the zero value if the log has no such commit. Only a reducer's call has a time.
+// So a time keeps nothing after the last call up to then: what follows may be the SQL or the publish to undo.
+func (r *restore) lastKept(segments []commitlog.Segment) (last commitlog.Call, _ error) {
+	if wanted := r.Until.Transaction; wanted != nil {
+		if calls := callsFrom(r.ctx, segments, *wanted, 1); calls != nil && calls[0].First <= *wanted {
+			last = calls[0]
+		}
+		return last, r.ctx.Err()
+	}
+	isEarly := func(_ uint64, at time.Time) bool { return !at.IsZero() && !at.After(r.Until.Time) }
+	for call, err := range commitlog.Calls(r.ctx, segments, isEarly) {
+		if err != nil || call.At.After(r.Until.Time) {
+			return last, err
+		} else if !call.At.IsZero() {
+			last = call
+		}
+	}
+	return last, nil
+}
+
+// cut ends a copied replica's history where the options say.
+func (r *restore) cut(replica node.Replica, label string) error {
+	if r.Until == (Until{}) {
+		return nil
+	}
+	segments := segmentsOf(replica)
+	last, err := r.lastKept(segments)
+	end := lastCall(r.ctx, segments)
+	switch {
+	case err != nil:
+		return err
+	case end.Size == 0:
+		return fmt.Errorf("its commitlog holds no transaction")
+	case last.Size == 0:
+		first := callsFrom(r.ctx, segments, 0, 100)
+		timed := first[max(0, slices.IndexFunc(first, func(c commitlog.Call) bool { return !c.At.IsZero() }))]
+		return fmt.Errorf("--until is outside its commitlog, or in a damaged part. That has transactions %d to %d%s. "+
+			"History that was pruned is in the backups, and --database cuts only one database",
+			segments[0].First, end.Next()-1, text.Labelled(", with calls from ", clock(timed.At)))
+	}
+	r.listCut(label, segments, last, end)
+	stale := []string{last.Segment.IndexPath()}
+	log, _ := commitlog.List(replica.Commitlog()) // it was readable a moment ago
+	for _, s := range slices.Concat(log.Segments, log.Gone) {
+		if s.First > last.Segment.First {
+			stale = append(stale, s.Path, s.IndexPath(), commitlog.LockPath(s.Path))
+		}
+	}
+	snapshots, _ := snapshot.List(replica.Snapshots()) // the check tells of an error
+	for _, s := range snapshots {
+		if s.Transaction >= last.Next() {
+			stale = append(stale, s.Path, s.LockPath())
+		}
+	}
+	for _, path := range stale {
+		err = cmp.Or(err, os.RemoveAll(path))
+	}
+	// With its old time, the segment could seem older than a snapshot, which is a sign of two histories.
+	return cmp.Or(err, r.shorten(last.Segment, last.End()), os.Chtimes(last.Segment.Path, time.Time{}, time.Now()))
+}
+
+func (r *restore) listCut(label string, segments []commitlog.Segment, last, end commitlog.Call) {
+	r.note("The commitlog of %s around the cut:", label)
+	list := func(verdict string, first uint64) {
+		for _, c := range callsFrom(r.ctx, segments, first, shownCalls) {
+			if (c.First <= last.First) == (first <= last.First) {
+				r.note("  %-8s  %d  %-27s  %s, %s", verdict, c.First, cmp.Or(clock(c.At), "no time"),
+					cmp.Or(c.Reducer, "SQL, a publish or the node's own work"), text.Count(c.Size, "byte"))
+			}
+		}
+	}
+	list("kept", last.First-min(last.First, shownCalls-1))
+	list("given up", last.Next())
+	if lost := end.Next() - min(end.Next(), last.Next()); lost > 0 {
+		r.note("This gives up %s, up to number %d%s.", text.Count(lost, "transaction"), end.Next()-1, text.Labelled(" at ", clock(end.At)))
+	} else {
+		r.note("Nothing came after it, so this gives nothing up.")
+	}
+}

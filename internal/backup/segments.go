@@ -1,0 +1,134 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"sidenote/internal/check"
+	"sidenote/internal/node"
+	"sidenote/internal/node/commitlog"
+	"sidenote/internal/node/snapshot"
+	"sidenote/internal/paths"
+)
+
+// segmentsOf gives none if they cannot be listed. The check of the copy tells of that.
+func segmentsOf(r node.Replica) []commitlog.Segment {
+	log, _ := commitlog.List(r.Commitlog())
+	return log.Segments
+}
+
+// callsFrom gives up to count commits, beginning with the one that holds a transaction.
+func callsFrom(ctx context.Context, segments []commitlog.Segment, first uint64, count int) (calls []commitlog.Call) {
+	for call, err := range commitlog.Calls(ctx, segments, func(at uint64, _ time.Time) bool { return at <= first }) {
+		if err != nil || len(calls) == count {
+			break
+		} else if call.Next() > first {
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
+// lastCall gives the last sound commit of a log, or the zero value.
+func lastCall(ctx context.Context, segments []commitlog.Segment) (last commitlog.Call) {
+	for i := len(segments) - 1; i >= 0 && last.Size == 0; i-- {
+		for call := range commitlog.Calls(ctx, segments[i:i+1], func(uint64, time.Time) bool { return true }) {
+			last = call
+		}
+	}
+	return last
+}
+
+// trim takes the commit that a live node was just writing off the end of a copied commitlog.
+// A start would pass over it too, but would warn of damage.
+func (c *copier) trim(copied, original node.Replica) error {
+	segments := segmentsOf(copied)
+	if len(segments) == 0 {
+		return nil
+	}
+	last := segments[len(segments)-1:]
+	end, isTorn := max(commitlog.HeaderSize, lastCall(c.ctx, last).End()), false
+	err := last[0].Read(c.ctx, commitlog.Edit{}, func(file *commitlog.File) {
+		_, stop := file.CommitAt(end)
+		isTorn = stop == commitlog.Short || stop == commitlog.Stub
+	})
+	if err != nil || !isTorn {
+		return err
+	}
+	// It is damage, and stays, unless the node has finished that commit since.
+	next := lastCall(c.ctx, segments).Next()
+	if finished := callsFrom(c.ctx, segmentsOf(original), next, 1); finished == nil || finished[0].First != next {
+		return nil
+	}
+	return c.shorten(last[0], end)
+}
+
+// shorten replaces a segment of the copy with its start, unpacked. It never writes to the file, which may be a link.
+func (c *copier) shorten(s commitlog.Segment, end int64) error {
+	info, err := os.Stat(s.Path)
+	if err != nil {
+		return err
+	}
+	readErr := s.Read(c.ctx, commitlog.Edit{}, func(file *commitlog.File) {
+		err = c.write(s.Path+".new", file.Start(end), end, info)
+	})
+	if err := cmp.Or(readErr, err); err != nil {
+		return err
+	}
+	return os.Rename(s.Path+".new", s.Path)
+}
+
+// carryOver gives a copied replica the history that was pruned from the node, out of the newest backup that has it.
+func (c *copier) carryOver(copied node.Replica, earlier []*check.Backup) error {
+	segments := segmentsOf(copied)
+	if len(segments) == 0 || segments[0].First == 0 {
+		return nil
+	}
+	const enough = 100 // commits have times, so no other history begins with the same
+	first := segments[0].First
+	own := callsFrom(c.ctx, segments[:1], first, enough)
+	for _, b := range earlier {
+		// A restore may have given the replica another number.
+		twins, _ := b.Data().ReplicaIDs()
+		for _, id := range twins {
+			if !paths.Exists(filepath.Join(b.Data().Replica(id).Commitlog(), commitlog.Name(first))) {
+				continue
+			}
+			older := segmentsOf(b.Data().Replica(id))
+			theirs := callsFrom(c.ctx, older, first, len(own))
+			isSame := func(a, b commitlog.Call) bool { return a.Commit == b.Commit }
+			if len(theirs) > 0 && older[0].First < first && slices.EqualFunc(own[:len(theirs)], theirs, isSame) {
+				return c.linkOlder(b.Data().Replica(id), copied, first, isClean(b))
+			}
+		}
+	}
+	return nil
+}
+
+// linkOlder takes over what a replica has of the transactions before the first, and the copy lacks.
+func (c *copier) linkOlder(from, to node.Replica, first uint64, isChecked bool) error {
+	var older []string
+	for _, s := range segmentsOf(from) {
+		if s.First < first {
+			older = append(older, s.Path, s.IndexPath())
+		}
+	}
+	snapshots, _ := snapshot.List(from.Snapshots()) // it was readable a moment ago
+	for _, s := range snapshots {
+		if s.Transaction < first && !s.Locked && !s.Invalid {
+			older = append(older, s.Path)
+		}
+	}
+	for _, path := range older {
+		if target := string(to) + path[len(from):]; !paths.Exists(target) {
+			if _, err := c.entry(path, target, []twin{{path, isChecked}}, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"sidenote/test/nodetest"
+)
+
+// backups prints the figures of `sidenote backup`, for 1 GiB in one segment and in many.
+func (b *bench) backups() {
+	heading("`backup` of 1 GiB", "Target", "Measured", "")
+	for _, layout := range []struct {
+		name     string
+		segments int
+	}{{"In 64 segments", 64}, {"In one segment", 1}} {
+		const commits, runs = 5_000_000, 5
+		n, dest := nodetest.NewAt(fatal{}, b.path("data")), b.path("copy")
+		shop := n.Publish("shop")
+		for i := range layout.segments {
+			if i > 0 {
+				shop.Rotate()
+			}
+			shop.Write(commits / layout.segments)
+		}
+		backup := command{twoCores, []string{sidenote, "backup", dest, "--data-dir", string(n.Dir)}}
+		timed := func(args ...string) float64 {
+			check(exec.Command("sync").Run())
+			time.Sleep(time.Second) // a backup waits for a second of its own
+			began := time.Now()
+			check(exec.Command(args[0], args[1:]...).Run())
+			return time.Since(began).Seconds()
+		}
+		var ratios, first, later []float64
+		for range runs {
+			check(os.RemoveAll(dest))
+			plain := timed("sh", "-c", `cp -a "$0" "$1" && sync -f "$1"`, string(n.Dir), dest)
+			check(os.RemoveAll(dest))
+			first = append(first, timed(backup.args...))
+			shop.Write(commits / 100)
+			ratios, later = append(ratios, first[len(first)-1]/plain), append(later, timed(backup.args...))
+			if layout.segments > 1 {
+				shop.Rotate()
+			}
+		}
+		median := func(all []float64) float64 { return slices.Sorted(slices.Values(all))[runs/2] }
+		atMost(layout.name+": the first, against `cp -a` and a sync", "%.2f times", 1.5, median(ratios))
+		figure("the same, in time", "%.2f s", median(first))
+		figure("the next, after 1 % more writes", "%.2f s", median(later))
+		check(os.RemoveAll(dest))
+		atMost("memory", "%.0f MB", 100, peakMemory(backup, nil))
+		check(os.RemoveAll(dest))
+		check(os.RemoveAll(string(n.Dir)))
+	}
+}
