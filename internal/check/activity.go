@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -90,11 +91,6 @@ func (a *activity) add(now reading) {
 
 func waitingIn(r reading) float64 { return r.Total(node.Waiting) + r.Total(node.ScriptWaiting) }
 
-// window gives what the counters have gained of late, and in how many seconds.
-func (a *activity) window() (_ *node.Metrics, seconds float64) {
-	return a.last.Since(a.recent[0].Metrics), a.last.at.Sub(a.recent[0].at).Seconds()
-}
-
 // isUndecided reports whether something has held since a time, but not yet for long enough to be a finding.
 func (a *activity) isUndecided(since time.Time) bool {
 	isPending := func(s streak, span time.Duration) bool {
@@ -163,6 +159,24 @@ type workload struct {
 	database controldb.Database
 	// longCall is the function that the node's log says is still running, if any.
 	longCall string
+	// gain is what the counters have gained in the last few seconds, and busiest has the reducers that ran then.
+	gain    *node.Metrics
+	seconds float64
+	busiest []string
+}
+
+func (c *round) workloadOf(d controldb.Database) workload {
+	w := workload{round: c, activity: c.activities[d.Identity], database: d}
+	if w.activity != nil {
+		from := w.recent[0]
+		w.gain = w.last.Since(from.Metrics,
+			node.Transactions, node.Busy, node.Calls, node.Failures, node.Started, node.Waited, node.Inserted)
+		w.seconds, w.busiest = w.last.at.Sub(from.at).Seconds(), slices.Collect(maps.Keys(w.gain[node.Calls]))
+		slices.SortFunc(w.busiest, func(a, b string) int {
+			return cmp.Or(cmp.Compare(w.gain[node.Busy][b], w.gain[node.Busy][a]), cmp.Compare(a, b))
+		})
+	}
+	return w
 }
 
 // judgeActivity goes by the readings that there are, so that a reading which fails ends no finding.
@@ -172,8 +186,8 @@ func (c *round) judgeActivity(databases []controldb.Database) {
 		longCalls = c.dir.LongCalls(c.Clock.Now())
 	}
 	for _, d := range databases {
-		w := workload{c, c.activities[d.Identity], d, longCalls[d.Identity]}
-		if w.activity != nil {
+		w := c.workloadOf(d)
+		if w.longCall = longCalls[d.Identity]; w.activity != nil {
 			w.judge()
 		}
 		w.findStoppedSchedules()

@@ -21,14 +21,15 @@ const (
 // runningReducer gives the one reducer that has been started more often than it has finished, or "". The node also
 // counts a client's call as started if it drops that call, so such calls may name a culprit but prove nothing.
 func (a *activity) runningReducer(ofClients bool) string {
-	for _, m := range []*node.Metrics{a.last.Since(a.beforeProgress), a.last.Metrics} {
+	for _, before := range []*node.Metrics{a.beforeProgress, {}} {
 		var running []string
 		for name := range a.last.Metrics[node.Finished] {
-			started := m[node.Scheduled][name]
+			gain := func(m node.Measure) float64 { return max(0, a.last.Metrics[m][name]-before[m][name]) }
+			started := gain(node.Scheduled)
 			if ofClients && a.last.Total(node.ScriptWaiting) == 0 { // a JavaScript module's count is of queued calls
-				started += m[node.Started][name]
+				started += gain(node.Started)
 			}
-			if started > max(m[node.Finished][name], m[node.Calls][name]) {
+			if started > 0 && started > max(gain(node.Finished), gain(node.Calls)) {
 				running = append(running, name)
 			}
 		}

@@ -60,7 +60,6 @@ func (w workload) forecast(measure node.Measure, name string, room float64) (gro
 }
 
 func (w workload) findGrowth() {
-	m, _ := w.window()
 	memory := w.last.Total(node.WasmMemory)
 	if growth, left := w.forecast(node.WasmMemory, "", max(0, wasmLimit-memory)); growth != "" {
 		w.find("check-memory-growing", "The module of %s reaches its limit of 4 GiB in about %s. It has %s, and grows by %s.",
@@ -68,20 +67,20 @@ func (w workload) findGrowth() {
 	}
 	for _, table := range slices.Sorted(maps.Keys(w.last.Metrics[node.TableBytes])) {
 		if w.last.Metrics[node.TableBytes][table]-w.older[0].Metrics[node.TableBytes][table] >= leastGrowth {
-			w.findGrowingTable(table, m)
+			w.findGrowingTable(table)
 		}
 	}
 }
 
-func (w workload) findGrowingTable(table string, m *node.Metrics) {
+func (w workload) findGrowingTable(table string) {
 	room, roomText := float64(usualMemory), "8 GiB (the node's free memory cannot be seen from here)"
 	if free := w.freeMemory(); free > 0 {
 		room, roomText = float64(free), "the node's "+text.Bytes(free)+" of free memory"
 	}
 	growth, left := w.forecast(node.TableBytes, table, room)
-	writers, calls := writersOf(m, table), 0.0
+	writers, calls := w.writersOf(table), 0.0
 	for _, name := range writers {
-		calls += m[node.Calls][name]
+		calls += w.gain[node.Calls][name]
 	}
 	if growth != "" && (calls >= manyCalls || w.last.at.Sub(w.older[0].at) >= lastingTime) {
 		w.find("check-table-growing", "The table %s of %s takes %s in about %s. It has %s, and grows by %s%s.",
@@ -91,6 +90,8 @@ func (w workload) findGrowingTable(table string, m *node.Metrics) {
 }
 
 // writersOf gives the reducers that have inserted into a table, busiest first.
-func writersOf(m *node.Metrics, table string) []string {
-	return slices.DeleteFunc(busiest(m), func(name string) bool { return m[node.Inserted][node.Pair(table, name)] == 0 })
+func (w workload) writersOf(table string) []string {
+	return slices.DeleteFunc(append([]string{}, w.busiest...), func(name string) bool {
+		return w.gain[node.Inserted][node.Pair(table, name)] == 0
+	})
 }

@@ -70,14 +70,14 @@ func (w workload) judgeSchedules() {
 
 // whyStopped is for a schedule that has not run since the last reading. It gives "" unless it ended by accident.
 func (w workload) whyStopped(name string, s *schedule) string {
-	now, since := w.last.Metrics, s.after.Since(s.before)
+	now, since := w.last.Metrics, s.after.Since(s.before, node.DeletedBySQL, node.DeletedByNode, node.Started)
 	calls, emptied := now[node.Calls][name], ""
 	for _, table := range slices.Sorted(maps.Keys(now[node.Rows])) {
 		// The node deletes one row for each call of a one-shot timer.
 		fired, isEmpty := now[node.DeletedByNode][table], now[node.Rows][table] == 0
 		if fired > 0 && fired >= 0.99*calls-1 && fired <= 1.01*calls+1 {
 			if rearmed := node.Pair(table, name); isEmpty && now[node.Inserted][rearmed] >= regularCalls {
-				return w.whyChainEnded(name, table, w.last.Since(s.before))
+				return w.whyChainEnded(name, table, s)
 			}
 			return ""
 		}
@@ -109,7 +109,8 @@ func (w workload) whyStopped(name string, s *schedule) string {
 }
 
 // whyChainEnded is for a reducer that used to insert its own next timer. If it left that out, it meant to.
-func (w workload) whyChainEnded(name, table string, since *node.Metrics) string {
+func (w workload) whyChainEnded(name, table string, s *schedule) string {
+	since := w.last.Since(s.before, node.Calls, node.Failures, node.Inserted, node.DeletedByReducer)
 	failures := since[node.Failures][name]
 	switch {
 	case since[node.Calls][name]-failures > since[node.Inserted][node.Pair(table, name)], since[node.DeletedByReducer][table] > 0:

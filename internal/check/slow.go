@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,31 +19,23 @@ const (
 	scanMemory = 15 * time.Minute
 )
 
-// busiest gives the reducers that have run, by the time that they took.
-func busiest(m *node.Metrics) []string {
-	return slices.SortedFunc(maps.Keys(m[node.Calls]), func(a, b string) int {
-		return cmp.Or(cmp.Compare(m[node.Busy][b], m[node.Busy][a]), cmp.Compare(a, b))
-	})
-}
-
-// busyText says how busy a database was in a window, and with what.
-func busyText(label string, m *node.Metrics, seconds float64) string {
-	words := fmt.Sprintf("%s is %s busy", label, text.Percent(m.Total(node.Busy)/seconds))
-	if top := busiest(m); len(top) > 0 {
-		words += fmt.Sprintf(": %s takes %s ms a call", top[0], text.Decimal(1000*m[node.Busy][top[0]]/m[node.Calls][top[0]]))
+// busyText says how busy the database is, and with what.
+func (w workload) busyText() string {
+	words := fmt.Sprintf("%s is %s busy", w.database.Label(), text.Percent(w.gain.Total(node.Busy)/w.seconds))
+	if len(w.busiest) > 0 {
+		name := w.busiest[0]
+		words += fmt.Sprintf(": %s takes %s ms a call", name, text.Decimal(1000*w.gain[node.Busy][name]/w.gain[node.Calls][name]))
 	}
 	return words + "."
 }
 
 // findSlowReducer looks at the reducer that took the most time.
 func (w workload) findSlowReducer() bool {
-	m, seconds := w.window()
-	reducers := busiest(m)
-	if len(reducers) == 0 {
+	if len(w.busiest) == 0 {
 		return false
 	}
-	name := reducers[0]
-	calls, share := m[node.Calls][name], m[node.Busy][name]/seconds
+	m, name := w.gain, w.busiest[0]
+	calls, share := m[node.Calls][name], m[node.Busy][name]/w.seconds
 	isLong := m[node.Busy][name]/calls >= slowCall
 	wait := (m.Total(node.Waited) - m[node.Waited][name]) / max(1, m.Total(node.Started)-m[node.Started][name])
 	var effect string
@@ -52,12 +43,12 @@ func (w workload) findSlowReducer() bool {
 	case share >= 0.25 && isLong && wait >= shortWait:
 		effect = fmt.Sprintf(" Other calls wait %s ms on average.", text.Decimal(1000*wait))
 	// A schedule that skips a turn takes over half of the time. A JavaScript module's waits are not measured.
-	case share >= 0.5 && calls > 1 && (w.schedules[name] != nil || isLong && len(reducers) > 1):
+	case share >= 0.5 && calls > 1 && (w.schedules[name] != nil || isLong && len(w.busiest) > 1):
 	default:
 		return false
 	}
 	w.find(ReducerSlow, "%s It ran %s times a second, and took %s of the time.%s",
-		busyText(w.database.Label(), m, seconds), text.Decimal(calls/seconds), text.Percent(share), effect).Reducer = name
+		w.busyText(), text.Decimal(calls/w.seconds), text.Percent(share), effect).Reducer = name
 	return true
 }
 
@@ -69,7 +60,7 @@ type scan struct {
 
 // noteScans keeps a scan that the node does not name under "".
 func (a *activity) noteScans(previous reading) {
-	m := a.last.Since(previous.Metrics)
+	m := a.last.Since(previous.Metrics, node.Scans, node.ScannedRows, node.Subscriptions, node.SubscribedRows, node.SubscribedBytes)
 	maps.DeleteFunc(a.scans, func(_ string, s scan) bool { return a.last.at.Sub(s.at) > scanMemory })
 	for pair, count := range m[node.Scans] {
 		if rows := m[node.ScannedRows][pair] / count; rows >= largeScan {

@@ -90,7 +90,7 @@ func Top(
 			c.part.skip(Undecided, "", "%s: it was opened or restarted meanwhile. Run this again.", d.Label())
 		} else {
 			p.Seconds = a.last.at.Sub(began).Round(time.Second / 10).Seconds()
-			p.Databases = append(p.Databases, workload{round: c, activity: a, database: d}.profile())
+			p.Databases = append(p.Databases, c.workloadOf(d).profile())
 		}
 	}
 	slices.SortStableFunc(p.Databases, func(a, b DatabaseProfile) int { return cmp.Compare(b.Busy, a.Busy) })
@@ -133,13 +133,13 @@ func (p *Profile) summary() string {
 }
 
 func (w workload) profile() DatabaseProfile {
-	m, seconds := w.window()
+	m, seconds := w.gain, w.seconds
 	rounded := func(value float64) float64 { return math.Round(value*1e4) / 1e4 }
 	p := DatabaseProfile{
 		Name: w.database.Name(), Identity: w.database.Identity, Busy: rounded(min(1, m.Total(node.Busy)/seconds)),
 		MemoryBytes: int64(w.last.Total(node.WasmMemory) + w.last.Total(node.ScriptMemory)),
 		Clients:     int64(w.last.Total(node.Clients)), Reducers: []ReducerProfile{}, Tables: []TableProfile{},
-		summary: busyText(w.database.Label(), m, seconds),
+		summary: w.busyText(),
 	}
 	// The node books a call's time only when it ends.
 	if running := w.runningReducer(false); m.Total(node.Transactions) == 0 && (w.stall.Metrics != nil || running != "") {
@@ -147,8 +147,8 @@ func (w workload) profile() DatabaseProfile {
 		p.Busy, p.summary = 1, w.database.Label()+" has finished no transaction, since "+running+" has not returned."
 		w.unknown("how long %s will take.", running)
 	}
-	written := w.commitlogBytes(m)
-	for _, name := range busiest(m) {
+	written := w.commitlogBytes()
+	for _, name := range w.busiest {
 		busy, calls := m[node.Busy][name], m[node.Calls][name]
 		r := ReducerProfile{name, rounded(min(1, busy/seconds)), rounded(calls / seconds),
 			rounded(m[node.Failures][name] / seconds), rounded(1000 * busy / calls), nil}
@@ -160,7 +160,7 @@ func (w workload) profile() DatabaseProfile {
 	for name, rows := range w.last.Metrics[node.Rows] {
 		if !strings.HasPrefix(name, "st_") {
 			growth := (rows - w.recent[0].Metrics[node.Rows][name]) / seconds
-			p.Tables = append(p.Tables, TableProfile{name, int64(rows), rounded(growth), append([]string{}, writersOf(m, name)...)})
+			p.Tables = append(p.Tables, TableProfile{name, int64(rows), rounded(growth), w.writersOf(name)})
 		}
 	}
 	slices.SortFunc(p.Tables, func(a, b TableProfile) int {
@@ -170,8 +170,8 @@ func (w workload) profile() DatabaseProfile {
 }
 
 // commitlogBytes adds up the window's commits by their reducer. It gives nil if that is not known.
-func (w workload) commitlogBytes(m *node.Metrics) map[string]float64 {
-	if w.database.Replica == "" || len(m[node.Calls]) == 0 {
+func (w workload) commitlogBytes() map[string]float64 {
+	if w.database.Replica == "" || len(w.busiest) == 0 {
 		return nil
 	}
 	from, bytes := w.recent[0].at, map[string]float64{}

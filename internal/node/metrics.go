@@ -75,13 +75,13 @@ func (m *Metrics) Total(measure Measure) (sum float64) {
 	return sum
 }
 
-// Since gives what has grown since an earlier reading, and by how much.
-func (m *Metrics) Since(earlier *Metrics) *Metrics {
+// Since gives what has grown since an earlier reading, and by how much, in some of the measures.
+func (m *Metrics) Since(earlier *Metrics, wanted ...Measure) *Metrics {
 	growth := new(Metrics)
-	for measure, values := range m {
-		for name, value := range values {
+	for _, measure := range wanted {
+		for name, value := range m[measure] {
 			if before := earlier[measure][name]; value > before {
-				growth.add(Measure(measure), name, value-before)
+				growth.add(measure, name, value-before)
 			}
 		}
 	}

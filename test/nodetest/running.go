@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -120,7 +121,9 @@ func (r *Running) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case path == "/v1/health":
 		_, _ = fmt.Fprintf(w, `{"version":%q}`, r.n.Dir.Version()) // the client may have left
 	case path == "/v1/metrics":
-		_, _ = io.WriteString(w, metrics())
+		text := metrics() // as from a node, it comes with its length and in large writes
+		w.Header().Set("Content-Length", strconv.Itoa(len(text)))
+		_, _ = io.Copy(struct{ io.Writer }{w}, io.LimitReader(strings.NewReader(text), int64(len(text))))
 	case path != "/v1/ping":
 		http.NotFound(w, request)
 	}
