@@ -116,7 +116,7 @@ func (r *Result) fill(ctx context.Context, b *check.Backup, o Options, earlier [
 		return err
 	}
 	c := newCopier(ctx, o.DataDir, b.Path, o.DataDir)
-	keysErr := c.copyKeys(b, o.Keys)
+	keysErr := c.copyKeys(b, o.Keys, earlier)
 	if keysErr != nil && o.Keys != "" {
 		return fmt.Errorf("--keys: %w", keysErr)
 	}
@@ -192,12 +192,16 @@ func clock(at time.Time) string {
 }
 
 // copyKeys copies both keys or neither.
-func (c *copier) copyKeys(b *check.Backup, folder string) error {
+func (c *copier) copyKeys(b *check.Backup, folder string, earlier []*check.Backup) error {
 	config, _ := node.ReadTOML(c.from.Config()) // the check of the copy tells of an error
 	keys, isKnown := c.from.Keys(c.from.Presence().Process, config)
-	if folder != "" {
+	switch last := slices.IndexFunc(earlier, func(b *check.Backup) bool { return b.Keys != node.KeyPair{} }); {
+	case folder != "":
 		keys = node.KeysIn(paths.Absolute(folder))
-	} else if !isKnown {
+	case isKnown:
+	case last >= 0: // a stopped node has no command line to say it
+		keys = earlier[last].Keys
+	default:
 		return errors.New("nothing here says where they are")
 	}
 	for from, to := range map[string]string{keys.Private: b.KeyFiles().Private, keys.Public: b.KeyFiles().Public} {

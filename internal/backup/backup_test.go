@@ -151,6 +151,19 @@ func TestABackupIsAFaithfulCopyThatSharesWhatIsUnchanged(t *testing.T) {
 	})
 }
 
+func TestKeysAreFoundWhereTheLastBackupHadThem(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site) {
+		s.must(os.Rename(s.path("config"), s.path("elsewhere")))
+		if r, b := s.backUp(backup.Options{}); b.Keys.Private != "" || !strings.Contains(strings.Join(r.Notes, ""), "keys are NOT in it") {
+			t.Errorf("got %+v", r.Notes)
+		}
+		s.backUp(backup.Options{Keys: s.path("elsewhere")})
+		if _, b := s.backUp(backup.Options{}); string(nodetest.ReadFile(t, b.KeyFiles().Public)) != "public" {
+			t.Errorf("got %+v", b)
+		}
+	})
+}
+
 func TestALinkedFolderIsCopiedAndNotLinkedTo(t *testing.T) {
 	onSite(t, func(t *testing.T, s *site) {
 		s.must(errors.Join(os.Rename(s.Dir.Replicas(), s.path("volume")), os.Symlink(s.path("volume"), s.Dir.Replicas())))
