@@ -45,7 +45,8 @@ to, and take no room. sidenote restore brings a backup back.` + copyStatuses,
 				return err
 			}
 			o.DataDir = node.Dir(n.dataDir)
-			return printCopy(backup.Make(cmd.Context(), o))
+			r, err := backup.Make(cmd.Context(), o)
+			return printCopy(r, o.Prune, err)
 		},
 	}
 	flags := cmd.Flags()
@@ -61,8 +62,8 @@ func showProgress(position func() (done, total int64)) (stop func()) {
 	return progress.Start(position).Stop
 }
 
-// printCopy writes the notes as comments if commands follow, so that all of it can be pasted or piped into a shell.
-func printCopy(r *backup.Result, err error) error {
+// printCopy writes the notes as comments if the output may be pasted or piped into a shell.
+func printCopy(r *backup.Result, isForShell bool, err error) error {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
@@ -73,7 +74,7 @@ func printCopy(r *backup.Result, err error) error {
 	}
 	var out strings.Builder
 	for _, note := range r.Notes {
-		if r.Commands != nil {
+		if isForShell {
 			out.WriteString("# ")
 		}
 		out.WriteString(text.Printable(strings.ReplaceAll(note, "\n", `\n`)) + "\n")

@@ -36,15 +36,13 @@ Neither FROM nor the node is changed.` + copyStatuses,
 			if dataDir != "" {
 				o.DataDir = node.Dir(paths.Real(dataDir))
 			}
-			if !typed("until") {
-				return printCopy(backup.Restore(cmd.Context(), o))
+			if typed("until") {
+				if err := parseUntil(until, &o.Until); err != nil {
+					return usagef("--until %s: this is no transaction's number, and %w", until, err)
+				}
 			}
-			if number, err := strconv.ParseUint(strings.ReplaceAll(strings.TrimSpace(until), ",", ""), 10, 64); err == nil {
-				o.Until.Transaction = &number
-			} else if err := (moment{value: &o.Until.Time, endOfDay: true}).Set(until); err != nil {
-				return usagef("--until %s: this is no transaction's number, and %w", until, err)
-			}
-			return printCopy(backup.Restore(cmd.Context(), o))
+			r, err := backup.Restore(cmd.Context(), o)
+			return printCopy(r, true, err)
 		},
 	}
 	flags := cmd.Flags()
@@ -53,4 +51,12 @@ Neither FROM nor the node is changed.` + copyStatuses,
 	flags.StringVar(&until, "until", "", "keep nothing after this `transaction`, or after this time (UTC)")
 	flags.StringVar(&dataDir, "data-dir", "", "the node's data directory, a `folder` (default: the one that was copied)")
 	return cmd
+}
+
+func parseUntil(typed string, until *backup.Until) error {
+	if number, err := strconv.ParseUint(strings.ReplaceAll(strings.TrimSpace(typed), ",", ""), 10, 64); err == nil {
+		until.Transaction = &number
+		return nil
+	}
+	return moment{value: &until.Time, endOfDay: true}.Set(typed)
 }

@@ -81,15 +81,19 @@ func Make(ctx context.Context, o Options) (*Result, error) {
 	for b.Time = time.Now().UTC(); paths.Exists(filepath.Join(o.Dest, b.Time.Format(check.BackupName))); b.Time = time.Now().UTC() {
 		time.Sleep(time.Second / 10)
 	}
-	r, earlier := new(Result), o.earlier()
+	r := new(Result)
+	earlier, last := o.earlier()
 	if err := r.fill(ctx, b, o, earlier); err != nil {
 		return nil, err
 	}
 	if err := syncTree(o.Dest); err != nil { // its name must last before an older backup goes
 		return r, err
 	}
+	if last != nil && b.Sound {
+		r.noteLack(ctx, b, last)
+	}
 	if o.Keep > 0 && b.Sound {
-		if err := r.rotate(b, earlier, o.Keep, work); err != nil {
+		if err := r.rotate(ctx, b, earlier, o.Keep, filepath.Join(work, "old")); err != nil {
 			return r, err
 		}
 	}
@@ -99,15 +103,26 @@ func Make(ctx context.Context, o Options) (*Result, error) {
 	return r, nil
 }
 
-// earlier gives this node's backups, newest first.
-func (o *Options) earlier() (own []*check.Backup) {
+// earlier gives this node's backups, newest first, and the last sound one of its path, which a wiped node is not.
+func (o *Options) earlier() (own []*check.Backup, last *check.Backup) {
 	databases, _ := o.DataDir.Databases() // without them, it is copied anew and nothing is removed
 	for b, err := range check.BackupsIn(o.Dest) {
+		if err == nil && b.Sound && b.DataDir == string(o.DataDir) {
+			last = cmp.Or(last, b)
+		}
 		if err == nil && b.IsOf(o.DataDir, slices.Collect(maps.Values(databases))) {
 			own = append(own, b)
 		}
 	}
-	return own
+	return own, last
+}
+
+func (r *Result) noteLack(ctx context.Context, b, older *check.Backup) (isLacking bool) {
+	what := lacks(ctx, b, older)
+	if what != "" {
+		r.note("It LACKS what %s has: %s.", older.Path, what)
+	}
+	return what != ""
 }
 
 // fill makes the backup, and gives it its name.

@@ -18,9 +18,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"sidenote/internal/backup"
 	"sidenote/internal/check"
 	"sidenote/internal/node"
+	"sidenote/internal/paths"
 	"sidenote/test/nodetest"
 )
 
@@ -104,7 +107,7 @@ func (s *site) paste(r *backup.Result) error {
 		s.t.Skip("needs flock")
 	}
 	if out, err := exec.Command("sh", "-c", strings.Join(r.Commands, "\n")).CombinedOutput(); err != nil || r.Commands == nil {
-		return fmt.Errorf("%v: %s\n%s", err, out, strings.Join(slices.Concat(r.Notes, r.Commands), "\n"))
+		return fmt.Errorf("%w: %s\n%s", err, out, strings.Join(slices.Concat(r.Notes, r.Commands), "\n"))
 	}
 	return nil
 }
@@ -209,26 +212,101 @@ func TestDamageIsCopiedAndNeverPushesAGoodBackupOut(t *testing.T) {
 		if damaged.Sound || r.Commands != nil || !maps.Equal(s.files(string(s.Dir)), s.files(string(damaged.Data()))) {
 			t.Fatalf("got %+v", r)
 		}
-		if r, err := s.restore(s.dest, backup.RestoreOptions{}); err != nil || !strings.Contains(r.Notes[0], good.Path) {
+		if r, err := s.restore(s.dest, backup.RestoreOptions{}); err != nil || !strings.Contains(r.Notes[0], "passed over") || !strings.Contains(r.Notes[1], good.Path) {
 			t.Fatalf("got %+v, %v", r, err)
 		}
 		if r, err := s.restore(damaged.Path, backup.RestoreOptions{}); err != nil || r.IsSound() || r.Commands != nil {
 			t.Fatalf("got %+v, %v", r, err)
 		}
 
-		// Damage that no start meets leaves a backup sound, but the last good copy of that segment stays.
+		// Damage that no start meets leaves a backup sound, but the good copies of that segment stay.
 		s.shop.FlipBit(85)
 		s.shop.FlipBit(45)
 		for range 3 {
 			s.backUp(backup.Options{Keep: 1})
 		}
-		if all := s.backups(); len(all) != 2 || all[1].Path != good.Path {
+		if all := s.backups(); len(all) != 3 || all[1].Path != damaged.Path || all[2].Path != good.Path {
 			t.Errorf("got %d backups", len(all))
 		}
 		s.shop.FlipBit(45)
 		if s.backUp(backup.Options{Keep: 1}); len(s.backups()) != 1 {
 			t.Errorf("got %d backups", len(s.backups()))
 		}
+	})
+}
+
+func TestKeepNeverRemovesTheLastCopyOfAnything(t *testing.T) {
+	for name, lose := range map[string]func(*site){
+		"rows, without a trace": func(s *site) {
+			nodetest.Remove(s.t, string(s.shop.Path))
+			s.shop.Clock = s.shop.Clock.Add(time.Hour)
+			s.shop.Initialize().Write(500)
+		},
+		"the keys": func(s *site) { nodetest.WriteFile(s.t, s.path("config/id_ecdsa.pub"), "new") },
+		"what an undo gave up": func(s *site) {
+			r, err := s.restore(string(s.Dir), backup.RestoreOptions{Until: backup.Until{Transaction: new(uint64(90))}})
+			s.must(errors.Join(err, s.paste(r)))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onSite(t, func(t *testing.T, s *site) {
+				s.backUp(backup.Options{})
+				s.shop.Write(1)
+				_, last := s.backUp(backup.Options{})
+				lose(s)
+				if r, _ := s.backUp(backup.Options{}); !strings.Contains(strings.Join(r.Notes, ""), "LACKS what "+last.Path) {
+					t.Errorf("got %s", r.Notes)
+				}
+				s.backUp(backup.Options{Keep: 1})
+				if all := s.backups(); len(all) != 2 || all[1].Path != last.Path {
+					t.Errorf("got %d backups", len(all))
+				}
+			})
+		})
+	}
+}
+
+func TestDamageInABackupIsNotInherited(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site) {
+		_, b := s.backUp(backup.Options{})
+		for _, o := range []struct {
+			segment uint64
+			backup.Options
+		}{{80, backup.Options{}}, {40, backup.Options{Prune: true}}} {
+			path := string(b.Data()) + s.shop.Segment(o.segment)[len(s.Dir):]
+			nodetest.Flip(t, path, 500, 1)
+			s.must(os.Chtimes(path, time.Time{}, paths.Modified(s.shop.Segment(o.segment))))
+			_, b = s.backUp(o.Options)
+			s.expect(b.Data(), 0, 99)
+		}
+	})
+}
+
+func TestNoLinesWhereTheyWouldDoHarm(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site) {
+		s.Publish("lobby")
+		_, b := s.backUp(backup.Options{})
+		s.shop.Delete()
+		if r, err := s.restore(s.dest, backup.RestoreOptions{Database: "shop"}); err != nil || r.Commands != nil {
+			t.Errorf("for a deleted database: %+v, %v", r, err)
+		}
+		s.must(exec.Command("cp", "-a", b.Path, s.path("clone")).Run())
+		if r, err := s.restore(s.path("clone/data"), backup.RestoreOptions{}); err != nil || !strings.Contains(r.Commands[0], "clone") {
+			t.Errorf("for a node that was restored with cp: %+v, %v", r, err)
+		}
+		nodetest.Remove(t, string(s.Dir))
+		nodetest.NewAt(t, string(s.Dir))
+		if r, _ := s.backUp(backup.Options{}); !strings.Contains(strings.Join(r.Notes, ""), "LACKS") {
+			t.Errorf("of a wiped node: %s", r.Notes)
+		}
+		r, err := s.restore(s.dest, backup.RestoreOptions{})
+		s.must(err)
+		second := flock.New(s.path("new/control-db/db"))
+		if s.must(second.Lock()); s.paste(r) == nil {
+			t.Error("the lines took the files of a second node")
+		}
+		s.must(errors.Join(second.Close(), s.paste(r)))
+		s.expect(s.Dir, 0, 99)
 	})
 }
 

@@ -43,8 +43,10 @@ type copier struct {
 
 // A twin is an earlier copy of a file or folder, to which an unchanged file can be linked.
 type twin struct {
-	path      string
-	isChecked bool
+	path string
+	// isChecked is set if a backup's check has read it, and isSame if it is a copy of the very same file.
+	// Any other twin may have been damaged since, and is compared.
+	isChecked, isSame bool
 }
 
 // entry copies a file or a folder, and reports whether all of it was linked to checked twins.
@@ -81,13 +83,13 @@ func (c *copier) folder(from, to string, twins []twin, depth int) (isChecked boo
 	for i, name := range names {
 		var within []twin
 		for _, t := range twins {
-			within = append(within, twin{filepath.Join(t.path, name), t.isChecked})
+			within = append(within, twin{filepath.Join(t.path, name), t.isChecked, t.isSame})
 		}
 		switch {
 		case from == c.from.ControlDB(), i == 0 && c.isLive && node.IsCommitlog(from):
 			within = nil // the node writes these in place, so their size and time may not show a change
 		case i > 0 && node.IsSnapshots(from): // a snapshot shares its unchanged pages with the one before
-			within = append(within, twin{path: filepath.Join(to, names[i-1])})
+			within = append(within, twin{path: filepath.Join(to, names[i-1]), isSame: true})
 		}
 		each, err := c.entry(filepath.Join(from, name), filepath.Join(to, name), within, depth+1)
 		if isChecked = isChecked && each; err != nil {
@@ -128,8 +130,9 @@ func (c *copier) file(from, to string, twins []twin, info fs.FileInfo) (isChecke
 	for _, t := range twins {
 		// If someone has linked a backup's file into the node, the next backup must not share it too.
 		other, err := os.Lstat(t.path)
-		if err == nil && isUnchanged(info, other) && (from == t.path || !os.SameFile(info, other)) && os.Link(t.path, to) == nil {
-			if t.isChecked {
+		if err == nil && isUnchanged(info, other) && (t.isSame || !os.SameFile(info, other)) &&
+			(t.isChecked || t.isSame || c.isEqual(from, t.path)) && os.Link(t.path, to) == nil {
+			if !t.isSame {
 				c.linked.Add(info.Size())
 			}
 			return t.isChecked, nil
@@ -146,6 +149,12 @@ func (c *copier) file(from, to string, twins []twin, info fs.FileInfo) (isChecke
 		return false, err
 	}
 	return false, c.write(to, source, info.Size(), info)
+}
+
+func (c *copier) isEqual(a, b string) bool {
+	sumA, _, errA := node.Checksum(c.ctx, a)
+	sumB, _, errB := node.Checksum(c.ctx, b)
+	return errA == nil && errB == nil && sumA == sumB
 }
 
 func isUnchanged(a, b fs.FileInfo) bool {
@@ -165,8 +174,8 @@ func (c *copier) write(path string, content io.Reader, size int64, like fs.FileI
 	if node.IsSparse(like) {
 		out = holeWriter{file}
 	}
-	var done int64
-	for n := int64(0); done < size && err == nil; done += n {
+	var done, n int64
+	for ; done < size && err == nil; done += n {
 		next := min(piece, size-done)
 		if err = cmp.Or(c.ctx.Err(), c.spareTheNode(uint64(next))); err != nil {
 			break

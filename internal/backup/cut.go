@@ -56,8 +56,8 @@ func (r *restore) cut(replica node.Replica, label string) error {
 	case end.Size == 0:
 		return fmt.Errorf("its commitlog holds no transaction")
 	case last.Size == 0:
-		first := callsFrom(r.ctx, segments, 0, 100)
-		timed := first[max(0, slices.IndexFunc(first, func(c commitlog.Call) bool { return !c.At.IsZero() }))]
+		first := append(callsFrom(r.ctx, segments, 0, 100), end)
+		timed := first[max(0, slices.IndexFunc(first, isTimed))]
 		return fmt.Errorf("--until is outside its commitlog, or in a damaged part. That has transactions %d to %d%s. "+
 			"History that was pruned is in the backups, and --database cuts only one database",
 			segments[0].First, end.Next()-1, text.Labelled(", with calls from ", clock(timed.At)))
@@ -84,11 +84,11 @@ func (r *restore) cut(replica node.Replica, label string) error {
 }
 
 func (r *restore) listCut(label string, segments []commitlog.Segment, last, end commitlog.Call) {
-	r.note("The commitlog of %s around the cut:", label)
+	r.edits.note("The commitlog of %s around the cut:", label)
 	list := func(verdict string, first uint64) {
 		for _, c := range callsFrom(r.ctx, segments, first, shownCalls) {
 			if (c.First <= last.First) == (first <= last.First) {
-				r.note("  %-8s  %d  %-27s  %s, %s", verdict, c.First, cmp.Or(clock(c.At), "no time"),
+				r.edits.note("  %-8s  %d  %-27s  %s, %s", verdict, c.First, cmp.Or(clock(c.At), "no time"),
 					cmp.Or(c.Reducer, "SQL, a publish or the node's own work"), text.Count(c.Size, "byte"))
 			}
 		}
@@ -96,8 +96,8 @@ func (r *restore) listCut(label string, segments []commitlog.Segment, last, end 
 	list("kept", last.First-min(last.First, shownCalls-1))
 	list("given up", last.Next())
 	if lost := end.Next() - min(end.Next(), last.Next()); lost > 0 {
-		r.note("This gives up %s, up to number %d%s.", text.Count(lost, "transaction"), end.Next()-1, text.Labelled(" at ", clock(end.At)))
+		r.edits.note("This gives up %s, up to number %d%s.", text.Count(lost, "transaction"), end.Next()-1, text.Labelled(" at ", clock(end.At)))
 	} else {
-		r.note("Nothing came after it, so this gives nothing up.")
+		r.edits.note("Nothing came after it, so this gives nothing up.")
 	}
 }

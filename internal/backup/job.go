@@ -29,7 +29,7 @@ func newCopier(ctx context.Context, from node.Dir, folder string, spared node.Di
 type job struct {
 	*copier
 	to node.Dir
-	// earlier are the backups to link to, newest first. Unless trustsEarlier is set, what is linked is read again.
+	// earlier are the backups to link to, newest first. Unless trustsEarlier is set, their files are read again.
 	earlier       []*check.Backup
 	trustsEarlier bool
 	// edit, if set, changes the copy before its check. It gives the only databases to check, or nil.
@@ -37,24 +37,29 @@ type job struct {
 	progress Progress
 }
 
-// run tries again if a live node's copy seems damaged, since it may have caught a publish or a snapshot under way.
+// run tries again if a copy seems damaged. It may have caught a publish or a snapshot under way,
+// or have been linked to a file that was damaged in the last backup.
 func (j *job) run() (*check.Observation, error) {
 	var twins []twin
 	for _, b := range j.earlier[:min(len(j.earlier), 1)] {
-		twins = append(twins, twin{string(b.Data()), isClean(b)})
+		twins = append(twins, twin{path: string(b.Data()), isChecked: j.trusts(b)})
 	}
 	aside := string(j.to) + ".before"
 	defer func() { _ = os.RemoveAll(aside) }() // it goes with its folder otherwise
 	for tries := 1; ; tries++ {
 		o, err := j.attempt(twins)
-		if err != nil || !j.isLive || tries == 3 || o.Severity < patterns.Critical && !o.Incomplete {
-			return o, err
+		if err != nil {
+			return nil, err
+		}
+		mayHaveRaced := j.isLive && (o.Severity == patterns.Critical || o.Incomplete)
+		if mayBeInherited := len(j.checked) > 0 && o.Severity > patterns.Info; tries == 3 || !mayHaveRaced && !mayBeInherited {
+			return o, nil
 		}
 		if err := cmp.Or(os.RemoveAll(aside), os.Rename(string(j.to), aside)); err != nil {
 			return nil, err
 		}
 		clear(j.checked)
-		twins = append(twins, twin{path: aside})
+		twins, j.trustsEarlier = []twin{{path: aside}}, false
 		time.Sleep(time.Duration(tries) * time.Second)
 	}
 }
@@ -65,15 +70,12 @@ func (j *job) attempt(twins []twin) (o *check.Observation, err error) {
 		return usage.Bytes
 	})
 	stop := j.progress(func() (int64, int64) { return j.written.Load() + j.linked.Load(), total() })
-	options := check.Options{Deep: true, IsCopy: true, NoRecoveries: true}
+	options := check.Options{Deep: true, IsCopy: true, NoRecoveries: true, Checked: j.checked}
 	if err = j.copyAll(twins); err == nil && j.edit != nil {
 		options.Databases, err = j.edit()
 	}
 	if stop(); err != nil {
 		return nil, err
-	}
-	if j.trustsEarlier {
-		options.Checked = j.checked
 	}
 	options.OnReading = func(position func() (int64, int64)) {
 		stop = j.progress(func() (int64, int64) {
@@ -95,12 +97,12 @@ func (j *job) copyAll(twins []twin) error {
 	}
 	ids, err := j.to.ReplicaIDs()
 	for i := 0; i < len(ids) && err == nil; i++ {
-		if err = j.carryOver(j.to.Replica(ids[i]), j.earlier); err == nil && j.isLive {
+		if err = j.carryOver(j.to.Replica(ids[i])); err == nil && j.isLive {
 			err = j.trim(j.to.Replica(ids[i]), j.from.Replica(ids[i]))
 		}
 	}
 	return err
 }
 
-// isClean reports whether a backup's check found nothing that a later one would have to find again.
-func isClean(b *check.Backup) bool { return b.Sound && b.Findings == nil }
+// trusts reports whether a backup's check found nothing that this one would have to find again.
+func (j *job) trusts(b *check.Backup) bool { return j.trustsEarlier && b.Sound && b.Findings == nil }

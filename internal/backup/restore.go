@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"sidenote/internal/check"
 	"sidenote/internal/node"
@@ -40,10 +41,13 @@ type restore struct {
 	RestoreOptions
 	Result
 	*copier
-	// backup is the one that is restored, and cleaner an earlier one with fewer findings. Both may be nil.
-	backup, cleaner *check.Backup
+	backup *check.Backup // or nil
+	// older are the sound backups before it, if it was chosen from among several.
+	older []*check.Backup
 	// chosen is the one database that is meant, or nil for the whole node.
 	chosen *controldb.Database
+	// edits has the notes on what was changed in the copy.
+	edits Result
 }
 
 // Restore writes a new data directory, with the lines that put it, or one database, in the node's place.
@@ -54,11 +58,11 @@ func Restore(ctx context.Context, o RestoreOptions) (_ *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(r.choose(from), r.checkTarget()); err != nil {
+	if err := cmp.Or(r.choose(from), r.checkTarget(from)); err != nil {
 		return nil, err
 	}
 	work, isNew := filepath.Join(r.To, unfinished), !paths.Exists(r.To)
-	if err := cmp.Or(os.RemoveAll(work), os.MkdirAll(work, 0o700)); err != nil {
+	if err := cmp.Or(os.RemoveAll(work), os.MkdirAll(filepath.Dir(r.To), 0o755), os.MkdirAll(work, 0o700)); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -75,12 +79,14 @@ func Restore(ctx context.Context, o RestoreOptions) (_ *Result, err error) {
 	if err := moveContents(j.to, r.To); err != nil {
 		return nil, err
 	}
-	edits := r.Notes
-	r.Notes = []string{fmt.Sprintf("%s is now a data directory, copied from %s. It holds:", r.To, from)}
-	if r.describe(node.Dir(r.To)); r.cleaner != nil {
-		r.note("To go back to before that, restore %s instead.", r.cleaner.Path)
+	r.note("%s is now a data directory, copied from %s.", r.To, from)
+	r.describe(node.Dir(r.To))
+	for _, b := range r.older {
+		if r.noteLack(ctx, r.backup, b) {
+			break
+		}
 	}
-	r.Notes = append(r.Notes, edits...)
+	r.Notes = append(r.Notes, r.edits.Notes...)
 	return &r.Result, r.offerPlacing()
 }
 
@@ -90,10 +96,12 @@ func (r *restore) findSource() (dir node.Dir, err error) {
 	if _, err := os.Stat(r.From); err != nil {
 		return "", err
 	}
-	for _, path := range []string{r.From, filepath.Dir(r.From)} { // it may be a backup's data directory
-		if r.backup, err = check.ReadBackup(path); !errors.Is(err, fs.ErrNotExist) || dir.Used() != nil {
-			break
-		}
+	folder := r.From
+	if _, err := time.Parse(check.BackupName, filepath.Base(filepath.Dir(folder))); err == nil && dir.Used() == nil {
+		folder = filepath.Dir(folder) // it is a backup's data directory
+	}
+	if r.backup, err = check.ReadBackup(folder); err == nil && paths.Exists(r.backup.Data().PIDFile()) {
+		dir, r.backup, err = r.backup.Data(), nil, fs.ErrNotExist // a node has been started on it
 	}
 	switch {
 	case err == nil:
@@ -121,31 +129,34 @@ func (r *restore) findNewestSound() error {
 		case err != nil:
 		case r.backup != nil && b.DataDir != r.backup.DataDir:
 			return fmt.Errorf("%s has backups of both %s and %s. Name one backup in it", r.From, r.backup.DataDir, b.DataDir)
-		case !b.Sound:
+		case r.backup == nil && (!b.Sound || len(b.Databases) == 0):
 			unsound = append(unsound, filepath.Base(b.Path))
 		case r.backup == nil:
 			r.backup = b
-		case r.cleaner == nil && len(b.Findings) < len(r.backup.Findings):
-			r.cleaner = b
+		case b.Sound:
+			r.older = append(r.older, b)
 		}
 	}
 	switch {
+	case r.backup != nil && unsound != nil:
+		r.note("Newer backups are passed over, since they are damaged or empty: %s.", text.List(unsound))
+		return nil
 	case r.backup != nil:
 		return nil
 	case unsound != nil:
-		return fmt.Errorf("%s has no sound backup. To get a damaged one, name it: %s", r.From, text.List(unsound))
+		return fmt.Errorf("%s has no sound backup of a database. To get a damaged or empty one, name it: %s", r.From, text.List(unsound))
 	}
 	return node.Dir(r.From).Require(", and holds no backup")
 }
 
-func (r *restore) checkTarget() error {
+func (r *restore) checkTarget(from node.Dir) error {
 	entries, err := os.ReadDir(r.To)
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != unfinished && e.Name() != "lost+found" }):
 		return fmt.Errorf("%s is not empty. Give a new folder: the lines that follow put it in the node's place", r.To)
-	case paths.Within(r.To, r.From), r.backup != nil && paths.Within(r.To, r.backup.Path),
+	case paths.Within(r.To, string(from)), r.backup != nil && (paths.Within(r.To, r.From) || paths.Within(r.To, r.backup.Path)),
 		paths.Within(r.To, string(r.DataDir)) && r.To != paths.Real(string(r.DataDir)):
 		return fmt.Errorf("%s lies in the backups or in the node's data directory. Give a folder of its own", r.To)
 	}
@@ -197,7 +208,7 @@ func (r *restore) choose(from node.Dir) error {
 
 // edit changes the copy as the options say.
 func (r *restore) edit(dir node.Dir) (identities []string, _ error) {
-	r.Notes = nil                   // of an earlier attempt
+	r.edits = Result{}              // there may have been an earlier attempt
 	databases, _ := dir.Databases() // the check tells of an error
 	if d := r.chosen; d != nil {
 		databases, identities = map[string]controldb.Database{d.Replica: *d}, []string{d.Identity}
@@ -209,7 +220,7 @@ func (r *restore) edit(dir node.Dir) (identities []string, _ error) {
 			os.Rename(present+".new", earlier)); err != nil {
 			return nil, err
 		}
-		r.note("%s has the rows and the module of replica %s again. What was written to replica %s since is given up.",
+		r.edits.note("%s has the rows and the module of replica %s again. What was written to replica %s since is given up.",
 			d.Label(), r.Replica, d.Replica)
 	}
 	for _, id := range slices.Sorted(maps.Keys(databases)) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"sidenote/internal/check"
 	"sidenote/internal/node"
 	"sidenote/internal/node/commitlog"
 	"sidenote/internal/node/snapshot"
@@ -32,6 +31,8 @@ func callsFrom(ctx context.Context, segments []commitlog.Segment, first uint64, 
 	}
 	return calls
 }
+
+func isTimed(c commitlog.Call) bool { return !c.At.IsZero() }
 
 // lastCall gives the last sound commit of a log, or the zero value.
 func lastCall(ctx context.Context, segments []commitlog.Segment) (last commitlog.Call) {
@@ -83,15 +84,17 @@ func (c *copier) shorten(s commitlog.Segment, end int64) error {
 }
 
 // carryOver gives a copied replica the history that was pruned from the node, out of the newest backup that has it.
-func (c *copier) carryOver(copied node.Replica, earlier []*check.Backup) error {
+func (j *job) carryOver(copied node.Replica) error {
 	segments := segmentsOf(copied)
 	if len(segments) == 0 || segments[0].First == 0 {
 		return nil
 	}
-	const enough = 100 // commits have times, so no other history begins with the same
 	first := segments[0].First
-	own := callsFrom(c.ctx, segments[:1], first, enough)
-	for _, b := range earlier {
+	own := callsFrom(j.ctx, segments[:1], first, 100)
+	if timed := slices.IndexFunc(own, isTimed); timed >= 0 { // no other history has a commit of that very time
+		own = own[:timed+1]
+	}
+	for _, b := range j.earlier {
 		// A restore may have given the replica another number.
 		twins, _ := b.Data().ReplicaIDs()
 		for _, id := range twins {
@@ -99,10 +102,10 @@ func (c *copier) carryOver(copied node.Replica, earlier []*check.Backup) error {
 				continue
 			}
 			older := segmentsOf(b.Data().Replica(id))
-			theirs := callsFrom(c.ctx, older, first, len(own))
+			theirs := callsFrom(j.ctx, older, first, len(own))
 			isSame := func(a, b commitlog.Call) bool { return a.Commit == b.Commit }
 			if len(theirs) > 0 && older[0].First < first && slices.EqualFunc(own[:len(theirs)], theirs, isSame) {
-				return c.linkOlder(b.Data().Replica(id), copied, first, isClean(b))
+				return j.linkOlder(b.Data().Replica(id), copied, first, j.trusts(b))
 			}
 		}
 	}
@@ -125,7 +128,7 @@ func (c *copier) linkOlder(from, to node.Replica, first uint64, isChecked bool) 
 	}
 	for _, path := range older {
 		if target := string(to) + path[len(from):]; !paths.Exists(target) {
-			if _, err := c.entry(path, target, []twin{{path, isChecked}}, 0); err != nil {
+			if _, err := c.entry(path, target, []twin{{path, isChecked, true}}, 0); err != nil {
 				return err
 			}
 		}

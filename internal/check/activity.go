@@ -60,6 +60,9 @@ type activity struct {
 	stall, backlog, lag streak
 	schedules           map[string]*schedule // by reducer
 	scans               map[string]scan      // by table and columns
+	readings            int
+	// memoryPaused is set if the last transactions left the module's memory as it was.
+	memoryPaused bool
 }
 
 func (a *activity) add(now reading) {
@@ -70,7 +73,7 @@ func (a *activity) add(now reading) {
 	}
 	isStill := done == last.Total(node.Transactions)
 	if !isStill {
-		a.beforeProgress = last.Metrics
+		a.beforeProgress, a.memoryPaused = last.Metrics, now.Total(node.WasmMemory) <= last.Total(node.WasmMemory)
 	}
 	if !isStill && a.stall.lasts(frozenTime, last) { // the time of the call that froze it is told already
 		a.recent = nil
@@ -78,7 +81,7 @@ func (a *activity) add(now reading) {
 	if slices.EqualFunc(now.Metrics[:], last.Metrics[:], maps.Equal) {
 		now.Metrics = last.Metrics // so that an idle database is in memory once
 	}
-	a.last = now
+	a.last, a.readings = now, a.readings+1
 	a.recent.add(now, 10*time.Second)
 	a.older.add(now, 5*time.Minute)
 	waiting, outgoing := waitingIn(now), now.Total(node.Outgoing)
@@ -96,27 +99,42 @@ func (a *activity) isUndecided(since time.Time) bool {
 	isPending := func(s streak, span time.Duration) bool {
 		return s.lasts(a.last.at.Sub(since), a.last) && !s.lasts(span, a.last)
 	}
-	return isPending(a.stall, frozenTime) || isPending(a.backlog, queueTime) || isPending(a.lag, queueTime)
+	// Two readings cannot tell a leak from one large allocation.
+	mayLeak := a.readings == 2 && a.last.Total(node.WasmMemory)-a.recent[0].Total(node.WasmMemory) >= leastGrowth
+	return mayLeak || isPending(a.stall, frozenTime) || isPending(a.backlog, queueTime) || isPending(a.lag, queueTime)
 }
 
 // readMetrics takes a reading now, and another after a window. It reads on each second while a finding is undecided.
 func (c *round) readMetrics(began time.Time, window time.Duration) error {
+	var ended time.Time // the window
 	for at := began; ; at = c.Clock.Now() {
 		metrics, err := c.status.Probe.Metrics(c.ctx)
 		if err != nil {
 			return err
 		}
-		c.noteMetrics(metrics, at)
-		all := slices.Collect(maps.Values(c.activities))
-		switch {
-		case at.Sub(began) < window && len(all) > 0:
+		if c.noteMetrics(metrics, at); at.Sub(began) < window && len(c.activities) > 0 {
 			c.sleep(window - c.Clock.Now().Sub(began))
-		case slices.ContainsFunc(all, func(a *activity) bool { return a.isUndecided(began) }):
-			c.sleep(time.Second - c.Clock.Now().Sub(at))
-		default:
+			continue
+		}
+		ended = cmp.Or(ended, at)
+		isUndecided, longCalls := false, c.longCalls()
+		for identity, a := range c.activities {
+			// One or two calls that wait at a moment are usual. More may be a freeze that began within the window.
+			isSuspect := waitingIn(a.last) > 2 || longCalls[identity] != ""
+			isUndecided = isUndecided || a.isUndecided(began) || isSuspect && a.isUndecided(ended)
+		}
+		if !isUndecided {
 			return nil
 		}
+		c.sleep(time.Second - c.Clock.Now().Sub(at))
 	}
+}
+
+func (c *round) longCalls() map[string]string {
+	if c.dir == "" {
+		return nil
+	}
+	return c.dir.LongCalls(c.Clock.Now())
 }
 
 // noteMetrics keeps a reading, and notes from the change whether each database's latest opening failed.
@@ -181,14 +199,14 @@ func (c *round) workloadOf(d controldb.Database) workload {
 
 // judgeActivity goes by the readings that there are, so that a reading which fails ends no finding.
 func (c *round) judgeActivity(databases []controldb.Database) {
-	var longCalls map[string]string
-	if c.dir != "" {
-		longCalls = c.dir.LongCalls(c.Clock.Now())
-	}
+	longCalls := c.longCalls()
 	for _, d := range databases {
 		w := c.workloadOf(d)
 		if w.longCall = longCalls[d.Identity]; w.activity != nil {
 			w.judge()
+		}
+		if w.longCall != "" && (w.activity == nil || !w.stall.lasts(frozenTime, w.last)) {
+			w.unknown("how long %s will take, which the node's log says is still running.", w.longCall)
 		}
 		w.findStoppedSchedules()
 	}

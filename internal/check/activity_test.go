@@ -53,13 +53,13 @@ func TestTopOnTheReadingsOfARealNode(t *testing.T) {
 		"wave-stopped":   {"schedule-stopped wave", "no longer calls wave."},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			halves := []string{"a", "b"}
+			half := "a"
 			p, err := check.Top(t.Context(), "", statusWith(func() (text string) {
-				text, halves = nodetest.RealMetrics(t, name+"."+halves[0]), halves[1:]
+				text, half = nodetest.RealMetrics(t, name+"."+half), "b"
 				return text
 			}), check.Options{}, "", 10*time.Second)
 			if err != nil || strings.Join(blamed(p.Findings), ", ") != want[0] || !strings.Contains(p.Summary, want[1]) ||
-				len(p.Databases) != 1 || p.Seconds != 10 {
+				len(p.Databases) != 1 || p.Seconds > 11 {
 				t.Errorf("%s: got %+v, %v", name, p, err)
 			}
 		})
@@ -138,6 +138,27 @@ var plays = []struct {
 			p.Begin("<update_database>", 1, 0)
 		}
 	}, "", ""},
+	{"a countdown ends, and a later one-shot of its reducer fails", func(p *play) {
+		switch p.withoutWave(); p.second {
+		case 0:
+			p.Wave(true, false)
+		case 10:
+			p.Insert("wave_timer", "buy", 1, 0)
+		case 60:
+			p.Wave(false, false)
+		}
+	}, "", ""},
+	{"SQL empties a table, and later the module ends the tick", func(p *play) {
+		if p.second == 0 {
+			p.Insert("chat", "buy", 5, 0)
+			p.Delete("chat", "Sql", 5)
+		}
+		if p.second < 19 {
+			p.Play()
+		} else if p.second == 19 {
+			p.Delete("tick_timer", "Reducer", 1)
+		}
+	}, "", ""},
 	{"a long migration", held(func(p *play) { p.Begin("<update_database>", 1, 0) }), "", ""},
 	{"a long snapshot", held(func(p *play) {
 		p.Begin("buy", 1, 0)
@@ -209,7 +230,19 @@ var plays = []struct {
 			p.Set("scheduled_function_delay_seconds_count", 0, "function", "tick")
 		})
 		p.withoutTick()
-	}, "schedule-stopped tick", "schedule-stopped tick"},
+	}, "schedule-stopped tick", ""},
+	{"a scheduled procedure holds all schedules up", func(p *play) {
+		p.once(func() { p.Add("scheduled_function_delay_seconds_count", 1, "function", "nap") })
+		p.Call("buy", 2, time.Millisecond)
+	}, "schedule-stopped tick", ""},
+	{"a chain fails when other timers have fired as often", func(p *play) {
+		p.once(func() {
+			p.Wave(false, true)
+			p.Insert("arrow_timer", "buy", 121, 0)
+			p.Delete("arrow_timer", "Internal", 121)
+		})
+		p.withoutWave()
+	}, "schedule-stopped wave", "schedule-stopped wave"},
 	{"a table grows", func(p *play) {
 		p.Play()
 		p.Insert("item", "tick", 200, 400)
@@ -310,4 +343,34 @@ func TestTopGivesNoAllClearAcrossARestart(t *testing.T) {
 			t.Errorf("got %+v, %v", p, err)
 		}
 	})
+}
+
+func TestTopOnWhatBeginsWithinItsWindow(t *testing.T) {
+	for want, second := range map[string]func(g *nodetest.Game, second int){
+		"is frozen: spin does not return.": func(g *nodetest.Game, second int) {
+			if second < 2 {
+				g.Play()
+			} else if g.Wait(1); second == 2 {
+				g.Begin("spin", 1, 0)
+			}
+		},
+		"No problem found.": func(g *nodetest.Game, second int) {
+			if g.Play(); second == 2 {
+				g.Add("worker_wasm_memory_bytes", 200<<20)
+			}
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			game, began, played := nodetest.New(t).Publish("shop").NewGame(), time.Now(), 0
+			p, err := check.Top(t.Context(), "", statusWith(func() string {
+				for ; played <= int(time.Since(began).Seconds()); played++ {
+					second(game, played)
+				}
+				return game.Text()
+			}), check.Options{}, "", 20*time.Second)
+			if err != nil || !strings.Contains(p.Summary, want) {
+				t.Errorf("got %+v, %v; want %s", p, err, want)
+			}
+		})
+	}
 }

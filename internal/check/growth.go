@@ -48,8 +48,8 @@ func (w workload) forecast(measure node.Measure, name string, room float64) (gro
 		reach := forecastFactor * span
 		if span >= lastingTime || w.isTop && measure == node.TableBytes { // top was asked about this very moment
 			reach = horizon
-		} else if s[0].at.Before(w.recent[0].at) { // a few long steps may hide one jump
-			continue
+		} else if s[0].at.Before(w.recent[0].at) || measure == node.WasmMemory && w.memoryPaused {
+			continue // a few steps may hide one jump
 		}
 		if rate > 0 && room/rate < reach.Seconds() {
 			growth = fmt.Sprintf("%s an hour, measured over %s", text.Bytes(int64(rate*3600)), text.Duration(span))
@@ -61,7 +61,8 @@ func (w workload) forecast(measure node.Measure, name string, room float64) (gro
 
 func (w workload) findGrowth() {
 	memory := w.last.Total(node.WasmMemory)
-	if growth, left := w.forecast(node.WasmMemory, "", max(0, wasmLimit-memory)); growth != "" {
+	if growth, left := w.forecast(node.WasmMemory, "", max(0, wasmLimit-memory)); growth != "" &&
+		(w.gain.Total(node.Calls) >= manyCalls || w.readings > 3) {
 		w.find("check-memory-growing", "The module of %s reaches its limit of 4 GiB in about %s. It has %s, and grows by %s.",
 			w.database.Label(), text.Duration(left), text.Bytes(int64(memory)), growth)
 	}

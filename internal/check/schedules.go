@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ const regularCalls = 5
 // A schedule is what has been seen of a reducer that the node calls by a timer. The metrics do not say which table
 // holds its timer, and a module may end a schedule on purpose. So silence alone is never a finding.
 type schedule struct {
-	// before is from before its last call, and after is the first reading without one, or nil.
+	// before is from before its last successful call, or all zero. after is the first reading without a call, or nil.
 	before, after *node.Metrics
 	// ranAt is the last reading that showed a call, and gap the time since the one before. Both may be zero.
 	ranAt time.Time
@@ -47,7 +48,10 @@ func (a *activity) noteSchedules(previous reading) {
 			if !s.ranAt.IsZero() {
 				s.gap = a.last.at.Sub(s.ranAt)
 			}
-			s.before, s.after, s.ranAt = previous.Metrics, nil, a.last.at
+			if calls-a.last.Metrics[node.Failures][name] > previous.Metrics[node.Calls][name]-previous.Metrics[node.Failures][name] {
+				s.before = previous.Metrics
+			}
+			s.after, s.ranAt = nil, a.last.at
 		case s.after == nil:
 			s.after = a.last.Metrics
 		}
@@ -70,40 +74,54 @@ func (w workload) judgeSchedules() {
 
 // whyStopped is for a schedule that has not run since the last reading. It gives "" unless it ended by accident.
 func (w workload) whyStopped(name string, s *schedule) string {
-	now, since := w.last.Metrics, s.after.Since(s.before, node.DeletedBySQL, node.DeletedByNode, node.Started)
-	calls, emptied := now[node.Calls][name], ""
+	now, isOneShot := w.last.Metrics, false
+	calls, since := now[node.Calls][name], w.last.Since(s.before, node.DeletedBySQL, node.DeletedByReducer)
 	for _, table := range slices.Sorted(maps.Keys(now[node.Rows])) {
 		// The node deletes one row for each call of a one-shot timer.
 		fired, isEmpty := now[node.DeletedByNode][table], now[node.Rows][table] == 0
-		if fired > 0 && fired >= 0.99*calls-1 && fired <= 1.01*calls+1 {
-			if rearmed := node.Pair(table, name); isEmpty && now[node.Inserted][rearmed] >= regularCalls {
-				return w.whyChainEnded(name, table, s)
+		fits := fired > 0 && math.Abs(fired-calls) <= 1+calls/100
+		switch isOneShot = isOneShot || fits; {
+		case fits && now[node.Inserted][node.Pair(table, name)] >= regularCalls:
+			if !isEmpty {
+				return ""
 			}
-			return ""
-		}
-		if isEmpty && now[node.DeletedBySQL][table] > s.before[node.DeletedBySQL][table] && strings.Contains(table, name) {
+			return w.whyChainEnded(name, table, s)
+		case isEmpty && fired == 0 && strings.Contains(table, name) && calls >= regularCalls &&
+			since[node.DeletedBySQL][table] > 0 && since[node.DeletedByReducer][table] == 0:
 			return "SQL has emptied " + table + "."
-		} else if isEmpty && since[node.DeletedBySQL][table] > 0 {
-			emptied = table
 		}
 	}
-	silence, period := w.last.at.Sub(w.recent[0].at), w.last.at.Sub(w.status.Started)/time.Duration(max(1, calls))
-	if s.gap > 0 {
-		silence, period = w.last.at.Sub(s.ranAt), s.gap
+	var cause string
+	switch uptime := w.last.at.Sub(w.status.Started); {
+	case isOneShot, calls < regularCalls:
+		return ""
+	case s.gap > 0 && w.last.at.Sub(s.ranAt) >= 4*s.gap:
+		cause = w.whatCoincided(s)
+	case s.gap > 0, !w.status.Started.IsZero() && w.seconds*calls < 4*uptime.Seconds(): // it need not have run yet
+		return ""
 	}
-	wasPublished := since[node.DeletedByNode]["st_scheduled"] > 0 ||
-		s.gap > 0 && since[node.Started][migration]+since[node.Started]["<init_database>"] > 0
-	switch {
-	case calls < regularCalls:
-	case s.gap == 0 && w.status.Started.IsZero():
-		w.unknown("whether %s has stopped. It did not run meanwhile, and how often it should is not known.", name)
-	case silence < 4*period:
-	case emptied != "":
-		return "SQL has emptied " + emptied + "."
-	case wasPublished:
+	if cause == "" {
+		w.unknown("whether %s was meant to pause or stop. It has not run of late, and no failure is seen to have ended it.", name)
+	}
+	return cause
+}
+
+// whatCoincided names what came from outside the module just as a schedule fell silent, or gives "".
+func (w workload) whatCoincided(s *schedule) string {
+	now := w.last.Metrics
+	then := s.after.Since(s.before, node.DeletedBySQL, node.Started, node.Scheduled)
+	for _, table := range slices.Sorted(maps.Keys(then[node.DeletedBySQL])) {
+		if now[node.Rows][table] == 0 {
+			return "SQL has emptied " + table + "."
+		}
+	}
+	if then[node.Started][migration]+then[node.Started]["<init_database>"] > 0 {
 		return "A publish has changed its schedule, or has not set its timer again."
-	default:
-		w.unknown("whether %s was meant to stop. No failure, SQL or publish is seen to have ended it.", name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(then[node.Scheduled])) {
+		if _, isReducer := now[node.Finished][name]; !isReducer && now.Total(node.Scheduled) == s.after.Total(node.Scheduled) {
+			return "No scheduled call has begun since the procedure " + name + ", and the node runs one at a time."
+		}
 	}
 	return ""
 }
@@ -112,10 +130,12 @@ func (w workload) whyStopped(name string, s *schedule) string {
 func (w workload) whyChainEnded(name, table string, s *schedule) string {
 	since := w.last.Since(s.before, node.Calls, node.Failures, node.Inserted, node.DeletedByReducer)
 	failures := since[node.Failures][name]
-	switch {
-	case since[node.Calls][name]-failures > since[node.Inserted][node.Pair(table, name)], since[node.DeletedByReducer][table] > 0:
+	if since[node.Calls][name]-failures > since[node.Inserted][node.Pair(table, name)] || since[node.DeletedByReducer][table] > 0 {
+		if failures > 0 && s.ranAt.IsZero() {
+			w.unknown("whether %s was meant to stop. It has both failed and been ended on purpose, in an unknown order.", name)
+		}
 		return ""
-	case failures == 0:
+	} else if failures == 0 {
 		return "Its timer is gone from " + table + "."
 	}
 	failure := "failed"

@@ -22,7 +22,13 @@ const (
 // busyText says how busy the database is, and with what.
 func (w workload) busyText() string {
 	words := fmt.Sprintf("%s is %s busy", w.database.Label(), text.Percent(w.gain.Total(node.Busy)/w.seconds))
-	if len(w.busiest) > 0 {
+	var inReducers float64
+	for _, name := range w.busiest {
+		inReducers += w.gain[node.Busy][name]
+	}
+	if inReducers < w.gain.Total(node.Busy)/2 {
+		words += ", mostly with queries, subscriptions or a publish"
+	} else if len(w.busiest) > 0 {
 		name := w.busiest[0]
 		words += fmt.Sprintf(": %s takes %s ms a call", name, text.Decimal(1000*w.gain[node.Busy][name]/w.gain[node.Calls][name]))
 	}

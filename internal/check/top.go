@@ -74,7 +74,7 @@ func Top(
 	} else if c.activities == nil {
 		return nil, errors.New("the answer is empty")
 	}
-	databases, err := c.chooseOpen(wanted)
+	databases, err := c.chooseWanted(wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -86,9 +86,11 @@ func Top(
 	c.part.finish()
 	p := &Profile{FormatVersion: formatVersion, Seconds: window.Seconds(), Databases: []DatabaseProfile{}}
 	for _, d := range databases {
-		if a := c.activities[d.Identity]; a.recent[0].at.After(began) {
+		switch a := c.activities[d.Identity]; {
+		case c.metricsOf(d.Identity).Total(node.Transactions) == 0: // it is not open
+		case a.recent[0].at.After(began):
 			c.part.skip(Undecided, "", "%s: it was opened or restarted meanwhile. Run this again.", d.Label())
-		} else {
+		default:
 			p.Seconds = a.last.at.Sub(began).Round(time.Second / 10).Seconds()
 			p.Databases = append(p.Databases, c.workloadOf(d).profile())
 		}
@@ -99,20 +101,19 @@ func Top(
 	return p, nil
 }
 
-// chooseOpen leaves out the stand-in with which the node tries a module out, and the databases that it has closed.
-func (c *round) chooseOpen(wanted string) (_ []controldb.Database, err error) {
+// chooseWanted goes by the metrics where no control database lists the databases.
+func (c *round) chooseWanted(wanted string) (_ []controldb.Database, err error) {
 	if len(c.control.Databases) == 0 {
 		for _, identity := range slices.Sorted(maps.Keys(c.activities)) {
-			c.control.Databases = append(c.control.Databases, controldb.Database{Identity: identity})
+			if !strings.HasPrefix(identity, "00000000") { // the node tries each module out under such an identity
+				c.control.Databases = append(c.control.Databases, controldb.Database{Identity: identity})
+			}
 		}
 	}
 	if wanted != "" {
 		c.Databases, err = node.Resolve(wanted, c.choose())
 	}
-	return slices.DeleteFunc(c.choose(), func(d controldb.Database) bool {
-		m := c.metricsOf(d.Identity)
-		return m.Total(node.Transactions) == 0 || strings.HasPrefix(d.Identity, "00000000")
-	}), err
+	return c.choose(), err
 }
 
 func (p *Profile) summary() string {

@@ -88,7 +88,7 @@ func (r *Alerts) note(e *entry, now time.Time) {
 	switch {
 	case isOutage(&e.Event):
 		key, weight = outageKey, max(weight, patterns.Error) // an operator wants to hear of a stop too
-	case r.causedOutage(e.group):
+	case r.causedOutage(e.group), e.Evidence != nil && claimOf(&e.Event) == claimsDelay: // the finding tells of it
 		return
 	case e.IsRefusal() && weight < patterns.Critical:
 		weight = min(weight, patterns.Warning)

@@ -23,6 +23,7 @@ var mayImport = map[string][]string{
 	"internal/check":       {"internal/node", "patterns"},
 	"internal/observe":     {"internal/check", "internal/node"},
 	"internal/incident":    {"annotator", "patterns", "internal/check", "internal/node"},
+	"internal/backup":      {"internal/check", "internal/node", "patterns"},
 	"internal/outfile":     {},
 	"internal/health":      {"internal/incident", "annotator", "patterns", "internal/node", "internal/outfile"},
 	"sinks":                {"annotator", "internal/incident", "patterns", "internal/outfile", "internal/check", "internal/node"},
@@ -31,6 +32,7 @@ var mayImport = map[string][]string{
 	"cmd/sidenote": {
 		"patterns", "annotator", "sources", "sinks", "cmd/internal",
 		"internal/node", "internal/check", "internal/observe", "internal/incident", "internal/health", "internal/outfile",
+		"internal/backup",
 	},
 }
 

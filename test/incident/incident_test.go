@@ -65,7 +65,7 @@ func TestNamesComeFromTheControlDatabase(t *testing.T) {
 	shop, arena := n.Publish("shop").Write(3), n.Publish("arena").Write(3)
 	shop.AddName("store")
 	nodetest.WriteFile(t, n.Dir.Log(), nodeLine(nodetest.Epoch, "INFO", "launching module db="+arena.Identity+" replica="+shop.Replica+" program=1")+
-		nodeLine(nodetest.Epoch, "ERROR", "Failed to open database: checksum mismatch at offset=2 database="+shop.Identity))
+		nodeLine(nodetest.Epoch, "ERROR", "Failed to open database: [opening segment for resume]: failed to fill whole buffer database="+shop.Identity))
 	for _, d := range []*nodetest.Database{shop, arena} {
 		nodetest.WriteFile(t, filepath.Join(d.Path.ModuleLogs(), "2026-03-02.log"), `{"level":"Error","ts":1,"message":"in `+d.Name+`"}`+"\n")
 	}
@@ -89,7 +89,7 @@ func TestNamesComeFromTheControlDatabase(t *testing.T) {
 		}
 	}
 	steps := output(t, "report", string(n.Dir))
-	if !strings.Contains(steps, "'"+string(shop.Path)+"'") || strings.Contains(steps, "replicas/\\u003cid") {
+	if !strings.Contains(steps, "'"+string(shop.Path)+"'/clog") || strings.Contains(steps, "replicas/\\u003cid") {
 		t.Errorf("the advice lacks the replica's path: %s", steps)
 	}
 }
@@ -118,7 +118,7 @@ func TestTheReportFromDamageToTheAllClear(t *testing.T) {
 	if len(r.Problems) != 1 || r.Problems[0].State != "ongoing" || len(r.Problems[0].Commands) == 0 {
 		t.Fatalf("got %+v", r.Problems)
 	}
-	contains(t, r.FirstStep, r.Problems[0].Title, string(shop.Path))
+	contains(t, r.FirstStep, r.Problems[0].Title, "--data-dir "+string(n.Dir))
 	contains(t, r.Problems[0].Evidence.Detail, "Transaction 30")
 	if muted := reportOn(t, n, "--mute", "commitlog-damaged"); len(muted.Problems) > 0 {
 		t.Errorf("it is not muted: %+v", muted.Problems[0])
