@@ -21,7 +21,7 @@ const (
 type job struct {
 	stream    *Stream
 	files     []file // the stream's, when the job was handed over
-	block     []byte // the entries' text, each followed by a newline
+	block     []byte // the entries' text
 	envelopes []byte // their envelopes' strings
 	entries   []framed
 	results   []result
@@ -45,7 +45,6 @@ type framed struct {
 func (j *job) add(e *frame.Entry, text string) (full bool) {
 	e.Envelope.MoveTo(&j.envelopes)
 	j.entries = append(j.entries, framed{*e, dialect.CopyTo(&j.block, text)})
-	j.block = append(j.block, '\n')
 	return len(j.block) >= blockSize || len(j.entries) == blockEntries
 }
 

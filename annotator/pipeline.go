@@ -39,7 +39,7 @@ const (
 
 // Options configure a [Pipeline]. The zero value emits every problem, redacted.
 type Options struct {
-	Engine  patterns.Engine // by default, Hyperscan once the input proves large
+	Engine  patterns.Engine // by default Go's, which starts sooner
 	Workers int             // by default, one a core and at most eight
 	Select  Selector
 	// Since and Until bound the entries' times, each inclusive, where they are set.
@@ -93,6 +93,7 @@ type Pipeline struct {
 
 // New compiles the catalog for a pipeline.
 func New(catalog *patterns.Catalog, options Options) (*Pipeline, error) {
+	options.Engine = cmp.Or(options.Engine, patterns.Go)
 	options.Workers = cmp.Or(options.Workers, min(runtime.GOMAXPROCS(0), 8))
 	p := &Pipeline{options: options}
 	if err := p.SetCatalog(catalog); err != nil {
@@ -152,7 +153,8 @@ func (p *Pipeline) Run(ctx context.Context, sink Sink, sources ...Source) error 
 
 // newIntake makes all the jobs of a run. Their number bounds its memory.
 func (p *Pipeline) newIntake(sources int) *Intake {
-	jobs := 2*p.options.Workers + 1 + sources // each source may hold one that it is still filling
+	// With fewer, cores would wait for each other to wake. Each source may hold one that it is still filling.
+	jobs := min(5*p.options.Workers-2, 20) + sources
 	in := &Intake{pipeline: p, free: make(chan *job, jobs), work: make(chan *job, jobs), steps: make(chan step, jobs)}
 	for range jobs {
 		in.free <- &job{done: make(chan struct{}, 1)}

@@ -34,8 +34,7 @@ type repeats [maxRemembered]struct {
 // judgeOnce judges an entry, unless it is a repeat.
 func (w *worker) judgeOnce(e *Event, r *entry, f fact) verdict {
 	s := statement{r.Kind, r.Level, r.parsed.Line, r.parsed.Function, r.parsed.File, r.parsed.Message}
-	// A storm is one of warnings and errors.
-	if r.Level.BelowWarn() || len(s.function)+len(s.file)+len(s.message) > maxRememberedBytes {
+	if r.Level.BelowWarn() && len(r.hits) == 0 || len(s.function)+len(s.file)+len(s.message) > maxRememberedBytes {
 		return w.judge(e, r, f)
 	}
 	hash := xxhash.Sum64String(s.message) + uint64(s.line)

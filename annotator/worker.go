@@ -36,11 +36,12 @@ type worker struct {
 	job          *job
 	index        *patterns.Index
 	matcher      *patterns.Matcher
+	scanner      scanner
 	explanations map[*patterns.Record]*explanation
 	names        map[string]string
 	repeats      repeats
 
-	blockHits, ownHits []patterns.Hit
+	ownHits            []patterns.Hit
 	parser             dialect.Parser
 	clock              dialect.Clock
 	uncoloured, masked []byte
@@ -50,28 +51,23 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 	if w.index != index {
 		w.index, w.matcher = index, index.NewMatcher()
 		w.explanations, w.repeats = map[*patterns.Record]*explanation{}, repeats{}
+		w.scanner = scanner{matcher: w.matcher}
 	}
-	w.job, w.blockHits = j, w.matcher.Scan(w.blockHits, j.block)
-	hits := w.blockHits
+	w.job = j
 	readAll := w.options.Select.Emit == All || w.options.hasWindow() || index.Exhaustive()
-	end, passed := -1, 0 // passed is the first entry after the last that was read
-	for i := range j.entries {
+	passed := 0 // the first entry after the last that was read
+	for i, hits := range w.scanner.scan(j.entries) {
 		e := &j.entries[i]
-		end += len("\n") + len(e.text)
-		n := 0
-		for n < len(hits) && hits[n].End <= uint32(end) {
-			n++
-		}
-		if n > 0 || readAll || e.Level >= LevelWarn || e.Kind == dialect.Own || e.Kind == dialect.UnitStop {
+		if len(hits) > 0 || readAll || e.Level >= LevelWarn || e.Kind == dialect.Own || e.Kind == dialect.UnitStop {
 			w.noteLastTime(j.entries[passed:i])
-			w.read(&entry{framed: e, hits: hits[:n]})
+			w.read(&entry{framed: e, hits: hits})
 			passed = i + 1
 		}
-		hits = hits[n:]
 	}
 	w.noteLastTime(j.entries[passed:])
 	if j.isHuge() { // or each worker would keep buffers of that size
-		w.parser, w.uncoloured, w.masked, w.blockHits, w.ownHits = dialect.Parser{}, nil, nil, nil, nil
+		w.parser, w.uncoloured, w.masked, w.ownHits = dialect.Parser{}, nil, nil, nil
+		w.scanner = scanner{matcher: w.matcher}
 	}
 }
 
@@ -164,7 +160,7 @@ func (w *worker) clean(r *entry) {
 	message = w.options.redact(message)
 	if message != r.parsed.Message || r.Kind == dialect.ModuleJSON && !r.isQuiet() {
 		w.masked = append(w.masked[:0], message...)
-		w.ownHits = w.matcher.Scan(w.ownHits, w.masked)
+		w.ownHits = w.matcher.Scan(w.ownHits[:0], w.masked)
 		r.parsed.Message, r.hits = message, w.ownHits
 	}
 }

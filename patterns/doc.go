@@ -6,7 +6,7 @@
 //
 //  1. Get records: yours from [Load], and sidenote's from package builtin.
 //  2. [NewCatalog] merges them, and reports those that it cannot use.
-//  3. [Catalog.Compile] builds an [Index], which goroutines can share. The engine [Auto] starts soonest.
+//  3. [Catalog.Compile] builds an [Index], which goroutines can share. [EngineFor] chooses its engine.
 //  4. [Index.NewMatcher] gives each goroutine a [Matcher]. Call [Matcher.MatchText].
 //
 // [Quote] fills a match's values into its record's advice, and [Catalog.Check] lints records. Every [Engine] gives the

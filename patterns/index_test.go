@@ -1,31 +1,35 @@
 package patterns
 
 import (
+	"fmt"
 	"runtime"
 	"testing"
 )
 
-func TestHyperscanTakesOverOnceTheInputIsLarge(t *testing.T) {
-	if DefaultEngine() != Hyperscan {
-		t.Skip("Hyperscan cannot run here")
+func TestHyperscanIsForALargeInput(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	for bytes, want := range map[int64]Engine{0: Go, largeInput: Go, 2 * largeInput: DefaultEngine()} {
+		if got := EngineFor(bytes); got != want {
+			t.Errorf("%d bytes: got %s, want %s", bytes, got, want)
+		}
 	}
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that a scan waits for the compilation
-	catalog, _ := NewCatalog([]Record{disk})
-	index, err := catalog.Compile(Auto)
+}
+
+// libhs compiles so many in parts, and each part has a literal of its own that belongs to no record.
+func TestEachOfManyRecordsIsFound(t *testing.T) {
+	records := make([]Record, 13_000)
+	for i := range records {
+		records[i] = Record{Slug: fmt.Sprint("r", i), MessagePattern: fmt.Sprintf("gate %05d jams", i)}
+	}
+	catalog, _ := NewCatalog(records)
+	index, err := catalog.Compile(DefaultEngine())
 	if err != nil {
 		t.Fatal(err)
 	}
 	matcher := index.NewMatcher()
-	const text = "there is no space on the disk"
-	early := matcher.Scan(nil, []byte(text))
-	if index.database.Load() != nil {
-		t.Error("one line has had the database compiled")
-	}
-	matcher.Scan(nil, make([]byte, largeInput))
-	if matcher.hyperscan == nil {
-		t.Error("a large input is still scanned by the Go engine")
-	}
-	if len(matcher.Match(text, early, inStderr)) != 1 || len(matcher.MatchText(text, inStderr)) != 1 {
-		t.Error("the hits of the two engines do not both lead to the record")
+	for _, r := range records {
+		if got := matcher.MatchText("\xff\xfe: "+r.MessagePattern, inStderr); len(got) != 1 || got[0].Record.Slug != r.Slug {
+			t.Fatalf("%s: got %v", r.Slug, got)
+		}
 	}
 }

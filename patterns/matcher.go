@@ -1,11 +1,9 @@
 package patterns
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"sidenote/patterns/internal/libhs"
 	"sidenote/patterns/internal/template"
 )
 
@@ -50,8 +48,10 @@ type Match struct {
 
 // A Matcher holds the working memory of one goroutine.
 type Matcher struct {
+	// Scan is the first half of [Matcher.MatchText]. It appends the hits in text, in no order. No hit spans lines.
+	Scan       func(hits []Hit, text []byte) []Hit
 	index      *Index
-	hyperscan  *libhs.Scanner // nil until the index has a database
+	nominated  []bool // by a rule's order, while the candidates are gathered
 	candidates []*rule
 	fixed      []Span
 	captures   []Span
@@ -59,24 +59,12 @@ type Matcher struct {
 }
 
 // NewMatcher returns a matcher for one goroutine.
-func (x *Index) NewMatcher() *Matcher { return &Matcher{index: x} }
-
-// Scan is the first half of [Matcher.MatchText]. It replaces the contents of hits with those in text, which may be a
-// block of many entries, in the order of their ends. No hit spans lines.
-func (m *Matcher) Scan(hits []Hit, text []byte) []Hit {
-	if m.hyperscan == nil {
-		m.index.count(int64(len(text)))
-		if database := m.index.database.Load(); database != nil {
-			m.hyperscan = database.NewScanner()
-		}
+func (x *Index) NewMatcher() *Matcher {
+	m := &Matcher{index: x, Scan: x.goEngine.Scan, nominated: make([]bool, x.lastOrder+1)}
+	if x.database != nil {
+		m.Scan = x.database.NewScanner().Scan
 	}
-	if m.hyperscan != nil {
-		hits = m.hyperscan.Scan(hits[:0], text)
-	} else {
-		hits = m.index.goEngine.Scan(hits[:0], text)
-	}
-	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Compare(a.End, b.End) })
-	return hits
+	return m
 }
 
 // Match is the second half of [Matcher.MatchText]. It tries the records that the hits point to on one entry's text, and
@@ -129,22 +117,18 @@ func (m *Matcher) confirm(text string, hits []Hit, context Context) {
 // findCandidates lists each rule that the hits point to once, in the order of loading. It reports whether several hits
 // point to the same rule.
 func (m *Matcher) findCandidates(hits []Hit) (_ []*rule, repeated bool) {
-	deduplicate := func() {
-		slices.SortFunc(m.candidates, func(a, b *rule) int { return a.order - b.order })
-		before := len(m.candidates)
-		m.candidates = slices.Compact(m.candidates)
-		repeated = repeated || len(m.candidates) < before
-	}
 	m.candidates = append(m.candidates[:0], m.index.withoutLiteral...)
-	limit := 1024 // keeps a flood of hits from piling up
 	for _, hit := range hits {
-		m.candidates = append(m.candidates, m.index.byLiteral[hit.Literal]...)
-		if len(m.candidates) > limit {
-			deduplicate()
-			limit = max(limit, 2*len(m.candidates))
+		for _, r := range m.index.byLiteral[hit.Literal] {
+			if repeated = repeated || m.nominated[r.order]; !m.nominated[r.order] {
+				m.candidates, m.nominated[r.order] = append(m.candidates, r), true
+			}
 		}
 	}
-	deduplicate()
+	for _, r := range m.candidates {
+		m.nominated[r.order] = false
+	}
+	slices.SortFunc(m.candidates, func(a, b *rule) int { return a.order - b.order })
 	return m.candidates, repeated
 }
 

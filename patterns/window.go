@@ -1,8 +1,8 @@
 package patterns
 
-// windowLength is how much of a literal is searched for. A longer window rules out no further records, and compiles
+// MaxHitLength is how much of a literal is searched for. A longer window rules out no further records, and compiles
 // more slowly.
-const windowLength = 16
+const MaxHitLength = 16
 
 // trigramCounts has, by hash, how often each run of three bytes is in a catalog's
 // literals. That is an estimate of how common it is in logs.
@@ -24,22 +24,14 @@ func (c *trigramCounts) of(text string) *uint32 {
 	return &c[(uint32(text[0])|uint32(text[1])<<8|uint32(text[2])<<16)*0x9E3779B1>>18]
 }
 
-// rarestWindow picks the part of a literal whose last eight bytes are rarest. libhs
+// rarestWindow picks the part of a literal that ends in its rarest trigram. libhs
 // filters on a literal's end, so that gives the fewest false hits.
 func (c *trigramCounts) rarestWindow(text string) string {
-	if len(text) <= windowLength {
-		return text
-	}
-	sum := uint32(0)
-	for at := windowLength - 8; at+3 <= windowLength; at++ {
-		sum += *c.of(text[at:])
-	}
-	best, least := windowLength, sum
-	for end := windowLength + 1; end <= len(text); end++ {
-		sum += *c.of(text[end-3:]) - *c.of(text[end-9:]) // one trigram enters the eight bytes, and one leaves
-		if sum < least {
-			best, least = end, sum
+	best := min(len(text), MaxHitLength)
+	for end := best + 1; end <= len(text); end++ {
+		if *c.of(text[end-3:]) < *c.of(text[best-3:]) {
+			best = end
 		}
 	}
-	return text[best-windowLength : best]
+	return text[max(0, best-MaxHitLength):best]
 }

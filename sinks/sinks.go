@@ -15,7 +15,6 @@ package sinks
 import (
 	"context"
 	"io"
-	"os"
 
 	"sidenote/annotator"
 	"sidenote/internal/outfile"
@@ -65,13 +64,10 @@ func (w *Writer) writeBuffer(ctx context.Context) error {
 	return err
 }
 
-// Flush syncs the writer if it is a regular file.
+// Flush syncs an [outfile.File].
 func (w *Writer) Flush(ctx context.Context) error {
-	switch file := w.out.(type) {
-	case *outfile.File:
+	if file, ok := w.out.(*outfile.File); ok {
 		return file.Sync(ctx)
-	case *os.File:
-		return outfile.Sync(file)
 	}
 	return nil
 }

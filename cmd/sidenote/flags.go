@@ -33,8 +33,7 @@ func (c *catalogFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&c.paths, "catalog", nil,
 		"also load the records at this `path`, a file or a folder (repeatable)")
 	flags.BoolVar(&c.noBuiltin, "no-builtin", false, "leave the built-in records out")
-	flags.Var(oneOf(&c.engine, patterns.Hyperscan, patterns.Go), "engine", "the matching engine")
-	flags.Lookup("engine").DefValue = string(patterns.DefaultEngine()) // c.engine stays empty, for a lazy start
+	flags.Var(oneOf(&c.engine, patterns.Hyperscan, patterns.Go), "engine", "the matching engine, if not the faster")
 }
 
 // registerOverrides is for the commands that match no log, and need records only for their findings.
@@ -158,7 +157,8 @@ func (c *logCommand) registerWindow(flags *pflag.FlagSet) {
 // the data directories among the logs. The options are then ready for a pipeline.
 func (c *logCommand) prepare(logs []string) (*patterns.Catalog, error) {
 	o := &c.options
-	o.Engine = c.catalog.engine
+	_, size := sources.NewSaved(logs, nil, nil, func(error) {}).Progress() // the run itself tells of failures
+	o.Engine = cmp.Or(c.catalog.engine, patterns.EngineFor(size))
 	if !o.Until.IsZero() && o.Until.Before(o.Since) {
 		return nil, usagef("--since %s is after --until %s", o.Since.Format(time.RFC3339), o.Until.Format(time.RFC3339))
 	}

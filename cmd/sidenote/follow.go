@@ -8,7 +8,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"sidenote/internal/check"
 	"sidenote/internal/health"
 	"sidenote/internal/text"
+	"sidenote/patterns"
 	"sidenote/sinks/otlp"
 	"sidenote/sources"
 )
@@ -80,9 +80,6 @@ func (f *follow) run(ctx context.Context) (err error) {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 
-	// Beside a node, memory counts for more than the collector's time.
-	debug.SetGCPercent(40)
-
 	hostname, _ := os.Hostname() // without one, events have no host
 	f.options.Host = cmp.Or(f.options.Host, hostname)
 	if !f.hasSource() {
@@ -95,7 +92,7 @@ func (f *follow) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	f.options.Live = true
+	f.options.Live, f.catalog.engine = true, cmp.Or(f.catalog.engine, patterns.DefaultEngine())
 	f.options.OnUnread = func(u annotator.Unread) { warnf("warning: %v", u) }
 	f.sinks.whenRefused = f.refusalPolicy()
 	catalog, err := f.prepare(nil)

@@ -17,7 +17,9 @@ import (
 )
 
 func main() {
-	postponeFirstCollection()
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+		paceCollector(500) // loading the catalog leaves little garbage, so a short run need not collect at all
+	}
 	signal.Ignore(syscall.SIGPIPE) // so that a closed stdout is an error that can be handled
 	started := false
 	root := newRoot()
@@ -35,32 +37,14 @@ func main() {
 	os.Exit(int(statusOf(cmd, err)))
 }
 
-// postponeFirstCollection lets the heap reach 20 MB, not 4, before garbage is first collected. Loading the catalog
-// leaves little garbage, and a short run never reaches 20 MB.
-func postponeFirstCollection() {
-	const postponing = 500
-	afterCollection := func(usual int) {
-		if current := debug.SetGCPercent(usual); current != postponing {
-			debug.SetGCPercent(current) // the command has chosen its own since
-		}
-	}
-	runtime.AddCleanup(new(*byte), afterCollection, debug.SetGCPercent(postponing))
-}
-
-// limitMemory makes Go collect garbage early, where it would let a large heap double.
-// The limit gives way to a heap that has outgrown it, which Go would otherwise collect without pause.
-func limitMemory(bytes int64) {
-	if os.Getenv("GOMEMLIMIT") != "" {
-		return
-	}
+// paceCollector lets the heap grow by this percentage until the next collection, and later by 60 %.
+// Near 72 MB it collects earlier. That limit gives way to a heap that needs more, or Go would collect without pause.
+func paceCollector(percent int) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	limit := bytes
-	if used := int64(live[0].Value.Uint64()); used > bytes {
-		limit = used * 7 / 5
-	}
-	debug.SetMemoryLimit(limit)
-	runtime.AddCleanup(new(*byte), limitMemory, bytes) // again after the next collection
+	debug.SetGCPercent(percent)
+	debug.SetMemoryLimit(max(72<<20, int64(live[0].Value.Uint64())*4/3))
+	runtime.AddCleanup(new(*byte), paceCollector, 60)
 }
 
 func newRoot() *cobra.Command {

@@ -90,7 +90,6 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 		options.KeepSecrets = false
 	}
 	options.OwnEvents = true
-	limitMemory(72 << 20) // a little more than its history and the catalog hold
 	switch {
 	case options.Select.Emit == annotator.Matched:
 	case r.database != "":

@@ -57,7 +57,6 @@ func (w *wiring) wire(catalog *patterns.Catalog, lag func() int64) (err error) {
 	if err := w.sinks.check(&o.Select); err != nil {
 		return err
 	}
-	limitMemory(96 << 20)
 	w.tracker = incident.NewTracker(incident.Options{
 		Select: o.Select, Catalog: catalog, Live: true, Host: o.Host, Labels: o.Labels,
 	})

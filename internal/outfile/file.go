@@ -92,8 +92,10 @@ func (f *File) Append(ctx context.Context, lines []byte) error {
 	return f.persist(ctx, mustSync)
 }
 
-// Sync returns when all that was appended is on disk.
-func (f *File) Sync(ctx context.Context) error { return f.persist(ctx, true) }
+// Sync returns when all that was appended is on disk. Without onFailure, that is left to whoever has opened stdout.
+func (f *File) Sync(ctx context.Context) error {
+	return f.persist(ctx, f.path != "" || f.onFailure != nil)
+}
 
 // Reopen closes a file that has been rotated, and opens the path again.
 // If that fails, the next write tries again.

@@ -10,8 +10,7 @@ import (
 	"sidenote/patterns"
 )
 
-// The lazy index starts its compilation in the middle of this test, while several matchers prepare its rules.
-func TestALazyIndexMatchesAsACompiledOne(t *testing.T) {
+func TestSeveralMatchersPrepareTheRulesOfOneIndex(t *testing.T) {
 	builtIn := load(t)
 	users := []patterns.Record{
 		{Slug: "guild-full", MessagePattern: `guild (.+?) has no room left`},
@@ -34,21 +33,21 @@ func TestALazyIndexMatchesAsACompiledOne(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := describeMatches(compiled.NewMatcher(), texts, 0)
+			got := describeMatches(compiled.NewMatcher(), texts)
 			if want != nil && !slices.Equal(got, want) {
 				t.Errorf("%s: the engines differ", name)
 			}
 			want = got
 		}
 		catalog, _ := patterns.NewCatalog(records)
-		lazy, err := catalog.Compile(patterns.Auto)
+		lazy, err := catalog.Compile(patterns.DefaultEngine())
 		if err != nil {
 			t.Fatal(err)
 		}
 		var matchers sync.WaitGroup
 		for range 3 {
 			matchers.Go(func() {
-				for i, got := range describeMatches(lazy.NewMatcher(), texts, 1024) {
+				for i, got := range describeMatches(lazy.NewMatcher(), texts) {
 					if got != want[i] {
 						t.Errorf("%s: %q gives %s, want %s", name, texts[i], got, want[i])
 					}
@@ -59,10 +58,8 @@ func TestALazyIndexMatchesAsACompiledOne(t *testing.T) {
 	}
 }
 
-// describeMatches also scans some idle bytes before each text.
-func describeMatches(matcher *patterns.Matcher, texts []string, idle int) (results []string) {
+func describeMatches(matcher *patterns.Matcher, texts []string) (results []string) {
 	for _, text := range texts {
-		matcher.Scan(nil, make([]byte, idle))
 		var result strings.Builder
 		for _, m := range matcher.MatchText(text, patterns.Context{}) {
 			fmt.Fprintln(&result, m.Record.Slug, m.Record.Solutions, m.Fixed, m.Captures, m.Names, m.Doubtful)

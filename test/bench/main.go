@@ -38,7 +38,8 @@ func main() {
 		bareScan(*scanOnly)
 		return
 	}
-	b := bench{dir: *keep, size: *megabytes * 1e6, runs: *runs, records: builtin.Records()}
+	b := bench{dir: *keep, size: *megabytes * 1e6, runs: *runs}
+	b.records = slices.DeleteFunc(builtin.Records(), func(r patterns.Record) bool { return !r.Only.MatchesLogs() })
 	if b.dir == "" {
 		b.dir = must(os.MkdirTemp("", "sidenote-bench"))
 		defer func() { check(os.RemoveAll(b.dir)) }()

@@ -125,7 +125,7 @@ func bareScan(logPath string) {
 		if errors.Is(err, io.EOF) {
 			return
 		}
-		hits = matcher.Scan(hits, block[:must(n, err)])
+		hits = matcher.Scan(hits[:0], block[:must(n, err)])
 	}
 }
 

@@ -23,20 +23,22 @@ static void trim(void) {
 #endif
 }
 
+enum { ignored = INT32_MAX };
 typedef struct { uint32_t literal, end; } hit;
-typedef struct { hit *hits; size_t room, count; uint32_t offset; } collector;
+typedef struct { hit *hits; size_t room, count; } collector;
 
 static int collect(unsigned id, unsigned long long from, unsigned long long to, unsigned flags, void *context) {
 	collector *c = context;
-	if (c->count < c->room) c->hits[c->count] = (hit){id, c->offset + to};
+	if (id == ignored) return 0;
+	if (c->count < c->room) c->hits[c->count] = (hit){id, to};
 	c->count++;
 	return 0;
 }
 
 // scan returns the number of hits, of which it stores those that fit, or a negative error.
 static long long scan(const hs_database_t *db, hs_scratch_t *scratch, const char *text, unsigned size,
-		uint32_t offset, hit *hits, size_t room) {
-	collector c = {hits, room, 0, offset};
+		hit *hits, size_t room) {
+	collector c = {hits, room, 0};
 	hs_error_t err = hs_scan(db, text, size, 0, scratch, collect, &c);
 	return err == HS_SUCCESS ? (long long)c.count : err;
 }
@@ -44,7 +46,6 @@ static long long scan(const hs_database_t *db, hs_scratch_t *scratch, const char
 import "C"
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"runtime"
@@ -64,32 +65,43 @@ func Version() string {
 	return version
 }
 
-// A Database is a compiled set of literals.
-type Database struct{ db *C.hs_database_t }
+// The time to compile grows faster than the number of literals, so more than this many are compiled in parts.
+const maxLiterals = 6000
 
-// Compile builds the database of one or more literals.
+// With many literals, libhs tries only every second position, and meets far more false leads. A literal of two bytes
+// rules that out, and makes the scan a quarter faster. This one is in no UTF-8.
+const everyPosition = "\xff\xfe"
+
+// A Database is a compiled set of literals.
+type Database struct{ parts []*C.hs_database_t }
+
+// Compile builds the database of some literals.
 func Compile(texts []string) (*Database, error) {
 	if Version() == "" {
 		return nil, errors.New("this processor lacks the instructions that Hyperscan needs: use --engine go")
 	}
-	expressions := make([]*C.char, len(texts))
-	lengths := make([]C.size_t, len(texts))
-	ids := make([]C.uint, len(texts))
-	for i, text := range texts {
-		expressions[i], lengths[i], ids[i] = C.CString(text), C.size_t(len(text)), C.uint(i)
-		defer C.free(unsafe.Pointer(expressions[i]))
+	defer C.trim()
+	d := new(Database)
+	for first := 0; first < len(texts); first += maxLiterals {
+		var expressions []*C.char
+		var lengths []C.size_t
+		var ids []C.uint
+		for i, text := range append([]string{everyPosition}, texts[first:min(len(texts), first+maxLiterals)]...) {
+			expressions, lengths = append(expressions, C.CString(text)), append(lengths, C.size_t(len(text)))
+			ids = append(ids, C.uint(first+i-1))
+			defer C.free(unsafe.Pointer(expressions[i]))
+		}
+		ids[0] = C.ignored
+		var db *C.hs_database_t
+		var failure *C.hs_compile_error_t
+		if C.hs_compile_lit_multi(&expressions[0], nil, &ids[0], &lengths[0], C.uint(len(ids)),
+			C.HS_MODE_BLOCK, nil, &db, &failure) != C.HS_SUCCESS {
+			defer C.hs_free_compile_error(failure)
+			return nil, fmt.Errorf("libhs: %s", C.GoString(failure.message))
+		}
+		runtime.AddCleanup(d, func(db *C.hs_database_t) { C.hs_free_database(db) }, db)
+		d.parts = append(d.parts, db)
 	}
-	var db *C.hs_database_t
-	var failure *C.hs_compile_error_t
-	status := C.hs_compile_lit_multi(&expressions[0], nil, &ids[0], &lengths[0], C.uint(len(texts)),
-		C.HS_MODE_BLOCK, nil, &db, &failure)
-	if status != C.HS_SUCCESS {
-		defer C.hs_free_compile_error(failure)
-		return nil, fmt.Errorf("libhs: %s", C.GoString(failure.message))
-	}
-	C.trim()
-	d := &Database{db}
-	runtime.AddCleanup(d, func(db *C.hs_database_t) { C.hs_free_database(db) }, db)
 	return d, nil
 }
 
@@ -102,34 +114,30 @@ type Scanner struct {
 // NewScanner allocates a scratch space. Like make, it panics when memory is out.
 func (d *Database) NewScanner() *Scanner {
 	var scratch *C.hs_scratch_t
-	if status := C.hs_alloc_scratch(d.db, &scratch); status != C.HS_SUCCESS {
-		panic(fmt.Sprintf("libhs: cannot allocate scratch space: error %d", status))
+	for _, db := range d.parts {
+		if status := C.hs_alloc_scratch(db, &scratch); status != C.HS_SUCCESS {
+			panic(fmt.Sprintf("libhs: cannot allocate scratch space: error %d", status))
+		}
 	}
 	s := &Scanner{d, scratch}
 	runtime.AddCleanup(s, func(scratch *C.hs_scratch_t) { C.hs_free_scratch(scratch) }, scratch)
 	return s
 }
 
-// pieceSize is about how much one call of libhs scans. During a longer call, Go's scheduler takes the processor back
-// and then keeps a thread polling, which costs a tenth of a core.
-const pieceSize = 8 << 10
-
-// Scan appends every occurrence in text to hits. No literal may hold a newline.
+// Scan appends every occurrence in text to hits.
 func (s *Scanner) Scan(hits []literals.Hit, text []byte) []literals.Hit {
 	defer runtime.KeepAlive(s)
-	for start := 0; start < len(text); {
-		_, rest, _ := bytes.Cut(text[min(start+pieceSize, len(text)):], []byte("\n"))
-		end := len(text) - len(rest)
+	for parts := s.database.parts; len(parts) > 0 && len(text) > 0; {
 		room := hits[len(hits):cap(hits)]
-		count := int(C.scan(s.database.db, s.scratch, (*C.char)(unsafe.Pointer(&text[start])), C.uint(end-start),
-			C.uint32_t(start), (*C.hit)(unsafe.Pointer(unsafe.SliceData(room))), C.size_t(len(room))))
+		count := int(C.scan(parts[0], s.scratch, (*C.char)(unsafe.Pointer(&text[0])), C.uint(len(text)),
+			(*C.hit)(unsafe.Pointer(unsafe.SliceData(room))), C.size_t(len(room))))
 		switch {
 		case count < 0:
 			panic(fmt.Sprintf("libhs: scan failed with error %d", count)) // only misuse can cause it
 		case count > len(room):
 			hits = slices.Grow(hits, 2*count)
 		default:
-			hits, start = hits[:len(hits)+count], end
+			hits, parts = hits[:len(hits)+count], parts[1:]
 		}
 	}
 	return hits

@@ -63,7 +63,8 @@ func Parse(pattern string) *Pattern {
 	}
 	for _, text := range parts {
 		if text != "" {
-			p.pieces, p.Fixed = append(p.pieces, newPiece(text)), append(p.Fixed, text)
+			lines := appendLines(nil, text)
+			p.pieces, p.Fixed = append(p.pieces, piece{lines[0], lines[1:]}), append(p.Fixed, text)
 		}
 	}
 	return p
@@ -154,7 +155,7 @@ func (p *Pattern) tighten(text string, placed []Span) {
 	for i := len(placed) - 2; i >= 0; i-- {
 		between, words := text[placed[i].Start:placed[i+1].Start-1], p.pieces[i].first
 		movable := i == 0 && !p.OpenStart || strings.Contains(between, "\n")
-		if !movable || len(p.pieces[i].further) > 0 || p.pieces[i].opening.index(between[1:]) < 0 {
+		if !movable || len(p.pieces[i].further) > 0 || !strings.Contains(between[1:], cmp.Or(words, "\n")) {
 			continue
 		}
 		start := placed[i].Start + strings.LastIndex(between, words)
@@ -180,13 +181,7 @@ func restOfLine(text string, start int) Span {
 // anyhow indents causes.
 type piece struct {
 	first   string
-	opening needle // the first line, or else the line break after it
 	further []string
-}
-
-func newPiece(text string) piece {
-	lines := appendLines(nil, text)
-	return piece{lines[0], newNeedle(cmp.Or(lines[0], "\n")), lines[1:]}
 }
 
 // appendLines leaves out the white space around each line break.
@@ -202,7 +197,7 @@ func appendLines(lines []string, text string) []string {
 
 func (p *piece) find(text string, from int) (Span, bool) {
 	for from < len(text) {
-		i := p.opening.index(text[from:])
+		i := strings.Index(text[from:], cmp.Or(p.first, "\n"))
 		if i < 0 {
 			break
 		}
