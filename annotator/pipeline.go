@@ -154,7 +154,7 @@ func (p *Pipeline) Run(ctx context.Context, sink Sink, sources ...Source) error 
 // newIntake makes all the jobs of a run. Their number bounds its memory.
 func (p *Pipeline) newIntake(sources int) *Intake {
 	// With fewer, cores would wait for each other to wake. Each source may hold one that it is still filling.
-	jobs := min(5*p.options.Workers-2, 20) + sources
+	jobs := min(4*p.options.Workers-2, 20) + sources
 	in := &Intake{pipeline: p, free: make(chan *job, jobs), work: make(chan *job, jobs), steps: make(chan step, jobs)}
 	for range jobs {
 		in.free <- &job{done: make(chan struct{}, 1)}

@@ -35,7 +35,6 @@ type worker struct {
 	options      *Options
 	job          *job
 	index        *patterns.Index
-	matcher      *patterns.Matcher
 	scanner      scanner
 	explanations map[*patterns.Record]*explanation
 	names        map[string]string
@@ -49,9 +48,8 @@ type worker struct {
 
 func (w *worker) annotate(j *job, index *patterns.Index) {
 	if w.index != index {
-		w.index, w.matcher = index, index.NewMatcher()
+		w.index, w.scanner = index, scanner{matcher: index.NewMatcher()}
 		w.explanations, w.repeats = map[*patterns.Record]*explanation{}, repeats{}
-		w.scanner = scanner{matcher: w.matcher}
 	}
 	w.job = j
 	readAll := w.options.Select.Emit == All || w.options.hasWindow() || index.Exhaustive()
@@ -66,8 +64,7 @@ func (w *worker) annotate(j *job, index *patterns.Index) {
 	}
 	w.noteLastTime(j.entries[passed:])
 	if j.isHuge() { // or each worker would keep buffers of that size
-		w.parser, w.uncoloured, w.masked, w.ownHits = dialect.Parser{}, nil, nil, nil
-		w.scanner = scanner{matcher: w.matcher}
+		*w = worker{options: w.options}
 	}
 }
 
@@ -160,7 +157,7 @@ func (w *worker) clean(r *entry) {
 	message = w.options.redact(message)
 	if message != r.parsed.Message || r.Kind == dialect.ModuleJSON && !r.isQuiet() {
 		w.masked = append(w.masked[:0], message...)
-		w.ownHits = w.matcher.Scan(w.ownHits[:0], w.masked)
+		w.ownHits = w.scanner.matcher.Scan(w.ownHits[:0], w.masked)
 		r.parsed.Message, r.hits = message, w.ownHits
 	}
 }
@@ -169,7 +166,7 @@ func (w *worker) match(r *entry) {
 	if r.isQuiet() || r.isUnreadable() || len(r.hits) == 0 && !w.index.Exhaustive() {
 		return
 	}
-	r.matches = w.matcher.Match(w.withoutEchoes(r.parsed.Message), r.hits, patterns.Context{
+	r.matches = w.scanner.matcher.Match(w.withoutEchoes(r.parsed.Message), r.hits, patterns.Context{
 		Module:    r.isModulesText(),
 		Logged:    (r.Kind == dialect.Node || r.inModuleLog()) && r.Level != LevelPanic,
 		BelowWarn: r.Level.BelowWarn(),

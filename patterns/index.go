@@ -33,12 +33,10 @@ func HyperscanVersion() string { return libhs.Version() }
 // A Hit is an occurrence of a literal, which is a piece of some records' fixed text.
 type Hit = literals.Hit
 
-// Hyperscan's database is slow to compile. Its faster scan makes up for that once a core has so many bytes to read.
-const largeInput = 200e6
-
-// EngineFor gives the engine that is done soonest with an input of this size.
+// EngineFor gives the engine that is done soonest with an input of this size. Hyperscan scans faster, but starts later.
 func EngineFor(bytes int64) Engine {
-	if bytes < largeInput*int64(runtime.GOMAXPROCS(0)) {
+	const breakEven = 200e6 // for each core
+	if bytes < breakEven*int64(runtime.GOMAXPROCS(0)) {
 		return Go
 	}
 	return DefaultEngine()

@@ -8,7 +8,7 @@ import (
 
 func TestHyperscanIsForALargeInput(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	for bytes, want := range map[int64]Engine{0: Go, largeInput: Go, 2 * largeInput: DefaultEngine()} {
+	for bytes, want := range map[int64]Engine{0: Go, 300e6: Go, 500e6: DefaultEngine()} {
 		if got := EngineFor(bytes); got != want {
 			t.Errorf("%d bytes: got %s, want %s", bytes, got, want)
 		}

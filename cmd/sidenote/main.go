@@ -17,14 +17,14 @@ import (
 )
 
 func main() {
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-		paceCollector(500) // loading the catalog leaves little garbage, so a short run need not collect at all
-	}
 	signal.Ignore(syscall.SIGPIPE) // so that a closed stdout is an error that can be handled
 	started := false
 	root := newRoot()
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		started = true
+		if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+			paceCollector(500, cmd.Name()) // loading the catalog leaves little garbage, so a short run never collects
+		}
 		if cmd.Name() != "run" { // which waits for a failure, so that a success stays silent
 			takeSystemRedact(cmd)
 		}
@@ -37,14 +37,20 @@ func main() {
 	os.Exit(int(statusOf(cmd, err)))
 }
 
-// paceCollector lets the heap grow by this percentage until the next collection, and later by 60 %.
-// Near 72 MB it collects earlier. That limit gives way to a heap that needs more, or Go would collect without pause.
-func paceCollector(percent int) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+// paceCollector lets the heap grow by this percentage until the next collection, and later by 60 %. Near a limit it
+// collects earlier. The limit gives way to a heap that needs more, or Go would collect without pause.
+func paceCollector(percent int, command string) {
+	live, limit := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, int64(96<<20)
 	metrics.Read(live)
+	if command == "report" {
+		limit = 72 << 20 // a little more than its history and the catalog hold
+	}
+	if used := int64(live[0].Value.Uint64()); used > limit {
+		limit = used * 7 / 5
+	}
 	debug.SetGCPercent(percent)
-	debug.SetMemoryLimit(max(72<<20, int64(live[0].Value.Uint64())*4/3))
-	runtime.AddCleanup(new(*byte), paceCollector, 60)
+	debug.SetMemoryLimit(limit)
+	runtime.AddCleanup(new(*byte), func(command string) { paceCollector(60, command) }, command)
 }
 
 func newRoot() *cobra.Command {

@@ -181,7 +181,7 @@ func firstPiece(text []byte) []byte {
 
 // sync leaves the text pending if it fails, since the kernel then drops the unwritten pages.
 func (f *File) sync() error {
-	err := Sync(f.file)
+	err := syncFile(f.file)
 	if err == nil {
 		f.pending, f.dirty = append(f.pending[:0], f.pending[f.written:]...), false
 	}
@@ -238,9 +238,9 @@ func IsDiskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-// Sync puts a file's data on disk. A pipe, a terminal and some file systems
+// syncFile puts a file's data on disk. A pipe, a terminal and some file systems
 // cannot do that, which is no failure.
-func Sync(file *os.File) error {
+func syncFile(file *os.File) error {
 	if !isRegular(file) {
 		return nil
 	}

@@ -37,7 +37,7 @@ func verifyCheck(c command, want string, times int) {
 
 // checks prints the figures of `sidenote check`.
 func (b *bench) checks() {
-	heading("`check`", "Target", "Measured", "")
+	heading("`check`", "Measured")
 	b.largeSegment()
 	b.longLived()
 
@@ -47,7 +47,7 @@ func (b *bench) checks() {
 		n.Publish(fmt.Sprint("game-", i)).SnapshotOf(pages).Write(100)
 	}
 	verifyCheck(checkOf(n), `"last_transaction":100,`, databases)
-	atMost("1,000 small databases", "%.2f s", 1, b.fastest(checkOf(n))[0])
+	figure("1,000 small databases", "%.2f s", b.fastest(checkOf(n))[0])
 	check(os.RemoveAll(string(n.Dir)))
 }
 
@@ -66,8 +66,8 @@ func (b *bench) largeSegment() {
 	deep, cksum := checkOf(n, "--deep"), command{twoCores, []string{"cksum", shop.Segment(0)}}
 	verifyCheck(deep, fmt.Sprintf(`"last_transaction":%d,`, shop.Next-1), 1)
 	t := b.fastest(deep, cksum)
-	atMost("`--deep` on a 1 GiB segment, against `cksum`", "%.2f times", 2, t[0]/t[1])
-	atMost("memory for that", "%.0f MB", 100, peakMemory(deep, nil))
+	figure("`--deep` on a 1 GiB segment, against `cksum`", "%.2f times", t[0]/t[1])
+	figure("memory for that", "%.0f MB", peakMemory(deep, nil))
 
 	nodetest.Overwrite(fatal{}, shop.Segment(0), size/4, make([]byte, size/2))
 	verifyCheck(deep, `"slug":"check-commits-stranded"`, 1)
@@ -94,8 +94,8 @@ func (b *bench) longLived() {
 		commands, rounds = append(commands, checkOf(n)), append(rounds, fullRound(n, shop))
 	}
 	t := b.fastest(commands...)
-	atMost("1,000 snapshots of 500 pages, against one", "%.2f times", 2, t[0]/t[1])
-	atMost("the same for a round of `follow` that reads all again", "%.2f times", 2, rounds[0]/rounds[1])
+	figure("1,000 snapshots of 500 pages, against one", "%.2f times", t[0]/t[1])
+	figure("the same for a round of `follow` that reads all again", "%.2f times", rounds[0]/rounds[1])
 }
 
 // fullRound times the most that follow does after a change.

@@ -1,4 +1,4 @@
-// Command bench compares bin/sidenote with the release, with ripgrep and with a bare libhs scan,
+// Command bench compares bin/sidenote with ripgrep and with a bare libhs scan,
 // as whole processes on generated logs, and prints the tables of docs/performance.md.
 package main
 
@@ -20,10 +20,8 @@ type bench struct {
 	size int
 	runs int
 	// budget is how long one command is run again.
-	budget time.Duration
-	// released is the path of the released build.
-	released string
-	records  []patterns.Record
+	budget  time.Duration
+	records []patterns.Record
 }
 
 func main() {
@@ -31,7 +29,7 @@ func main() {
 	megabytes := flag.Int("mb", 256, "size of the largest log, in MB")
 	runs := flag.Int("runs", 15, "runs of each command, of which the fastest counts")
 	keep := flag.String("keep", "", "leave the logs in this folder")
-	only := flag.String("only", "", "print just one table: targets, instructions, formats, growth, check, top or backup")
+	only := flag.String("only", "", "print just one table: speed, formats, growth, check, top or backup")
 	scanOnly := flag.String("bare", "", "do nothing but scan this log with libhs")
 	flag.Parse()
 	if *scanOnly != "" {
@@ -46,9 +44,6 @@ func main() {
 	}
 	check(os.MkdirAll(b.dir, 0o750))
 	b.dir = must(filepath.Abs(b.dir))
-	if slices.Contains([]string{"", "targets", "instructions"}, *only) {
-		b.released = b.buildReleased()
-	}
 	b.write("literals", b.literals())
 	fmt.Println(machine(len(b.records)))
 	for _, table := range []struct {
@@ -56,10 +51,9 @@ func main() {
 		budget time.Duration
 		print  func()
 	}{
-		{"targets", 4 * time.Second, b.targets},
-		{"instructions", 0, b.instructions},
-		{"formats", time.Second, b.formats},
-		{"growth", time.Second, b.growth},
+		{"speed", 15 * time.Second, b.speed},
+		{"formats", 3 * time.Second, b.formats},
+		{"growth", 5 * time.Second, b.growth},
 		{"check", 10 * time.Second, b.checks},
 		{"top", 15 * time.Second, b.top},
 		{"backup", 0, b.backups},

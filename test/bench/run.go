@@ -44,20 +44,20 @@ func bare(args ...string) command {
 	return command{oneCore, append([]string{must(os.Executable()), "-bare"}, args...)}
 }
 
-// twice runs two copies of a command side by side.
+// twice runs two copies of a command side by side, each on its own core.
 func twice(c command) command {
-	return command{twoCores, append([]string{"sh", "-c", `"$@" & "$@" && wait $!`, "sh"}, c.args...)}
+	return command{twoCores, append([]string{"sh", "-c", `taskset -c 0 "$@" & taskset -c 1 "$@" && wait $!`, "sh"}, c.args...)}
 }
 
-// rgLiterals only counts the lines that have one of the catalog's literals, with no limit on its automaton.
-// ripgrep searches one file on one thread, however many cores it has.
-func (b *bench) rgLiterals(path string) command {
-	return command{twoCores, []string{"rg", "--no-config", "--count", "--text", "--mmap", "--dfa-size-limit=2G",
-		"--regex-size-limit=2G", "-F", "-f", b.path("literals"), path}}
+// ripgrep prints the lines that have one of the catalog's literals, with no limit on its automaton.
+// It searches one file on one thread, however many cores it has.
+func (b *bench) ripgrep(args ...string) command {
+	return command{oneCore, append([]string{"rg", "--no-config", "--text", "--mmap", "--dfa-size-limit=2G",
+		"--regex-size-limit=2G", "-F", "-f", b.path("literals")}, args...)}
 }
 
-// fastest gives the seconds of each command's fastest run, with its output discarded. The commands take turns, so that
-// a slow spell of the machine hits all alike. A command that has used up its budget drops out.
+// fastest gives the seconds of each command's fastest run, with its output in a new file. The commands take turns, so
+// that a slow spell of the machine hits all alike. A command that has used up its budget drops out.
 func (b *bench) fastest(commands ...command) []float64 {
 	best, spent := slices.Repeat([]float64{math.Inf(1)}, len(commands)), make([]time.Duration, len(commands))
 	for range b.runs {
@@ -66,12 +66,14 @@ func (b *bench) fastest(commands ...command) []float64 {
 				continue
 			}
 			cmd := exec.Command("taskset", append([]string{"-c", c.cores}, c.args...)...)
-			cmd.Stderr = os.Stderr
+			out := must(os.Create(b.path("output")))
+			cmd.Stdout, cmd.Stderr = out, os.Stderr
 			start := time.Now()
 			if err := cmd.Run(); c.args[0] != "rg" || cmd.ProcessState.ExitCode() != 1 { // status 1 means no match
 				check(err)
 			}
 			took := time.Since(start)
+			check(errors.Join(out.Close(), os.Remove(out.Name())))
 			best[i], spent[i] = min(best[i], took.Seconds()), spent[i]+took
 		}
 	}
@@ -87,11 +89,12 @@ func peakMemory(c command, stdin io.Reader) float64 {
 	return must(strconv.ParseFloat(strings.TrimSpace(report.String()), 64)) * 1024 / 1e6
 }
 
-// verify makes sure that both engines give the same bytes, and that these are one event for each planted error, with
-// its slug, and otherwise only harmless events.
+// verify makes sure that both engines give the same bytes, on one core and on two. These must be one event for each
+// planted error, with its slug, and otherwise only harmless events.
 func verify(s sample) {
 	events := must(exec.Command(sidenote, "replay", "--engine", "hyperscan", s.path).Output())
-	if !bytes.Equal(events, must(exec.Command(sidenote, "replay", "--engine", "go", s.path).Output())) {
+	other := exec.Command("taskset", "-c", oneCore, sidenote, "replay", "--engine", "go", s.path)
+	if !bytes.Equal(events, must(other.Output())) {
 		log.Fatalf("%s: the engines give different bytes", s.path)
 	}
 	found := 0

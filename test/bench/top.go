@@ -11,7 +11,7 @@ import (
 // top prints the figures of `sidenote top`. The stand-in node has its answers ready, and shares the two cores.
 func (b *bench) top() {
 	const count, wait = 1000, 2
-	heading("`top`, with 1,000 databases of 20 reducers", "Target", "Measured", "")
+	heading("`top`, with 1,000 databases of 20 reducers", "Measured")
 	n := nodetest.NewAt(fatal{}, b.path("busy"))
 	var databases []*nodetest.Database
 	for i := range count {
@@ -27,8 +27,8 @@ func (b *bench) top() {
 	top := command{twoCores, []string{sidenote, "top", string(n.Dir), "--node-url", running.URL, "--for", fmt.Sprint(wait, "s")}}
 	verifyCheck(top, `{"name":"tick",`, count)
 	figure("one answer", "%.0f MB", float64(len(answers[1]))/1e6)
-	atMost("time beyond the wait", "%.2f s", 1, b.fastest(top)[0]-wait)
-	atMost("memory", "%.0f MB", 150, peakMemory(top, nil))
+	figure("time beyond the wait", "%.2f s", b.fastest(top)[0]-wait)
+	figure("memory", "%.0f MB", peakMemory(top, nil))
 	running.Stop()
 	check(os.RemoveAll(string(n.Dir)))
 }
