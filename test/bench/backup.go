@@ -16,7 +16,7 @@ func (b *bench) backups() {
 		name     string
 		segments int
 	}{{"In 64 segments", 64}, {"In one segment", 1}} {
-		const commits, runs = 5_000_000, 5
+		const commits, runs = 5_000_000, 7
 		n, dest := nodetest.NewAt(fatal{}, b.path("data")), b.path("copy")
 		shop := n.Publish("shop")
 		for i := range layout.segments {
@@ -33,22 +33,21 @@ func (b *bench) backups() {
 			check(exec.Command(args[0], args[1:]...).Run())
 			return time.Since(began).Seconds()
 		}
-		var ratios, first, later []float64
+		var plain, first, later []float64
 		for range runs {
 			check(os.RemoveAll(dest))
-			plain := timed("sh", "-c", `cp -a "$0" "$1" && sync -f "$1"`, string(n.Dir), dest)
+			plain = append(plain, timed("sh", "-c", `cp -a "$0" "$1" && sync -f "$1"`, string(n.Dir), dest))
 			check(os.RemoveAll(dest))
 			first = append(first, timed(backup.args...))
 			shop.Write(commits / 100)
-			ratios, later = append(ratios, first[len(first)-1]/plain), append(later, timed(backup.args...))
+			later = append(later, timed(backup.args...))
 			if layout.segments > 1 {
 				shop.Rotate()
 			}
 		}
-		median := func(all []float64) float64 { return slices.Sorted(slices.Values(all))[runs/2] }
-		figure(layout.name+": the first, against `cp -a` and a sync", "%.2f times", median(ratios))
-		figure("the same, in time", "%.2f s", median(first))
-		figure("the next, after 1 % more writes", "%.2f s", median(later))
+		figure(layout.name+": the first, against `cp -a` and a sync", "%.2f times", slices.Min(first)/slices.Min(plain))
+		figure("the same, in time", "%.2f s", slices.Min(first))
+		figure("the next, after 1 % more writes", "%.2f s", slices.Min(later))
 		check(os.RemoveAll(dest))
 		figure("memory", "%.0f MB", peakMemory(backup, nil))
 		check(os.RemoveAll(dest))
