@@ -231,10 +231,19 @@ var plays = []struct {
 		})
 		p.withoutTick()
 	}, "schedule-stopped tick", ""},
+	{"a publish strands the timer that a call has just inserted", func(p *play) {
+		p.once(func() { p.Begin("<update_database>", 1, 0) })
+		p.withoutWave()
+	}, "schedule-stopped wave", ""},
+	{"a timer that rearms itself waits for longer", func(p *play) {
+		if p.withoutWave(); p.second%300 == 299 {
+			p.Wave(true, true)
+		}
+	}, "", ""},
 	{"a scheduled procedure holds all schedules up", func(p *play) {
 		p.once(func() { p.Add("scheduled_function_delay_seconds_count", 1, "function", "nap") })
 		p.Call("buy", 2, time.Millisecond)
-	}, "schedule-stopped tick", ""},
+	}, "schedule-stopped tick, schedule-stopped wave", ""},
 	{"a chain fails when other timers have fired as often", func(p *play) {
 		p.once(func() {
 			p.Wave(false, true)
@@ -292,6 +301,7 @@ func TestFindingsOfActivity(t *testing.T) {
 					watched = append(watched, look(follow)...)
 					time.Sleep(8 * time.Second)
 				}
+				slices.Sort(watched)
 				if got := strings.Join(slices.Compact(watched), ", "); got != c.watched {
 					t.Errorf("follow finds %q, want %q", got, c.watched)
 				}

@@ -74,7 +74,7 @@ func (w workload) judgeSchedules() {
 
 // whyStopped is for a schedule that has not run since the last reading. It gives "" unless it ended by accident.
 func (w workload) whyStopped(name string, s *schedule) string {
-	now, isOneShot := w.last.Metrics, false
+	now, isOneShot, waitsIn := w.last.Metrics, false, ""
 	calls, since := now[node.Calls][name], w.last.Since(s.before, node.DeletedBySQL, node.DeletedByReducer)
 	for _, table := range slices.Sorted(maps.Keys(now[node.Rows])) {
 		// The node deletes one row for each call of a one-shot timer.
@@ -82,10 +82,10 @@ func (w workload) whyStopped(name string, s *schedule) string {
 		fits := fired > 0 && math.Abs(fired-calls) <= 1+calls/100
 		switch isOneShot = isOneShot || fits; {
 		case fits && now[node.Inserted][node.Pair(table, name)] >= regularCalls:
-			if !isEmpty {
-				return ""
+			if isEmpty {
+				return w.whyChainEnded(name, table, s)
 			}
-			return w.whyChainEnded(name, table, s)
+			waitsIn = table
 		case isEmpty && fired == 0 && strings.Contains(table, name) && calls >= regularCalls &&
 			since[node.DeletedBySQL][table] > 0 && since[node.DeletedByReducer][table] == 0:
 			return "SQL has emptied " + table + "."
@@ -93,10 +93,10 @@ func (w workload) whyStopped(name string, s *schedule) string {
 	}
 	var cause string
 	switch uptime := w.last.at.Sub(w.status.Started); {
-	case isOneShot, calls < regularCalls:
+	case isOneShot && waitsIn == "", calls < regularCalls:
 		return ""
 	case s.gap > 0 && w.last.at.Sub(s.ranAt) >= 4*s.gap:
-		cause = w.whatCoincided(s)
+		cause = w.whatCoincided(s, waitsIn)
 	case s.gap > 0, !w.status.Started.IsZero() && w.seconds*calls < 4*uptime.Seconds(): // it need not have run yet
 		return ""
 	}
@@ -107,7 +107,8 @@ func (w workload) whyStopped(name string, s *schedule) string {
 }
 
 // whatCoincided names what came from outside the module just as a schedule fell silent, or gives "".
-func (w workload) whatCoincided(s *schedule) string {
+// waitsIn is the table, if any, that still has the timer which the reducer inserted for itself.
+func (w workload) whatCoincided(s *schedule, waitsIn string) string {
 	now := w.last.Metrics
 	then := s.after.Since(s.before, node.DeletedBySQL, node.Started, node.Scheduled)
 	for _, table := range slices.Sorted(maps.Keys(then[node.DeletedBySQL])) {
@@ -115,7 +116,10 @@ func (w workload) whatCoincided(s *schedule) string {
 			return "SQL has emptied " + table + "."
 		}
 	}
-	if then[node.Started][migration]+then[node.Started]["<init_database>"] > 0 {
+	if then[node.Started][migration] > 0 && waitsIn != "" {
+		return "A publish came during its call, so the node overlooks its timer in " + waitsIn +
+			". Restart the node, and insert no second timer."
+	} else if then[node.Started][migration]+then[node.Started]["<init_database>"] > 0 {
 		return "A publish has changed its schedule, or has not set its timer again."
 	}
 	for _, name := range slices.Sorted(maps.Keys(then[node.Scheduled])) {

@@ -34,8 +34,9 @@ pub fn seed(ctx: &ReducerContext) { for id in 0..50_000 { ctx.db.item().insert(I
 pub fn arm(ctx: &ReducerContext) { arm_once(ctx) }
 #[reducer]
 pub fn tick(ctx: &ReducerContext, _timer: TickTimer) { TICK; arm_once(ctx) }
+// A division takes much time for little energy, so the node does not end the loop before it is seen.
 #[reducer]
-pub fn spin(_ctx: &ReducerContext) { let mut turns = 0u64; while SPIN { turns = black_box(turns + 1); } }
+pub fn spin(_ctx: &ReducerContext) { let mut turns = 0u64; while SPIN { turns = u64::MAX / black_box(u64::MAX / (turns + 1)); } }
 `
 
 const index = "#[index(btree)]"
@@ -58,7 +59,15 @@ func (s *site) callGame(reducer string) {
 // inGame is a fix that publishes mended code. While `top` measures, meanwhile runs too.
 func inGame(slug, says string, wrong, right variant, meanwhile func(*site)) fix {
 	return fix{
-		name: slug, slug: slug, says: []string{says}, follow: right.publish,
+		name: slug, slug: slug, says: []string{says},
+		follow: func(s *site) {
+			right.publish(s)
+			if slug == "check-reducer-slow" { // the publish is likely to come during a call, whose timer the node then overlooks
+				s.stop()
+				s.start()
+				s.rows() // which opens the database
+			}
+		},
 		provoke: func(s *site) {
 			s.installProject()
 			wrong.publish(s)
