@@ -33,7 +33,8 @@ func (c *catalogFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&c.paths, "catalog", nil,
 		"also load the records at this `path`, a file or a folder (repeatable)")
 	flags.BoolVar(&c.noBuiltin, "no-builtin", false, "leave the built-in records out")
-	flags.Var(oneOf(&c.engine, patterns.Hyperscan, patterns.Go), "engine", "the matching engine, if not the faster")
+	flags.Var(oneOf(&c.engine, patterns.Hyperscan, patterns.Go), "engine",
+		"the matching engine; left out, the faster for the input")
 }
 
 // registerOverrides is for the commands that match no log, and need records only for their findings.

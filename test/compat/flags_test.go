@@ -59,7 +59,11 @@ func TestCommandsAndFlags(t *testing.T) {
 	help, err := extract.Output()
 	must(t, err)
 	today := append(m.flagsOf(), flagsIn("sidenote-extract", string(help))...)
-	requireKept(t, releasedList(t, "flags.txt", today), today)
+	// The release's help gave --engine a default, though it chose the engine by the input's size, as its manual said.
+	promised := slices.DeleteFunc(releasedList(t, "flags.txt", today), func(fact string) bool {
+		return strings.HasSuffix(fact, "--engine defaults to hyperscan")
+	})
+	requireKept(t, promised, today)
 }
 
 // Nearly every flag is a key of the config. One without a value changes nothing, but must be known.
