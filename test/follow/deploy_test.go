@@ -16,14 +16,17 @@ import (
 	"sidenote/test/tools"
 )
 
-func TestUnitIsValidAndHardened(t *testing.T) {
+func TestUnitsAreValidAndTheServiceIsHardened(t *testing.T) {
 	r := newRig(t)
 	analyze := tools.Need(t, "systemd-analyze", "--version")
-	unit := r.path("sidenote.service")
-	r.append(unit, strings.Replace(r.read("../../deploy/sidenote.service"), "/usr/bin/sidenote", binary.Path(), 1))
+	verify := []string{"verify", "--recursive-errors=no"}
+	for _, name := range []string{"sidenote.service", "sidenote-backup.service", "sidenote-backup.timer"} {
+		r.append(r.path(name), strings.Replace(r.read("../../deploy/"+name), "/usr/bin/sidenote", binary.Path(), 1))
+		verify = append(verify, r.path(name))
+	}
 	for _, args := range [][]string{
-		{"verify", "--recursive-errors=no", unit},
-		{"security", "--offline=true", "--threshold=18", unit},
+		verify,
+		{"security", "--offline=true", "--threshold=18", r.path("sidenote.service")},
 	} {
 		if out, err := exec.Command(analyze, args...).CombinedOutput(); err != nil {
 			t.Errorf("%v: %v\n%s", args, err, out)

@@ -28,6 +28,7 @@ func (s *site) installProject() {
 	must(s.T, os.CopyFS(s.path("spacetimedb"), os.DirFS("module")))
 	s.edit("spacetimedb/Cargo.toml", "lto = true", "")
 	s.cargoTarget = cmp.Or(s.cargoTarget, os.Getenv("CARGO_TARGET_DIR"), s.test.TempDir())
+	must(s.T, os.MkdirAll(s.cargoTarget, 0o755))
 	s.env = append(os.Environ(), "CARGO_TARGET_DIR="+s.cargoTarget)
 	lock := text.ShellWord(filepath.Join(s.cargoTarget, "Cargo.lock"))
 	s.sh(fmt.Sprintf("cd spacetimedb; cp %[1]s . || { cargo generate-lockfile; cp Cargo.lock %[1]s; }", lock))
