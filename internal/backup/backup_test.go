@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -441,6 +442,24 @@ func TestACutMayBeAnywhere(t *testing.T) {
 					t.Errorf("until %d:\n%s", last, notes)
 				}
 			}
+		}
+	})
+}
+
+func TestARareCallIsFoundAmongTicks(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site) {
+		for _, run := range []struct {
+			reducer string
+			calls   int
+		}{{"tick", 300}, {"wipe", 1}, {"tick", 300}, {"say", 2}} {
+			s.shop.Reducer = run.reducer
+			s.shop.Write(run.calls).Rotate()
+		}
+		r, err := s.restore(string(s.Dir), backup.RestoreOptions{Until: backup.Until{Transaction: new(uint64(199))}})
+		s.must(err)
+		want := regexp.MustCompile(`first call:\n +1 call +400 .* wipe, .*\n +2 calls +701 .* say, .*\n +500 calls +200 .* tick, `)
+		if notes := strings.Join(r.Notes, "\n"); !want.MatchString(notes) {
+			t.Error(notes)
 		}
 	})
 }

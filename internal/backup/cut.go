@@ -13,7 +13,7 @@ import (
 	"sidenote/internal/text"
 )
 
-// shownCalls are listed on each side of a cut.
+// shownCalls are listed on each side of a cut, and as many reducers after it.
 const shownCalls = 10
 
 // Until is the last transaction to keep, by its number or by a time. The zero value keeps all.
@@ -63,6 +63,7 @@ func (r *restore) cut(replica node.Replica, label string) error {
 			segments[0].First, end.Next()-1, text.Labelled(", with calls from ", clock(timed.At)))
 	}
 	r.listCut(label, segments, last, end)
+	r.tallyGivenUp(segments, last.Next())
 	stale := []string{last.Segment.IndexPath()}
 	log, _ := commitlog.List(replica.Commitlog()) // it was readable a moment ago
 	for _, s := range slices.Concat(log.Segments, log.Gone) {
@@ -88,8 +89,7 @@ func (r *restore) listCut(label string, segments []commitlog.Segment, last, end 
 	list := func(verdict string, first uint64) {
 		for _, c := range callsFrom(r.ctx, segments, first, shownCalls) {
 			if (c.First <= last.First) == (first <= last.First) {
-				r.edits.note("  %-8s  %d  %-27s  %s, %s", verdict, c.First, cmp.Or(clock(c.At), "no time"),
-					cmp.Or(c.Reducer, "SQL, a publish or the node's own work"), text.Count(c.Size, "byte"))
+				r.edits.note("  %-8s  %s", verdict, describeCall(c))
 			}
 		}
 	}
@@ -100,4 +100,27 @@ func (r *restore) listCut(label string, segments []commitlog.Segment, last, end 
 	} else {
 		r.edits.note("Nothing came after it, so this gives nothing up.")
 	}
+}
+
+// tallyGivenUp lists the rarest reducers after a cut. A tick fills the list around it, and would hide a bad call.
+func (r *restore) tallyGivenUp(segments []commitlog.Segment, next uint64) {
+	var firsts []commitlog.Call
+	counts := map[string]int{}
+	for c := range callsAt(r.ctx, segments, next) {
+		if counts[c.Reducer]++; counts[c.Reducer] == 1 {
+			firsts = append(firsts, c)
+		}
+	}
+	if len(firsts) > 1 {
+		r.edits.note("The rarest of those, each with its first call:")
+		slices.SortStableFunc(firsts, func(a, b commitlog.Call) int { return counts[a.Reducer] - counts[b.Reducer] })
+		for _, c := range firsts[:min(len(firsts), shownCalls)] {
+			r.edits.note("  %15s  %s", text.Count(counts[c.Reducer], "call"), describeCall(c))
+		}
+	}
+}
+
+func describeCall(c commitlog.Call) string {
+	return fmt.Sprintf("%d  %-27s  %s, %s", c.First, cmp.Or(clock(c.At), "no time"),
+		cmp.Or(c.Reducer, "SQL, a publish or the node's own work"), text.Count(c.Size, "byte"))
 }

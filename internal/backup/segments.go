@@ -3,6 +3,7 @@ package backup
 import (
 	"cmp"
 	"context"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,14 +21,24 @@ func segmentsOf(r node.Replica) []commitlog.Segment {
 	return log.Segments
 }
 
-// callsFrom gives up to count commits, beginning with the one that holds a transaction.
-func callsFrom(ctx context.Context, segments []commitlog.Segment, first uint64, count int) (calls []commitlog.Call) {
-	for call, err := range commitlog.Calls(ctx, segments, func(at uint64, _ time.Time) bool { return at <= first }) {
-		if err != nil || len(calls) == count {
-			break
-		} else if call.Next() > first {
-			calls = append(calls, call)
+// callsAt gives the commits from the one that holds a transaction on, as far as they can be read.
+func callsAt(ctx context.Context, segments []commitlog.Segment, first uint64) iter.Seq[commitlog.Call] {
+	return func(yield func(commitlog.Call) bool) {
+		for call, err := range commitlog.Calls(ctx, segments, func(at uint64, _ time.Time) bool { return at <= first }) {
+			if err != nil || call.Next() > first && !yield(call) {
+				return
+			}
 		}
+	}
+}
+
+// callsFrom gives the first few of [callsAt].
+func callsFrom(ctx context.Context, segments []commitlog.Segment, first uint64, count int) (calls []commitlog.Call) {
+	for call := range callsAt(ctx, segments, first) {
+		if len(calls) == count {
+			break
+		}
+		calls = append(calls, call)
 	}
 	return calls
 }

@@ -1,6 +1,7 @@
 package nodetest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -27,6 +28,8 @@ type Database struct {
 	Next uint64
 	// Clock is the time of that transaction.
 	Clock time.Time
+	// Reducer makes that transaction. By default it is "buy".
+	Reducer string
 	// AutoInc makes each transaction rewrite a sequence.
 	AutoInc bool
 
@@ -136,7 +139,7 @@ func (d *Database) BeginSegment(first uint64) *Database {
 // Rotate takes a snapshot and begins the next segment.
 func (d *Database) Rotate() *Database { return d.Snapshot().BeginSegment(d.Next) }
 
-// Write adds transactions of about 200 bytes, each a call of the reducer "buy". Every twentieth is in the index.
+// Write adds transactions of about 200 bytes, each a call of its reducer. Every twentieth is in the index.
 func (d *Database) Write(count int) *Database {
 	var log, index []byte
 	for range count {
@@ -161,8 +164,9 @@ func (d *Database) Encode(rows int) []byte {
 	if d.Next < d.setUp() {
 		payload = []byte("\x20\x08\x00\x00\x00st_table")
 	} else if d.Next > d.setUp() {
-		payload = slices.Concat([]byte("\xa0\x3c\x00\x00\x00\x03buy"), make([]byte, 48))
-		payload = le.AppendUint64(payload, uint64(d.Clock.UnixMicro()))
+		inputs := slices.Concat(Sized(cmp.Or(d.Reducer, "buy")), make([]byte, 48))
+		inputs = le.AppendUint64(inputs, uint64(d.Clock.UnixMicro()))
+		payload = append(le.AppendUint32([]byte{0xa0}, uint32(len(inputs))), inputs...)
 	}
 	for i := range rows {
 		payload = append(payload, byte(uint64(i)*31+d.Next))
