@@ -26,6 +26,8 @@ const (
 	BackupName    = "20060102T150405Z"
 	// KeptSnapshots are the one that a start uses, and two to spare.
 	KeptSnapshots = 3
+	// backupPatience bounds the wait for the folder of backups.
+	backupPatience = 2 * time.Second
 )
 
 // A Backup is a folder with a copy of a data directory, and what its backup.json says of it.
@@ -106,22 +108,48 @@ type Backups struct {
 	AgeSeconds *int64    `json:"age_seconds,omitempty"`
 }
 
+// checkBackups waits only briefly, since backups often lie on a network's disk, which may hang.
+// While a search hangs, no other begins and the last answer stands.
 func (c *round) checkBackups() {
 	if c.BackupDir == "" {
 		return
-	} else if node.Masked(c.BackupDir) {
-		c.skip("The backups: %s is hidden from sidenote.", c.BackupDir)
-		return
 	}
-	c.part.Node.Backups = &Backups{Dir: c.BackupDir}
-	for b, err := range BackupsIn(c.BackupDir) {
-		if err != nil {
-			c.skip("A backup: %v.", err)
-		} else if b.Sound && b.IsOf(node.Dir(paths.Real(string(c.dir))), c.control.Databases) && b.Data().Used() == nil {
-			c.part.Node.Backups = &Backups{c.BackupDir, b.Path, b.Time, new(int64(c.now.Sub(b.Time).Seconds()))}
-			return
+	if c.backupSearch == nil {
+		search, databases := make(chan *Observation, 1), c.control.Databases
+		go func() { search <- findBackups(c.BackupDir, c.dir, databases, c.now) }()
+		// It waits in steps, since the observer takes each whole wait off the time that a check has cost.
+		for waited := time.Duration(0); len(search) == 0 && waited < backupPatience; waited += time.Millisecond {
+			c.sleep(time.Millisecond)
+		}
+		c.backupSearch = search
+	}
+	select {
+	case found := <-c.backupSearch:
+		c.backupSearch, c.part.Node.Backups = nil, found.Node.Backups
+		c.part.add(found)
+	default:
+		if c.skip("The backups: %s does not answer.", c.BackupDir); c.host != nil {
+			c.part.Node.Backups = c.host.Node.Backups
 		}
 	}
+}
+
+func findBackups(folder string, dir node.Dir, databases []controldb.Database, now time.Time) *Observation {
+	o := new(Observation)
+	if node.Masked(folder) {
+		o.skip(Unseen, "", "The backups: %s is hidden from sidenote.", folder)
+		return o
+	}
+	o.Node.Backups = &Backups{Dir: folder}
+	for b, err := range BackupsIn(folder) {
+		if err != nil {
+			o.skip(Unseen, "", "A backup: %v.", err)
+		} else if b.Sound && b.IsOf(node.Dir(paths.Real(string(dir))), databases) && b.Data().Used() == nil {
+			o.Node.Backups = &Backups{folder, b.Path, b.Time, new(int64(now.Sub(b.Time).Seconds()))}
+			break
+		}
+	}
+	return o
 }
 
 // Prunable gives the segments that a start from a snapshot does not need: all before the one with its transaction.

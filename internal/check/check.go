@@ -90,6 +90,7 @@ type Checker struct {
 	metricsRun time.Time
 	// lastOpenFailed tells, by identity, how the latest attempt to open a database went, if two readings show that.
 	lastOpenFailed map[string]bool
+	backupSearch   chan *Observation // while one is under way
 }
 
 // NewChecker returns a checker for the data directory at an absolute path.

@@ -107,7 +107,7 @@ type Node struct {
 	// User is the user for whom permissions were judged.
 	User string `json:"user,omitempty"`
 	Disk *Disk  `json:"disk,omitempty"`
-	// Backups is nil unless the options name their folder.
+	// Backups is nil unless the options name their folder, and it has answered.
 	Backups *Backups `json:"backups,omitempty"`
 }
 
