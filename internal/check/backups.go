@@ -128,8 +128,8 @@ func (c *round) checkBackups() {
 		c.backupSearch, c.part.Node.Backups = nil, found.Node.Backups
 		c.part.add(found)
 	default:
-		if c.skip("The backups: %s does not answer.", c.BackupDir); c.host != nil {
-			c.part.Node.Backups = c.host.Node.Backups
+		if c.skip("The backups: %s does not answer.", c.BackupDir); c.live != nil {
+			c.part.Node.Backups = c.live.Node.Backups
 		}
 	}
 }

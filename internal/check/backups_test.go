@@ -33,7 +33,7 @@ func TestBackupsOnADiskThatHangsHoldNoCheckUp(t *testing.T) {
 	}
 	checker := check.NewChecker(n.Dir, check.Options{BackupDir: folder, Clock: new(hastyClock)})
 	observe := func() *check.Observation {
-		o, err := checker.Observe(t.Context(), (&node.Monitor{Dir: n.Dir}).Status(t.Context()), check.Scope{Host: true})
+		o, err := checker.Observe(t.Context(), (&node.Monitor{Dir: n.Dir}).Status(t.Context()), check.Scope{Live: true})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -67,7 +67,7 @@ type Options struct {
 type Scope struct {
 	// Host is the control database, the disk and all else that the whole node depends on.
 	Host bool
-	// Live is the node's process and its metrics.
+	// Live is the node's process, its metrics and its backups.
 	Live bool
 	// Replicas and Verify have identities. The files of the latter are also read in full: see [Database.Verified].
 	Replicas, Verify map[string]bool
@@ -203,7 +203,6 @@ func (c *round) checkHost(databases []controldb.Database) {
 	c.checkControlDB(c.controlErr)
 	if !c.IsCopy {
 		c.checkDisk(databases)
-		c.checkBackups()
 	}
 }
 

@@ -32,6 +32,7 @@ func (c *round) checkLive(databases []controldb.Database) {
 		c.skip("Whether the node answers, and its metrics: %v.", status.PingError)
 	}
 	c.judgeActivity(databases)
+	c.checkBackups()
 }
 
 func (c *round) checkProcess(process *node.Process, databases []controldb.Database) {

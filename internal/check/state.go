@@ -43,6 +43,7 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 		LogsOnly: c.host.LogsOnly, listsDatabases: c.control.Used,
 	}
 	o.Node.DataDir, o.Node.Status, o.Node.Version = string(c.dir), c.status, c.live.Node.Version
+	o.Node.Backups = c.live.Node.Backups
 	o.add(c.live)
 	o.add(c.host)
 	deleted := c.deletedFiles()
