@@ -243,22 +243,18 @@ func (o observedReader) Read(p []byte) (int, error) {
 // copyText writes a log's text, until it ends or ctx does.
 func copyText(ctx context.Context, write func([]byte), stored io.Reader, buffer []byte) error {
 	text, err := logfile.OpenText(stored)
-	if err != nil {
-		return err
-	}
-	for ctx.Err() == nil {
-		n, err := text.Read(buffer)
+	for err == nil && ctx.Err() == nil {
+		var n int
+		n, err = text.Read(buffer)
 		write(buffer[:n])
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			return errors.New("the compressed data is cut short; what came before the cut was read")
-		case err != nil:
-			return err
-		}
 	}
-	return nil
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("the compressed data is cut short; what came before the cut was read")
+	}
+	return err
 }
 
 // copyLive is copyText for a pipe, whose reads block. It does not wait for a read once ctx is done.

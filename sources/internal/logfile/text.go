@@ -3,6 +3,7 @@ package logfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -39,8 +40,8 @@ var notLogs = []struct {
 }
 
 // OpenText gives a stored log's text: unpacked if it is gzip or zstd, and as UTF-8.
-func OpenText(stored io.Reader) (text io.Reader, err error) {
-	text, start := peek(stored)
+func OpenText(stored io.Reader) (io.Reader, error) {
+	text, start, err := peek(stored)
 	switch {
 	case strings.HasPrefix(start, gzipMagic):
 		text, err = gzip.NewReader(text)
@@ -50,12 +51,12 @@ func OpenText(stored io.Reader) (text io.Reader, err error) {
 	if err != nil {
 		return nil, err
 	}
-	text, start = peek(text)
+	text, start, err = peek(text)
 	// UTF-8 goes around the decoder, which would copy it twice and shift its offsets.
 	if isUTF16(start) {
 		text = transform.NewReader(text, unicode.BOMOverride(transform.Nop))
 	}
-	return text, whyNoLog(start)
+	return text, cmp.Or(err, whyNoLog(start))
 }
 
 func isUTF16(start string) bool {
@@ -73,12 +74,12 @@ func whyNoLog(start string) error {
 }
 
 // peek gives r's first bytes, waiting only for as many as a magic number has, and a reader that still has them.
-func peek(r io.Reader) (io.Reader, string) {
+func peek(r io.Reader) (io.Reader, string, error) {
 	buffered := bufio.NewReader(r)
-	_, err := buffered.Peek(len(zstdMagic)) // the next read meets any other error again
+	_, err := buffered.Peek(len(zstdMagic)) // a socket gives its error only once
 	start, _ := buffered.Peek(buffered.Buffered())
 	if errors.Is(err, io.EOF) { // a terminal or a FIFO would go on after its end
-		return bytes.NewReader(start), string(start)
+		return bytes.NewReader(start), string(start), nil
 	}
-	return buffered, string(start)
+	return buffered, string(start), err
 }
