@@ -71,7 +71,7 @@ func (r *Alerts) noteAll(entries []*entry, now time.Time) {
 		clear(r.explainedTraps)
 	}
 	for _, e := range entries {
-		if e.Trap && e.echoOf != nil {
+		if e.Trap && e.echoOf != nil && e.echoOf.isModulePanic() {
 			r.explainedTraps[e.group] = true
 		}
 	}

@@ -164,6 +164,19 @@ func TestOneFailureIsOneMessage(t *testing.T) {
 	c.expect(t)
 }
 
+// The node tells of spent energy only for a call over HTTP, so a later trap may be the only word of it.
+func TestATrapIsLeftOutOnlyBesideItsSpentEnergy(t *testing.T) {
+	trap, spent := known("Trap", patterns.Error), known("Energy", patterns.Error)
+	trap.Trap, trap.Function, spent.Fault = true, "spin", energyExhausted
+	c := newChat()
+	c.add(trap, spent)
+	c.wait(time.Hour)
+	c.expect(t, "error: Energy")
+	c.add(trap)
+	c.wait(time.Hour)
+	c.expect(t, "error: Trap")
+}
+
 func TestTheNodesErrorsGoBeforeAFloodFromAModule(t *testing.T) {
 	c, dropped := newChat(), 0
 	c.options.MaxQueue, c.options.OnDrop = 100, func(events int, _ error) { dropped += events }

@@ -21,6 +21,8 @@ const (
 	echoSpan = 250 * time.Millisecond
 	// neighbours bounds the search for the other one, on each side.
 	neighbours = 16
+
+	energyExhausted = "energy-exhausted"
 )
 
 // findEchoes makes each entry, of those in order of time, the echo of the nearest one that it repeats.
@@ -71,7 +73,9 @@ func (e *entry) repeats(other *entry, earlier bool) bool {
 }
 
 func (e *entry) tellsOfTheSame(other *entry, earlier bool) bool {
-	if e.Trap {
+	if e.Trap && other.Fault == energyExhausted { // the node logs that after the trap
+		return !earlier && agree(e.reducer, other.captures.Get("reducer"))
+	} else if e.Trap {
 		return earlier && other.isModulePanic() && agree(e.reducer, other.reducer)
 	}
 	if other.Trap && earlier && !e.isModulePanic() && e.Slug == other.Slug {

@@ -25,6 +25,7 @@ const (
 	noPostgres = "PostgreSQL wire protocol server disabled"
 	tableGone  = "Query errored during tx update sql=\"SELECT * FROM guild\" reason=TableId `4096` does not exist"
 	trap       = "reducer \"level_up\" runtime error: error while executing at wasm backtrace:\n    0:  0x34db1 - arena.wasm!__rust_abort"
+	noEnergy   = "Node's energy budget exceeded for identity: " + arena + " while executing "
 	unwrap     = "called `Option::unwrap()` on a `None` value"
 	found      = "/srv/data/replicas/1/clog: invalid commit in segment 0: checksum mismatch"
 	passed     = "error reading next commit: checksum mismatch"

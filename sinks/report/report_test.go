@@ -42,6 +42,8 @@ func TestIncidents(t *testing.T) {
 		"a trap and another reducer's panic":     {logs{{"node", n(1.001, "INFO", trap)}, {"module", m(1, "Panic", "join", unwrap)}}, "called×1 join; reducer×1 level_up"},
 		"a panic explains one trap only":         {logs{{"node", n(1.001, "INFO", trap) + n(1.002, "INFO", trap)}, {"module", m(1, "Panic", "level_up", unwrap)}}, "called×1 level_up; reducer×1 level_up"},
 		"a trap long after a panic":              {logs{{"node", n(3, "INFO", trap)}, {"module", m(1, "Panic", "level_up", unwrap)}}, "called×1 level_up; reducer×1 level_up"},
+		"a trap and its spent energy":            {logs{{"node", n(1, "INFO", trap) + n(1.003, "WARN", noEnergy+"level_up")}}, "Node's×1 level_up"},
+		"a trap and another's spent energy":      {logs{{"node", n(1, "INFO", trap) + n(1.003, "WARN", noEnergy+"join")}}, "reducer×1 level_up; Node's×1"},
 		"a reducer's error, passed on":           {logs{{"node", n(1.001, "INFO", "reducer returned error: no name")}, {"module", m(1, "Error", "join", "no name")}}, "no×1 join"},
 
 		"after a publish":      {logs{{"node", n(1, "INFO", published) + n(1.01, "ERROR", tableGone)}}, "Query×1 published"},
