@@ -117,7 +117,8 @@ type round struct {
 	// user is the one that the node runs as, and userEvidence says how that is known.
 	user         node.User
 	userEvidence string
-	rules
+	// release is the one that the next start will have.
+	release
 	logFormat int64
 	bytesRead *atomic.Int64
 	history   func() node.History
@@ -190,14 +191,13 @@ func (c *round) checkHost(databases []controldb.Database) {
 	} else {
 		c.part.Node.User = c.user.String()
 	}
-	switch c.standing {
+	switch c.standing() {
 	case unknownRelease:
 		c.cannotTell("The next start: the release is %s, and sidenote knows %s to %s. Findings go by %[3]s.",
-			cmp.Or(string(c.installed()), "not recorded"), oldestRelease, newestRelease)
+			cmp.Or(string(c.release), "not recorded"), oldestRelease, newestRelease)
 	case laterRelease:
 		c.part.Node.JudgedAs = string(newestRelease)
-		c.skip("What is new in %s: it is judged as %s, the newest release that sidenote knows.",
-			c.installed(), newestRelease)
+		c.skip("What is new in %s: it is judged as %s, the newest release that sidenote knows.", c.release, newestRelease)
 	}
 	c.checkStartup()
 	c.checkControlDB(c.controlErr)
@@ -206,18 +206,12 @@ func (c *round) checkHost(databases []controldb.Database) {
 	}
 }
 
-// installed gives the release that the next start will have.
-func (c *round) installed() release {
-	if installed := release(c.dir.InstalledVersion()); installed.valid() {
-		return installed
-	}
-	return release(c.live.Node.Version)
-}
-
 // chooseRules settles the release and the user by which the next start is judged.
 func (c *round) chooseRules() (err error) {
 	config, _ := node.ReadTOML(c.dir.Config()) // checkStartup tells of an error
-	c.rules = rulesOf(c.installed())
+	if c.release = release(c.dir.InstalledVersion()); !c.release.valid() {
+		c.release = release(c.live.Node.Version)
+	}
 	c.logFormat = c.logFormatIn(config)
 	c.user, c.userEvidence, err = c.dir.User(c.presence.Process)
 	c.user.Privileged = c.user.Privileged || err != nil

@@ -60,24 +60,22 @@ var (
 	}}
 )
 
-// A setting is a key of config.toml.
-type setting struct {
-	table, key string
-	kind       kind
-}
-
 // configProblem names the first setting that the node would reject, or gives "".
-func (r rules) configProblem(config map[string]any) string {
-	for _, s := range r.settings {
+func (r release) configProblem(config map[string]any) string {
+	for _, s := range settings {
+		if config[s.table] == nil || !r.has(s.since) {
+			continue
+		}
 		table, isTable := config[s.table].(map[string]any)
-		switch value, given := table[s.key]; {
-		case config[s.table] == nil:
-		case !isTable:
-			return fmt.Sprintf("%s must be a table: [%[1]s]", s.table)
-		case !given && s.table == "certificate-authority":
-			return fmt.Sprintf("[%s] lacks %s", s.table, s.key)
-		case given && !s.kind.fits(value):
-			return fmt.Sprintf("In [%s], %s must be %s", s.table, s.key, s.kind.words)
+		for _, key := range s.keys {
+			switch value, given := table[key]; {
+			case !isTable:
+				return fmt.Sprintf("%s must be a table: [%[1]s]", s.table)
+			case !given && s.table == "certificate-authority":
+				return fmt.Sprintf("[%s] lacks %s", s.table, key)
+			case given && !s.kind.fits(value):
+				return fmt.Sprintf("In [%s], %s must be %s", s.table, key, s.kind.words)
+			}
 		}
 	}
 	return ""
@@ -86,10 +84,9 @@ func (r rules) configProblem(config map[string]any) string {
 const logFormatKey = "log-format-version"
 
 // logFormatIn gives the format of commitlog that a config makes the node read and write.
-func (r rules) logFormatIn(config map[string]any) int64 {
+func (r release) logFormatIn(config map[string]any) int64 {
 	table, _ := config["commitlog"].(map[string]any)
-	isRead := slices.ContainsFunc(r.settings, func(s setting) bool { return s.key == logFormatKey })
-	if format, ok := table[logFormatKey].(int64); ok && isRead && aByte.fits(format) {
+	if format, ok := table[logFormatKey].(int64); ok && r.has(readsLogFormat) && aByte.fits(format) {
 		return format
 	}
 	return commitlog.Format

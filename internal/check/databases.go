@@ -34,7 +34,7 @@ func (v *assessment) find(slug, path, format string, args ...any) *Finding {
 // findByContent is find for what rests on the content of transactions, or on when the node takes snapshots.
 func (v *assessment) findByContent(slug, path, format string, args ...any) *Finding {
 	f := v.find(slug, path, format, args...)
-	if v.standing == laterRelease {
+	if v.standing() == laterRelease {
 		f.doubtful, v.row.doubtful = true, true
 		v.found.skip(Undecided, v.database.Identity,
 			"%s: whether its finding holds for this release, as it does for %s.", v.database.Label(), newestRelease)
@@ -201,7 +201,7 @@ func (r *replica) judge() *assessment {
 	}
 	s := r.predict()
 	// Another number in a header is damage only if the node is sure to write the known format.
-	formatIsSure := r.standing == knownRelease && r.logFormat == commitlog.Format
+	formatIsSure := r.standing() == knownRelease && r.logFormat == commitlog.Format
 	for _, g := range r.recent(r.segments) {
 		if !formatIsSure && r.probe(g).header == commitlog.OtherFormat {
 			r.fail(&fs.PathError{Op: "read", Path: g.Path, Err: errUnknownFormat})
@@ -267,7 +267,7 @@ func (v *assessment) record(s *start) {
 		v.row.FirstSnapshot = v.snapshots[0].Written()
 	}
 	switch {
-	case v.standing == unknownRelease:
+	case v.standing() == unknownRelease:
 	case v.database.Forgotten:
 		v.row.NextStart = Refuses
 	case s.outcome == Starts:

@@ -121,7 +121,7 @@ func (v *assessment) findIndexBeyond(g *segment, limit uint64, isLast bool) {
 	}
 	slug := "check-index-beyond-log"
 	// Which release wrote an older segment is not known.
-	mayBeUnsynced := !isLast || !rulesOf(release(v.live.Node.Version)).has(indexesAfterSync)
+	mayBeUnsynced := !isLast || !release(v.live.Node.Version).has(indexesAfterSync)
 	if mayBeUnsynced && claim.Position <= g.length+writeBuffer {
 		slug = "check-index-ahead-of-sync"
 	}

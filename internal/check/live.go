@@ -72,14 +72,14 @@ func (c *round) checkMetrics() {
 		c.skip("Databases that failed to open, or are frozen or slow: the node's metrics could not be read (%v).", err)
 	}
 	version := release(c.part.Node.Version)
-	if version.valid() && !rulesOf(version).has(countsFailedOpens) {
+	if !version.has(countsFailedOpens) {
 		c.skip("Databases that failed to open: the metrics of %s do not count them.", version)
 	}
 	c.skipMissingMetrics(version)
 }
 
 func (c *round) skipMissingMetrics(version release) {
-	if version.valid() && !rulesOf(version).has(countsScheduledCalls) {
+	if !version.has(countsScheduledCalls) {
 		c.skip("Some stopped schedules: the metrics of %s do not count scheduled calls.", version)
 	}
 }

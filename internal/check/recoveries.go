@@ -9,7 +9,7 @@ import (
 	"sidenote/internal/text"
 )
 
-func (r *replica) wantsRecoveries() bool { return !r.NoRecoveries && r.standing != unknownRelease }
+func (r *replica) wantsRecoveries() bool { return !r.NoRecoveries && r.standing() != unknownRelease }
 
 // recoveries gives the plans that do better than the next start, best first.
 // Blanking keeps most, but comes last, since only a start shows whether it works.
@@ -37,7 +37,7 @@ func (r *replica) recoveries(now *start) (plans []*plan) {
 	if newer := r.newestSound(best, func(s *storedSnapshot) bool { return s.Locked }); newer != nil {
 		plans, best = slices.Insert(plans, 0, r.fromSnapshot(now, newer)), newer.Transaction+1
 	}
-	if best >= held || r.standing == laterRelease { // whether blanking works rests on what transactions hold
+	if best >= held || r.standing() == laterRelease { // whether blanking works rests on what transactions hold
 		return plans
 	}
 	if p := r.newPlan(methodBlank).complete(); p != nil && p.blanked > 0 && p.result.kept > best &&

@@ -1,79 +1,62 @@
 package check
 
 import (
-	"slices"
 	"strings"
 
 	"golang.org/x/mod/semver"
 )
 
+// This file has all that differs between the releases that sidenote knows. The rules were read from their source.
+const oldestRelease, newestRelease release = "1.0.0", "2.14.0"
+
 // A trait is something that a node does from some release on.
-type trait uint32
+type trait release
 
 const (
-	findsEndByIndex trait = 1 << iota
-	toleratesShortCommit
-	passesOverBadSnapshots
-	panicsAfterShortReplay
-	resumesCompressedSegment
-	replacesFilesByRename
-	dropsEmptySegments
-	locksNewSegments
-	indexesAfterSync
-	cutsStubs
-	panicsOnLoneStub
-	countsFailedOpens
-	countsScheduledCalls
-	logsEachSequenceValue
-	logsSchemasFirst // so that the module is in transaction 1
-	opensSegmentsForWriting
+	findsEndByIndex          trait = "1.1.0"
+	toleratesShortCommit     trait = "1.1.0"
+	passesOverBadSnapshots   trait = "1.2.0"
+	panicsAfterShortReplay   trait = "2.0.4"
+	resumesCompressedSegment trait = "2.1.0"
+	replacesFilesByRename    trait = "2.2.0"
+	dropsEmptySegments       trait = "2.3.0"
+	locksNewSegments         trait = "2.3.0"
+	indexesAfterSync         trait = "2.3.0"
+	readsLogFormat           trait = "2.3.0"
+	cutsStubs                trait = "2.4.0"
+	panicsOnLoneStub         trait = "2.7.1"
+	countsFailedOpens        trait = "2.7.1"
+	countsScheduledCalls     trait = "2.8.0"
+	// The engine of 2.9.0 to 2.11.0 is not published. These two traits only make sidenote look closer at the files.
+	logsEachSequenceValue   trait = "2.9.0"
+	logsSchemasFirst        trait = "2.9.0" // so that the module is in transaction 1
+	opensSegmentsForWriting trait = "2.12.0"
 )
 
-// releases has all that differs between releases, oldest first. The rules were read from their source.
-// The last row is the newest release that sidenote knows.
-var releases = []struct {
-	version release
-	gains   trait
-	// settings are the new keys of config.toml whose wrong value ends the node. It ignores unknown keys.
-	settings []setting
+// settings are the keys of config.toml whose wrong value ends the node. It ignores unknown keys.
+var settings = []struct {
+	since trait
+	table string
+	kind  kind
+	keys  []string
 }{
-	{"1.0.0", 0, []setting{
-		{"certificate-authority", "jwt-priv-key-path", aPath}, {"certificate-authority", "jwt-pub-key-path", aPath},
-		{"logs", "level", aLevel}, {"logs", "directives", aTextList},
-	}},
-	{"1.1.0", findsEndByIndex | toleratesShortCommit, nil},
-	{"1.2.0", passesOverBadSnapshots, nil},
-	{"1.3.0", 0, []setting{
-		{"websocket", "ping-interval", aDuration}, {"websocket", "idle-timeout", aDuration},
-		{"websocket", "close-handshake-timeout", aDuration},
-	}},
-	{"1.4.0", 0, []setting{{"websocket", "incoming-queue-length", aPositive}}},
-	{"2.0.4", panicsAfterShortReplay, nil},
-	{"2.1.0", resumesCompressedSegment, nil},
-	{"2.2.0", replacesFilesByRename, []setting{
-		{"v8-heap-policy", "heap-check-request-interval", aCount}, {"v8-heap-policy", "heap-limit-mb", aCount},
-		{"v8-heap-policy", "heap-check-time-interval", aDurationOrCount},
-		{"v8-heap-policy", "heap-gc-trigger-fraction", aFraction},
-		{"v8-heap-policy", "heap-retire-fraction", aFraction},
-	}},
-	{"2.3.0", dropsEmptySegments | locksNewSegments | indexesAfterSync, []setting{
-		{"wasm", "procedure-instance-pool-size", aPositive}, {"v8", "procedure-instance-pool-size", aPositive},
-		{"commitlog", logFormatKey, aByte}, {"commitlog", "max-segment-size", aPositive},
-		{"commitlog", "offset-index-interval-bytes", aPositive}, {"commitlog", "offset-interval-bytes", aPositive},
-		{"commitlog", "offset-index-require-segment-fsync", aSwitch},
-		{"commitlog", "offset-index-require-fsync", aSwitch},
-		{"commitlog", "preallocate-segments", aSwitch}, {"commitlog", "write-buffer-size", aPositive},
-	}},
-	{"2.4.0", cutsStubs, nil},
-	{"2.7.1", panicsOnLoneStub | countsFailedOpens, nil},
-	{"2.8.0", countsScheduledCalls, nil},
-	// The engine of 2.9.0 to 2.11.0 is not published. These two traits only make sidenote look closer at the files.
-	{"2.9.0", logsEachSequenceValue | logsSchemasFirst, nil},
-	{"2.12.0", opensSegmentsForWriting, []setting{{"module-http", "enabled", aSwitch}}},
-	{"2.14.0", 0, nil},
+	{"1.0.0", "certificate-authority", aPath, []string{"jwt-priv-key-path", "jwt-pub-key-path"}},
+	{"1.0.0", "logs", aLevel, []string{"level"}},
+	{"1.0.0", "logs", aTextList, []string{"directives"}},
+	{"1.3.0", "websocket", aDuration, []string{"ping-interval", "idle-timeout", "close-handshake-timeout"}},
+	{"1.4.0", "websocket", aPositive, []string{"incoming-queue-length"}},
+	{"2.2.0", "v8-heap-policy", aCount, []string{"heap-check-request-interval", "heap-limit-mb"}},
+	{"2.2.0", "v8-heap-policy", aDurationOrCount, []string{"heap-check-time-interval"}},
+	{"2.2.0", "v8-heap-policy", aFraction, []string{"heap-gc-trigger-fraction", "heap-retire-fraction"}},
+	{"2.3.0", "wasm", aPositive, []string{"procedure-instance-pool-size"}},
+	{"2.3.0", "v8", aPositive, []string{"procedure-instance-pool-size"}},
+	{readsLogFormat, "commitlog", aByte, []string{logFormatKey}},
+	{"2.3.0", "commitlog", aPositive, []string{"max-segment-size", "offset-index-interval-bytes", "offset-interval-bytes"}},
+	{"2.3.0", "commitlog", aSwitch, []string{"offset-index-require-segment-fsync", "offset-index-require-fsync"}},
+	{"2.3.0", "commitlog", aSwitch, []string{"preallocate-segments"}},
+	{"2.3.0", "commitlog", aPositive, []string{"write-buffer-size"}},
+	{"2.12.0", "module-http", aSwitch, []string{"enabled"}},
 }
-
-var oldestRelease, newestRelease = releases[0].version, releases[len(releases)-1].version
 
 // A release is a version of the node, without a "v".
 type release string
@@ -108,29 +91,17 @@ const (
 	knownRelease
 )
 
-// rules are those by which a start is judged. A release that is not known gets the newest release's.
-type rules struct {
-	release  release
-	standing standing
-	traits   trait
-	settings []setting
-}
-
-func rulesOf(r release) rules {
-	found := rules{release: newestRelease}
+func (r release) standing() standing {
 	switch {
 	case !r.valid(), r.compare(oldestRelease) < 0:
+		return unknownRelease
 	case r.compare(newestRelease) <= 0:
-		found.release, found.standing = r, knownRelease
+		return knownRelease
 	case r.major() == newestRelease.major():
-		found.standing = laterRelease
+		return laterRelease
 	}
-	for _, row := range releases {
-		if found.release.compare(row.version) >= 0 {
-			found.traits, found.settings = found.traits|row.gains, slices.Concat(found.settings, row.settings)
-		}
-	}
-	return found
+	return unknownRelease
 }
 
-func (r rules) has(t trait) bool { return r.traits&t != 0 }
+// has takes a release that is not known for the newest.
+func (r release) has(t trait) bool { return r.standing() != knownRelease || r.compare(release(t)) >= 0 }

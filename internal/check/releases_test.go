@@ -64,7 +64,7 @@ func TestALaterReleaseIsJudgedAsTheCatalogsNewest(t *testing.T) {
 	oneSegment(n)
 	report := run(t, n, check.Options{})
 	if as := report.Node.JudgedAs; as == "" || !strings.Contains(lines[len(lines)-1], as+`"`) {
-		t.Errorf("it is judged as %q, and the catalog ends with %s: add a row to releases.go", as, lines[len(lines)-1])
+		t.Errorf("it is judged as %q, and the catalog ends with %s: add it to releases.go", as, lines[len(lines)-1])
 	}
 	if said := fmt.Sprint(report.Skipped); strings.Count(said, "judged as "+report.Node.JudgedAs) != 1 {
 		t.Errorf("got %s", said)

@@ -68,7 +68,7 @@ func (r *replica) invalidate(s *start, candidate *storedSnapshot) {
 }
 
 // setUpTransaction is the last that can hold a new database's module. It holds none of the players' rows.
-func (r rules) setUpTransaction() uint64 {
+func (r release) setUpTransaction() uint64 {
 	if r.has(logsSchemasFirst) {
 		return 1
 	}

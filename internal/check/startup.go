@@ -67,7 +67,7 @@ func (c *round) checkMetadata() {
 		c.exits("check-metadata-broken", path, "It lacks a valid version or an edition.")
 	case edition != "standalone":
 		c.exits("check-version-refused", path, "It is of the edition %q, and not of a standalone node.", edition)
-	case installed.valid() && c.standing != unknownRelease && !installed.opens(release(version)):
+	case installed.valid() && c.standing() != unknownRelease && !installed.opens(release(version)):
 		c.exits("check-version-refused", path, "Version %s has run here, and %s is installed.", version, installed)
 	case !installed.valid() && c.presence.State != node.Running:
 		c.skip("Which version is installed: this takes the next start to be one of %s.", version)
