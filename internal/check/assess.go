@@ -14,12 +14,12 @@ import (
 // judgeStart gives at most one finding: the one that decides the next start.
 func (v *assessment) judgeStart(s *start) {
 	// Any other recovery would give up rows that are not lost.
-	if !s.obstacle.kind.barsAccess() && (v.findPartialCopy() || v.findDisplaced(s)) {
+	if !s.obstacle.barsAccess() && (v.findPartialCopy() || v.findDisplaced(s)) {
 		return
 	}
 	var f *Finding
 	switch {
-	case s.obstacle.kind != noObstacle:
+	case s.obstacle.slug != "":
 		f = v.findObstacle(s)
 	case s.outcome == Empty && v.wasNeverSetUp():
 		v.find("check-publish-unfinished", string(v.path), "Nothing shows that it ever had a table.")
@@ -32,7 +32,7 @@ func (v *assessment) judgeStart(s *start) {
 		f = v.findLoss(s)
 	}
 	if f != nil {
-		f.needsStop = !s.obstacle.kind.barsAccess()
+		f.needsStop = !s.obstacle.barsAccess()
 		v.offer(f, v.recoveries(s))
 	} else if s.tail.broken() || s.tail.run().Stop == commitlog.Stub {
 		v.findTornWrite(s)
@@ -40,12 +40,11 @@ func (v *assessment) judgeStart(s *start) {
 }
 
 func (v *assessment) findEmptyStart(s *start) *Finding {
-	find := v.find
-	if s.kept > 0 {
-		find = v.findByContent
-	}
-	f := find("check-starts-empty", v.path.Commitlog(), "Its commitlog holds none of its tables, so it starts "+
+	f := v.find("check-starts-empty", v.path.Commitlog(), "Its commitlog holds none of its tables, so it starts "+
 		"with no rows and the first module that was ever published to it.")
+	if s.kept > 0 {
+		v.doubt(f)
+	}
 	if ahead := v.snapshotAhead(s); ahead != nil {
 		f.Detail += fmt.Sprintf(" A sound snapshot still holds all up to transaction %d.", ahead.Transaction)
 		f.TransactionsLost = ahead.Transaction + 1
@@ -86,7 +85,7 @@ func (r *replica) survivorsAfter(p runEnd) survivors {
 }
 
 // describe says what is wrong at the end of a run.
-func (r *replica) describe(p runEnd) string {
+func (p runEnd) describe() string {
 	run := p.run()
 	problem := "fails its checksum"
 	switch run.Stop {
@@ -110,7 +109,7 @@ func (v *assessment) findLoss(s *start) *Finding {
 	if behind.next > s.end {
 		f := v.find("check-commits-stranded", s.tail.segment.Path,
 			"%s. The next start keeps all up to transaction %d, and drops %s.",
-			v.describe(s.tail), s.kept-1, span(s.end, behind.next))
+			s.tail.describe(), s.kept-1, span(s.end, behind.next))
 		if behind.count > 0 {
 			f.Detail += fmt.Sprintf(" Among them: %s%s.", behind, v.firstCall(s.tail))
 		}
@@ -178,118 +177,56 @@ func (v *assessment) findTornWrite(s *start) {
 }
 
 func (v *assessment) findObstacle(s *start) *Finding {
-	effect := ""
-	if s.outcome == KillsNode {
-		effect = " Opening the database ends the whole node, each time."
-	}
-	switch o := s.obstacle; o.kind {
-	case denied:
-		return v.find("check-database-permission-denied", o.path, "%s%s", v.denial(o.path), effect)
-	case obstructed:
-		return v.find("check-database-path-unusable", o.path, "This is %s.%s", o.obstruction, effect)
-	case mountedReadOnly:
-		return v.find(readOnly, o.path, "Its file system is mounted read-only. The database does not open.")
-	case otherLogFormat:
-		return v.find("check-log-format-differs", o.path,
-			"It sets %s to %d, and this database's commitlog has format %d.", logFormatKey, v.logFormat, commitlog.Format)
-	case noProgram:
-		return v.find("check-program-blocks-start", o.path,
-			"Its commitlog holds none of its tables, and the file of its first module %s.",
-			v.programProblem(true))
-	case badSnapshot:
-		return v.find("check-snapshot-blocks-start", o.path, "Snapshot %d %s, and %s does not try an older one.",
-			o.snapshot.Transaction, snapshotProblem(v.verify(o.snapshot).State), v.release)
-	case invalidNameTaken:
-		return v.findNameTaken(s)
-	case misnamedSegment, irregularSegment:
-		return v.findStray(s)
-	case otherOwner:
-		owner := "another identity"
-		if o.snapshot != nil {
-			owner = v.verify(o.snapshot).Owner
-		}
-		return v.findByContent("check-owner-differs", o.path,
-			"The control database gives it to %s, but by its own data it belongs to %s.", v.database.Owner, owner)
-	case foreignData:
-		return v.findForeign(o)
-	case compressedLast:
-		return v.find("check-last-segment-compressed", o.path,
-			"Its last segment is compressed, and %s cannot go on from one.", v.release)
-	default:
+	o := s.obstacle
+	if o.detail == "" {
 		return v.findInLog(s)
 	}
-}
-
-func (v *assessment) findNameTaken(s *start) *Finding {
-	number := s.obstacle.snapshot.Transaction
-	why := "it is damaged"
-	if number >= s.end {
-		why = fmt.Sprintf("the commitlog ends with transaction %d", s.end-1)
-	}
-	f := v.find("check-invalid-snapshot-name-taken", s.obstacle.path, "The node has to give snapshot %d "+
-		"this name, since %s. The name is taken, so the database does not open.", number, why)
-	if ahead := v.snapshotAhead(s); ahead != nil {
-		f.Detail += fmt.Sprintf(" Freeing it is not enough: the start would then drop %s, "+
-			"which a sound snapshot holds.", span(s.end, ahead.Transaction+1))
+	f := v.find(o.slug, o.path, "%s", o.detail)
+	switch {
+	case o.slug == otherOwner, o.slug == foreignData && o.snapshot == nil:
+		v.doubt(f)
+	case o.slug == invalidNameTaken:
+		if ahead := v.snapshotAhead(s); ahead != nil {
+			f.Detail += fmt.Sprintf(" Freeing it is not enough: the start would then drop %s, "+
+				"which a sound snapshot holds.", span(s.end, ahead.Transaction+1))
+		}
 	}
 	return f
 }
 
 func (v *assessment) findInLog(s *start) *Finding {
 	o := s.obstacle
-	var slug, detail string
-	switch o.kind {
-	case badHeader:
-		slug, detail = "check-segment-header-damaged", headerProblem(o.segment)
-	case missingHistory:
-		slug = "check-segment-missing"
-		detail = fmt.Sprintf("Neither a segment nor a usable snapshot holds %s", span(o.expected, o.segment.First))
-		if locked := v.soundButLocked(o.segment.First - 1); locked != nil {
-			detail += fmt.Sprintf(". Snapshot %d does, but the node passes over it: it was left locked",
-				locked.Transaction)
-		}
-	case noFirstCommit:
-		slug, detail = "check-first-commit-unusable", v.describe(o.runEnd)+", and is the first of the last segment"
-	case outOfOrder:
-		slug, detail = "check-commits-out-of-order", v.describe(o.runEnd)
-	default:
-		slug, detail = "check-commit-damaged", v.describe(o.runEnd)
-	}
+	var detail string
 	var behind survivors
-	if o.kind == badCommit || o.kind == noFirstCommit {
-		behind = survivorsIn(o.runs[1:])
+	switch o.slug {
+	case badHeader:
+		detail = headerProblem(o.segment)
+	case missingHistory:
+		detail = "Neither a segment nor a usable snapshot holds " + span(s.kept, o.segment.First)
+		if locked := v.soundButLocked(o.segment.First - 1); locked != nil {
+			detail += fmt.Sprintf(". Snapshot %d does, but the node passes over it: it was left locked", locked.Transaction)
+		}
+	case outOfOrder:
+		detail = o.describe()
+	case noFirstCommit:
+		detail, behind = o.describe()+", and is the first of the last segment", survivorsIn(o.runs[1:])
+	default:
+		detail, behind = o.describe(), survivorsIn(o.runs[1:])
 	}
 	if behind.count > 0 {
 		detail += fmt.Sprintf(". Behind it in this segment: %s", behind)
 	}
 	switch s.outcome {
 	case Refuses:
-		return v.find(slug, o.path, "%s. The database does not open.", detail)
+		return v.find(o.slug, o.path, "%s. The database does not open.", detail)
 	case KillsNode:
-		return v.find("check-start-kills-node", o.path,
-			"%s. Opening the database ends the whole node, each time.", detail)
+		return v.find("check-start-kills-node", o.path, "%s. %s", detail, killsNode)
 	default:
 		f := v.find("check-replay-stops-short", o.path,
 			"%s. Every start drops %s, and all that is written later.", detail, span(s.kept, s.end))
 		f.TransactionsLost, f.LostFrom, f.LostUntil = s.end-s.kept, behind.from, s.tail.run().Until
 		return f
 	}
-}
-
-// findForeign says which other database the files belong to.
-func (v *assessment) findForeign(o obstacle) *Finding {
-	const slug = "check-foreign-data"
-	if o.snapshot == nil {
-		return v.findByContent(slug, o.path, "The beginning of its commitlog sets up another database.")
-	}
-	identity := v.verify(o.snapshot).Identity
-	detail := fmt.Sprintf("Snapshot %d belongs to the database %s", o.snapshot.Transaction, identity)
-	for _, other := range v.control.Databases {
-		if other.Identity == identity {
-			detail += fmt.Sprintf(", which is %s and should be in replica %s", other.Label(), other.Replica)
-		}
-	}
-	return v.find(slug, o.path, "%s.", detail)
 }
 
 func headerProblem(g *segment) string {
@@ -299,15 +236,9 @@ func headerProblem(g *segment) string {
 	return "The segment does not begin with a commitlog's header"
 }
 
-func snapshotProblem(state snapshot.State) string {
-	switch state {
-	case snapshot.Damaged:
-		return "has a file that does not match its hash"
-	case snapshot.Unreadable:
-		return "has a file that is cut short or does not unpack"
-	case snapshot.Missing:
-		return "lacks a file that the node can read"
-	default:
-		return "was never finished"
-	}
+var snapshotProblems = map[snapshot.State]string{
+	snapshot.Damaged:    "has a file that does not match its hash",
+	snapshot.Unreadable: "has a file that is cut short or does not unpack",
+	snapshot.Missing:    "lacks a file that the node can read",
+	snapshot.Unfinished: "was never finished",
 }

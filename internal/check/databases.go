@@ -31,15 +31,13 @@ func (v *assessment) find(slug, path, format string, args ...any) *Finding {
 	return v.found.find(v.database, slug, path, format, args...)
 }
 
-// findByContent is find for what rests on the content of transactions, or on when the node takes snapshots.
-func (v *assessment) findByContent(slug, path, format string, args ...any) *Finding {
-	f := v.find(slug, path, format, args...)
+// doubt is for a finding that rests on the content of transactions, or on when the node takes snapshots.
+func (v *assessment) doubt(f *Finding) {
 	if v.standing() == laterRelease {
 		f.doubtful, v.row.doubtful = true, true
 		v.found.skip(Undecided, v.database.Identity,
 			"%s: whether its finding holds for this release, as it does for %s.", v.database.Label(), newestRelease)
 	}
-	return f
 }
 
 func inParallel(n int, do func(i int)) {
@@ -207,13 +205,13 @@ func (r *replica) judge() *assessment {
 			r.fail(&fs.PathError{Op: "read", Path: g.Path, Err: errUnknownFormat})
 		}
 	}
-	if len(r.failures) > 0 && !s.obstacle.kind.barsAccess() {
+	if len(r.failures) > 0 && !s.obstacle.barsAccess() {
 		return v
 	}
 	v.record(s)
 	v.readSetUps()
 	v.judgeStart(s)
-	if !s.obstacle.kind.barsAccess() {
+	if !s.obstacle.barsAccess() {
 		v.judgeHistory(s)
 		v.judgeSpares(s)
 	}

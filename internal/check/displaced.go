@@ -28,7 +28,7 @@ func (v *assessment) findPartialCopy() bool {
 
 // findDisplaced looks for segments that the start needs, but that were packed, renamed or moved into a folder.
 func (v *assessment) findDisplaced(s *start) bool {
-	lacksHistory := s.obstacle.kind == missingHistory || s.end == 0
+	lacksHistory := s.obstacle.slug == missingHistory || s.end == 0
 	needed := slices.DeleteFunc(slices.Clone(v.listing.Displaced), func(d commitlog.Segment) bool {
 		isThere := len(v.segments) > 0 && v.segmentOf(d.First).First == d.First &&
 			v.segmentOf(d.First).Size > commitlog.HeaderSize

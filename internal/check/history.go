@@ -76,7 +76,7 @@ func (v *assessment) judgeSegment(s *start, g *segment, startReported bool) {
 	case g.header != commitlog.HeaderSound:
 		v.offer(v.find(HistoryDamaged, g.Path, "%s.", headerProblem(g)), v.mendOld(s, g, runs))
 	case damage >= 0 && (runEnd{g, runs[damage:]}).broken():
-		f := v.find(HistoryDamaged, g.Path, "%s.", v.describe(runEnd{g, runs[damage:]}))
+		f := v.find(HistoryDamaged, g.Path, "%s.", runEnd{g, runs[damage:]}.describe())
 		v.offer(f, v.mendOld(s, g, runs))
 	case damage >= 0:
 		v.find(HistoryDamaged, g.Path, "No segment after this one holds %s.", span(runs[damage].Next, limit))
@@ -98,7 +98,7 @@ func (v *assessment) findOverlap(s *start, g *segment, runs []commitlog.Run, lim
 	f := v.find(SegmentsOverlap, g.Path, "An earlier start dropped %s, and the next segment uses their numbers again.",
 		span(limit, next))
 	if p.broken() {
-		f.Detail = v.describe(p) + ". " + f.Detail
+		f.Detail = p.describe() + ". " + f.Detail
 	}
 	if behind.count > 0 {
 		f.Detail += fmt.Sprintf(" This segment still holds %s.", behind)

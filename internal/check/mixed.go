@@ -19,7 +19,8 @@ func (v *assessment) findOtherHistory(s *start) bool {
 	if evidence == "" {
 		return false
 	}
-	f := v.findByContent("check-snapshots-of-other-history", v.path.Snapshots(), "%s", evidence)
+	f := v.find("check-snapshots-of-other-history", v.path.Snapshots(), "%s", evidence)
+	v.doubt(f)
 	p := v.newPlan(methodSetAside)
 	p.dropSnapshots(func(*storedSnapshot) bool { return true })
 	if f.needsStop = true; !v.NoRecoveries && p.complete() != nil {

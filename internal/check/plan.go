@@ -168,8 +168,8 @@ func limitOf(g *segment, segments []*segment) uint64 {
 // step removes what is in the way of a start, and reports whether it could.
 func (p *plan) step(s *start) bool {
 	o := s.obstacle
-	switch o.kind {
-	case noObstacle:
+	switch o.slug {
+	case "":
 		return s.tail.broken() && p.mendFrom(s.tail, limitOf(s.tail.segment, s.segments))
 	case badSnapshot, invalidNameTaken, foreignData:
 		p.dropSnapshots(func(other *storedSnapshot) bool { return other == o.snapshot })
@@ -209,7 +209,7 @@ func (p *plan) mendHeader(g *segment, runs []commitlog.Run) bool {
 func (p *plan) cut(o obstacle) bool {
 	g := o.segment
 	switch {
-	case o.kind == badHeader, o.kind == missingHistory, g.compressed, o.run().End == commitlog.HeaderSize:
+	case o.slug == badHeader, o.slug == missingHistory, g.compressed, o.run().End == commitlog.HeaderSize:
 		p.dropFrom(g.First)
 	case g.edit.CutFrom != g.edit.CutTo:
 		return false

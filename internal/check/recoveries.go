@@ -14,7 +14,7 @@ func (r *replica) wantsRecoveries() bool { return !r.NoRecoveries && r.standing(
 // recoveries gives the plans that do better than the next start, best first.
 // Blanking keeps most, but comes last, since only a start shows whether it works.
 func (r *replica) recoveries(now *start) (plans []*plan) {
-	if !r.wantsRecoveries() || now.obstacle.kind.needsNoRecovery() {
+	if !r.wantsRecoveries() || now.obstacle.needsNoRecovery() {
 		return nil
 	}
 	best, held := uint64(0), r.heldEnd(now)
@@ -57,7 +57,7 @@ func (r *replica) heldEnd(s *start) uint64 {
 		return 0
 	}
 	held := max(s.end, r.survivorsAfter(s.tail).next)
-	if s.obstacle.kind == noFirstCommit {
+	if s.obstacle.slug == noFirstCommit {
 		held = max(held, s.end+1)
 	}
 	return held

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"sort"
 
 	"sidenote/internal/node/commitlog"
 )
@@ -19,10 +20,7 @@ type replayer struct {
 }
 
 func (r *replica) replay(s *start) {
-	first := slices.IndexFunc(s.segments, func(g *segment) bool { return g.First > s.kept })
-	if first < 0 {
-		first = len(s.segments)
-	}
+	first := sort.Search(len(s.segments), func(i int) bool { return s.segments[i].First > s.kept })
 	if first == 0 && s.end > 0 {
 		s.obstacle = obstacleAt(missingHistory, runEnd{segment: s.segments[0]})
 	}
@@ -41,7 +39,7 @@ func (r *replica) replay(s *start) {
 	run, inLast := p.failed.run(), p.failed.segment == s.tail.segment
 	readsOn := run.Stop == commitlog.Mismatch && p.failed.segment.length-run.Claimed.End() >= commitlog.CommitHeaderSize
 	if inLast && !s.newSegment && readsOn {
-		s.refuse(obstacleAt(badCommit, p.failed))
+		s.refuseAt(badCommit, p.failed)
 	} else if s.kept < s.end {
 		s.obstacle = obstacleAt(badCommit, p.failed)
 	}
@@ -119,7 +117,6 @@ func (p *replayer) stopAt(g *segment, runs []commitlog.Run, i int) {
 		}
 		p.obstacle = obstacleAt(outOfOrder, runEnd{g, slices.Concat([]commitlog.Run{empty}, runs)})
 	}
-	p.obstacle.expected = p.kept
 	nothingFollows := run.Head == run.Tail && run.Next == p.end && g == p.tail.segment && !p.tail.broken()
 	if !p.started || !nothingFollows {
 		p.outcome = Refuses

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"os"
 	"slices"
 
@@ -9,6 +10,8 @@ import (
 	"sidenote/internal/node/snapshot"
 	"sidenote/internal/paths"
 )
+
+const ownersDiffer = "The control database gives it to %s, but by its own data it belongs to %s."
 
 // restore finds the snapshot from which the replay begins, and invalidates the snapshots that the node would.
 func (r *replica) restore(s *start) {
@@ -34,14 +37,16 @@ func (r *replica) restore(s *start) {
 		}
 		switch result := r.verify(candidate); {
 		case result.State == snapshot.Sound && result.Identity != r.database.Identity:
-			s.refuse(obstacle{kind: foreignData, snapshot: candidate, path: candidate.Path})
+			s.refuse(foreignData, candidate.Path, "Snapshot %d belongs to the database %s%s.",
+				candidate.Transaction, result.Identity, r.whereIs(result.Identity)).snapshot = candidate
 		case result.State == snapshot.Sound && result.Owner != "" && result.Owner != r.database.Owner:
-			s.refuse(obstacle{kind: otherOwner, snapshot: candidate, path: candidate.Path})
+			s.refuse(otherOwner, candidate.Path, ownersDiffer, r.database.Owner, result.Owner).snapshot = candidate
 		case result.State == snapshot.Sound:
 			s.snapshot, s.kept = candidate, candidate.Transaction+1
 			return
 		case !r.has(passesOverBadSnapshots) && !candidate.Locked:
-			s.refuse(obstacle{kind: badSnapshot, snapshot: candidate, path: result.Path})
+			s.refuse(badSnapshot, result.Path, "Snapshot %d %s, and %s does not try an older one.",
+				candidate.Transaction, snapshotProblems[result.State], r.release).snapshot = candidate
 		case result.State == snapshot.Damaged:
 			r.invalidate(s, candidate)
 		}
@@ -49,10 +54,20 @@ func (r *replica) restore(s *start) {
 	switch {
 	case s.outcome != Starts:
 	case oldest.First > 0 && r.has(passesOverBadSnapshots):
-		s.refuse(obstacleAt(missingHistory, runEnd{segment: oldest}))
+		s.refuseAt(missingHistory, runEnd{segment: oldest})
 	case oldest.First == 0 && r.mayRead(s, oldest):
 		r.checkSetUp(s)
 	}
+}
+
+// whereIs names one of the node's databases, and its replica. Its text begins with a comma, or is empty.
+func (r *replica) whereIs(identity string) string {
+	for _, other := range r.control.Databases {
+		if other.Identity == identity {
+			return fmt.Sprintf(", which is %s and should be in replica %s", other.Label(), other.Replica)
+		}
+	}
+	return ""
 }
 
 // invalidate simulates renaming a snapshot. A rename replaces an empty folder, and fails if anything else is there.
@@ -61,9 +76,13 @@ func (r *replica) invalidate(s *start, candidate *storedSnapshot) {
 	if !r.may(s, r.path.Snapshots(), node.Write) || i < 0 {
 		return
 	}
-	taken := r.snapshots[i]
+	taken, why := r.snapshots[i], "it is damaged"
+	if taken.Transaction >= s.end {
+		why = fmt.Sprintf("the commitlog ends with transaction %d", s.end-1)
+	}
 	if entries, err := os.ReadDir(taken.Path); err != nil || len(entries) > 0 {
-		s.refuse(obstacle{kind: invalidNameTaken, snapshot: taken, path: taken.Path})
+		s.refuse(invalidNameTaken, taken.Path, "The node has to give snapshot %d this name, since %s. "+
+			"The name is taken, so the database does not open.", taken.Transaction, why).snapshot = taken
 	}
 }
 
@@ -101,9 +120,9 @@ func (r *replica) checkSetUp(s *start) {
 		switch {
 		case stop != commitlog.Sound:
 		case !file.Mentions(commit, r.database.Identity):
-			s.refuse(obstacle{kind: foreignData, path: g.Path})
+			s.refuse(foreignData, g.Path, "The beginning of its commitlog sets up another database.")
 		case !file.Mentions(commit, r.database.Owner):
-			s.refuse(obstacle{kind: otherOwner, path: g.Path})
+			s.refuse(otherOwner, g.Path, ownersDiffer, r.database.Owner, "another identity")
 		}
 	})
 }

@@ -32,7 +32,7 @@ func (v *assessment) judgeSpares(s *start) {
 			v.row.SoundSnapshots = append(v.row.SoundSnapshots, c.Snapshot)
 		}
 	}
-	if s.obstacle.kind != noProgram {
+	if s.obstacle.slug != noProgram {
 		if problem := v.programProblem(v.Deep); problem != "" {
 			v.find(ProgramDamaged, v.dir.Program(v.database.Program), "The file of its first module %s.", problem)
 		}
@@ -54,9 +54,8 @@ func (v *assessment) spareProblem(s *storedSnapshot) (problem, path string) {
 		return "", ""
 	}
 	result := v.verify(s)
-	beingWritten := result.State == snapshot.Unfinished && v.writing
-	if result.State == snapshot.Sound || result.State == snapshot.OtherFormat || beingWritten {
+	if result.State == snapshot.Unfinished && v.writing {
 		return "", ""
 	}
-	return snapshotProblem(result.State), cmp.Or(result.Path, s.Path)
+	return snapshotProblems[result.State], cmp.Or(result.Path, s.Path)
 }

@@ -2,7 +2,11 @@ package check
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"sidenote/internal/node"
@@ -42,58 +46,55 @@ func (p runEnd) broken() bool {
 	return p.segment != nil && (p.run().Stop == commitlog.Short || p.run().Stop == commitlog.Mismatch)
 }
 
-type obstacleKind int
-
+// The obstacles that code tells apart, by the slugs of their findings.
 const (
-	noObstacle obstacleKind = iota
-	badHeader
-	badCommit
-	noFirstCommit
-	outOfOrder
-	missingHistory // before the obstacle's segment
-	compressedLast
-	otherLogFormat
-	badSnapshot
-	invalidNameTaken // the obstacle's snapshot has the name that another is to get
-	foreignData
-	otherOwner
-	noProgram
-	misnamedSegment
-	irregularSegment
-	denied
-	obstructed
-	mountedReadOnly
+	badHeader        = "check-segment-header-damaged"
+	badCommit        = "check-commit-damaged"
+	noFirstCommit    = "check-first-commit-unusable"
+	outOfOrder       = "check-commits-out-of-order"
+	missingHistory   = "check-segment-missing" // before the obstacle's segment
+	otherLogFormat   = "check-log-format-differs"
+	badSnapshot      = "check-snapshot-blocks-start"
+	invalidNameTaken = "check-invalid-snapshot-name-taken" // by the obstacle's snapshot
+	foreignData      = "check-foreign-data"
+	otherOwner       = "check-owner-differs"
+	noProgram        = "check-program-blocks-start"
+	straySegment     = "check-stray-segment"
+	denied           = "check-database-permission-denied"
+	obstructed       = "check-database-path-unusable"
 )
 
+// An obstacle keeps a database from opening, or from replaying all of its log. The zero value is none.
+type obstacle struct {
+	// detail is empty for damage in the log, whose words depend on how the start ends.
+	slug, path, detail string
+	runEnd
+	snapshot *storedSnapshot
+}
+
+func obstacleAt(slug string, p runEnd) obstacle {
+	return obstacle{slug: slug, runEnd: p, path: p.segment.Path}
+}
+
 // barsAccess reports whether the node cannot reach the files, so that nothing more is known about them.
-func (k obstacleKind) barsAccess() bool {
-	return k == denied || k == obstructed || k == mountedReadOnly
+func (o obstacle) barsAccess() bool {
+	return o.slug == denied || o.slug == obstructed || o.slug == readOnly
 }
 
 // needsNoRecovery reports whether the fix changes no file's content. A recovery could then only do harm.
-func (k obstacleKind) needsNoRecovery() bool {
-	return k.barsAccess() || k == otherLogFormat || k == otherOwner || k == misnamedSegment || k == irregularSegment
+func (o obstacle) needsNoRecovery() bool {
+	return o.barsAccess() || o.slug == otherLogFormat || o.slug == otherOwner || o.slug == straySegment
 }
 
-// An obstacle keeps a database from opening, or from replaying all of its log.
-type obstacle struct {
-	kind obstacleKind
-	runEnd
-	snapshot *storedSnapshot
-	path     string
-	// expected is the transaction that is missing.
-	expected    uint64
-	obstruction node.Obstruction
+func (s *start) refuse(slug, path, format string, args ...any) *obstacle {
+	s.outcome, s.obstacle = Refuses, obstacle{slug: slug, path: path, detail: fmt.Sprintf(format, args...)}
+	return &s.obstacle
 }
 
-func obstacleAt(kind obstacleKind, p runEnd) obstacle {
-	return obstacle{kind: kind, runEnd: p, path: p.segment.Path}
-}
-
-func (s *start) refuse(o obstacle) { s.outcome, s.obstacle = Refuses, o }
+func (s *start) refuseAt(slug string, p runEnd) { s.outcome, s.obstacle = Refuses, obstacleAt(slug, p) }
 
 // succeeds reports whether the database opens, and replays its log up to the end that the node finds.
-func (s *start) succeeds() bool { return s.outcome == Starts && s.obstacle.kind == noObstacle }
+func (s *start) succeeds() bool { return s.outcome == Starts && s.obstacle.slug == "" }
 
 // predict simulates the steps of a start, by the rules of the node's release.
 func (r *replica) predict() *start {
@@ -111,7 +112,7 @@ func (r *replica) predict() *start {
 // may refuses the start if the node's user lacks some access. It reports whether the start goes on.
 func (r *replica) may(s *start, path string, access fs.FileMode) bool {
 	if s.outcome == Starts && r.user.Denied(path, access) {
-		s.refuse(obstacle{kind: denied, path: path})
+		s.refuse(denied, path, "%s", r.denial(path))
 	}
 	return s.outcome == Starts
 }
@@ -127,7 +128,7 @@ func (r *replica) mayMake(s *start, path string, access fs.FileMode, found node.
 	case found == node.DanglingLink && r.writing:
 		r.fail(&fs.PathError{Op: "open", Path: path, Err: errTargetUnseen})
 	case found != "":
-		s.refuse(obstacle{kind: obstructed, path: path, obstruction: found})
+		s.refuse(obstructed, path, "This is %s.", found)
 	case !r.user.Privileged:
 		path, access := orParent(path, access)
 		r.may(s, path, access)
@@ -148,7 +149,7 @@ func (r *replica) mayMakeFile(s *start, path string) {
 // openFolders opens or makes the folders of the replica, and its lock file.
 func (r *replica) openFolders(s *start) {
 	if r.isReadOnly(r.path.Commitlog()) && !r.isReadOnly(string(r.dir)) {
-		s.refuse(obstacle{kind: mountedReadOnly, path: r.path.Commitlog()})
+		s.refuse(readOnly, r.path.Commitlog(), "Its file system is mounted read-only. The database does not open.")
 	}
 	r.mayMakeFolder(s, r.dir.Replicas(), node.Search)
 	r.mayMakeFolder(s, string(r.path), node.Search)
@@ -198,24 +199,71 @@ func (r *replica) openLast(s *start, last *segment) {
 	switch {
 	case last.header == commitlog.OtherFormat && s.tail.broken() && !empty: // the node never checks the format
 	case last.header != commitlog.HeaderSound:
-		s.refuse(obstacleAt(badHeader, s.tail))
+		s.refuseAt(badHeader, s.tail)
 	case r.logFormat < commitlog.Format, r.logFormat > commitlog.Format && !s.tail.broken():
-		s.refuse(obstacle{kind: otherLogFormat, path: r.dir.Config()})
+		s.refuse(otherLogFormat, r.dir.Config(),
+			"It sets %s to %d, and this database's commitlog has format %d.", logFormatKey, r.logFormat, commitlog.Format)
 	case last.compressed && !r.has(resumesCompressedSegment):
-		s.refuse(obstacleAt(compressedLast, s.tail))
+		s.refuse("check-last-segment-compressed", last.Path,
+			"Its last segment is compressed, and %s cannot go on from one.", r.release).runEnd = s.tail
 	case run.Stop == commitlog.Jump:
-		s.refuse(obstacleAt(outOfOrder, s.tail))
+		s.refuseAt(outOfOrder, s.tail)
 	case empty && s.tail.broken(), empty && run.Stop == commitlog.Stub && r.has(dropsEmptySegments):
-		s.refuse(obstacleAt(noFirstCommit, s.tail))
+		s.refuseAt(noFirstCommit, s.tail)
 		if run.Stop == commitlog.Stub && r.has(panicsOnLoneStub) {
 			s.outcome = KillsNode
 		}
 	case run.Stop == commitlog.Short && !r.has(toleratesShortCommit):
-		s.refuse(obstacleAt(badCommit, s.tail))
+		s.refuseAt(badCommit, s.tail)
 	case !s.newSegment || !r.has(resumesCompressedSegment): // older releases open it for writing at once
 		r.may(s, last.Path, node.Write)
 	}
 }
+
+// createSegment simulates making a new segment, whose name may be taken by a link or a folder.
+func (r *replica) createSegment(s *start) {
+	path := filepath.Join(r.path.Commitlog(), commitlog.Name(s.end))
+	if r.has(locksNewSegments) {
+		r.mayMakeFile(s, commitlog.LockPath(path))
+	}
+	for _, entry := range r.listing.Irregular {
+		if entry.First != s.end || s.outcome != Starts {
+			continue
+		}
+		info, err := os.Stat(path)
+		replaced := err == nil && info.Size() == 0 || errors.Is(err, fs.ErrNotExist) && r.has(locksNewSegments)
+		if !replaced {
+			s.refuse(straySegment, path, "This is no regular file, so the node passes over it, and then "+
+				"cannot make a segment of this name. The database does not open.")
+		}
+	}
+}
+
+// openMisnamed refuses the start if the replay reaches a misnamed segment. The node opens it by
+// its 20-digit name, and so finds nothing, or reads another segment twice.
+func (r *replica) openMisnamed(s *start) {
+	for _, file := range r.listing.Misnamed {
+		startsLater := func(g *segment) bool { return file.First <= g.First && g.First <= s.kept }
+		if !slices.ContainsFunc(s.segments, startsLater) {
+			s.refuse(straySegment, file.Path, "The node takes this for a segment, but cannot open it: "+
+				"its number is not written in 20 digits. The database does not open.")
+		}
+	}
+}
+
+// skipLinks looks for a later segment that is a symbolic link. The node starts without it.
+func (r *replica) skipLinks(s *start) {
+	for _, entry := range r.listing.Irregular {
+		_, err := os.Readlink(entry.Path)
+		if err == nil && entry.First >= s.end && s.end > 0 && s.obstacle.slug == "" {
+			detail := fmt.Sprintf("This is a symbolic link, and the node passes over those. "+
+				"The next start keeps all up to transaction %d, and drops what came later.", s.kept-1)
+			s.obstacle = obstacle{slug: straySegment, path: entry.Path, detail: detail}
+		}
+	}
+}
+
+const killsNode = "Opening the database ends the whole node, each time."
 
 // launchModule is what follows the replay: the module's log, the first write, or an empty database's first module.
 func (r *replica) launchModule(s *start) {
@@ -223,14 +271,15 @@ func (r *replica) launchModule(s *start) {
 	r.mayMakeFolder(s, r.path.ModuleLogs(), node.Search)
 	r.mayMakeFile(s, today)
 	switch {
-	case s.obstacle.kind.barsAccess(): // the node panics over a log that it cannot open
-		s.outcome = KillsNode
+	case s.obstacle.barsAccess(): // the node panics over a log that it cannot open
+		s.outcome, s.obstacle.detail = KillsNode, s.obstacle.detail+" "+killsNode
 	case s.kept < s.end && r.has(panicsAfterShortReplay):
 		s.outcome = KillsNode
-	case s.kept > 1, s.kept == 1 && !r.beginsWithSchemas():
-	case r.programProblem(true) != "":
-		s.refuse(obstacle{kind: noProgram, path: r.dir.Program(r.database.Program)})
-	default:
+	case s.kept == 0, s.kept == 1 && r.beginsWithSchemas():
 		s.outcome = Empty
+		if problem := r.programProblem(true); problem != "" {
+			s.refuse(noProgram, r.dir.Program(r.database.Program),
+				"Its commitlog holds none of its tables, and the file of its first module %s.", problem)
+		}
 	}
 }
