@@ -33,7 +33,7 @@ func (v *assessment) judgeStart(s *start) {
 	}
 	if f != nil {
 		f.needsStop = !s.obstacle.barsAccess()
-		v.offer(f, v.recoveries(s))
+		v.offer(f, v.recoveries(s)...)
 	} else if s.tail.broken() || s.tail.run().Stop == commitlog.Stub {
 		v.findTornWrite(s)
 	}
@@ -168,9 +168,12 @@ func (v *assessment) findTornWrite(s *start) {
 	run, last := s.tail.run(), s.tail.segment
 	size := text.Count(last.length-run.End, "byte")
 	if run.Stop == commitlog.Stub && !v.has(cutsStubs) && !last.compressed {
+		p := v.newPlan(methodMend)
+		p.change(last, commitlog.Edit{CutFrom: run.End, CutTo: last.Size}, true)
+		p.result, p.summary = s, p.action()+" This loses nothing."
 		f := v.find(StubKept, last.Path, "It ends with %s of an unfinished commit, which %s does not remove.", size,
 			v.release)
-		v.offer(f, v.cutStub(s))
+		v.offer(f, p)
 		return
 	}
 	v.find(TornWrite, last.Path, "After transaction %d come %s that hold no sound commit.", s.end-1, size)

@@ -95,16 +95,14 @@ func (c *round) findControlDamage() {
 		for _, d := range damage {
 			s.patch(d.Path, commitlog.Patch{Position: d.Position, Data: []byte{d.Right}})
 		}
-		c.offerScript(f, s, methodMend,
-			"Put the flipped bit back. The record's own checksum confirms it. This loses nothing.")
+		c.unreadable(f.offer(s, methodMend,
+			"Put the flipped bit back. The record's own checksum confirms it. This loses nothing.", nil))
 	}
 }
 
 func (c *round) listUnreferenced() (unreferenced []Unreferenced) {
 	ids, err := c.dir.ReplicaIDs()
-	if err != nil {
-		c.unreadable(err)
-	}
+	c.unreadable(err)
 	referenced, names := map[string]bool{}, map[string]string{}
 	for _, database := range c.control.Databases {
 		referenced[database.Replica], names[database.Identity] = true, database.Name()

@@ -53,7 +53,7 @@ func (v *assessment) findDisplaced(s *start) bool {
 		p := v.newPlan(methodPutBack)
 		p.displaced = needed
 		p.summary = "Put the segments where the node reads them. This loses nothing. Then check again."
-		v.offer(f, []*plan{p})
+		v.offer(f, p)
 	}
 	return true
 }
@@ -81,7 +81,7 @@ func (v *assessment) findDisplacedAndDropped(s *start) {
 			p.displaced = []commitlog.Segment{d}
 			p.summary = fmt.Sprintf("Go back to the dropped transactions. This loses the %s written since. "+
 				"Then check again.", text.Count(s.end-d.First, "transaction"))
-			v.offer(f, []*plan{p})
+			v.offer(f, p)
 			f.Commands = nil // which history is worth more, only the operator knows
 		}
 		return

@@ -71,3 +71,13 @@ type Recovery struct {
 	// Commands are lines of POSIX shell, to be pasted together.
 	Commands []string `json:"commands"`
 }
+
+// offer adds a recovery, unless its script has no commands, as after an error or on Windows.
+func (f *Finding) offer(s *Script, method, summary string, last *uint64) error {
+	commands, err := s.Lines("Stop the node, and run sidenote check again.")
+	if commands != nil {
+		f.Recoveries = append(f.Recoveries, Recovery{method, summary, last, commands})
+		f.Commands = f.Recoveries[0].Commands
+	}
+	return err
+}

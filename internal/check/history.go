@@ -74,10 +74,9 @@ func (v *assessment) judgeSegment(s *start, g *segment, startReported bool) {
 	switch {
 	case !s.succeeds() && (s.snapshot == nil || limit > s.snapshot.Transaction+1): // the start has the finding
 	case g.header != commitlog.HeaderSound:
-		v.offer(v.find(HistoryDamaged, g.Path, "%s.", headerProblem(g)), v.mendOld(s, g, runs))
-	case damage >= 0 && (runEnd{g, runs[damage:]}).broken():
-		f := v.find(HistoryDamaged, g.Path, "%s.", runEnd{g, runs[damage:]}.describe())
-		v.offer(f, v.mendOld(s, g, runs))
+		v.offerMend(v.find(HistoryDamaged, g.Path, "%s.", headerProblem(g)), s, runEnd{g, runs})
+	case damage >= 0 && runEnd{g, runs[damage:]}.broken():
+		v.offerMend(v.find(HistoryDamaged, g.Path, "%s.", runEnd{g, runs[damage:]}.describe()), s, runEnd{g, runs})
 	case damage >= 0:
 		v.find(HistoryDamaged, g.Path, "No segment after this one holds %s.", span(runs[damage].Next, limit))
 	}
@@ -104,7 +103,7 @@ func (v *assessment) findOverlap(s *start, g *segment, runs []commitlog.Run, lim
 		f.Detail += fmt.Sprintf(" This segment still holds %s.", behind)
 	}
 	f.TransactionsLost, f.LostFrom, f.LostUntil = next-limit, behind.from, behind.until
-	v.offer(f, v.switchHistory(s, p, limit))
+	v.offerDropped(f, s, p, limit)
 	if s.end-min(limit, s.end) > f.TransactionsLost {
 		f.Commands = nil // going back would lose more than it gains, so it is only listed
 	}
@@ -157,28 +156,23 @@ func (v *assessment) findLeftovers(s *start, startReported bool) {
 
 // findDiscarded looks for a sound snapshot that a start has marked invalid, because the log ended before it.
 func (v *assessment) findDiscarded(s *start, startReported bool) {
-	for _, candidate := range slices.Backward(v.snapshots) {
-		// A node that takes a snapshot of the same transaction again marks the earlier snapshot invalid.
-		taken := func(other *storedSnapshot) bool {
-			return other.Transaction == candidate.Transaction && !other.Invalid
-		}
-		if !candidate.Invalid || candidate.Transaction <= v.setUpTransaction() ||
-			slices.ContainsFunc(v.snapshots, taken) || !v.isOwnAndSound(candidate) {
-			continue
-		}
-		if all := v.found.Findings; len(all) > 0 && all[len(all)-1].Slug == SegmentsOverlap {
-			return
-		}
-		f := v.find("check-snapshot-discarded", candidate.Path, "Snapshot %d is sound, but an earlier start "+
-			"marked it invalid: the commitlog ended before it then.", candidate.Transaction)
-		if !startReported {
-			v.offer(f, []*plan{v.fromSnapshot(s, candidate)})
-		}
-		if candidate.Transaction >= s.end {
-			f.TransactionsLost = candidate.Transaction + 1 - s.end
-		} else {
-			f.Commands = nil // the present log has got further, so going back is only listed
-		}
+	// A node that takes a snapshot of the same transaction again marks the earlier snapshot invalid.
+	discarded := v.newestSound(0, func(c *storedSnapshot) bool {
+		return !c.Invalid || slices.ContainsFunc(v.snapshots, func(other *storedSnapshot) bool {
+			return other.Transaction == c.Transaction && !other.Invalid
+		})
+	})
+	if all := v.found.Findings; discarded == nil || len(all) > 0 && all[len(all)-1].Slug == SegmentsOverlap {
 		return
+	}
+	f := v.find("check-snapshot-discarded", discarded.Path, "Snapshot %d is sound, but an earlier start "+
+		"marked it invalid: the commitlog ended before it then.", discarded.Transaction)
+	if !startReported {
+		v.offer(f, v.fromSnapshot(s, discarded))
+	}
+	if discarded.Transaction >= s.end {
+		f.TransactionsLost = discarded.Transaction + 1 - s.end
+	} else {
+		f.Commands = nil // the present log has got further, so going back is only listed
 	}
 }

@@ -23,10 +23,10 @@ func (v *assessment) findOtherHistory(s *start) bool {
 	v.doubt(f)
 	p := v.newPlan(methodSetAside)
 	p.dropSnapshots(func(*storedSnapshot) bool { return true })
-	if f.needsStop = true; !v.NoRecoveries && p.complete() != nil {
+	if f.needsStop = true; !v.NoRecoveries && p.complete() {
 		p.summary = "Set the snapshots aside, and replay the commitlog. " + keptAndLost(p.result.kept, s.kept) +
 			" If the node has served the wrong rows already, what it wrote then may fail to replay."
-		v.offer(f, []*plan{p})
+		v.offer(f, p)
 	}
 	return true
 }

@@ -220,23 +220,16 @@ func (p *plan) cut(o obstacle) bool {
 	return true
 }
 
-// complete takes steps until the database starts with all that the method can save. It gives nil if it does not start.
-func (p *plan) complete() *plan {
+// complete takes steps until the database starts with all that the method can save, and reports whether it does.
+func (p *plan) complete() bool {
 	for range maxSteps {
-		p.result = p.view.predict()
-		if len(p.view.failures) > 0 {
-			return nil
-		}
-		if p.step(p.result) {
+		if p.result = p.view.predict(); len(p.view.failures) == 0 && p.step(p.result) {
 			continue
-		}
-		if !p.result.succeeds() || len(p.view.failures) > 0 {
-			return nil
 		}
 		if p.method == methodCut { // the start would mark them invalid, and a later check would report a new loss
 			p.dropSnapshots(func(s *storedSnapshot) bool { return s.Transaction >= p.result.end })
 		}
-		return p
+		return p.result.succeeds() && len(p.view.failures) == 0
 	}
-	return nil
+	return false
 }

@@ -28,7 +28,7 @@ func (r *replica) recoveries(now *start) (plans []*plan) {
 		candidates = append(candidates, unlocking)
 	}
 	for _, p := range append(candidates, r.newPlan(methodCut)) {
-		if p.complete() != nil && p.result.kept > best {
+		if p.complete() && p.result.kept > best {
 			plans, best = append(plans, p), p.result.kept
 			p.summary = p.action() + " " + keptAndLost(best, held)
 			break
@@ -40,8 +40,7 @@ func (r *replica) recoveries(now *start) (plans []*plan) {
 	if best >= held || r.standing() == laterRelease { // whether blanking works rests on what transactions hold
 		return plans
 	}
-	if p := r.newPlan(methodBlank).complete(); p != nil && p.blanked > 0 && p.result.kept > best &&
-		!p.result.breaksSequence {
+	if p := r.newPlan(methodBlank); p.complete() && p.blanked > 0 && p.result.kept > best && !p.result.breaksSequence {
 		p.summary = fmt.Sprintf("Empty the %s that cannot be read, and keep the rest, up to transaction %d. "+
 			"This can fail: if a later transaction changes a row that one of them wrote, the database does not open, "+
 			"and you copy the backup's files back. If it opens, check your data.",
@@ -106,75 +105,55 @@ func (r *replica) fromSnapshot(now *start, s *storedSnapshot) *plan {
 	return p
 }
 
-// switchHistory goes back to the transactions that an earlier start dropped.
-func (r *replica) switchHistory(now *start, at runEnd, fork uint64) []*plan {
+// offerDropped offers to go back to the transactions that an earlier start dropped.
+func (r *replica) offerDropped(f *Finding, now *start, at runEnd, fork uint64) {
 	if !r.wantsRecoveries() {
-		return nil
+		return
 	}
 	p := r.newPlan(methodMend)
 	p.dropFrom(fork)
 	p.dropSnapshots(func(s *storedSnapshot) bool { return s.Transaction >= fork })
 	p.mendFrom(at, math.MaxUint64)
-	if p.complete() == nil || p.result.kept <= fork {
-		return nil
+	if p.complete() && p.result.kept > fork {
+		var loss string
+		if now.end > fork {
+			loss = fmt.Sprintf(", and loses the %s written since", text.Count(now.end-fork, "transaction"))
+		}
+		p.summary = fmt.Sprintf("Go back to the dropped transactions. This keeps them, up to transaction %d%s.",
+			p.result.kept-1, loss)
+		r.offer(f, p)
 	}
-	p.summary = fmt.Sprintf("Go back to the dropped transactions. This keeps them, up to transaction %d",
-		p.result.kept-1)
-	if now.end > fork {
-		p.summary += fmt.Sprintf(", and loses the %s written since", text.Count(now.end-fork, "transaction"))
-	}
-	p.summary += "."
-	return []*plan{p}
 }
 
-// mendOld repairs a segment that the start does not need.
-func (r *replica) mendOld(now *start, g *segment, runs []commitlog.Run) []*plan {
+// offerMend offers to repair a segment that the start does not need.
+func (r *replica) offerMend(f *Finding, now *start, from runEnd) {
 	if !r.wantsRecoveries() || now.outcome != Starts {
-		return nil
+		return
 	}
-	p, limit := r.newPlan(methodMend), min(limitOf(g, now.segments), now.end)
-	changed := g.header != commitlog.HeaderSound && p.mendHeader(g, runs) || p.mendFrom(runEnd{g, runs}, limit)
+	p, g := r.newPlan(methodMend), from.segment
+	limit := min(limitOf(g, now.segments), now.end)
+	changed := g.header != commitlog.HeaderSound && p.mendHeader(g, from.runs) || p.mendFrom(from, limit)
 	if !changed {
-		return nil
+		return
 	}
 	mended := p.view.probe(p.view.segments[slices.Index(r.segments, g)])
-	p.result = p.view.predict()
-	if mended.header != commitlog.HeaderSound || survivorsIn(p.view.runs(mended, mended.beginning())).count == 0 ||
-		p.result.outcome != Starts || p.result.kept < now.kept {
-		return nil
+	p.result, p.summary = p.view.predict(), p.action()+" This loses nothing."
+	if mended.header == commitlog.HeaderSound && survivorsIn(p.view.runs(mended, mended.beginning())).count > 0 &&
+		p.result.outcome == Starts && p.result.kept >= now.kept {
+		r.offer(f, p)
 	}
-	p.summary = p.action() + " This loses nothing."
-	return []*plan{p}
-}
-
-// cutStub removes the start of a torn commit, because older releases would go on writing after it.
-func (r *replica) cutStub(now *start) []*plan {
-	p := r.newPlan(methodMend)
-	p.change(now.tail.segment, commitlog.Edit{CutFrom: now.tail.run().End, CutTo: now.tail.segment.Size}, true)
-	p.result, p.summary = now, p.action()+" This loses nothing."
-	return []*plan{p}
 }
 
 // offer adds plans to a finding, as commands.
-func (r *replica) offer(f *Finding, plans []*plan) {
+func (r *replica) offer(f *Finding, plans ...*plan) {
 	if !r.wantsRecoveries() {
 		return
 	}
 	for _, p := range plans {
-		commands, err := r.commands(p)
-		r.fail(err)
-		recovery := Recovery{Method: p.method, Summary: p.summary, Commands: commands}
+		var last *uint64
 		if p.result != nil {
-			recovery.LastTransaction = new(p.result.kept - 1)
+			last = new(p.result.kept - 1)
 		}
-		addRecovery(f, recovery)
-	}
-}
-
-// addRecovery leaves out a recovery that has no commands, as after an error or on Windows.
-func addRecovery(f *Finding, recovery Recovery) {
-	if recovery.Commands != nil {
-		f.Recoveries = append(f.Recoveries, recovery)
-		f.Commands = f.Recoveries[0].Commands
+		r.fail(f.offer(r.script(p), p.method, p.summary, last))
 	}
 }

@@ -128,8 +128,6 @@ func (s *Script) SetOwner(path, mode, like string) {
 // AsidePrefix begins the names of the folders in which scripts keep what they replace.
 const AsidePrefix = "sidenote-backup-"
 
-const checkAgain = "Stop the node, and run sidenote check again."
-
 // Lines gives the whole script, with advice for the case that it fails. The locks are held to its end,
 // so that no node starts meanwhile. Windows gets no lines.
 func (s *Script) Lines(advice string) ([]string, error) {
@@ -154,8 +152,8 @@ func (s *Script) Lines(advice string) ([]string, error) {
 	return append(strings.Split(whole, "\n"), ") || { echo 'Not done. "+advice+"' >&2; false; }"), nil
 }
 
-// commands turns a plan into a script.
-func (r *replica) commands(p *plan) ([]string, error) {
+// script turns a plan into commands.
+func (r *replica) script(p *plan) *Script {
 	s := NewScript(r.ctx, r.dir)
 	log := r.path.Commitlog()
 	s.Guard(`[ "$(ls %s 2>/dev/null | grep -c '%s$')" = %d ]`, s.Name(log), commitlog.SegmentSuffix, len(r.segments))
@@ -188,5 +186,5 @@ func (r *replica) commands(p *plan) ([]string, error) {
 	} else if p.method == methodCut && p.result.tail.segment.compressed { // or it would pass for an unfinished copy
 		s.createSegment(r.path, p.result.end, []byte(commitlog.Header))
 	}
-	return s.Lines(checkAgain)
+	return s
 }

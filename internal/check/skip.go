@@ -44,9 +44,11 @@ func (o *Observation) skip(reason Reason, database, format string, args ...any) 
 	}
 }
 
+// unreadable lists a read that failed. The error may be nil.
 func (o *Observation) unreadable(database string, err error) {
 	failed, isOfPath := errors.AsType[*fs.PathError](err)
 	switch {
+	case err == nil:
 	case !isOfPath:
 		o.skip(Unreadable, database, "%v.", err)
 	case errors.Is(err, fs.ErrPermission):

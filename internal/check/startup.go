@@ -60,9 +60,9 @@ func (c *round) checkMetadata() {
 		s := NewScript(c.ctx, c.dir)
 		s.expect(path)
 		s.SetAside(path)
-		c.offerScript(c.exits("check-metadata-broken", path, "The file is empty."), s, methodSetAside,
-			"Set the empty file aside, so that the node writes a new one. This loses nothing, "+
-				"but the node cannot tell then whether it is older than its data.")
+		f := c.exits("check-metadata-broken", path, "The file is empty.")
+		c.unreadable(f.offer(s, methodSetAside, "Set the empty file aside, so that the node writes a new one. "+
+			"This loses nothing, but the node cannot tell then whether it is older than its data.", nil))
 	case !release(version).valid() || !hasEdition:
 		c.exits("check-metadata-broken", path, "It lacks a valid version or an edition.")
 	case edition != "standalone":
@@ -72,14 +72,6 @@ func (c *round) checkMetadata() {
 	case !installed.valid() && c.presence.State != node.Running:
 		c.skip("Which version is installed: this takes the next start to be one of %s.", version)
 	}
-}
-
-func (c *round) offerScript(f *Finding, s *Script, method, summary string) {
-	commands, err := s.Lines(checkAgain)
-	if err != nil {
-		c.unreadable(err)
-	}
-	addRecovery(f, Recovery{Method: method, Summary: summary, Commands: commands})
 }
 
 // checkKeys looks only at whether the two files are there for the node's user.
