@@ -139,7 +139,7 @@ func (c *round) longCalls() map[string]string {
 
 // noteMetrics keeps a reading, and notes from the change whether each database's latest opening failed.
 func (c *round) noteMetrics(metrics map[string]*node.Metrics, at time.Time) {
-	maps.DeleteFunc(c.activities, func(identity string, _ *activity) bool { return metrics[identity] == nil })
+	activities := make(map[string]*activity, len(metrics))
 	for identity, now := range metrics {
 		before := c.metricsOf(identity)
 		attempts := now.Total(node.OpenAttempts) - before.Total(node.OpenAttempts)
@@ -150,15 +150,11 @@ func (c *round) noteMetrics(metrics map[string]*node.Metrics, at time.Time) {
 		default:
 			c.lastOpenFailed[identity] = failures > 0
 		}
+		activities[identity] = cmp.Or(c.activities[identity], new(activity))
+		activities[identity].add(reading{now, at})
 	}
-	if c.activities == nil && metrics != nil {
-		c.activities = map[string]*activity{}
-	}
-	for identity, now := range metrics {
-		if c.activities[identity] == nil {
-			c.activities[identity] = new(activity)
-		}
-		c.activities[identity].add(reading{now, at})
+	if c.activities != nil || metrics != nil {
+		c.activities = activities
 	}
 }
 

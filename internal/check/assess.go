@@ -111,7 +111,13 @@ func (v *assessment) findLoss(s *start) *Finding {
 			"%s. The next start keeps all up to transaction %d, and drops %s.",
 			s.tail.describe(), s.kept-1, span(s.end, behind.next))
 		if behind.count > 0 {
-			f.Detail += fmt.Sprintf(" Among them: %s%s.", behind, v.firstCall(s.tail))
+			var call string
+			v.read(s.tail.segment, func(file *commitlog.File) {
+				if reducer, _ := file.Call(s.tail.runs[1].Head); reducer != "" {
+					call = fmt.Sprintf(", the first a call of %q", reducer)
+				}
+			})
+			f.Detail += fmt.Sprintf(" Among them: %s%s.", behind, call)
 		}
 		f.TransactionsLost, f.LostFrom, f.LostUntil = behind.next-s.end, behind.from, behind.until
 		return f
@@ -130,16 +136,6 @@ func (v *assessment) findLoss(s *start) *Finding {
 			"older ones. All after transaction %d is missing.", s.end-1)
 	}
 	return nil
-}
-
-// firstCall names the reducer of the first commit after the damage. Its text begins with a comma, or is empty.
-func (r *replica) firstCall(p runEnd) (words string) {
-	r.read(p.segment, func(file *commitlog.File) {
-		if reducer, _ := file.Call(p.runs[1].Head); reducer != "" {
-			words = fmt.Sprintf(", the first a call of %q", reducer)
-		}
-	})
-	return words
 }
 
 // snapshotAhead gives the newest sound snapshot that the start would discard.

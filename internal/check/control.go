@@ -46,7 +46,7 @@ func (c *round) checkControlDB(readErr error) {
 	}
 	what := fmt.Sprintf("%s (%s) with %s", text.Count(len(names), "replica"), text.List(names), text.Bytes(bytes))
 	switch {
-	case len(unreferenced) == 0, c.deletedFiles()[""]:
+	case len(unreferenced) == 0, c.usesDeletedFile(""):
 	case readErr != nil:
 		c.find(ControlDBMissing, c.dir.ControlDB(), "It is not there, so nothing refers to %s.", what)
 	case !c.control.Used && len(c.control.Damage) == 0:

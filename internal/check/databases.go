@@ -167,15 +167,9 @@ func (c *round) verify(databases []controldb.Database) {
 	})
 }
 
-// deletedFiles tells for which databases, or for "" the control database, the node writes to a deleted file.
-// Other findings about those would say to stop the node, which loses that file.
-func (c *round) deletedFiles() map[string]bool {
-	deleted := map[string]bool{}
-	for _, f := range c.live.Findings {
-		deleted[f.Database] = deleted[f.Database] || f.Slug == DeletedFileInUse
-	}
-	return deleted
-}
+// usesDeletedFile reports whether the node writes to a deleted file of a database, or with "" of the control database.
+// Other findings about that would say to stop the node, which loses the file.
+func (c *round) usesDeletedFile(identity string) bool { return c.live.has(identity, DeletedFileInUse) }
 
 func (r *replica) judge() *assessment {
 	d := r.database

@@ -73,11 +73,14 @@ func (o *Observation) About(identity string) (findings []Finding) {
 	return findings
 }
 
+func (o *Observation) has(identity, slug string) bool {
+	return slices.ContainsFunc(o.About(identity), func(f Finding) bool { return f.Slug == slug })
+}
+
 // Covers reports whether the lack of a finding about a database, or with "" about the node, means that all is well.
 func (o *Observation) Covers(identity string) bool {
 	isGone := identity != "" && o.Database(identity) == nil
-	hidesDatabases := func(f Finding) bool { return f.Slug == ControlDBDamaged }
-	mayBeHidden := !o.listsDatabases || o.Node.NextStart == Exits || slices.ContainsFunc(o.Findings, hidesDatabases)
+	mayBeHidden := !o.listsDatabases || o.Node.NextStart == Exits || o.has("", ControlDBDamaged)
 	if o.LogsOnly || isGone && mayBeHidden {
 		return false
 	}

@@ -32,12 +32,6 @@ const (
 // MarshalText implements [encoding.TextMarshaler].
 func (s Skip) MarshalText() ([]byte, error) { return []byte(s.Text), nil }
 
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (s *Skip) UnmarshalText(text []byte) error {
-	*s = Skip{Reason: Unseen, Text: string(text)}
-	return nil
-}
-
 func (o *Observation) skip(reason Reason, database, format string, args ...any) {
 	if s := (Skip{reason, database, fmt.Sprintf(format, args...)}); !slices.Contains(o.Skipped, s) {
 		o.Skipped = append(o.Skipped, s)

@@ -121,9 +121,13 @@ func (r *replica) mayRead(s *start, g *segment) bool {
 	return r.may(s, g.Path, node.Read) && (!r.has(opensSegmentsForWriting) || r.may(s, g.Path, node.Write))
 }
 
-// mayMake is may for a file or folder that the node makes if it is not there.
-func (r *replica) mayMake(s *start, path string, access fs.FileMode, found node.Obstruction) {
-	switch {
+// mayMake is may for what the node makes if it is not there: a folder if it has to be searched, or else a file.
+func (r *replica) mayMake(s *start, path string, access fs.FileMode) {
+	obstruction := node.FileObstruction
+	if access&node.Search != 0 {
+		obstruction = node.FolderObstruction
+	}
+	switch found := obstruction(path); {
 	case s.outcome != Starts:
 	case found == node.DanglingLink && r.writing:
 		r.fail(&fs.PathError{Op: "open", Path: path, Err: errTargetUnseen})
@@ -138,24 +142,16 @@ func (r *replica) mayMake(s *start, path string, access fs.FileMode, found node.
 // errTargetUnseen is for a link that dangles for us but not for the running node, which may see other mounts.
 var errTargetUnseen = errors.New("it links to something that sidenote cannot see")
 
-func (r *replica) mayMakeFolder(s *start, path string, access fs.FileMode) {
-	r.mayMake(s, path, access, node.FolderObstruction(path))
-}
-
-func (r *replica) mayMakeFile(s *start, path string) {
-	r.mayMake(s, path, node.Write, node.FileObstruction(path))
-}
-
 // openFolders opens or makes the folders of the replica, and its lock file.
 func (r *replica) openFolders(s *start) {
 	if r.isReadOnly(r.path.Commitlog()) && !r.isReadOnly(string(r.dir)) {
 		s.refuse(readOnly, r.path.Commitlog(), "Its file system is mounted read-only. The database does not open.")
 	}
-	r.mayMakeFolder(s, r.dir.Replicas(), node.Search)
-	r.mayMakeFolder(s, string(r.path), node.Search)
-	r.mayMakeFile(s, r.path.Lock())
-	r.mayMakeFolder(s, r.path.Commitlog(), node.Read|node.Search)
-	r.mayMakeFolder(s, r.path.Snapshots(), node.Read|node.Search)
+	r.mayMake(s, r.dir.Replicas(), node.Search)
+	r.mayMake(s, string(r.path), node.Search)
+	r.mayMake(s, r.path.Lock(), node.Write)
+	r.mayMake(s, r.path.Commitlog(), node.Read|node.Search)
+	r.mayMake(s, r.path.Snapshots(), node.Read|node.Search)
 }
 
 func (r *replica) findEnd(s *start) {
@@ -224,7 +220,7 @@ func (r *replica) openLast(s *start, last *segment) {
 func (r *replica) createSegment(s *start) {
 	path := filepath.Join(r.path.Commitlog(), commitlog.Name(s.end))
 	if r.has(locksNewSegments) {
-		r.mayMakeFile(s, commitlog.LockPath(path))
+		r.mayMake(s, commitlog.LockPath(path), node.Write)
 	}
 	for _, entry := range r.listing.Irregular {
 		if entry.First != s.end || s.outcome != Starts {
@@ -268,8 +264,8 @@ const killsNode = "Opening the database ends the whole node, each time."
 // launchModule is what follows the replay: the module's log, the first write, or an empty database's first module.
 func (r *replica) launchModule(s *start) {
 	today, _ := node.DailyLog(r.path.ModuleLogs(), r.now)
-	r.mayMakeFolder(s, r.path.ModuleLogs(), node.Search)
-	r.mayMakeFile(s, today)
+	r.mayMake(s, r.path.ModuleLogs(), node.Search)
+	r.mayMake(s, today, node.Write)
 	switch {
 	case s.obstacle.barsAccess(): // the node panics over a log that it cannot open
 		s.outcome, s.obstacle.detail = KillsNode, s.obstacle.detail+" "+killsNode

@@ -133,9 +133,6 @@ func (c *round) checkPaths() {
 }
 
 func (c *round) checkPermissions() {
-	if c.user.Privileged {
-		return
-	}
 	const change = node.Read | node.Write | node.Search
 	type need struct {
 		path   string

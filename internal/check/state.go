@@ -1,8 +1,6 @@
 package check
 
 import (
-	"slices"
-
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
 	"sidenote/internal/paths"
@@ -46,7 +44,6 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 	o.Node.Backups = c.live.Node.Backups
 	o.add(c.live)
 	o.add(c.host)
-	deleted := c.deletedFiles()
 	for _, database := range databases {
 		kept := c.results[database.Identity]
 		d := kept.row
@@ -57,7 +54,7 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 		if len(database.Names) > 1 {
 			d.Names = database.Names
 		}
-		if !deleted[d.Identity] {
+		if !c.usesDeletedFile(d.Identity) {
 			o.add(&kept.found)
 		}
 		// This comes after the findings of its files, which say why.
@@ -85,12 +82,11 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 
 func (c *round) stateOf(d *Database, failsToOpen bool) DatabaseState {
 	nodeRuns := c.status.State == node.Running || c.status.State == node.NotResponding
-	isFrozen := func(f Finding) bool { return f.Slug == Frozen }
 	nodeExits := c.host.Node.NextStart == Exits
 	switch {
 	case failsToOpen, nodeExits && !nodeRuns:
 		return DatabaseFails
-	case slices.ContainsFunc(c.live.About(d.Identity), isFrozen) && (d.NextStart == Starts && !nodeExits || c.inMemory()):
+	case c.live.has(d.Identity, Frozen) && (d.NextStart == Starts && !nodeExits || c.inMemory()):
 		return DatabaseFrozen
 	case c.inMemory():
 		return DatabaseOpens

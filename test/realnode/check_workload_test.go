@@ -56,11 +56,17 @@ func newTrial(t *testing.T, config string) *trial {
 func (r *trial) check(t *testing.T, args ...string) *check.Observation {
 	t.Helper()
 	out, err := exec.Command(r.sidenote, append([]string{"check", "--format", "json", r.dataDir}, args...)...).Output()
-	var report check.Observation
+	var report struct {
+		check.Observation
+		NotChecked []string `json:"not_checked"`
+	}
 	if json.Unmarshal(out, &report) != nil {
 		t.Fatalf("sidenote check gave no report: %v\n%s", err, out)
 	}
-	return &report
+	for _, text := range report.NotChecked {
+		report.Skipped = append(report.Skipped, check.Skip{Text: text})
+	}
+	return &report.Observation
 }
 
 // shutDown stops the node in good order, if it still runs.
