@@ -202,7 +202,7 @@ func (c *round) judgeActivity(databases []controldb.Database) {
 			w.judge()
 		}
 		if w.longCall != "" && (w.activity == nil || !w.stall.lasts(frozenTime, w.last)) {
-			w.unknown("how long %s will take, which the node's log says is still running.", w.longCall)
+			w.unknown("%s is still running, according to the node's log.", w.longCall)
 		}
 		w.findStoppedSchedules()
 	}
@@ -210,7 +210,7 @@ func (c *round) judgeActivity(databases []controldb.Database) {
 
 func (w workload) judge() {
 	if w.lag.lasts(queueTime, w.last) {
-		w.find("check-outgoing-queue", "%s wait for its clients, after %s %s earlier.",
+		w.find("check-outgoing-queue", "%s has %s waiting for clients, and had %s waiting %s earlier.", w.database.Label(),
 			text.Count(int64(w.last.Total(node.Outgoing)), "message"), text.Number(int64(w.lag.Total(node.Outgoing))),
 			text.Duration(w.last.at.Sub(w.lag.at)))
 	}
@@ -219,7 +219,8 @@ func (w workload) judge() {
 		return
 	}
 	if !w.findSlowReducer() && w.backlog.lasts(queueTime, w.last) {
-		w.find("check-reducer-queue", "%s wait, after %s %s earlier. Meanwhile it finished %s.",
+		w.find("check-reducer-queue", "%s has %s waiting, and had %s waiting %s earlier. "+
+			"Meanwhile the database finished %s.", w.database.Label(),
 			text.Count(int64(waitingIn(w.last)), "call"), text.Number(int64(waitingIn(w.backlog.reading))),
 			text.Duration(w.last.at.Sub(w.backlog.at)),
 			text.Count(int64(w.last.Total(node.Transactions)-w.backlog.Total(node.Transactions)), "transaction"))
@@ -237,5 +238,5 @@ func (w workload) find(slug, format string, args ...any) *Finding {
 
 // unknown says what the metrics leave open about the database.
 func (w workload) unknown(format string, args ...any) {
-	w.part.skip(Inconclusive, w.database.Identity, "%s: "+format, append([]any{w.database.Label()}, args...)...)
+	w.part.skip(Inconclusive, w.database.Identity, "In %s, "+format, append([]any{w.database.Label()}, args...)...)
 }

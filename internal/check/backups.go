@@ -128,7 +128,7 @@ func (c *round) checkBackups() {
 		c.backupSearch, c.part.Node.Backups = nil, found.Node.Backups
 		c.part.add(found)
 	default:
-		if c.skip("The backups: %s does not answer.", c.BackupDir); c.live != nil {
+		if c.skip("The backup folder %s does not answer.", c.BackupDir); c.live != nil {
 			c.part.Node.Backups = c.live.Node.Backups
 		}
 	}
@@ -137,13 +137,13 @@ func (c *round) checkBackups() {
 func findBackups(folder string, dir node.Dir, databases []controldb.Database, now time.Time) *Observation {
 	o := new(Observation)
 	if node.Masked(folder) {
-		o.skip(Unseen, "", "The backups: %s is hidden from sidenote.", folder)
+		o.skip(Unseen, "", "The backup folder %s is hidden from sidenote.", folder)
 		return o
 	}
 	o.Node.Backups = &Backups{Dir: folder}
 	for b, err := range BackupsIn(folder) {
 		if err != nil {
-			o.skip(Unseen, "", "A backup: %v.", err)
+			o.skip(Unseen, "", "A backup could not be read: %v.", err)
 		} else if b.Sound && b.IsOf(node.Dir(paths.Real(string(dir))), databases) && b.Data().Used() == nil {
 			o.Node.Backups = &Backups{folder, b.Path, b.Time, new(int64(now.Sub(b.Time).Seconds()))}
 			break

@@ -193,11 +193,11 @@ func (c *round) checkHost(databases []controldb.Database) {
 	}
 	switch c.standing() {
 	case unknownRelease:
-		c.cannotTell("The next start: the release is %s, and sidenote knows %s to %s. Findings go by %[3]s.",
+		c.cannotTell("The next start is unknown: the release is %s, and sidenote knows %s to %s. Findings go by %[3]s.",
 			cmp.Or(string(c.release), "not recorded"), oldestRelease, newestRelease)
 	case laterRelease:
 		c.part.Node.JudgedAs = string(newestRelease)
-		c.skip("What is new in %s: it is judged as %s, the newest release that sidenote knows.", c.release, newestRelease)
+		c.skip("Release %s is judged as %s, the newest release that sidenote knows.", c.release, newestRelease)
 	}
 	c.checkStartup()
 	c.checkControlDB(c.controlErr)

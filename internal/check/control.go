@@ -29,11 +29,11 @@ func (c *round) readControlDB() error {
 func (c *round) checkControlDB(readErr error) {
 	if readErr != nil && !errors.Is(readErr, fs.ErrNotExist) {
 		c.unreadable(readErr)
-		c.cannotTell("Every database, since the control database says which there are.")
+		c.cannotTell("No database was checked, because the control database could not be read.")
 		return
 	}
 	if c.control.Malformed > 0 {
-		c.cannotTell("%s of the control database, whose format is unknown.", text.Count(c.control.Malformed, "record"))
+		c.cannotTell("The control database has %s in an unknown format.", text.Count(c.control.Malformed, "record"))
 	}
 	if len(c.control.Damage) > 0 {
 		c.findControlDamage()
@@ -84,11 +84,11 @@ func (c *round) findControlDamage() {
 		}
 	default:
 		slug, effect = "check-control-db-old-damage", "That is in an older part, which the node may or may not need."
-		c.cannotTell("The next start: whether the node needs the damaged part of its control database.")
+		c.cannotTell("The next start is unknown: the node may need the damaged part of the control database.")
 	}
 	f := c.find(slug, damage[worst].Path, "It is damaged at byte %s. %s", text.Number(damage[worst].Position), effect)
 	if slices.ContainsFunc(damage, func(d controldb.Damage) bool { return !d.Flipped }) {
-		c.part.skip(Undecided, "", "Any database whose records were in the damaged bytes of the control database.")
+		c.part.skip(Undecided, "", "The damaged bytes of the control database may have listed more databases.")
 	} else if !c.NoRecoveries {
 		s := NewScript(c.ctx, c.dir)
 		s.backUp(damage[0].Path)
@@ -120,7 +120,7 @@ func (c *round) listUnreferenced() (unreferenced []Unreferenced) {
 		path := c.dir.Replica(id)
 		usage, err := c.measure(path)
 		if err != nil {
-			c.skip("The size of replica %s: %v.", id, err)
+			c.skip("The size of replica %s could not be measured: %v.", id, err)
 		}
 		identity := IdentityOf(path)
 		unreferenced = append(unreferenced,

@@ -36,7 +36,7 @@ func (v *assessment) doubt(f *Finding) {
 	if v.standing() == laterRelease {
 		f.doubtful, v.row.doubtful = true, true
 		v.found.skip(Undecided, v.database.Identity,
-			"%s: whether its finding holds for this release, as it does for %s.", v.database.Label(), newestRelease)
+			"The finding about %s holds for %s, but may not hold for this release.", v.database.Label(), newestRelease)
 	}
 }
 
@@ -134,7 +134,7 @@ func (c *round) keep(v *assessment, to *result) {
 	to.row, to.found = v.row, Observation{}
 	if v.beingPublished || !to.appeared.IsZero() {
 		to.row.NextStart = Unknown
-		to.found.skip(BeingPublished, identity, "%s: it is being published just now.", v.database.Label())
+		to.found.skip(BeingPublished, identity, "%s is being published just now.", v.database.Label())
 		return
 	}
 	for _, err := range v.failures {

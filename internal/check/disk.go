@@ -35,7 +35,7 @@ func (c *round) checkDisk(chosen []controldb.Database) {
 	inParallel(len(all), func(i int) { usages[i], failures[i] = c.measure(c.dir.Replica(all[i].Replica)) })
 	logs, err := node.MeasureUsage(c.ctx, c.dir.Logs(), c.now.Add(-growthWindow))
 	if err != nil {
-		c.skip("The size of the node's logs: %v.", err)
+		c.skip("The size of the node's logs could not be measured: %v.", err)
 	}
 	var ofLogs Usage
 	c.setGrowth(&ofLogs, logs.Recent, c.dir.LogStart(), logs.LastWrite)
@@ -43,11 +43,11 @@ func (c *round) checkDisk(chosen []controldb.Database) {
 	for i, database := range all {
 		c.usage[database.Replica] = usages[i]
 		if failures[i] != nil && (len(chosen) != 1 || chosen[0].Identity == database.Identity) {
-			c.skip("The size of %s: %v.", database.Label(), failures[i])
+			c.skip("The size of %s could not be measured: %v.", database.Label(), failures[i])
 		}
 	}
 	if c.status.Space.Total == 0 {
-		c.skip("The free space, which could not be measured.")
+		c.skip("The free space could not be measured.")
 		return
 	}
 	c.judgeDisk(c.status.Space, logs.Bytes, append(usages, ofLogs))

@@ -14,7 +14,7 @@ func (v *assessment) readSetUps() {
 	var err error
 	if v.setUps, err = v.path.Initializations(); err != nil {
 		v.found.skip(Unseen, v.database.Identity,
-			"%s: whether it was emptied earlier, which its module's log shows (%v).", v.database.Label(), err)
+			"The module's log would show if %s was ever emptied, but could not be read: %v.", v.database.Label(), err)
 	}
 }
 

@@ -48,7 +48,7 @@ func (w workload) findFrozen() {
 	}
 	isMigrating := culprit == "" && w.last.Metrics[node.Started][migration] > w.beforeProgress[node.Started][migration]
 	if span < maxPause && (isMigrating || w.longCall == "" && w.isTakingSnapshot()) {
-		w.unknown("whether it is frozen. Its calls wait, but a publish or a snapshot may be under way.")
+		w.unknown("calls are waiting. The database may be frozen, or only paused for a publish or a snapshot.")
 		return
 	}
 	waits := "its clients get no updates"

@@ -16,12 +16,12 @@ func (c *round) checkLive(databases []controldb.Database) {
 	if status.Process != nil {
 		c.checkProcess(status.Process, databases)
 	} else if status.State != node.Stopped {
-		c.skip("The node's process, which is not visible here: deleted files that it writes to, and its descriptors.")
+		c.skip("The node's process is not visible here, so its descriptors and deleted files could not be checked.")
 	}
 	switch {
 	case status.Answered:
 		if version, err := status.Probe.Health(c.ctx); err != nil {
-			c.skip("The node's health and version: %v.", err)
+			c.skip("The node's health and version could not be read: %v.", err)
 		} else if release(version).valid() {
 			c.part.Node.Version = version
 		}
@@ -29,7 +29,7 @@ func (c *round) checkLive(databases []controldb.Database) {
 	case status.PingError != nil && status.State == node.NotResponding:
 		c.find(NodeNotResponding, "", "A ping to %s failed: %v.", status.URL, status.PingError)
 	case status.PingError != nil:
-		c.skip("Whether the node answers, and its metrics: %v.", status.PingError)
+		c.skip("sidenote could not ping the node or read the metrics: %v.", status.PingError)
 	}
 	c.judgeActivity(databases)
 	c.checkBackups()
@@ -48,7 +48,7 @@ func (c *round) checkProcess(process *node.Process, databases []controldb.Databa
 	}
 	deleted, err := process.DeletedFiles()
 	if err != nil {
-		c.skip("Deleted files that the node writes to: run the check as its user, or as root.")
+		c.skip("The node's open files could not be listed. To find deleted files in use, run as the node's user or as root.")
 	}
 	const detail = "Process %d still writes to it. Until that ends, it can be read at %s."
 	for _, file := range deleted {
@@ -69,17 +69,17 @@ func (c *round) checkMetrics() {
 		window = firstWindow
 	}
 	if err := c.readMetrics(c.Clock.Now(), window); err != nil {
-		c.skip("Databases that failed to open, or are frozen or slow: the node's metrics could not be read (%v).", err)
+		c.skip("The node's metrics could not be read, so a failing, frozen or slow database may go unseen: %v.", err)
 	}
 	version := release(c.part.Node.Version)
 	if !version.has(countsFailedOpens) {
-		c.skip("Databases that failed to open: the metrics of %s do not count them.", version)
+		c.skip("The metrics of %s do not show whether a database failed to open.", version)
 	}
 	c.skipMissingMetrics(version)
 }
 
 func (c *round) skipMissingMetrics(version release) {
 	if !version.has(countsScheduledCalls) {
-		c.skip("Some stopped schedules: the metrics of %s do not count scheduled calls.", version)
+		c.skip("The metrics of %s do not count scheduled calls, so a stopped schedule may go unseen.", version)
 	}
 }

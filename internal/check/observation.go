@@ -221,7 +221,7 @@ func (o *Observation) summary() string {
 	case o.Node.NextStart != Starts || slices.ContainsFunc(o.Databases, doesNotStart):
 		verdict = "See the next start of each database."
 	case len(o.Databases) == 0:
-		verdict = "The node will start. It has no databases."
+		verdict = "The node will start, and has no databases."
 	case len(o.Databases) == 1:
 		verdict = fmt.Sprintf("The node will start, and %s will open with its data.", o.Databases[0].Label())
 	default:

@@ -101,7 +101,7 @@ func (w workload) whyStopped(name string, s *schedule) string {
 		return ""
 	}
 	if cause == "" {
-		w.unknown("whether %s was meant to pause or stop. It has not run of late, and no failure is seen to have ended it.", name)
+		w.unknown("%s has not run lately. No failure shows, so the module may have stopped the schedule on purpose.", name)
 	}
 	return cause
 }
@@ -136,7 +136,7 @@ func (w workload) whyChainEnded(name, table string, s *schedule) string {
 	failures := since[node.Failures][name]
 	if since[node.Calls][name]-failures > since[node.Inserted][node.Pair(table, name)] || since[node.DeletedByReducer][table] > 0 {
 		if failures > 0 && s.ranAt.IsZero() {
-			w.unknown("whether %s was meant to stop. It has both failed and been ended on purpose, in an unknown order.", name)
+			w.unknown("%s has both failed and been stopped on purpose. The metrics do not show which came last.", name)
 		}
 		return ""
 	} else if failures == 0 {

@@ -44,11 +44,11 @@ func (o *Observation) unreadable(database string, err error) {
 	switch {
 	case err == nil:
 	case !isOfPath:
-		o.skip(Unreadable, database, "%v.", err)
+		o.skip(Unreadable, database, "A read failed: %v.", err)
 	case errors.Is(err, fs.ErrPermission):
-		o.skip(Unreadable, database, "%s: %v. Run the check as the node's user, or as root.",
+		o.skip(Unreadable, database, "%s could not be read: %v. Run the check as the node's user, or as root.",
 			filepath.Clean(failed.Path), failed.Err)
 	default:
-		o.skip(Unreadable, database, "%s: %v.", filepath.Clean(failed.Path), failed.Err)
+		o.skip(Unreadable, database, "%s could not be read: %v.", filepath.Clean(failed.Path), failed.Err)
 	}
 }

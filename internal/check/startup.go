@@ -70,7 +70,7 @@ func (c *round) checkMetadata() {
 	case installed.valid() && c.standing() != unknownRelease && !installed.opens(release(version)):
 		c.exits("check-version-refused", path, "Version %s has run here, and %s is installed.", version, installed)
 	case !installed.valid() && c.presence.State != node.Running:
-		c.skip("Which version is installed: this takes the next start to be one of %s.", version)
+		c.skip("The installed version is not known, so sidenote assumes that %s will start next.", version)
 	}
 }
 
@@ -78,21 +78,21 @@ func (c *round) checkMetadata() {
 func (c *round) checkKeys(config map[string]any) {
 	keys, known := c.dir.Keys(c.presence.Process, config)
 	if !known {
-		c.skip("The keys that sign tokens: nothing here says where they are.")
+		c.skip("Nothing here says where the node's signing keys are.")
 		return
 	}
 	var absent, barred []string
 	for _, path := range []string{keys.Private, keys.Public} {
 		switch _, err := os.Stat(path); {
 		case node.Masked(path):
-			c.skip("The keys that sign tokens: they are hidden from sidenote.")
+			c.skip("The node's signing keys are hidden from sidenote.")
 			return
 		case errors.Is(err, fs.ErrNotExist):
 			absent = append(absent, path)
 		case c.user.Denied(filepath.Dir(path), node.Search):
 			barred = append(barred, filepath.Dir(path))
 		case err != nil:
-			c.skip("The keys that sign tokens: %v.", err)
+			c.skip("The node's signing keys could not be checked: %v.", err)
 			return
 		case c.user.Denied(path, node.Read):
 			barred = append(barred, path)
@@ -118,7 +118,7 @@ func (c *round) checkPaths() {
 		for _, path := range all {
 			switch found := obstruction(path); {
 			case found == node.DanglingLink && c.presence.State == node.Running:
-				c.skip("%s: %v.", path, errTargetUnseen)
+				c.skip("%s links to something that sidenote cannot see.", path)
 			case found != "":
 				c.exits("check-node-path-unusable", path, "This is %s.", found)
 			}

@@ -70,7 +70,7 @@ func (c *round) compose(databases []controldb.Database) (*Observation, error) {
 		o.Databases = append(o.Databases, d)
 	}
 	if !c.Deep && len(databases) > 0 {
-		o.skip(ByChoice, "", "Older segments and snapshots, which the next start does not read: --deep verifies them.")
+		o.skip(ByChoice, "", "The next start does not read older segments and snapshots. Add --deep to verify every file.")
 	}
 	if err := c.ctx.Err(); err != nil {
 		return nil, err

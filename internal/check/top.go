@@ -64,7 +64,7 @@ func Top(
 	c := NewChecker(dir, options).newRound(ctx, status)
 	c.isTop, c.control, c.part = true, new(controldb.Contents), new(Observation)
 	if dir == "" {
-		c.part.skip(ByChoice, "", "Names, and who writes the commitlog: those need the data directory.")
+		c.part.skip(ByChoice, "", "Without the data directory, database names and commitlog sizes are not known.")
 	} else if err := c.readControlDB(); err != nil {
 		c.unreadable(err)
 	}
@@ -89,7 +89,7 @@ func Top(
 		switch a := c.activities[d.Identity]; {
 		case c.metricsOf(d.Identity).Total(node.Transactions) == 0: // it is not open
 		case a.recent[0].at.After(began):
-			c.part.skip(Undecided, "", "%s: it was opened or restarted meanwhile. Run this again.", d.Label())
+			c.part.skip(Undecided, "", "%s was opened or restarted meanwhile. Run sidenote top again.", d.Label())
 		default:
 			p.Seconds = a.last.at.Sub(began).Round(time.Second / 10).Seconds()
 			p.Databases = append(p.Databases, c.workloadOf(d).profile())
@@ -123,7 +123,7 @@ func (p *Profile) summary() string {
 		first, _, _ := strings.Cut(p.Findings[0].Detail, ". ")
 		return strings.TrimSuffix(first, ".") + "."
 	case len(p.Databases) == 0 && isSure:
-		return "No database is open. The node opens one at its first request."
+		return "No database is open. The node opens a database only on request."
 	case len(p.Databases) == 0:
 		return "Nothing could be measured."
 	case isSure:
@@ -144,9 +144,9 @@ func (w workload) profile() DatabaseProfile {
 	}
 	// The node books a call's time only when it ends.
 	if running := w.runningReducer(false); m.Total(node.Transactions) == 0 && (w.stall.Metrics != nil || running != "") {
-		running = cmp.Or(running, "one call")
+		running = cmp.Or(running, "a call")
 		p.Busy, p.summary = 1, w.database.Label()+" has finished no transaction, since "+running+" has not returned."
-		w.unknown("how long %s will take.", running)
+		w.unknown("the metrics do not show how long %s will take.", running)
 	}
 	written := w.commitlogBytes()
 	for _, name := range w.busiest {
@@ -186,7 +186,7 @@ func (w workload) commitlogBytes() map[string]float64 {
 		}
 	}
 	if err != nil {
-		w.skip("Who writes the commitlog of %s: %v.", w.database.Label(), err)
+		w.skip("The commitlog of %s could not be read: %v.", w.database.Label(), err)
 		return nil
 	}
 	return bytes
