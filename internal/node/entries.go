@@ -8,10 +8,12 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"sidenote/internal/cues"
 	"sidenote/internal/node/internal/raw"
+	"sidenote/internal/paths"
 )
 
 // historySize is how much of the start of the node's log is searched.
@@ -39,6 +41,14 @@ func TimeOf(line []byte) int64 {
 		}
 	}
 	return 0
+}
+
+// LogStart gives the time of the first entry in the node's log file, or zero.
+func (d Dir) LogStart() time.Time {
+	start, _ := raw.ReadPart(d.Log(), 0, 64) // an error leaves no time to parse
+	stamp, _, _ := strings.Cut(start, " ")
+	at, _ := time.Parse(time.RFC3339Nano, stamp)
+	return at
 }
 
 // A History is what the start of the node's log says of its databases.
@@ -94,10 +104,11 @@ func (d Dir) LongCalls(now time.Time) map[string]string {
 	if !d.LoggedSince(now.Add(-fresh)) {
 		return functions
 	}
-	tail, _ := readPart(d.Log(), -size, size) // the log is optional
-	for line := range bytes.Lines(tail) {
-		_, rest, _ := cues.LongCall.Cut(string(line))
-		if found := longCall.FindStringSubmatch(rest); found != nil && now.Sub(time.UnixMicro(TimeOf(line))).Abs() < fresh {
+	tail, _ := raw.ReadPart(d.Log(), -size, size) // the log is optional
+	for line := range strings.Lines(tail) {
+		_, rest, _ := cues.LongCall.Cut(line)
+		found := longCall.FindStringSubmatch(rest)
+		if found != nil && now.Sub(time.UnixMicro(TimeOf([]byte(line)))).Abs() < fresh {
 			functions[found[2]] = found[1]
 		}
 	}
@@ -112,32 +123,20 @@ type stops struct {
 	loggedUntil time.Time
 }
 
+// readStops gives nothing for a log that cannot be read, since the log is optional.
 func (d Dir) readStops() (s stops) {
-	file, info, err := raw.Open(d.Log())
-	if err != nil {
-		return s // the log is optional
-	}
-	defer func() { _ = file.Close() }() // it was only read
 	const headSize, tailSize = 64 << 10, 2 << 20
-	head, _ := io.ReadAll(io.NewSectionReader(file, 0, headSize)) // what cannot be read says nothing
-	if lastIndex(head, cues.Start) >= 0 {
-		s.loggedUntil = info.ModTime()
+	if head, _ := raw.ReadPart(d.Log(), 0, headSize); cues.Start.In(head) {
+		s.loggedUntil = paths.Modified(d.Log())
 	}
-	tail := make([]byte, min(info.Size(), tailSize))
-	_, _ = file.ReadAt(tail, info.Size()-int64(len(tail)))
-	if stop := lastIndex(tail, cues.Stop); stop >= 0 {
-		s.last = time.UnixMicro(TimeOf(tail[bytes.LastIndexByte(tail[:stop], '\n')+1:]))
-		for _, start := range cues.Start {
-			s.startsSince += bytes.Count(tail[stop:], []byte(start))
+	tail, _ := raw.ReadPart(d.Log(), -tailSize, tailSize)
+	for line := range strings.Lines(tail) {
+		if cues.Stop.In(line) {
+			s.last, s.startsSince = time.UnixMicro(TimeOf([]byte(line))), 0
+		}
+		if cues.Start.In(line) {
+			s.startsSince++
 		}
 	}
 	return s
-}
-
-func lastIndex(text []byte, cue cues.Cue) int {
-	last := -1
-	for _, words := range cue {
-		last = max(last, bytes.LastIndex(text, []byte(words)))
-	}
-	return last
 }

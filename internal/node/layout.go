@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"sidenote/internal/node/commitlog"
+	"sidenote/internal/node/internal/raw"
 	"sidenote/internal/paths"
 )
 
@@ -87,10 +88,7 @@ func (d Dir) ReplicaIDs() (ids []string, _ error) {
 		}
 	}
 	slices.SortStableFunc(ids, func(a, b string) int { return len(a) - len(b) })
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return ids, err
+	return ids, raw.UnlessMissing(err)
 }
 
 // A Replica is the path of the folder that holds one database's files.
@@ -208,12 +206,10 @@ func (d Dir) LoggedSince(at time.Time) bool {
 }
 
 // LastSegment gives the path of the commitlog's newest segment, or "".
-func (r Replica) LastSegment() (path string) {
-	entries, _ := os.ReadDir(r.Commitlog()) // in the order of their names, which is that of their transactions
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), commitlog.SegmentSuffix) {
-			path = filepath.Join(r.Commitlog(), entry.Name())
-		}
+func (r Replica) LastSegment() string {
+	log, _ := commitlog.List(r.Commitlog()) // what cannot be listed has none
+	if len(log.Segments) == 0 {
+		return ""
 	}
-	return path
+	return log.Segments[len(log.Segments)-1].Path
 }

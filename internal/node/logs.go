@@ -1,11 +1,8 @@
 package node
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,23 +14,15 @@ import (
 	"sidenote/internal/node/internal/raw"
 )
 
-// LogStart gives the time of the first entry in the node's log file, or zero.
-func (d Dir) LogStart() time.Time {
-	start, _ := readPart(d.Log(), 0, 64) // an error leaves no time to parse
-	stamp, _, _ := strings.Cut(string(start), " ")
-	at, _ := time.Parse(time.RFC3339Nano, stamp)
-	return at
-}
-
 // RecentLog gives the last entries, at most a mebibyte, of what its module logged on the day of a time.
 func (r Replica) RecentLog(day time.Time) (string, error) {
 	const size = 1 << 20
 	path, _ := DailyLog(r.ModuleLogs(), day)
-	text, err := readPart(path, -size, size)
+	text, err := raw.ReadPart(path, -size, size)
 	if len(text) == size {
-		_, text, _ = bytes.Cut(text, []byte("\n"))
+		_, text, _ = strings.Cut(text, "\n")
 	}
-	return string(text), err
+	return text, err
 }
 
 // A moduleEntry is a line of a module's log.
@@ -63,43 +52,24 @@ func (r Replica) Initializations() (times []time.Time, _ error) {
 	const headSize, tailSize = 64 << 10, 1 << 20
 	logs, err := os.ReadDir(r.ModuleLogs())
 	logs = slices.DeleteFunc(logs, func(e fs.DirEntry) bool { return filepath.Ext(e.Name()) != ".log" })
-	var text []byte
+	read := func(log fs.DirEntry, position, size int64) (text string) {
+		text, err = raw.ReadPart(filepath.Join(r.ModuleLogs(), log.Name()), position, size)
+		for line := range strings.Lines(text) {
+			var e moduleEntry
+			if cues.SetUp.In(line) && json.Unmarshal([]byte(line), &e) == nil &&
+				slices.Contains(cues.SetUp, e.Message) && strings.Trim(e.Filename, "_") == "spacetimedb" {
+				times = append(times, time.UnixMicro(e.TS).UTC())
+			}
+		}
+		return text
+	}
 	left := int64(tailSize)
 	for i := len(logs) - 1; i >= 0 && left > 0 && err == nil; i-- {
-		text, err = readPart(filepath.Join(r.ModuleLogs(), logs[i].Name()), -left, left)
-		times, left = append(times, initializations(text)...), left-int64(len(text))
+		left -= int64(len(read(logs[i], -left, left)))
 	}
 	if err == nil && left == 0 {
-		text, err = readPart(filepath.Join(r.ModuleLogs(), logs[0].Name()), 0, headSize)
-		times = append(times, initializations(text)...)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+		read(logs[0], 0, headSize)
 	}
 	slices.SortFunc(times, time.Time.Compare)
-	return slices.CompactFunc(times, time.Time.Equal), err
-}
-
-func initializations(text []byte) (times []time.Time) {
-	for line := range bytes.Lines(text) {
-		var record moduleEntry
-		if cues.SetUp.In(string(line)) && json.Unmarshal(line, &record) == nil &&
-			slices.Contains(cues.SetUp, record.Message) && strings.Trim(record.Filename, "_") == "spacetimedb" {
-			times = append(times, time.UnixMicro(record.TS).UTC())
-		}
-	}
-	return times
-}
-
-// readPart reads at most size bytes. A negative position counts from the end.
-func readPart(path string, position, size int64) ([]byte, error) {
-	file, info, err := raw.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }() // it was only read
-	if position < 0 {
-		position = max(0, info.Size()+position)
-	}
-	return io.ReadAll(io.NewSectionReader(file, position, size))
+	return slices.CompactFunc(times, time.Time.Equal), raw.UnlessMissing(err)
 }

@@ -24,7 +24,6 @@ func findProcess(d Dir, lockFile fs.FileInfo, pid int) Presence {
 func findInProc(proc string, d Dir, lockFile fs.FileInfo, pid int) Presence {
 	locks, locksErr := readLocks(proc)
 	file := statOf(lockFile)
-	device := fmt.Sprintf("%02x:%02x", unix.Major(file.device), unix.Minor(file.device))
 	for _, l := range locks {
 		if l.inode != file.inode {
 			continue
@@ -32,7 +31,7 @@ func findInProc(proc string, d Dir, lockFile fs.FileInfo, pid int) Presence {
 		// Overlays and btrfs give another device here than stat does.
 		// A snapshot of the file system also has the same inodes, so the process's open files decide.
 		process := readProcess(proc, l.pid)
-		if l.device != device && process != nil && process.lacks(lockFile) {
+		if unix.Mkdev(l.major, l.minor) != file.device && process != nil && process.lacks(lockFile) {
 			continue
 		}
 		locked := map[uint64]bool{}
@@ -85,21 +84,18 @@ func ReadOnly(path string, sameMounts bool) bool {
 }
 
 type lock struct {
-	pid    int
-	device string
-	inode  uint64
+	pid          int
+	major, minor uint32
+	inode        uint64
 }
 
 func readLocks(proc string) (locks []lock, _ error) {
+	const format = "%d: FLOCK ADVISORY WRITE %d %x:%x:%d" // 1: FLOCK ADVISORY WRITE 817 08:01:131 0 EOF
 	text, err := os.ReadFile(filepath.Join(proc, "locks"))
 	for line := range strings.Lines(string(text)) {
-		// 1: FLOCK ADVISORY WRITE 817 08:01:131 0 EOF
-		f := strings.Fields(line)
-		if len(f) > 5 && f[1] == "FLOCK" && f[3] == "WRITE" {
-			colon := strings.LastIndexByte(f[5], ':')
-			pid, _ := strconv.Atoi(f[4])
-			inode, _ := strconv.ParseUint(f[5][colon+1:], 10, 64)
-			locks = append(locks, lock{pid, f[5][:max(colon, 0)], inode})
+		var l lock
+		if _, err := fmt.Sscanf(line, format, new(int), &l.pid, &l.major, &l.minor, &l.inode); err == nil {
+			locks = append(locks, l)
 		}
 	}
 	return locks, err

@@ -93,9 +93,9 @@ func (m *Monitor) Status(ctx context.Context) Status {
 	isSameRun := m.last.Process != nil && s.PIDFileWritten.Equal(m.last.PIDFileWritten)
 	if isSameRun && m.last.Probe != nil {
 		if alive, suspended := m.last.Process.poll(); alive && !suspended {
-			s.Presence = m.last.Presence
+			s.Presence, s.Probe = m.last.Presence, m.last.Probe
 			s.State = Running // unless it does not answer
-			s.ping(ctx, m.last.Probe)
+			s.ping(ctx)
 		}
 	}
 	if !s.Answered {
@@ -117,25 +117,15 @@ func (m *Monitor) find(ctx context.Context, s *Status, wasVisible bool) {
 		// In a container, a process that is not found may run outside. This one ran inside.
 		s.State, s.Evidence = Stopped, processGone
 	}
-	probe := m.Probe
-	switch {
-	case s.Process != nil && s.Process.Suspended:
+	if s.Process != nil && s.Process.Suspended {
 		s.State = NotResponding
 		return
-	case s.Probe != nil: // it has just been asked
-	case probe == nil && s.State == Stopped:
-		return
-	case m.NoProbe:
-		s.PingError = errors.New("the probe is off")
-		return
-	case probe == nil:
-		probe, s.PingError = s.Process.probe()
-		if probe == nil {
+	}
+	if s.Probe == nil { // or it has just been asked
+		if s.Probe, s.PingError = m.probeFor(s.Presence); s.Probe == nil {
 			return
 		}
-		fallthrough
-	default:
-		s.ping(ctx, probe)
+		s.ping(ctx)
 	}
 	code, answered := errors.AsType[statusError](s.PingError)
 	switch {
@@ -151,24 +141,31 @@ func (m *Monitor) find(ctx context.Context, s *Status, wasVisible bool) {
 	}
 }
 
-func (s *Status) ping(ctx context.Context, probe *Probe) {
-	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
-	defer cancel()
-	s.URL, s.PingError = probe.String(), probe.get(ctx, "ping", func(io.Reader) error { return nil })
-	s.Probe, s.Answered = probe, s.PingError == nil
-	if errors.Is(s.PingError, context.DeadlineExceeded) {
-		s.PingError = fmt.Errorf("no answer in %s", pingTimeout)
-	}
-}
-
-// probe asks where the process listens. The receiver may be nil.
-func (p *Process) probe() (*Probe, error) {
-	if p == nil {
+// probeFor gives nil if the node cannot be asked, with the reason unless the node is stopped.
+func (m *Monitor) probeFor(p Presence) (*Probe, error) {
+	switch {
+	case m.Probe == nil && p.State == Stopped:
+		return nil, nil
+	case m.NoProbe:
+		return nil, errors.New("the probe is off")
+	case m.Probe != nil:
+		return m.Probe, nil
+	case p.Process == nil:
 		return nil, errors.New("give --node-url")
 	}
-	address, err := p.URL()
+	address, err := p.Process.URL()
 	if err != nil {
 		return nil, fmt.Errorf("%w. Give --node-url", err)
 	}
 	return NewProbe(address)
+}
+
+func (s *Status) ping(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	s.PingError = s.Probe.get(ctx, "ping", func(io.Reader) error { return nil })
+	s.URL, s.Answered = s.Probe.String(), s.PingError == nil
+	if errors.Is(s.PingError, context.DeadlineExceeded) {
+		s.PingError = fmt.Errorf("no answer in %s", pingTimeout)
+	}
 }

@@ -1,12 +1,14 @@
 package node
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
+
+	"sidenote/internal/node/internal/raw"
 )
 
 // A Usage is the room that the files below a folder take.
@@ -26,17 +28,14 @@ func MeasureUsage(ctx context.Context, folder string, recent time.Time) (usage U
 	counted := map[uint64]bool{}
 	// The separator makes the walk follow a folder that is a link.
 	err := filepath.WalkDir(folder+string(os.PathSeparator), func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return raw.UnlessMissing(err) // a live node renames files
+		}
+		info, err := entry.Info()
 		if err == nil {
-			var info fs.FileInfo
-			info, err = entry.Info()
-			if err == nil {
-				usage.add(info, recent, counted)
-			}
+			usage.add(info, recent, counted)
 		}
-		if err == nil || errors.Is(err, fs.ErrNotExist) { // a live node renames files
-			return ctx.Err()
-		}
-		return err
+		return cmp.Or(raw.UnlessMissing(err), ctx.Err())
 	})
 	return usage, err
 }

@@ -44,6 +44,20 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	return ReadAt(file, make([]byte, info.Size()), 0)
 }
 
+// ReadPart reads at most size bytes of a regular file. A negative position counts from the end.
+func ReadPart(path string, position, size int64) (string, error) {
+	file, info, err := Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	if position < 0 {
+		position = max(0, info.Size()+position)
+	}
+	part, err := ReadAt(file, make([]byte, min(size, info.Size())), position)
+	return string(part), err
+}
+
 // ReadAt fills as much of buffer as the file has, and gives that part. The file's end is no error.
 func ReadAt(file io.ReaderAt, buffer []byte, position int64) ([]byte, error) {
 	n, err := file.ReadAt(buffer, position)
@@ -51,6 +65,14 @@ func ReadAt(file io.ReaderAt, buffer []byte, position int64) ([]byte, error) {
 		err = nil
 	}
 	return buffer[:n], err
+}
+
+// UnlessMissing gives err, unless it only says that something is not there.
+func UnlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // DiskError gives err if the file could not be read, and nil if only its content is wrong.
