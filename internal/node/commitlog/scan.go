@@ -91,17 +91,7 @@ func (r *Run) addPayload(payload []byte) {
 
 // crcReset lets one CRC cover many commits. If it is xored into a commit's right checksum,
 // a CRC that has run over the commit and that checksum is back in its initial state.
-var crcReset = func() uint32 {
-	state := ^uint32(0)
-	for range 32 { // each step undoes one bit of input
-		if state>>31 == 1 {
-			state = (state^crc32.Castagnoli)<<1 | 1
-		} else {
-			state <<= 1
-		}
-	}
-	return ^state
-}()
+const crcReset = 0x9be09bab
 
 // addWindow adds the commits that lie whole in the window to a run. One CRC over them all is several
 // times as fast as one for each. If that CRC fails, it adds no commit, and gives the position up to

@@ -4,8 +4,10 @@
 package commitlog
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -75,6 +77,7 @@ func List(dir string) (l Listing, _ error) {
 	if err != nil {
 		return Listing{}, err
 	}
+	var present string // the last segment's path. Its index comes after it
 	for _, entry := range entries {
 		digits, _, _ := strings.Cut(entry.Name(), ".")
 		first, err := strconv.ParseUint(strings.TrimPrefix(digits, "+"), 10, 64)
@@ -92,8 +95,9 @@ func List(dir string) (l Listing, _ error) {
 				l.Misnamed = append(l.Misnamed, s)
 			}
 		case regular && suffix == indexSuffix:
-			s.Path = strings.TrimSuffix(s.Path, indexSuffix) + SegmentSuffix
-			l.Gone = append(l.Gone, s)
+			if s.Path = strings.TrimSuffix(s.Path, indexSuffix) + SegmentSuffix; s.Path != present {
+				l.Gone = append(l.Gone, s)
+			}
 		case regular && suffix == SegmentSuffix:
 			info, err := entry.Info()
 			if errors.Is(err, fs.ErrNotExist) {
@@ -102,18 +106,13 @@ func List(dir string) (l Listing, _ error) {
 				return Listing{}, err
 			}
 			s.Size, s.Modified = info.Size(), info.ModTime()
-			l.Segments = append(l.Segments, s)
+			l.Segments, present = append(l.Segments, s), s.Path
 		case suffix == SegmentSuffix:
-			l.Irregular = append(l.Irregular, s)
+			l.Irregular, present = append(l.Irregular, s), s.Path
 		case regular && strings.HasPrefix(suffix, SegmentSuffix):
 			l.Displaced = append(l.Displaced, s)
 		}
 	}
-	present := make(map[uint64]bool, len(l.Segments))
-	for _, s := range slices.Concat(l.Segments, l.Irregular) {
-		present[s.First] = true
-	}
-	l.Gone = slices.DeleteFunc(l.Gone, func(s Segment) bool { return present[s.First] })
 	return l, nil
 }
 
@@ -129,27 +128,16 @@ const maxIndexEntries = 1 << 20
 // ReadIndex gives the entries of the segment's index. A missing index has none.
 func (s Segment) ReadIndex() (entries []Entry, _ error) {
 	file, _, err := raw.Open(s.IndexPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, raw.UnlessMissing(err)
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	buffer := make([]byte, 4096)
+	content, entry := bufio.NewReader(file), make([]byte, 16)
 	for len(entries) < maxIndexEntries {
-		data, err := raw.ReadAt(file, buffer, int64(len(entries))*16)
-		for entry := range slices.Chunk(data[:len(data)-len(data)%16], 16) {
-			transaction := le.Uint64(entry)
-			if transaction == 0 {
-				return entries, nil
-			}
-			entries = append(entries, Entry{transaction, int64(le.Uint64(entry[8:]))})
+		if _, err := io.ReadFull(content, entry); err != nil || le.Uint64(entry) == 0 {
+			return entries, raw.DiskError(err)
 		}
-		if err != nil {
-			return nil, err
-		} else if len(data) < len(buffer) {
-			return entries, nil
-		}
+		entries = append(entries, Entry{le.Uint64(entry), int64(le.Uint64(entry[8:]))})
 	}
 	return nil, &fs.PathError{Op: "read", Path: s.IndexPath(), Err: fmt.Errorf("more than %d entries", maxIndexEntries)}
 }

@@ -123,10 +123,8 @@ func (r *replay) readSettings() error {
 	path := filepath.Join(r.dir, settingsName)
 	data, err := raw.ReadFile(path, maxFileSize)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
 	case err != nil || len(data) <= 8 || bytes.HasPrefix(data, []byte(settings)):
-		return err
+		return raw.UnlessMissing(err)
 	case checksumFits(data, 4):
 		return &fs.PathError{Op: "read", Path: r.dir, Err: ErrFormat}
 	}
@@ -144,10 +142,8 @@ func (r *replay) readRecovered() error {
 		path := filepath.Join(r.dir, entry.Name())
 		data, err := raw.ReadFile(path, maxFileSize)
 		switch {
-		case errors.Is(err, fs.ErrNotExist): // a start has just replaced it
-			return nil
 		case err != nil:
-			return err
+			return raw.UnlessMissing(err) // a start may just have replaced it
 		case checksumFits(data, 12):
 			r.recovered = max(0, int64(binary.LittleEndian.Uint64(data))-1)
 		default:

@@ -43,21 +43,15 @@ func (s segment) number() uint64 { return uint64(s.sequence / segmentSize) }
 // listSegments gives the segments in the log's order.
 func listSegments(file io.ReaderAt, size int64, buffer []byte) (segments []segment, _ error) {
 	for position := int64(0); position+segmentHeaderSize <= size; position += segmentSize {
-		header, err := raw.ReadAt(file, buffer[:segmentHeaderSize], position)
-		if err != nil {
-			return nil, err
-		}
-		if s, ok := parseSegmentHeader(header); ok {
-			s.position = position
-			segments = append(segments, s)
-			continue
-		}
-		// The header is damaged, so the segment's number is taken from a message. Without messages it is unused.
 		data, err := raw.ReadAt(file, buffer, position)
 		if err != nil {
 			return nil, err
 		}
-		if _, m, found := nextMessage(data, segmentHeaderSize, func(uint64) bool { return true }); found {
+		if s, ok := parseSegmentHeader(data); ok {
+			s.position = position
+			segments = append(segments, s)
+		} else if _, m, found := nextMessage(data, segmentHeaderSize, func(uint64) bool { return true }); found {
+			// The header is damaged, so the segment's number is taken from a message. Without messages it is unused.
 			sequence := int64(m.segment%(math.MaxInt64/segmentSize)) * segmentSize
 			segments = append(segments, segment{position: position, sequence: sequence, badHeader: true})
 		}

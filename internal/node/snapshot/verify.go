@@ -11,7 +11,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/blake3"
 
 	"sidenote/internal/node/internal/raw"
@@ -21,7 +20,7 @@ import (
 const (
 	hashSize     = 32
 	pageDataSize = 65472
-	bufferSize   = 128 << 10 // larger than any page
+	maxPage      = 128 << 10 // larger than any
 	// maxManifest is enough for a database of 128 GiB.
 	maxManifest = 64 << 20
 	maxBlob     = 4 << 30
@@ -69,15 +68,13 @@ type manifest struct {
 
 // A reader has the buffers for reading a snapshot. Readers are pooled, since a node may have thousands of snapshots.
 type reader struct {
-	buffer   []byte
+	page     bytes.Buffer
+	scratch  [128 << 10]byte
 	hasher   *blake3.Hasher
 	progress func(int64)
-	rows     []byte // of the page that was hashed last
 }
 
-var readers = sync.Pool{New: func() any {
-	return &reader{buffer: make([]byte, bufferSize), hasher: blake3.New()}
-}}
+var readers = sync.Pool{New: func() any { return &reader{hasher: blake3.New()} }}
 
 // Identify reads only the manifest.
 func (s Snapshot) Identify() (Result, error) {
@@ -106,25 +103,28 @@ func (s Snapshot) Verify(ctx context.Context, denied func(path string) bool, pro
 		if err := ctx.Err(); err != nil {
 			return Result{}, err
 		}
-		hashOf, name := r.hashPage, hex.EncodeToString(want[:])
-		if i < len(m.blobs) {
-			hashOf = r.hashBlob
+		name := hex.EncodeToString(want[:])
+		object := Result{State: Missing, Path: filepath.Join(s.Path, "objects", name[:2], name[2:]), Identity: m.Identity}
+		var sum hash
+		var rows []byte
+		switch r.hasher.Reset(); {
+		case denied(object.Path):
+		case i < len(m.blobs):
+			object.State, err = r.copy(r.hasher, object.Path, maxBlob)
+			sum = hash(r.hasher.Sum(nil))
+		default:
+			r.page.Reset()
+			object.State, err = r.copy(&r.page, object.Path, maxPage)
+			sum, rows = hashPage(r.hasher, r.page.Bytes())
 		}
-		path := filepath.Join(s.Path, "objects", name[:2], name[2:])
-		failed := Result{State: Missing, Path: path, Identity: m.Identity}
-		if denied(path) {
-			return failed, nil
+		if object.State == Sound && sum != want {
+			object.State = Damaged
 		}
-		r.hasher.Reset()
-		failed.State, err = r.read(path, hashOf)
-		if failed.State == Sound && hash(r.hasher.Sum(nil)) != want {
-			failed.State = Damaged
+		if object.State != Sound {
+			return object, err
 		}
-		if err != nil || failed.State != Sound {
-			return failed, err
-		}
-		if i >= len(m.blobs) && want == m.modulePage {
-			m.Owner = identityAfter(r.rows, m.Identity)
+		if want == m.modulePage {
+			m.Owner = identityAfter(rows, m.Identity)
 		}
 	}
 	return m.Result, nil
@@ -138,8 +138,8 @@ func identityAfter(rows []byte, identity string) string {
 	return (&raw.Cursor{Rest: rest}).Identity()
 }
 
-// read hands a file to use, decompressed if need be. The state is Sound if use returns no error.
-func (r *reader) read(path string, use func(io.Reader) error) (State, error) {
+// copy writes at most limit bytes of a file's content, decompressed if need be. With an error, it is Unreadable.
+func (r *reader) copy(to io.Writer, path string, limit int64) (State, error) {
 	file, info, err := raw.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Missing, nil
@@ -148,61 +148,35 @@ func (r *reader) read(path string, use func(io.Reader) error) (State, error) {
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	defer r.progress(info.Size())
-	var content io.Reader = file
-	if n, _ := file.ReadAt(r.buffer[:4], 0); string(r.buffer[:n]) == raw.ZstdMagic { // use meets any error again
-		decoder := raw.Decoders.Get().(*zstd.Decoder)
-		defer raw.Decoders.Put(decoder)
-		content, err = decoder, decoder.Reset(file)
-	}
-	if err == nil {
-		err = use(content)
-	}
-	switch {
-	case errors.Is(err, errShape):
-		return Damaged, nil
-	case err != nil:
+	content, release := raw.Unpack(file)
+	defer release()
+	if _, err := io.CopyBuffer(to, io.LimitReader(content, limit), r.scratch[:]); err != nil {
 		return Unreadable, raw.DiskError(err)
 	}
 	return Sound, nil
 }
 
-func (r *reader) hashBlob(content io.Reader) error {
-	_, err := io.CopyBuffer(r.hasher, io.LimitReader(content, maxBlob), r.buffer)
-	return err
-}
-
-var errShape = errors.New("not of a page's shape")
-
 // hashPage hashes a page as the node does: its rows first, then its header without the lengths and its own hash.
-func (r *reader) hashPage(content io.Reader) error {
-	data := bytes.NewBuffer(r.buffer[:0])
-	if _, err := data.ReadFrom(io.LimitReader(content, bufferSize-bytes.MinRead)); err != nil {
-		return err
-	}
-	page := raw.Cursor{Rest: data.Bytes()}
+// The sum is zero, which no manifest asks for, if the data is not of a page's shape.
+func hashPage(hasher *blake3.Hasher, data []byte) (sum hash, rows []byte) {
+	page := raw.Cursor{Rest: data}
 	fixed, bitmap, variable := page.Bytes(6), page.Bytes(8*page.Uint(4)), page.Bytes(8)
 	const some, none = 0, 1
 	ownHash := page.Uint(1)
-	if ownHash > none || ownHash == some && len(page.Bytes(page.Uint(4))) != hashSize {
-		return errShape
+	hasHeader := ownHash == none || ownHash == some && len(page.Bytes(page.Uint(4))) == hashSize
+	if rows = page.Bytes(page.Uint(4)); !hasHeader || len(rows) != pageDataSize {
+		return hash{}, nil
 	}
-	r.rows = page.Bytes(page.Uint(4))
-	if len(r.rows) != pageDataSize {
-		return errShape
+	for _, part := range [][]byte{rows, fixed, bitmap, variable} {
+		_, _ = hasher.Write(part) // a hash takes everything
 	}
-	for _, part := range [][]byte{r.rows, fixed, bitmap, variable} {
-		_, _ = r.hasher.Write(part) // a hash takes everything
-	}
-	return nil
+	return hash(hasher.Sum(nil)), rows
 }
 
 func (r *reader) manifest(s Snapshot) (manifest, error) {
-	var data []byte
-	path := s.ManifestPath()
-	state, err := r.read(path, func(content io.Reader) (err error) {
-		data, err = io.ReadAll(io.LimitReader(content, maxManifest+1))
-		return err
-	})
+	path, content := s.ManifestPath(), new(bytes.Buffer)
+	state, err := r.copy(content, path, maxManifest+1)
+	data := content.Bytes()
 	switch {
 	case state == Missing:
 		return manifest{Result: Result{State: Unfinished, Path: path}}, nil

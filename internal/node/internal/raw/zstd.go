@@ -1,6 +1,8 @@
 package raw
 
 import (
+	"bufio"
+	"io"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -16,3 +18,14 @@ var Decoders = sync.Pool{New: func() any {
 	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 	return decoder
 }}
+
+// Unpack gives some content, decompressed if it is compressed. Call release when it has been read.
+func Unpack(content io.Reader) (_ io.Reader, release func()) {
+	buffered := bufio.NewReaderSize(content, len(ZstdMagic))
+	if start, _ := buffered.Peek(len(ZstdMagic)); string(start) != ZstdMagic { // the next read meets any error again
+		return buffered, func() {}
+	}
+	decoder := Decoders.Get().(*zstd.Decoder)
+	_ = decoder.Reset(buffered) // it fails only once it is closed
+	return decoder, func() { Decoders.Put(decoder) }
+}
