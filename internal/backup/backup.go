@@ -139,7 +139,11 @@ func (r *Result) fill(ctx context.Context, b *check.Backup, o Options, earlier [
 	if r.Copy, err = job.run(); err != nil {
 		return err
 	}
-	for _, f := range r.Copy.Findings { // as on the node, this is critical until the run that emptied the database ends
+	for _, f := range r.Copy.Findings {
+		if f.Severity > patterns.Info {
+			b.Findings = append(b.Findings, text.Join(" ", f.Slug, f.Database))
+		}
+		// As on the node, this is critical until the run that emptied the database ends.
 		if f.Slug == check.WasEmptied && c.isLive && f.LostUntil.After(paths.Modified(o.DataDir.PIDFile())) {
 			r.Copy.Severity = patterns.Critical
 		}
@@ -149,11 +153,6 @@ func (r *Result) fill(ctx context.Context, b *check.Backup, o Options, earlier [
 		b.Databases = append(b.Databases, check.BackedUp{
 			Name: d.Name, Identity: d.Identity, FirstTransaction: d.FirstTransaction, LastTransaction: d.LastTransaction,
 		})
-	}
-	for _, f := range r.Copy.Findings {
-		if f.Severity > patterns.Info {
-			b.Findings = append(b.Findings, text.Join(" ", f.Slug, f.Database))
-		}
 	}
 	manifest, _ := json.MarshalIndent(b, "", "  ") // plain data cannot fail
 	work, name := b.Path, filepath.Join(o.Dest, b.Time.Format(check.BackupName))

@@ -63,7 +63,6 @@ func (r *restore) cut(replica node.Replica, label string) error {
 			segments[0].First, end.Next()-1, text.Labelled(", with calls from ", clock(timed.At)))
 	}
 	r.listCut(label, segments, last, end)
-	r.tallyGivenUp(segments, last.Next())
 	stale := []string{last.Segment.IndexPath()}
 	log, _ := commitlog.List(replica.Commitlog()) // it was readable a moment ago
 	for _, s := range slices.Concat(log.Segments, log.Gone) {
@@ -84,32 +83,29 @@ func (r *restore) cut(replica node.Replica, label string) error {
 	return cmp.Or(err, r.shorten(last.Segment, last.End()), os.Chtimes(last.Segment.Path, time.Time{}, time.Now()))
 }
 
+// listCut lists the calls around a cut, and the rarest reducers after it. A tick fills the first list,
+// and would hide a bad call.
 func (r *restore) listCut(label string, segments []commitlog.Segment, last, end commitlog.Call) {
 	r.edits.note("The commitlog of %s around the cut:", label)
-	list := func(verdict string, first uint64) {
-		for _, c := range callsFrom(r.ctx, segments, first, shownCalls) {
-			if (c.First <= last.First) == (first <= last.First) {
-				r.edits.note("  %-8s  %s", verdict, describeCall(c))
-			}
+	for _, c := range callsFrom(r.ctx, segments, last.First-min(last.First, shownCalls-1), shownCalls) {
+		if c.First <= last.First {
+			r.edits.note("  kept      %s", describeCall(c))
 		}
 	}
-	list("kept", last.First-min(last.First, shownCalls-1))
-	list("given up", last.Next())
+	var firsts []commitlog.Call
+	counts, givenUp := map[string]int{}, 0
+	for c := range callsAt(r.ctx, segments, last.Next()) {
+		if givenUp++; givenUp <= shownCalls {
+			r.edits.note("  given up  %s", describeCall(c))
+		}
+		if counts[c.Reducer]++; counts[c.Reducer] == 1 {
+			firsts = append(firsts, c)
+		}
+	}
 	if lost := end.Next() - min(end.Next(), last.Next()); lost > 0 {
 		r.edits.note("This gives up %s, up to number %d%s.", text.Count(lost, "transaction"), end.Next()-1, text.Labelled(" at ", clock(end.At)))
 	} else {
 		r.edits.note("Nothing came after it, so this gives nothing up.")
-	}
-}
-
-// tallyGivenUp lists the rarest reducers after a cut. A tick fills the list around it, and would hide a bad call.
-func (r *restore) tallyGivenUp(segments []commitlog.Segment, next uint64) {
-	var firsts []commitlog.Call
-	counts := map[string]int{}
-	for c := range callsAt(r.ctx, segments, next) {
-		if counts[c.Reducer]++; counts[c.Reducer] == 1 {
-			firsts = append(firsts, c)
-		}
 	}
 	if len(firsts) > 1 {
 		r.edits.note("The rarest of those, each with its first call:")

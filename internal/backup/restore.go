@@ -138,15 +138,14 @@ func (r *restore) findNewestSound() error {
 		}
 	}
 	switch {
-	case r.backup != nil && unsound != nil:
-		r.note("Newer backups are passed over, since they are damaged or empty: %s.", text.List(unsound))
-		return nil
-	case r.backup != nil:
-		return nil
-	case unsound != nil:
+	case r.backup == nil && unsound == nil:
+		return node.Dir(r.From).Require(", and holds no backup")
+	case r.backup == nil:
 		return fmt.Errorf("%s has no sound backup of a database. To get a damaged or empty one, name it: %s", r.From, text.List(unsound))
+	case unsound != nil:
+		r.note("Newer backups are passed over, since they are damaged or empty: %s.", text.List(unsound))
 	}
-	return node.Dir(r.From).Require(", and holds no backup")
+	return nil
 }
 
 func (r *restore) checkTarget(from node.Dir) error {

@@ -24,6 +24,7 @@ func lacks(ctx context.Context, b, older *check.Backup) string {
 		return "the signing keys of that time"
 	}
 	ids, _ := older.Data().ReplicaIDs() // what cannot be read cannot be restored either
+	ownIDs, _ := b.Data().ReplicaIDs()
 	for _, id := range ids {
 		theirs := segmentsOf(older.Data().Replica(id))
 		last := lastCall(ctx, theirs)
@@ -32,10 +33,7 @@ func lacks(ctx context.Context, b, older *check.Backup) string {
 			same := callsFrom(ctx, ours, last.First, 1)
 			return same != nil && same[0].First == last.First && same[0].Checksum == last.Checksum && ours[0].First <= theirs[0].First
 		}
-		if last.Size == 0 || continues(id) {
-			continue
-		}
-		if others, _ := b.Data().ReplicaIDs(); !slices.ContainsFunc(others, continues) { // a restore may renumber it
+		if last.Size > 0 && !continues(id) && !slices.ContainsFunc(ownIDs, continues) { // a restore may renumber it
 			databases, _ := older.Data().Databases()
 			return fmt.Sprintf("transactions of %s, from among %d to %d", cmp.Or(databases[id].Name(), "replica "+id),
 				theirs[0].First, last.First)
