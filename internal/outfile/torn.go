@@ -70,7 +70,7 @@ func lastLines(path string, size int64) (before, last []byte, err error) {
 var (
 	eventEnd   = regexp.MustCompile(`"source":\{"kind":"(?:file|stdin|journal|sidenote)".*,"id":"[0-9a-f]{16}"\}$`)
 	eventStart = regexp.MustCompile(`^\{(?:"time":"[^"]*",)?(?:"level":"\w+",)?"message":"(?:[^"\\]|\\.)*",` +
-		`"(?:slug":"[^"]*","(?:fix|record)|severity":"\w+","fingerprint)"`)
+		`(?:"record":\{.*\},)?"(?:slug":"[^"]*","(?:fix|record)|severity":"\w+","fingerprint)"`)
 )
 
 // isTornEvent reports whether last is certainly a piece of an event. A power

@@ -48,6 +48,20 @@ func TestOpenRemovesATornEventWhereverItIsCut(t *testing.T) {
 	}
 }
 
+func TestOpenRemovesATornFirstEventThatHasARecord(t *testing.T) {
+	line := string(sinks.JSON().Append(nil, &annotator.Event{
+		Message: "No space left on device", Record: &annotator.RecordRef{ID: "1", Template: "No {thing} left"},
+		Slug: "disk-full", Fix: "Free some space.", Severity: patterns.Critical,
+	}))
+	if got := mended(t, line[:len(line)-10]); got != "" {
+		t.Errorf("got %q", got)
+	}
+	const foreign = `{"message":"another program's","record":{"id":"1"},"user":`
+	if got := mended(t, foreign); got != foreign+"\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOpenKeepsWhatIsNoTornEvent(t *testing.T) {
 	line, long := eventLine("short"), eventLine(strings.Repeat("long ", 100_000))
 	const foreign = `{"time":"2026-03-01T10:00:00Z","level":"info","message":"another program's","user":`
