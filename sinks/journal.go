@@ -105,39 +105,13 @@ func journalRecordOf(e *annotator.Event) journalRecord {
 	r.message = journalText(r.message, maxJournalMessage)
 	r.set("SYSLOG_IDENTIFIER", "sidenote")
 	r.set("MESSAGE_ID", messageIDOf(e))
-	r.set("SIDENOTE_ID", e.ID)
-	r.set("SIDENOTE_SLUG", e.Slug)
-	r.set("SIDENOTE_FIX", e.Fix)
-	r.set("SIDENOTE_UPGRADE", e.Upgrade)
-	r.set("SIDENOTE_CONFIDENCE", string(e.Confidence))
-	r.set("SIDENOTE_FINGERPRINT", e.Fingerprint)
-	r.set("SIDENOTE_FAULT", e.Fault)
-	r.set("SIDENOTE_TITLE", e.Title)
-	r.set("SIDENOTE_GROUP", e.Group)
-	if e.Evidence != nil {
-		r.set("SIDENOTE_EVIDENCE", string(e.Evidence.State))
-		r.set("SIDENOTE_EVIDENCE_DETAIL", e.Evidence.Detail)
-	}
-	r.set("SIDENOTE_SEVERITY", e.Severity.String())
-	r.set("SIDENOTE_LEVEL", e.Level.String())
-	r.set("SIDENOTE_FUNCTION", e.Function)
-	r.set("SIDENOTE_TRACE", strings.Join(e.Trace, "\n"))
-	r.set("SIDENOTE_REPLICA", e.Replica)
-	r.set("SIDENOTE_DATABASE", e.Database)
-	r.set("SIDENOTE_DATABASE_NAME", e.DatabaseName)
 	r.set("SIDENOTE_HOST", e.Host)
-	r.set("SIDENOTE_PATH", e.Source.Path)
-	r.set("SIDENOTE_UNIT", e.Source.Unit)
-	r.set("SIDENOTE_CURSOR", e.Source.Cursor)
-	r.set("CODE_FILE", e.Origin.File)
+	TextFields(e, func(_, name, value string) { r.set(name, value) })
 	if e.Origin.Line != 0 {
 		r.set("CODE_LINE", strconv.Itoa(e.Origin.Line))
 	}
 	if !e.Time.IsZero() {
 		r.set("SIDENOTE_TIME", e.Time.UTC().Format(time.RFC3339Nano))
-	}
-	if e.Record != nil {
-		r.set("SIDENOTE_URL", e.Record.URL)
 	}
 	also := make([]string, len(e.Also))
 	for i := range e.Also {
@@ -154,7 +128,7 @@ func journalRecordOf(e *annotator.Event) journalRecord {
 }
 
 func (r *journalRecord) set(name, value string) {
-	if value != "" {
+	if name != "" && value != "" {
 		r.fields[name] = journalText(value, maxJournalValue)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	resource "go.opentelemetry.io/proto/slim/otlp/resource/v1"
 
 	"sidenote/annotator"
+	"sidenote/sinks"
 )
 
 // An entry is a log record, with what selects its resource.
@@ -47,53 +48,20 @@ var severityNumbers = map[string]logs.SeverityNumber{
 	"critical": logs.SeverityNumber_SEVERITY_NUMBER_FATAL,
 }
 
-// attributesOf uses the semantic conventions' names where there are any.
 func attributesOf(e *annotator.Event) attributes {
 	a := make(attributes, 0, 20)
-	a.text("log.record.uid", e.ID)
-	a.text("log.file.path", e.Source.Path)
-	a.text("code.file.path", e.Origin.File)
+	sinks.TextFields(e, func(name, _, value string) { a.text(name, value) })
 	if e.Origin.Line > 0 {
 		a.number("code.line.number", int64(e.Origin.Line))
 	}
-	a.text("code.function.name", e.Function)
-	a.text("code.stacktrace", strings.Join(e.Trace, "\n"))
-	a.text("sidenote.level", e.Level.String())
-	a.text("sidenote.slug", e.Slug)
-	a.text("sidenote.fix", e.Fix)
-	a.text("sidenote.upgrade", e.Upgrade)
-	a.text("sidenote.severity", e.Severity.String())
-	a.text("sidenote.confidence", string(e.Confidence))
-	a.text("sidenote.fingerprint", e.Fingerprint)
-	a.text("sidenote.fault", e.Fault)
-	a.text("sidenote.title", e.Title)
-	a.text("sidenote.group", e.Group)
-	if e.Evidence != nil {
-		a.text("sidenote.evidence.state", string(e.Evidence.State))
-		a.text("sidenote.evidence.detail", e.Evidence.Detail)
-	}
-	a.text("sidenote.milestone", string(e.Milestone))
 	if e.Truncated {
 		a.add("sidenote.truncated", &common.AnyValue{Value: &common.AnyValue_BoolValue{BoolValue: true}})
 	}
 	a.captures("sidenote.captures", e.Captures)
 	a.also("sidenote.also", e.Also)
-	if r := e.Record; r != nil {
-		a.text("sidenote.record.id", r.ID)
-		a.text("sidenote.record.repo", r.Repo)
-		a.text("sidenote.record.template", r.Template)
-		a.text("sidenote.record.url", r.URL)
-		a.text("sidenote.record.advice", r.Advice)
-	}
-	a.text("sidenote.replica", e.Replica)
-	a.text("sidenote.database", e.Database)
-	a.text("sidenote.database_name", e.DatabaseName)
-	a.text("sidenote.source.kind", string(e.Source.Kind))
 	if e.Source.Kind == annotator.FromFile || e.Source.Kind == annotator.FromStdin {
 		a.number("sidenote.source.offset", e.Source.Offset)
 	}
-	a.text("sidenote.source.unit", e.Source.Unit)
-	a.text("sidenote.source.cursor", e.Source.Cursor)
 	return a
 }
 
