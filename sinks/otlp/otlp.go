@@ -7,6 +7,7 @@ package otlp
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -60,8 +61,8 @@ type Sink struct {
 	options Options
 	post    post.Func
 
-	// lock guards the fields below. It is a channel so that waiting for it can be cancelled.
-	lock  chan struct{}
+	// mutex guards the fields below. A batch that is being sent holds it until the context of its Write ends.
+	mutex sync.Mutex
 	batch []entry
 	size  int
 	timer *time.Timer
@@ -82,8 +83,7 @@ func New(options Options) (*Sink, error) {
 		s.header.Set("Content-Encoding", "gzip")
 	}
 	s.header.Add("User-Agent", "sidenote/"+options.Version)
-	send := post.To(s.url, s.header, s.timeout, s.tlsConfig)
-	return &Sink{settings: s, options: options, post: send, lock: make(chan struct{}, 1)}, nil
+	return &Sink{settings: s, options: options, post: post.To(s.url, s.header, s.timeout, s.tlsConfig)}, nil
 }
 
 // Host names the receiver, without any secret of its URL.
@@ -91,37 +91,31 @@ func (s *Sink) Host() string { return s.url.Host }
 
 // Write implements [annotator.Sink]. What does not fill a batch is sent shortly after, while ctx lasts.
 func (s *Sink) Write(ctx context.Context, events []annotator.Event) error {
-	return s.locked(ctx, func() {
-		now := time.Now()
-		for i := 0; i < len(events) && s.err == nil; i++ {
-			e := newEntry(&events[i], now)
-			s.batch, s.size = append(s.batch, e), s.size+proto.Size(e.record)
-			if len(s.batch) == batchRecords || s.size >= batchBytes {
-				s.send(ctx)
-			}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	now := time.Now()
+	for i := 0; i < len(events) && s.err == nil; i++ {
+		e := newEntry(&events[i], now)
+		s.batch, s.size = append(s.batch, e), s.size+proto.Size(e.record)
+		if len(s.batch) == batchRecords || s.size >= batchBytes {
+			s.send(ctx)
 		}
-		if len(s.batch) > 0 && s.timer == nil {
-			s.timer = time.AfterFunc(linger, func() { _ = s.Flush(ctx) }) // the next call returns the error
-		}
-	})
-}
-
-// Flush returns when the receiver has answered for all that was written.
-func (s *Sink) Flush(ctx context.Context) error { return s.locked(ctx, func() { s.send(ctx) }) }
-
-func (s *Sink) locked(ctx context.Context, work func()) error {
-	select {
-	case s.lock <- struct{}{}:
-		defer func() { <-s.lock }()
-	case <-ctx.Done():
-		return s.describe(errStopped)
 	}
-	if s.err == nil {
-		work()
+	if len(s.batch) > 0 && s.timer == nil {
+		s.timer = time.AfterFunc(linger, func() { _ = s.Flush(ctx) }) // the next call returns the error
 	}
 	return s.err
 }
 
+// Flush returns when the receiver has answered for all that was written.
+func (s *Sink) Flush(ctx context.Context) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.send(ctx)
+	return s.err
+}
+
+// send empties the batch. After an error the batch stays empty, and the error stands.
 func (s *Sink) send(ctx context.Context) {
 	if len(s.batch) == 0 {
 		return
@@ -130,9 +124,7 @@ func (s *Sink) send(ctx context.Context) {
 		s.timer.Stop()
 	}
 	if err := s.export(ctx, s.batch); err != nil {
-		s.err = s.describe(err)
+		s.err = fmt.Errorf("OTLP to %s: %w", s.Host(), err)
 	}
 	s.batch, s.size, s.timer = nil, 0, nil
 }
-
-func (s *Sink) describe(err error) error { return fmt.Errorf("OTLP to %s: %w", s.Host(), err) }
