@@ -60,18 +60,16 @@ type Sink struct {
 	options Options
 	started time.Time
 
-	mutex           sync.Mutex
-	bySeverity      [patterns.Critical + 1]int64
-	bySlug, byFault counts
-	named           map[string]bool
-	unknown, gaps   int64
+	mutex         sync.Mutex
+	bySeverity    [patterns.Critical + 1]int64
+	counts        map[series]count
+	named         map[string]bool
+	unknown, gaps int64
 }
 
-// counts has a series for each name and severity.
-type counts map[series]*count
-
+// A series counts the events of one severity, and of one slug or one fault.
 type series struct {
-	name     string
+	by, name string // by is "slug" or "fault"
 	severity patterns.Severity
 }
 
@@ -82,7 +80,7 @@ type count struct {
 
 // New returns a sink with all counts at zero.
 func New(options Options) *Sink {
-	return &Sink{options: options, started: time.Now(), bySlug: counts{}, byFault: counts{}, named: map[string]bool{}}
+	return &Sink{options: options, started: time.Now(), counts: map[series]count{}, named: map[string]bool{}}
 }
 
 // Write implements [annotator.Sink].
@@ -102,19 +100,11 @@ func (s *Sink) Write(_ context.Context, events []annotator.Event) error {
 			s.gaps++
 		}
 		slug, fault := s.labelsOf(e)
-		s.bySlug.add(series{slug, e.Severity}, now)
-		s.byFault.add(series{fault, e.Severity}, now)
+		for _, key := range []series{{"slug", slug, e.Severity}, {"fault", fault, e.Severity}} {
+			s.counts[key] = count{s.counts[key].events + 1, now}
+		}
 	}
 	return nil
-}
-
-func (c counts) add(key series, now time.Time) {
-	seen := c[key]
-	if seen == nil {
-		seen = new(count)
-		c[key] = seen
-	}
-	seen.events, seen.last = seen.events+1, now
 }
 
 // label makes any name fit, since Prometheus refuses a whole scrape for one bad byte.

@@ -106,17 +106,17 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for severity, count := range c.bySeverity {
 		events(float64(count), cmp.Or(patterns.Severity(severity).String(), "none"))
 	}
-	split := func(by string, counts counts, help string) {
-		events := counter(by+"_events_total", help, by, "severity")
-		lastSeen := gauge(by+"_last_seen_timestamp_seconds", "When a "+by+"'s latest event was read, in Unix time.",
-			by, "severity")
-		for key, seen := range counts {
-			events(float64(seen.events), key.name, key.severity.String())
-			lastSeen(unixSeconds(seen.last), key.name, key.severity.String())
-		}
+	help := map[string]string{
+		"slug":  "Events by slug; _unknown have none, and _other are past the cap.",
+		"fault": "Events by fault, or by slug where they have none.",
 	}
-	split("slug", c.bySlug, "Events by slug; _unknown have none, and _other are past the cap.")
-	split("fault", c.byFault, "Events by fault, or by slug where they have none.")
+	for key, seen := range c.counts {
+		events := counter(key.by+"_events_total", help[key.by], key.by, "severity")
+		events(float64(seen.events), key.name, key.severity.String())
+		lastSeen := gauge(key.by+"_last_seen_timestamp_seconds",
+			"When a "+key.by+"'s latest event was read, in Unix time.", key.by, "severity")
+		lastSeen(unixSeconds(seen.last), key.name, key.severity.String())
+	}
 }
 
 func unixSeconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
