@@ -203,21 +203,19 @@ func copyFile(ctx context.Context, stream *annotator.Stream, path string, buffer
 		return copyLive(ctx, stream, file, buffer)
 	}
 	var read, written int64
-	advance := func(n int64) {
-		read += n
-		onRead(n)
-	}
 	write := func(text []byte) {
-		n, _ := stream.Write(text) // never fails
+		n, _ := stream.Write(text)                // never fails
+		offset, _ := file.Seek(0, io.SeekCurrent) // after an error, holes are read and no progress is shown
 		// Only in a plain file is the text's end at the file's offset.
-		if written += int64(n); written == read && n > 0 && text[n-1] == 0 {
-			hole := logfile.SkipHole(file, read, info.Size())
+		if written += int64(n); written == offset && n > 0 && text[n-1] == 0 {
+			hole := logfile.SkipHole(file, offset, info.Size())
 			stream.Skip(hole)
-			advance(hole)
-			written = read
+			written, offset = written+hole, offset+hole
 		}
+		onRead(offset - read)
+		read = offset
 	}
-	return copyText(ctx, write, observedReader{file, advance}, buffer)
+	return copyText(ctx, write, file, buffer)
 }
 
 // named puts a name before an error that has no path of its own.
@@ -226,18 +224,6 @@ func named(name string, err error) error {
 		return err
 	}
 	return fmt.Errorf("%s: %w", name, err)
-}
-
-// An observedReader reports the size of each read.
-type observedReader struct {
-	io.Reader
-	onRead func(n int64)
-}
-
-func (o observedReader) Read(p []byte) (int, error) {
-	n, err := o.Reader.Read(p)
-	o.onRead(int64(n))
-	return n, err
 }
 
 // copyText writes a log's text, until it ends or ctx does.
