@@ -34,7 +34,7 @@ func (w *worker) locate(e *Event, r *entry) {
 	}
 	e.Source = Place{stream.Kind, from.path, r.Offset - from.start, w.intern(r.Envelope.Unit), r.Envelope.Cursor}
 	firstLine, _, _ := strings.Cut(r.text, "\n")
-	e.ID = w.job.keepID(entryID(&e.Source, firstLine))
+	e.ID = w.job.keep(hexID(entryID(&e.Source, firstLine)))
 	e.Node, e.Channel, e.Truncated = stream.Node, stream.Channel, r.Truncated
 	if stream.Kind == FromJournal {
 		e.Source.Offset = 0
@@ -71,7 +71,7 @@ func (w *worker) describe(e *Event, r *entry) {
 	}
 	if e.Severity != 0 && e.Confidence != High {
 		w.masked = appendTemplate(w.masked[:0], e.Message)
-		e.Template, e.Fingerprint = w.job.keep(dialect.View(w.masked)), w.job.keepID(xxhash.Sum64(w.masked))
+		e.Template, e.Fingerprint = w.job.keep(dialect.View(w.masked)), w.job.keep(hexID(xxhash.Sum64(w.masked)))
 	}
 }
 

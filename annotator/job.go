@@ -70,13 +70,7 @@ func (j *job) reset() {
 
 func (j *job) keep(s string) string { return slab.String(&j.strings, s) }
 
-// keepID is hexID without an allocation.
-func (j *job) keepID(hash uint64) string {
-	var digits [16]byte
-	hex.Encode(digits[:], binary.BigEndian.AppendUint64(make([]byte, 0, 8), hash))
-	return j.keep(dialect.View(digits[:]))
-}
-
+// hexID is small enough to be inlined, so an id that is only copied takes no allocation.
 func hexID(hash uint64) string {
 	return hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), hash))
 }

@@ -15,7 +15,8 @@ import (
 type fact struct {
 	version           string
 	replica, database string
-	storage           storageStep
+	// These show a lost commitlog: see [freshLogs].
+	logBegun, snapshotTaken, snapshotSetAside bool
 }
 
 // markers are the words of the healthy messages that give a milestone or a fact. The scan for errors finds them too.
@@ -54,11 +55,11 @@ func (r *entry) readMarker() fact {
 		return replicaAfter(cues.Close, message)
 	case cues.SnapshotTaken.Starts(message):
 		_, rest, _ := cues.SnapshotTaken.Cut(message)
-		return fact{storage: snapshotTaken, database: leadingIdentity(rest)}
+		return fact{snapshotTaken: true, database: leadingIdentity(rest)}
 	case cues.SnapshotSetAside.Starts(message):
-		return fact{storage: snapshotSetAside, replica: replicaIn(message)}
+		return fact{snapshotSetAside: true, replica: replicaIn(message)}
 	case cues.FreshLog.Ends(message):
-		return fact{storage: logBegun, replica: replicaIn(message)}
+		return fact{logBegun: true, replica: replicaIn(message)}
 	}
 	return fact{}
 }
@@ -66,7 +67,7 @@ func (r *entry) readMarker() fact {
 const identityLength = 64
 
 func leadingIdentity(s string) string {
-	if digits := ascii.Hex.Leading(s); len(digits) == identityLength {
+	if digits := ascii.Hex.Leading(s[:min(len(s), identityLength+1)]); len(digits) == identityLength {
 		return digits
 	}
 	return ""
@@ -102,10 +103,8 @@ func identityIn(head string) string {
 	for probe := identityLength - 1; probe < len(head); probe += identityLength {
 		lowest := probe + 1 - identityLength
 		start := lowest + len(ascii.Hex.TrimRight(head[lowest:probe+1]))
-		if start <= probe && announcesDatabase(head[:start]) {
-			if identity := leadingIdentity(head[start:]); identity != "" {
-				return identity
-			}
+		if identity := leadingIdentity(head[start:]); identity != "" && announcesDatabase(head[:start]) {
+			return identity
 		}
 	}
 	return ""
@@ -121,15 +120,6 @@ func announcesDatabase(before string) bool {
 // lostLogSlug is the record for a snapshot that is set aside sooner.
 const lostLogSlug = "snapshot-outlived-commitlog"
 
-// A storageStep is one of the messages that show this.
-type storageStep uint8
-
-const (
-	logBegun storageStep = iota + 1
-	snapshotTaken
-	snapshotSetAside
-)
-
 // maxFreshLogs bounds the replicas that are remembered.
 const maxFreshLogs = 1000
 
@@ -141,11 +131,11 @@ type freshLogs map[string]string
 func (logs freshLogs) showsLoss(f fact) bool {
 	database, isFresh := logs[f.replica]
 	switch {
-	case f.storage == logBegun && len(logs) < maxFreshLogs:
+	case f.logBegun && len(logs) < maxFreshLogs:
 		logs[strings.Clone(f.replica)] = ""
-	case f.storage == snapshotTaken:
+	case f.snapshotTaken:
 		maps.DeleteFunc(logs, func(_, database string) bool { return database == f.database })
-	case f.storage == snapshotSetAside:
+	case f.snapshotSetAside:
 		delete(logs, f.replica)
 		return database != "" // old releases log no launch, so their snapshots cannot be told apart
 	case isFresh:

@@ -108,7 +108,7 @@ func (w *worker) read(r *entry) {
 // judge describes a wanted entry in e. It must look at nothing but the entry's statement, and what follows from that.
 func (w *worker) judge(e *Event, r *entry, f fact) (v verdict) {
 	options := w.options
-	isMarker := f.storage == snapshotSetAside || // only delivery can tell how severe that is
+	isMarker := f.snapshotSetAside || // only delivery can tell how severe that is
 		options.Tracker != nil && (r.milestone != "" || f.replica != "" && f.database != "")
 	mayMatch := w.index.Exhaustive() || slices.ContainsFunc(r.hits, isRecordHit)
 	if mayMatch || !r.Level.BelowWarn() || options.Select.Emit == All || isMarker || r.severity() != 0 {

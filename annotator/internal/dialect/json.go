@@ -8,6 +8,7 @@ import (
 	"github.com/valyala/fastjson/fastfloat"
 
 	"sidenote/internal/ascii"
+	"sidenote/internal/text"
 )
 
 // The most values that are parsed of one line. Each value takes up to 400 bytes, however short its text.
@@ -158,10 +159,7 @@ func (p *Parser) ParseModule(line string) Entry {
 func (e *Entry) Trace() (frames []string) {
 	for _, frame := range e.record.GetArray("trace") {
 		place, name := string(frame.GetStringBytes("module_name")), string(frame.GetStringBytes("func_name"))
-		if place != "" && name != "" {
-			place += " :: "
-		}
-		frames = append(frames, place+name)
+		frames = append(frames, text.Join(" :: ", place, name))
 	}
 	return frames
 }

@@ -33,7 +33,11 @@ func (f *Framer) unwrap(text string, offset int64, truncated bool) {
 	var l line
 	l.Stored = strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r")
 	l.Text, l.At.Offset, l.Truncated = dialect.TrimEnd(l.Stored), offset, truncated
-	if strings.IndexByte(l.Text, '\r') >= 0 && f.splitAtReturns(&l) {
+	if strings.IndexByte(l.Text, '\r') >= 0 && f.endsLinesInReturns(l.Text) {
+		for part := range strings.SplitSeq(l.Text, "\r") {
+			f.unwrap(part, offset, truncated && strings.Contains(part, dialect.CutMark))
+			offset += int64(len(part)) + 1
+		}
 		return
 	}
 	if f.pastPreamble || !f.holdPreamble(&l) {
@@ -170,25 +174,16 @@ func (f *Framer) classify(l *line) {
 	}
 }
 
-// splitAtReturns reads text whose lines end in a bare CR. A CR in a message is left alone.
-func (f *Framer) splitAtReturns(l *line) bool {
-	_, later, _ := strings.Cut(l.Text, "\r")
-	hasEntry := false
+// endsLinesInReturns tells text whose lines end in a bare CR from a message with a CR in it.
+func (f *Framer) endsLinesInReturns(text string) bool {
+	_, later, _ := strings.Cut(text, "\r")
 	for part := range strings.SplitSeq(later, "\r") {
 		part = dialect.Uncoloured(&f.decoded, part)
 		_, _, starts := dialect.Classify(part)
 		_, header := dialect.FindHeader(part)
-		if hasEntry = starts || header >= dialect.ShortHeader || strings.HasPrefix(part, `{"`); hasEntry {
-			break
+		if starts || header >= dialect.ShortHeader || strings.HasPrefix(part, `{"`) {
+			return true
 		}
 	}
-	if !hasEntry {
-		return false
-	}
-	offset := l.At.Offset
-	for part := range strings.SplitSeq(l.Text, "\r") {
-		f.unwrap(part, offset, l.Truncated && strings.Contains(part, dialect.CutMark))
-		offset += int64(len(part)) + 1
-	}
-	return true
+	return false
 }

@@ -23,10 +23,8 @@ func allBut(others string) *ascii.Set {
 
 // skipBack gives the start of the run of members that ends at this offset, within maxLook.
 func skipBack(s *ascii.Set, text string, at int) int {
-	for limit := max(0, at-maxLook); at > limit && s[text[at-1]]; {
-		at--
-	}
-	return at
+	limit := max(0, at-maxLook)
+	return limit + len(s.TrimRight(text[limit:at]))
 }
 
 // peek gives the run of members that starts at this offset, within maxLook.
