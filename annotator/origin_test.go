@@ -153,6 +153,25 @@ func TestEntriesThatTheLogFileHoldsAreLeftOut(t *testing.T) {
 	}
 }
 
+func TestACrashComesAfterTheLastEntryWhetherOrNotTheLogFileHoldsThat(t *testing.T) {
+	for _, seconds := range [][2]int{{1, 2}, {2, 3}} {
+		var log string
+		for _, second := range seconds {
+			log += fmt.Sprintf("2026-03-01T10:00:0%d.000000Z  INFO crates/a.rs:1: a\n", second)
+		}
+		for _, size := range []int{1, 1000} {
+			events := run(t, pipelineOf(t, samples, Options{Tracker: new(collector)}), func(in *Intake) {
+				stream := in.Open(StreamInfo{NodeLog: oddSeconds{}})
+				feed(stream, log+panicText+"\nmemory allocation of 1 bytes failed\n", size)
+				stream.Close()
+			})
+			if got := events[0].After.Second(); got != seconds[1] {
+				t.Errorf("seconds %v, in reads of %d: the crash is after second %d", seconds, size, got)
+			}
+		}
+	}
+}
+
 func TestMutingLeavesOtherErrorsAlone(t *testing.T) {
 	const table, view, list = "TableId `1` does not exist", "view v not found in module_def", errorLine + "Errors occurred:\n"
 	for text, want := range map[string][]string{

@@ -94,7 +94,8 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 	case dialect.Crash, dialect.FailedStart:
 		// It has no time of its own, so it needs that of the entry before.
 		if at := s.lastSkipped; !at.IsZero() {
-			s.in.steps <- func(*delivery) { s.window.last = at }
+			s.handOver()
+			s.in.steps <- func(*delivery) { s.window.last = later(s.window.last, at) }
 		}
 		return false
 	case dialect.ModuleJSON:
@@ -183,7 +184,7 @@ func (s *Stream) Close() {
 // tellLastTime shows the tracker how long the log went on after its last problem.
 func (s *Stream) tellLastTime(d *delivery) {
 	dropped := new(dialect.Parser).ParseModule(string(s.lastDropped))
-	last := slices.MaxFunc([]time.Time{s.window.last, new(dialect.Clock).Time(&dropped)}, time.Time.Compare)
+	last := later(s.window.last, new(dialect.Clock).Time(&dropped))
 	if until := d.options.Until; !until.IsZero() && last.After(until) {
 		last = until
 	}
@@ -191,6 +192,8 @@ func (s *Stream) tellLastTime(d *delivery) {
 	end.Source = Place{Kind: s.info.Kind, Path: s.info.Path}
 	d.write([]Event{end}, func(*Event) bool { return false })
 }
+
+func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
 // minToJudge is how many lines must be unrecognised in a stream that has not ended, or was not read from its start.
 const minToJudge = 50
