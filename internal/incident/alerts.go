@@ -191,7 +191,7 @@ func (r *Alerts) reviewOpen(a *alert, now time.Time) {
 func (t *Tracker) stateOf(a *alert, now time.Time) State {
 	isObserved := t.observation != nil
 	if a.Key == outageKey && isObserved && t.observation.Node.State != node.Unknown {
-		if t.node.outage != nil || t.observation.Node.State != node.Running {
+		if t.node.Outage != nil || t.observation.Node.State != node.Running {
 			return Ongoing
 		}
 		return Over

@@ -18,12 +18,12 @@ func (t *Tracker) noteReplicas(o *check.Observation) {
 	}
 	replicas, isLeft := map[string]string{}, map[string]bool{}
 	for _, r := range o.Unreferenced {
-		if isLeft[r.Replica] = true; t.node.replicas[r.Identity] == r.Replica {
+		if isLeft[r.Replica] = true; t.node.Replicas[r.Identity] == r.Replica {
 			replicas[r.Identity] = r.Replica // the publish removes the database before it makes it again
 		}
 	}
 	for _, d := range o.Databases {
-		old := t.node.replicas[d.Identity]
+		old := t.node.Replicas[d.Identity]
 		if replicas[d.Identity] = cmp.Or(d.Replica, old); !isLeft[old] || d.Replica == "" {
 			continue
 		}
@@ -36,8 +36,8 @@ func (t *Tracker) noteReplicas(o *check.Observation) {
 		e.Database, e.DatabaseName, e.Group, e.Evidence = d.Identity, d.Name, annotator.GroupOf(DatabaseCleared, d.Key()), nil
 		t.announce(t.stamped(e, o.At))
 	}
-	if !maps.Equal(replicas, t.node.replicas) {
-		t.node.replicas = replicas
+	if !maps.Equal(replicas, t.node.Replicas) {
+		t.node.Replicas = replicas
 		t.node.changed()
 	}
 }

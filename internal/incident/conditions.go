@@ -85,7 +85,7 @@ func (t *Tracker) Observe(o *check.Observation) {
 func (t *Tracker) Node() (_ *check.Observation, isUp bool) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	o, outage := t.observation, t.node.outage
+	o, outage := t.observation, t.node.Outage
 	return o, o != nil && o.Node.State == node.Running && (outage == nil || !outage.until.IsZero())
 }
 

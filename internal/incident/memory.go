@@ -113,15 +113,10 @@ func (r *Alerts) memory() (stored []alert) {
 
 // nodeMemory is what the events have told of the node, so that a restart of sidenote does not tell it again.
 type nodeMemory struct {
-	DataDir     string    `json:"data_dir"`
-	Started     time.Time `json:"started,omitzero"`
-	Answered    time.Time `json:"answered,omitzero"`
-	UnitStopped time.Time `json:"unit_stopped,omitzero"`
-	Outage      *outage   `json:"outage,omitempty"`
+	DataDir string `json:"data_dir"`
+	nodeState
 	// Problems has the conditions, by their database or ofNode, and then by their key.
 	Problems map[string]map[string]*condition `json:"problems,omitempty"`
-	Created  map[string]time.Time             `json:"created,omitempty"`
-	Replicas map[string]string                `json:"replicas,omitempty"`
 }
 
 const ofNode = "node"
@@ -143,19 +138,17 @@ func (t *Tracker) NewAnnouncer(dataDir, path string) (*Announcer, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	a := &Announcer{tracker: t, dataDir: dataDir, file: statefile.File{Path: path}, Stopped: map[[2]string]string{}}
-	var m nodeMemory
+	m := nodeMemory{nodeState: t.node}
 	if err := a.file.Load(&m); err != nil || m.DataDir != dataDir {
 		return a, err
 	}
+	t.node = m.nodeState
 	n := &t.node
-	n.started, n.answered, n.unitStopped, n.outage = m.Started, m.Answered, m.UnitStopped, m.Outage
-	if u := n.outage; u != nil && u.Slug == "" {
+	if u := n.Outage; u != nil && u.Slug == "" {
 		u.Slug, u.Severity = n.outageEvent().Slug, patterns.Critical
 	} else if u != nil {
 		u.inOrder = u.Severity == patterns.Info
 	}
-	maps.Copy(n.created, m.Created)
-	n.replicas = m.Replicas
 	for subject, conditions := range m.Problems {
 		for key, c := range conditions {
 			if c == nil {
@@ -169,14 +162,14 @@ func (t *Tracker) NewAnnouncer(dataDir, path string) (*Announcer, error) {
 				a.Stopped[[2]string{subject, c.Reducer}] = ""
 			}
 			// The first release stored the times by replica alone. Only a failing database needs that time again.
-			for replica, at := range m.Created {
+			for replica, at := range n.Created {
 				if c.Slug == DatabaseFailing && !strings.Contains(replica, " ") {
-					n.created[check.Database{Replica: replica, Identity: subject}.Key()] = at
+					n.Created[check.Database{Replica: replica, Identity: subject}.Key()] = at
 				}
 			}
 		}
 	}
-	a.HasRun, a.Created = !m.Started.IsZero(), maps.Clone(n.created)
+	a.HasRun, a.Created = !n.Started.IsZero(), maps.Clone(n.Created)
 	return a, nil
 }
 
@@ -205,12 +198,9 @@ func (a *Announcer) take() (events []annotator.Event) {
 	t, n := a.tracker, &a.tracker.node
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	m := nodeMemory{
-		DataDir: a.dataDir, Started: n.started, Answered: n.answered, UnitStopped: n.unitStopped, Created: n.created,
-		Replicas: n.replicas, Problems: map[string]map[string]*condition{},
-	}
-	if n.outage != nil && n.outage.Slug != "" {
-		m.Outage = n.outage
+	m := nodeMemory{a.dataDir, *n, map[string]map[string]*condition{}}
+	if m.Outage != nil && m.Outage.Slug == "" { // it has not been told
+		m.Outage = nil
 	}
 	for group := range t.shown {
 		for key, c := range t.problems[group].conditions {

@@ -25,26 +25,26 @@ const (
 	causeSpan = time.Minute
 )
 
-// nodeState is what a live tracker knows about the node's runs.
+// nodeState is what a live tracker knows about the node's runs. The exported fields outlast a restart.
 type nodeState struct {
+	// Started is that of the last run that was seen. An outage leaves it as it is, until that has been told.
+	Started  time.Time `json:"started,omitzero"`
+	Answered time.Time `json:"answered,omitzero"` // when that run last did
+	// UnitStopped is when systemd last told of a stop.
+	UnitStopped time.Time `json:"unit_stopped,omitzero"`
+	Outage      *outage   `json:"outage,omitempty"`
+	// Created has when each database was first set up, by [check.Database.Key].
+	Created map[string]time.Time `json:"created,omitempty"`
+	// Replicas has the last that each database was seen with, by identity.
+	Replicas map[string]string `json:"replicas,omitempty"`
+
 	began      time.Time // when the tracker did
 	isLookedAt bool
 	wasSeenUp  bool
-	// started is that of the last run that was seen. An outage leaves it as it is, until that has been told.
-	started  time.Time
-	answered time.Time       // when that run last did
-	outage   *outage         // or nil
-	back     annotator.Event // which ended the last outage
-
+	back       annotator.Event // which ended the last outage
 	// cause is the last entry that told of an end, and causeAt when it was read.
 	cause   *annotator.Event
 	causeAt time.Time
-	// unitStopped is when systemd last told of a stop.
-	unitStopped time.Time
-	// created has when each database was first set up, by [check.Database.Key].
-	created map[string]time.Time
-	// replicas has the last that each database was seen with, by identity.
-	replicas map[string]string
 	// outbox has the events that wait for the pipeline. wake tells of them, and of other changes to save.
 	outbox []annotator.Event
 	wake   chan struct{}
@@ -82,9 +82,9 @@ func (t *Tracker) announce(e annotator.Event) {
 func (n *nodeState) noteEntry(e *annotator.Event, now time.Time) {
 	switch {
 	case e.Milestone == annotator.Stop && e.Bare:
-		n.unitStopped = later(n.unitStopped, e.Time)
+		n.UnitStopped = later(n.UnitStopped, e.Time)
 		n.changed()
-	case !e.Time.IsZero() && e.Time.Before(n.started):
+	case !e.Time.IsZero() && e.Time.Before(n.Started):
 	// The node's own words say more than systemd's.
 	case IsFatal(e.Milestone), isOutage(e) && now.Sub(n.causeAt) > causeSpan:
 		n.cause, n.causeAt = &newContent(e).Event, now
@@ -97,32 +97,32 @@ func (t *Tracker) observeStatus(o *check.Observation) {
 	age := o.At.Sub(status.Started)
 	isUp := status.State == node.Running && (status.Answered || age >= bindTime)
 	isStarting := !isUp && status.State != node.Stopped && age < startTime
-	isNewRun := !n.started.IsZero() && !status.Started.IsZero() && !status.Started.Equal(n.started)
+	isNewRun := !n.Started.IsZero() && !status.Started.IsZero() && !status.Started.Equal(n.Started)
 	switch {
 	case status.State == node.Unknown:
-	case status.State == node.Stopped && status.PIDFileWritten.IsZero() && n.started.IsZero(): // no run was seen
-	case (isUp || isStarting) && !isNewRun && (n.outage == nil || n.outage.Slug == ""):
-		if n.outage, n.wasSeenUp = nil, n.wasSeenUp || isUp; status.Answered {
-			n.answered = o.At
+	case status.State == node.Stopped && status.PIDFileWritten.IsZero() && n.Started.IsZero(): // no run was seen
+	case (isUp || isStarting) && !isNewRun && (n.Outage == nil || n.Outage.Slug == ""):
+		if n.Outage, n.wasSeenUp = nil, n.wasSeenUp || isUp; status.Answered {
+			n.Answered = o.At
 		}
-		if n.started.IsZero() {
-			n.started = cmp.Or(status.Started, o.At)
+		if n.Started.IsZero() {
+			n.Started = cmp.Or(status.Started, o.At)
 			n.changed()
 		}
 	case isUp || isStarting:
-		if n.outage == nil { // it was restarted between two looks
-			n.outage = &outage{State: node.Stopped, Since: o.At, changedAt: o.At, wasMissed: !n.wasSeenUp}
-		} else if n.outage.Slug == "" {
-			n.outage.State = node.Stopped
+		if n.Outage == nil { // it was restarted between two looks
+			n.Outage = &outage{State: node.Stopped, Since: o.At, changedAt: o.At, wasMissed: !n.wasSeenUp}
+		} else if n.Outage.Slug == "" {
+			n.Outage.State = node.Stopped
 		}
 		if isNewRun {
 			n.noteEnd(status)
 		}
 		if isUp {
-			n.outage.until = cmp.Or(n.outage.until, o.At)
+			n.Outage.until = cmp.Or(n.Outage.until, o.At)
 		}
 	default:
-		n.outage = cmp.Or(n.outage, &outage{Since: o.At})
+		n.Outage = cmp.Or(n.Outage, &outage{Since: o.At})
 		n.noteDown(o)
 	}
 	t.tellOutage(o)
@@ -130,11 +130,11 @@ func (t *Tracker) observeStatus(o *check.Observation) {
 
 // noteEnd keeps a stop that it has seen, even if the log is rotated or restored while the node is down.
 func (n *nodeState) noteEnd(s *node.Status) {
-	n.outage.inOrder = n.outage.inOrder && !s.EndedAbruptly(n.started) || s.EndedInOrder(n.started, n.answered)
+	n.Outage.inOrder = n.Outage.inOrder && !s.EndedAbruptly(n.Started) || s.EndedInOrder(n.Started, n.Answered)
 }
 
 func (n *nodeState) noteDown(o *check.Observation) {
-	u := n.outage
+	u := n.Outage
 	if u.State != o.Node.State {
 		u.State, u.changedAt = o.Node.State, o.At
 	}
@@ -154,7 +154,7 @@ func (n *nodeState) noteDown(o *check.Observation) {
 
 // tellOutage gives the events that are due.
 func (t *Tracker) tellOutage(o *check.Observation) {
-	n, u := &t.node, t.node.outage
+	n, u := &t.node, t.node.Outage
 	// At boot, sidenote may be up before the node, and has the logs to catch up with.
 	if u == nil || o.At.Sub(u.changedAt) < confirmTime || !n.wasSeenUp && u.Slug == "" && o.At.Sub(n.began) < startTime {
 		return
@@ -183,14 +183,14 @@ func (t *Tracker) tellOutage(o *check.Observation) {
 	n.back = back
 	back.Message = strings.TrimSpace(back.Message + " " + t.stillWrong())
 	t.announce(back)
-	n.outage, n.cause, n.causeAt, n.wasSeenUp, n.started = nil, nil, time.Time{}, true, cmp.Or(o.Node.Started, o.At)
+	n.Outage, n.cause, n.causeAt, n.wasSeenUp, n.Started = nil, nil, time.Time{}, true, cmp.Or(o.Node.Started, o.At)
 }
 
 const startAgain = "Run `sidenote report` for the cause and `sidenote check` to see that a start is safe, " +
 	"then start the node."
 
 func (n *nodeState) outageEvent() annotator.Event {
-	switch u := n.outage; {
+	switch u := n.Outage; {
 	case u.State == node.NotResponding:
 		return OwnEvent(NodeNotResponding, patterns.Critical, "The node does not answer", u.ping,
 			"Look at its process (`ps -o pid,stat,pcpu,rss -C spacetimedb-standalone`). If it is stopped (`T`), "+
@@ -199,7 +199,7 @@ func (n *nodeState) outageEvent() annotator.Event {
 		cause := TitleOf(n.cause)
 		return OwnEvent(NodeDown, patterns.Critical, "The node is down: "+cause,
 			"The node's process has ended. The cause: "+cause+".", cmp.Or(n.cause.Fix, startAgain))
-	case u.inOrder, n.unitStopped.After(n.started):
+	case u.inOrder, n.UnitStopped.After(n.Started):
 		return OwnEvent(NodeDown, patterns.Info, "The node was stopped",
 			"The node has stopped in good order.", "Nothing needs doing if that was meant. Otherwise start it again.")
 	case u.wasMissed:
@@ -233,16 +233,16 @@ func (n *nodeState) noteCreated(o *check.Observation) {
 	created := make(map[string]time.Time, len(o.Databases))
 	for i := range o.Databases {
 		key := o.Databases[i].Key()
-		if at := cmp.Or(n.created[key], o.Databases[i].Created); !at.IsZero() {
+		if at := cmp.Or(n.Created[key], o.Databases[i].Created); !at.IsZero() {
 			created[key] = at
 		}
 	}
-	isKnown := func(d check.Database) bool { return !n.created[d.Key()].IsZero() }
-	if !n.wasSeenUp && n.outage == nil && len(n.created) > 0 && !slices.ContainsFunc(o.Databases, isKnown) {
-		n.started = time.Time{} // the data directory has been made anew, so the last run was another node's
+	isKnown := func(d check.Database) bool { return !n.Created[d.Key()].IsZero() }
+	if !n.wasSeenUp && n.Outage == nil && len(n.Created) > 0 && !slices.ContainsFunc(o.Databases, isKnown) {
+		n.Started = time.Time{} // the data directory has been made anew, so the last run was another node's
 	}
-	if len(o.Databases) > 0 && !maps.Equal(created, n.created) { // the control database may be away for a while
-		n.created = created
+	if len(o.Databases) > 0 && !maps.Equal(created, n.Created) { // the control database may be away for a while
+		n.Created = created
 		n.changed()
 	}
 }

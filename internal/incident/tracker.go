@@ -80,7 +80,7 @@ func NewTracker(options Options) *Tracker {
 		options: options, batch: batch{contents: map[uint64]*content{}}, room: batchBytes, latest: time.Unix(0, 0),
 		replicas: map[[2]string]owner{}, logEnds: map[logKey]time.Time{}, problems: map[string]*Problem{},
 		shown: map[string]bool{},
-		node:  nodeState{began: options.Clock.Now(), wake: make(chan struct{}, 1), created: map[string]time.Time{}},
+		node:  nodeState{began: options.Clock.Now(), wake: make(chan struct{}, 1)},
 		records: sync.OnceValue(func() map[recordKey]*patterns.Record {
 			records := map[recordKey]*patterns.Record{}
 			for _, record := range options.Catalog.Records() {
