@@ -10,7 +10,6 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/internal/order"
-	"sidenote/internal/text"
 )
 
 // A node often logs one failure several times, in other words. All but the most
@@ -106,43 +105,30 @@ func withoutFields(line string) string {
 	}
 }
 
-// A signature rules out most pairs of entries before their words are compared. It has four hashes of 16 bits:
-// of the start of the entry's first line, of that line's end, of its fault, and of its claim of damage.
-// Entries that repeat each other agree in at least one hash. The zero signature rules nothing out.
-type signature uint64
-
-const (
-	// affix is how many bytes of a line's start and end count.
-	affix = 8
-	// eachField has the number 1 in each field, which makes a subtraction show the fields that are zero.
-	eachField = 0x0001_0001_0001_0001
-)
+// A signature rules out most pairs of entries before their words are compared.
+// Entries that repeat each other agree in at least one of its hashes.
+type signature struct {
+	// These are hashes of the start of the entry's first line, of that line's end, and of its fault or else its group.
+	head, tail, fault uint16
+	// Any two claims of damage may repeat each other. A trap or a very short line may repeat anything.
+	claimsDamage, fitsAny bool
+}
 
 func (s signature) mayMatch(other signature) bool {
-	difference := s ^ other
-	return (difference-eachField)&^difference&(eachField<<15) != 0 || s == 0 || other == 0
+	return s.head == other.head || s.tail == other.tail || s.fault == other.fault ||
+		s.claimsDamage && other.claimsDamage || s.fitsAny || other.fitsAny
 }
 
-// traitsOf gives the fields of the fault and the damage. Without either, the group stands in.
-func traitsOf(e *annotator.Event) signature {
-	if e.Trap {
-		return 0
+func signatureOf(e *annotator.Event, line string) signature {
+	const affix = 8 // how many bytes of the line's start and end count
+	if line = withoutFields(line); e.Trap || len(line) < affix {
+		return signature{fitsAny: true}
 	}
-	fault := uint16(text.Hash(cmp.Or(e.Fault, e.Group))) | 1
-	damage := fault
-	if e.ClaimsDamage() {
-		damage = 0
+	hash := func(s string) uint16 { return uint16(xxhash.Sum64String(s)) }
+	return signature{
+		head: hash(line[:affix]), tail: hash(line[len(line)-affix:]),
+		fault: hash(cmp.Or(e.Fault, e.Group)), claimsDamage: e.ClaimsDamage(),
 	}
-	return signature(fault)<<48 | signature(damage)<<32
-}
-
-// with adds the fields of a first line to traits.
-func (s signature) with(line string) signature {
-	if line = withoutFields(line); s == 0 || len(line) < affix {
-		return 0
-	}
-	head, tail := xxhash.Sum64String(line[:affix]), xxhash.Sum64String(line[len(line)-affix:])
-	return s | signature(uint16(head))<<16 | signature(uint16(tail))
 }
 
 // rewords reports whether two entries are different lines about one fault, and the other tells more.

@@ -66,8 +66,6 @@ type content struct {
 	firstWords   words
 	firstSubject subject
 	log          logKey
-	// traits is the part of a signature that the words do not decide.
-	traits signature
 	// selected is set if the user wants to hear of it, whichever database it is about.
 	selected bool
 }
@@ -127,7 +125,7 @@ func wordsOf(e *annotator.Event, c *content, texts *slab.Slab[byte], lists *slab
 	} else {
 		w.message = text.ClipMiddle(e.Message, maxMessage, "\n…\n")
 	}
-	w.signature = c.traits.with(w.firstLine())
+	w.signature = signatureOf(&c.Event, w.firstLine())
 	return w
 }
 
@@ -171,7 +169,7 @@ func newContent(e *annotator.Event) *content {
 	for _, frame := range e.Trace[:min(len(e.Trace), maxItems)] {
 		c.Trace = append(c.Trace, text.Clip(frame, maxName))
 	}
-	c.log, c.traits = logOf(&c.Event), traitsOf(&c.Event)
+	c.log = logOf(&c.Event)
 	c.firstSubject = subject{c.Group, c.Function, owner{c.Database, c.DatabaseName}}
 	c.firstWords = wordsOf(e, c, nil, nil)
 	c.Message, c.Captures = c.firstWords.message, c.firstWords.captures
