@@ -95,7 +95,8 @@ func (t *Tracker) selects(f *check.Finding) bool { return t.options.Select.Selec
 func (t *Tracker) observeFiles(o *check.Observation) {
 	shown := map[*condition]bool{}
 	for _, c := range t.conditionsOf(o) {
-		shown[t.see(c, o.At)] = true
+		t.see(c, o.At)
+		shown[c] = true
 	}
 	for _, group := range slices.Sorted(maps.Keys(t.shown)) {
 		p := t.problems[group]
@@ -177,31 +178,25 @@ func failing(d *check.Database, cause *check.Finding) *condition {
 	return c
 }
 
-// see notes one more look that shows a condition. It gives the condition as it is kept.
-func (t *Tracker) see(c *condition, now time.Time) *condition {
-	p := t.problemOf(c.Group)
-	if earlier := p.conditions[c.key()]; earlier != nil {
+// see notes one more look that shows a condition.
+func (t *Tracker) see(c *condition, now time.Time) {
+	if earlier := t.problemOf(c.Group).conditions[c.key()]; earlier != nil {
 		c.seen, c.announced = earlier.seen, earlier.announced
 	}
-	t.hold(p, c)
+	t.hold(c)
 	c.seen, c.event = c.seen+1, t.stamped(c.event, now)
-	// What is muted is kept too, so that the log's entries about it do not seem to be over.
-	if !t.options.Select.Selects(&c.event) {
+	switch {
+	case !t.options.Select.Selects(&c.event): // it is kept, so that the log's entries about it do not seem to be over
 		c.announced = false
-		return c
-	}
-	if c.seen >= looksToConfirm && !c.announced {
+	case c.seen >= looksToConfirm && !c.announced:
 		c.announced = true
 		t.announce(c.event)
 	}
-	return c
 }
 
-func (t *Tracker) hold(p *Problem, c *condition) {
-	if p.conditions == nil {
-		p.conditions = map[string]*condition{}
-	}
-	p.conditions[c.key()], t.shown[p.Group] = c, true
+func (t *Tracker) hold(c *condition) {
+	t.problemOf(c.Group).conditions[c.key()] = c
+	t.shown[c.Group] = true
 }
 
 // announceGone gives at most one event for a problem whose conditions have gone.
@@ -249,7 +244,7 @@ func (t *Tracker) countConditions() {
 	for _, c := range t.conditionsOf(t.observation) {
 		p := t.problemOf(c.Group)
 		c.seen, c.announced = looksToConfirm, t.options.Select.Selects(&c.event)
-		if t.hold(p, c); !c.announced || c.isExplained() {
+		if t.hold(c); !c.announced || c.isExplained() {
 			continue
 		}
 		if p.Count == 0 {
@@ -270,7 +265,7 @@ func (t *Tracker) Trouble(e annotator.Event, isThere bool) {
 	case isThere:
 		c.event, c.seen, c.announced = t.stamped(e, now), looksToConfirm, !t.options.Select.Mutes(&e)
 		c.isOwn = true
-		t.hold(t.problemOf(e.Group), c)
+		t.hold(c)
 	case p != nil && (p.conditions[c.key()] != nil || p.ending == nil && p.Count > 0 && p.example.Slug == e.Slug):
 		delete(p.conditions, c.key())
 		t.end(new(t.stamped(overEvent(e.Group, "sidenote no longer sees this."), now)))

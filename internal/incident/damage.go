@@ -1,10 +1,6 @@
 package incident
 
-import (
-	"slices"
-
-	"sidenote/annotator"
-)
+import "sidenote/annotator"
 
 // A damageAge says how old the damage to a commitlog is that an entry tells of.
 type damageAge uint8
@@ -44,17 +40,17 @@ type damage struct {
 }
 
 // date tells new damage from old, among entries in order of time.
-func (ds *damages) date(entries []*entry, t *timeline) {
+func (ds damages) date(entries []*entry, t *timeline) {
 	for _, e := range entries {
 		if !e.ClaimsDamage() || e.Milestone != "" || e.InModule {
 			continue
 		}
-		found, passed := slices.Contains(e.tags(), foundTag), slices.Contains(e.tags(), passedTag)
+		found, passed := e.hasTag(foundTag), e.hasTag(passedTag)
 		if !found && !passed { // it keeps the database from opening
 			e.damage = newDamage
 			continue
 		}
-		if passed && e.echoOf != nil && !slices.Contains(e.original().tags(), foundTag) {
+		if passed && e.echoOf != nil && !e.original().hasTag(foundTag) {
 			continue
 		}
 		start, previousEnd := t.runAt(e)
@@ -71,8 +67,8 @@ func (ds *damages) date(entries []*entry, t *timeline) {
 }
 
 // detach lets the damages outlast a batch.
-func (ds *damages) detach() {
-	for _, d := range *ds {
+func (ds damages) detach() {
+	for _, d := range ds {
 		if d.sole != nil {
 			d.sole = d.sole.detached()
 		}
@@ -82,15 +78,15 @@ func (ds *damages) detach() {
 	}
 }
 
-func (ds *damages) of(e *entry, start *Moment) *damage {
+func (ds damages) of(e *entry, start *Moment) *damage {
 	key := [2]string{e.log.host, e.Fault}
-	if *ds == nil || len(*ds) > maxDamages {
-		*ds = damages{}
+	if len(ds) > maxDamages {
+		clear(ds)
 	}
-	d := (*ds)[key]
+	d := ds[key]
 	if d == nil {
 		d = &damage{}
-		(*ds)[key] = d
+		ds[key] = d
 	}
 	if d.start != start {
 		d.start, d.passed, d.unpassed = start, 0, nil

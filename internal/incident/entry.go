@@ -210,11 +210,8 @@ func (c *content) name() string {
 
 func (c *content) isModulePanic() bool { return c.Level == annotator.LevelPanic && c.Milestone == "" }
 
-func (c *content) tags() []string {
-	if c.Matched == nil {
-		return nil
-	}
-	return c.Matched.Tags
+func (c *content) hasTag(tag string) bool {
+	return c.Matched != nil && slices.Contains(c.Matched.Tags, tag)
 }
 
 func (e *entry) when() When {

@@ -158,7 +158,7 @@ func (t *Tracker) NewAnnouncer(dataDir, path string) (*Announcer, error) {
 			if c.announced = true; subject != ofNode {
 				c.event.Database = subject
 			}
-			if t.hold(t.problemOf(c.Group), c); c.Slug == check.ScheduleStopped {
+			if t.hold(c); c.Slug == check.ScheduleStopped {
 				a.Stopped[[2]string{subject, c.Reducer}] = ""
 			}
 			// The first release stored the times by replica alone. Only a failing database needs that time again.

@@ -84,8 +84,6 @@ func eventOf(f *check.Finding) annotator.Event {
 
 func (c *content) isOwn() bool { return c.Source.Kind == annotator.FromSidenote }
 
-func (c *content) endsProblem() bool { return endsProblem(&c.Event) }
-
 func endsProblem(e *annotator.Event) bool {
 	return e.Slug == NodeBack || e.Slug == DatabaseBack || e.Slug == ProblemOver
 }

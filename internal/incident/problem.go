@@ -168,12 +168,7 @@ type When struct {
 }
 
 // At is for ordering only: it may not be the entry's own time.
-func (w When) At() time.Time {
-	if w.Time.IsZero() {
-		return w.After
-	}
-	return w.Time
-}
+func (w When) At() time.Time { return cmp.Or(w.Time, w.After) }
 
 // Text never passes the time before an entry off as its own.
 func (w When) Text() string {

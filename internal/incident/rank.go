@@ -20,7 +20,7 @@ func (t *Tracker) problemOf(group string) *Problem {
 		if len(t.problems) >= t.pruneAt {
 			t.prune()
 		}
-		p = &Problem{Group: group, Values: map[string]Tally{}}
+		p = &Problem{Group: group, Values: map[string]Tally{}, conditions: map[string]*condition{}}
 		t.problems[group] = p
 	}
 	return p

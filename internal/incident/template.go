@@ -25,13 +25,11 @@ func mergeTemplates(a, b string) string {
 			break
 		}
 		j := slices.Index(right, left[i])
-		if (i == 0) != (j == 0) {
-			// A placeholder must stand for something in both, so it takes this word too.
+		if i > 0 || j > 0 {
 			merged = append(merged, "{}")
-		} else {
-			if i > 0 {
-				merged = append(merged, "{}")
-			}
+		}
+		// A placeholder must stand for something in both, or else it takes this word too.
+		if (i == 0) == (j == 0) {
 			merged, shared = append(merged, left[i]), true
 		}
 		left, right = left[i+1:], right[j+1:]

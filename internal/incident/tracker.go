@@ -79,8 +79,8 @@ func NewTracker(options Options) *Tracker {
 	return &Tracker{
 		options: options, batch: batch{contents: map[uint64]*content{}}, room: batchBytes, latest: time.Unix(0, 0),
 		replicas: map[[2]string]owner{}, logEnds: map[logKey]time.Time{}, problems: map[string]*Problem{},
-		shown: map[string]bool{},
-		node:  nodeState{began: options.Clock.Now(), wake: make(chan struct{}, 1)},
+		shown: map[string]bool{}, damages: damages{},
+		node: nodeState{began: options.Clock.Now(), wake: make(chan struct{}, 1)},
 		records: sync.OnceValue(func() map[recordKey]*patterns.Record {
 			records := map[recordKey]*patterns.Record{}
 			for _, record := range options.Catalog.Records() {
@@ -225,7 +225,7 @@ func (t *Tracker) settle(now time.Time) {
 
 // counts reports whether an entry is one of a problem's.
 func (t *Tracker) counts(e *entry) bool {
-	return e.Severity != 0 && e.selected && e.echoOf == nil && !e.endsProblem() && !t.isUnplaced(e) &&
+	return e.Severity != 0 && e.selected && e.echoOf == nil && !endsProblem(&e.Event) && !t.isUnplaced(e) &&
 		!t.options.Select.Excludes(e.identity)
 }
 
@@ -238,7 +238,7 @@ func (t *Tracker) count(e *entry) {
 	switch {
 	case t.counts(e):
 		t.problemOf(e.group).add(e)
-	case e.endsProblem():
+	case endsProblem(&e.Event):
 		t.end(e.event())
 	case e.selected && e.echoOf == nil && e.Severity > patterns.Info && t.isUnplaced(e):
 		t.account.Unplaced++
@@ -273,10 +273,7 @@ func (t *Tracker) end(e *annotator.Event) {
 }
 
 func sortByTime(entries []*entry) {
-	byTime := func(a, b *entry) int { return a.at.Compare(b.at) }
-	if !slices.IsSortedFunc(entries, byTime) {
-		slices.SortStableFunc(entries, byTime)
-	}
+	slices.SortStableFunc(entries, func(a, b *entry) int { return a.at.Compare(b.at) })
 }
 
 func later(a, b time.Time) time.Time {
