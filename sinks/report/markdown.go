@@ -72,8 +72,8 @@ func (d *document) problem(p *incident.Problem, around *Surroundings) {
 		return
 	}
 	d.paragraph("Latest entry", position(p.Example))
-	if entries := around.text(p); entries != "" {
-		d.block(entries)
+	if entries := around.passages[p]; entries != nil {
+		d.block(strings.Join(entries, "\n"))
 		return
 	}
 	d.block(p.Example.Message)

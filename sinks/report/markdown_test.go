@@ -100,18 +100,18 @@ func TestSurroundingsAreBoundedAndOfOneLog(t *testing.T) {
 	around := NewSurroundings(r.Problems, func() {})
 	must(t, pipeline.Run(t.Context(), around, input))
 
-	got := around.text(r.Problems[0])
+	got := strings.Join(around.passages[r.Problems[0]], "\n")
 	if steps := regexp.MustCompile(`step \d+`).FindAllString(got, -1); len(steps) != 15 || steps[0] != "step 41" ||
 		len(got) > 5000 || !strings.Contains(got, "\n> 2026-03-01T10:00:50.500000Z ERROR") {
 		t.Errorf("got %d bytes:\n%s", len(got), got)
 	}
-	if got := around.text(r.Problems[1]); strings.Contains(got, "\n") || !strings.HasSuffix(got, "alone in its log") {
+	if got := strings.Join(around.passages[r.Problems[1]], "\n"); strings.Contains(got, "\n") || !strings.HasSuffix(got, "alone in its log") {
 		t.Errorf("got\n%s", got)
 	}
 
 	rotated := NewSurroundings(r.Problems, func() {})
 	must(t, pipeline.Run(t.Context(), rotated, logs{{"b", nodeLine(0, "WARN", "something else")}}))
-	if got := rotated.text(r.Problems[1]); got != "" {
+	if got := strings.Join(rotated.passages[r.Problems[1]], "\n"); got != "" {
 		t.Errorf("another entry at the same place was taken for the example: %s", got)
 	}
 }

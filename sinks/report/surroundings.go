@@ -22,25 +22,21 @@ const (
 // Surroundings is the sink that keeps the entries around some problems' examples, when their logs are
 // read a second time. Its pipeline needs [annotator.All].
 type Surroundings struct {
-	passages map[*incident.Problem]*passage
+	// passages has each example that was found, with its neighbours.
+	passages map[*incident.Problem][]string
+	// unfinished has the problems whose passages lack something, and how many entries are still to follow the example.
+	unfinished map[*incident.Problem]int
 	// recent are the latest entries of the log that is being read.
 	recent []annotator.Event
 	done   func()
 }
 
-// A passage is an example and its neighbours. It has no lines until the example is found.
-type passage struct {
-	lines []string
-	// wanted counts the entries that are still to follow.
-	wanted int
-}
-
 // NewSurroundings returns a sink that calls done when it needs no more.
 func NewSurroundings(problems []*incident.Problem, done func()) *Surroundings {
-	s := &Surroundings{passages: map[*incident.Problem]*passage{}, done: done}
+	s := &Surroundings{passages: map[*incident.Problem][]string{}, unfinished: map[*incident.Problem]int{}, done: done}
 	for _, p := range problems {
 		if p.Example.Source.Kind == annotator.FromFile || p.Example.Source.Kind == annotator.FromJournal {
-			s.passages[p] = &passage{wanted: entriesAfter}
+			s.unfinished[p] = entriesAfter
 		}
 	}
 	return s
@@ -51,12 +47,9 @@ func (s *Surroundings) Write(_ context.Context, events []annotator.Event) error 
 	for i := range events {
 		s.add(&events[i])
 	}
-	for _, passage := range s.passages {
-		if passage.wanted > 0 {
-			return nil
-		}
+	if len(s.unfinished) == 0 {
+		s.done()
 	}
-	s.done()
 	return nil
 }
 
@@ -67,18 +60,18 @@ func (s *Surroundings) add(e *annotator.Event) {
 	if len(s.recent) > 0 && s.recent[0].Source.Path != e.Source.Path {
 		s.recent = nil
 	}
-	for p, passage := range s.passages {
-		switch {
-		case passage.wanted == 0:
-		case passage.lines != nil && p.Example.Source.Path != e.Source.Path:
-			passage.wanted = 0
-		case passage.lines != nil:
-			passage.lines, passage.wanted = append(passage.lines, entryText("  ", e, neighbourBytes)), passage.wanted-1
-		case isExample(e, &p.Example):
-			for _, before := range s.recent {
-				passage.lines = append(passage.lines, entryText("  ", &before, neighbourBytes))
+	for p := range s.unfinished {
+		switch isFound := s.passages[p] != nil; {
+		case isFound && p.Example.Source.Path != e.Source.Path:
+			delete(s.unfinished, p)
+		case isFound:
+			s.passages[p] = append(s.passages[p], entryText("  ", e, neighbourBytes))
+			if s.unfinished[p]--; s.unfinished[p] == 0 {
+				delete(s.unfinished, p)
 			}
-			passage.lines = append(passage.lines, entryText("> ", e, exampleBytes))
+		case isExample(e, &p.Example):
+			before := linesOf(s.recent, func(e annotator.Event) string { return entryText("  ", &e, neighbourBytes) })
+			s.passages[p] = append(before, entryText("> ", e, exampleBytes))
 		}
 	}
 	if len(s.recent) == entriesBefore {
@@ -102,12 +95,4 @@ func entryText(mark string, e *annotator.Event, limit int) string {
 	}
 	entry := strings.Join(append([]string{text.Join(" ", head, strings.TrimSpace(e.Message))}, e.Trace...), "\n")
 	return mark + text.ClipMiddle(strings.ReplaceAll(entry, "\n", "\n"+mark+"    "), limit, " … ")
-}
-
-// text gives "" if a problem's example was not found again.
-func (s *Surroundings) text(p *incident.Problem) string {
-	if passage := s.passages[p]; passage != nil {
-		return strings.Join(passage.lines, "\n")
-	}
-	return ""
 }
