@@ -32,14 +32,16 @@ type Account struct {
 	// Duplicates counts the entries that were read more than once, Unlisted those of
 	// problems that found no room, and Unplaced those left out for naming no database.
 	Duplicates, Unlisted, Unplaced int64
-	// UnlistedSeries has the unlisted entries in each step of the axis, by severity.
-	UnlistedSeries [patterns.Critical + 1][]int64
-	DroppedMoments int
+	DroppedMoments                 int
 	// Batched is set if there were too many entries to compare all with each other.
 	Batched bool
 
 	from, to time.Time
+	times    [patterns.Critical + 1]histogram // by their problem's severity
 }
+
+// Series counts the entries of all problems of a severity, listed or not, in each step of the axis. It may be nil.
+func (a *Account) Series(severity patterns.Severity) []int64 { return a.times[severity].series(a.Axis) }
 
 // A Verdict sums an account up.
 type Verdict struct {
@@ -100,14 +102,12 @@ func (t *Tracker) Account(scope Scope) *Account {
 		if p.describe(a.Axis, dataDir); endedSchedule(p.example, t.observation) {
 			p.Notes = append(p.Notes, "The schedule of "+p.example.reducer+" has stopped, and a publish alone does not start it.")
 		}
+		a.times[p.Severity].merge(p.times)
 		if p.Severity == patterns.Info {
 			a.Noise = append(a.Noise, p)
 		} else {
 			a.Problems = append(a.Problems, p)
 		}
-	}
-	for severity := range t.unlistedTimes {
-		a.UnlistedSeries[severity] = t.unlistedTimes[severity].series(a.Axis)
 	}
 	a.Timeline, a.DroppedMoments, a.LastStart = t.timeline.folded(), t.timeline.dropped, t.timeline.lastStart()
 	a.Verdict = t.verdict(scope)

@@ -78,6 +78,12 @@ func (h *histogram) add(at time.Time) {
 	}
 }
 
+func (h *histogram) merge(other histogram) {
+	for second, n := range other.counts {
+		h.addAt(second, n)
+	}
+}
+
 func (h *histogram) addAt(second, n int64) {
 	if h.counts == nil {
 		h.seconds, h.counts = 1, map[int64]int64{}

@@ -39,9 +39,7 @@ func (t *Tracker) prune() []*Problem {
 			return false
 		}
 		t.account.Unlisted += p.Count
-		for second, n := range p.times.counts {
-			t.unlistedTimes[p.Severity].addAt(second, n)
-		}
+		t.account.times[p.Severity].merge(p.times)
 		delete(t.problems, p.Group)
 		return true
 	})

@@ -62,9 +62,7 @@ type Tracker struct {
 	problems map[string]*Problem // by group
 	shown    map[string]bool     // the groups that may have conditions
 	pruneAt  int                 // so many problems
-	// unlistedTimes has the entries of the problems that were dropped, by severity.
-	unlistedTimes [patterns.Critical + 1]histogram
-	readers       []*Alerts
+	readers  []*Alerts
 }
 
 // An owner is the database of a replica or an entry. Its label is its name, if it has one.

@@ -38,6 +38,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"anchor": anchor, "badge": badge, "span": spanText, "state": stateText, "evidence": evidenceOf,
 		"publish": publishText, "position": position, "tallies": talliesOf, "onlyFinding": isOnlyFinding,
 		"database": databaseText, "facts": r.facts, "chart": r.chart, "made": r.madeText, "version": r.nodeVersion,
+		"percent": percent,
 	}).Parse(pageHTML))
 	var html strings.Builder
 	if err := layout.Execute(&html, r.page()); err != nil {

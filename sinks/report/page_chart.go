@@ -22,7 +22,7 @@ func bars(series []int64) string {
 	return path.String()
 }
 
-// A chart is the problems over time, with the moments above them. Lengths are percentages.
+// A chart is the problems over time, with the moments above them.
 type chart struct {
 	From, To, Step string
 	Peak           int64
@@ -37,55 +37,41 @@ type column struct {
 
 type part struct {
 	Severity patterns.Severity
-	Height   float64
+	Count    int64
 }
 
 type mark struct {
 	*incident.Moment
-	Left float64
+	Left float64 // in percent
 }
 
+// chart gives nil if no entry has a time.
 func (r *Report) chart() *chart {
 	axis := r.Axis
-	if axis.Steps == 0 {
-		return nil
-	}
 	from, to := incident.When{Time: axis.Start}, incident.When{Time: axis.TimeAt(axis.Steps)}
 	c := &chart{From: from.Text(), To: to.Text(), Step: text.Duration(time.Duration(axis.Seconds) * time.Second)}
-	counts, totals := make([][patterns.Critical + 1]int64, axis.Steps), make([]int64, axis.Steps)
-	add := func(severity patterns.Severity, series []int64) {
-		for step, n := range series {
-			counts[step][severity] += n
-			totals[step] += n
+	for step := range axis.Steps {
+		next, total := column{Title: incident.When{Time: axis.TimeAt(step)}.Text()}, int64(0)
+		for severity := patterns.Critical; severity > patterns.Info; severity-- {
+			if series := r.account.Series(severity); series != nil && series[step] > 0 {
+				next.Title += fmt.Sprintf(", %s %s", text.Number(series[step]), severity)
+				next.Parts, total = append(next.Parts, part{severity, series[step]}), total+series[step]
+			}
 		}
+		c.Columns, c.Peak = append(c.Columns, next), max(c.Peak, total)
 	}
-	for _, p := range r.Problems {
-		add(p.Severity, p.Series)
-	}
-	for severity := patterns.Warning; severity <= patterns.Critical; severity++ {
-		add(severity, r.account.UnlistedSeries[severity])
-	}
-	c.Peak = slices.Max(totals)
 	if c.Peak == 0 {
 		return nil
 	}
-	for step := range counts {
-		next := column{Title: incident.When{Time: axis.TimeAt(step)}.Text()}
-		for severity := patterns.Critical; severity > patterns.Info; severity-- {
-			if n := counts[step][severity]; n > 0 {
-				next.Title += fmt.Sprintf(", %s %s", text.Number(n), severity)
-				next.Parts = append(next.Parts, part{severity, percent(float64(n), float64(c.Peak))})
-			}
-		}
-		c.Columns = append(c.Columns, next)
-	}
 	for _, m := range r.Timeline {
 		if at := m.At(); !at.IsZero() {
-			seconds := float64(at.UnixMilli()-axis.Start.UnixMilli()) / 1000
-			c.Marks = append(c.Marks, mark{m, percent(seconds, float64(axis.Seconds)*float64(axis.Steps))})
+			start := axis.Start.UnixMilli()
+			c.Marks = append(c.Marks, mark{m, percent(at.UnixMilli()-start, to.Time.UnixMilli()-start)})
 		}
 	}
 	return c
 }
 
-func percent(part, whole float64) float64 { return float64(int(10000*part/whole)) / 100 }
+func percent(part, whole int64) float64 {
+	return float64(int(10000*float64(part)/float64(whole))) / 100
+}

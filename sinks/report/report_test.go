@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -190,10 +189,10 @@ func TestAFloodOfUnknownErrorsLeavesTheKnownAndTheChartWhole(t *testing.T) {
 	if !slices.ContainsFunc(r.Problems, func(p *incident.Problem) bool { return p.Slug != "" }) || r.Unlisted != 800 {
 		t.Errorf("%d problems, %d entries unlisted", len(r.Problems), r.Unlisted)
 	}
-	charted, chart := 0.0, r.chart()
-	for _, column := range chart.Columns {
+	var charted int64
+	for _, column := range r.chart().Columns {
 		for _, part := range column.Parts {
-			charted += math.Round(part.Height * float64(chart.Peak) / 100)
+			charted += part.Count
 		}
 	}
 	if charted != 1801 {
