@@ -213,13 +213,10 @@ func sparkline(series []int64) string {
 	if len(series) < 2 {
 		return ""
 	}
-	var sums []int64
-	for steps := range slices.Chunk(series, 1+len(series)/(incident.MaxSteps/2+1)) {
-		sum := int64(0)
-		for _, n := range steps {
-			sum += n
-		}
-		sums = append(sums, sum)
+	perBar := 1 + len(series)/(incident.MaxSteps/2+1)
+	sums := make([]int64, (len(series)+perBar-1)/perBar)
+	for step, n := range series {
+		sums[step/perBar] += n
 	}
 	bars, peak := []rune("·▁▂▃▄▅▆▇█"), cmp.Or(slices.Max(sums), 1)
 	line := []rune("  ")
