@@ -30,8 +30,6 @@ type AlertOptions struct {
 	Interval time.Duration
 	// MaxQueue bounds the messages that wait, unless it is 0. Beyond it the least urgent go, but no open alert does.
 	MaxQueue int
-	// OnDrop is told of events that no message will cover. It may be nil if nothing can fail.
-	OnDrop func(events int, reason error)
 }
 
 // Alerts are what one reader, such as a chat, has been told of a live tracker's problems. Each problem is told once,
@@ -47,6 +45,7 @@ type Alerts struct {
 	made  int
 	// explainedTraps are the groups of traps that have echoed a panic. In a storm, the two may be read far apart.
 	explainedTraps map[string]bool
+	dropped        map[error]int
 	isLastCall     bool
 
 	saves  chan struct{} // one that is under way, and one that waits
@@ -60,7 +59,7 @@ func (t *Tracker) NewAlerts(options AlertOptions) *Alerts {
 	defer t.mutex.Unlock()
 	reader := &Alerts{
 		options: options, tracker: t, byKey: map[string]*alert{}, explainedTraps: map[string]bool{},
-		saves: make(chan struct{}, 2),
+		dropped: map[error]int{}, saves: make(chan struct{}, 2),
 	}
 	t.readers = append(t.readers, reader)
 	return reader
@@ -142,10 +141,19 @@ func (r *Alerts) drop(alerts []*alert, reason error) {
 }
 
 func (r *Alerts) dropUntold(a *alert, reason error) {
-	if a.Untold > 0 && r.options.OnDrop != nil {
-		r.options.OnDrop(a.Untold, reason)
+	if a.Untold > 0 {
+		r.dropped[reason] += a.Untold
 	}
 	a.Untold = 0
+}
+
+// Dropped counts the events since its last call that no message will cover, by the reason.
+func (r *Alerts) Dropped() map[error]int {
+	r.tracker.mutex.Lock()
+	defer r.tracker.mutex.Unlock()
+	dropped := r.dropped
+	r.dropped = map[error]int{}
+	return dropped
 }
 
 // advance does what has become due by now.

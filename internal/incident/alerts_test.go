@@ -178,8 +178,8 @@ func TestATrapIsLeftOutOnlyBesideItsSpentEnergy(t *testing.T) {
 }
 
 func TestTheNodesErrorsGoBeforeAFloodFromAModule(t *testing.T) {
-	c, dropped := newChat(), 0
-	c.options.MaxQueue, c.options.OnDrop = 100, func(events int, _ error) { dropped += events }
+	c := newChat()
+	c.options.MaxQueue = 100
 	for i := range 20_000 {
 		e := known(fmt.Sprint(i), patterns.Error)
 		e.InModule = true
@@ -189,7 +189,7 @@ func TestTheNodesErrorsGoBeforeAFloodFromAModule(t *testing.T) {
 	c.wait(0)
 	c.said = nil
 	c.wait(time.Second)
-	if c.said[0] != "error: Node" || len(c.byKey) > 200 || dropped < 19_000 {
+	if dropped := c.Dropped()[errQueueFull]; c.said[0] != "error: Node" || len(c.byKey) > 200 || dropped < 19_000 {
 		t.Errorf("first %q; %d alerts, %d dropped", c.said[0], len(c.byKey), dropped)
 	}
 }

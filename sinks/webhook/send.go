@@ -68,18 +68,8 @@ func (s *Sender) pace(ctx context.Context, pause time.Duration) {
 	}
 }
 
-func (s *Sender) noteDrop(events int, reason error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.drops[reason] += events
-}
-
 func (s *Sender) reportDrops() {
-	s.mutex.Lock()
-	drops := s.drops
-	s.drops = map[error]int{}
-	s.mutex.Unlock()
-	for reason, events := range drops {
+	for reason, events := range s.Dropped() {
 		s.dropped += events
 		s.options.OnDrop(events, reason)
 	}

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"sync"
 	"time"
 
 	"sidenote/internal/incident"
@@ -55,10 +54,6 @@ type Sender struct {
 	gone    error // why the webhook must not be used again
 	dropped int   // since the last message
 
-	// drops wait here for that goroutine, since the tracker must not wait for a warning to be written.
-	mutex sync.Mutex
-	drops map[error]int
-
 	closing            context.Context // done once Close is called
 	beginClosing, stop context.CancelFunc
 	sent               chan struct{} // signals each delivery, and is closed when the goroutine ends
@@ -80,11 +75,11 @@ func New(tracker *incident.Tracker, options Options) (*Sender, error) {
 	s := &Sender{
 		options: options, service: services[options.Format], post: post.To(to, header, 10*time.Second, nil),
 		oldDiscord: options.Format == Discord && oldDiscordPath.MatchString(to.Path),
-		stop:       stop, drops: map[error]int{}, sent: make(chan struct{}, 1),
+		stop:       stop, sent: make(chan struct{}, 1),
 	}
 	s.closing, s.beginClosing = context.WithCancel(ctx)
 	s.Alerts = tracker.NewAlerts(incident.AlertOptions{
-		Min: options.MinSeverity, Interval: options.Interval, MaxQueue: maxQueue, OnDrop: s.noteDrop,
+		Min: options.MinSeverity, Interval: options.Interval, MaxQueue: maxQueue,
 	})
 	go s.sendAll(ctx)
 	return s, nil
