@@ -31,24 +31,16 @@ func findEchoes(entries, recent []*entry) []*entry {
 		entries = slices.Concat(recent, entries)
 		sortByTime(entries)
 	}
-	// Side by side, these are quick to compare.
-	signatures := make([]signature, len(entries))
-	for i, e := range entries {
-		signatures[i] = e.signature
-	}
 	for i, e := range entries {
 		if !e.mayEcho() || e.settled {
 			continue
 		}
-		own := signatures[i]
 		for distance := 1; distance <= neighbours && e.echoOf == nil; distance++ {
-			before, after := i-distance, i+distance
-			if before >= 0 && own.mayMatch(signatures[before]) && e.repeats(entries[before], true) {
-				e.echo(entries[before])
-			}
-			if after < len(entries) && own.mayMatch(signatures[after]) && e.echoOf == nil &&
-				e.repeats(entries[after], false) {
-				e.echo(entries[after])
+			for _, j := range [...]int{i - distance, i + distance} {
+				if j >= 0 && j < len(entries) && e.signature.mayMatch(entries[j].signature) &&
+					e.echoOf == nil && e.repeats(entries[j], j < i) {
+					e.echo(entries[j])
+				}
 			}
 		}
 	}
