@@ -38,7 +38,7 @@ func diskFull(trouble error) annotator.Event {
 func stalled(trouble error) annotator.Event {
 	e := incident.OwnEvent("sidenote-output-stalled", patterns.Critical, "sidenote cannot write its events",
 		fmt.Sprint(trouble),
-		"Repair what sidenote writes to. Until then it may read nothing, and new errors of the node go unreported.")
+		"Repair what sidenote writes to. Until then sidenote may read nothing, and new errors of the node go unreported.")
 	e.Group = annotator.GroupOf(e.Fault, "")
 	return e
 }

@@ -90,9 +90,10 @@ func (t *Tracker) changeOf(a *alert, now time.Time) Change {
 // closingOf says why an alert is over.
 func (t *Tracker) closingOf(a *alert, now time.Time) (heading string, _ annotator.Event) {
 	over := func(message string) annotator.Event { return t.stamped(overEvent(a.Event.Group, message), now) }
+	const restarted = "The node has restarted, and has not logged this problem since."
 	notChecked := " sidenote could not look at the node, so run `sidenote check` to be sure."
 	if t.observation != nil {
-		notChecked = " The node's files and process do not show whether it is over."
+		notChecked = " The node's files and process do not show whether the problem is over."
 	}
 	switch p := t.problems[a.Key]; {
 	case a.Key == outageKey:
@@ -105,13 +106,13 @@ func (t *Tracker) closingOf(a *alert, now time.Time) (heading string, _ annotato
 		}
 		return heading + " (was: " + a.Title + ")", back
 	case a.state == Unknown && now.Sub(a.LastSeen) >= longQuiet:
-		return "no longer logged: " + a.Title, over("It has not been logged for 15 minutes." + notChecked)
+		return "no longer logged: " + a.Title, over("This problem has not been logged for 15 minutes." + notChecked)
 	case a.state == Unknown:
-		return "no longer logged: " + a.Title, over("The node has restarted, and has not logged this since." + notChecked)
+		return "no longer logged: " + a.Title, over(restarted + notChecked)
 	case p != nil && p.ending != nil && !p.ending.Time.Before(a.OpenedAt):
 		return "over: " + a.Title, *p.ending
 	case a.Evidence == "":
-		return "over: " + a.Title, over("The node has restarted, and has not logged this since.")
+		return "over: " + a.Title, over(restarted)
 	default:
 		return "over: " + a.Title, over(noLongerShown)
 	}

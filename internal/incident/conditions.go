@@ -234,7 +234,7 @@ func (t *Tracker) announceGone(p *Problem, gone []*condition, o *check.Observati
 	t.end(&e)
 }
 
-const noLongerShown = "The node no longer shows this."
+const noLongerShown = "The node no longer shows this problem."
 
 // countConditions makes entries of what the one look of a report has shown, where no log tells of it.
 func (t *Tracker) countConditions() {
@@ -268,6 +268,6 @@ func (t *Tracker) Trouble(e annotator.Event, isThere bool) {
 		t.hold(c)
 	case p != nil && (p.conditions[c.key()] != nil || p.ending == nil && p.Count > 0 && p.example.Slug == e.Slug):
 		delete(p.conditions, c.key())
-		t.end(new(t.stamped(overEvent(e.Group, "sidenote no longer sees this."), now)))
+		t.end(new(t.stamped(overEvent(e.Group, "sidenote no longer sees this problem."), now)))
 	}
 }

@@ -96,11 +96,11 @@ func (p *Problem) notes() (notes []string) {
 			notes = append(notes, fmt.Sprintf(format, args...))
 		}
 	}
-	note(p.fatal > 0 && p.fatal < p.Count, "%d of these ended the node or its start.", p.fatal)
+	note(p.fatal > 0 && p.fatal < p.Count, "%d of these entries ended the node or its start.", p.fatal)
 	note(p.afterPublish > 0 && p.afterPublish < p.Count && p.began == nil,
-		"%d of these came right after a publish.", p.afterPublish)
+		"%d of these entries came right after a publish.", p.afterPublish)
 	if publish := p.causingPublish(); publish != nil {
-		note(p.First.At().Before(publish.At()), "It also came right after an earlier publish.")
+		note(p.First.At().Before(publish.At()), "The problem also came right after an earlier publish.")
 	}
 	note(p.damages[newDamage] > 0, "The damage is new: the node met it when it opened the database at this time.")
 	note(p.crash != nil, "The damage was found at the first start after a crash, which is the likely cause.")

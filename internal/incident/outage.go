@@ -193,15 +193,16 @@ func (n *nodeState) outageEvent() annotator.Event {
 	switch u := n.Outage; {
 	case u.State == node.NotResponding:
 		return OwnEvent(NodeNotResponding, patterns.Critical, "The node does not answer", u.ping,
-			"Look at its process (`ps -o pid,stat,pcpu,rss -C spacetimedb-standalone`). If it is stopped (`T`), "+
-				"`kill -CONT` it. If it is gone or stays stuck, run `sidenote check` and restart the node.")
+			"Look at the node's process (`ps -o pid,stat,pcpu,rss -C spacetimedb-standalone`). If its state is `T`, "+
+				"resume it with `kill -CONT`. If the process is gone or stays stuck, "+
+				"run `sidenote check` and restart the node.")
 	case n.cause != nil && u.Since.Sub(n.causeAt) < causeSpan:
 		cause := TitleOf(n.cause)
 		return OwnEvent(NodeDown, patterns.Critical, "The node is down: "+cause,
 			"The node's process has ended. The cause: "+cause+".", cmp.Or(n.cause.Fix, startAgain))
 	case u.inOrder, n.UnitStopped.After(n.Started):
-		return OwnEvent(NodeDown, patterns.Info, "The node was stopped",
-			"The node has stopped in good order.", "Nothing needs doing if that was meant. Otherwise start it again.")
+		return OwnEvent(NodeDown, patterns.Info, "The node was stopped", "The node has stopped in good order.",
+			"Nothing needs doing if that was meant. Otherwise start the node again.")
 	case u.wasMissed:
 		return OwnEvent(NodeDown, patterns.Error, "The node was restarted while sidenote was not running",
 			"No log says why. A stop by SIGTERM, as at a reboot, looks like this, and so does a kill.",
@@ -210,7 +211,7 @@ func (n *nodeState) outageEvent() annotator.Event {
 		return OwnEvent(NodeDown, patterns.Critical, "The node is down",
 			"The node's process has ended, and no log says why. An ordinary stop by SIGTERM, as from "+
 				"`systemctl stop`, looks like this. So does a kill, or a crash whose stderr is not followed.",
-			"If you stopped it, nothing is wrong; with `--unit`, systemd tells sidenote so. If not: "+startAgain)
+			"If you stopped the node, nothing is wrong; with `--unit`, systemd tells sidenote so. If not: "+startAgain)
 	}
 }
 

@@ -31,7 +31,7 @@ func FixOf(e *annotator.Event) string {
 	case e.Fix != "":
 		return e.Fix
 	case e.Slug != "":
-		return "Its record has no fix yet."
+		return "This error's record has no fix yet."
 	case e.IsRefusal():
 		return "The module's own code refused the call. If it is meant to, `--mute " + e.Group + "` hides this."
 	case e.InModule:

@@ -49,20 +49,23 @@ func (r *Report) blindSpots() []string {
 		}
 	}
 	absence := r.absence()
-	add(absence != "", "%s Nothing is known of it: check its identity with `spacetime list`.", absence)
-	forCrashes, forErrors := "Add `--unit`, or `--stderr FILE`.", "Add `--unit`, or name a file with its output."
+	add(absence != "", "%s Nothing is known of that database, so check its identity with `spacetime list`.", absence)
+	forCrashes, forErrors := "Add `--unit`, or `--stderr FILE`.", "Add `--unit`, or name a file with the node's output."
 	if r.JournalNamed {
-		const why = "The journal gave none of its last run: see that you may read it and have named the right unit, or "
-		forCrashes, forErrors = why+"add `--stderr FILE`.", why+"name a file with its output."
+		const why = "The journal gave no entry of the node's last run. " +
+			"Check the unit's name and your right to read the journal, or "
+		forCrashes, forErrors = why+"add `--stderr FILE`.", why+"name a file with the node's output."
 	}
-	add(r.Stderr != Read, "Crashes: a node writes them, and failed starts, only to stderr. %s", forCrashes)
+	add(r.Stderr != Read,
+		"Crashes and failed starts were not checked, because a node writes them only to stderr. %s", forCrashes)
 	add(r.Unlogged && account.ConsoleUntil.IsZero() && r.JournalUntil.IsZero(),
-		"The node's errors: its last run wrote no log file, as with `SPACETIMEDB_DISABLE_DISK_LOGGING`. %s", forErrors)
-	add(account.Unplaced > 0, "Left out for naming no database: %s. Run without `--database` to see them.",
-		text.Plural(account.Unplaced, "error or warning", "errors or warnings"))
-	add(account.Batched && len(r.Sources) > 1,
-		"With so many entries, one that is in two logs may be counted twice. Narrow the report with `--since`.")
-	add(r.Unlisted > 0, "With so many problems, the least severe and rarest are not listed (%s), "+
+		"The node's errors were not checked, because its last run wrote no log file, "+
+			"as happens with `SPACETIMEDB_DISABLE_DISK_LOGGING`. %s", forErrors)
+	add(account.Unplaced > 0, "The report leaves out %s no database. Run without `--database` to see every entry.",
+		text.Plural(account.Unplaced, "error or warning that names", "errors or warnings that name"))
+	add(account.Batched && len(r.Sources) > 1, "There are too many entries to compare, "+
+		"so an entry that is in two logs may be counted twice. Narrow the report with `--since`.")
+	add(r.Unlisted > 0, "There are too many problems, so the mildest and rarest are not listed (%s), "+
 		"and counts may be too low.", text.Plural(r.Unlisted, "entry", "entries"))
 	add(account.DroppedMoments > 0, "The timeline leaves out its oldest %s.",
 		text.Count(account.DroppedMoments, "moment"))

@@ -93,7 +93,7 @@ func TestPageInChromium(t *testing.T) {
 func firstScreen(b *browser, r *Report) {
 	b.resize(360, 640)
 	b.show(r)
-	b.expect(textOf("h1"), "The node is running, but shop does not open. 11 problems, the worst:")
+	b.expect(textOf("h1"), "The node is running, but shop does not open. There are 11 problems, and this is the worst:")
 	b.expect(textOf("#worst h2"), "A damaged commit keeps the database from opening")
 	b.expect(textOf(".first"), "First: Stop the node with systemctl stop spacetimedb, and back up replicas/1.")
 	b.expect(textOf("#worst :is(.path, .evidence)"), r.Findings[0].Path+"|The node shows: Transaction 122 fails its checksum.")
@@ -111,7 +111,7 @@ func firstScreen(b *browser, r *Report) {
 	b.expect(textOf("#status"), "critical")
 	b.expect(textOf(".first strong"), "First:|For this:")
 	b.expect(textOf("header > .first")+`.startsWith("First: Start the node")`, true)
-	b.expect(textOf("h1"), "The node is not running. It was shut down at 2026-03-01 10:00:03.")
+	b.expect(textOf("h1"), "The node is not running, and was shut down at 2026-03-01 10:00:03.")
 	b.expect(`document.body.textContent.includes("been up")`, false)
 }
 

@@ -89,18 +89,18 @@ func TestSummary(t *testing.T) {
 		summary, step string
 		severity      patterns.Severity
 	}{
-		{full, log{file, start}, "The node is not running. Its disk is full.", "Free some space", patterns.Critical},
+		{full, log{file, start}, "The node is not running. The node's disk is full.", "Free some space", patterns.Critical},
 		{observed(node.Stopped, lowDisk), log{file, start}, "1 problem", "Grow it", patterns.Critical},
 		{observed("stopped"), log{file, start}, "do not say why", "Start the node", patterns.Critical},
 		{observed("stopped"), log{file, start + nodeLine(1, "INFO", stopped)}, "shut down at 2026-03-01 10:00:01", "Start the node", patterns.Critical},
-		{observed("running"), log{file, start}, "No problem in 1 line. The node is running. Not checked: crashes.", "", 0},
+		{observed("running"), log{file, start}, "No problem was found in 1 line. The node is running. Crashes were not checked.", "", 0},
 		{observed("unknown"), log{file, start}, "may not be running", "", 0},
 		{nil, log{"console", start + diskFull}, "The logs end with a crash: The disk is full [disk-full].", "df -h", patterns.Critical},
-		{nil, log{"console", start + diskFull + nodeLine(2, "INFO", started) + nodeLine(3, "WARN", found)}, "2 problems, the worst: The disk is full", "df -h", patterns.Critical},
+		{nil, log{"console", start + diskFull + nodeLine(2, "INFO", started) + nodeLine(3, "WARN", found)}, "There are 2 problems, and this is the worst: The disk is full", "df -h", patterns.Critical},
 		{observed("running"), log{"console", start + portTaken}, "The node is running. The logs end with a failed start", "", patterns.Critical},
 		{observed("stopped"), log{"journal", start + diskFull + nodeLine(2, "INFO", started) +
 			unitLine(50, "A process of this unit has been killed by the OOM killer.") + unitLine(50.1, "Main process exited, code=killed, status=9/KILL")},
-			"The node is not running. The logs end with: The service was killed for lack of memory", "", patterns.Critical},
+			"The node is not running. The logs end with this failure: The service was killed for lack of memory", "", patterns.Critical},
 		{observed("stopped"), log{"journal", start + diskFull + unitLine(0.5, "Main process exited, code=exited, status=1/FAILURE")},
 			"The logs end with a crash: The disk is full", "", patterns.Critical},
 		{observed("stopped"), log{file, start + nodeLine(1, "WARN", found) + nodeLine(2, "INFO", stopped)}, "shut down", "sidenote check", patterns.Critical},
@@ -155,7 +155,7 @@ func TestACrashGetsNoTimeOfItsOwn(t *testing.T) {
 
 func TestARestartFreesNoSpace(t *testing.T) {
 	console := log{"console", nodeLine(0, "INFO", started) + diskFull + nodeLine(2, "INFO", started)}
-	if r := collect(t, nil, console); !strings.HasPrefix(r.Summary, "1 problem: The disk is full") || !strings.Contains(r.FirstStep, "df -h") {
+	if r := collect(t, nil, console); !strings.HasPrefix(r.Summary, "There is 1 problem: The disk is full") || !strings.Contains(r.FirstStep, "df -h") {
 		t.Errorf("from the log alone: %q, %q", r.Summary, r.FirstStep)
 	}
 	if r := collect(t, observed(node.Running), console); r.Problems[0].State != incident.Over || r.FirstStep != "" {

@@ -28,14 +28,14 @@ func (r *Report) sumUp() {
 	case verdict.EndsInFailure && worst.Milestone != "":
 		r.lead, last = "The logs end with a "+milestoneText(worst.Milestone)+": ", named(worst)+"."
 	case verdict.EndsInFailure:
-		r.lead, last = "The logs end with: ", named(worst)+"."
+		r.lead, last = "The logs end with this failure: ", named(worst)+"."
 	case verdict.Open == 1:
-		r.lead, last = "1 problem: ", headline(worst)+"."
+		r.lead, last = "There is 1 problem: ", headline(worst)+"."
 	case verdict.Open > 1:
-		r.lead, last = text.Number(verdict.Open)+" problems, the worst: ", headline(worst)+"."
+		r.lead, last = "There are "+text.Number(verdict.Open)+" problems, and this is the worst: ", headline(worst)+"."
 	case len(over) > 0:
 		r.say("%s over.", text.Plural(len(over), "problem is", "problems are"))
-		last = "The last was: " + headline(slices.MaxFunc(over, func(a, b *incident.Problem) int {
+		last = "The last problem was: " + headline(slices.MaxFunc(over, func(a, b *incident.Problem) int {
 			return a.Last.At().Compare(b.Last.At())
 		})) + "."
 	case r.Unread:
@@ -48,8 +48,8 @@ func (r *Report) sumUp() {
 	if first := verdict.First; first != nil {
 		r.FirstStep = fmt.Sprintf("For “%s”: %s", first.Title, first.FirstStep)
 	} else if verdict.IsDown {
-		r.FirstStep = "Start the node as you usually do. If it does not stay up, the cause is on its stderr: " +
-			"give that to `sidenote report -`, or name its unit with `--unit`."
+		r.FirstStep = "Start the node as you usually do. If the node does not stay up, its stderr has the cause: " +
+			"pipe that output to `sidenote report -`, or name the node's unit with `--unit`."
 	}
 }
 
@@ -63,11 +63,11 @@ func (r *Report) say(format string, args ...any) {
 }
 
 func (r *Report) sayAllClear() {
-	r.say("No problem in %s.", text.Count(r.Lines, "line"))
+	r.say("No problem was found in %s.", text.Count(r.Lines, "line"))
 	r.sayHowTheNodeIs()
 	others := len(r.BlindSpots)
 	if r.Stderr != Read {
-		r.say("Not checked: crashes.")
+		r.say("Crashes were not checked.")
 		others--
 	}
 	if others > 0 {
@@ -92,17 +92,17 @@ func (r *Report) sayHowTheNodeIs() {
 	case r.account.EndsInFailure, n.Space.Full():
 		r.say("The node is not running.")
 	case last >= 0 && r.Timeline[last].Kind == annotator.Stop:
-		r.say("The node is not running. It was shut down at %s.", r.Timeline[last].Text())
+		r.say("The node is not running, and was shut down at %s.", r.Timeline[last].Text())
 	default:
 		r.say("The node is not running. The logs that were read do not say why.")
 	}
 	if n.Incomplete {
-		r.say("Some of its files could not be checked.")
+		r.say("Some of the node's files could not be checked.")
 	}
 	if n.Space.Full() {
-		r.say("Its disk is full.")
+		r.say("The node's disk is full.")
 	} else if n.Space.Low() {
-		r.say("Its disk is nearly full.")
+		r.say("The node's disk is nearly full.")
 	}
 }
 

@@ -106,7 +106,7 @@ func TestTheReportFromDamageToTheAllClear(t *testing.T) {
 	contains(t, strings.Join(r.BlindSpots, "\n"), "SPACETIMEDB_DISABLE_DISK_LOGGING")
 	nodetest.WriteFile(t, n.Dir.Log(), nodeLine(time.Now(), "INFO", "Starting SpacetimeDB listening on 127.0.0.1:3000"))
 	r = reportOn(t, n, url...)
-	contains(t, r.Summary, "No problem in ", "The node is running, and its 2 databases open.", "Not checked: crashes.")
+	contains(t, r.Summary, "No problem was found in ", "The node is running, and its 2 databases open.", "Crashes were not checked.")
 	if strings.Contains(strings.Join(r.BlindSpots, "\n"), "DISK_LOGGING") {
 		t.Errorf("it has a log now: %q", r.BlindSpots)
 	}
