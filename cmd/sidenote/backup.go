@@ -17,7 +17,13 @@ import (
 	"sidenote/patterns"
 )
 
-const copyStatuses = "\n\nExit status: 0 sound, 1 failed, 2 wrong usage, 3 copied whole, but the files have\na critical finding."
+const copyStatuses = `
+
+Exit status:
+  0  The copy is sound.
+  1  The command failed, or the copy is whole but could not be checked.
+  2  The command line or the config has a mistake.
+  3  The copy is whole, but its files have a critical finding.`
 
 func newBackup() *cobra.Command {
 	var n nodeFlags
@@ -25,9 +31,9 @@ func newBackup() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup DEST",
 		Short: "Copy a running node with its keys, and check the copy",
-		Long: `Backup adds a copy of the node to the folder DEST, named by the time. The node may
-be running, and is not changed. Files that the last backup has already are linked
-to, and take no room. sidenote restore brings a backup back.` + copyStatuses,
+		Long: `Backup copies the node into a new folder in DEST, which is named by the time. The
+node may be running, and is not changed. A file that the last backup already has
+becomes a hard link, and takes no room. "sidenote restore" brings a backup back.` + copyStatuses,
 		Example: `  sidenote backup /mnt/backups --keep 7
   sidenote backup /mnt/backups --prune`,
 		Args: cobra.MaximumNArgs(1),
@@ -50,11 +56,13 @@ to, and take no room. sidenote restore brings a backup back.` + copyStatuses,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&n.dataDir, "data-dir", "", "the node's data directory, a `folder` (default: look for it)")
-	flags.StringVar(&n.backupDir, "backup-dir", "", "DEST, as a `folder` in a config")
-	flags.StringVar(&o.Keys, "keys", "", "the `folder` of the signing keys (default: where the node has them)")
-	flags.IntVar(&o.Keep, "keep", 0, "after a sound backup, remove all but this `number` of the newest sound ones")
-	flags.BoolVar(&o.Prune, "prune", false, "also print the lines that remove old history from the node")
+	flags.StringVar(&n.dataDir, "data-dir", "", "Copy the node whose data is in this `folder`."+dataDirDefault)
+	flags.StringVar(&n.backupDir, "backup-dir", "", "Take this `folder` as DEST. A config names DEST in this way.")
+	flags.StringVar(&o.Keys, "keys", "",
+		"Copy the signing keys from this `folder`. By default, backup looks for the node's keys.")
+	flags.IntVar(&o.Keep, "keep", 0, "After a sound backup, keep this `number` of the newest sound backups, and "+
+		"remove older backups unless they hold data that the kept backups lack. By default, all backups stay.")
+	flags.BoolVar(&o.Prune, "prune", false, "Also print the shell lines that remove old history from the node.")
 	return cmd
 }
 

@@ -14,18 +14,29 @@ import (
 	"sidenote/patterns"
 )
 
+const catalogStatuses = `
+
+Exit status:
+  0  The command is done.
+  1  A file could not be read, or "catalog check" found an error in a record.
+  2  The command line or the config has a mistake.`
+
 func newCatalog() *cobra.Command {
 	var flags catalogFlags
 	cmd := &cobra.Command{
 		Use:   "catalog",
-		Short: "List, check or export the known errors",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usagef("catalog needs one of list, check and export") },
+		Short: "List, check or export the records of known errors",
+		Long: `The catalog has a record for each known error, with a pattern and advice.
+--catalog adds your own records to the built-in records.` + catalogStatuses,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usagef("catalog needs one of list, check and export") },
 	}
 	flags.register(cmd.PersistentFlags())
 	cmd.AddCommand(newCatalogList(&flags), &cobra.Command{
 		Use:   "check [PATH]...",
-		Short: "Find bad, weak, duplicate and shadowed patterns, and try each record's examples",
+		Short: "Find the mistakes in your records",
+		Long: `Check loads the records at each PATH beside the built-in records. It finds bad,
+weak, duplicate and shadowed patterns, and tries each record's examples.` + catalogStatuses,
 		RunE: func(_ *cobra.Command, args []string) error {
 			flags.paths = append(flags.paths, args...)
 			return checkCatalog(&flags)
@@ -33,6 +44,7 @@ func newCatalog() *cobra.Command {
 	}, &cobra.Command{
 		Use:   "export",
 		Short: "Print the records as JSON lines, in errlookup's format",
+		Long:  "Export prints each record as a line of JSON, in errlookup's format." + catalogStatuses,
 		Args:  cobra.NoArgs,
 		RunE:  func(*cobra.Command, []string) error { return listCatalog(&flags, records.Filter{}, formatJSON) },
 	})
@@ -68,17 +80,21 @@ func newCatalogList(flags *catalogFlags) *cobra.Command {
 	var format formatName
 	cmd := &cobra.Command{
 		Use:     "list [WORD]...",
-		Short:   "List the records that hold all the words, in title, slug, fault, message or advice",
+		Short:   "List the records that hold all of the words",
+		Long:    "List looks for each WORD in a record's title, slug, fault, message and advice." + catalogStatuses,
 		Example: "  sidenote catalog list checksum\n  sidenote catalog list --subsystem commitlog --severity critical",
 		RunE: func(_ *cobra.Command, words []string) error {
 			filter.Words = words
 			return listCatalog(flags, filter, format)
 		},
 	}
-	cmd.Flags().StringVar(&filter.Subsystem, "subsystem", "", "only the records of the subsystem with this `name`")
-	cmd.Flags().Var(oneOf(&filter.Advice, "specific", "family"), "advice", "only the records with this kind of advice")
-	cmd.Flags().Var(severityValue{&filter.Severity}, "severity", "only the records of this severity")
-	cmd.Flags().Var(oneOf(&format, formatJSON, formatPretty), "format", "the output's format (default: pretty)")
+	cmd.Flags().StringVar(&filter.Subsystem, "subsystem", "",
+		"List only the records of the subsystem with this `name`.")
+	cmd.Flags().Var(oneOf(&filter.Advice, "specific", "family"), "advice",
+		"List only the records whose advice is their own (specific), or is shared by similar errors (family).")
+	cmd.Flags().Var(severityValue{&filter.Severity}, "severity",
+		"List only the records of this severity: info, warning, error or critical.")
+	cmd.Flags().Var(oneOf(&format, formatJSON, formatPretty), "format", "Write in this format. The default is pretty.")
 	return cmd
 }
 

@@ -30,13 +30,18 @@ func newCheck() *cobra.Command {
 	c := checkCommand{failOn: patterns.Critical}
 	cmd := &cobra.Command{
 		Use:   "check [DATA_DIR]",
-		Short: "Say what the node's next start will do, before it loses data",
-		Long: `Check reads a node's data directory, live, stopped or a copy, and says for each
-database whether it will open, what it will lose, what is lost already and where
-the disk went. With no argument it takes this machine's node. It changes
-nothing: a recovery is printed as commands, for you to run.
+		Short: "Say whether each database will open, and what a start would lose",
+		Long: `Check reads a data directory, which may be live, stopped or a copy. For each
+database, check says whether the next start will open the database, what that
+start will lose, what is lost already, and what takes the disk. Check changes
+nothing: a recovery is printed as commands for you to run.
 
-Exit status 3 means a critical finding, and 1 that something could not be checked.`,
+Exit status, of which the first that fits applies:
+  2  The command line or the config has a mistake.
+  1  A file could not be read, or the check failed or was interrupted.
+  3  A finding is as severe as --fail-on, which is critical by default.
+  1  What a start will do is unknown, and no finding is critical.
+  0  The check was made.`,
 		Example: `  sidenote check
   sidenote check /backups/monday --deep --fail-on error
   sidenote check --database shop --format json`,
@@ -49,15 +54,15 @@ Exit status 3 means a critical finding, and 1 that something could not be checke
 		},
 	}
 	flags := cmd.Flags()
-	c.registerNode(flags, "the data directory, as a `folder` in a config (default: look for it)")
+	c.registerNode(flags, "Take this `folder` as DATA_DIR."+dataDirDefault)
 	flags.StringVar(&c.database, "database", "",
-		"check one database, by its `name`, its identity or the start of that")
+		"Check only the database with this `name`, identity or start of an identity.")
 	flags.BoolVar(&c.options.Deep, "deep", false,
-		"verify every segment and snapshot, not only what the next start reads")
-	flags.Var(failOnValue{severityValue{&c.failOn}}, "fail-on",
-		"exit with status 3 if a finding is this severe or worse; none never does")
+		"Verify every segment and snapshot, and not only the files that the next start reads.")
+	flags.Var(failOnValue{severityValue{&c.failOn}}, "fail-on", "Exit with status 3 if a finding has this severity or "+
+		"worse: info, warning, error or critical. With none, no finding gives status 3.")
 	c.output.registerFormat(flags)
-	flags.BoolVar(&c.noProbe, "no-probe", false, "do not connect to the node")
+	flags.BoolVar(&c.noProbe, "no-probe", false, "Do not connect to the node.")
 	c.catalog.registerOverrides(flags)
 	c.registerBackupDir(flags)
 	return cmd

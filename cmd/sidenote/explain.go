@@ -31,14 +31,19 @@ func newExplain() *cobra.Command {
 	var e explain
 	cmd := &cobra.Command{
 		Use:   "explain TEXT|SLUG|FAULT|ID|GROUP|FINGERPRINT|-",
-		Short: "Show everything known about one error",
-		Long: `Explain takes the text of an error, also one that no log holds, such as the reply
-to a failed publish. "-" reads it from stdin. Text that was retyped or shortened,
-or that describes a trouble without an error line, gets an approximate answer,
-with exit status 1.
+		Short: "Show the cause of an error, and what to do",
+		Long: `Explain shows all that is known about an error. Give the error's text, or "-" to
+read the text from stdin. The text need not come from a log: the reply to a failed
+publish works too. Retyped or shortened text, and a question in your own words,
+get an approximate answer.
 
-It also takes a slug, a fault or a record's id. A group or a fingerprint is looked
-for in the logs of this machine's node, or in those that --logs names.`,
+Explain also takes a slug, a fault or a record's id. Given an event's group or
+fingerprint, explain searches the logs of this machine's node, or --logs.
+
+Exit status:
+  0  A record matches exactly.
+  1  The answer is approximate, no record matches, or explain failed.
+  2  The command line or the config has a mistake.`,
 		Example: `  sidenote explain 'Error: Address already in use (os error 98)'
   sidenote explain port-in-use
   sidenote explain my database is empty after a restart
@@ -63,9 +68,10 @@ for in the logs of this machine's node, or in those that --logs names.`,
 		},
 	}
 	e.register(cmd.Flags())
-	cmd.Flags().Var(oneOf(&e.format, formatJSON, formatPretty), "format", "the output's format (default: pretty)")
+	cmd.Flags().Var(oneOf(&e.format, formatJSON, formatPretty), "format",
+		"Write in this format. The default is pretty.")
 	cmd.Flags().StringArrayVar(&e.logs, "logs", nil,
-		"look for a group or a fingerprint at this `path`: logs, saved events or a data directory (repeatable)")
+		"Look for a group or a fingerprint in the logs, saved events or data directory at this `path` (repeatable).")
 	return cmd
 }
 

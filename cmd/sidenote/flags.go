@@ -31,15 +31,16 @@ type catalogFlags struct {
 
 func (c *catalogFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&c.paths, "catalog", nil,
-		"also load the records at this `path`, a file or a folder (repeatable)")
-	flags.BoolVar(&c.noBuiltin, "no-builtin", false, "leave the built-in records out")
+		"Also load the records at this `path`, which is a file or a folder (repeatable).")
+	flags.BoolVar(&c.noBuiltin, "no-builtin", false, "Leave the built-in records out.")
 	flags.Var(oneOf(&c.engine, patterns.Hyperscan, patterns.Go), "engine",
-		"the matching engine; left out, the faster for the input")
+		"Match with this engine. By default, sidenote takes the engine that is faster for the input.")
 }
 
 // registerOverrides is for the commands that match no log, and need records only for their findings.
 func (c *catalogFlags) registerOverrides(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&c.paths, "catalog", nil, "take advice from the records at this `path` too (repeatable)")
+	flags.StringArrayVar(&c.paths, "catalog", nil,
+		"Let the records at this `path` change a finding's severity, cause or steps (repeatable).")
 }
 
 // overrides gives nil if the built-in advice is all there is.
@@ -92,7 +93,7 @@ type askFlags struct {
 	redact []*regexp.Regexp
 }
 
-const redactUsage = "also redact what this `regexp` matches, or only its groups (repeatable)"
+const redactUsage = "Also redact what this `regexp` matches, or only its groups if it has any (repeatable)."
 
 func (a *askFlags) register(flags *pflag.FlagSet) {
 	a.catalogFlags.register(flags)
@@ -121,37 +122,40 @@ type logCommand struct {
 func (c *logCommand) register(flags *pflag.FlagSet, moreFormats ...formatName) {
 	c.catalog.register(flags)
 	c.output.registerFormat(flags, moreFormats...)
-	flags.StringVarP(&c.output.path, "output", "o", "", "append to this `file` instead of writing to stdout")
+	flags.StringVarP(&c.output.path, "output", "o", "", "Append to this `file` instead of writing to stdout.")
 	flags.StringArrayVar(&c.stderr, "stderr", nil,
-		"also read this `file` as the node's stderr, where crashes go (repeatable)")
-	flags.StringSliceVarP(&c.journal.Units, "unit", "u", nil, "read this systemd `unit` from the journal (repeatable)")
+		"Read this `file` as the node's stderr, where the node writes its crashes (repeatable).")
+	flags.StringSliceVarP(&c.journal.Units, "unit", "u", nil, "Read this systemd `unit` from the journal (repeatable).")
 	flags.StringArrayVarP(&c.journal.Identifiers, "identifier", "t", nil,
-		"read the journal's records with this syslog `identifier` (repeatable)")
+		"Read the journal's records that have this syslog `identifier` (repeatable).")
 	flags.StringVar(&c.journal.Dir, "journal-dir", "",
-		"read the journal files in this `folder` instead of this machine's")
+		"Read the journal files in this `folder` instead of this machine's journal.")
 	o := &c.options
 	o.Select.Emit = annotator.Problems
 	flags.Var(oneOf(&o.Select.Emit, annotator.Problems, annotator.Matched, annotator.All), "emit",
-		"which entries become events")
+		"Choose the entries that become events: known errors and all warnings or worse (problems), only known errors "+
+			"(matched), or every entry (all). A report takes all as problems.")
 	flags.Var(severityValue{&o.Select.Min}, "min-severity",
-		"leave out what is less severe: info, warning, error or critical")
-	flags.Var(failOnValue{severityValue{&c.failOn}}, "fail-on",
-		"exit with status 3 if an event was this severe or worse")
+		"Leave out the events below this severity: info, warning, error or critical.")
+	flags.Var(failOnValue{severityValue{&c.failOn}}, "fail-on", "Exit with status 3 if an event had this severity or "+
+		"worse: info, warning, error or critical. The default is none, which never gives status 3.")
 	flags.StringSliceVar(&o.Select.Mute, "mute", nil,
-		"treat this `name` as no problem: a slug, fault, group or fingerprint (repeatable)")
-	flags.Var(pairs{&o.Labels}, "label", "add a label to every event (repeatable)")
-	flags.Var(pairs{&o.DatabaseNames}, "database-name", "name a database, as `IDENTITY=NAME` (repeatable)")
+		"Treat the slug, fault, group or fingerprint with this `name` as no problem (repeatable).")
+	flags.Var(pairs{&o.Labels}, "label", "Add this label to every event, or to a report's JSON (repeatable).")
+	flags.Var(pairs{&o.DatabaseNames}, "database-name", "Give a database a name, as `IDENTITY=NAME` (repeatable).")
 	flags.Var(regexps{&o.Redact}, "redact", redactUsage)
-	flags.BoolVar(&o.KeepSecrets, "no-redact", false, "leave tokens and passwords in the output")
+	flags.BoolVar(&o.KeepSecrets, "no-redact", false,
+		"Leave tokens, passwords and what --redact matches in the output. Markdown is always redacted.")
 }
 
 // registerWindow adds the flags that narrow saved logs.
 func (c *logCommand) registerWindow(flags *pflag.FlagSet) {
-	flags.Var(moment{value: &c.options.Since}, "since",
-		`leave out entries before this time (UTC), such as "2026-03-01 10:00" or "2h"`)
-	flags.Var(moment{value: &c.options.Until, endOfDay: true}, "until", "leave out entries after this time")
+	flags.Var(moment{value: &c.options.Since}, "since", "Leave out the entries before this time, such as '2026-03-01 "+
+		"10:00', 'today', or '2h' for two hours ago. A time without a zone is UTC.")
+	flags.Var(moment{value: &c.options.Until, endOfDay: true}, "until",
+		"Leave out the entries after this time, which is written as for --since. A date includes its whole day.")
 	flags.StringVar(&c.database, "database", "",
-		"keep one database, by its `name`, its identity or the start of that")
+		"Keep only the database with this `name`, identity or start of an identity.")
 }
 
 // prepare checks the flags against each other, against the catalog, and against

@@ -41,10 +41,21 @@ func newFollow() *cobra.Command {
 	f := follow{from: "end"}
 	cmd := &cobra.Command{
 		Use:   "follow",
-		Short: "Annotate a running node's logs as they are written",
-		Long: `Follow runs beside a node and names each error as it is logged. It keeps its
-place across rotations and restarts. With no source named, it finds this
-machine's node. SIGHUP reloads the catalogs and reopens the output.`,
+		Short: "Name each error as a node logs it, and tell when the node is down",
+		Long: `Follow runs beside a node, and writes an event with advice for each error that the
+node logs. Given the data directory, follow also watches the node and its files.
+Follow keeps its place in the logs across rotations and restarts. SIGHUP reloads
+the catalogs and reopens the output.
+
+If you name no source, follow takes the sources in /etc/sidenote/config.yaml, or
+else finds this machine's data directory. A node writes its crashes only to
+stderr, so give --unit or --stderr together with --data-dir.
+
+Exit status:
+  0  SIGTERM or Ctrl-C stopped follow, or stdin was the only source and ended.
+  1  Follow could not start, or an output did not take all events.
+  2  The command line or the config has a mistake.
+  3  Follow ended, and an event had been as severe as --fail-on.`,
 		Example: `  sidenote follow
   sidenote follow --data-dir /stdb/data --output /var/log/sidenote/events.jsonl
   spacetime start 2>&1 | sidenote follow --file -`,
@@ -57,16 +68,19 @@ machine's node. SIGHUP reloads the catalogs and reopens the output.`,
 		},
 	}
 	flags := cmd.Flags()
-	f.registerNode(flags, "follow the node's log and all module logs in this `folder`")
+	f.registerNode(flags, "Watch the node whose data is in this `folder`, and follow its log and all module logs.")
 	flags.StringArrayVar(&f.globs, "file", nil,
-		"follow the files that match this `glob`, a FIFO, or - for stdin (repeatable)")
-	flags.StringVar(&f.stateDir, "state", "",
-		"keep the positions in this `folder` (default: $STATE_DIRECTORY, or ~/.local/state/sidenote)")
-	flags.Var(oneOf(&f.from, "start", "end"), "from", "where to begin on a first start")
-	flags.StringVar(&f.options.Host, "host", "", "the events' host `name` (default: this machine's)")
+		"Follow the files that match this `glob`. A FIFO works too, and - is stdin (repeatable).")
+	flags.StringVar(&f.stateDir, "state", "", "Keep the positions in the logs, and the open alerts, in this `folder`. "+
+		"The default is the first of $STATE_DIRECTORY, $XDG_STATE_HOME/sidenote and ~/.local/state/sidenote (on "+
+		"Windows, %LocalAppData%\\sidenote).")
+	flags.Var(oneOf(&f.from, "start", "end"), "from", "Begin here the first time that a source is followed.")
+	flags.StringVar(&f.options.Host, "host", "",
+		"Give the events this host `name`. The default is this machine's name.")
 	flags.StringVar(&f.sinks.listen, "listen", "",
-		"serve /metrics and /healthz on this `address`, such as 127.0.0.1:9464")
-	flags.IntVar(&f.sinks.maxSlugs, "metrics-max-slugs", 200, "give at most this `number` of slugs their own series")
+		"Serve /metrics and /healthz on this `address`, such as 127.0.0.1:9464.")
+	flags.IntVar(&f.sinks.maxSlugs, "metrics-max-slugs", 200,
+		"Give at most this `number` of slugs their own series in the metrics.")
 	// Follow obeys the OTEL_* variables without --otlp. Replay does not: a shell may have them for another program.
 	f.sinks.export = otlp.Requested(os.Getenv)
 	f.registerBackupDir(flags)

@@ -1,4 +1,4 @@
-// Command sidenote names the errors in SpacetimeDB's logs and says how to fix them.
+// Command sidenote tells what is wrong with a SpacetimeDB node, and what to do.
 package main
 
 import (
@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -56,29 +57,39 @@ func paceCollector(percent int, command string) {
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "sidenote",
-		Short: "Name the errors in SpacetimeDB's logs, and say how to fix them",
-		Long: `sidenote reads the logs of a SpacetimeDB node and says, for each error, which
-known error it is and how to fix it. The built-in advice is model-written.
+		Short: "Find out what is wrong with a SpacetimeDB node, and what to do",
+		Long: `sidenote tells you what is wrong with a SpacetimeDB node, and what to do. It names
+the errors in the node's logs, checks the node's files, shows why a game is slow,
+sends alerts and makes backups. sidenote needs no config, and never changes the
+node. Start with "sidenote report".
 
-Exit status: 0 done, 1 failed, 2 wrong usage, 3 --fail-on was met.`,
+The built-in advice is model-written. Back up before any step that changes data.
+Each command's help lists the command's flags, defaults and exit statuses.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Version:       version,
 	}
-	root.PersistentFlags().String("config", "", "read flags from this YAML `file`; the command line wins")
-	root.AddCommand(
-		stoppable(newReplay(), errInterrupted),
-		stoppable(newFollow(), nil),
-		stoppable(newReport(), errInterrupted),
-		stoppable(newCheck(), errInterrupted),
-		stoppable(newTop(), errInterrupted),
-		stoppable(newBackup(), nil),
-		stoppable(newRestore(), nil),
-		newExplain(),
-		newRun(),
-		newCatalog(),
-		newVersion(),
-	)
+	root.PersistentFlags().String("config", "",
+		"Read flags from this YAML `file`, whose keys are the flags' names. The command line wins.")
+	root.PersistentFlags().BoolP("help", "h", false, "Show this help.")
+	root.Flags().BoolP("version", "v", false, "Print the version number.")
+	wrapped := fmt.Sprint("FlagUsagesWrapped ", terminalOf(os.Stdout).Width)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "FlagUsages", wrapped))
+
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Find out what is wrong:", stoppable(newReport(), errInterrupted), stoppable(newCheck(), errInterrupted),
+		stoppable(newTop(), errInterrupted), newExplain())
+	group("Watch a node and read logs:", stoppable(newFollow(), nil), stoppable(newReplay(), errInterrupted))
+	group("Keep the data safe:", stoppable(newBackup(), nil), stoppable(newRestore(), nil))
+	group("Get help while you develop:", newRun(), newCatalog())
+	root.AddCommand(newVersion())
 	manual.TakeOver(root)
 	return root
 }

@@ -19,14 +19,17 @@ import (
 // nodeFlags say which node to look at.
 type nodeFlags struct{ dataDir, nodeURL, backupDir string }
 
+// dataDirDefault ends the help of --data-dir.
+const dataDirDefault = " The default is data-dir in /etc/sidenote/config.yaml, or else this machine's node."
+
 func (n *nodeFlags) registerNode(flags *pflag.FlagSet, dataDirUsage string) {
 	flags.StringVar(&n.dataDir, "data-dir", "", dataDirUsage)
 	flags.StringVar(&n.nodeURL, "node-url", "",
-		"ask the node at this `URL` whether it is well (default: where its process listens)")
+		"Reach the node at this `URL`. The default is the address on which the node's process listens.")
 }
 
 func (n *nodeFlags) registerBackupDir(flags *pflag.FlagSet) {
-	flags.StringVar(&n.backupDir, "backup-dir", "", "give the age of the newest sound backup in this `folder`")
+	flags.StringVar(&n.backupDir, "backup-dir", "", "Report the age of the newest sound backup in this `folder`.")
 }
 
 // chooseNode lets a directory among the arguments replace the config's node, whose address is not this one's.

@@ -19,11 +19,18 @@ func newReplay() *cobra.Command {
 	var w wiring
 	cmd := &cobra.Command{
 		Use:   "replay [FILE|DIR|-]...",
-		Short: "Annotate saved logs or a pipe",
-		Long: `Replay reads logs once and names each error in them. It tells their format by
-itself: the node's log, module logs, stderr, journalctl, Docker and Kubernetes,
-plain or compressed. Of a data directory it reads only the logs. With no
-argument and no journal flag it reads stdin.`,
+		Short: "Name each error in saved logs or a pipe",
+		Long: `Replay reads logs once, and writes an event with advice for each error. Replay
+recognises the node's log, module logs, stderr, and the formats of journalctl,
+Docker and Kubernetes, plain or compressed. In a data directory, replay reads only
+the logs. If you name no source, replay reads stdin.
+
+Exit status:
+  0  The logs were read, whatever they held.
+  1  An input could not be read, an output failed, or the run was interrupted.
+     With --fail-on, empty or unrecognised logs also give 1.
+  2  The command line or the config has a mistake.
+  3  An event was as severe as --fail-on.`,
 		Example: `  sidenote replay ~/.local/share/spacetime/data
   spacetime start 2>&1 | sidenote replay --emit all
   sidenote replay --unit spacetimedb --since 2h

@@ -46,11 +46,20 @@ func newReport() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [FILE|DIR|-]...",
 		Short: "Say what is wrong, since when, and what to do first",
-		Long: `Report reads what replay reads, and sidenote's own JSON lines, and groups the
-errors, worst first. With no argument it reports on this machine's node: its
-data directory, the journal of spacetimedb.service, whether it is running and
-how much of its disk is free. The files of a data directory that is given as an
-argument are checked too. It says what it could not see.`,
+		Long: `Report lists the problems in a node's logs and files, worst first, and says what
+it could not see. Report reads the logs that replay reads, and sidenote's own
+JSON lines. A data directory among the arguments is checked too, as a copy.
+
+If you name no source, report takes the sources in /etc/sidenote/config.yaml, or
+else finds this machine's data directory and the journal of spacetimedb.service.
+The report then also says whether the node runs, and how much disk is free.
+
+Exit status:
+  0  The report was made, whatever it found.
+  1  No node was found, a named input could not be read, or the run failed or was
+     interrupted. With --fail-on, empty or unrecognised logs also give 1.
+  2  The command line or the config has a mistake.
+  3  A problem was as severe as --fail-on, even if the problem is over.`,
 		Example: `  sidenote report
   sidenote report --since 2h --html report.html
   sidenote report --format markdown --top 1
@@ -68,12 +77,12 @@ argument are checked too. It says what it could not see.`,
 	flags := cmd.Flags()
 	r.register(flags, formatMarkdown)
 	r.registerWindow(flags)
-	r.registerNode(flags, "this machine's node has its data in this `folder` (default: look for it)")
-	flags.StringVar(&r.page, "html", "", "also write the report to this `file`, as one self-contained page")
+	r.registerNode(flags, "Read the logs of the node whose data is in this `folder`, and check that node.")
+	flags.StringVar(&r.page, "html", "", "Also write the report to this `file`, as a self-contained page.")
 	flags.StringVar(&r.draft, "draft", "",
-		"add the unknown errors to this YAML `file`, as records that lack only a fix")
+		"Add the unknown errors to this YAML `file`, as records that lack only a fix.")
 	flags.IntVar(&r.top, "top", 5,
-		"show so many problems in full on a terminal or in Markdown, and a line for the rest")
+		"Show this `number` of problems in full, in the formats pretty and markdown. Further problems get a line each.")
 	return cmd
 }
 

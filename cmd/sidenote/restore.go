@@ -17,10 +17,11 @@ func newRestore() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore FROM TO",
 		Short: "Bring back a backup, or undo a bad call or a publish that deleted the data",
-		Long: `Restore writes a new data directory, TO, checks it, and prints the lines that put
-it, or one database, in the node's place. FROM is a folder of backups, of which
-the newest sound one is taken, or one backup, or a data directory, live or not.
-Neither FROM nor the node is changed.` + copyStatuses,
+		Long: `Restore writes a new data directory into TO, which must be new or empty, and
+checks the result. Restore then prints the shell lines that put the whole
+directory, or one database, in the node's place. Neither FROM nor the node is
+changed. FROM is a backup, a live or stopped data directory, or a folder of
+backups, from which restore takes the newest sound backup.` + copyStatuses,
 		Example: `  sidenote restore /mnt/backups /stdb/restored
   sidenote restore /stdb/data /stdb/restored --database shop --until "2026-03-01 10:00"
   sidenote restore /stdb/data /stdb/restored --replica 1`,
@@ -46,10 +47,14 @@ Neither FROM nor the node is changed.` + copyStatuses,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.Database, "database", "", "restore one database, by its `name`, its identity or the start of that")
-	flags.StringVar(&o.Replica, "replica", "", "bring back the replica of this `number`, which --delete-data left behind")
-	flags.StringVar(&until, "until", "", "keep nothing after this `transaction`, or after this time (UTC)")
-	flags.StringVar(&dataDir, "data-dir", "", "the node's data directory, a `folder` (default: the one that was copied)")
+	flags.StringVar(&o.Database, "database", "",
+		"Restore only the database with this `name`, identity or start of an identity.")
+	flags.StringVar(&o.Replica, "replica", "",
+		"Bring back the replica with this `number`, which a publish with --delete-data left behind.")
+	flags.StringVar(&until, "until", "",
+		"Keep nothing after this `transaction`, given by its number or by a time. A time without a zone is UTC.")
+	flags.StringVar(&dataDir, "data-dir", "", "Print the lines for a node whose data is in this `folder`. The default "+
+		"is the folder that FROM is, or was copied from.")
 	return cmd
 }
 

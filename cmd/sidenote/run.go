@@ -25,10 +25,16 @@ func newRun() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run -- spacetime [ARG]...",
 		Short: "Run the spacetime command, and explain its failures",
-		Long: `Run runs a command with its own input, output, terminal, signals and exit status.
-If it fails, a note on stderr names the error, says which server, database and
-identity were used and what chose each, and shows a local module's panic.
-"spacetime start" is executed in sidenote's place, with no notes.`,
+		Long: `Run starts a command, which keeps its own input, output, terminal and signals.
+If the command fails, a note on stderr names the error. The note also says which
+server, database and identity were used, which setting chose each, and where a
+local module panicked. "spacetime start" replaces sidenote, and gets no note.
+
+The exit status is the command's own, unless the command was not started:
+  1    The config could not be read.
+  2    sidenote's own arguments or the config have a mistake.
+  126  The command cannot be run.
+  127  The command was not found.`,
 		Example: `  sidenote run -- spacetime publish shop
   alias spacetime='sidenote run -- spacetime'`,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -34,7 +34,7 @@ type outputFlags struct {
 
 func (o *outputFlags) registerFormat(flags *pflag.FlagSet, moreFormats ...formatName) {
 	flags.Var(oneOf(&o.format, append([]formatName{formatJSON, formatPretty}, moreFormats...)...), "format",
-		"the output's format (default: pretty on a terminal, else json)")
+		"Write in this format. The default is pretty on a terminal, and json elsewhere.")
 }
 
 // file gives the path to append to, or "" for stdout.
@@ -89,18 +89,19 @@ type sinkFlags struct {
 func (f *sinkFlags) register(flags *pflag.FlagSet) {
 	f.webhook.MinSeverity = patterns.Error
 	flags.BoolVar(&f.toJournal, "journal-out", false,
-		"write events to the journal instead of stdout; --output still gets them too")
+		"Write the events to the journal instead of stdout. --output still gets the events too.")
 	flags.StringVar(&f.endpoint, "otlp-endpoint", "",
-		"also export events over OTLP/HTTP to this `URL`, such as http://localhost:4318")
-	flags.BoolVar(&f.export, "otlp", f.export, "also export events to where the OTEL_EXPORTER_OTLP_* variables say")
-	flags.StringVar(&f.webhook.URL, "webhook", "",
-		"send notifications to this `URL`; the config or $"+webhookVariable+" keeps it out of ps")
+		"Also export the events over OTLP/HTTP to this `URL`, such as http://localhost:4318.")
+	flags.BoolVar(&f.export, "otlp", f.export, "Also export the events to the endpoint in the OTEL_EXPORTER_OTLP_* "+
+		"variables. Follow does so by default if the variables name an endpoint.")
+	flags.StringVar(&f.webhook.URL, "webhook", "", "Send alerts to this `URL`. The default is $SIDENOTE_WEBHOOK. The "+
+		"variable or the config keeps the URL out of the list of processes.")
 	flags.Var(oneOf(&f.webhook.Format, webhook.Discord, webhook.Slack, webhook.JSON), "webhook-format",
-		"the notifications' format (default: told from the URL, else json)")
+		"Send alerts in this format. The default is discord or slack if the URL is at either, and else json.")
 	flags.Var(severityValue{&f.webhook.MinSeverity}, "webhook-min-severity",
-		"notify from this severity up; a refused call counts as a warning")
+		"Send alerts for this severity and worse. A call that a reducer refuses counts as a warning.")
 	flags.DurationVar(&f.webhook.Interval, "webhook-interval", 5*time.Minute,
-		"the `time` from an error's notification to the first count of its repeats")
+		"After an alert, wait for this `time` (1s or more) before the first count of the error's repeats.")
 }
 
 // check completes the flags from the environment, and checks them against the pipeline's.

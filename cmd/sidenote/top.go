@@ -30,9 +30,14 @@ func newTop() *cobra.Command {
 		Use:   "top [DATA_DIR]",
 		Short: "Say why a database is slow, frozen or growing",
 		Long: `Top compares two readings of the node's metrics, and says which reducer takes the
-time, which table grows, and what to do. With no argument it takes this machine's
-node. --node-url alone is enough; the data directory adds the databases' names,
-and which reducer writes the most to the commitlog.`,
+time, which table grows, and what to do. --node-url alone is enough. With the data
+directory, top also shows the databases' names, and which reducer writes the most
+to the commitlog.
+
+Exit status:
+  0  The metrics were read, whatever they showed.
+  1  The node could not be found or asked, or top was interrupted.
+  2  The command line or the config has a mistake.`,
 		Example: `  sidenote top
   sidenote top --database arena --for 30s
   sidenote top --node-url http://127.0.0.1:3000 --format json`,
@@ -50,9 +55,11 @@ and which reducer writes the most to the commitlog.`,
 		},
 	}
 	flags := cmd.Flags()
-	t.registerNode(flags, "the data directory, as a `folder` in a config (default: look for it)")
-	flags.StringVar(&t.database, "database", "", "show one database, by its `name`, its identity or the start of that")
-	flags.DurationVar(&t.window, "for", 5*time.Second, "the `time` between the two readings")
+	t.registerNode(flags, "Take this `folder` as DATA_DIR."+dataDirDefault)
+	flags.StringVar(&t.database, "database", "",
+		"Show only the database with this `name`, identity or start of an identity.")
+	flags.DurationVar(&t.window, "for", 5*time.Second,
+		"Wait for this `time` between the two readings, from 100ms to 1h.")
 	t.output.registerFormat(flags)
 	t.catalog.registerOverrides(flags)
 	return cmd

@@ -13,13 +13,14 @@ import (
 
 var (
 	commandInHelp = regexp.MustCompile(`(?m)^  ([a-z-]+)  `)
+	wrappedLine   = regexp.MustCompile(`\n {8,}`)
 	flagInHelp    = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[a-z-]+)(?: (\S+))?  .*?(?:\(default ([^)]+)\))?$`)
 )
 
 // flagsIn lists a command's flags with their short forms, choices and defaults.
 func flagsIn(command, help string) []string {
 	facts := []string{command}
-	for _, found := range flagInHelp.FindAllStringSubmatch(help, -1) {
+	for _, found := range flagInHelp.FindAllStringSubmatch(wrappedLine.ReplaceAllString(help, " "), -1) {
 		short, flag, value, byDefault := found[1], command+" "+found[2], found[3], found[4]
 		if value == "" {
 			facts = append(facts, flag)
@@ -45,7 +46,7 @@ func flagsIn(command, help string) []string {
 func (m machine) flagsOf(command ...string) []string {
 	help := m.run(append(slices.Clone(command), "--help")...)
 	facts := flagsIn(strings.TrimSpace("sidenote "+strings.Join(command, " ")), help)
-	_, children, _ := strings.Cut(help, "Available Commands:")
+	_, children, _ := strings.Cut(help, "Usage:")
 	for _, child := range commandInHelp.FindAllStringSubmatch(children, -1) {
 		facts = append(facts, m.flagsOf(append(slices.Clone(command), child[1])...)...)
 	}

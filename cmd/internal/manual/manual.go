@@ -27,7 +27,8 @@ func toMarkdown(cmd *cobra.Command) {
 	if cmd.Name() == "completion" { // its pages would be cobra's, and the completions are installed already
 		cmd.Hidden = true
 	}
-	cmd.Use, cmd.Long = escape(cmd.Use), escape(cmd.Long)
+	// Each exit status, which is indented, becomes a paragraph.
+	cmd.Use, cmd.Long = escape(cmd.Use), strings.NewReplacer("\n     ", "\n", "\n  ", "\n\n").Replace(escape(cmd.Long))
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { flag.Usage = escape(flag.Usage) })
 	for _, child := range cmd.Commands() {
 		toMarkdown(child)
