@@ -45,7 +45,7 @@ becomes a hard link, and takes no room. "sidenote restore" brings a backup back.
 			case o.Dest == "":
 				return usagef("backup needs a folder to keep the backups in, as its argument or as backup-dir in the config")
 			case o.Keep < 0 || o.Keep == 0 && cmd.Flags().Changed("keep"):
-				return usagef("--keep %d: give a number from 1 up, or leave it out to keep all", o.Keep)
+				return usagef("--keep %d: give a number from 1 up, or leave --keep out to keep all backups", o.Keep)
 			}
 			if err := n.requireDataDir("sidenote backup DEST --data-dir DATA_DIR"); err != nil {
 				return err

@@ -29,7 +29,7 @@ func newCatalog() *cobra.Command {
 		Long: `The catalog has a record for each known error, with a pattern and advice.
 --catalog adds your own records to the built-in records.` + catalogStatuses,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usagef("catalog needs one of list, check and export") },
+		RunE: func(*cobra.Command, []string) error { return usagef("catalog needs a command: list, check or export") },
 	}
 	flags.register(cmd.PersistentFlags())
 	cmd.AddCommand(newCatalogList(&flags), &cobra.Command{

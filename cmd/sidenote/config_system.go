@@ -87,14 +87,14 @@ func readNodeKeys(root *cobra.Command, path string) (map[string][]string, error)
 	// The package's config names the usual place, wherever the node is.
 	for _, dir := range values["data-dir"] {
 		if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("its data-dir, %s, does not exist", dir)
+			return nil, fmt.Errorf("the data-dir %s does not exist", dir)
 		}
 	}
 	for _, name := range []string{"file", "stderr"} {
 		values[name] = slices.DeleteFunc(values[name], func(source string) bool {
 			isPipe := sources.IsPipe(source)
 			if isPipe {
-				warnf("note: leaving out `%s: %s` of %s: the lines of a pipe are the service's", name, source, path)
+				warnf("note: leaving out `%s: %s` of %s: only the service may read its pipe", name, source, path)
 			}
 			return isPipe
 		})

@@ -104,7 +104,7 @@ func (e *explain) run(ctx context.Context, query string) error {
 }
 
 func (e *explain) searchLogs(ctx context.Context, asker ask.Asker, hash string) ([]ask.Answer, error) {
-	const hint = "Name the logs or saved events that hold it with --logs, and give the same --catalog as then"
+	const hint = "Name the logs or saved events with --logs, and give the --catalog that the event was made with"
 	logs := e.logs
 	if len(logs) == 0 {
 		dir, err := node.Find()
@@ -130,6 +130,6 @@ func suggest(catalog *patterns.Catalog, query string) error {
 	for _, r := range catalog.Records() {
 		names = append(names, r.Slug, cmp.Or(r.Fault, r.Slug))
 	}
-	return fmt.Errorf("no record matches%s\n`sidenote catalog list WORD` searches all %d",
+	return fmt.Errorf("no record matches%s\n`sidenote catalog list WORD` searches all %d records",
 		didYouMean(strings.ToLower(text.Clip(query, 100)), names), len(catalog.Records()))
 }

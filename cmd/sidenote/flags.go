@@ -63,7 +63,7 @@ func (c *catalogFlags) load() (*patterns.Catalog, error) {
 		}
 	}
 	if len(problems) > shown {
-		warnf("warning: %d more like these, which `sidenote catalog check` lists", len(problems)-shown)
+		warnf("warning: the records have %d more problems, which `sidenote catalog check` lists", len(problems)-shown)
 	}
 	return catalog, err
 }
@@ -219,8 +219,8 @@ func (c *logCommand) selectDatabase(logs []string) error {
 	case errors.Is(err, node.ErrNoDatabase) && isIdentity: // the logs may hold a deleted database
 		identities = []string{start}
 	case err != nil && known == nil:
-		return usagef("--database %s: logs hold only identities; give that (`spacetime list` shows it), "+
-			"add the data directory, or name it with --database-name IDENTITY=%[1]s", c.database)
+		return usagef("--database %s: logs hold only identities. Give the identity, which `spacetime list` shows, "+
+			"or add the data directory, or add --database-name IDENTITY=%[1]s", c.database)
 	case err != nil:
 		return usagef("--database %s: %w", c.database, err)
 	}

@@ -247,8 +247,8 @@ func (f *follow) openInputs(onReady func()) (err error) {
 	if len(f.sources)+len(stderr) == 0 {
 		advice := "Give --data-dir together with --unit for a systemd service, or with --stderr for a file."
 		if len(globs) > 0 {
-			advice = "That is fine if --file names a file with its stderr; " +
-				"otherwise add --stderr, or --unit for a systemd service."
+			advice = "All is well if --file names a file with the node's stderr. " +
+				"Otherwise add --stderr, or --unit for a systemd service."
 		}
 		warnf("note: a node writes its panics and failed starts only to stderr, "+
 			"so crashes are not seen in its log files. %s", advice)

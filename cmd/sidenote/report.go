@@ -170,7 +170,7 @@ func (r *reportCommand) checkFlags(args []string) error {
 	for _, flag := range [][2]string{{"--html", r.page}, {"--draft", r.draft}} {
 		isSame := func(other string) bool { return paths.Absolute(other) == paths.Absolute(flag[1]) }
 		if flag[1] != "" && (slices.ContainsFunc(taken, isSame) || strings.HasPrefix(flag[1], "-")) {
-			return usagef("%s %s: give it a file of its own to write", flag[0], flag[1])
+			return usagef("%s %s: name a file that this run does not otherwise read or write", flag[0], flag[1])
 		}
 		taken = append(taken, flag[1])
 	}
@@ -221,7 +221,7 @@ func (r *reportCommand) writeFiles(found *report.Report) error {
 		var added int
 		added, draftErr = found.AppendDrafts(r.draft)
 		if draftErr == nil && added > 0 {
-			warnf("added %s to %s: fill in the solutions, and load it with --catalog", text.Count(added, "draft"),
+			warnf("added %s to %s: fill in the solutions, and load the file with --catalog", text.Count(added, "draft"),
 				r.draft)
 		} else if draftErr == nil {
 			warnf("found no new unknown error to add to %s", r.draft)

@@ -104,7 +104,7 @@ func (t *topCommand) findNode(ctx context.Context) (_ node.Dir, status node.Stat
 		return "", status, err
 	}
 	if status = monitor.Status(ctx); !status.Answered {
-		err = fmt.Errorf("the node of %s cannot be asked: %w\n`sidenote report` says whether it is down, and why",
+		err = fmt.Errorf("the node of %s cannot be asked: %w\n`sidenote report` says whether the node is down, and why",
 			monitor.Dir, cmp.Or(status.PingError, errors.New("it is "+string(status.State))))
 	}
 	return monitor.Dir, status, err

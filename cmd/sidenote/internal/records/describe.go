@@ -39,7 +39,7 @@ func describe(answer *ask.Answer, terminal sinks.Terminal) string {
 	page.WriteString(code(heading) + "\n")
 	if answer.Approximate {
 		section("Approximate match",
-			prose("Your text only resembles this. Make sure that it is your case before you act.", 2))
+			prose("Your text only resembles this error. Make sure that the error is yours before you act.", 2))
 	}
 	if event.Confidence == annotator.Low {
 		section("Low confidence", "These words alone do not prove the cause.")

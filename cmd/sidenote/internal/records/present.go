@@ -31,9 +31,9 @@ func Present(answers []ask.Answer, terminal sinks.Terminal) string {
 	case !first.Approximate || len(answers) == 1:
 		return pages(answers, terminal)
 	case first.Whole && (!answers[1].Whole || first.Record.Only == patterns.InQuestion):
-		return describe(first, terminal) + "\nThese fit your text too:\n" + choices(answers[1:], terminal)
+		return describe(first, terminal) + "\nThese faults fit your text too:\n" + choices(answers[1:], terminal)
 	default:
-		return fmt.Sprintf("Approximate match: %d faults fit your text. `sidenote explain SLUG` shows one in full.\n",
+		return fmt.Sprintf("Approximate match: %d faults fit your text. `sidenote explain SLUG` shows a fault in full.\n",
 			len(answers)) + choices(answers, terminal)
 	}
 }
@@ -88,7 +88,7 @@ func choices(answers []ask.Answer, terminal sinks.Terminal) string {
 		}
 	}
 	if more := len(answers) - maxChoices; more > 0 {
-		fmt.Fprintf(&out, "\n  And %d more. More of the message would tell them apart.\n", more)
+		fmt.Fprintf(&out, "\n  And %d more. Give more of the message to narrow the choice.\n", more)
 	}
 	return out.String()
 }

@@ -63,7 +63,7 @@ func (f Failure) Note(ctx context.Context, asker ask.Asker, terminal sinks.Termi
 				sinks.Pretty(terminal).Append(nil, e))
 		} else {
 			note += terminal.Note(sinks.Bold, "panic",
-				"none found in a module's log on this machine; `spacetime logs` asks the node for it")
+				"none found in a module's log on this machine; `spacetime logs` asks the node for the log")
 		}
 	}
 	return note, nil

@@ -52,9 +52,9 @@ func (c Command) targets() ([]target, error) {
 		t.Server, t.URL = config.server(t.Server)
 		t.Identity = config.identity()
 		if c.has("anonymous") {
-			t.Identity = choice{"a new, anonymous one", "--anonymous"}
+			t.Identity = choice{"a new, anonymous identity", "--anonymous"}
 		} else if t.anonymous.Value == "true" && c.Name == "publish" {
-			t.Identity = choice{"a new, anonymous one", t.anonymous.Source}
+			t.Identity = choice{"a new, anonymous identity", t.anonymous.Source}
 		}
 	}
 	return targets, nil
