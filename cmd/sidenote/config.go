@@ -32,8 +32,7 @@ func applyConfig(cmd *cobra.Command) error {
 	if err := cmp.Or(err, checkKeys(cmd.Root(), settings)); err != nil {
 		return err
 	}
-	// One more pattern on the command line must not let the config's secrets out.
-	_, err = apply(settings, cmd.Flags(), func(flag *pflag.Flag) bool { return !flag.Changed || flag.Name == "redact" })
+	_, err = apply(settings, cmd.Flags(), flagNames(cmd.Root()))
 	return err
 }
 
@@ -47,11 +46,13 @@ func (s setting) wrap(err error) error {
 	return usagef("%s:%d: %s: %w", s.path, s.key.Line, s.key.Value, err)
 }
 
-// apply sets the wanted ones of these flags, and gives their values as they would be typed.
-func apply(settings []setting, flags *pflag.FlagSet, wanted func(*pflag.Flag) bool) (map[string][]string, error) {
+// apply sets the flags of these names that the command line left alone, and gives their values as they would be typed.
+// It always adds to --redact: one more pattern on the command line must not let the config's secrets out.
+func apply(settings []setting, flags *pflag.FlagSet, names []string) (map[string][]string, error) {
 	values := map[string][]string{}
 	for _, s := range settings {
-		if flag := flags.Lookup(s.name); flag != nil && wanted(flag) {
+		flag := flags.Lookup(s.name)
+		if flag != nil && slices.Contains(names, s.name) && (!flag.Changed || s.name == "redact") {
 			texts, err := textsFor(flag, s.value)
 			if err := cmp.Or(err, setFlag(flag, texts)); err != nil {
 				return nil, s.wrap(err)

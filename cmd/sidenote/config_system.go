@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"sidenote/patterns"
 	"sidenote/sources"
@@ -25,71 +24,49 @@ var nodeKeys = []string{
 	"data-dir", "file", "stderr", "unit", "identifier", "journal-dir", "node-url", "backup-dir", "database-name", "catalog",
 }
 
-// systemConfig gives the path of the service's config, or "" if there is none or --config replaces it.
-func systemConfig(cmd *cobra.Command) string {
-	path := cmp.Or(os.Getenv(systemConfigVariable), "/etc/sidenote/config.yaml")
-	if _, err := os.Lstat(path); cmd.Flags().Changed("config") || errors.Is(err, fs.ErrNotExist) {
-		return ""
-	}
-	return path
-}
-
-// takeSystemRedact adds the service's patterns to --redact. It does so whatever the sources and the other
-// keys are, since the service's logs can also be named, piped in or found without its config.
-func takeSystemRedact(cmd *cobra.Command) {
-	path, flag := systemConfig(cmd), cmd.Flags().Lookup("redact")
-	if path == "" || flag == nil {
-		return
-	}
-	settings, err := readConfig(path)
-	if err == nil {
-		_, err = apply(settings, cmd.Flags(), func(other *pflag.Flag) bool { return other == flag })
-	}
-	if err != nil {
-		warnf("warning: secrets that only the service's `redact` knows may be shown: %v", err)
-	}
-}
-
-// applySystemConfig is for a command that was given no source. Unless there is a --config, it sets the
-// flags that the command line left alone from the service's config, and gives that file's [nodeKeys].
-// Nobody asked for this file, so whatever is wrong with it is only a note.
-func applySystemConfig(cmd *cobra.Command) map[string][]string {
-	path := systemConfig(cmd)
-	if path == "" {
+// takeSystemConfig reads the service's config, unless --config replaces it. Every command with --redact must call
+// it: the service's patterns apply whatever the sources and the other keys are, since the service's logs can also be
+// named, piped in or found without its config.
+//
+// For a command that was given no source, it also sets the flags that the command line left alone from the
+// [nodeKeys], and gives those keys' values. Nobody asked for this file, so whatever is wrong with it is only a note.
+func takeSystemConfig(cmd *cobra.Command, needsNode bool) map[string][]string {
+	flags, path := cmd.Flags(), cmp.Or(os.Getenv(systemConfigVariable), "/etc/sidenote/config.yaml")
+	if _, err := os.Lstat(path); flags.Changed("config") || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	values, err := readNodeKeys(cmd.Root(), path)
-	if err != nil {
+	settings, readErr := readConfig(path)
+	_, err := apply(settings, flags, []string{"redact"})
+	if err := cmp.Or(readErr, err); err != nil && flags.Lookup("redact") != nil {
+		warnf("warning: secrets that only the service's `redact` knows may be shown: %v", err)
+	}
+	if !needsNode {
+		return nil
+	}
+	values, err := apply(settings, newFollow().Flags(), nodeKeys) // a trial
+	for _, dir := range values["data-dir"] {                      // the package's config names the usual place, wherever the node is
+		if _, statErr := os.Stat(dir); errors.Is(statErr, fs.ErrNotExist) {
+			err = fmt.Errorf("the data-dir %s does not exist", dir)
+		}
+	}
+	if err := cmp.Or(readErr, checkKeys(cmd.Root(), settings), err); err != nil {
 		warnf("note: going on without %s: %v", path, err)
 		return nil
 	}
+	leaveOutUnusable(values, path)
 	if len(values) > 0 {
 		warnf("taking the node's sources, names and catalogs from %s", path)
 	}
 	for name, texts := range values {
-		if flag := cmd.Flags().Lookup(name); flag != nil && !flag.Changed {
-			_ = setFlag(flag, texts) // readNodeKeys has tried them
+		if flag := flags.Lookup(name); flag != nil && !flag.Changed {
+			_ = setFlag(flag, texts) // the trial has passed
 		}
 	}
 	return values
 }
 
-func readNodeKeys(root *cobra.Command, path string) (map[string][]string, error) {
-	settings, err := readConfig(path)
-	if err := cmp.Or(err, checkKeys(root, settings)); err != nil {
-		return nil, err
-	}
-	isNodeKey := func(flag *pflag.Flag) bool { return slices.Contains(nodeKeys, flag.Name) }
-	values, err := apply(settings, newFollow().Flags(), isNodeKey) // a trial
-	if err != nil {
-		return nil, err
-	}
-	// The package's config names the usual place, wherever the node is.
-	for _, dir := range values["data-dir"] {
-		if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("the data-dir %s does not exist", dir)
-		}
-	}
+// leaveOutUnusable removes the pipes, and the catalogs that do not load.
+func leaveOutUnusable(values map[string][]string, path string) {
 	for _, name := range []string{"file", "stderr"} {
 		values[name] = slices.DeleteFunc(values[name], func(source string) bool {
 			isPipe := sources.IsPipe(source)
@@ -107,7 +84,6 @@ func readNodeKeys(root *cobra.Command, path string) (map[string][]string, error)
 		return err != nil
 	})
 	maps.DeleteFunc(values, func(_ string, texts []string) bool { return len(texts) == 0 })
-	return values, nil
 }
 
 // filesMatching expands the service's globs, and leaves its pipes alone.

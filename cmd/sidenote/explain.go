@@ -48,24 +48,7 @@ Exit status:
   sidenote explain port-in-use
   sidenote explain my database is empty after a restart
   sidenote explain --logs saved.log 77cda782f1b2c3d4`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			query := strings.TrimSpace(strings.Join(args, " "))
-			if query == "-" || len(args) == 0 && !isTerminal(os.Stdin) {
-				text, err := bounded.ReadAll(os.Stdin, maxQuestion)
-				if err != nil {
-					return fmt.Errorf("stdin: %w; `sidenote report -` reads a whole log", err)
-				}
-				query = string(text)
-			}
-			if strings.TrimSpace(query) == "" {
-				return usagef("explain needs the text of an error, or a slug, a fault, an id, a group or a fingerprint")
-			}
-			if ask.IsHash(strings.TrimSpace(query)) && len(e.logs) == 0 {
-				service := applySystemConfig(cmd)
-				e.logs = slices.Concat(service["data-dir"], service["stderr"], filesMatching(service["file"]...))
-			}
-			return e.run(cmd.Context(), query)
-		},
+		RunE: e.run,
 	}
 	e.register(cmd.Flags())
 	cmd.Flags().Var(oneOf(&e.format, formatJSON, formatPretty), "format",
@@ -75,12 +58,25 @@ Exit status:
 	return cmd
 }
 
-func (e *explain) run(ctx context.Context, query string) error {
+func (e *explain) run(cmd *cobra.Command, args []string) error {
+	query := strings.TrimSpace(strings.Join(args, " "))
+	if query == "-" || len(args) == 0 && !isTerminal(os.Stdin) {
+		text, err := bounded.ReadAll(os.Stdin, maxQuestion)
+		if err != nil {
+			return fmt.Errorf("stdin: %w; `sidenote report -` reads a whole log", err)
+		}
+		query = string(text)
+	}
+	ctx, name := cmd.Context(), strings.TrimSpace(query)
+	if name == "" {
+		return usagef("explain needs the text of an error, or a slug, a fault, an id, a group or a fingerprint")
+	}
+	service := takeSystemConfig(cmd, ask.IsHash(name) && len(e.logs) == 0)
+	e.logs = slices.Concat(e.logs, service["data-dir"], service["stderr"], filesMatching(service["file"]...))
 	asker, err := e.asker()
 	if err != nil {
 		return err
 	}
-	catalog, name := asker.Catalog, strings.TrimSpace(query)
 	answers := asker.Name(name)
 	switch {
 	case len(answers) > 0:
@@ -94,9 +90,9 @@ func (e *explain) run(ctx context.Context, query string) error {
 	case err != nil:
 		return err
 	case len(answers) == 0:
-		return suggest(catalog, query)
+		return suggest(asker.Catalog, query)
 	case e.format == formatJSON:
-		err = records.Export(os.Stdout, catalog, answers)
+		err = records.Export(os.Stdout, asker.Catalog, answers)
 	default:
 		_, err = os.Stdout.WriteString(records.Present(answers, terminalOf(os.Stdout)))
 	}
@@ -105,19 +101,18 @@ func (e *explain) run(ctx context.Context, query string) error {
 
 func (e *explain) searchLogs(ctx context.Context, asker ask.Asker, hash string) ([]ask.Answer, error) {
 	const hint = "Name the logs or saved events with --logs, and give the --catalog that the event was made with"
-	logs := e.logs
-	if len(logs) == 0 {
+	if len(e.logs) == 0 {
 		dir, err := node.Find()
 		if err != nil {
 			return nil, fmt.Errorf("%s is no record's id. A group or a fingerprint needs logs, but %w\n%s",
 				hash, err, hint)
 		}
-		logs = []string{string(dir)}
+		e.logs = []string{string(dir)}
 	}
-	answer, err := asker.Hash(ctx, hash, sources.NewSaved(logs, os.Stdin, nil, warn))
+	answer, err := asker.Hash(ctx, hash, sources.NewSaved(e.logs, os.Stdin, nil, warn))
 	if err == nil && answer.Seen == 0 {
 		err = fmt.Errorf("%s is no record's id, and no group or fingerprint in %s\n%s",
-			hash, strings.Join(logs, ", "), hint)
+			hash, strings.Join(e.logs, ", "), hint)
 	}
 	return []ask.Answer{answer}, err
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"os/signal"
@@ -60,12 +59,7 @@ Exit status:
   sidenote follow --data-dir /stdb/data --output /var/log/sidenote/events.jsonl
   spacetime start 2>&1 | sidenote follow --file -`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !f.hasSource() {
-				applySystemConfig(cmd)
-			}
-			return f.run(cmd.Context())
-		},
+		RunE: f.run,
 	}
 	flags := cmd.Flags()
 	f.registerNode(flags, "Watch the node whose data is in this `folder`, and follow its log and all module logs.")
@@ -89,11 +83,13 @@ Exit status:
 	return cmd
 }
 
-func (f *follow) run(ctx context.Context) (err error) {
+func (f *follow) run(cmd *cobra.Command, _ []string) (err error) {
 	// This comes first, since a SIGHUP that is not caught ends the process.
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 
+	ctx := cmd.Context()
+	takeSystemConfig(cmd, !f.hasSource())
 	hostname, _ := os.Hostname() // without one, events have no host
 	f.options.Host = cmp.Or(f.options.Host, hostname)
 	if !f.hasSource() {

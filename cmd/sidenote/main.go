@@ -26,9 +26,6 @@ func main() {
 		if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
 			paceCollector(500, cmd.Name()) // loading the catalog leaves little garbage, so a short run never collects
 		}
-		if cmd.Name() != "run" { // which waits for a failure, so that a success stays silent
-			takeSystemRedact(cmd)
-		}
 		return applyConfig(cmd)
 	}
 	cmd, err := root.ExecuteC()

@@ -38,7 +38,7 @@ func (n *nodeFlags) chooseNode(cmd *cobra.Command, args []string) error {
 	switch given := cmd.Flags().Changed; {
 	case len(args) == 0:
 		if n.dataDir == "" {
-			applySystemConfig(cmd)
+			takeSystemConfig(cmd, true)
 		}
 		return nil
 	case args[0] == "":

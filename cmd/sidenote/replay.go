@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -35,7 +34,7 @@ Exit status:
   spacetime start 2>&1 | sidenote replay --emit all
   sidenote replay --unit spacetimedb --since 2h
   journalctl -u spacetimedb -f --all -o json | sidenote replay`,
-		RunE: func(cmd *cobra.Command, args []string) error { return w.replay(cmd.Context(), args) },
+		RunE: w.replay,
 	}
 	w.register(cmd.Flags())
 	w.registerWindow(cmd.Flags())
@@ -43,7 +42,8 @@ Exit status:
 	return cmd
 }
 
-func (w *wiring) replay(ctx context.Context, args []string) (err error) {
+func (w *wiring) replay(cmd *cobra.Command, args []string) (err error) {
+	takeSystemConfig(cmd, false)
 	if len(args)+len(w.stderr) == 0 && !w.journal.given() {
 		args = []string{"-"}
 		if isTerminal(os.Stdin) {
@@ -62,7 +62,7 @@ func (w *wiring) replay(ctx context.Context, args []string) (err error) {
 	if err := w.wire(catalog, nil); err != nil {
 		return err
 	}
-	defer func() { err = w.close(ctx, err) }()
+	defer func() { err = w.close(cmd.Context(), err) }()
 	if err := w.openOutput(nil); err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (w *wiring) replay(ctx context.Context, args []string) (err error) {
 	if isTerminal(out) {
 		w.sink = bar.HiddenFor(w.sink)
 	}
-	err = w.runPipeline(ctx, nil, saved)
+	err = w.runPipeline(cmd.Context(), nil, saved)
 	bar.Stop()
 	_, lines := w.pipeline.Progress()
 	w.noteIfEmpty(args, lines)

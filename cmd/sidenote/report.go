@@ -35,10 +35,10 @@ type reportCommand struct {
 	reading report.Reading
 	// monitors are of the data directories to check. The first is the node's.
 	monitors []*node.Monitor
-	// ownNode is set if no source was named. serviceFiles are then the globs that the service follows.
-	ownNode      bool
-	serviceFiles []string
-	noDataDir    bool // none was named, and none found
+	// ownNode is set if no source was named.
+	ownNode bool
+	// logs are the paths to read, but for the node's stderr.
+	logs []string
 }
 
 func newReport() *cobra.Command {
@@ -65,14 +65,7 @@ Exit status:
   sidenote report --format markdown --top 1
   docker logs spacetimedb 2>&1 | sidenote report -
   sidenote report node.log --draft my-errors.yaml`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			r.dropFollowSettings(cmd.Flags().Changed, args)
-			r.ownNode = len(args)+len(r.stderr) == 0 && r.dataDir == "" && !r.journal.given()
-			if r.ownNode {
-				r.serviceFiles = applySystemConfig(cmd)["file"]
-			}
-			return r.run(cmd.Context(), args)
-		},
+		RunE: r.run,
 	}
 	flags := cmd.Flags()
 	r.register(flags, formatMarkdown)
@@ -86,14 +79,15 @@ Exit status:
 	return cmd
 }
 
-func (r *reportCommand) run(ctx context.Context, args []string) error {
+func (r *reportCommand) run(cmd *cobra.Command, args []string) error {
+	r.dropFollowSettings(cmd.Flags().Changed, args)
 	if err := r.checkFlags(args); err != nil {
 		return err
 	}
-	if err := r.findNode(args); err != nil {
+	if err := r.findSources(cmd, args); err != nil {
 		return err
 	}
-	options := &r.options
+	ctx, options := cmd.Context(), &r.options
 	if r.output.format == formatMarkdown && options.KeepSecrets {
 		warnf("note: Markdown is for handing over, so this report is redacted in spite of no-redact")
 		options.KeepSecrets = false
@@ -107,7 +101,7 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 		options.Select.Emit = annotator.Problems
 	}
 	options.OnUnread = func(u annotator.Unread) { r.unread = append(r.unread, u) }
-	catalog, err := r.prepare(r.logs(args))
+	catalog, err := r.prepare(r.logs)
 	if err != nil {
 		return err
 	}
@@ -115,7 +109,7 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := r.findInput(args, out.OS()); err != nil {
+	if err := r.openInput(args, out.OS()); err != nil {
 		return err
 	}
 	tracker := incident.NewTracker(incident.Options{Select: options.Select, Catalog: catalog})
@@ -145,11 +139,11 @@ func (r *reportCommand) run(ctx context.Context, args []string) error {
 	switch blind := r.reading.NoLines && r.monitors == nil; {
 	case blind && r.unreadable:
 		return exitFailed
-	case blind && r.noDataDir:
+	case blind && r.ownNode:
 		return fmt.Errorf("found no node to report on: name its logs, or give --data-dir or --unit\n%s",
 			strings.Join(r.reading.BlindSpots, "\n"))
 	case blind:
-		r.noteIfEmpty(slices.Concat(args, r.serviceFiles), 0)
+		r.noteIfEmpty(args, 0)
 	}
 	found := report.New(tracker.Account(r.reading.Scope), r.reading)
 	// It prints first: when the disk is full, that is all that can work.

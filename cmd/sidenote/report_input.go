@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/mod/semver"
 
 	"sidenote/annotator"
@@ -63,24 +64,16 @@ func clearIf[T any](setting *T, condition bool) {
 	}
 }
 
-const withoutDataDir = "The node's own logs, its disk and whether it runs are unknown without `--data-dir`"
-
-// findNode settles the data directory: the one that was named or, if nothing was, this machine's.
-func (r *reportCommand) findNode(args []string) error {
-	if r.ownNode {
-		if info, err := os.Stdin.Stat(); err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || info.Mode().IsRegular()) {
-			warnf("reporting on this machine's node; to read stdin instead, run `sidenote report -`")
-		}
+// findSources settles the logs, and the data directory: the one that was named or, if nothing was, this machine's.
+func (r *reportCommand) findSources(cmd *cobra.Command, args []string) error {
+	const withoutDataDir = "The node's own logs, its disk and whether it runs are unknown without `--data-dir`"
+	r.ownNode = len(args)+len(r.stderr) == 0 && r.dataDir == "" && !r.journal.given()
+	globs := takeSystemConfig(cmd, r.ownNode)["file"]
+	if in, err := os.Stdin.Stat(); r.ownNode && err == nil && (in.Mode()&fs.ModeNamedPipe != 0 || in.Mode().IsRegular()) {
+		warnf("reporting on this machine's node; to read stdin instead, run `sidenote report -`")
 	}
-	if r.ownNode && r.dataDir == "" {
-		if err := r.findDataDir(); err != nil {
-			r.noDataDir = true
-			r.blindSpot("%s: %v", withoutDataDir, err)
-		}
-	} else if r.dataDir == "" && len(args) == 0 {
-		// --unit or --stderr names a source, so the node is not looked for.
-		r.blindSpot("%s.", withoutDataDir)
-	} else if r.dataDir != "" {
+	switch {
+	case r.dataDir != "":
 		if info, err := os.Stat(r.dataDir); err != nil {
 			return fmt.Errorf("--data-dir: %w", err)
 		} else if !info.IsDir() {
@@ -88,21 +81,28 @@ func (r *reportCommand) findNode(args []string) error {
 		} else if err := node.Dir(r.dataDir).Require(": give a folder of logs as an argument"); err != nil {
 			return usagef("--data-dir: %w", err)
 		}
+	case r.ownNode:
+		if err := r.findDataDir(); err != nil {
+			r.blindSpot("%s: %v", withoutDataDir, err)
+		}
+	case len(args) == 0: // --unit or --stderr names a source, so the node is not looked for
+		r.blindSpot("%s.", withoutDataDir)
+	}
+	for _, glob := range globs {
+		if len(filesMatching(glob)) == 0 {
+			r.blindSpot("Not read: no file matches %s", glob)
+		}
+	}
+	r.logs = slices.Concat(args, filesMatching(globs...))
+	if r.dataDir != "" {
+		r.logs = slices.Insert(r.logs, 0, r.dataDir)
 	}
 	return r.findMonitors(args)
 }
 
-// logs puts the data directory before the other paths to read.
-func (r *reportCommand) logs(args []string) []string {
-	if r.dataDir == "" {
-		return args
-	}
-	return append([]string{r.dataDir}, args...)
-}
-
-// findInput opens the named inputs, or else this machine's node. An unreadable input fails
-// the run if it was named, and is only a blind spot if sidenote looked for it.
-func (r *reportCommand) findInput(args []string, out *os.File) error {
+// openInput opens the logs and the journal. An unreadable input fails the run
+// if it was named, and is only a blind spot if sidenote looked for it.
+func (r *reportCommand) openInput(args []string, out *os.File) error {
 	fail := func(err error) {
 		r.cannotRead(err)
 		r.blindSpot("Not read: %v", err)
@@ -119,14 +119,7 @@ func (r *reportCommand) findInput(args []string, out *os.File) error {
 	if guessJournal && !r.journal.given() && len(r.stderr) == 0 {
 		r.journal.Units = []string{nodeUnit}
 	}
-	for _, glob := range r.serviceFiles {
-		matches := filesMatching(glob)
-		if len(matches) == 0 {
-			r.blindSpot("Not read: no file matches %s", glob)
-		}
-		args = append(args, matches...)
-	}
-	r.input = sources.NewSaved(r.logs(args), os.Stdin, out, fileError)
+	r.input = sources.NewSaved(r.logs, os.Stdin, out, fileError)
 	r.input.AddStderr(r.stderr...)
 	r.input.Skip(r.page)
 	r.input.Skip(r.draft)

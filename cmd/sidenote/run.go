@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -37,12 +36,7 @@ The exit status is the command's own, unless the command was not started:
   127  The command was not found.`,
 		Example: `  sidenote run -- spacetime publish shop
   alias spacetime='sidenote run -- spacetime'`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return usagef("run needs a command, as in: sidenote run -- spacetime publish")
-			}
-			return runCommand(cmd, &flags, args)
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return runCommand(cmd, &flags, args) },
 	}
 	cmd.Flags().SetInterspersed(false) // flags after the command's name are its own
 	flags.register(cmd.Flags())
@@ -50,6 +44,9 @@ The exit status is the command's own, unless the command was not started:
 }
 
 func runCommand(cmd *cobra.Command, flags *askFlags, args []string) error {
+	if len(args) == 0 {
+		return usagef("run needs a command, as in: sidenote run -- spacetime publish")
+	}
 	failure := spacetime.Failure{Command: spacetime.Parse(args[1:]), Started: time.Now()}
 	run, startsNode := child.Run, failure.Command.Name == "start"
 	if startsNode {
@@ -66,22 +63,21 @@ func runCommand(cmd *cobra.Command, flags *askFlags, args []string) error {
 	const interrupted = 130 // what a command exits with when it has caught Ctrl-C
 	if result.Status != 0 && result.Status != interrupted && !startsNode {
 		failure.Output = result.Output
-		failure.Command.DataDirs = applySystemConfig(cmd)["data-dir"] // only now, so that a success stays silent
-		takeSystemRedact(cmd)
-		if err := addNote(cmd.Context(), flags, failure); err != nil {
+		if err := addNote(cmd, flags, failure); err != nil {
 			warnf("no note: %v", err)
 		}
 	}
 	return exitStatus(result.Status)
 }
 
-// addNote loads the catalog only now, so that a command that succeeds does not wait for it.
-func addNote(ctx context.Context, flags *askFlags, failure spacetime.Failure) error {
+// addNote reads the service's config and the catalog only now, so that a success stays silent and does not wait.
+func addNote(cmd *cobra.Command, flags *askFlags, failure spacetime.Failure) error {
+	failure.Command.DataDirs = takeSystemConfig(cmd, true)["data-dir"]
 	asker, err := flags.asker()
 	if err != nil {
 		return err
 	}
-	note, err := failure.Note(ctx, asker, terminalOf(os.Stderr))
+	note, err := failure.Note(cmd.Context(), asker, terminalOf(os.Stderr))
 	if err != nil {
 		return err
 	}
