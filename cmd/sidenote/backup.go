@@ -12,7 +12,6 @@ import (
 
 	"sidenote/cmd/sidenote/internal/progress"
 	"sidenote/internal/backup"
-	"sidenote/internal/node"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -47,10 +46,11 @@ becomes a hard link, and takes no room. "sidenote restore" brings a backup back.
 			case o.Keep < 0 || o.Keep == 0 && cmd.Flags().Changed("keep"):
 				return usagef("--keep %d: give a number from 1 up, or leave --keep out to keep all backups", o.Keep)
 			}
-			if err := n.requireDataDir("sidenote backup DEST --data-dir DATA_DIR"); err != nil {
+			monitor, err := n.requireNode("sidenote backup DEST --data-dir DATA_DIR")
+			if err != nil {
 				return err
 			}
-			o.DataDir = node.Dir(n.dataDir)
+			o.DataDir = monitor.Dir
 			r, err := backup.Make(cmd.Context(), o)
 			return printCopy(r, o.Prune, err)
 		},

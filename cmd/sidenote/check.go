@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"os"
 	"slices"
@@ -17,13 +16,9 @@ import (
 )
 
 type checkCommand struct {
-	nodeFlags
-	options  check.Options
-	catalog  catalogFlags
-	output   outputFlags
-	database string
-	noProbe  bool
-	failOn   patterns.Severity
+	nodeCommand
+	noProbe bool
+	failOn  patterns.Severity
 }
 
 func newCheck() *cobra.Command {
@@ -46,33 +41,24 @@ Exit status, of which the first that fits applies:
   sidenote check /backups/monday --deep --fail-on error
   sidenote check --database shop --format json`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := c.chooseNode(cmd, args); err != nil {
-				return err
-			}
-			return c.run(cmd.Context())
-		},
+		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	c.registerNode(flags, "Take this `folder` as DATA_DIR."+dataDirDefault)
-	flags.StringVar(&c.database, "database", "",
-		"Check only the database with this `name`, identity or start of an identity.")
+	c.register(flags)
 	flags.BoolVar(&c.options.Deep, "deep", false,
 		"Verify every segment and snapshot, and not only the files that the next start reads.")
 	flags.Var(failOnValue{severityValue{&c.failOn}}, "fail-on", "Exit with status 3 if a finding has this severity or "+
 		"worse: info, warning, error or critical. With none, no finding gives status 3.")
-	c.output.registerFormat(flags)
 	flags.BoolVar(&c.noProbe, "no-probe", false, "Do not connect to the node.")
-	c.catalog.registerOverrides(flags)
 	c.registerBackupDir(flags)
 	return cmd
 }
 
-func (c *checkCommand) run(ctx context.Context) error {
-	if err := c.requireDataDir("sidenote check DATA_DIR"); err != nil {
+func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
+	if err := c.chooseNode(cmd, args); err != nil {
 		return err
 	}
-	monitor, err := c.nodeMonitor()
+	monitor, err := c.requireNode("sidenote check DATA_DIR")
 	if err != nil {
 		return err
 	}
@@ -85,20 +71,24 @@ func (c *checkCommand) run(ctx context.Context) error {
 			}
 		}
 	}
-	if c.options.Catalog, err = c.catalog.overrides(); err != nil {
+	if err := c.loadOverrides(); err != nil {
 		return err
 	}
 	stopBar := func() {}
 	c.options.OnReading = func(position func() (read, total int64)) { stopBar = progress.Start(position).Stop }
-	o, err := check.Run(ctx, monitor, c.options)
+	o, err := check.Run(cmd.Context(), monitor, c.options)
 	stopBar()
 	switch {
-	case ctx.Err() != nil:
+	case cmd.Context().Err() != nil:
 		return errors.New("the check was interrupted, so there is no result")
 	case err != nil:
 		return err
+	case c.output.isPretty(os.Stdout):
+		err = report.WriteCheck(os.Stdout, terminalOf(os.Stdout), o)
+	default:
+		err = printJSON(o)
 	}
-	switch err := c.write(o); {
+	switch {
 	case err != nil && !stdoutClosed(err):
 		return err
 	case slices.ContainsFunc(o.Skipped, func(s check.Skip) bool { return s.Reason == check.Unreadable }):
@@ -109,11 +99,4 @@ func (c *checkCommand) run(ctx context.Context) error {
 		return exitFailed
 	}
 	return nil
-}
-
-func (c *checkCommand) write(o *check.Observation) error {
-	if c.output.isPretty(os.Stdout) {
-		return report.WriteCheck(os.Stdout, terminalOf(os.Stdout), o)
-	}
-	return printJSON(o)
 }

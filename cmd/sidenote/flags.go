@@ -37,20 +37,6 @@ func (c *catalogFlags) register(flags *pflag.FlagSet) {
 		"Match with this engine. By default, sidenote takes the engine that is faster for the input.")
 }
 
-// registerOverrides is for the commands that match no log, and need records only for their findings.
-func (c *catalogFlags) registerOverrides(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&c.paths, "catalog", nil,
-		"Let the records at this `path` change a finding's severity, cause or steps (repeatable).")
-}
-
-// overrides gives nil if the built-in advice is all there is.
-func (c *catalogFlags) overrides() (*patterns.Catalog, error) {
-	if len(c.paths) == 0 {
-		return nil, nil
-	}
-	return c.load()
-}
-
 // load builds the catalog, and warns of the records that it skips.
 func (c *catalogFlags) load() (*patterns.Catalog, error) {
 	catalog, problems, err := c.read()

@@ -52,16 +52,17 @@ func (n *nodeFlags) chooseNode(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// requireDataDir looks for the data directory, unless one was named. usage shows how to name it.
-func (n *nodeFlags) requireDataDir(usage string) error {
+// requireNode looks for the data directory, unless one was named. usage shows how to name it.
+func (n *nodeFlags) requireNode(usage string) (*node.Monitor, error) {
 	if n.dataDir != "" {
 		_, err := os.Stat(n.dataDir)
-		return cmp.Or(err, node.Dir(n.dataDir).Require(""))
+		if err := cmp.Or(err, node.Dir(n.dataDir).Require("")); err != nil {
+			return nil, err
+		}
+	} else if err := n.findDataDir(); err != nil {
+		return nil, fmt.Errorf("%w\nName the data directory: %s", err, usage)
 	}
-	if err := n.findDataDir(); err != nil {
-		return fmt.Errorf("%w\nName the data directory: %s", err, usage)
-	}
-	return nil
+	return n.nodeMonitor()
 }
 
 // findDataDir takes the data directory of this machine's node.
@@ -92,6 +93,32 @@ func (n *nodeFlags) probe() (*node.Probe, error) {
 		return nil, usagef("--node-url: %w", err)
 	}
 	return probe, nil
+}
+
+// A nodeCommand is what check and top share. They match no log, and need records only for their findings.
+type nodeCommand struct {
+	nodeFlags
+	catalog  catalogFlags
+	output   outputFlags
+	database string
+	options  check.Options
+}
+
+func (n *nodeCommand) register(flags *pflag.FlagSet) {
+	n.registerNode(flags, "Take this `folder` as DATA_DIR."+dataDirDefault)
+	n.output.registerFormat(flags)
+	flags.StringVar(&n.database, "database", "",
+		"Look only at the database with this `name`, identity or start of an identity.")
+	flags.StringArrayVar(&n.catalog.paths, "catalog", nil,
+		"Let the records at this `path` change a finding's severity, cause or steps (repeatable).")
+}
+
+// loadOverrides saves the time to build a catalog if the built-in advice is all there is.
+func (n *nodeCommand) loadOverrides() (err error) {
+	if len(n.catalog.paths) > 0 {
+		n.options.Catalog, err = n.catalog.load()
+	}
+	return err
 }
 
 // dataDirsOf gives the data directories that hold these logs, or lie in these folders.

@@ -17,11 +17,8 @@ import (
 )
 
 type topCommand struct {
-	nodeFlags
-	catalog  catalogFlags
-	output   outputFlags
-	database string
-	window   time.Duration
+	nodeCommand
+	window time.Duration
 }
 
 func newTop() *cobra.Command {
@@ -42,40 +39,33 @@ Exit status:
   sidenote top --database arena --for 30s
   sidenote top --node-url http://127.0.0.1:3000 --format json`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if t.window < 100*time.Millisecond || t.window > time.Hour {
-				return usagef("--for %s: give a time from 100ms to 1h", t.window)
-			}
-			if cmd.Flags().Changed("node-url") && !cmd.Flags().Changed("data-dir") && len(args) == 0 {
-				t.dataDir = "" // the config's may be another node's
-			} else if err := t.chooseNode(cmd, args); err != nil {
-				return err
-			}
-			return t.run(cmd.Context())
-		},
+		RunE: t.run,
 	}
-	flags := cmd.Flags()
-	t.registerNode(flags, "Take this `folder` as DATA_DIR."+dataDirDefault)
-	flags.StringVar(&t.database, "database", "",
-		"Show only the database with this `name`, identity or start of an identity.")
-	flags.DurationVar(&t.window, "for", 5*time.Second,
+	t.register(cmd.Flags())
+	cmd.Flags().DurationVar(&t.window, "for", 5*time.Second,
 		"Wait for this `time` between the two readings, from 100ms to 1h.")
-	t.output.registerFormat(flags)
-	t.catalog.registerOverrides(flags)
 	return cmd
 }
 
-func (t *topCommand) run(ctx context.Context) (err error) {
-	var options check.Options
-	if options.Catalog, err = t.catalog.overrides(); err != nil {
+func (t *topCommand) run(cmd *cobra.Command, args []string) error {
+	if t.window < 100*time.Millisecond || t.window > time.Hour {
+		return usagef("--for %s: give a time from 100ms to 1h", t.window)
+	}
+	if cmd.Flags().Changed("node-url") && !cmd.Flags().Changed("data-dir") && len(args) == 0 {
+		t.dataDir = "" // the config's may be another node's
+	} else if err := t.chooseNode(cmd, args); err != nil {
 		return err
 	}
+	if err := t.loadOverrides(); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
 	dir, status, err := t.findNode(ctx)
 	if err != nil {
 		return err
 	}
 	bar := progress.Wait(t.window)
-	profile, err := check.Top(ctx, dir, status, options, t.database, t.window)
+	profile, err := check.Top(ctx, dir, status, t.options, t.database, t.window)
 	bar.Stop()
 	switch {
 	case ctx.Err() != nil:
@@ -96,10 +86,7 @@ func (t *topCommand) findNode(ctx context.Context) (_ node.Dir, status node.Stat
 		status.Probe, err = t.probe()
 		return "", status, err
 	}
-	if err := t.requireDataDir("sidenote top DATA_DIR, or give --node-url"); err != nil {
-		return "", status, err
-	}
-	monitor, err := t.nodeMonitor()
+	monitor, err := t.requireNode("sidenote top DATA_DIR, or give --node-url")
 	if err != nil {
 		return "", status, err
 	}
