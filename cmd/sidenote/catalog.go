@@ -112,7 +112,7 @@ func listCatalog(flags *catalogFlags, filter records.Filter, format formatName) 
 		for i, record := range found {
 			answers[i].Record = record
 		}
-		return records.Export(os.Stdout, catalog, answers)
+		return printJSON(records.Export(catalog, answers)...)
 	}
 	if len(found) == 0 {
 		warnf("no record fits")

@@ -92,7 +92,7 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 	case len(answers) == 0:
 		return suggest(asker.Catalog, query)
 	case e.format == formatJSON:
-		err = records.Export(os.Stdout, asker.Catalog, answers)
+		err = printJSON(records.Export(asker.Catalog, answers)...)
 	default:
 		_, err = os.Stdout.WriteString(records.Present(answers, terminalOf(os.Stdout)))
 	}

@@ -49,14 +49,17 @@ func (o *outputFlags) isPretty(out *os.File) bool {
 	return o.format == formatPretty || o.format == "" && isTerminal(out)
 }
 
-func printJSON(value any) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
+// printJSON prints a line for each value.
+func printJSON(values ...any) error {
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
 	}
-	_, err := os.Stdout.Write(text.AppendPrintableJSON(nil, line.Bytes()))
+	_, err := os.Stdout.Write(text.AppendPrintableJSON(nil, lines.Bytes()))
 	return err
 }
 

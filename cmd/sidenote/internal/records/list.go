@@ -3,7 +3,6 @@ package records
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -68,11 +67,9 @@ func titleOf(r *patterns.Record) string {
 	return text.Clip(text.OneLine(cmp.Or(r.Title, messageOf(r))), 100)
 }
 
-// Export prints records as JSON lines in errlookup's format, with further fields that say how each was found.
-func Export(w io.Writer, catalog *patterns.Catalog, answers []ask.Answer) error {
+// Export gives the records as they are written in errlookup's JSON, with further fields that say how each was found.
+func Export(catalog *patterns.Catalog, answers []ask.Answer) (lines []any) {
 	ids := ask.IDs(catalog.Records())
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
 	for i := range answers {
 		answer := &answers[i]
 		line := struct {
@@ -91,9 +88,7 @@ func Export(w io.Writer, catalog *patterns.Catalog, answers []ask.Answer) error 
 		if answer.Seen > 0 {
 			line.Event = &answer.Event
 		}
-		if err := encoder.Encode(&line); err != nil {
-			return err
-		}
+		lines = append(lines, &line)
 	}
-	return nil
+	return lines
 }
