@@ -2,12 +2,18 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -16,8 +22,12 @@ import (
 	"sidenote/annotator"
 	"sidenote/internal/check"
 	"sidenote/internal/health"
+	"sidenote/internal/node"
+	"sidenote/internal/observe"
 	"sidenote/internal/text"
 	"sidenote/patterns"
+	"sidenote/sinks"
+	"sidenote/sinks/metrics"
 	"sidenote/sinks/otlp"
 	"sidenote/sources"
 )
@@ -28,12 +38,16 @@ type follow struct {
 	globs    []string
 	stateDir string
 	from     string
+	listen   string
+	maxSlugs int
 
 	sources []annotator.Source
 	files   *sources.Files // nil if it follows none
 	state   *sources.State // nil if it reads only pipes
 	// folders are on the disks that the node and sidenote write to.
 	folders []string
+	// catalogFacts gives the version and the size of the catalog that was loaded last.
+	catalogFacts atomic.Pointer[func() (string, int)]
 }
 
 func newFollow() *cobra.Command {
@@ -71,9 +85,9 @@ Exit status:
 	flags.Var(oneOf(&f.from, "start", "end"), "from", "Begin here the first time that a source is followed.")
 	flags.StringVar(&f.options.Host, "host", "",
 		"Give the events this host `name`. The default is this machine's name.")
-	flags.StringVar(&f.sinks.listen, "listen", "",
+	flags.StringVar(&f.listen, "listen", "",
 		"Serve /metrics and /healthz on this `address`, such as 127.0.0.1:9464.")
-	flags.IntVar(&f.sinks.maxSlugs, "metrics-max-slugs", 200,
+	flags.IntVar(&f.maxSlugs, "metrics-max-slugs", 200,
 		"Give at most this `number` of slugs their own series in the metrics.")
 	// Follow obeys the OTEL_* variables without --otlp. Replay does not: a shell may have them for another program.
 	f.sinks.export = otlp.Requested(os.Getenv)
@@ -88,6 +102,9 @@ func (f *follow) run(cmd *cobra.Command, _ []string) (err error) {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 
+	if f.maxSlugs < 0 {
+		return usagef("--metrics-max-slugs cannot be negative")
+	}
 	ctx := cmd.Context()
 	takeSystemConfig(cmd, !f.hasSource())
 	hostname, _ := os.Hostname() // without one, events have no host
@@ -109,26 +126,22 @@ func (f *follow) run(cmd *cobra.Command, _ []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := f.wire(catalog, f.lag); err != nil {
+	if err := f.wire(catalog); err != nil {
 		return err
 	}
 	defer func() { err = f.close(ctx, err) }()
 
 	// The state is locked first, so that a second instance leaves the output alone.
 	ready := make(chan struct{})
-	defer f.closeState()
 	if err := f.openInputs(func() { close(ready) }); err != nil {
 		return err
 	}
 	if err := f.openOutput(f.outputHealth.Failed); err != nil {
 		return err
 	}
-	if f.options.Select.Emit != annotator.All {
-		f.showProblems()
-	}
+	f.showProblems()
 	if monitor != nil {
-		checks := check.Options{Catalog: catalog, Names: f.options.DatabaseNames, BackupDir: f.backupDir, NoRecoveries: true}
-		f.sources = append(f.sources, f.watch(monitor, checks, filepath.Join(f.stateDir, "state.node.json")))
+		f.watch(monitor, catalog)
 	}
 	// This comes second, so that no alert of the last run is judged before the node has been looked at.
 	if f.webhook != nil && f.state != nil {
@@ -136,6 +149,7 @@ func (f *follow) run(cmd *cobra.Command, _ []string) (err error) {
 			warn(err)
 		}
 	}
+	f.noteCatalog(catalog)
 	if err := f.serveMetrics(); err != nil {
 		return err
 	}
@@ -163,6 +177,76 @@ func (f *follow) refusalPolicy() otlp.RefusalPolicy {
 	default:
 		return otlp.Drop // a pipe's events cannot wait for long, and the other outputs need not
 	}
+}
+
+// showProblems prints each problem once instead of every event, if a person is watching the output.
+func (f *follow) showProblems() {
+	out := f.file.OS()
+	info, err := out.Stat()
+	isKept := f.output.file() != "" || f.sinks.toJournal ||
+		err == nil && info.Mode()&fs.ModeSocket != 0 // as the journal is, under systemd
+	if f.output.isPretty(out) && !isKept && f.options.Select.Emit != annotator.All {
+		f.problems = sinks.NewProblems(f.tracker, f.file, terminalOf(out))
+		f.sink = f.problems
+	}
+}
+
+// watch starts to observe the node, and adds the source of the events about the node's state.
+// The observer outlasts the pipeline, since the last entries are checked against the node too.
+func (f *follow) watch(monitor *node.Monitor, catalog *patterns.Catalog) {
+	announcer, err := f.tracker.NewAnnouncer(string(monitor.Dir), filepath.Join(f.stateDir, "state.node.json"))
+	if err != nil {
+		warn(err)
+	}
+	f.sources = append(f.sources, announcer)
+	observer := observe.New(monitor, check.Options{
+		Catalog: catalog, Names: f.options.DatabaseNames, BackupDir: f.backupDir, NoRecoveries: true,
+		Created: announcer.Created, Stopped: announcer.Stopped,
+	}, announcer.HasRun)
+	f.tracker.Consult(observer)
+	var skips skipWarnings
+	go func() {
+		warn(observer.Run(context.Background(), true, func(o *check.Observation) {
+			f.tracker.Observe(o)
+			skips.note(o)
+		}))
+	}()
+}
+
+// serveMetrics answers on --listen for as long as the process lives.
+func (f *follow) serveMetrics() error {
+	if f.listen == "" {
+		return nil
+	}
+	if _, _, err := net.SplitHostPort(f.listen); err != nil {
+		return usagef("--listen %s: expected HOST:PORT, such as 127.0.0.1:9464", f.listen)
+	}
+	listener, err := net.Listen("tcp", f.listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	lag := func() int64 { return 0 }
+	if f.files != nil {
+		lag = f.files.Lag
+	}
+	f.metrics = metrics.New(metrics.Options{
+		MaxSlugs: f.maxSlugs, Outputs: []string{"output", "state", "otlp", "webhook"}, Version: version,
+		Catalog:  func() (string, int) { return (*f.catalogFacts.Load())() },
+		Progress: f.pipeline.Progress, Lag: lag, Counts: f.monitor.Counts,
+		Blocked: f.monitor.Blocked, DiskFull: f.monitor.DiskFull, Health: f.monitor.Health, Node: f.tracker.Node,
+	})
+	warnf("serving metrics on http://%s/metrics", listener.Addr())
+	server := &http.Server{
+		Handler:     f.metrics.Handler(),
+		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute,
+	}
+	go func() { warnf("warning: metrics are no longer served: %v", server.Serve(listener)) }()
+	return nil
+}
+
+// noteCatalog leaves the hashing of all records to the first scrape, so that it does not delay the start.
+func (f *follow) noteCatalog(catalog *patterns.Catalog) {
+	f.catalogFacts.Store(new(sync.OnceValues(func() (string, int) { return catalog.Version(), len(catalog.Records()) })))
 }
 
 // reload reopens the output and loads the catalogs again.
@@ -254,19 +338,6 @@ func (f *follow) openInputs(onReady func()) (err error) {
 		f.folders = append(f.folders, f.dataDir)
 	}
 	return nil
-}
-
-func (f *follow) closeState() {
-	if f.state != nil {
-		_ = f.state.Close() // the lock ends with the process anyway
-	}
-}
-
-func (f *follow) lag() int64 {
-	if f.files == nil {
-		return 0
-	}
-	return f.files.Lag()
 }
 
 func (f *follow) progressed(within time.Duration) bool {

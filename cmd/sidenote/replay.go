@@ -59,7 +59,7 @@ func (w *wiring) replay(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := w.wire(catalog, nil); err != nil {
+	if err := w.wire(catalog); err != nil {
 		return err
 	}
 	defer func() { err = w.close(cmd.Context(), err) }()

@@ -83,8 +83,6 @@ type sinkFlags struct {
 	export    bool
 	endpoint  string
 	webhook   webhook.Options
-	listen    string
-	maxSlugs  int
 	// whenRefused is no flag: it follows from the sources.
 	whenRefused otlp.RefusalPolicy
 }
@@ -111,8 +109,6 @@ func (f *sinkFlags) register(flags *pflag.FlagSet) {
 func (f *sinkFlags) check(selector *annotator.Selector) error {
 	f.webhook.URL = cmp.Or(f.webhook.URL, os.Getenv(webhookVariable))
 	switch {
-	case f.maxSlugs < 0:
-		return usagef("--metrics-max-slugs cannot be negative")
 	case f.webhook.Interval < time.Second:
 		return usagef("--webhook-interval must be 1s or more")
 	case f.webhook.URL == "" && f.webhook.Format != "":

@@ -4,22 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net"
-	"net/http"
 	"os"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/journal"
 
 	"sidenote/annotator"
-	"sidenote/internal/check"
 	"sidenote/internal/health"
 	"sidenote/internal/incident"
-	"sidenote/internal/node"
-	"sidenote/internal/observe"
 	"sidenote/internal/outfile"
 	"sidenote/patterns"
 	"sidenote/sinks"
@@ -37,11 +29,9 @@ type wiring struct {
 	pipeline *annotator.Pipeline
 	tracker  *incident.Tracker
 	monitor  *health.Monitor
-	// catalogFacts holds a func() (version string, records int).
-	catalogFacts atomic.Value
 
 	tally        tally
-	metrics      *metrics.Sink
+	metrics      *metrics.Sink   // or nil
 	webhook      *webhook.Sender // or nil
 	otlp         *otlp.Sink      // or nil
 	file         *outfile.File
@@ -51,8 +41,7 @@ type wiring struct {
 }
 
 // wire checks the flags, and builds the pipeline and the sinks that need no file.
-// For the metrics, lag gives the bytes that are not read yet.
-func (w *wiring) wire(catalog *patterns.Catalog, lag func() int64) (err error) {
+func (w *wiring) wire(catalog *patterns.Catalog) (err error) {
 	o := &w.options
 	if err := w.sinks.check(&o.Select); err != nil {
 		return err
@@ -66,15 +55,8 @@ func (w *wiring) wire(catalog *patterns.Catalog, lag func() int64) (err error) {
 	if w.pipeline, err = annotator.New(catalog, *o); err != nil {
 		return err
 	}
-	w.noteCatalog(catalog)
 	w.monitor = health.New(w.tracker.Trouble, warnf)
 	w.outputHealth = w.monitor.Track(&health.Output{Name: "output", Title: "the output"})
-	w.metrics = metrics.New(metrics.Options{
-		MaxSlugs: w.sinks.maxSlugs, Outputs: []string{"output", "state", "otlp", "webhook"}, Version: version,
-		Catalog:  func() (string, int) { return w.catalogFacts.Load().(func() (string, int))() },
-		Progress: w.pipeline.Progress, Lag: lag, Counts: w.monitor.Counts,
-		Blocked: w.monitor.Blocked, DiskFull: w.monitor.DiskFull, Health: w.monitor.Health, Node: w.tracker.Node,
-	})
 	if w.sinks.export || w.sinks.endpoint != "" {
 		status := w.monitor.Track(&health.Output{Name: "otlp"})
 		w.otlp, err = otlp.New(otlp.Options{
@@ -126,73 +108,14 @@ func (w *wiring) openOutput(onFailure func(error)) (err error) {
 	return nil
 }
 
-// showProblems prints each problem once instead of every event, if a person is watching the output.
-func (w *wiring) showProblems() {
-	out := w.file.OS()
-	info, err := out.Stat()
-	isKept := w.output.file() != "" || w.sinks.toJournal ||
-		err == nil && info.Mode()&fs.ModeSocket != 0 // as the journal is, under systemd
-	if w.output.isPretty(out) && !isKept {
-		w.problems = sinks.NewProblems(w.tracker, w.file, terminalOf(out))
-		w.sink = w.problems
-	}
-}
-
-// watch starts to observe a node, and gives the source of the events about the node's state.
-// The observer outlasts the pipeline, since the last entries are checked against the node too.
-func (w *wiring) watch(monitor *node.Monitor, checks check.Options, statePath string) annotator.Source {
-	announcer, err := w.tracker.NewAnnouncer(string(monitor.Dir), statePath)
-	if err != nil {
-		warn(err)
-	}
-	checks.Created, checks.Stopped = announcer.Created, announcer.Stopped
-	observer := observe.New(monitor, checks, announcer.HasRun)
-	w.tracker.Consult(observer)
-	var skips skipWarnings
-	go func() {
-		warn(observer.Run(context.Background(), true, func(o *check.Observation) {
-			w.tracker.Observe(o)
-			skips.note(o)
-		}))
-	}()
-	return announcer
-}
-
-// serveMetrics answers on --listen for as long as the process lives.
-func (w *wiring) serveMetrics() error {
-	address := w.sinks.listen
-	if address == "" {
-		return nil
-	}
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		return usagef("--listen %s: expected HOST:PORT, such as 127.0.0.1:9464", address)
-	}
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return fmt.Errorf("--listen: %w", err)
-	}
-	warnf("serving metrics on http://%s/metrics", listener.Addr())
-	server := &http.Server{
-		Handler:     w.metrics.Handler(),
-		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute,
-	}
-	go func() { warnf("warning: metrics are no longer served: %v", server.Serve(listener)) }()
-	return nil
-}
-
-// noteCatalog leaves the hashing of all records to the first scrape, so that it does not delay the start.
-func (w *wiring) noteCatalog(catalog *patterns.Catalog) {
-	w.catalogFacts.Store(sync.OnceValues(func() (string, int) { return catalog.Version(), len(catalog.Records()) }))
-}
-
 // runPipeline reads the sources into the sinks, and meanwhile watches the disks of these folders.
 func (w *wiring) runPipeline(ctx context.Context, folders []string, sources ...annotator.Source) error {
-	if w.webhook != nil || w.sinks.listen != "" {
+	if w.webhook != nil || w.metrics != nil {
 		go w.monitor.Run(ctx, folders)
 	}
 	// The sinks that never block come first, so that they still get an event on which another sink blocks.
 	all := sinks.Tee{&w.tally}
-	if w.sinks.listen != "" {
+	if w.metrics != nil {
 		all = append(all, w.metrics)
 	}
 	all = append(all, w.sink)
