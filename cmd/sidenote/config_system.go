@@ -44,7 +44,8 @@ func takeSystemConfig(cmd *cobra.Command, needsNode bool) map[string][]string {
 		return nil
 	}
 	values, err := apply(settings, newFollow().Flags(), nodeKeys) // a trial
-	for _, dir := range values["data-dir"] {                      // the package's config names the usual place, wherever the node is
+	// The package's config names the usual place, wherever the node is.
+	for _, dir := range values["data-dir"] {
 		if _, statErr := os.Stat(dir); errors.Is(statErr, fs.ErrNotExist) {
 			err = fmt.Errorf("the data-dir %s does not exist", dir)
 		}

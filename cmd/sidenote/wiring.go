@@ -93,8 +93,8 @@ func (w *wiring) openOutput(onFailure func(error)) (err error) {
 		return nil
 	}
 	if isJournal, _ := systemd.StdoutIsJournalStream(); isJournal && w.output.path == "-" {
-		return usagef(
-			"stdout is the journal here, so --journal-out with --output - would write every event twice: drop either flag")
+		return usagef("stdout is the journal here, so --journal-out with --output - would write every event twice: " +
+			"drop either flag")
 	}
 	journal, err := sinks.NewJournal(warn)
 	switch {
