@@ -8,7 +8,7 @@ data-dir: /stdb/data
 unit: [spacetimedb.service]
 
 # JSON lines for a log shipper. After a crash an event may come again, with the same `id`.
-# Only root can read this folder: follow.md has the setting for a shipper that is not root.
+# Only root can read this folder. The manual's reference/install.md has the setting for a shipper that is not root.
 output: /var/log/sidenote/events.jsonl
 
 # These tell the nodes apart. The host is this machine's name unless you give one.

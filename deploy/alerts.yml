@@ -1,4 +1,5 @@
-# Prometheus alert rules for `sidenote follow --listen`. docs/fleets.md explains them.
+# Prometheus alert rules for `sidenote follow --listen`. The manual's reference/outputs.md lists the metrics.
+# After a change in the checkout, run `promtool test rules deploy/alerts_test.yml`.
 #
 # increase() cannot see a series' first value, so it misses an error's first
 # appearance. The rules for errors use the time of the latest event instead, and
@@ -63,7 +64,8 @@ groups:
           summary: "{{ $labels.slug }} in {{ or $labels.name $labels.database }} on {{ $labels.instance }}"
           description: Run `sidenote top` on that machine.
 
-      # It leaves out the faults that the rules above tell, since those end when the fault does.
+      # This rule and the next fire for each fault, from its first event until 15 minutes after its last. Route and
+      # silence them by their `fault` label. They leave out the faults of the rules above, which end when the fault does.
       - alert: SpacetimeDBCritical
         expr: >-
           time() - max_over_time(sidenote_fault_last_seen_timestamp_seconds{severity="critical",

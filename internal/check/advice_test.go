@@ -13,7 +13,8 @@ import (
 	"sidenote/internal/node"
 )
 
-func TestEverySlugHasARecordAndIsInTheManual(t *testing.T) {
+// The manual lists no findings itself: it points to `sidenote catalog list --subsystem check`.
+func TestEverySlugHasARecordInTheSubsystemCheck(t *testing.T) {
 	files, _ := filepath.Glob("*.go") // the pattern is valid
 	quotedSlug := regexp.MustCompile(`"check-[^"]*"`)
 	var slugs []string
@@ -28,18 +29,14 @@ func TestEverySlugHasARecordAndIsInTheManual(t *testing.T) {
 			}
 		}
 	}
-	manual, err := os.ReadFile("../../docs/check.md")
 	records := builtinRecords()
-	if err != nil {
-		t.Fatal(err)
-	}
 	slugs = slices.Compact(slices.Sorted(slices.Values(slugs)))
 	if want := slices.Sorted(maps.Keys(records)); !slices.Equal(slugs, want) {
 		t.Errorf("the code has\n%s\nand the catalog\n%s", slugs, want)
 	}
 	for slug, record := range records {
-		if record.Fault == "" || record.Title == "" || !strings.Contains(string(manual), "`"+slug+"`") {
-			t.Errorf("%s lacks a fault, a title or its place in the manual", slug)
+		if record.Fault == "" || record.Title == "" || record.Subsystem != "check" {
+			t.Errorf("%s lacks a fault, a title or its subsystem", slug)
 		}
 	}
 }

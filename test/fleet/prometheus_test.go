@@ -113,7 +113,7 @@ func TestMetricsAreWellFormedAndThoseThatRulesAndDocsName(t *testing.T) {
 	if out, err := lint.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
-	docs, err := os.ReadFile("../../docs/fleets.md")
+	docs, err := os.ReadFile("../../docs/reference/outputs.md")
 	check(t, err)
 	rules, err := os.ReadFile("../../deploy/alerts.yml")
 	check(t, err)

@@ -108,16 +108,19 @@ func TestSampleConfigs(t *testing.T) {
 	}
 }
 
-func TestManualListsEveryFlag(t *testing.T) {
+// The manual lists no keys itself: it says that each flag in the help is a key.
+func TestEveryFlagIsAKeyOfTheConfig(t *testing.T) {
 	r := newRig(t)
 	help, err := r.command("follow", "--help").Output()
 	r.must(err)
-	manual := r.read("../../docs/configuration.md")
 	flags := regexp.MustCompile(`(?m)^ +(?:-\w, )?--([a-z-]+)`).FindAllStringSubmatch(string(help), -1)
 	for _, flag := range flags {
-		if name := flag[1]; name != "help" && name != "config" && !strings.Contains(manual, "`"+name+"`") {
-			t.Errorf("docs/configuration.md lacks %s", name)
+		if name := flag[1]; name != "help" && name != "config" {
+			r.append(r.path("keys.yaml"), name+":\n")
 		}
+	}
+	if out, err := r.command("version", "--config", r.path("keys.yaml")).CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
 	}
 	if len(flags) < 10 {
 		t.Errorf("found only %d flags in\n%s", len(flags), help)
