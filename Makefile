@@ -6,7 +6,7 @@ GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 NFPM_VERSION := v2.46.0
 NFPM := .tools/nfpm-$(NFPM_VERSION)/nfpm
 
-.PHONY: build demo test test-tools test-race test-portable test-binary lint bench install uninstall dist test-dist clean
+.PHONY: build demo test test-tools test-race test-portable test-binary lint bench picture install uninstall dist test-dist clean
 
 build:
 	@command -v go >/dev/null || { echo "go is not on PATH. Before 'sudo make install', run 'make build' as yourself." >&2; exit 1; }
@@ -61,6 +61,13 @@ bench: build
 	[ -d .tools/ripgrep ] || ! command -v micromamba >/dev/null || micromamba create -qy -p $(CURDIR)/.tools/ripgrep -c conda-forge ripgrep
 	@deploy/install-packages bench
 	go run ./test/bench $(BENCHFLAGS)
+
+# The README's picture. Chromium's sandbox does not start under root, and the page is our own.
+picture: export PATH := $(CURDIR)/.tools/bin:$(PATH)
+picture: build test-tools
+	bin/sidenote report test/logs/demo.log --html bin/report.html >/dev/null
+	chromium --headless --no-sandbox --disable-gpu --disable-background-networking --hide-scrollbars \
+		--window-size=900,670 --screenshot=docs/report.png bin/report.html
 
 SOURCES := go.mod go.sum annotator cmd internal patterns sinks sources
 
