@@ -141,7 +141,6 @@ func watch(r *reader) {
 
 	nodetest.Append(r.T, config, []byte(r.next("yaml", "mute")))
 	r.skips("systemctl restart")
-	r.startNode()
 	r.follower(service).interrupt()
 }
 

@@ -58,7 +58,7 @@ type machine struct {
 	*testing.T
 	node    *nodetest.Node
 	arena   *nodetest.Database
-	running *nodetest.Running // nil until the first start
+	running *nodetest.Running // nil while the node is down
 	server  *http.Server
 	chat    transcript
 	unit    io.Writer
@@ -162,10 +162,12 @@ func (m *machine) play(step func(game *nodetest.Game, seconds float64)) {
 func (m *machine) stopNode() {
 	must(m.T, m.server.Close())
 	m.running.Stop()
+	m.running = nil
 }
 
 func (m *machine) killNode() {
 	m.running.Kill()
+	m.running = nil
 	must(m.T, m.server.Close())
 }
 
