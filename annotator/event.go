@@ -26,7 +26,7 @@ const (
 )
 
 // An Event is one entry of a log, with what sidenote knows about it.
-// docs/events.md describes the fields. An event is valid until the sink's Write returns:
+// docs/reference/events.md describes the fields. An event is valid until the sink's Write returns:
 // then its memory is used again. A sink that keeps an event, or any string of it, clones it.
 type Event struct {
 	Time        time.Time         `json:"time,omitzero"`

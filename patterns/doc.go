@@ -10,7 +10,7 @@
 //  4. [Index.NewMatcher] gives each goroutine a [Matcher]. Call [Matcher.MatchText].
 //
 // [Quote] fills a match's values into its record's advice, and [Catalog.Check] lints records. Every [Engine] gives the
-// same results. docs/catalog.md describes the format of records and the rules of ranking.
+// same results. docs/reference/records.md describes the format of records and the rules of ranking.
 //
 // For text that a person has retyped or shortened, [Catalog.NewGuesser] matches approximately.
 //

@@ -18,7 +18,7 @@ import (
 //  4. rootCauseFirst orders the rest.
 //
 // Each rule is a function with an example, and has a test of its name in rank_test.go. After a change, also run the
-// tests of ./builtin, which list the records that lose their own message, and keep docs/catalog.md true.
+// tests of ./builtin, which list the records that lose their own message, and keep docs/reference/records.md true.
 
 // maxMatches bounds the matches of one text, since they are compared in pairs.
 const maxMatches = 200

@@ -33,7 +33,7 @@ type encodedRecord struct {
 
 type encodedField struct{ value, json string }
 
-// JSON is the format of one JSON object a line, as docs/events.md gives it.
+// JSON is the format of one JSON object a line, as docs/reference/events.md gives it.
 func JSON() Format { return &jsonFormat{records: map[*annotator.RecordRef]*encodedRecord{}} }
 
 func (f *jsonFormat) Append(dst []byte, e *annotator.Event) []byte {

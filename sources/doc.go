@@ -14,7 +14,7 @@
 // The lines of one log come in order, rotated files first. A position is saved
 // only after the sink has durably taken all before it, so a crash repeats events
 // and loses none. Where a source knows that lines may be lost, it emits a gap event.
-// docs/follow.md lists the losses that cannot be noticed.
+// docs/reference/follow.md lists the losses that cannot be noticed.
 //
 // # Where to change what
 //

@@ -28,7 +28,7 @@ const (
 	Unknown   Outcome = "unknown"
 )
 
-// An Observation is all that one check of a node has shown. docs/check.md describes its fields.
+// An Observation is all that one check of a node has shown. docs/reference/check.md describes its fields.
 type Observation struct {
 	FormatVersion int    `json:"format_version"`
 	Summary       string `json:"summary"`

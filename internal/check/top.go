@@ -15,7 +15,7 @@ import (
 	"sidenote/internal/node/controldb"
 )
 
-// A Profile says where a node's time and memory went between two readings. docs/top.md describes its fields.
+// A Profile says where a node's time and memory went between two readings. docs/reference/top.md describes its fields.
 type Profile struct {
 	FormatVersion int               `json:"format_version"`
 	Seconds       float64           `json:"seconds"`

@@ -1,7 +1,7 @@
 // Package metrics counts events, and serves the counts to Prometheus with a health check.
 //
 // Start with [New], give the [Sink] to a pipeline, and serve [Sink.Handler].
-// docs/fleets.md lists the series. Their number is bounded, and no label holds text from a log.
+// docs/reference/outputs.md lists the series. Their number is bounded, and no label holds text from a log.
 package metrics
 
 import (

@@ -1,7 +1,7 @@
 // Package otlp exports events as OpenTelemetry log records, over OTLP/HTTP.
 //
 // Start with [New], which reads the standard OTEL_* variables, and give the [Sink] to a
-// pipeline. Delivery is at least once. docs/fleets.md maps an event's fields to attributes.
+// pipeline. Delivery is at least once. docs/reference/outputs.md maps an event's fields to attributes.
 package otlp
 
 import (

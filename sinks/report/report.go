@@ -18,7 +18,7 @@ import (
 // formatVersion changes when a field of the JSON goes, or changes its meaning.
 const formatVersion = 1
 
-// A Report is what was found. docs/replay.md describes its fields.
+// A Report is what was found. docs/reference/report.md describes its fields.
 type Report struct {
 	FormatVersion int `json:"format_version"`
 	// Time is when the report was made. It is shown to people, and left out of the JSON so that equal logs give equal

@@ -1,6 +1,6 @@
 // Package webhook tells a chat channel, or any HTTP endpoint, of a tracker's problems.
 //
-// Start with [New], and close the [Sender] after the run. docs/fleets.md has the formats.
+// Start with [New], and close the [Sender] after the run. docs/reference/alerts.md has the formats.
 package webhook
 
 import (

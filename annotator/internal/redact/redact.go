@@ -4,7 +4,7 @@
 // a URL, a header or the like (forms.go). A prefilter (cues.go) skips to the words that may be a key or a token.
 // The time is linear: a word is judged by a bounded stretch of text, and the search continues after each secret.
 // A text with escapes is searched a second time with the escapes decoded.
-// docs/events.md lists what is found, and what is not.
+// docs/reference/events.md lists what is found, and what is not.
 package redact
 
 import (
