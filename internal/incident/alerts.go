@@ -19,6 +19,8 @@ const (
 	maxAlerts = 5000
 	// shortStop is how long a stop in good order may last without being told.
 	shortStop = time.Minute
+	// stormLag is how far apart a trap and its panic may be read in a storm. A later trap has a cause of its own.
+	stormLag = time.Minute
 )
 
 // AlertOptions say what one reader wants to hear.
@@ -43,8 +45,8 @@ type Alerts struct {
 	// The tracker's mutex guards these.
 	byKey map[string]*alert
 	made  int
-	// explainedTraps are the groups of traps that have echoed a panic. In a storm, the two may be read far apart.
-	explainedTraps map[string]bool
+	// explainedTraps has when each group of traps last echoed a panic.
+	explainedTraps map[string]time.Time
 	dropped        map[error]int
 	isLastCall     bool
 
@@ -58,7 +60,7 @@ func (t *Tracker) NewAlerts(options AlertOptions) *Alerts {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	reader := &Alerts{
-		options: options, tracker: t, byKey: map[string]*alert{}, explainedTraps: map[string]bool{},
+		options: options, tracker: t, byKey: map[string]*alert{}, explainedTraps: map[string]time.Time{},
 		dropped: map[error]int{}, saves: make(chan struct{}, 2),
 	}
 	t.readers = append(t.readers, reader)
@@ -71,11 +73,11 @@ func (r *Alerts) noteAll(entries []*entry, now time.Time) {
 	}
 	for _, e := range entries {
 		if e.Trap && e.echoOf != nil && e.echoOf.isModulePanic() {
-			r.explainedTraps[e.group] = true
+			r.explainedTraps[e.group] = now
 		}
 	}
 	for _, e := range entries {
-		if r.tracker.counts(e) && !r.explainedTraps[e.group] {
+		if r.tracker.counts(e) && now.Sub(r.explainedTraps[e.group]) > stormLag {
 			r.note(e, now)
 		}
 	}

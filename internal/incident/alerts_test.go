@@ -156,6 +156,9 @@ func TestOneFailureIsOneMessage(t *testing.T) {
 	c.add(trap, trap) // in a storm, their panics may be read much later
 	c.wait(time.Hour)
 	c.expect(t, "error: Panic")
+	c.add(trap) // such as that of spent energy
+	c.wait(time.Hour)
+	c.expect(t, "error: Trap")
 
 	c = newChat()
 	c.tracker.options.Select.Mute = []string{"Panic"}
