@@ -53,9 +53,9 @@ type Verdict struct {
 	Worst *Problem
 	// EndsInFailure is set if Worst ended the node or its start, and nothing shows that it has been up since.
 	EndsInFailure bool
-	// IsDown is set if the node is stopped, and ought to run.
-	IsDown bool
-	// First is the problem to deal with first. If it is nil and the node is down, the node only needs starting.
+	// IsDown is set if the node is stopped, and ought to run. MayBeDown is set if its state cannot be seen.
+	IsDown, MayBeDown bool
+	// First is the problem to deal with first, or nil if to start the node or to find out its state matters more.
 	First *Problem
 }
 
@@ -119,6 +119,7 @@ func (t *Tracker) verdict(scope Scope) (v Verdict) {
 	isSure := !scope.Unread && (o != nil || !scope.NoLines) && (a.NamesDatabase || len(t.options.Select.Databases) == 0)
 	if o != nil {
 		v.IsDown = o.Node.State == node.Stopped && !scope.IsCopy
+		v.MayBeDown = o.Node.State == node.Unknown && !scope.IsCopy
 		if v.IsDown || o.Node.State == node.NotResponding {
 			v.Current = patterns.Critical
 		}
@@ -131,7 +132,8 @@ func (t *Tracker) verdict(scope Scope) (v Verdict) {
 		}
 		v.Open, v.Worst, v.Current = v.Open+1, cmp.Or(v.Worst, p), max(v.Current, p.Severity)
 		// To start a node could make a critical problem worse, or any that its files show.
-		if !v.IsDown || p.Severity == patterns.Critical || p.lead() != nil {
+		canWait := v.IsDown || v.MayBeDown && p.Severity < patterns.Error
+		if !canWait || p.Severity == patterns.Critical || p.lead() != nil {
 			v.First = cmp.Or(v.First, p)
 		}
 	}

@@ -50,6 +50,8 @@ func (r *Report) sumUp() {
 	} else if verdict.IsDown {
 		r.FirstStep = "Start the node as you usually do. If the node does not stay up, its stderr has the cause: " +
 			"pipe that output to `sidenote report -`, or name the node's unit with `--unit`."
+	} else if verdict.MayBeDown {
+		r.FirstStep = "Find out whether the node runs: add `--node-url` with the node's address."
 	}
 }
 
