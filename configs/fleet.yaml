@@ -23,6 +23,5 @@ listen: 127.0.0.1:9464
 # otlp-endpoint: http://localhost:4318
 
 # Notifications for Discord, Slack or any receiver of JSON. The URL is a secret, so put
-# SIDENOTE_WEBHOOK=URL in a file that only root can read. Name that file as EnvironmentFile=,
-# under [Service] in `systemctl edit sidenote`.
+# SIDENOTE_WEBHOOK=URL in /etc/sidenote/webhook.env, and let only root read that file.
 # webhook-min-severity: critical

@@ -26,8 +26,8 @@ the logs. If you name no source, replay reads stdin.
 
 Exit status:
   0  The logs were read, whatever they held.
-  1  An input could not be read, an output failed, or the run was interrupted.
-     With --fail-on, empty or unrecognised logs also give 1.
+  1  An input could not be read, an output other than the webhook failed, or the
+     run was interrupted. With --fail-on, empty or unrecognised logs also give 1.
   2  The command line or the config has a mistake.
   3  An event was as severe as --fail-on.`,
 		Example: `  sidenote replay ~/.local/share/spacetime/data

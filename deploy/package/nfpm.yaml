@@ -7,9 +7,9 @@ priority: optional
 maintainer: The sidenote authors <root@localhost>
 license: MIT
 description: |-
-  names the errors in SpacetimeDB's logs, and says how to fix them
-  sidenote runs beside a SpacetimeDB node, or reads saved logs, and says for
-  each error which known error it is and what to do first.
+  tells what is wrong with a SpacetimeDB node, and what to do
+  sidenote names the errors in a node's logs, checks the node's files, shows
+  why a game is slow, sends alerts and makes backups.
   The service is neither enabled nor started by installing it.
 depends:
   - libc6 (>= ${GLIBC})

@@ -43,7 +43,7 @@ func (r *replica) recoveries(now *start) (plans []*plan) {
 	if p := r.newPlan(methodBlank); p.complete() && p.blanked > 0 && p.result.kept > best && !p.result.breaksSequence {
 		p.summary = fmt.Sprintf("Empty the %s that cannot be read, and keep the rest, up to transaction %d. "+
 			"This can fail: if a later transaction changes a row that one of them wrote, the database does not open, "+
-			"and you copy the backup's files back. If it opens, check your data.",
+			"and you copy the old files back. If it opens, check your data.",
 			text.Count(p.blanked, "transaction"), p.result.kept-1)
 		plans = append(plans, p)
 	}

@@ -146,7 +146,7 @@ func (s *Script) Lines(advice string) ([]string, error) {
 				fmt.Sprintf("{ ! command -v flock > /dev/null || { exec 9< %s && flock -n 9; }; }", s.Name(log)))
 		}
 		s.Guard(`backup=%s$(date +%%Y%%m%%d-%%H%%M%%S)-$$ && mkdir -m 700 "$backup"`, AsidePrefix)
-		done = `printf 'Done. The backup is in %s\n' "$PWD/$backup"`
+		done = `printf 'Done. The old files are in %s\n' "$PWD/$backup"`
 	}
 	whole := "( " + strings.Join(slices.Concat(chain, s.guards, s.backups, s.steps, []string{done}), " &&\n  ")
 	return append(strings.Split(whole, "\n"), ") || { echo 'Not done. "+advice+"' >&2; false; }"), nil

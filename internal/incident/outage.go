@@ -209,9 +209,9 @@ func (n *nodeState) outageEvent() annotator.Event {
 			"If that was meant, nothing is wrong. Otherwise run `sidenote report`.")
 	default:
 		return OwnEvent(NodeDown, patterns.Critical, "The node is down",
-			"The node's process has ended, and no log says why. An ordinary stop by SIGTERM, as from "+
-				"`systemctl stop`, looks like this. So does a kill, or a crash whose stderr is not followed.",
-			"If you stopped the node, nothing is wrong; with `--unit`, systemd tells sidenote so. If not: "+startAgain)
+			"The node's process has ended, and no log says why. A kill looks like this. "+
+				"So do a crash and a stop by SIGTERM, unless sidenote follows the node's unit.",
+			startAgain+" If you stopped the node yourself, nothing is wrong.")
 	}
 }
 

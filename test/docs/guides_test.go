@@ -25,7 +25,6 @@ var notRun = map[string]string{
 	"sudo -i":                            "it needs a person; the scenes paste into a shell of root's",
 	"sudoedit /etc/sidenote/config.yaml": "it needs a person; the scene writes the file",
 
-	"sudo systemctl edit sidenote":                      "it needs systemd; the scene reads the EnvironmentFile",
 	"sudo systemctl enable --now sidenote":              "it needs systemd; the scene runs the unit's command",
 	"sudo systemctl restart sidenote":                   "it needs systemd; the scene runs the unit's command",
 	"sudo systemctl enable --now sidenote-backup.timer": "it needs systemd; the scene runs the unit's command",
@@ -125,9 +124,7 @@ func watch(r *reader) {
 		}
 	}
 	r.runs("SIDENOTE_WEBHOOK", 0)
-	r.skips("systemctl edit")
-	_, environment, _ := strings.Cut(r.next("ini", ""), "EnvironmentFile=")
-	service := "set -a; . " + environment + r.unitCommand("sidenote.service")
+	service := r.unitCommand("sidenote.service")
 	r.skips("systemctl enable")
 	follower = r.follower(service)
 

@@ -174,7 +174,12 @@ func (r *reader) follower(line string) *command {
 
 // unitCommand gives the command that systemd would run for a unit in deploy/.
 func (r *reader) unitCommand(unit string) string {
-	return regexp.MustCompile(`(?m)^ExecStart=/usr/bin/(.+)`).FindStringSubmatch(read(r.T, root+"/deploy/"+unit))[1]
+	settings := read(r.T, root+"/deploy/"+unit)
+	command := regexp.MustCompile(`(?m)^ExecStart=/usr/bin/(.+)`).FindStringSubmatch(settings)[1]
+	if file := regexp.MustCompile(`(?m)^EnvironmentFile=-(.+)`).FindStringSubmatch(settings); file != nil {
+		return "set -a; . " + file[1] + "\n" + command
+	}
+	return command
 }
 
 // A command runs in a shell whose stdout is a terminal. Its stderr is none, so it has no progress bars.
