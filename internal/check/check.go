@@ -209,8 +209,9 @@ func (c *round) checkHost(databases []controldb.Database) {
 // chooseRules settles the release and the user by which the next start is judged.
 func (c *round) chooseRules() (err error) {
 	config, _ := node.ReadTOML(c.dir.Config()) // checkStartup tells of an error
-	if c.release = release(c.dir.InstalledVersion()); !c.release.valid() {
-		c.release = release(c.live.Node.Version)
+	c.release = release(c.live.Node.Version)
+	if installed := release(c.dir.InstalledVersion()); installed.valid() {
+		c.release = installed
 	}
 	c.logFormat = c.logFormatIn(config)
 	c.user, c.userEvidence, err = c.dir.User(c.presence.Process)
