@@ -13,7 +13,8 @@ import (
 type Guess struct {
 	Match
 	// Whole is set if the text has every word of the message, and Headless if it lacks the first ones.
-	Whole, Headless bool
+	// Edited is set if the text has dropped, added or replaced a word within the message.
+	Whole, Headless, Edited bool
 	// Rivals are guesses of other faults that fit the same words equally well.
 	Rivals []Guess
 
@@ -87,8 +88,9 @@ func (g *Guesser) fitAll(text string, context Context) (guesses []Guess) {
 		if !r.pattern.Template || len(captures) != len(r.names) {
 			captures = make([]Span, len(r.names))
 		}
-		guesses = append(guesses,
-			Guess{Match: r.matchAt(fit.Fixed, captures), Whole: fit.Whole, score: fit.Score, Headless: fit.Headless})
+		guesses = append(guesses, Guess{
+			Match: r.matchAt(fit.Fixed, captures), Whole: fit.Whole, Headless: fit.Headless, Edited: fit.Edited, score: fit.Score,
+		})
 	}
 	return guesses
 }

@@ -44,8 +44,8 @@ type Fit struct {
 	Score float64
 	// Whole is set if no word of the pattern is missing, and Alone if the text holds nothing else.
 	Whole, Alone bool
-	// Headless is set if the pattern's first words are missing.
-	Headless bool
+	// Headless is set if the pattern's first words are missing, and Edited if a word was dropped, added or replaced.
+	Headless, Edited bool
 	// Everyday is set if any program might have used these words.
 	Everyday bool
 
@@ -189,7 +189,7 @@ func (p Pattern) endAt(t *Text, s *step) (_ Fit, ok bool) {
 		first, rarest = at, max(rarest, p.words[at.inPattern].weight)
 	}
 	fit.Alone, fit.Everyday = p.isAlone(t, first, s), rarest == everydayWeight
-	fit.Headless = first.inPattern > 0
+	fit.Headless, fit.Edited = first.inPattern > 0, s.edits > 0
 	if fit.Whole {
 		return fit, score >= enoughWhole || (fit.Alone || p.Distinct) && score >= enoughWholeAlone
 	}

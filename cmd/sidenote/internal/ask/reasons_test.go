@@ -94,6 +94,9 @@ func TestAChangedTextKeepsItsRootCause(t *testing.T) {
 		"client error (Connect): dns error: refusing to\nconnect to private or special-purpose addresses":             "private-address-refused",
 		"[UNRESOLVED_IMPORT] Error: Could not resolve 'zod' in src/index.ts\n 1 │ import { SenderError } from 'zod';": "import-not-resolved",
 		"calling a reducer does nothing": "call-does-nothing",
+		// Longer records differ from these by one word, which is what their advice is about.
+		"WebSocket connection to 'ws://localhost:3000/v1/database/arena/subscribe' failed:": "websocket-connect-failed",
+		"WebSocket connection to 'ws://game.example/v1/database/arena/subscribe' failed":    "websocket-connect-failed",
 	} {
 		answers, err := asker.Text(t.Context(), text)
 		if got, _, _ := strings.Cut(faultsOf(answers), " "); got != fault || err != nil {

@@ -164,7 +164,7 @@ func (r *exactResult) yieldsTo(guess *patterns.Guess) bool {
 // breaksOff reports whether a guess lacks only its end, and the text ends there too, but for a value or half a word.
 func (r *exactResult) breaksOff(guess *patterns.Guess) bool {
 	rest := r.messages[guess.Fixed[len(guess.Fixed)-1].Start:]
-	return !guess.Whole && !guess.Headless && len(strings.Fields(rest)) <= 2
+	return !guess.Whole && !guess.Headless && !guess.Edited && len(strings.Fields(rest)) <= 2
 }
 
 func (r *exactResult) answersOf(leader *patterns.Guess) (answers []Answer) {
