@@ -166,7 +166,8 @@ func corroborateHarm(e *annotator.Event, o *check.Observation) {
 		confirm(e, causes)
 	case named != nil && strings.HasPrefix(e.Slug, snapshotExists):
 		// A new database whose first commit fills a segment writes its first snapshot twice.
-		if !isHarmed && o.Covers(named.Identity) && hasJustWrittenSnapshot(o, named, e) {
+		harmCameLater := isHistory(e, named) && named.Emptied.IsZero()
+		if (!isHarmed || harmCameLater) && o.Covers(named.Identity) && hasJustWrittenSnapshot(o, named, e) {
 			excuseSnapshot(e)
 		}
 	case !e.ClaimsDamage():

@@ -104,7 +104,8 @@ func (p *Problem) notes() (notes []string) {
 	}
 	note(p.damages[newDamage] > 0, "The damage is new: the node met it when it opened the database at this time.")
 	note(p.crash != nil, "The damage was found at the first start after a crash, which is the likely cause.")
-	note(p.damages[undatedDamage] > 0, "This is probably old damage: the start that first met it is not in these logs.")
+	note(p.damages[undatedDamage] > 0 && p.damages[newDamage] == 0,
+		"This is probably old damage: the start that first met it is not in these logs.")
 	note(p.damages[oldDamage] > 0, "Later starts met the same damage %s. That is no new loss.",
 		text.Times(p.damages[oldDamage]))
 	note(p.example.Confidence == annotator.Low, "Low confidence: these words alone do not prove the cause.")
