@@ -66,7 +66,7 @@ func (j *job) run() (*check.Observation, error) {
 
 func (j *job) attempt(twins []twin) (o *check.Observation, err error) {
 	total := sync.OnceValue(func() int64 {
-		usage, _ := node.MeasureUsage(j.ctx, string(j.from), time.Time{}) // the copying meets any error again
+		usage, _ := node.MeasureUsage(j.ctx, time.Time{}, string(j.from)) // the copying meets any error again
 		return usage.Bytes
 	})
 	stop := j.progress(func() (int64, int64) { return j.written.Load() + j.linked.Load(), total() })

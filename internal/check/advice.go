@@ -28,6 +28,7 @@ const (
 	Frozen            = "check-database-frozen"
 	ReducerSlow       = "check-reducer-slow"
 	ScheduleStopped   = "check-schedule-stopped"
+	blankCommits      = "check-blank-commits"
 	copyUnfinished    = "check-copy-unfinished"
 	segmentDisplaced  = "check-segment-displaced"
 	readOnly          = "check-read-only"

@@ -33,7 +33,7 @@ func (c *round) checkDisk(chosen []controldb.Database) {
 	})
 	usages, failures := make([]Usage, len(all)), make([]error, len(all))
 	inParallel(len(all), func(i int) { usages[i], failures[i] = c.measure(c.dir.Replica(all[i].Replica)) })
-	logs, err := node.MeasureUsage(c.ctx, c.dir.Logs(), c.now.Add(-growthWindow))
+	logs, err := node.MeasureUsage(c.ctx, c.now.Add(-growthWindow), c.dir.Logs())
 	if err != nil {
 		c.skip("The size of the node's logs could not be measured: %v.", err)
 	}
@@ -103,8 +103,8 @@ func (c *round) measure(replica node.Replica) (Usage, error) {
 	listing, _ := commitlog.List(replica.Commitlog()) // the measure of the folder meets any error again
 	log, logEstimated, logErr := c.measureLog(replica, listing.Segments)
 	all, _ := snapshot.List(replica.Snapshots()) // the measure of the whole folder meets any error again
-	snapshots, newest, snapshotsEstimated, snapshotsErr := c.measureSnapshots(replica, all, since)
-	moduleLogs, moduleLogsErr := node.MeasureUsage(c.ctx, replica.ModuleLogs(), since)
+	snapshots, kept, snapshotsEstimated, snapshotsErr := c.measureSnapshots(replica, all, since)
+	moduleLogs, moduleLogsErr := node.MeasureUsage(c.ctx, since, replica.ModuleLogs())
 	writes := []time.Time{log.LastWrite, snapshots.LastWrite, moduleLogs.LastWrite}
 	usage := Usage{
 		Bytes: log.Bytes + snapshots.Bytes + moduleLogs.Bytes, Estimated: logEstimated || snapshotsEstimated,
@@ -112,7 +112,7 @@ func (c *round) measure(replica node.Replica) (Usage, error) {
 		lastWrite: slices.MaxFunc(writes, time.Time.Compare),
 	}
 	if all = slices.DeleteFunc(all, func(s snapshot.Snapshot) bool { return s.Invalid || s.Locked }); len(all) >= KeptSnapshots {
-		usage.PrunableBytes = max(0, snapshots.Bytes-KeptSnapshots*newest)
+		usage.PrunableBytes = max(0, snapshots.Bytes-kept)
 		for _, s := range Prunable(listing.Segments, all[len(all)-KeptSnapshots]) {
 			usage.PrunableBytes += s.Size
 		}
@@ -131,7 +131,7 @@ func (c *round) measure(replica node.Replica) (Usage, error) {
 func (c *round) measureLog(r node.Replica, all []commitlog.Segment) (usage node.Usage, estimated bool, err error) {
 	const block = 4096
 	if c.Deep || 2*len(all) <= maxFiles {
-		usage, err = node.MeasureUsage(c.ctx, r.Commitlog(), c.now)
+		usage, err = node.MeasureUsage(c.ctx, c.now, r.Commitlog())
 		return usage, false, err
 	}
 	for _, s := range all {
@@ -141,28 +141,35 @@ func (c *round) measureLog(r node.Replica, all []commitlog.Segment) (usage node.
 }
 
 // measureSnapshots takes evenly spaced snapshots for all older ones, if those are many and the check is not deep.
-// It also gives the size of the newest, if there are enough to prune.
+// It also gives the size of those that pruning keeps.
 func (c *round) measureSnapshots(
 	replica node.Replica, all []snapshot.Snapshot, since time.Time,
-) (total node.Usage, newest int64, estimated bool, err error) {
+) (total node.Usage, kept int64, estimated bool, err error) {
 	if len(all) >= KeptSnapshots {
-		total, err = node.MeasureUsage(c.ctx, all[len(all)-1].Path, since)
-		newest = total.Bytes
+		total, err = node.MeasureUsage(c.ctx, since, all[len(all)-1].Path)
 	}
 	older, samples := len(all)-1, max(1, maxFiles/max(total.Files, 1)-1)
 	if samples >= older || total.Files == 0 || c.Deep {
-		total, err = node.MeasureUsage(c.ctx, replica.Snapshots(), since)
-		return total, newest, false, err
+		if total, err = node.MeasureUsage(c.ctx, since, replica.Snapshots()); err != nil || len(all) <= KeptSnapshots {
+			return total, total.Bytes, false, err
+		}
+		var newest []string
+		for _, s := range all[len(all)-KeptSnapshots:] {
+			newest = append(newest, s.Path)
+		}
+		together, err := node.MeasureUsage(c.ctx, since, newest...) // since they share files
+		return total, together.Bytes, false, err
 	}
+	kept = total.Bytes + (KeptSnapshots-1)*total.Share
 	total.Bytes, total.Recent = total.Share, 0
 	for i := 0; i < samples && err == nil; i++ {
 		var sample node.Usage
-		sample, err = node.MeasureUsage(c.ctx, all[(2*i+1)*older/(2*samples)].Path, since)
+		sample, err = node.MeasureUsage(c.ctx, since, all[(2*i+1)*older/(2*samples)].Path)
 		total.Bytes += sample.Share * int64(older) / int64(samples)
 	}
 	old := sort.Search(len(all), func(i int) bool { return all[i].Written().After(since) })
 	total.Recent = total.Bytes / int64(len(all)) * int64(len(all)-old)
-	return total, newest, true, err
+	return total, kept, true, err
 }
 
 // writtenSince gives the bytes of commitlog that came after a time, and when they began.

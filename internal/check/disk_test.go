@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sidenote/internal/check"
+	"sidenote/internal/node/snapshot"
 	"sidenote/test/nodetest"
 )
 
@@ -47,6 +48,22 @@ func TestManySnapshotsAreEstimatedUnlessDeep(t *testing.T) {
 	want, estimate, exact := du(t, shop.Path.Snapshots()), quick.Databases[0], deep.Databases[0]
 	if !near(estimate.SnapshotBytes, want) || !estimate.Estimated || exact.SnapshotBytes != want || exact.Estimated {
 		t.Errorf("du gives %d, and check %+v and %+v", want, estimate.Usage, exact.Usage)
+	}
+}
+
+func TestPruningCountsSharedFilesOnce(t *testing.T) {
+	n := nodetest.New(t)
+	shop := n.Publish("shop").Write(10).SnapshotOf(20)
+	for range 12 {
+		shop.Write(10).SnapshotAgain()
+	}
+	promised, before := run(t, n, check.Options{Deep: true}).Databases[0].PrunableBytes, du(t, shop.Path.Snapshots())
+	all, _ := snapshot.List(shop.Path.Snapshots())
+	for _, s := range all[:len(all)-check.KeptSnapshots] {
+		nodetest.Remove(t, s.Path)
+	}
+	if freed := before - du(t, shop.Path.Snapshots()); !near(promised, freed) {
+		t.Errorf("promised %d bytes, and freed %d", promised, freed)
 	}
 }
 

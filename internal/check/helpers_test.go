@@ -73,6 +73,9 @@ func expect(t *testing.T, report *check.Observation, want string) {
 	if got := verdict(report); got != want {
 		t.Fatalf("got %q, want %q\n%+v\n%v", got, want, report.Findings, report.Skipped)
 	}
+	if strings.Contains(want, "blank-commits") && strings.Contains(report.Summary, "will open") {
+		t.Errorf("the summary promises what only a start can show: %s", report.Summary)
+	}
 }
 
 // paste runs commands as a shell would that they were pasted into, and shows that the shell lives on unmoved.

@@ -23,7 +23,7 @@ func (v *assessment) judgeHistory(s *start) {
 	v.unlessReadFails(func() { v.findDiscarded(s, startReported) })
 	v.unlessReadFails(func() { v.findEmptied(s) })
 	if s.outcome == Starts && s.blanks && !v.writing {
-		v.find("check-blank-commits", v.path.Commitlog(),
+		v.find(blankCommits, v.path.Commitlog(),
 			"The next start replays transactions that a recovery has emptied.")
 	}
 	for _, g := range v.segments {

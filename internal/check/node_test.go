@@ -65,6 +65,15 @@ func TestSettings(t *testing.T) {
 	}
 }
 
+func TestASizeWithAUnitIsNotSentToQuotes(t *testing.T) {
+	n := nodetest.New(t)
+	n.Publish("shop")
+	nodetest.WriteFile(t, n.Dir.Config(), "[commitlog]\nmax-segment-size = 64KB\n")
+	if detail := run(t, n, check.Options{}).Findings[0].Detail; !strings.Contains(detail, "line 2: write a number in digits alone") {
+		t.Error(detail)
+	}
+}
+
 func TestInstalledVersionDecides(t *testing.T) {
 	for _, c := range []struct {
 		data, installed string

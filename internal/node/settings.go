@@ -31,7 +31,9 @@ func ReadTOML(path string) (map[string]any, error) {
 	if err == nil {
 		return values, nil
 	}
-	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	// The parser takes a size such as 64KB for text, but quotes would not mend that.
+	cause := strings.NewReplacer("toml: ", "", "strings must be quoted",
+		"write a number in digits alone, and text in quotes").Replace(err.Error())
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
 		cause = fmt.Sprintf("line %d: %s", line, cause)

@@ -22,12 +22,11 @@ type Usage struct {
 	Files int
 }
 
-// MeasureUsage adds up the blocks below a folder, as du does. Hard links count once, and holes not at all.
+// MeasureUsage adds up the blocks below some folders, as du does. Hard links count once, and holes not at all.
 // A folder that is not there takes no room.
-func MeasureUsage(ctx context.Context, folder string, recent time.Time) (usage Usage, _ error) {
+func MeasureUsage(ctx context.Context, recent time.Time, folders ...string) (usage Usage, err error) {
 	counted := map[uint64]bool{}
-	// The separator makes the walk follow a folder that is a link.
-	err := filepath.WalkDir(folder+string(os.PathSeparator), func(_ string, entry fs.DirEntry, err error) error {
+	visit := func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return raw.UnlessMissing(err) // a live node renames files
 		}
@@ -36,7 +35,10 @@ func MeasureUsage(ctx context.Context, folder string, recent time.Time) (usage U
 			usage.add(info, recent, counted)
 		}
 		return cmp.Or(raw.UnlessMissing(err), ctx.Err())
-	})
+	}
+	for _, folder := range folders { // the separator makes the walk follow a folder that is a link
+		err = cmp.Or(err, filepath.WalkDir(folder+string(os.PathSeparator), visit))
+	}
 	return usage, err
 }
 
