@@ -145,11 +145,11 @@ func (c *round) measureLog(r node.Replica, all []commitlog.Segment) (usage node.
 func (c *round) measureSnapshots(
 	replica node.Replica, all []snapshot.Snapshot, since time.Time,
 ) (total node.Usage, kept int64, estimated bool, err error) {
-	if len(all) >= KeptSnapshots {
+	if len(all) >= KeptSnapshots && !c.Deep {
 		total, err = node.MeasureUsage(c.ctx, since, all[len(all)-1].Path)
 	}
 	older, samples := len(all)-1, max(1, maxFiles/max(total.Files, 1)-1)
-	if samples >= older || total.Files == 0 || c.Deep {
+	if samples >= older || total.Files == 0 {
 		if total, err = node.MeasureUsage(c.ctx, since, replica.Snapshots()); err != nil || len(all) <= KeptSnapshots {
 			return total, total.Bytes, false, err
 		}
