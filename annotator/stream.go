@@ -2,13 +2,13 @@ package annotator
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
 	"sidenote/annotator/internal/dialect"
 	"sidenote/annotator/internal/frame"
 	"sidenote/internal/cues"
+	"sidenote/internal/order"
 )
 
 // IdleTime is how long a source should have had nothing to read before it calls [Stream.Idle].
@@ -95,7 +95,7 @@ func (s *Stream) skips(kind dialect.Kind, level Level, text string) bool {
 		// It has no time of its own, so it needs that of the entry before.
 		if at := s.lastSkipped; !at.IsZero() {
 			s.handOver()
-			s.in.steps <- func(*delivery) { s.window.last = later(s.window.last, at) }
+			s.in.steps <- func(*delivery) { s.window.last = order.Later(s.window.last, at) }
 		}
 		return false
 	case dialect.ModuleJSON:
@@ -184,7 +184,7 @@ func (s *Stream) Close() {
 // tellLastTime shows the tracker how long the log went on after its last problem.
 func (s *Stream) tellLastTime(d *delivery) {
 	dropped := new(dialect.Parser).ParseModule(string(s.lastDropped))
-	last := later(s.window.last, new(dialect.Clock).Time(&dropped))
+	last := order.Later(s.window.last, new(dialect.Clock).Time(&dropped))
 	if until := d.options.Until; !until.IsZero() && last.After(until) {
 		last = until
 	}
@@ -192,8 +192,6 @@ func (s *Stream) tellLastTime(d *delivery) {
 	end.Source = Place{Kind: s.info.Kind, Path: s.info.Path}
 	d.write([]Event{end}, func(*Event) bool { return false })
 }
-
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
 // minToJudge is how many lines must be unrecognised in a stream that has not ended, or was not read from its start.
 const minToJudge = 50

@@ -8,6 +8,7 @@ import (
 	"sidenote/annotator"
 	"sidenote/internal/check"
 	"sidenote/internal/node"
+	"sidenote/internal/order"
 	"sidenote/patterns"
 )
 
@@ -86,7 +87,7 @@ func (t *Tracker) Account(scope Scope) *Account {
 	t.countConditions()
 	for _, end := range t.logEnds {
 		if !a.from.IsZero() {
-			a.to = later(a.to, end)
+			a.to = order.Later(a.to, end)
 		}
 	}
 	for _, p := range t.problems {
@@ -150,13 +151,13 @@ func (a *Account) cover(at time.Time) {
 	if !at.IsZero() && (a.from.IsZero() || at.Before(a.from)) {
 		a.from = at
 	}
-	a.to = later(a.to, at)
+	a.to = order.Later(a.to, at)
 }
 
 func (a *Account) noteStderr(e *annotator.Event, at time.Time) {
 	fromJournal := e.Source.Kind == annotator.FromJournal || e.Source.Cursor != ""
 	if fromJournal || e.Channel == annotator.Console {
-		a.ConsoleUntil = later(a.ConsoleUntil, at)
+		a.ConsoleUntil = order.Later(a.ConsoleUntil, at)
 	}
 	a.FatalInFile = a.FatalInFile || !fromJournal && IsFatal(e.Milestone)
 }

@@ -10,6 +10,7 @@ import (
 	"sidenote/annotator"
 	"sidenote/internal/check"
 	"sidenote/internal/node"
+	"sidenote/internal/order"
 	"sidenote/internal/text"
 	"sidenote/patterns"
 )
@@ -60,7 +61,7 @@ func claimOf(e *annotator.Event) claim {
 }
 
 // writtenAt allows for a forged entry, which may have any time but follows a true one.
-func writtenAt(e *annotator.Event) time.Time { return later(e.Time, e.After) }
+func writtenAt(e *annotator.Event) time.Time { return order.Later(e.Time, e.After) }
 
 // isWriter reports whether the process that runs now is the one that wrote an entry.
 func isWriter(o *check.Observation, e *annotator.Event) bool {

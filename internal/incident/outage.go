@@ -11,6 +11,7 @@ import (
 	"sidenote/annotator"
 	"sidenote/internal/check"
 	"sidenote/internal/node"
+	"sidenote/internal/order"
 	"sidenote/patterns"
 )
 
@@ -82,7 +83,7 @@ func (t *Tracker) announce(e annotator.Event) {
 func (n *nodeState) noteEntry(e *annotator.Event, now time.Time) {
 	switch {
 	case e.Milestone == annotator.Stop && e.Bare:
-		n.UnitStopped = later(n.UnitStopped, e.Time)
+		n.UnitStopped = order.Later(n.UnitStopped, e.Time)
 		n.changed()
 	case !e.Time.IsZero() && e.Time.Before(n.Started):
 	// The node's own words say more than systemd's.

@@ -10,6 +10,7 @@ import (
 
 	"sidenote/annotator"
 	"sidenote/internal/check"
+	"sidenote/internal/order"
 	"sidenote/patterns"
 )
 
@@ -126,7 +127,7 @@ func (t *Tracker) add(e *annotator.Event, now time.Time) {
 	switch {
 	case e.Severity == 0 && e.Milestone == "":
 		if isEndOfLog := e.ID == ""; isEndOfLog && !t.options.Live {
-			t.logEnds[logOf(e).anyHost()] = later(t.logEnds[logOf(e).anyHost()], e.Time)
+			t.logEnds[logOf(e).anyHost()] = order.Later(t.logEnds[logOf(e).anyHost()], e.Time)
 		}
 		return
 	case t.options.Live && !t.addLive(e, now):
@@ -156,7 +157,7 @@ func (t *Tracker) addLive(e *annotator.Event, now time.Time) bool {
 	if e.Time.IsZero() && e.After.IsZero() { // stderr alone has no times, but it is read in turn
 		e.After = t.latest
 	} else if !e.Time.After(now) {
-		t.latest = later(t.latest, e.Time)
+		t.latest = order.Later(t.latest, e.Time)
 	}
 	t.node.noteEntry(e, now)
 	return len(t.readers) > 0
@@ -272,11 +273,4 @@ func (t *Tracker) end(e *annotator.Event) {
 
 func sortByTime(entries []*entry) {
 	slices.SortStableFunc(entries, func(a, b *entry) int { return a.at.Compare(b.at) })
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

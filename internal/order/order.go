@@ -1,6 +1,8 @@
 // Package order adds to package cmp.
 package order
 
+import "time"
+
 // Bools compares as [cmp.Compare] does, with false before true.
 func Bools(a, b bool) int {
 	switch {
@@ -11,4 +13,12 @@ func Bools(a, b bool) int {
 	default:
 		return -1
 	}
+}
+
+// Later is max for times.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
