@@ -39,8 +39,14 @@ func (r *Result) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
-// IsSound reports whether all of the copy could be checked, and it has no critical finding.
-func (r *Result) IsSound() bool { return r.Copy.Severity < patterns.Critical && !r.Copy.Incomplete }
+// mayBeSound reports whether all of the copy could be checked, and it has no critical finding.
+func (r *Result) mayBeSound() bool { return r.Copy.Severity < patterns.Critical && !r.Copy.Incomplete }
+
+// IsSound also rules out a copy of which only a start would show whether it opens.
+func (r *Result) IsSound() bool {
+	isUntried := func(f check.Finding) bool { return f.Slug == check.BlankCommits }
+	return r.mayBeSound() && !slices.ContainsFunc(r.Copy.Findings, isUntried)
+}
 
 // A Progress shows how far one phase is, until stop is called.
 type Progress func(position func() (done, total int64)) (stop func())

@@ -236,6 +236,45 @@ func TestDamageIsCopiedAndNeverPushesAGoodBackupOut(t *testing.T) {
 	})
 }
 
+func TestABlankedCommitlogIsSoundOnlyOnceTheNodeHasWrittenToIt(t *testing.T) {
+	for name, isOlder := range map[string]bool{"the last segment": false, "an older segment": true} {
+		t.Run(name, func(t *testing.T) {
+			onSite(t, func(t *testing.T, s *site) {
+				if isOlder {
+					s.shop.BeginSegment(s.shop.Next).Write(5)
+				}
+				_, good := s.backUp(backup.Options{})
+				s.shop.Scribble(85)
+				o, err := check.Run(t.Context(), &node.Monitor{Dir: s.Dir, NoProbe: true}, check.Options{})
+				s.must(err)
+				recoveries := o.Findings[0].Recoveries
+				s.must(s.paste(&backup.Result{Commands: recoveries[len(recoveries)-1].Commands}))
+				s.shop.Clock = s.shop.Clock.Add(time.Minute)
+				s.must(os.Chtimes(s.shop.Segment(80), time.Time{}, s.shop.Clock))
+
+				r, untried := s.backUp(backup.Options{Keep: 1, Prune: true})
+				if untried.Sound || r.IsSound() || r.Commands != nil {
+					t.Fatalf("got %+v", r)
+				}
+				if r, err := s.restore(s.dest, backup.RestoreOptions{}); err != nil || !strings.Contains(r.Notes[1], good.Path) {
+					t.Fatalf("got %+v, %v", r, err)
+				}
+				// A start may still work, so an operator who names this backup gets the lines.
+				if r, err := s.restore(untried.Path, backup.RestoreOptions{}); err != nil || r.IsSound() || r.Commands == nil {
+					t.Fatalf("got %+v, %v", r, err)
+				}
+
+				s.shop.Clock = s.shop.Clock.Add(time.Minute)
+				calledAt := s.shop.Clock
+				s.must(os.Chtimes(s.shop.Write(1).Path.LastSegment(), time.Time{}, calledAt))
+				if _, tried := s.backUp(backup.Options{}); !tried.Sound || tried.Findings != nil {
+					t.Fatalf("got %+v", tried)
+				}
+			})
+		})
+	}
+}
+
 func TestKeepNeverRemovesTheLastCopyOfAnything(t *testing.T) {
 	for name, lose := range map[string]func(*site){
 		"rows, without a trace": func(s *site) {

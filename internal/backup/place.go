@@ -23,7 +23,7 @@ func (r *restore) offerPlacing() (err error) {
 	databases, _ := r.DataDir.Databases() // without them, the whole node needs restoring
 	var isOffered bool
 	switch {
-	case !r.IsSound():
+	case !r.mayBeSound():
 		r.note("It is NOT sound, so it is not offered in the node's place. Repair it, or restore an earlier backup.")
 	case paths.Same(r.To, string(r.DataDir)):
 		isOffered = r.placeKeys(s)

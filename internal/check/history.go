@@ -22,9 +22,9 @@ func (v *assessment) judgeHistory(s *start) {
 	v.unlessReadFails(func() { v.findDisplacedAndDropped(s) })
 	v.unlessReadFails(func() { v.findDiscarded(s, startReported) })
 	v.unlessReadFails(func() { v.findEmptied(s) })
-	if s.outcome == Starts && s.blanks && !v.writing {
-		v.find(blankCommits, v.path.Commitlog(),
-			"The next start replays transactions that a recovery has emptied.")
+	// A call that is as new as the changed files shows that the database has opened since the recovery.
+	if s.outcome == Starts && s.blankedAt.Sub(s.keptTime) > settling && !v.writing {
+		v.find(BlankCommits, v.path.Commitlog(), "The next start replays transactions that a recovery has emptied.")
 	}
 	for _, g := range v.segments {
 		if g.scan.Abandoned {

@@ -220,7 +220,7 @@ func (o *Observation) summary() string {
 		verdict = "Not everything could be checked, so this is no all-clear."
 	case o.Node.NextStart != Starts || slices.ContainsFunc(o.Databases, doesNotStart):
 		verdict = "See the next start of each database."
-	case slices.ContainsFunc(o.Findings, func(f Finding) bool { return f.Slug == blankCommits }):
+	case slices.ContainsFunc(o.Findings, func(f Finding) bool { return f.Slug == BlankCommits }):
 		verdict = "The node will start, but this is no all-clear."
 	case len(o.Databases) == 0:
 		verdict = "The node will start, and has no databases."

@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"sidenote/internal/node/commitlog"
+	"sidenote/internal/order"
 )
 
 // A replayer simulates how the node reads the log. At a bad commit the node goes on
@@ -63,11 +64,11 @@ func (p *replayer) readSegment(g *segment) bool {
 	}
 	runs := p.runs(g, from)
 	for i, run := range runs {
-		if run.End > run.Start && !p.apply(run) {
+		if run.End > run.Start && !p.apply(g, run) {
 			p.stopAt(g, runs, i)
 			return false
 		}
-		if p.blanks && !p.breaksSequence && p.has(logsEachSequenceValue) {
+		if !p.blankedAt.IsZero() && !p.breaksSequence && p.has(logsEachSequenceValue) {
 			p.read(g, func(file *commitlog.File) { // a sequence's row has its name, and each such name ends alike
 				from := max(run.Start, run.AfterBlank.Position)
 				p.breaksSequence = file.Holds([]byte("_seq"), from, run.End)
@@ -84,7 +85,7 @@ func (p *replayer) readSegment(g *segment) bool {
 }
 
 // apply replays a run, and reports whether it begins with the expected transaction.
-func (p *replayer) apply(run commitlog.Run) bool {
+func (p *replayer) apply(g *segment, run commitlog.Run) bool {
 	repeats := run.First == p.previous.First && run.Head.Checksum == p.previous.Checksum
 	switch {
 	case !p.started && run.Next <= p.kept:
@@ -92,7 +93,9 @@ func (p *replayer) apply(run commitlog.Run) bool {
 		if !p.started || !run.Until.IsZero() {
 			p.keptTime = run.Until
 		}
-		p.blanks = p.blanks || run.AfterBlank.Transaction > p.kept
+		if run.AfterBlank.Transaction > p.kept {
+			p.blankedAt = order.Later(p.blankedAt, g.Modified)
+		}
 		p.started, p.previous, p.kept = true, run.Tail, run.Next
 	default:
 		return false

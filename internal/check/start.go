@@ -26,8 +26,8 @@ type start struct {
 	segments []*segment
 	// newSegment is set if writing goes on in a new segment.
 	newSegment bool
-	// blanks is set if commits are replayed that a recovery has emptied.
-	blanks bool
+	// blankedAt is the last write to a segment whose replayed commits a recovery has emptied, or zero.
+	blankedAt time.Time
 	// breaksSequence is set if a commit after those rewrites a sequence, whose last value they may have held.
 	breaksSequence bool
 	obstacle       obstacle

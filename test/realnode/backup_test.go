@@ -3,6 +3,7 @@
 package realnode
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -14,6 +15,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"sidenote/internal/check"
 )
 
 // A writer adds notes without pause, and knows which are on disk.
@@ -225,4 +228,51 @@ func TestBackupPrunesARunningNode(t *testing.T) {
 	if s.expectNotes(10); s.rows() > 30 {
 		t.Fatalf("%d rows are left", s.rows())
 	}
+}
+
+// Checksums cannot tell whether a log replays once a recovery has emptied one of its commits.
+func TestBackupAfterBlanking(t *testing.T) {
+	b := newBench(t)
+	blank := func(s *site) {
+		s.stop()
+		s.sh("sidenote backup backups --data-dir data")
+		s.damageNote(earlyNote, zeroPayload)
+		time.Sleep(time.Second)                                 // as an operator takes to read and paste
+		output, _ := s.try("sidenote check data --format json") // it exits with 3
+		var report struct {
+			Findings []struct{ Recoveries []check.Recovery }
+		}
+		must(s.T, json.Unmarshal([]byte(output), &report))
+		recoveries := report.Findings[0].Recoveries
+		s.sh(strings.Join(recoveries[len(recoveries)-1].Commands, "\n"))
+	}
+	t.Run("a replay that fails", func(t *testing.T) {
+		s := b.site(t, oneSegment)
+		s.rows()
+		s.demand(http.MethodPost, databasePath+"/call/erase_note", fmt.Sprint("[", earlyNote, "]"), nil)
+		blank(s)
+		if s.query() == "" {
+			t.Fatal("the database opens")
+		}
+		if output, err := s.try("sidenote backup backups --data-dir data"); err == nil || !strings.Contains(output, "NOT sound") {
+			t.Errorf("got %v:\n%s", err, output)
+		}
+		s.restore("backups new")
+		s.mustStart()
+		s.writeNotes(earlyNote, earlyNote)
+		s.expectRows(allRows, allRows)
+	})
+	t.Run("a replay that works", func(t *testing.T) {
+		s := b.site(t, oneSegment)
+		blank(s)
+		s.mustStart()
+		s.writeNotes(earlyNote, earlyNote)
+		s.rows()
+		s.sh("sidenote backup backups --data-dir data")
+		if printed := s.restore("backups new"); strings.Contains(printed, "passed over") {
+			t.Error("the newest backup is not taken")
+		}
+		s.sh("sidenote check data --fail-on warning")
+		s.expectRows(allRows, allRows)
+	})
 }
