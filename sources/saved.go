@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sidenote/annotator"
+	"sidenote/internal/paths"
 	"sidenote/sources/internal/logfile"
 	"sidenote/sources/internal/rotation"
 	"sidenote/sources/internal/spool"
@@ -142,11 +143,7 @@ func (s *Saved) Streams() []annotator.StreamInfo {
 
 // Skip leaves out a further file that the run writes, if it lies among the logs.
 func (s *Saved) Skip(path string) {
-	written, err := os.Stat(path)
-	s.paths = slices.DeleteFunc(s.paths, func(other string) bool {
-		info, _ := os.Stat(other) // nil is the same as no file
-		return err == nil && os.SameFile(info, written)
-	})
+	s.paths = slices.DeleteFunc(s.paths, func(other string) bool { return paths.Same(path, other) })
 }
 
 // Progress gives how many of the files' bytes have been read, and their total.

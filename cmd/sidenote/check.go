@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"sidenote/cmd/sidenote/internal/progress"
 	"sidenote/internal/check"
 	"sidenote/internal/node"
 	"sidenote/internal/node/controldb"
@@ -62,7 +61,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	monitor.NoProbe, c.options.BackupDir = c.noProbe, c.backupDir
+	monitor.NoProbe, c.options.BackupDir, c.options.Progress = c.noProbe, c.backupDir, showProgress
 	if c.database != "" {
 		// A control database that cannot be read is a finding, whichever database is meant.
 		if control, err := controldb.Read(monitor.Dir.ControlDB()); err == nil {
@@ -74,10 +73,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if err := c.loadOverrides(); err != nil {
 		return err
 	}
-	stopBar := func() {}
-	c.options.OnReading = func(position func() (read, total int64)) { stopBar = progress.Start(position).Stop }
 	o, err := check.Run(cmd.Context(), monitor, c.options)
-	stopBar()
 	switch {
 	case cmd.Context().Err() != nil:
 		return errors.New("the check was interrupted, so there is no result")

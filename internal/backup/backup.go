@@ -48,9 +48,6 @@ func (r *Result) IsSound() bool {
 	return r.mayBeSound() && !slices.ContainsFunc(r.Copy.Findings, isUntried)
 }
 
-// A Progress shows how far one phase is, until stop is called.
-type Progress func(position func() (done, total int64)) (stop func())
-
 // Options say what to back up, and where.
 type Options struct {
 	DataDir node.Dir
@@ -60,7 +57,7 @@ type Options struct {
 	// Keep is the number of sound backups to keep. With 0, none is removed.
 	Keep     int
 	Prune    bool
-	Progress Progress
+	Progress check.Progress
 }
 
 // Make adds a backup to a folder. If it fails before it has a result, the folder is as it was.
@@ -195,7 +192,7 @@ func (r *Result) describe(dir node.Dir) {
 	hasTrouble := r.Copy.Incomplete
 	for _, f := range r.Copy.Findings {
 		if f.Severity > patterns.Info {
-			r.note("  %s: %s [%s]", f.Severity, text.Join(": ", cmp.Or(f.DatabaseName, text.ShortName(f.Database)), f.Title), f.Slug)
+			r.note("  %s: %s [%s]", f.Severity, text.Join(": ", f.Label(), f.Title), f.Slug)
 			hasTrouble = true
 		}
 	}

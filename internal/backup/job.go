@@ -34,7 +34,7 @@ type job struct {
 	trustsEarlier bool
 	// edit, if set, changes the copy before its check. It gives the only databases to check, or nil.
 	edit     func() ([]string, error)
-	progress Progress
+	progress check.Progress
 }
 
 // run tries again if a copy seems damaged. It may have caught a publish or a snapshot under way,
@@ -77,8 +77,8 @@ func (j *job) attempt(twins []twin) (o *check.Observation, err error) {
 	if stop(); err != nil {
 		return nil, err
 	}
-	options.OnReading = func(position func() (int64, int64)) {
-		stop = j.progress(func() (int64, int64) {
+	options.Progress = func(position func() (int64, int64)) func() {
+		return j.progress(func() (int64, int64) {
 			read, _ := position()
 			return read, j.written.Load()
 		})
@@ -86,9 +86,7 @@ func (j *job) attempt(twins []twin) (o *check.Observation, err error) {
 	var syncing errgroup.Group // the disk writes while the check reads from memory
 	syncing.Go(func() error { return syncTree(string(j.to)) })
 	o, err = check.Run(j.ctx, &node.Monitor{Dir: j.to, NoProbe: true}, options)
-	err = cmp.Or(err, syncing.Wait())
-	stop()
-	return o, err
+	return o, cmp.Or(err, syncing.Wait())
 }
 
 func (j *job) copyAll(twins []twin) error {

@@ -18,11 +18,9 @@ func (r *Result) prune(ctx context.Context, b *check.Backup, o Options) error {
 		r.note("Nothing may be pruned without a sound backup.")
 		return nil
 	}
-	stop := func() {}
-	options := check.Options{Deep: true, NoRecoveries: true}
-	options.OnReading = func(position func() (int64, int64)) { stop = o.Progress(position) }
+	options := check.Options{Deep: true, NoRecoveries: true, Progress: o.Progress}
 	now, err := check.Run(ctx, &node.Monitor{Dir: o.DataDir, NoProbe: true}, options)
-	if stop(); err != nil {
+	if err != nil {
 		return err
 	}
 	s, bytes, isAny := check.NewScript(ctx, o.DataDir), int64(0), false

@@ -28,7 +28,7 @@ type RestoreOptions struct {
 	// Database, if set, is the only one to cut and to put in place. Replica, if set, is an earlier one of its replicas.
 	Database, Replica string
 	Until             Until
-	Progress          Progress
+	Progress          check.Progress
 }
 
 // A UsageError lies in the options.

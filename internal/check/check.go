@@ -34,6 +34,9 @@ func (SystemClock) Now() time.Time { return time.Now() }
 // After implements [Clock].
 func (SystemClock) After(wait time.Duration) <-chan time.Time { return time.After(wait) }
 
+// A Progress shows how far some work is, until stop is called.
+type Progress func(position func() (done, total int64)) (stop func())
+
 // Options say what to check. The zero value reads what the next start would read.
 type Options struct {
 	// Catalog may override the built-in advice.
@@ -57,8 +60,8 @@ type Options struct {
 	Created map[string]time.Time
 	// Stopped has why schedules have stopped, by identity and reducer. After a restart, the node no longer shows that.
 	Stopped map[[2]string]string
-	// OnReading is called before a deep check reads the replicas, with a function that tells how far that is.
-	OnReading func(progress func() (read, total int64))
+	// Progress, if set, is shown while a deep check reads the replicas.
+	Progress Progress
 	// Clock is by default the system's.
 	Clock Clock
 }

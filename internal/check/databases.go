@@ -90,12 +90,12 @@ func (c *round) checkDatabases(databases []controldb.Database, scope Scope) {
 		return
 	}
 	_ = c.chooseRules() // the host's part tells of an error
-	if c.Deep && c.OnReading != nil {
+	if c.Deep && c.Progress != nil {
 		var total int64
 		for _, d := range due {
 			total += c.usage[d.Replica].CommitlogBytes + c.usage[d.Replica].SnapshotBytes
 		}
-		c.OnReading(func() (int64, int64) { return c.bytesRead.Load(), total })
+		defer c.Progress(func() (int64, int64) { return c.bytesRead.Load(), total })()
 	}
 	for _, v := range c.assess(due) {
 		c.keep(v, c.results[v.database.Identity])

@@ -1,10 +1,12 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"sidenote/internal/node/controldb"
+	"sidenote/internal/text"
 	"sidenote/patterns"
 )
 
@@ -50,6 +52,9 @@ type Finding struct {
 	// doubtful is set if it rests on what transactions hold, which a release that sidenote does not know may change.
 	doubtful bool
 }
+
+// Label gives its database's name, or the start of the identity, or "" for the whole node.
+func (f *Finding) Label() string { return cmp.Or(f.DatabaseName, text.ShortName(f.Database)) }
 
 // find adds a finding about a database, or with the zero value about the whole node.
 func (o *Observation) find(database controldb.Database, slug, path, format string, args ...any) *Finding {

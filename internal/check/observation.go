@@ -236,10 +236,7 @@ func (o *Observation) summary() string {
 		return verdict
 	}
 	worst := o.Findings[0]
-	summary := worst.Title + "."
-	if worst.Database != "" {
-		summary = cmp.Or(worst.DatabaseName, text.ShortName(worst.Database)) + ": " + summary
-	}
+	summary := text.Join(": ", worst.Label(), worst.Title+".")
 	if problems > 1 {
 		summary += " " + text.Plural(problems-1, "more problem follows.", "more problems follow.")
 	}

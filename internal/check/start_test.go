@@ -294,7 +294,9 @@ func TestOnlyDeepReadsWhatTheStartDoesNot(t *testing.T) {
 	all(flip(55), badPage(49))(t, shop)
 	expect(t, run(t, n, check.Options{}), "starts 149")
 	var progress func() (int64, int64)
-	deep := check.Options{Deep: true, OnReading: func(p func() (int64, int64)) { progress = p }}
+	deep := check.Options{Deep: true, Progress: func(p func() (int64, int64)) func() {
+		return func() { progress = p }
+	}}
 	expect(t, run(t, n, deep), "starts 149: history-damaged snapshot-damaged")
 	if read, total := progress(); total == 0 || read < total/2 { // the total counts whole blocks
 		t.Errorf("the progress ended at %d of %d", read, total)

@@ -154,10 +154,7 @@ func (s *screen) unreferenced(replicas []check.Unreferenced) {
 
 // finding writes one finding. The caller asks for the advice only with the first finding of each kind.
 func (s *screen) finding(f *check.Finding, withAdvice bool) {
-	title := f.Title
-	if f.Database != "" {
-		title = oneLine(cmp.Or(f.DatabaseName, text.ShortName(f.Database))) + ": " + title
-	}
+	title := text.Join(": ", oneLine(f.Label()), f.Title)
 	s.line("\n", s.Paint(sinks.SeverityStyle(f.Severity), f.Severity.String()), " ", s.Paint(bold, title), " ",
 		s.Paint(dim, "["+f.Slug+"]"))
 	if f.Path != "" {

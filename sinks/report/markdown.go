@@ -99,8 +99,7 @@ func occurrences(p *incident.Problem) string {
 }
 
 func findingText(f check.Finding) string {
-	database := cmp.Or(f.DatabaseName, text.ShortName(f.Database))
-	about := f.Severity.String() + text.Labelled(", database ", database) + text.Labelled(", at ", f.Path)
+	about := f.Severity.String() + text.Labelled(", database ", f.Label()) + text.Labelled(", at ", f.Path)
 	return fmt.Sprintf("%s [%s] (%s): %s", f.Title, f.Slug, about, f.Detail)
 }
 
