@@ -88,12 +88,14 @@ func (r *reportCommand) findSources(cmd *cobra.Command, args []string) error {
 	case len(args) == 0: // --unit or --stderr names a source, so the node is not looked for
 		r.blindSpot("%s.", withoutDataDir)
 	}
+	r.logs = slices.Clone(args)
 	for _, glob := range globs {
-		if len(filesMatching(glob)) == 0 {
+		files := filesMatching(glob)
+		if len(files) == 0 {
 			r.blindSpot("Not read: no file matches %s", glob)
 		}
+		r.logs = append(r.logs, files...)
 	}
-	r.logs = slices.Concat(args, filesMatching(globs...))
 	if r.dataDir != "" {
 		r.logs = slices.Insert(r.logs, 0, r.dataDir)
 	}
