@@ -43,10 +43,7 @@ func (r *Result) note(format string, args ...any) {
 func (r *Result) mayBeSound() bool { return r.Copy.Severity < patterns.Critical && !r.Copy.Incomplete }
 
 // IsSound also rules out a copy of which only a start would show whether it opens.
-func (r *Result) IsSound() bool {
-	isUntried := func(f check.Finding) bool { return f.Slug == check.BlankCommits }
-	return r.mayBeSound() && !slices.ContainsFunc(r.Copy.Findings, isUntried)
-}
+func (r *Result) IsSound() bool { return r.mayBeSound() && !r.Copy.HasUntriedBlanks() }
 
 // Options say what to back up, and where.
 type Options struct {

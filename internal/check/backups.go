@@ -38,7 +38,7 @@ type Backup struct {
 	Time        time.Time `json:"time"`
 	DataDir     string    `json:"data_dir"`
 	NodeVersion string    `json:"node_version,omitempty"`
-	// Sound is set if its check left no doubt that it opens with its data.
+	// Sound is set if all of it could be checked, and had no critical finding and no untried blank commits.
 	Sound bool `json:"sound"`
 	// Keys is where the signing keys were, if the backup has them.
 	Keys      node.KeyPair `json:"keys,omitzero"`

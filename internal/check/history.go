@@ -24,7 +24,7 @@ func (v *assessment) judgeHistory(s *start) {
 	v.unlessReadFails(func() { v.findEmptied(s) })
 	// A call that is as new as the changed files shows that the database has opened since the recovery.
 	if s.outcome == Starts && s.blankedAt.Sub(s.keptTime) > settling && !v.writing {
-		v.find(BlankCommits, v.path.Commitlog(), "The next start replays transactions that a recovery has emptied.")
+		v.find(blankCommits, v.path.Commitlog(), "The next start replays transactions that a recovery has emptied.")
 	}
 	for _, g := range v.segments {
 		if g.scan.Abandoned {

@@ -77,6 +77,11 @@ func (o *Observation) has(identity, slug string) bool {
 	return slices.ContainsFunc(o.About(identity), func(f Finding) bool { return f.Slug == slug })
 }
 
+// HasUntriedBlanks reports whether a recovery has emptied commits, and only a start can show that they replay.
+func (o *Observation) HasUntriedBlanks() bool {
+	return slices.ContainsFunc(o.Findings, func(f Finding) bool { return f.Slug == blankCommits })
+}
+
 // Covers reports whether the lack of a finding about a database, or with "" about the node, means that all is well.
 func (o *Observation) Covers(identity string) bool {
 	isGone := identity != "" && o.Database(identity) == nil
@@ -220,7 +225,7 @@ func (o *Observation) summary() string {
 		verdict = "Not everything could be checked, so this is no all-clear."
 	case o.Node.NextStart != Starts || slices.ContainsFunc(o.Databases, doesNotStart):
 		verdict = "See the next start of each database."
-	case slices.ContainsFunc(o.Findings, func(f Finding) bool { return f.Slug == BlankCommits }):
+	case o.HasUntriedBlanks():
 		verdict = "The node will start, but this is no all-clear."
 	case len(o.Databases) == 0:
 		verdict = "The node will start, and has no databases."
