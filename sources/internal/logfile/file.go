@@ -37,6 +37,7 @@ func (s *Set) openFile(path string) (*file, error) {
 
 // descriptor gives the open file. The spare descriptor is valid only until another file is used.
 func (f *file) descriptor() (*os.File, error) {
+	f.set.OnProgress()
 	if !f.isOpen() {
 		if err := f.openAsSpare(); err != nil {
 			return nil, err

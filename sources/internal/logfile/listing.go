@@ -47,6 +47,7 @@ func (l *Log) list() (files []listedFile, err error) {
 	live, namedAfter := l.resolve()
 	listed := map[string]bool{live.path: true}
 	add := func(f listedFile) {
+		l.set.OnProgress()
 		var statErr error
 		if f.info == nil {
 			f.info, statErr = os.Stat(f.path)

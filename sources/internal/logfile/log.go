@@ -187,7 +187,7 @@ func (l *Log) atEnd(p *part, superseded bool, now time.Time) Need {
 		}
 	case quiet < linger:
 		return Soon
-	case l.IsPinned() && !superseded && p.hasText():
+	case l.IsPinned() && !superseded && p.hasText() && !p.inCopy:
 		if hasName || quiet < longLinger {
 			return Rest
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -23,7 +24,7 @@ import (
 
 var seeds = flag.Uint64("seeds", 150, "how many random histories to play")
 
-// TestAnyInterleaving puts polls and restarts between the single steps of rotations, and of
+// TestAnyInterleaving puts polls, pieces of polls and restarts between the single steps of rotations, and of
 // replacing the folder with a copy or a backup. Every line must come once and in order, and no gap be reported.
 func TestAnyInterleaving(t *testing.T) {
 	for seed := range *seeds {
@@ -57,6 +58,20 @@ func TestFileThatWasEmptyWhenFirstSeenIsTheOlderOne(t *testing.T) {
 	})
 }
 
+func TestQuietLogWhoseCopyIsCompressedIsNoGap(t *testing.T) {
+	play(t, 0, 0, func(w *world) {
+		w.steady = true
+		w.writeAndKeep()
+		w.copy(w.path, w.path+".1", slices.Clone)
+		w.must(os.Truncate(w.path, 0))
+		w.poll()
+		w.poll()
+		w.compress(w.path + ".1")
+		w.idle()
+		w.write()
+	})
+}
+
 func TestEarlierCopyTakesTheFoldersPlace(t *testing.T) {
 	for name, pause := range map[string]time.Duration{"written at once": 0, "written later": time.Hour} {
 		t.Run(name, func(t *testing.T) {
@@ -70,7 +85,7 @@ func TestEarlierCopyTakesTheFoldersPlace(t *testing.T) {
 				w.must(errors.Join(os.RemoveAll(dir), os.Rename(dir+".copy", dir)))
 				for range min(pause, 3) {
 					w.poll()
-					w.now = w.now.Add(pause)
+					w.wait(pause)
 				}
 				w.reopen()
 				w.write()
@@ -91,7 +106,7 @@ func (w *world) restore(text []byte) {
 func (w *world) idle() {
 	for range 4 {
 		w.poll()
-		w.now = w.now.Add(longLinger)
+		w.wait(longLinger)
 	}
 }
 
@@ -176,7 +191,7 @@ func TestFolderThatIsRemovedAFileAtATime(t *testing.T) {
 		w.write()
 		for range 3 { // until the rotated file is closed
 			w.poll()
-			w.now = w.now.Add(linger)
+			w.wait(linger)
 		}
 		w.must(os.CopyFS(dir+".copy", os.DirFS(dir)))
 		for _, path := range []string{w.path + ".1", w.path, dir} {
@@ -197,12 +212,12 @@ func TestRemovedLogIsReadUntilItHasLongBeenQuiet(t *testing.T) {
 		w.steady = true
 		for range 4 {
 			w.poll()
-			w.now = w.now.Add(longLinger - time.Second)
+			w.wait(longLinger - time.Second)
 			w.poll()
 			w.write()
 		}
 		w.poll()
-		w.now = w.now.Add(longLinger)
+		w.wait(longLinger)
 		w.poll()
 		if len(w.log.parts) > 0 {
 			t.Error("the file is still held")
@@ -329,6 +344,8 @@ type world struct {
 	set       *Set
 	log       *Log
 	got, gaps []string
+	// resume lets the poll that is under way make its next access to a file. It is nil between polls.
+	resume func() (struct{}, bool)
 }
 
 func (w *world) Write(_ context.Context, events []annotator.Event) error {
@@ -363,7 +380,7 @@ func (w *world) Read(_ context.Context, in *annotator.Intake) error {
 	w.start(Saved{})
 	w.script(w)
 	for range 5 {
-		w.now = w.now.Add(linger)
+		w.wait(linger)
 		w.poll()
 	}
 	w.set.Remove(w.log)
@@ -381,15 +398,47 @@ func (w *world) step(name string) {
 		w.poll()
 	case 2:
 		if !w.copyingFolder {
-			w.now = w.now.Add(time.Duration(w.rand.IntN(3)) * linger * 2 / 5)
+			w.wait(time.Duration(w.rand.IntN(3)) * linger * 2 / 5)
 		}
 		w.poll()
 	case 3:
 		w.restart()
+	case 4, 5, 6, 7:
+		w.pollPartly(1 + w.rand.IntN(12))
+	}
+}
+
+// pollPartly begins a poll or goes on with it, and leaves it standing after some accesses to files.
+func (w *world) pollPartly(accesses int) {
+	w.steps = append(w.steps, fmt.Sprint("ACCESS*", accesses))
+	if w.resume == nil {
+		w.resume, _ = iter.Pull(func(pause func(struct{}) bool) { // it is always run to its end
+			w.set.OnProgress = func() { pause(struct{}{}) }
+			w.log.Poll(w.now, func() bool { return true })
+			w.set.OnProgress, w.resume = func() {}, nil
+		})
+	}
+	for ; accesses > 0 && w.resume != nil; accesses-- {
+		w.resume()
+	}
+}
+
+// wait lets time pass, but not within a poll, which reads the clock only once.
+func (w *world) wait(pause time.Duration) {
+	if pause > 0 {
+		w.finishPoll()
+		w.now = w.now.Add(pause)
+	}
+}
+
+func (w *world) finishPoll() {
+	for w.resume != nil {
+		w.resume()
 	}
 }
 
 func (w *world) restart() {
+	w.finishPoll()
 	w.steps = append(w.steps, "RESTART")
 	data, err := json.Marshal(w.log.Save())
 	w.must(err)
@@ -412,6 +461,7 @@ func (w *world) start(saved Saved) {
 }
 
 func (w *world) poll() {
+	w.finishPoll()
 	w.steps = append(w.steps, "POLL")
 	w.log.Poll(w.now, func() bool { return true })
 	open := 0
@@ -490,16 +540,20 @@ func (w *world) rotate() {
 		w.write()
 	}
 	if w.rand.IntN(2) == 0 {
-		w.copy(name(1, ""), name(1, ".gz"), func(text []byte) []byte {
-			var packed bytes.Buffer
-			packer, _ := gzip.NewWriterLevel(&packed, gzip.HuffmanOnly)
-			_, _ = packer.Write(text)
-			w.must(packer.Close())
-			return packed.Bytes()
-		})
-		w.must(os.Remove(name(1, "")))
-		w.step("remove")
+		w.compress(name(1, ""))
 	}
+}
+
+func (w *world) compress(path string) {
+	w.copy(path, path+".gz", func(text []byte) []byte {
+		var packed bytes.Buffer
+		packer, _ := gzip.NewWriterLevel(&packed, gzip.HuffmanOnly)
+		_, _ = packer.Write(text)
+		w.must(packer.Close())
+		return packed.Bytes()
+	})
+	w.must(os.Remove(path))
+	w.step("remove")
 }
 
 func (w *world) replaceFolder() {
@@ -526,13 +580,13 @@ func (w *world) backUp() string {
 func (w *world) putInPlace(backup string) {
 	for range 5 { // an earlier copy may still be awaited
 		w.poll()
-		w.now = w.now.Add(linger)
+		w.wait(linger)
 	}
 	dir := filepath.Dir(w.path)
 	w.must(os.Rename(dir, fmt.Sprint(dir, len(w.steps))))
 	for range w.rand.IntN(4) {
 		w.step("away")
-		w.now = w.now.Add(time.Duration(w.rand.IntN(2)) * linger)
+		w.wait(time.Duration(w.rand.IntN(2)) * linger)
 	}
 	w.must(os.Mkdir(dir, 0o700))
 	files, err := os.ReadDir(backup)

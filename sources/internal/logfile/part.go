@@ -54,6 +54,7 @@ type part struct {
 	splitAt  time.Time // since when a split line has lacked its end
 
 	truncated bool // its file has other content now, so only a copy can hold it
+	inCopy    bool // its file is a rotated copy, which no writer has open
 	searched  bool // its folder has been searched for it
 
 	mountedFrom string // the host's name for its file, if only that file is mounted here

@@ -202,12 +202,13 @@ func (s *rescan) holdsUnderOtherName(p *part, path string) bool {
 	return err == nil && s.fits(f, p.signature)
 }
 
-// isStable reports whether the files are still those that were listed, and no candidate was truncated.
+// isStable reports whether the files are still those that were listed, and each candidate begins as it did. One
+// that was empty may have become a copy.
 func (s *rescan) isStable() bool {
 	again, _ := s.list() // an error was reported the first time
 	return sameFiles(s.files, again) && !slices.ContainsFunc(s.candidates, func(c *candidate) bool {
-		holds, err := c.file.holds(headOf(c.file.start))
-		return err == nil && !holds
+		head := headOf(c.file.start)
+		return c.file.readStart() == nil && headOf(c.file.start) != head
 	})
 }
 
@@ -257,6 +258,7 @@ func (s *rescan) claim(p *part, c *candidate) {
 	}
 	if p.file == nil { // an original that is still open may have more
 		p.attach(c.file, s.now)
+		p.inCopy = !c.live && p.Inode != inodeOf(c.info)
 	}
 }
 

@@ -22,7 +22,7 @@ type Set struct {
 	MaxOpen int
 	// Warn is given a problem each time that it is met.
 	Warn func(error)
-	// OnProgress is called while an archive is unpacked, which may take long and is no hang.
+	// OnProgress is called at each access to a file: a poll of many or packed files may take long and is no hang.
 	OnProgress func()
 
 	// Logs has the logs by their paths.
