@@ -137,8 +137,8 @@ func (s *Stream) NextFile(path string) bool {
 	return true
 }
 
-// AwaitsPiece reports whether a line that a container's runtime has split lacks its end. [Stream.Idle] gives it up.
-func (s *Stream) AwaitsPiece() bool { return s.framer.AwaitsPiece() }
+// SplitLine finds a line that a container's runtime has split, and that lacks its end. [Stream.Idle] gives it up.
+func (s *Stream) SplitLine() (offset int64, found bool) { return s.framer.SplitLine() }
 
 // Record takes a journal's next record. Entries are handed over when a block is
 // full, and by Safe, Idle and Close.

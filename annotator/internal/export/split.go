@@ -23,11 +23,14 @@ type partial struct {
 	text dialect.Clip
 }
 
-// AwaitsPiece is true where Kubernetes or Docker has marked a line as split in its own file, and its end has not come.
-func (r *Reader) AwaitsPiece() bool {
-	return slices.ContainsFunc(r.partials, func(p *partial) bool {
-		return !p.InExport || p.Cursor == "" && len(p.text.Bytes) >= DockerSplit
-	})
+// SplitLine finds the oldest line that Kubernetes or Docker has marked as split in its own file, and that lacks its end.
+func (r *Reader) SplitLine() (offset int64, found bool) {
+	for _, p := range r.partials {
+		if !p.InExport || p.Cursor == "" && len(p.text.Bytes) >= DockerSplit {
+			return p.At.Offset, true
+		}
+	}
+	return 0, false
 }
 
 func (r *Reader) partialIn(substream string) int {

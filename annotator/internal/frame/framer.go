@@ -123,5 +123,5 @@ func (f *Framer) MayGoOn() bool {
 	return !f.order.newestFirst && (f.exports.Held() > 0 || slices.ContainsFunc(f.open, (*pending).isError))
 }
 
-// AwaitsPiece reports whether a split line lacks its end, which may come only in the next file.
-func (f *Framer) AwaitsPiece() bool { return f.exports.AwaitsPiece() }
+// SplitLine finds a split line that lacks its end, which may come only in the next file.
+func (f *Framer) SplitLine() (offset int64, found bool) { return f.exports.SplitLine() }

@@ -12,6 +12,6 @@
 // An entry may go on in the next part (split.go).
 // file.go keeps the open files within a budget, and text.go unpacks them.
 //
-// model_test.go interleaves restarts and a poll's single accesses to files with the steps of rotations and
-// copies. Run it with many seeds after any change here: go test -seeds 5000.
+// model_test.go interleaves restarts, and a poll's single accesses to files, with the steps of
+// rotations and copies. Run it with many seeds after any change here: go test -seeds 5000.
 package logfile

@@ -72,6 +72,61 @@ func TestQuietLogWhoseCopyIsCompressedIsNoGap(t *testing.T) {
 	})
 }
 
+func TestFileRemovedDuringTheFirstPollIsNoGapAtOnce(t *testing.T) {
+	for accesses := range 30 {
+		play(t, 0, 0, func(w *world) {
+			w.steady = true
+			w.writeAndKeep()
+			w.idle()
+			w.must(os.Rename(w.path, w.path+".1"))
+			w.reopen()
+			w.copy(w.path+".1", w.path+".1.gz", w.pack)
+			w.restart()
+			w.pollPartly(accesses)
+			w.must(os.Remove(w.path + ".1"))
+			w.poll()
+			w.write()
+		})
+	}
+}
+
+func TestOlderFileThatMovesDuringAPollIsReadFirst(t *testing.T) {
+	for accesses := range 30 {
+		play(t, 0, 0, func(w *world) {
+			w.steady = true
+			w.must(errors.Join(os.Rename(w.path, w.path+".1"), os.WriteFile(w.path, nil, 0o600)))
+			w.poll()
+			w.write()
+			w.reopen()
+			w.write()
+			w.pollPartly(accesses)
+			w.must(os.Rename(w.path+".1", w.path+".2"))
+		})
+	}
+}
+
+func TestLaterCopyOfTheSameSizeIsAwaitedToo(t *testing.T) {
+	play(t, 0, 0, func(w *world) {
+		w.steady = true
+		dir := filepath.Dir(w.path)
+		rotated := w.writeAndKeep()
+		w.must(os.Rename(w.path, w.path+".1"))
+		w.reopen()
+		var live []byte
+		for len(live) <= 2*len(rotated) {
+			live = w.writeAndKeep()
+		}
+		w.putInPlace(w.backUp())
+		w.poll()
+		w.wait(linger)
+		w.poll()
+		w.must(errors.Join(os.Rename(dir, dir+".old"), os.Mkdir(dir, 0o700)))
+		w.must(os.WriteFile(w.path, live[:len(rotated)], 0o600))
+		w.poll()
+		w.must(os.WriteFile(w.path, live, 0o600))
+	})
+}
+
 func TestEarlierCopyTakesTheFoldersPlace(t *testing.T) {
 	for name, pause := range map[string]time.Duration{"written at once": 0, "written later": time.Hour} {
 		t.Run(name, func(t *testing.T) {
@@ -491,7 +546,9 @@ func (w *world) reopen() {
 func (w *world) write() {
 	var text string
 	for range 1 + w.rand.IntN(20) {
-		padding := strings.Repeat("x", w.rand.IntN(40)*w.rand.IntN(40))
+		// Each line has its own padding: files with the same window at the same offset cannot be told apart.
+		size := w.rand.IntN(40) * w.rand.IntN(40)
+		padding := strings.Repeat(fmt.Sprint("x", w.written), size)[:size]
 		text += fmt.Sprintf("2020-03-01T10:00:00.%06dZ ERROR crates/a.rs:1: n=%[1]d %s end\n", w.written, padding)
 		w.written++
 	}
@@ -545,15 +602,17 @@ func (w *world) rotate() {
 }
 
 func (w *world) compress(path string) {
-	w.copy(path, path+".gz", func(text []byte) []byte {
-		var packed bytes.Buffer
-		packer, _ := gzip.NewWriterLevel(&packed, gzip.HuffmanOnly)
-		_, _ = packer.Write(text)
-		w.must(packer.Close())
-		return packed.Bytes()
-	})
+	w.copy(path, path+".gz", w.pack)
 	w.must(os.Remove(path))
 	w.step("remove")
+}
+
+func (w *world) pack(text []byte) []byte {
+	var packed bytes.Buffer
+	packer, _ := gzip.NewWriterLevel(&packed, gzip.HuffmanOnly)
+	_, _ = packer.Write(text)
+	w.must(packer.Close())
+	return packed.Bytes()
 }
 
 func (w *world) replaceFolder() {
@@ -612,6 +671,21 @@ func (w *world) copy(from, to string, convert func([]byte) []byte) {
 		w.step("copy" + filepath.Ext(to))
 	}
 	w.must(file.Close())
+}
+
+func TestEachSplitLineIsAwaitedAnew(t *testing.T) {
+	play(t, 0, 0, func(w *world) {
+		const prefix = "2020-03-01T10:00:00.000000000Z stdout "
+		for ; w.written < 4; w.written++ {
+			_, err := fmt.Fprintf(w.writer, prefix+"P 2020-03-01T10:00:00.000000Z ERROR a.rs:1: n=%d \n", w.written)
+			w.must(err)
+			w.poll()
+			w.wait(linger)
+			w.poll()
+			_, err = w.writer.WriteString(prefix + "F  end\n")
+			w.must(err)
+		}
+	})
 }
 
 // TestSplitLinesSurviveAnyRestart rotates between the pieces of Kubernetes' lines.

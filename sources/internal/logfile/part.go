@@ -51,7 +51,9 @@ type part struct {
 	// passed is the stream that went on to the next part at the offset passedAt, while it may hold this part's text.
 	passed   *stream
 	passedAt int64
-	splitAt  time.Time // since when a split line has lacked its end
+	// splitAt is since when the split line at the offset splitFrom has lacked its end.
+	splitAt   time.Time
+	splitFrom int64
 
 	truncated bool // its file has other content now, so only a copy can hold it
 	inCopy    bool // its file is a rotated copy, which no writer has open

@@ -39,7 +39,7 @@ const copyPause = 2 * time.Second
 
 // copyProgress follows the files that may be unfinished copies.
 type copyProgress struct {
-	bytes         int64
+	sum           uint64 // of their sizes and inodes, so that a later copy of the same size is a change too
 	began, grewAt time.Time
 }
 
@@ -47,20 +47,20 @@ type copyProgress struct {
 // a new part and be read again, and half an archive would count as damaged.
 func (s *rescan) awaitsCopy() bool {
 	moved := slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return !s.inNewFolder(p) })
-	var bytes int64
+	var sum uint64
 	for _, f := range s.files {
 		if len(moved) > 0 && (!f.live || s.isStartOfOne(f.path, moved)) {
-			bytes += 1 + f.info.Size()
+			sum += 1 + uint64(f.info.Size()) + inodeOf(f.info)
 		}
 	}
 	progress := &s.copying
-	if bytes != progress.bytes {
+	if sum != progress.sum {
 		if s.now.Sub(progress.grewAt) >= copyPause {
 			progress.began = s.now
 		}
-		progress.bytes, progress.grewAt = bytes, s.now
+		progress.sum, progress.grewAt = sum, s.now
 	}
-	return bytes > 0 && s.now.Sub(progress.grewAt) < copyPause && s.now.Sub(progress.began) < longLinger
+	return sum > 0 && s.now.Sub(progress.grewAt) < copyPause && s.now.Sub(progress.began) < longLinger
 }
 
 // inNewFolder is [part.lostItsFolder] for a folder in which there are files.

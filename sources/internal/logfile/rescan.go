@@ -50,7 +50,7 @@ func newRescan(l *Log, files []listedFile, now time.Time) *rescan {
 }
 
 // run reports false if the files did not hold still, since a rotation or a copy is
-// under way. No part has then been added or given up, and the caller tries again soon.
+// under way. No part has then been given up, and the caller reads nothing and tries again soon.
 func (s *rescan) run() bool {
 	defer func() { s.set.spare.close() }() // it may be a file that nothing reads again
 	s.refreshOpenParts()
@@ -69,8 +69,7 @@ func (s *rescan) run() bool {
 		return false
 	}
 	s.matchShorterCopies()
-	s.settle()
-	return true
+	return s.settle()
 }
 
 // refreshOpenParts closes each file that no longer proves where its part is, and identifies the files that were empty.

@@ -13,7 +13,7 @@ import (
 
 // settle acts on a rescan: parts move to where they were found, the remaining
 // candidates become new parts, and the parts that are nowhere are given up.
-func (s *rescan) settle() {
+func (s *rescan) settle() (isStable bool) {
 	for _, p := range s.parts {
 		s.move(p, s.found[p])
 	}
@@ -24,7 +24,7 @@ func (s *rescan) settle() {
 	for _, c := range s.candidates {
 		isNew := !c.otherName && (c.live || len(c.file.start) > 0) && !s.isTaken(c)
 		if isNew && folders.IsAbsent(s.addPart(c)) {
-			break // it has just moved, and newer files must not be read before it
+			return false // it has just moved, and newer files must not be read before it
 		}
 	}
 	s.dropMissing(s.now, func(*part) bool { return true })
@@ -37,12 +37,13 @@ func (s *rescan) settle() {
 		s.skipped = nil
 	}
 	s.listed = s.files
+	return true
 }
 
 // move records where a part was found, which may be nowhere.
 func (s *rescan) move(p *part, to *listedFile) {
 	wasRotated := p.isLive() && (to == nil || !to.live)
-	wasRemoved := p.isOpenAt(p.foundAt) && !p.isOpenAt(to)
+	wasRemoved := (p.isOpenAt(p.foundAt) || p.foundAt == nil && to != nil) && !p.isOpenAt(to)
 	if wasRotated || wasRemoved {
 		p.changedAt = s.now
 	}

@@ -1,7 +1,6 @@
 package logfile
 
 import (
-	"cmp"
 	"time"
 
 	"sidenote/annotator"
@@ -31,11 +30,18 @@ func (p *part) passStreamTo(next *part, now time.Time) {
 // awaitsPiece reports whether a split line is still worth waiting for. Its writer may have died in the middle of it.
 func (p *part) awaitsPiece(now time.Time) bool {
 	const patience = 10 * time.Second
-	if !p.pending || !p.stream.AwaitsPiece() {
+	var from int64
+	var found bool
+	if p.pending {
+		from, found = p.stream.SplitLine()
+	}
+	if !found {
 		p.splitAt = time.Time{}
 		return false
 	}
-	p.splitAt = cmp.Or(p.splitAt, now)
+	if p.splitAt.IsZero() || from != p.splitFrom {
+		p.splitAt, p.splitFrom = now, from
+	}
 	return now.Sub(p.splitAt) < patience
 }
 
