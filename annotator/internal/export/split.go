@@ -23,7 +23,7 @@ type partial struct {
 	text dialect.Clip
 }
 
-// SplitLine finds the oldest line that Kubernetes or Docker has marked as split in its own file, and that lacks its end.
+// SplitLine finds the oldest unfinished line that Kubernetes or Docker has marked as split in its own file.
 func (r *Reader) SplitLine() (offset int64, found bool) {
 	for _, p := range r.partials {
 		if !p.InExport || p.Cursor == "" && len(p.text.Bytes) >= DockerSplit {
