@@ -249,6 +249,7 @@ func TestRotationsUnderABusyWriter(t *testing.T) {
 		}
 		done <- errors.Join(failures...)
 	}()
+	letItWrite() // or it might open the log just when a rotation has taken that away
 	for range 20 {
 		r.rotate("create", "compress", "delaycompress")
 		letItWrite()
