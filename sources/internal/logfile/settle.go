@@ -43,7 +43,9 @@ func (s *rescan) settle() (isStable bool) {
 // move records where a part was found, which may be nowhere.
 func (s *rescan) move(p *part, to *listedFile) {
 	wasRotated := p.isLive() && (to == nil || !to.live)
-	wasRemoved := (p.isOpenAt(p.foundAt) || p.foundAt == nil && to != nil) && !p.isOpenAt(to)
+	// A rescan that did not hold still may have opened the file, without recording where.
+	isNewlyFound := p.foundAt == nil && to != nil
+	wasRemoved := (p.isOpenAt(p.foundAt) || isNewlyFound) && !p.isOpenAt(to)
 	if wasRotated || wasRemoved {
 		p.changedAt = s.now
 	}
